@@ -1,0 +1,118 @@
+# SPDX-License-Identifier: GPL-2.0
+# Builds the CLI and the module, and runs the demo, the tests and the benchmarks.
+#
+#   V=1        show each command        WERROR=1   warnings are errors
+#   BUILD=DIR  where the CLI is built   KDIR=DIR   the kernel to build the module for
+
+BUILD ?= build
+KDIR ?= /lib/modules/$(shell uname -r)/build
+PKG_CONFIG ?= pkg-config
+PYTHON ?= /usr/bin/python3
+CFLAGS ?= -O2 -g
+
+KTRAIL_VERSION := $(file < VERSION)
+PACKAGES := libnl-genl-3.0 libkmod libzstd zlib
+
+# Asked for once, and only by rules that compile: `make test` installs these libraries first.
+PACKAGE_CFLAGS = $(eval PACKAGE_CFLAGS := $(patsubst -I%,-isystem %, \
+	$(shell $(PKG_CONFIG) --cflags $(PACKAGES))))$(PACKAGE_CFLAGS)
+PACKAGE_LIBS = $(shell $(PKG_CONFIG) --libs $(PACKAGES))
+
+BASE_CFLAGS := -std=gnu11 -D_GNU_SOURCE -Wall -Wextra $(if $(filter 1,$(WERROR)),-Werror)
+USER_CFLAGS = $(BASE_CFLAGS) -Iuser -Imodule/uapi -DKTRAIL_VERSION='"$(KTRAIL_VERSION)"' \
+	$(PACKAGE_CFLAGS) $(CPPFLAGS) $(CFLAGS)
+USER_LIBS = $(PACKAGE_LIBS) -lm $(LDLIBS)
+SANITIZE := -O1 -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+
+USER_SOURCES := $(sort $(shell find user -name '*.c' 2>/dev/null))
+USER_ASSETS := $(shell find user -name '*.js' -o -name '*.css' 2>/dev/null)
+USER_OBJECTS := $(USER_SOURCES:%.c=$(BUILD)/obj/%.o)
+EMBEDDERS := $(if $(USER_ASSETS),$(shell grep -lE 'incbin|\.(js|css)"' $(USER_SOURCES)))
+
+UNIT_SOURCES := $(wildcard tests/unit/test_*.c)
+UNIT_HELPERS := $(filter-out $(UNIT_SOURCES),$(wildcard tests/unit/*.c))
+UNIT_SHARED := $(patsubst %.c,$(BUILD)/san/%.o,$(filter-out user/main.c,$(USER_SOURCES)) \
+	$(UNIT_HELPERS))
+UNIT_TESTS := $(UNIT_SOURCES:tests/unit/%.c=$(BUILD)/unit/%)
+
+WORKLOAD_OBJECTS := $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard tests/workload/*.c))
+
+ifeq ($(V),1)
+say :=
+else
+say = @printf '  %-7s %s\n' $(1) $(2);
+MAKEFLAGS += --no-print-directory
+endif
+
+.PHONY: all user module workload unit setup demo test bench format lint clean print-cflags
+.DELETE_ON_ERROR:
+.SECONDARY:
+
+all: user
+ifneq ($(wildcard $(KDIR)/Makefile),)
+all: module
+else
+all:
+	@echo "No kernel headers in $(KDIR), so ktrail.ko was not built." \
+		"Install them or set KDIR; 'make demo' needs neither." >&2
+endif
+
+user: $(BUILD)/ktrail
+workload: $(BUILD)/ktrail-workload
+unit: $(UNIT_TESTS)
+
+module:
+	@test -f $(KDIR)/Makefile || { echo "No kernel headers in $(KDIR):" \
+		"install linux-headers-$$(uname -r), or set KDIR." >&2; exit 1; }
+	$(call say,KBUILD,ktrail.ko) $(MAKE) -C $(KDIR) M=$(CURDIR) \
+		$(if $(filter 1,$(WERROR)),KCFLAGS=-Werror) modules
+
+$(BUILD)/ktrail: $(USER_OBJECTS)
+	$(call say,LD,$@) $(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(USER_LIBS)
+
+$(BUILD)/ktrail-workload: $(WORKLOAD_OBJECTS)
+	$(call say,LD,$@) $(CC) $(CFLAGS) $(LDFLAGS) -pthread -o $@ $^
+
+$(BUILD)/unit/%: $(BUILD)/san/tests/unit/%.o $(UNIT_SHARED)
+	@mkdir -p $(@D)
+	$(call say,LD,$@) $(CC) $(SANITIZE) $(LDFLAGS) -o $@ $^ $(USER_LIBS) -lcmocka
+
+$(BUILD)/obj/%.o: %.c VERSION
+	@mkdir -p $(@D)
+	$(call say,CC,$<) $(CC) $(USER_CFLAGS) -MMD -MP -c -o $@ $<
+
+$(BUILD)/san/%.o: %.c VERSION
+	@mkdir -p $(@D)
+	$(call say,CC-SAN,$<) $(CC) $(USER_CFLAGS) $(SANITIZE) -MMD -MP -c -o $@ $<
+
+# The compiler's dependency files do not list what .incbin reads.
+$(EMBEDDERS:%.c=$(BUILD)/obj/%.o) $(EMBEDDERS:%.c=$(BUILD)/san/%.o): $(USER_ASSETS)
+
+setup:
+	@scripts/setup
+
+demo: setup
+	@BUILD=$(BUILD) scripts/demo
+
+test: setup
+	@BUILD=$(BUILD) $(PYTHON) tests/run $(ARGS)
+
+bench: setup
+	@BUILD=$(BUILD) $(PYTHON) tests/bench/run $(ARGS)
+
+format:
+	@scripts/lint --fix
+
+lint:
+	@BUILD=$(BUILD) scripts/lint $(ARGS)
+
+print-cflags:
+	@printf '%s\n' $(USER_CFLAGS)
+
+clean:
+	$(call say,CLEAN,$(BUILD)) rm -rf $(BUILD) ktrail.ko ktrail.o ktrail.mod* .*.cmd .*.o \
+		Module.symvers modules.order
+	@find module \( -name '*.o' -o -name '.*.cmd' -o -name '.*.d' \) -delete
+
+-include $(wildcard $(patsubst %.o,%.d,$(USER_OBJECTS) $(WORKLOAD_OBJECTS) $(UNIT_SHARED)) \
+	$(BUILD)/san/tests/unit/*.d)
