@@ -1,0 +1,280 @@
+/* SPDX-License-Identifier: GPL-2.0 WITH Linux-syscall-note */
+/*
+ * The interface between ktrail.ko and its readers.
+ *
+ * Control is generic netlink; events arrive through per-CPU rings mapped from /dev/ktrail.
+ * Everything needs CAP_SYS_ADMIN in the initial user namespace.
+ *
+ * A *rule* says what to hook, for whom, and what to record. A *session* is a set of rings that
+ * rules write to. A reader does this, naming its open file in KTRAIL_A_FD:
+ *
+ *	HELLO			check KTRAIL_A_ABI
+ *	open /dev/ktrail
+ *	PREPARE			draft a rule
+ *	ADD_TARGETS		as often as it takes
+ *	START			hook all of them at once; creates the file's session
+ *	mmap, poll, read	LABELS and NODES explain the ids met in records
+ *	STOP			unhook; read what is left
+ *	close			also does STOP
+ *
+ * With KTRAIL_A_STANDING, START gives the rule to the module's own session instead, where it
+ * outlives the file. That session's rings overwrite their oldest blocks, and any number of
+ * files may ATTACH to them, read-only.
+ *
+ * A failed request carries its cause in words, as an extended ack.
+ */
+#ifndef _UAPI_KTRAIL_H
+#define _UAPI_KTRAIL_H
+
+#include <linux/types.h>
+
+#define KTRAIL_ABI 1
+#define KTRAIL_FAMILY "ktrail"
+#define KTRAIL_DEVICE "ktrail"
+
+#define KTRAIL_MAX_RULES 32
+#define KTRAIL_MAX_SESSIONS 16 /* the standing one included */
+#define KTRAIL_MAX_TARGETS 262144 /* per rule */
+#define KTRAIL_MAX_TARGET_LEN 600
+#define KTRAIL_MAX_IDS 256 /* per list of pids, tids or comms */
+#define KTRAIL_MAX_DEPTH 128 /* hooked calls in flight, per task */
+#define KTRAIL_MAX_FRAMES 128 /* per stack */
+#define KTRAIL_COMM_LEN 16
+
+/*
+ * A target is a string: PATTERN, MODULE:PATTERN (the kernel itself is "vmlinux") or sys:PATTERN.
+ * A pattern is a name or a glob. A name also matches the compiler's copies: NAME.isra.0 and kin.
+ *
+ * Below, "->" precedes the reply, [] marks what is optional, and "..." what may be repeated.
+ */
+enum ktrail_command {
+	KTRAIL_CMD_UNSPEC,
+	/* -> ABI VERSION. Keeps its number and attributes in every ABI. */
+	KTRAIL_CMD_HELLO,
+	/*
+	 * Dump. TARGET... -> messages of MATCH{INDEX NAME [MODULE] [HOOKABLE]}..., for every
+	 * function that matches in the kernel and its loaded modules. INDEX counts the TARGETs.
+	 */
+	KTRAIL_CMD_RESOLVE,
+	/*
+	 * FD [STACKS] [PIDS] [TIDS] [COMMS] [CGROUP_FD] [CPUS] [EXEC_PID] [CHILDREN] [COUNT]
+	 * [DURATION] [NOTE]. Replaces the file's draft. With none of PIDS, TIDS, COMMS, CGROUP_FD
+	 * and EXEC_PID the rule is for everyone, interrupts included. Otherwise it is for tasks
+	 * that match one of the given ids (PIDS, TIDS, EXEC_PID), and one of COMMS, and the cgroup.
+	 */
+	KTRAIL_CMD_PREPARE,
+	/* FD TARGET... Adds to the draft. */
+	KTRAIL_CMD_ADD_TARGETS,
+	/* FD [STANDING] [RING_SIZE] -> FUNCTIONS. RING_SIZE counts when the session is created. */
+	KTRAIL_CMD_START,
+	/* FD. When it returns, nothing more is written to the file's own session. */
+	KTRAIL_CMD_STOP,
+	/* FD. Makes the file a reader of the standing session; ENOENT if there is none. */
+	KTRAIL_CMD_ATTACH,
+	/*
+	 * FD PIDS. Replaces the file's list of processes that the session it reads leaves out: the
+	 * ones that carry its output. May come before START or ATTACH. A process that has opened
+	 * the device is left out of every session anyway.
+	 */
+	KTRAIL_CMD_EXCLUDE,
+	/* FD -> RING_SIZE CPUS NOW. CPUS are those with a ring. */
+	KTRAIL_CMD_STATUS,
+	/* Dump. FD INDEX -> LABEL{INDEX NAME [MODULE]}..., every label from that id on. */
+	KTRAIL_CMD_LABELS,
+	/*
+	 * Dump. FD INDEX -> NODES..., every node from that id on that is complete. Naming the
+	 * nodes may make new labels, so ask for those afterwards.
+	 */
+	KTRAIL_CMD_NODES,
+	/* Dump. -> HOOK{TARGET FUNCTIONS [NOTE]}..., the standing targets. */
+	KTRAIL_CMD_HOOKS,
+	/* [TARGET...]. Removes these standing targets, or all. ENOENT changes nothing. */
+	KTRAIL_CMD_UNHOOK,
+	/* Dump. -> HOLDER{PID NAME}..., tasks whose calls in flight keep the module loaded. */
+	KTRAIL_CMD_HOLDERS,
+	__KTRAIL_CMD_MAX
+};
+
+enum ktrail_attribute {
+	KTRAIL_A_UNSPEC,
+	KTRAIL_A_ABI, /* u32 */
+	KTRAIL_A_VERSION, /* string */
+	KTRAIL_A_PAD,
+	KTRAIL_A_FD, /* u32: the sender's descriptor of /dev/ktrail */
+	KTRAIL_A_TARGET, /* string */
+	KTRAIL_A_STACKS, /* u32: enum ktrail_stacks */
+	KTRAIL_A_PIDS, /* u32[]: processes, in the sender's PID namespace */
+	KTRAIL_A_TIDS, /* u32[]: threads, likewise */
+	KTRAIL_A_COMMS, /* char[][KTRAIL_COMM_LEN], each ended by a zero */
+	KTRAIL_A_CGROUP_FD, /* u32: a cgroup v2 directory; its descendants count too */
+	KTRAIL_A_CPUS, /* u32[]: CPU n is bit n % 32 of word n / 32 */
+	KTRAIL_A_EXEC_PID, /* u32: a process that counts from its next exec on */
+	KTRAIL_A_CHILDREN, /* flag: processes started by those of PIDS, TIDS and EXEC_PID count */
+	KTRAIL_A_COUNT, /* u64: record no more outermost calls than this */
+	KTRAIL_A_DURATION, /* u64: record no new outermost call after this many ns */
+	KTRAIL_A_NOTE, /* string: free text that HOOKS gives back */
+	KTRAIL_A_STANDING, /* flag */
+	KTRAIL_A_RING_SIZE, /* u32: bytes per CPU, a power of two */
+	KTRAIL_A_FUNCTIONS, /* u32: how many are hooked */
+	KTRAIL_A_NOW, /* u64: the records' clock, which is sched_clock() */
+	KTRAIL_A_INDEX, /* u32 */
+	KTRAIL_A_NAME, /* string */
+	KTRAIL_A_MODULE, /* string; absent for the kernel itself */
+	KTRAIL_A_HOOKABLE, /* flag */
+	KTRAIL_A_PID, /* u32 */
+	KTRAIL_A_MATCH, /* nested */
+	KTRAIL_A_LABEL, /* nested */
+	KTRAIL_A_NODES, /* struct ktrail_node[] */
+	KTRAIL_A_HOOK, /* nested */
+	KTRAIL_A_HOLDER, /* nested */
+	__KTRAIL_A_MAX
+};
+
+#define KTRAIL_A_MAX (__KTRAIL_A_MAX - 1)
+#define KTRAIL_MAX_NOTE_LEN 1024
+
+enum ktrail_stacks {
+	KTRAIL_STACKS_OUTERMOST, /* the default */
+	KTRAIL_STACKS_NONE,
+	KTRAIL_STACKS_ALL,
+};
+
+/*
+ * A label is a function's name and module. A stack is a chain of nodes, named by the node of its
+ * outermost frame. Ids start at 1 and keep their meaning for as long as the file's session lives.
+ */
+struct ktrail_node {
+	__u32 id;
+	__u32 callee; /* the next frame inwards, always a lower id; 0 after the nearest caller */
+	__u32 label; /* 0: no symbol covers the address */
+	__u32 offset; /* of the return address, from the symbol */
+};
+
+/* Set in a stack id: outer frames are missing. The id that remains may be 0. */
+#define KTRAIL_STACK_CUT 0x80000000U
+
+/*
+ * The device maps as follows, where PAGE is the page size and SIZE is KTRAIL_A_RING_SIZE:
+ *
+ *	offset 0, one page				struct ktrail_session_page, read-only
+ *	offset PAGE + cpu * (PAGE + SIZE), PAGE + SIZE	struct ktrail_ring_page, then the data
+ *
+ * poll() reports a file's own session readable once a ring is filling. Readers that want events
+ * sooner, and readers of the standing session, use a timeout.
+ */
+#define KTRAIL_BLOCK_SIZE 4096
+#define KTRAIL_MIN_RING_SIZE (4 * KTRAIL_BLOCK_SIZE)
+#define KTRAIL_MAX_RING_SIZE (1U << 30)
+#define KTRAIL_DEFAULT_RING_SIZE (4U << 20)
+#define KTRAIL_DEFAULT_STANDING_RING_SIZE (1U << 20)
+
+struct ktrail_session_page {
+	__u32 rings; /* grows before a new ring's first record; STATUS names its CPU */
+};
+
+enum ktrail_loss {
+	/* Whole calls: neither the entry nor the return was recorded. */
+	KTRAIL_LOSS_RING, /* the ring was full */
+	KTRAIL_LOSS_POOL, /* no shadow stack was free */
+	KTRAIL_LOSS_DEPTH, /* the task's shadow stack was full */
+	KTRAIL_LOSS_RECURSION, /* an NMI arrived while ktrail was recording */
+	KTRAIL_LOSS_PAUSED, /* during suspend or hibernation, or while unloading a module */
+	/* Parts of calls whose entries were recorded. */
+	KTRAIL_LOSS_RETURN, /* the ring was full */
+	KTRAIL_LOSS_STACK, /* the stack is marked KTRAIL_STACK_CUT */
+	KTRAIL_LOSS_SLOTS = 16
+};
+
+/*
+ * Positions count bytes since the ring was made; the data is at position % SIZE. Load head with
+ * acquire and store tail with release. The module never starts a block that would reach tail.
+ *
+ * The standing session ignores tail. Its readers copy a block and then load head again: the copy
+ * of the block at P is good if head - head % BLOCK + 2 * BLOCK <= P + SIZE.
+ */
+struct ktrail_ring_page {
+	__u64 head;
+	__u64 reserved1[7];
+	__u64 tail;
+	__u64 reserved2[7];
+	__u64 lost[KTRAIL_LOSS_SLOTS];
+};
+
+/*
+ * A ring is a series of blocks, each readable by itself: it opens with a BLOCK record, has a TASK
+ * record before its first call, and closes with END. Records are aligned to 4 bytes.
+ *
+ * A record's time is the previous record's plus its delta. It never falls within a ring, and it
+ * rises strictly when a task with calls in flight moves from one ring to another.
+ *
+ * Calls nest within a *lane*: one context of one task. Depth counts the enclosing calls of the
+ * lane that this session recorded. A return is written only if its entry was, so it belongs to the
+ * lane's latest entry of that depth; and an entry or return at depth n means that every deeper
+ * call, and for an entry the call at depth n too, is over and has lost its return.
+ */
+struct ktrail_record {
+	__u32 head;
+	__u32 delta;
+};
+
+/* clang-format off */
+#define KTRAIL_HEAD_TYPE(head)		((head) & 7)
+#define KTRAIL_HEAD_CONTEXT(head)	((head) >> 3 & 3)
+#define KTRAIL_HEAD_DEPTH(head)		((head) >> 5 & 127)
+#define KTRAIL_HEAD_LABEL(head)		((head) >> 12)	/* of an entry */
+#define KTRAIL_HEAD_KIND(head)		((head) >> 5 & 127)	/* of KTRAIL_TYPE_OTHER */
+#define KTRAIL_HEAD_SIZE(head)		((head) >> 12)	/* likewise: bytes, all included */
+#define KTRAIL_HEAD(type, context, depth_or_kind, label_or_size) \
+	((type) | (context) << 3 | (depth_or_kind) << 5 | (label_or_size) << 12)
+/* clang-format on */
+
+#define KTRAIL_MAX_LABELS (1U << 20)
+
+enum ktrail_type {
+	KTRAIL_TYPE_OTHER, /* has a kind and a size; skip kinds that you do not know */
+	KTRAIL_TYPE_ENTRY,
+	KTRAIL_TYPE_ENTRY_STACK, /* followed by a __u32 stack id */
+	KTRAIL_TYPE_RETURN,
+};
+
+enum ktrail_context {
+	KTRAIL_CONTEXT_TASK,
+	KTRAIL_CONTEXT_SOFTIRQ,
+	KTRAIL_CONTEXT_HARDIRQ,
+	KTRAIL_CONTEXT_NMI,
+	KTRAIL_CONTEXTS
+};
+
+enum ktrail_kind {
+	KTRAIL_KIND_END, /* go on at the next block; head may not have reached it yet */
+	KTRAIL_KIND_BLOCK,
+	KTRAIL_KIND_TIME,
+	KTRAIL_KIND_TASK,
+	KTRAIL_KIND_GAP,
+	KTRAIL_KIND_EXIT, /* the task has died, so its open calls will never return */
+};
+
+/* BLOCK and TIME: sets the time outright. */
+struct ktrail_time_record {
+	struct ktrail_record record;
+	__u64 time;
+	__u64 calls; /* entries written to this ring so far: tells how many were overwritten */
+} __attribute__((packed, aligned(4)));
+
+/* The task that the following records are about. */
+struct ktrail_task_record {
+	struct ktrail_record record;
+	__u32 key; /* tells tasks apart, idle ones too; steady while calls are in flight */
+	__u32 pid; /* in the PID namespace of the session's creator; 0 if idle or outside it */
+	__u32 tid;
+	char comm[KTRAIL_COMM_LEN];
+};
+
+/* Entries and returns were dropped before this point. */
+struct ktrail_gap_record {
+	struct ktrail_record record;
+	__u32 own; /* this task's */
+	__u32 others; /* on this CPU, of tasks that cannot be told */
+};
+
+#endif
