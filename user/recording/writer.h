@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Writes events to a recording, as docs/recording-format.md describes. */
+#ifndef RECORDING_WRITER_H
+#define RECORDING_WRITER_H
+
+#include <stdint.h>
+
+#include "model/event.h"
+
+#define RECORDING_DEFAULT_PATH "ktrail.data"
+
+/*
+ * "-" is stdout. Checks that the path can be written, and returns NULL after reporting why not.
+ * An existing file is left alone until begin(), which renames it to PATH.old.
+ */
+struct sink *recording_sink_new(const char *path);
+
+/* How many bytes that sink has written. */
+uint64_t recording_sink_size(const struct sink *sink);
+
+#endif
