@@ -71,6 +71,8 @@ struct arguments command_parse(const struct command *command, int argc, char **a
 _Noreturn void command_misuse(const struct command *command, const char *format, ...)
 	__attribute__((format(printf, 2, 3)));
 
+#define MISUSE_STATUS 2
+
 /* All of main(). */
 int command_main(int argc, char **argv);
 

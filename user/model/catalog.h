@@ -45,4 +45,12 @@ const struct func *catalog_func(const struct catalog *catalog, uint32_t id);
 const struct stack *catalog_stack(const struct catalog *catalog, uint32_t id);
 const struct task *catalog_task(const struct catalog *catalog, uint32_t id);
 
+/* The highest ids so far. */
+uint32_t catalog_func_count(const struct catalog *catalog);
+uint32_t catalog_stack_count(const struct catalog *catalog);
+uint32_t catalog_task_count(const struct catalog *catalog);
+
+/* How views name a function: "vfs_read" or "ext4:ext4_bread", safe for a terminal. */
+const char *catalog_label(const struct catalog *catalog, uint32_t func);
+
 #endif

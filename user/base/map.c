@@ -1,0 +1,87 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A hash map from 64-bit keys to ids, with linear probing. */
+#include "base/map.h"
+
+#include <stdlib.h>
+
+#include "base/alloc.h"
+
+#define GOLDEN_RATIO 0x9e3779b97f4a7c15ULL
+#define FNV_PRIME 0x100000001b3ULL
+
+static size_t home(const struct map *map, uint64_t key)
+{
+	return (key * GOLDEN_RATIO) >> (64 - __builtin_ctzll(map->capacity));
+}
+
+/* The key's slot, or the empty one where it would go. */
+static struct map_slot *find(const struct map *map, uint64_t key)
+{
+	size_t i = home(map, key);
+
+	while (map->slots[i].id && map->slots[i].key != key)
+		i = (i + 1) & (map->capacity - 1);
+	return &map->slots[i];
+}
+
+static void grow(struct map *map)
+{
+	struct map old = *map;
+
+	map->capacity = MAX(old.capacity * 2, 16);
+	map->slots = xcalloc(map->capacity, sizeof(*map->slots));
+	for (size_t i = 0; i < old.capacity; i++)
+		if (old.slots[i].id)
+			*find(map, old.slots[i].key) = old.slots[i];
+	free(old.slots);
+}
+
+uint32_t map_get(const struct map *map, uint64_t key)
+{
+	return map->count ? find(map, key)->id : 0;
+}
+
+void map_set(struct map *map, uint64_t key, uint32_t id)
+{
+	struct map_slot *slot;
+
+	if (map->count >= map->capacity / 2)
+		grow(map);
+	slot = find(map, key);
+	map->count += !slot->id;
+	*slot = (struct map_slot){ key, id };
+}
+
+void map_remove(struct map *map, uint64_t key)
+{
+	size_t mask = map->capacity - 1, hole;
+
+	if (!map_get(map, key))
+		return;
+	/* Keys that probed past the hole move back into it, so that they can still be found. */
+	hole = find(map, key) - map->slots;
+	for (size_t i = (hole + 1) & mask; map->slots[i].id; i = (i + 1) & mask) {
+		if (((i - home(map, map->slots[i].key)) & mask) >= ((i - hole) & mask)) {
+			map->slots[hole] = map->slots[i];
+			hole = i;
+		}
+	}
+	map->slots[hole].id = 0;
+	map->count--;
+}
+
+void map_free(struct map *map)
+{
+	free(map->slots);
+	*map = (struct map){ 0 };
+}
+
+uint64_t hash_bytes(uint64_t seed, const void *data, size_t length)
+{
+	const unsigned char *bytes = data;
+	uint64_t hash = seed + GOLDEN_RATIO;
+
+	for (size_t i = 0; i < length; i++)
+		hash = (hash ^ bytes[i]) * FNV_PRIME;
+	return hash ^ hash >> 29;
+}

@@ -1,0 +1,141 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Where a command's result goes, with every write checked. */
+#include "base/output.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/color.h"
+#include "base/message.h"
+#include "base/sudo.h"
+
+#define DRAIN_SIZE (64 << 10)
+#define HURRIED_WAIT_MS 200
+/* What a pipe or terminal that polls as writable takes without blocking. */
+#define HURRIED_WRITE_SIZE 256
+
+static volatile sig_atomic_t hurried;
+
+void output_hurry(void)
+{
+	hurried = true;
+}
+
+static bool is_regular(int fd)
+{
+	struct stat status;
+
+	return fstat(fd, &status) == 0 && S_ISREG(status.st_mode);
+}
+
+static bool becomes_writable(int fd)
+{
+	struct pollfd waiting = { .fd = fd, .events = POLLOUT };
+
+	return poll(&waiting, 1, HURRIED_WAIT_MS) > 0;
+}
+
+int write_fully(int fd, const void *data, size_t length)
+{
+	const char *rest = data;
+
+	while (length) {
+		bool careful = hurried && !is_regular(fd);
+		ssize_t written;
+
+		if (careful && !becomes_writable(fd))
+			return OUTPUT_CLOSED;
+		written = write(fd, rest, careful ? MIN(length, HURRIED_WRITE_SIZE) : length);
+		if (written >= 0) {
+			rest += written;
+			length -= written;
+		} else if (errno == EPIPE || (errno == EINTR && careful)) {
+			return OUTPUT_CLOSED;
+		} else if (errno == EAGAIN) {
+			becomes_writable(fd);
+		} else if (errno != EINTR) {
+			return -1;
+		}
+	}
+	return 0;
+}
+
+static int open_file(struct output *output, const char *path)
+{
+	const int flags = O_WRONLY | O_CREAT | O_CLOEXEC | O_NOCTTY;
+
+	output->fd = open(path, flags | O_EXCL, 0666);
+	output->created = output->fd >= 0;
+	if (output->created)
+		sudo_hand_over(output->fd);
+	else if (errno == EEXIST)
+		output->fd = open(path, flags, 0666);
+	if (output->fd < 0)
+		return msg_errno("cannot write '%s'", path);
+	output->name = path;
+	output->owned = true;
+	return 0;
+}
+
+int output_open(struct output *output, const char *path)
+{
+	*output = (struct output){ .fd = STDOUT_FILENO, .name = "standard output" };
+	if (path && strcmp(path, "-") && open_file(output, path))
+		return output->status = -1;
+	output->terminal = isatty(output->fd);
+	output->color = color_wanted(output->fd);
+	return 0;
+}
+
+static int fail(struct output *output)
+{
+	if (output->owned)
+		return output->status = msg_errno("cannot write '%s'", output->name);
+	return output->status = msg_errno("cannot write to %s", output->name);
+}
+
+int output_flush(struct output *output)
+{
+	size_t length = output->text.length;
+
+	output->text.length = 0;
+	if (output->status)
+		return output->status;
+	if (!output->started && output->owned && is_regular(output->fd) && ftruncate(output->fd, 0))
+		return fail(output);
+	output->started = true;
+	output->status = write_fully(output->fd, output->text.data, length);
+	return output->status < 0 ? fail(output) : output->status;
+}
+
+int output_drain(struct output *output)
+{
+	return output->text.length >= DRAIN_SIZE ? output_flush(output) : output->status;
+}
+
+static int release(struct output *output)
+{
+	buffer_free(&output->text);
+	return output->owned ? close(output->fd) : 0;
+}
+
+int output_close(struct output *output)
+{
+	output_flush(output);
+	if (release(output) && !output->status)
+		fail(output);
+	output->owned = false;
+	return output->status;
+}
+
+void output_abandon(struct output *output)
+{
+	if (output->created && !output->started)
+		unlink(output->name);
+	release(output);
+	output->owned = output->created = false;
+}

@@ -1,0 +1,213 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Interns functions, stacks and tasks. */
+#include "model/catalog.h"
+
+#include "base/alloc.h"
+#include "base/array.h"
+#include "base/map.h"
+#include "base/text.h"
+
+/* Each item is an allocation of its own, with what it points at behind it, so it never moves. */
+struct table {
+	ARRAY(void *) items;
+	struct map by_hash;
+};
+
+struct catalog {
+	struct table funcs;
+	struct table stacks;
+	struct table tasks;
+};
+
+struct labelled_func {
+	struct func func;
+	const char *label;
+};
+
+struct item_type {
+	bool (*equal)(const void *a, const void *b);
+	void *(*copy)(const void *item);
+};
+
+static uint32_t intern(struct table *table, const struct item_type *type, const void *item,
+		       uint64_t hash)
+{
+	uint32_t id;
+
+	/* Of different items with one hash, the later takes the next free key. */
+	for (; (id = map_get(&table->by_hash, hash)); hash++)
+		if (type->equal(table->items.items[id - 1], item))
+			return id;
+	array_push(&table->items, type->copy(item));
+	map_set(&table->by_hash, hash, table->items.count);
+	return table->items.count;
+}
+
+static void table_free(struct table *table)
+{
+	for (size_t i = 0; i < table->items.count; i++)
+		free(table->items.items[i]);
+	array_free(&table->items);
+	map_free(&table->by_hash);
+}
+
+static uint64_t hash_string(uint64_t seed, const char *text)
+{
+	return hash_bytes(seed, text, strlen(text));
+}
+
+static const char *append_string(char **end, const char *text)
+{
+	const char *copy = *end;
+
+	*end = stpcpy(*end, text) + 1;
+	return copy;
+}
+
+static bool func_equal(const void *left, const void *right)
+{
+	const struct func *a = left, *b = right;
+
+	return !strcmp(a->name, b->name) && !strcmp(a->module, b->module);
+}
+
+static void *func_copy(const void *item)
+{
+	const struct func *func = item;
+	struct buffer label = { 0 };
+	struct labelled_func *copy;
+	char *end;
+
+	if (*func->module) {
+		text_add_safe(&label, func->module);
+		buffer_putc(&label, ':');
+	}
+	text_add_safe(&label, func->name);
+	copy = xmalloc(sizeof(*copy) + strlen(func->name) + strlen(func->module) + label.length +
+		       3);
+	end = (char *)(copy + 1);
+	copy->func.name = append_string(&end, func->name);
+	copy->func.module = append_string(&end, func->module);
+	copy->label = append_string(&end, buffer_string(&label));
+	buffer_free(&label);
+	return copy;
+}
+
+static size_t frames_size(const struct stack *stack)
+{
+	return stack->count * sizeof(*stack->frames);
+}
+
+static bool stack_equal(const void *left, const void *right)
+{
+	const struct stack *a = left, *b = right;
+
+	return a->count == b->count && a->cut == b->cut &&
+	       (!a->count || !memcmp(a->frames, b->frames, frames_size(a)));
+}
+
+static void *stack_copy(const void *item)
+{
+	const struct stack *stack = item;
+	struct stack *copy = xmalloc(sizeof(*copy) + frames_size(stack));
+
+	*copy = *stack;
+	copy->frames = (struct frame *)(copy + 1);
+	if (stack->count)
+		memcpy(copy + 1, stack->frames, frames_size(stack));
+	return copy;
+}
+
+static bool task_equal(const void *left, const void *right)
+{
+	const struct task *a = left, *b = right;
+
+	return a->key == b->key && a->pid == b->pid && a->tid == b->tid &&
+	       !strcmp(a->comm, b->comm);
+}
+
+static void *task_copy(const void *item)
+{
+	const struct task *task = item;
+	struct task *copy = xmalloc(sizeof(*copy) + strlen(task->comm) + 1);
+
+	*copy = *task;
+	copy->comm = strcpy((char *)(copy + 1), task->comm);
+	return copy;
+}
+
+struct catalog *catalog_new(void)
+{
+	return xcalloc(1, sizeof(struct catalog));
+}
+
+void catalog_free(struct catalog *catalog)
+{
+	if (!catalog)
+		return;
+	table_free(&catalog->funcs);
+	table_free(&catalog->stacks);
+	table_free(&catalog->tasks);
+	free(catalog);
+}
+
+uint32_t catalog_add_func(struct catalog *catalog, const struct func *func)
+{
+	static const struct item_type type = { func_equal, func_copy };
+
+	return intern(&catalog->funcs, &type, func,
+		      hash_string(hash_string(0, func->module), func->name));
+}
+
+uint32_t catalog_add_stack(struct catalog *catalog, const struct stack *stack)
+{
+	static const struct item_type type = { stack_equal, stack_copy };
+
+	return intern(&catalog->stacks, &type, stack,
+		      hash_bytes(stack->cut, stack->frames, frames_size(stack)));
+}
+
+uint32_t catalog_add_task(struct catalog *catalog, const struct task *task)
+{
+	static const struct item_type type = { task_equal, task_copy };
+
+	return intern(&catalog->tasks, &type, task,
+		      hash_string((uint64_t)task->key << 32 | task->tid, task->comm));
+}
+
+const struct func *catalog_func(const struct catalog *catalog, uint32_t id)
+{
+	return catalog->funcs.items.items[id - 1];
+}
+
+const struct stack *catalog_stack(const struct catalog *catalog, uint32_t id)
+{
+	return catalog->stacks.items.items[id - 1];
+}
+
+const struct task *catalog_task(const struct catalog *catalog, uint32_t id)
+{
+	return catalog->tasks.items.items[id - 1];
+}
+
+uint32_t catalog_func_count(const struct catalog *catalog)
+{
+	return catalog->funcs.items.count;
+}
+
+uint32_t catalog_stack_count(const struct catalog *catalog)
+{
+	return catalog->stacks.items.count;
+}
+
+uint32_t catalog_task_count(const struct catalog *catalog)
+{
+	return catalog->tasks.items.count;
+}
+
+const char *catalog_label(const struct catalog *catalog, uint32_t func)
+{
+	const struct labelled_func *item = catalog->funcs.items.items[func - 1];
+
+	return item->label;
+}

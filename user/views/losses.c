@@ -1,0 +1,80 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Says what a run lost, why, and what to do about it. */
+#include "views/losses.h"
+
+#include "base/message.h"
+#include "base/text.h"
+#include "base/units.h"
+
+#define BIGGER_RING "give each CPU a larger ring, such as -b 64M, or hook fewer functions"
+
+static const struct cause {
+	const char *key;
+	const char *thing;
+	const char *reason;
+	const char *remedy;
+} causes[LOSSES] = {
+	[LOSS_RING] = { "ring", "call", "the ring was full", BIGGER_RING },
+	[LOSS_POOL] = { "pool", "call", "too many tasks were inside hooked calls",
+			"narrow the trace with -p, or reload the module with a larger tasks=" },
+	[LOSS_DEPTH] = { "depth", "call", "hooked calls nested too deeply",
+			 "hook fewer of the functions that call each other" },
+	[LOSS_RECURSION] = { "recursion", "call", "an NMI interrupted ktrail itself", NULL },
+	[LOSS_PAUSED] = { "paused", "call",
+			  "tracing was paused for a suspend or a module's removal", NULL },
+	[LOSS_OVERWRITTEN] = { "overwritten", "call", "newer calls took their place",
+			       "read standing hooks sooner, or give them a larger ring with -b" },
+	[LOSS_RETURN] = { "return", "return", "the ring was full", BIGGER_RING },
+	[LOSS_STACK] = { "stack", "whole stack", "outer frames could not be kept",
+			 "reload the module with a larger stack_nodes=" },
+};
+
+const char *loss_key(enum loss loss)
+{
+	return causes[loss].key;
+}
+
+uint64_t losses_total(const struct run *run)
+{
+	uint64_t total = 0;
+
+	for (int loss = 0; loss < LOSSES; loss++)
+		if (loss != LOSS_STACK)
+			total += run->lost[loss];
+	return total;
+}
+
+void losses_report(const struct run *run)
+{
+	for (int loss = 0; loss < LOSSES; loss++) {
+		const struct cause *cause = &causes[loss];
+		uint64_t count = run->lost[loss];
+		bool repeated = loss == LOSS_RETURN && run->lost[LOSS_RING];
+
+		if (!count)
+			continue;
+		msg_warning("lost %s %s%s: %s", format_count(count).text, cause->thing,
+			    plural(count), cause->reason);
+		if (cause->remedy && !repeated)
+			msg_hint("%s", cause->remedy);
+	}
+}
+
+void losses_describe(const struct run *run, struct buffer *text)
+{
+	const char *separator = "";
+
+	for (int loss = 0; loss < LOSSES; loss++) {
+		uint64_t count = run->lost[loss];
+
+		if (!count)
+			continue;
+		buffer_printf(text, "%s%s %s%s (%s)", separator, format_count(count).text,
+			      causes[loss].thing, plural(count), causes[loss].reason);
+		separator = ", ";
+	}
+	if (run->incomplete)
+		buffer_printf(text, "%spart of the recording", separator);
+	else if (!*separator)
+		buffer_puts(text, "nothing");
+}
