@@ -1,0 +1,2 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Throwaway QEMU guests with ktrail ready: the parts behind scripts/guest."""

@@ -1,0 +1,114 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Boots a guest, runs one command in it and relays its output."""
+
+import contextlib
+import ctypes
+import os
+import select
+import shlex
+import shutil
+import signal
+import socket
+import subprocess
+import tempfile
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+from . import build, qemu, verdict
+from .host import BUILD, ROOT
+from .kernel import Kernel, initramfs, module_index, quick_image
+
+PR_SET_PDEATHSIG = 1
+
+
+@dataclass(frozen=True)
+class Job:
+    command: list[str]
+    out: Path
+    terminal: bool = False
+    timeout: float | None = None
+    console: Path | None = None
+
+
+def _script(job: Job) -> str:
+    env = {"PATH": "/ktrail/bin:/usr/sbin:/usr/bin:/sbin:/bin", "HOME": "/ktrail",
+           "LANG": "C.UTF-8", "TERM": os.environ.get("TERM", "dumb") if job.terminal else "dumb",
+           "KTRAIL_GUEST": "1", "KTRAIL_ROOT": str(ROOT)}
+    lines = [f"export {key}={shlex.quote(value)}" for key, value in env.items()]
+    if job.terminal:
+        size = shutil.get_terminal_size()
+        lines.append(f"stty cols {size.columns} rows {size.lines}")
+    elif os.path.sameopenfile(1, 2):
+        lines.append("exec 2>&1")  # keeps the two streams in order
+    lines += [f"cd {shlex.quote(os.getcwd())}", f"exec {shlex.join(job.command)}", ""]
+    return "\n".join(lines)
+
+
+def _die_with_parent() -> None:
+    ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
+
+
+def _relay(streams: dict[socket.socket, int], deadline: float | None) -> None:
+    """Copy each socket to its descriptor until all are closed or the deadline has passed."""
+    while streams:
+        left = None if deadline is None else deadline - time.monotonic()
+        if left is not None and left <= 0:
+            return
+        for stream in select.select(list(streams), [], [], left)[0]:
+            data = stream.recv(1 << 16)
+            if not data:
+                del streams[stream]
+            while data:
+                data = data[os.write(streams[stream], data):]
+
+
+def _emulate(args: list[str], job: Job) -> bool:
+    """Run QEMU to its end. False if time ran out first."""
+    deadline = time.monotonic() + job.timeout if job.timeout else None
+    streams = {}
+    with contextlib.ExitStack() as stack:
+        far_ends = []
+        for name, fd in () if job.terminal else (("stdout", 1), ("stderr", 2)):
+            near, far = map(stack.enter_context, socket.socketpair())
+            streams[near] = fd
+            far_ends.append(far)
+            args = args + qemu.port(name, far.fileno())
+        process = stack.enter_context(subprocess.Popen(
+            args + qemu.terminal() if job.terminal else args,
+            stdin=None if job.terminal else subprocess.DEVNULL,
+            pass_fds=[far.fileno() for far in far_ends], preexec_fn=_die_with_parent))
+        stack.callback(process.terminate)
+        for far in far_ends:
+            far.close()
+        _relay(streams, deadline)
+        try:
+            process.wait(deadline and max(deadline - time.monotonic(), 0))
+        except subprocess.TimeoutExpired:
+            return False
+    return True
+
+
+def _read(path: Path) -> str:
+    return path.read_text(errors="replace") if path.exists() else ""
+
+
+def run(kernel: Kernel, machine: qemu.Machine, job: Job) -> int:
+    """The command's exit status. Raises one of verdict's failures if the guest was not healthy."""
+    job.out.mkdir(parents=True, exist_ok=True)
+    (BUILD / "guest").mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=BUILD / "guest", prefix=".run-") as scratch:
+        folder = Path(scratch) / "job"
+        folder.mkdir(0o755)
+        console = job.console or Path(scratch) / "console"
+        index = module_index(kernel, build.collect(kernel, folder))
+        (folder / "index").symlink_to(index)
+        (folder / "command").write_text(_script(job), errors="surrogateescape")
+        if job.terminal:
+            (folder / "terminal").touch()
+        image = kernel.image if machine.kaslr else quick_image(kernel)
+        finished = _emulate(qemu.command(machine, image, initramfs(kernel, index), console)
+                            + qemu.share("root", Path("/"), writable=False)
+                            + qemu.share("job", folder, writable=True)
+                            + qemu.share("out", job.out, writable=True), job)
+        return verdict.judge(_read(folder / "status"), _read(console), not finished)

@@ -1,0 +1,136 @@
+# SPDX-License-Identifier: GPL-2.0
+"""A kernel to boot, from Debian or a build directory, and the files derived from it."""
+
+import lzma
+import shutil
+import struct
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+from . import debian
+from .host import CACHE, Failure, digest, locked, run, staged, tool
+
+BOOT_MODULES = ("virtio_pci", "virtio_console", "9pnet_virtio", "9p", "overlay")
+
+
+@dataclass(frozen=True)
+class Kernel:
+    release: str
+    image: Path
+    headers: Path
+    modules: Path  # holds modules.order, modules.builtin and the modules that they list
+
+    @property
+    def name(self) -> str:
+        """Differs between two builds of one release."""
+        return f"{self.release}-{digest(self.image)[:6]}"
+
+    @property
+    def derived(self) -> Path:
+        return CACHE / "derived" / self.name / str(self.image.stat().st_mtime_ns)
+
+    def has(self, option: str) -> bool:
+        return f"\nCONFIG_{option}=y\n" in (self.headers / ".config").read_text()
+
+
+def _from_build(folder: Path) -> Kernel:
+    release = folder / "include/config/kernel.release"
+    image = folder / "arch/x86/boot/bzImage"
+    for needed in (release, image, folder / "Module.symvers", folder / "modules.order"):
+        if not needed.exists():
+            raise Failure(f"{needed} is missing; run 'make bzImage modules' in {folder}")
+    return Kernel(release.read_text().strip(), image, folder, folder)
+
+
+def find(version_or_folder: str) -> Kernel:
+    if Path(version_or_folder).is_dir():
+        return _from_build(Path(version_or_folder).resolve())
+    tree = debian.fetch(version_or_folder)
+    release = tree.name
+    return Kernel(release, tree / f"boot/vmlinuz-{release}",
+                  tree / f"usr/src/linux-headers-{release}", tree / f"lib/modules/{release}")
+
+
+def quick_image(kernel: Kernel) -> Path:
+    """The image decompressed on the host, which saves seconds of emulation, if QEMU can boot it."""
+    elf = kernel.derived / "vmlinux"
+    if elf.exists():
+        return elf
+    if not kernel.has("PVH") or not (kernel.has("KERNEL_XZ") or kernel.has("KERNEL_ZSTD")):
+        return kernel.image
+    # The boot protocol's setup_sects, payload_offset and payload_length. A size ends the payload.
+    image = kernel.image.read_bytes()
+    offset, length = struct.unpack_from("<II", image, 0x248)
+    start = (image[0x1f1] + 1) * 512 + offset
+    payload = image[start:start + length - 4]
+    with staged(elf) as draft:
+        draft.write_bytes(lzma.decompress(payload) if kernel.has("KERNEL_XZ") else
+                          subprocess.check_output([tool("zstd"), "-dc"], input=payload))
+    return elf
+
+
+def _link_modules(kernel: Kernel, folder: Path) -> None:
+    for name in ("modules.order", "modules.builtin", "modules.builtin.modinfo"):
+        shutil.copy(kernel.modules / name, folder)
+    (folder / "build").symlink_to(kernel.headers)
+    if kernel.modules != kernel.headers:
+        (folder / "kernel").symlink_to(kernel.modules / "kernel")
+        return
+    for line in (kernel.modules / "modules.order").read_text().split():
+        module = Path(line).with_suffix(".ko")
+        link = folder / "kernel" / module
+        link.parent.mkdir(parents=True, exist_ok=True)
+        link.symlink_to(kernel.modules / module)
+
+
+def module_index(kernel: Kernel, extras: list[Path]) -> Path:
+    """The kernel's /lib/modules folder, indexed as if `extras` were in its extra/ folder.
+
+    depmod takes seconds, so its result is kept for as long as names and dependencies hold.
+    """
+    depends = run("modinfo", "-F", "depends", *extras) if extras else ""
+    base = kernel.derived / f"index-{digest([path.name for path in extras], depends)}"
+    with locked(base):
+        if not base.exists():
+            with staged(base) as draft:
+                folder = draft / "lib/modules" / kernel.release
+                (folder / "extra").mkdir(parents=True)
+                _link_modules(kernel, folder)
+                for path in extras:
+                    shutil.copy(path, folder / "extra")
+                run("depmod", "-b", draft, kernel.release)
+                shutil.rmtree(folder / "extra")
+    return base / "lib/modules" / kernel.release
+
+
+def _boot_modules(kernel: Kernel, index: Path) -> list[Path]:
+    """The modules that mounting the host's root needs, in loading order."""
+    try:
+        plan = run("modprobe", "-C", "/dev/null", "-d", index.parents[2], "-S", kernel.release,
+                   "--show-depends", "-a", *BOOT_MODULES)
+    except Failure as failure:
+        raise Failure("a guest kernel needs CONFIG_VIRTIO_PCI, VIRTIO_CONSOLE, NET_9P_VIRTIO, "
+                      f"9P_FS and OVERLAY_FS: {failure}") from None
+    return list(dict.fromkeys(Path(line.removeprefix("insmod ").strip())
+                              for line in plan.splitlines() if line.startswith("insmod ")))
+
+
+def initramfs(kernel: Kernel, index: Path) -> Path:
+    init = Path(__file__).with_name("init.sh")
+    archive = kernel.derived / f"initramfs-{digest(init.read_bytes())}"
+    if archive.exists():
+        return archive
+    with staged(archive) as draft:
+        tree = draft.with_name("tree")
+        (tree / "bin").mkdir(parents=True)
+        (tree / "modules").mkdir()
+        shutil.copy(tool("busybox"), tree / "bin")
+        shutil.copy(init, tree / "init")
+        (tree / "init").chmod(0o755)
+        for number, module in enumerate(_boot_modules(kernel, index)):
+            code = module.read_bytes()
+            (tree / f"modules/{number:02}.ko").write_bytes(
+                lzma.decompress(code) if module.suffix == ".xz" else code)
+        run("sh", "-c", 'find . | busybox cpio -o -H newc -R 0:0 >"$0"', draft, cwd=tree)
+    return archive

@@ -1,0 +1,70 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What the files of the test modules share. */
+#ifndef KTRAIL_TEST_SHAPES_H
+#define KTRAIL_TEST_SHAPES_H
+
+#include <linux/compiler.h>
+#include <linux/types.h>
+
+/* The compiler may not inline, clone or merge such a function, nor reason about its result. */
+#if __has_attribute(__noipa__)
+#define opaque __attribute__((__noipa__))
+#else
+#define opaque noinline __used
+#endif
+
+/* Keeps the caller's frame on the stack during the call. */
+#define no_tail_call(call)             \
+	({                             \
+		u64 returned = (call); \
+		barrier();             \
+		returned;              \
+	})
+
+struct shape {
+	const char *name;
+	u64 (*call)(u64 arg);
+	bool sleeps;
+};
+
+struct job {
+	const struct shape *shape;
+	u64 count;
+	u64 arg;
+	u64 result;
+};
+
+struct seq_file;
+
+/* paths.c */
+int path_run(const char *name, struct job *job);
+
+/* shapes.c */
+u64 shape_leaf(u64 x);
+u64 shape_outer(u64 x);
+u64 shape_recurse(u64 depth);
+u64 shape_tail(u64 x);
+u64 shape_delay(u64 ns);
+u64 shape_sleep(u64 ms);
+u64 shape_wait(u64 x);
+u64 shape_stack(u64 x);
+u64 call_release(u64 unused);
+u64 call_waiters(u64 unused);
+u64 call_ten(u64 x);
+u64 call_varargs(u64 x);
+u64 call_wide(u64 x);
+u64 call_first_namesake(u64 x);
+int show_saved_stack(struct seq_file *file, void *unused);
+
+/* names.c */
+u64 shape_split(u64 rare);
+u64 call_namesakes(u64 x);
+u64 call_clones(u64 x);
+u64 call_hidden(u64 x);
+
+/* ticker.c */
+void ticker_init(void);
+u64 ticker_start(u64 period_ns);
+u64 ticker_stop(u64 unused);
+
+#endif

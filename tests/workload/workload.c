@@ -1,0 +1,195 @@
+// SPDX-License-Identifier: GPL-2.0
+/* ktrail-workload: makes an exact number of known kernel calls, for tests and benchmarks. */
+#include <err.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <getopt.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/ioctl.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+#include <string.h>
+
+#include "../module/request.h"
+
+#define THREAD_STACK_SIZE 65536
+
+static const char usage[] =
+	"usage: ktrail-workload [OPTION...] getppid|SHAPE [ARG]\n"
+	"\n"
+	"Calls getppid, or a shape of the ktrail_test module with ARG, and prints the sum of the\n"
+	"results (for getppid, the number of calls): one line per process.\n"
+	"\n"
+	"  -n, --count N     calls per thread (default 1)\n"
+	"  -t, --threads N   threads besides the main one, in each process\n"
+	"  -c, --children N  child processes, which do the same\n"
+	"  -p, --path PATH   where the module calls the shape from (default direct)\n"
+	"  -N, --name COMM   the task name to take first\n"
+	"  -w, --wait        first print \"ready\" and wait for a byte or the end of stdin\n"
+	"  -T, --time        print the nanoseconds that the calls took instead\n";
+
+struct plan {
+	struct test_request request;
+	unsigned long threads, children;
+	int device; /* -1 for getppid */
+	int wait, time;
+};
+
+static unsigned long number(const char *text)
+{
+	unsigned long value;
+	char *end;
+
+	errno = 0;
+	value = strtoul(text, &end, 0);
+	if (errno || end == text || *end)
+		errx(2, "'%s' is not a number", text);
+	return value;
+}
+
+static unsigned long now_ns(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return now.tv_sec * 1000000000UL + now.tv_nsec;
+}
+
+static unsigned long make_calls(const struct plan *plan)
+{
+	struct test_request request = plan->request;
+
+	if (plan->device < 0) {
+		for (unsigned long i = 0; i < request.count; i++)
+			syscall(SYS_getppid);
+		return request.count;
+	}
+	if (ioctl(plan->device, TEST_CALL, &request))
+		err(1, "shape '%s' on path '%s'", request.shape, request.path);
+	return request.result;
+}
+
+struct thread {
+	pthread_t id;
+	const struct plan *plan;
+	unsigned long result;
+};
+
+static void *run_thread(void *arg)
+{
+	struct thread *thread = arg;
+
+	thread->result = make_calls(thread->plan);
+	return NULL;
+}
+
+static void run_process(const struct plan *plan)
+{
+	struct thread *threads = calloc(plan->threads + 1, sizeof(*threads));
+	unsigned long start, sum;
+	pthread_attr_t attr;
+
+	if (!threads)
+		err(1, "threads");
+	pthread_attr_init(&attr);
+	pthread_attr_setstacksize(&attr, THREAD_STACK_SIZE);
+
+	start = now_ns();
+	for (unsigned long i = 0; i < plan->threads; i++) {
+		threads[i].plan = plan;
+		errno = pthread_create(&threads[i].id, &attr, run_thread, &threads[i]);
+		if (errno)
+			err(1, "thread %lu", i);
+	}
+	sum = make_calls(plan);
+	for (unsigned long i = 0; i < plan->threads; i++) {
+		pthread_join(threads[i].id, NULL);
+		sum += threads[i].result;
+	}
+	printf("%lu\n", plan->time ? now_ns() - start : sum);
+	free(threads);
+}
+
+static int run_family(const struct plan *plan)
+{
+	int status, failed = 0;
+
+	for (unsigned long i = 0; i < plan->children; i++) {
+		pid_t child = fork();
+
+		if (child < 0)
+			err(1, "fork");
+		if (!child) {
+			run_process(plan);
+			return 0;
+		}
+	}
+	run_process(plan);
+	while (wait(&status) > 0)
+		failed |= status != 0;
+	return failed;
+}
+
+static void parse(struct plan *plan, int argc, char **argv)
+{
+	static const struct option options[] = {
+		{ "count", required_argument, NULL, 'n' },
+		{ "threads", required_argument, NULL, 't' },
+		{ "children", required_argument, NULL, 'c' },
+		{ "path", required_argument, NULL, 'p' },
+		{ "name", required_argument, NULL, 'N' },
+		{ "wait", no_argument, NULL, 'w' },
+		{ "time", no_argument, NULL, 'T' },
+		{},
+	};
+	struct test_request *request = &plan->request;
+	int option;
+
+	while ((option = getopt_long(argc, argv, "n:t:c:p:N:wT", options, NULL)) != -1) {
+		if (option == 'n')
+			request->count = number(optarg);
+		else if (option == 't')
+			plan->threads = number(optarg);
+		else if (option == 'c')
+			plan->children = number(optarg);
+		else if (option == 'p')
+			snprintf(request->path, sizeof(request->path), "%s", optarg);
+		else if (option == 'N')
+			prctl(PR_SET_NAME, optarg);
+		else if (option == 'w')
+			plan->wait = 1;
+		else if (option == 'T')
+			plan->time = 1;
+		else
+			break;
+	}
+	if (option != -1 || optind == argc || optind + 2 < argc) {
+		fputs(usage, stderr);
+		exit(2);
+	}
+	snprintf(request->shape, sizeof(request->shape), "%s", argv[optind]);
+	request->arg = argv[optind + 1] ? number(argv[optind + 1]) : 0;
+}
+
+int main(int argc, char **argv)
+{
+	struct plan plan = { .request = { .path = "direct", .count = 1 }, .device = -1 };
+
+	parse(&plan, argc, argv);
+	if (strcmp(plan.request.shape, "getppid") != 0) {
+		plan.device = open(TEST_DEVICE, O_RDONLY);
+		if (plan.device < 0)
+			err(1, "%s (modprobe ktrail_test)", TEST_DEVICE);
+	}
+	if (plan.wait) {
+		puts("ready");
+		fflush(stdout);
+		getchar();
+	}
+	return run_family(&plan);
+}
