@@ -4,9 +4,7 @@
 import re
 
 from .host import Failure
-
-SPLAT = re.compile(r"WARNING:|BUG:|kernel BUG at|Oops|Kernel panic|Call Trace:|UBSAN:|"
-                   r"general protection fault|INFO: (task|rcu|trying)|detected stall|ftrace bug")
+from .splat import SPLAT
 
 # Machine check, bad page, oops, warning, soft lockup.
 BAD_TAINTS = sum(1 << bit for bit in (4, 5, 7, 9, 14))

@@ -14,7 +14,8 @@ opaque u64 call_namesakes(u64 x)
 	return sum + shape_namesake(x);
 }
 
-static __cold opaque u64 shape_rare(u64 x)
+/* Not __cold, which the kernel defines away where it would upset function alignment. */
+static __attribute__((__cold__)) opaque u64 shape_rare(u64 x)
 {
 	return x + 5;
 }

@@ -1,0 +1,2 @@
+# SPDX-License-Identifier: GPL-2.0
+"""The test harness: tests/run on the host, and what the tests use inside a guest."""

@@ -1,0 +1,201 @@
+# SPDX-License-Identifier: GPL-2.0
+"""The base class of guest tests, and ways to drive ktrail and the test module."""
+
+import contextlib
+import fcntl
+import json
+import os
+import re
+import signal
+import struct
+import subprocess
+import sys
+import tempfile
+import time
+import unittest
+from pathlib import Path
+
+if not os.environ.get("KTRAIL_GUEST"):
+    sys.exit("guest tests load kernel modules: run them through tests/run")
+
+sys.path.append(f"{os.environ['KTRAIL_ROOT']}/scripts")
+from vm.splat import SPLAT  # noqa: E402
+
+TIMEOUT = 120
+WORKLOAD = "ktrail-workload"
+REQUEST = struct.Struct("16s16sQQQ")  # struct test_request
+TEST_CALL = 3 << 30 | REQUEST.size << 16 | ord("k") << 8
+
+
+def run(*command, status=0, **options):
+    """Run a command to its end and check its exit status, unless `status` is None."""
+    if "input" not in options:
+        options.setdefault("stdin", subprocess.DEVNULL)
+    done = subprocess.run(list(map(str, command)), capture_output=True, text=True,
+                          errors="replace", **{"timeout": TIMEOUT} | options)
+    if status is not None and done.returncode != status:
+        raise AssertionError(f"{' '.join(done.args)[:300]}: exit status {done.returncode}, not "
+                             f"{status}\n{done.stdout[-2000:]}{done.stderr[-2000:]}")
+    return done
+
+
+def ktrail(*args, **options):
+    return run("ktrail", *args, **options)
+
+
+def workload(shape, arg=0, count=1, path="direct", threads=0, children=0):
+    """The command line that calls a shape of the test module, or getppid."""
+    return [WORKLOAD, f"-n{count}", f"-p{path}", f"-t{threads}", f"-c{children}", shape, str(arg)]
+
+
+def call(shape, arg=0, count=1, path="direct"):
+    """Call a shape of the test module from this thread, and return the sum of the results."""
+    request = bytearray(REQUEST.pack(shape.encode(), path.encode(), count, arg, 0))
+    with open("/dev/ktrail-test", "rb", buffering=0) as device:
+        fcntl.ioctl(device, TEST_CALL, request)
+    return REQUEST.unpack(request)[-1]
+
+
+def wait_until(condition, what):
+    deadline = time.monotonic() + TIMEOUT
+    while not condition():
+        if time.monotonic() > deadline:
+            raise AssertionError(f"gave up waiting until {what}")
+        time.sleep(0.02)
+
+
+def loaded(module):
+    return Path("/sys/module", module).exists()
+
+
+def hooked():
+    """The functions that any tracer has hooked, in the kernel's own account."""
+    lines = Path("/sys/kernel/tracing/enabled_functions").read_text().splitlines()
+    return [line.split()[0] for line in lines if re.match(r"\S", line)]
+
+
+class Recording:
+    """A file, and how the command that recorded it ended."""
+
+    def __init__(self, path, stdout="", stderr=""):
+        self.path, self.stdout, self.stderr = path, stdout, stderr
+
+    def calls(self):
+        """The calls in the order in which they began."""
+        lines = ktrail("export", "--format", "jsonl", self.path).stdout.splitlines()
+        return sorted(map(json.loads, lines), key=lambda call: (call["start_ns"], call["depth"]))
+
+    def info(self):
+        return json.loads(ktrail("info", "--json", self.path).stdout)
+
+    def tree(self):
+        return ktrail("tree", self.path).stdout
+
+
+class Session:
+    """A `ktrail record` that runs until it is stopped."""
+
+    def __init__(self, process, path):
+        self.process, self.path = process, path
+
+    def stop(self):
+        self.process.send_signal(signal.SIGCONT)
+        stdout, stderr = self.process.communicate("", TIMEOUT)
+        if self.process.returncode:
+            raise AssertionError(f"record: exit status {self.process.returncode}\n{stderr}")
+        return Recording(self.path, stdout, stderr)
+
+    @contextlib.contextmanager
+    def reader_stopped(self):
+        self.process.send_signal(signal.SIGSTOP)
+        os.waitid(os.P_PID, self.process.pid, os.WSTOPPED)
+        yield
+        self.process.send_signal(signal.SIGCONT)
+
+
+class GuestTest(unittest.TestCase):
+    """Each test starts in an empty folder with ktrail_test loaded, and fails on a kernel splat.
+
+    ktrail.ko may or may not be loaded, but has its default parameters and no standing hooks.
+    """
+
+    maxDiff = 4000
+
+    def setUp(self):
+        log = os.open("/dev/kmsg", os.O_RDWR | os.O_NONBLOCK)
+        os.lseek(log, 0, os.SEEK_END)
+        os.write(log, f"test: {self.id()}\n".encode())
+        self.addCleanup(self.check_log, log)
+        self.folder = Path(self.enterContext(tempfile.TemporaryDirectory(dir="/ktrail")))
+        self.enterContext(contextlib.chdir(self.folder))
+        self.addCleanup(self.reset)
+        self.files = 0
+        if not loaded("ktrail_test"):
+            run("modprobe", "ktrail_test")
+
+    def check_log(self, log):
+        """A read fails with EPIPE, and so does the test, if messages have scrolled away."""
+        lines = []
+        with contextlib.suppress(BlockingIOError), open(log, "rb", buffering=0):
+            while True:
+                lines.append(os.read(log, 8192).decode(errors="replace").partition(";")[2])
+        text = "".join(lines)
+        self.assertFalse(SPLAT.search(text), f"the kernel reported a fault:\n{text}")
+
+    def reset(self):
+        if loaded("ktrail_test"):
+            call("release")
+            call("ticker-stop")
+        if loaded("ktrail") and ktrail("hook", "ls", status=None).stdout.strip():
+            self.unload()
+
+    def unload(self, module="ktrail"):
+        if loaded(module):
+            run("rmmod", module)
+
+    def load(self, module="ktrail", **parameters):
+        """Load a module afresh, for this test only."""
+        self.unload(module)
+        run("modprobe", module, *(f"{name}={value}" for name, value in parameters.items()))
+        self.addCleanup(self.unload, module)
+
+    def spawn(self, *command, **options):
+        """Start a command with pipes. It and its descendants are killed when the test ends."""
+        pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+        process = self.enterContext(subprocess.Popen(
+            list(map(str, command)), text=True, errors="replace", start_new_session=True,
+            **pipes | options))
+        self.addCleanup(self.kill, process)
+        return process
+
+    def kill(self, process):
+        with contextlib.suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGKILL)
+        process.wait(TIMEOUT)
+
+    def new_file(self):
+        self.files += 1
+        return self.folder / f"{self.files}.data"
+
+    def record(self, *args, command, **options):
+        """Record a command to its end."""
+        path = self.new_file()
+        done = ktrail("record", "-o", path, *args, "--", *command, **options)
+        return Recording(path, done.stdout, done.stderr)
+
+    def session(self, *args):
+        """Start recording everyone, or whom `args` name, and return once the hooks are armed."""
+        path = self.new_file()
+        whom = [] if {"-p", "--tid", "--comm", "--cgroup"} & set(args) else ["-a"]
+        process = self.spawn("ktrail", "record", "-o", path, *whom, *args, "--",
+                             WORKLOAD, "--wait", "--count=0", "getppid")
+        if process.stdout.readline() != "ready\n":
+            self.fail(f"record did not start: {process.communicate('', TIMEOUT)[1]}")
+        return Session(process, path)
+
+    def sleepers(self, count=1, name="sleeper"):
+        """Start a process with `count` threads asleep in shape_wait(41) until call("release")."""
+        expected = call("waiters") + count
+        process = self.spawn(WORKLOAD, "--name", name, "--threads", count - 1, "wait", 41)
+        wait_until(lambda: call("waiters") == expected, "the sleepers are asleep")
+        return process

@@ -1,0 +1,95 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Starts each kind of suite from the host and feeds its results to the tally."""
+
+import ast
+import json
+import os
+import re
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+TESTS = Path(__file__).resolve().parents[1]
+ROOT = TESTS.parent
+BUILD_NAME = os.environ.get("BUILD") or "build"
+BUILD = ROOT / BUILD_NAME
+UNIT_TIMEOUT = 300
+GUEST_TIMEOUT = 1200
+
+
+def make(tally, *targets):
+    env = {key: value for key, value in os.environ.items() if key != "MAKEFLAGS"}
+    done = subprocess.run(["make", "-s", f"-j{os.cpu_count()}", f"BUILD={BUILD_NAME}", *targets],
+                          cwd=ROOT, env=env)
+    if done.returncode:
+        tally.add("build", " ".join(targets), "failed")
+    return not done.returncode
+
+
+def unit_program(file):
+    return f"{BUILD_NAME}/unit/{file.stem}"
+
+
+def unit(tally, file, pattern):
+    done = subprocess.run(["timeout", str(UNIT_TIMEOUT), ROOT / unit_program(file)], cwd=ROOT,
+                          stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,
+                          stderr=subprocess.STDOUT, text=True, errors="replace")
+    passed = re.findall(r"\[       OK \] (.*)", done.stdout)
+    for name in passed:
+        if pattern in name:
+            tally.add("unit", f"{file.stem}.{name}", "passed")
+    # The exit status also covers what cmocka cannot see: a crash, or a leak found at the end.
+    if done.returncode or not passed:
+        detail = re.sub(r"\[ RUN      \] (.*)\n\[       OK \] \1\n", "", done.stdout)
+        tally.add("unit", file.stem, "failed", f"{detail}exit status {done.returncode}")
+
+
+def _suite_command(selected):
+    folder = next(iter(selected)).parent
+    return ["env", f"PYTHONPATH={TESTS}", "/usr/bin/python3", "-m", "harness.suite", str(folder),
+            *(f"{file.stem}:{pattern}" for file, pattern in selected.items())]
+
+
+def _follow(tally, where, command, env=None):
+    """Run a command that reports as harness.suite does. A planned test without a result fails."""
+    awaited = []
+    with tempfile.TemporaryFile("w+", errors="replace") as errors:
+        with subprocess.Popen(command, cwd=ROOT, env=env, stdin=subprocess.DEVNULL,
+                              stdout=subprocess.PIPE, stderr=errors, text=True) as process:
+            for line in process.stdout:
+                report = json.loads(line) if line.endswith("\n") else {}
+                awaited += report.get("plan", [])
+                if "name" in report:
+                    awaited = [name for name in awaited if name != report["name"]]
+                    tally.add(where, **report)
+        errors.seek(0)
+        if process.returncode:
+            tally.add(where, awaited.pop(0) if awaited else "suite", "failed",
+                      f"{errors.read()}exit status {process.returncode}")
+        else:
+            sys.stderr.write(errors.read())
+    for name in awaited:
+        tally.add(where, name, "failed", "did not run")
+
+
+def cli(tally, selected):
+    env = os.environ | {"KTRAIL": str(BUILD / "ktrail"), "PATH": f"{BUILD}:{os.environ['PATH']}"}
+    _follow(tally, "cli", _suite_command(selected), env)
+
+
+def machine_of(file):
+    """A guest test file's MACHINE: the options of scripts/guest that its tests need."""
+    for node in ast.parse(file.read_text(), file).body:
+        if isinstance(node, ast.Assign) and ast.unparse(node.targets[0]) == "MACHINE":
+            return tuple(ast.literal_eval(node.value))
+    return ()
+
+
+def guest(tally, kernel, machine, selected, options):
+    where = Path(kernel).name
+    out = BUILD / "test" / re.sub(r"[^\w.]+", "-", " ".join([where, *machine]))
+    out.mkdir(parents=True, exist_ok=True)
+    _follow(tally, where, [ROOT / "scripts/guest", "--kernel", kernel, *machine, *options,
+                           "--timeout", str(GUEST_TIMEOUT), "--out", out,
+                           "--console", out / "console.log", "--", *_suite_command(selected)])
