@@ -17,6 +17,7 @@ enum event_kind {
 	EVENT_RETURN,
 	EVENT_GAP, /* entries or returns were dropped before this point */
 	EVENT_EXIT, /* the task died, so its open calls will never return */
+	EVENT_BREAK, /* nobody's: data is missing, so no later return belongs to an earlier entry */
 };
 
 enum context { CONTEXT_TASK, CONTEXT_SOFTIRQ, CONTEXT_HARDIRQ, CONTEXT_NMI, CONTEXTS };

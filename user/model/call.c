@@ -1,0 +1,52 @@
+// SPDX-License-Identifier: GPL-2.0
+/* One call of a hooked function. */
+#include "model/call.h"
+
+static bool ends_with(const struct stack *stack, const struct stack *outer)
+{
+	if (stack->cut || outer->cut || stack->count < outer->count)
+		return false;
+	for (uint32_t i = 0; i < outer->count; i++)
+		if (stack->frames[stack->count - outer->count + i].func != outer->frames[i].func)
+			return false;
+	return true;
+}
+
+uint32_t call_own_frames(const struct catalog *catalog, const struct call *call,
+			 const struct call *parent)
+{
+	const struct stack *stack;
+	uint32_t own;
+
+	if (!call->stack)
+		return 0;
+	stack = catalog_stack(catalog, call->stack);
+	if (!parent)
+		return stack->count;
+	if (parent->stack && ends_with(stack, catalog_stack(catalog, parent->stack))) {
+		own = stack->count - catalog_stack(catalog, parent->stack)->count;
+		/* A parent that made a tail call has no frame. */
+		return own - (own && stack->frames[own - 1].func == parent->func);
+	}
+	for (own = 0; own < stack->count; own++)
+		if (stack->frames[own].func == parent->func)
+			return own;
+	return 0;
+}
+
+const char *context_name(enum context context)
+{
+	static const char *const names[CONTEXTS] = { "task", "softirq", "hardirq", "nmi" };
+
+	return names[context];
+}
+
+const char *outcome_name(enum outcome outcome)
+{
+	static const char *const names[OUTCOMES] = {
+		[CALL_OPEN] = "open",	  [CALL_RETURNED] = "returned", [CALL_RETURN_LOST] = "lost",
+		[CALL_EXITED] = "exited", [CALL_RUNNING] = "running",	[CALL_UNSURE] = "unknown",
+	};
+
+	return names[outcome];
+}

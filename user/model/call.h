@@ -1,0 +1,42 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* One call of a hooked function: an entry, and what became of it. */
+#ifndef MODEL_CALL_H
+#define MODEL_CALL_H
+
+#include "model/event.h"
+
+enum outcome {
+	CALL_OPEN,
+	CALL_RETURNED,
+	CALL_RETURN_LOST, /* it is over, but when it ended was dropped */
+	/* These never returned. */
+	CALL_EXITED, /* its task died inside it */
+	CALL_RUNNING, /* the run ended first */
+	CALL_UNSURE, /* one of those two, or its return was dropped */
+	OUTCOMES
+};
+
+struct call {
+	uint64_t start;
+	uint64_t duration; /* up to the exit or the end if it never returned; 0 if unknown */
+	uint64_t self; /* the part not spent in its task's other calls: callees and interrupts */
+	uint64_t covered; /* its thread's, at the entry */
+	uint32_t func;
+	uint32_t stack;
+	uint32_t task;
+	uint32_t cpu;
+	uint32_t mark; /* for the view; starts as 0 */
+	uint16_t depth;
+	uint8_t context;
+	uint8_t outcome;
+};
+
+/* How many of a call's nearest frames are not already told by its parent and the parent's stack. */
+uint32_t call_own_frames(const struct catalog *catalog, const struct call *call,
+			 const struct call *parent);
+
+/* Single words, as in JSON: "hardirq", "returned". */
+const char *context_name(enum context context);
+const char *outcome_name(enum outcome outcome);
+
+#endif

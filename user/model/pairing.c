@@ -1,0 +1,301 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Pairs entries with returns, by lane and depth. */
+#include "model/pairing.h"
+
+#include "base/alloc.h"
+
+/* Kept only while it has open calls, so that memory does not grow with the run. */
+struct thread {
+	struct lane lanes[CONTEXTS];
+	/*
+	 * The self time of its finished calls in all contexts. What this gains during a call was
+	 * spent in callees or interrupts, so each nanosecond is counted once.
+	 */
+	uint64_t covered;
+	uint32_t key;
+	uint32_t open;
+	uint32_t place; /* in pairing->threads */
+};
+
+struct open_lane {
+	struct thread *thread;
+	struct lane *lane;
+};
+
+static struct pairing *pairing_of(struct sink *sink)
+{
+	return container_of(sink, struct pairing, sink);
+}
+
+static struct thread *find_thread(const struct pairing *pairing, uint32_t key)
+{
+	uint32_t id = map_get(&pairing->by_key, key);
+
+	return id ? pairing->threads.items[id - 1] : NULL;
+}
+
+static void place_thread(struct pairing *pairing, struct thread *thread, uint32_t place)
+{
+	pairing->threads.items[place] = thread;
+	thread->place = place;
+	map_set(&pairing->by_key, thread->key, place + 1);
+}
+
+static struct thread *add_thread(struct pairing *pairing, uint32_t key)
+{
+	struct thread *thread;
+
+	if (pairing->active == pairing->threads.count)
+		array_push(&pairing->threads, xcalloc(1, sizeof(*thread)));
+	thread = pairing->threads.items[pairing->active];
+	thread->key = key;
+	place_thread(pairing, thread, pairing->active++);
+	return thread;
+}
+
+static void retire_if_idle(struct pairing *pairing, struct thread *thread)
+{
+	if (thread->open)
+		return;
+	map_remove(&pairing->by_key, thread->key);
+	if (thread->place != --pairing->active)
+		place_thread(pairing, pairing->threads.items[pairing->active], thread->place);
+	pairing->threads.items[pairing->active] = thread;
+}
+
+static void leave(struct pairing *pairing, struct thread *thread, struct lane *lane,
+		  enum outcome outcome, uint64_t time)
+{
+	struct call *call = array_last(&lane->open);
+
+	call->outcome = outcome;
+	if (outcome != CALL_RETURN_LOST && outcome != CALL_UNSURE && time > call->start) {
+		call->duration = time - call->start;
+		call->self = call->duration - MIN(call->duration, thread->covered - call->covered);
+		thread->covered += call->self;
+	}
+	pairing->outcomes[outcome]++;
+	pairing->ops->leave(pairing, lane, call);
+	lane->open.count--;
+	thread->open--;
+}
+
+/* The calls from this depth on are over, though their returns were not seen. */
+static void unwind(struct pairing *pairing, struct thread *thread, struct lane *lane,
+		   uint32_t depth)
+{
+	while (lane->open.count && array_last(&lane->open)->depth >= depth) {
+		pairing->returns_missed++;
+		leave(pairing, thread, lane, CALL_RETURN_LOST, 0);
+	}
+}
+
+static void on_missing(struct pairing *pairing, struct thread *thread, const struct event *event)
+{
+	struct lane *lane = thread ? &thread->lanes[event->context] : NULL;
+
+	if (pairing->ops->missing)
+		pairing->ops->missing(pairing, lane && lane->open.count ? lane : NULL, event);
+}
+
+static void on_entry(struct pairing *pairing, struct thread *thread, const struct event *event)
+{
+	struct lane *lane = &thread->lanes[event->context];
+
+	unwind(pairing, thread, lane, event->depth);
+	array_push(&lane->open, (struct call){
+					.start = event->time,
+					.covered = thread->covered,
+					.func = event->func,
+					.stack = event->stack,
+					.task = event->task,
+					.cpu = event->cpu,
+					.depth = event->depth,
+					.context = event->context,
+				});
+	thread->open++;
+	lane->gaps = pairing->gaps;
+	if (pairing->ops->enter)
+		pairing->ops->enter(pairing, lane, array_last(&lane->open));
+}
+
+static void on_return(struct pairing *pairing, struct thread *thread, const struct event *event)
+{
+	struct lane *lane = &thread->lanes[event->context];
+
+	unwind(pairing, thread, lane, event->depth + 1);
+	lane->gaps = pairing->gaps;
+	if (lane->open.count && array_last(&lane->open)->depth == event->depth)
+		leave(pairing, thread, lane, CALL_RETURNED, event->time);
+	else
+		on_missing(pairing, thread, event);
+	retire_if_idle(pairing, thread);
+}
+
+/* Returns that the source says it dropped, and that no call has been found to lack. */
+static uint64_t returns_unexplained(const struct pairing *pairing)
+{
+	uint64_t dropped = pairing->run->lost[LOSS_RETURN];
+
+	return dropped - MIN(dropped, pairing->returns_missed);
+}
+
+static void on_exit_event(struct pairing *pairing, struct thread *thread, uint64_t time)
+{
+	for (int context = CONTEXTS - 1; context >= 0; context--) {
+		struct lane *lane = &thread->lanes[context];
+		bool unsure = lane->gaps != pairing->gaps && returns_unexplained(pairing);
+
+		while (lane->open.count)
+			leave(pairing, thread, lane, unsure ? CALL_UNSURE : CALL_EXITED, time);
+	}
+	retire_if_idle(pairing, thread);
+}
+
+static int compare_lanes(const void *left, const void *right)
+{
+	const struct call *a = ((const struct open_lane *)left)->lane->open.items;
+	const struct call *b = ((const struct open_lane *)right)->lane->open.items;
+
+	if (a->start != b->start)
+		return a->start < b->start ? -1 : 1;
+	return a->task != b->task ? (a->task < b->task ? -1 : 1) : a->context - b->context;
+}
+
+/* Longest open first. The list ends with a zeroed item, and the caller frees it. */
+static struct open_lane *list_open_lanes(const struct pairing *pairing)
+{
+	ARRAY(struct open_lane) list = { 0 };
+
+	for (size_t i = 0; i < pairing->active; i++) {
+		struct thread *thread = pairing->threads.items[i];
+
+		for (struct lane *lane = thread->lanes; lane < thread->lanes + CONTEXTS; lane++)
+			if (lane->open.count)
+				array_push(&list, (struct open_lane){ thread, lane });
+	}
+	array_sort(&list, compare_lanes);
+	array_push(&list, (struct open_lane){ 0 });
+	return list.items;
+}
+
+void pairing_visit(struct pairing *pairing, void (*visit)(struct pairing *, struct lane *))
+{
+	struct open_lane *list = list_open_lanes(pairing);
+
+	for (struct open_lane *item = list; item->lane; item++)
+		visit(pairing, item->lane);
+	free(list);
+}
+
+static void leave_all(struct pairing *pairing, enum outcome outcome, uint64_t time)
+{
+	struct open_lane *list = list_open_lanes(pairing);
+
+	for (struct open_lane *item = list; item->lane; item++) {
+		struct thread *thread = item->thread;
+
+		if (!thread->open)
+			continue;
+		for (int context = CONTEXTS - 1; context >= 0; context--)
+			while (thread->lanes[context].open.count)
+				leave(pairing, thread, &thread->lanes[context], outcome, time);
+		retire_if_idle(pairing, thread);
+	}
+	free(list);
+}
+
+static void on_event(struct pairing *pairing, const struct event *event)
+{
+	uint32_t key = event->task ? catalog_task(pairing->catalog, event->task)->key : 0;
+	struct thread *thread = event->task ? find_thread(pairing, key) : NULL;
+
+	switch (event->kind) {
+	case EVENT_ENTRY:
+		on_entry(pairing, thread ?: add_thread(pairing, key), event);
+		break;
+	case EVENT_RETURN:
+		on_return(pairing, thread ?: add_thread(pairing, key), event);
+		break;
+	case EVENT_GAP:
+		pairing->gaps++;
+		on_missing(pairing, thread, event);
+		break;
+	case EVENT_EXIT:
+		if (thread)
+			on_exit_event(pairing, thread, event->time);
+		break;
+	case EVENT_BREAK:
+		leave_all(pairing, CALL_RETURN_LOST, 0);
+		on_missing(pairing, NULL, event);
+		break;
+	}
+}
+
+static int pairing_begin(struct sink *sink, const struct run *run, const struct catalog *catalog)
+{
+	pairing_of(sink)->run = run;
+	pairing_of(sink)->catalog = catalog;
+	return 0;
+}
+
+static int pairing_events(struct sink *sink, const struct event *events, size_t count)
+{
+	struct pairing *pairing = pairing_of(sink);
+
+	for (size_t i = 0; i < count; i++)
+		on_event(pairing, &events[i]);
+	return pairing->ops->status ? pairing->ops->status(pairing) : 0;
+}
+
+static int pairing_idle(struct sink *sink)
+{
+	struct pairing *pairing = pairing_of(sink);
+
+	return pairing->ops->idle ? pairing->ops->idle(pairing) : 0;
+}
+
+/* The count of dropped returns often settles whether the calls left open were still running. */
+static enum outcome final_outcome(const struct pairing *pairing)
+{
+	uint64_t unexplained = returns_unexplained(pairing);
+	uint64_t candidates = pairing->outcomes[CALL_UNSURE];
+
+	for (size_t i = 0; i < pairing->active; i++)
+		candidates += pairing->threads.items[i]->open;
+	if (!unexplained)
+		return CALL_RUNNING;
+	return unexplained == candidates ? CALL_RETURN_LOST : CALL_UNSURE;
+}
+
+static int pairing_end(struct sink *sink)
+{
+	struct pairing *pairing = pairing_of(sink);
+
+	leave_all(pairing, final_outcome(pairing), pairing->run->now);
+	return pairing->ops->end ? pairing->ops->end(pairing) : 0;
+}
+
+static void pairing_destroy(struct sink *sink)
+{
+	struct pairing *pairing = pairing_of(sink), copy = *pairing;
+
+	pairing->ops->destroy(pairing);
+	for (size_t i = 0; i < copy.threads.count; i++) {
+		for (int context = 0; context < CONTEXTS; context++)
+			array_free(&copy.threads.items[i]->lanes[context].open);
+		free(copy.threads.items[i]);
+	}
+	array_free(&copy.threads);
+	map_free(&copy.by_key);
+}
+
+struct sink *pairing_init(struct pairing *pairing, const struct pairing_ops *ops)
+{
+	*pairing = (struct pairing){
+		.sink = { pairing_begin, pairing_events, pairing_idle, pairing_end,
+			  pairing_destroy },
+		.ops = ops,
+	};
+	return &pairing->sink;
+}

@@ -1,0 +1,96 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Turns columns back into events. The bytes may be anything. */
+#include "recording/columns.h"
+
+void decoder_init(struct decoder *decoder, struct cursor payload)
+{
+	struct cursor body;
+	uint64_t tag;
+
+	*decoder = (struct decoder){ 0 };
+	while (take_field(&payload, &tag, &body))
+		if (tag < COLUMN_LIMIT)
+			decoder->columns[tag] = body;
+	decoder->bad = payload.bad;
+}
+
+/* False for a kind that this version does not know. */
+static bool take_other(struct cursor *rest, struct event *event)
+{
+	struct cursor body;
+	uint64_t tag;
+
+	if (!take_field(rest, &tag, &body)) {
+		rest->bad = true;
+		return false;
+	}
+	switch (tag) {
+	case OTHER_GAP:
+		event->kind = EVENT_GAP;
+		event->count = take_bounded(&body, UINT32_MAX);
+		return true;
+	case OTHER_EXIT:
+		event->kind = EVENT_EXIT;
+		return true;
+	case OTHER_BREAK:
+		event->kind = EVENT_BREAK;
+		return true;
+	default:
+		return false;
+	}
+}
+
+static bool take_event(struct decoder *decoder, struct event *event)
+{
+	struct cursor *columns = decoder->columns, *rest = &columns[COLUMN_REST];
+	uint8_t op = take_byte(&columns[COLUMN_OPS]);
+	struct cpu_slot *slot;
+
+	decoder->time += (uint64_t)unzigzag(take_varint(&columns[COLUMN_TIME_HIGH])) << 8 |
+			 take_byte(&columns[COLUMN_TIME_LOW]);
+	if (op & OP_NEW_CPU)
+		decoder->cpu = take_bounded(&columns[COLUMN_CPUS], UINT32_MAX);
+	slot = &decoder->slots[decoder->cpu % CPU_SLOTS];
+	if (op & OP_NEW_TASK) {
+		slot->task = take_bounded(rest, UINT32_MAX);
+		slot->context = take_bounded(rest, CONTEXTS - 1);
+	}
+	*event = (struct event){
+		.time = decoder->time,
+		.task = slot->task,
+		.cpu = decoder->cpu,
+		.context = slot->context,
+	};
+	switch (op & OP_KIND_MASK) {
+	case OP_ENTRY:
+		event->kind = EVENT_ENTRY;
+		event->depth = op & OP_NEW_DEPTH ? take_bounded(rest, UINT16_MAX) : slot->level;
+		event->func = take_bounded(&columns[COLUMN_FUNCS], UINT32_MAX);
+		if (op & OP_HAS_STACK)
+			event->stack = take_bounded(&columns[COLUMN_STACKS], UINT32_MAX);
+		slot->level = event->depth + 1;
+		return true;
+	case OP_RETURN:
+		event->kind = EVENT_RETURN;
+		event->depth = op & OP_NEW_DEPTH ? take_bounded(rest, UINT16_MAX) :
+						   slot->level - 1U;
+		slot->level = event->depth;
+		return true;
+	default:
+		return take_other(rest, event);
+	}
+}
+
+size_t decoder_read(struct decoder *decoder, struct event *events, size_t room)
+{
+	size_t count = 0;
+
+	while (count < room && !decoder->bad && cursor_left(&decoder->columns[COLUMN_OPS])) {
+		bool known = take_event(decoder, &events[count]);
+
+		for (int column = COLUMN_OPS; column < COLUMN_LIMIT; column++)
+			decoder->bad |= decoder->columns[column].bad;
+		count += known && !decoder->bad;
+	}
+	return count;
+}

@@ -1,0 +1,165 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Where a recording goes. */
+#include "recording/destination.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/alloc.h"
+#include "base/message.h"
+#include "base/output.h"
+#include "base/sudo.h"
+#include "base/units.h"
+
+static int fail(const struct destination *destination)
+{
+	return msg_errno("cannot write %s", destination->name);
+}
+
+static int use_stream(struct destination *destination, int fd)
+{
+	destination->fd = fd;
+	if (fd < 0)
+		return fail(destination);
+	if (isatty(fd))
+		return msg_error("a recording is binary and %s is a terminal; name a file with -o",
+				 destination->name);
+	return 0;
+}
+
+static int use_stdout(struct destination *destination)
+{
+	return use_stream(destination, fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1));
+}
+
+static bool is_stdout(const struct stat *file)
+{
+	struct stat out;
+
+	return !fstat(STDOUT_FILENO, &out) && out.st_dev == file->st_dev &&
+	       out.st_ino == file->st_ino;
+}
+
+/* Opens a new file of mode 0600 beside the path. Returns its name, or NULL after reporting. */
+static char *create_draft(struct destination *destination)
+{
+	char *draft = xasprintf("%s.XXXXXX", destination->path);
+
+	destination->fd = mkostemp(draft, O_CLOEXEC);
+	if (destination->fd >= 0)
+		return draft;
+	fail(destination);
+	free(draft);
+	return NULL;
+}
+
+static int try_directory(struct destination *destination)
+{
+	char *draft = create_draft(destination);
+
+	if (!draft)
+		return -1;
+	close(destination->fd);
+	destination->fd = -1;
+	unlink(draft);
+	free(draft);
+	return 0;
+}
+
+int destination_check(struct destination *destination, const char *path)
+{
+	bool dash = !strcmp(path, "-");
+	struct stat file;
+
+	*destination = (struct destination){
+		.name = dash ? xstrdup("standard output") : xasprintf("'%s'", path),
+		.fd = -1,
+	};
+	if (dash)
+		return use_stdout(destination);
+	if (stat(path, &file)) {
+		if (errno != ENOENT || !*path)
+			return fail(destination);
+		destination->path = xstrdup(path);
+		return try_directory(destination);
+	}
+	if (is_stdout(&file))
+		return use_stdout(destination);
+	if (!S_ISREG(file.st_mode))
+		return use_stream(destination, open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY));
+	/* A symbolic link stays, and the file behind it is replaced. */
+	destination->path = realpath(path, NULL);
+	if (!destination->path || access(path, W_OK))
+		return fail(destination);
+	return try_directory(destination);
+}
+
+static int put_in_place(const struct destination *destination, const char *draft)
+{
+	char *old = xasprintf("%s.old", destination->path);
+	bool set_aside = !rename(destination->path, old);
+	int status = 0;
+
+	if (!set_aside && errno != ENOENT) {
+		status = msg_errno("cannot rename %s to '%s'", destination->name, old);
+	} else if (rename(draft, destination->path)) {
+		status = fail(destination);
+		if (set_aside)
+			rename(old, destination->path);
+	}
+	free(old);
+	return status;
+}
+
+int destination_start(struct destination *destination, const void *data, size_t length)
+{
+	char *draft;
+	int status;
+
+	if (!destination->path)
+		return destination_write(destination, data, length);
+	draft = create_draft(destination);
+	if (!draft)
+		return -1;
+	sudo_hand_over(destination->fd);
+	status = destination_write(destination, data, length) ?: put_in_place(destination, draft);
+	if (status)
+		unlink(draft);
+	free(draft);
+	return status;
+}
+
+int destination_write(struct destination *destination, const void *data, size_t length)
+{
+	int status = write_fully(destination->fd, data, length);
+
+	if (!status)
+		destination->written += length;
+	if (status >= 0)
+		return status;
+	fail(destination);
+	if (destination->path && destination->written)
+		msg_hint("the first %s are kept, and can be read",
+			 format_size(destination->written).text);
+	return -1;
+}
+
+int destination_close(struct destination *destination)
+{
+	int status = close(destination->fd);
+
+	destination->fd = -1;
+	return status ? fail(destination) : 0;
+}
+
+void destination_free(struct destination *destination)
+{
+	if (destination->fd >= 0)
+		close(destination->fd);
+	free(destination->name);
+	free(destination->path);
+}

@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Where a recording goes. An earlier one is set aside only once the new one has begun. */
+#ifndef RECORDING_DESTINATION_H
+#define RECORDING_DESTINATION_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+struct destination {
+	char *name; /* for messages */
+	char *path; /* NULL for a pipe or a device, which is written in place */
+	int fd;
+	uint64_t written;
+};
+
+/* Returns 0 or -1, and changes no file. Call destination_free() either way. */
+int destination_check(struct destination *destination, const char *path);
+
+/* These return 0, -1 after reporting, or OUTPUT_CLOSED. A failed start changes no file. */
+int destination_start(struct destination *destination, const void *data, size_t length);
+int destination_write(struct destination *destination, const void *data, size_t length);
+int destination_close(struct destination *destination);
+
+void destination_free(struct destination *destination);
+
+#endif

@@ -1,0 +1,96 @@
+// SPDX-License-Identifier: GPL-2.0
+/* What a recording says about its run: RUN, PROGRESS and END chunks. */
+#include "recording/facts.h"
+
+#include <stdlib.h>
+
+/* A command line can be longer than a chunk. */
+#define STRING_LIMIT (1 << 20)
+
+static const size_t string_offsets[] = {
+	[RUN_KERNEL] = offsetof(struct run, kernel),
+	[RUN_ARCH] = offsetof(struct run, arch),
+	[RUN_HOST] = offsetof(struct run, host),
+	[RUN_COMMAND] = offsetof(struct run, command),
+	[RUN_TARGETS] = offsetof(struct run, targets),
+	[RUN_FILTERS] = offsetof(struct run, filters),
+};
+
+static char **string_of(const struct run *run, enum run_field tag)
+{
+	return (char **)((char *)run + string_offsets[tag]);
+}
+
+void facts_write_run(const struct run *run, struct chunk_writer *writer)
+{
+	struct buffer payload = { 0 };
+
+	for (int tag = RUN_KERNEL; tag <= RUN_FILTERS; tag++) {
+		const char *text = *string_of(run, tag);
+
+		if (text)
+			add_field(&payload, tag, text, strnlen(text, STRING_LIMIT));
+	}
+	add_number_field(&payload, RUN_FUNCTIONS, run->functions);
+	add_number_field(&payload, RUN_START, run->start);
+	add_number_field(&payload, RUN_WALL_OFFSET, zigzag(run->wall_offset));
+	chunk_add_buffer(writer, CHUNK_RUN, &payload);
+	buffer_free(&payload);
+}
+
+void facts_write_progress(const struct run *run, enum chunk_type type, struct chunk_writer *writer)
+{
+	uint8_t counts[LOSSES * VARINT_LIMIT], *end = counts;
+	struct buffer payload = { 0 };
+
+	for (int loss = 0; loss < LOSSES; loss++)
+		end = put_varint(end, run->lost[loss]);
+	add_number_field(&payload, PROGRESS_NOW, run->now);
+	add_field(&payload, PROGRESS_LOST, counts, end - counts);
+	chunk_add_buffer(writer, type, &payload);
+	buffer_free(&payload);
+}
+
+bool facts_read_run(struct run *run, struct cursor payload)
+{
+	struct cursor body;
+	uint64_t tag;
+
+	while (take_field(&payload, &tag, &body)) {
+		if (tag >= RUN_KERNEL && tag <= RUN_FILTERS && !*string_of(run, tag))
+			*string_of(run, tag) = take_rest_as_string(&body);
+		else if (tag == RUN_FUNCTIONS)
+			run->functions = take_bounded(&body, UINT32_MAX);
+		else if (tag == RUN_START)
+			run->now = run->start = take_varint(&body);
+		else if (tag == RUN_WALL_OFFSET)
+			run->wall_offset = unzigzag(take_varint(&body));
+		payload.bad |= body.bad;
+	}
+	return !payload.bad;
+}
+
+bool facts_read_progress(struct run *run, struct cursor payload)
+{
+	struct cursor body;
+	uint64_t tag;
+
+	while (take_field(&payload, &tag, &body)) {
+		if (tag == PROGRESS_NOW) {
+			uint64_t now = take_varint(&body);
+
+			run->now = MAX(run->now, now);
+		} else if (tag == PROGRESS_LOST) {
+			for (int loss = 0; loss < LOSSES && cursor_left(&body); loss++)
+				run->lost[loss] = take_varint(&body);
+		}
+		payload.bad |= body.bad;
+	}
+	return !payload.bad;
+}
+
+void facts_free(struct run *run)
+{
+	for (int tag = RUN_KERNEL; tag <= RUN_FILTERS; tag++)
+		free(*string_of(run, tag));
+}
