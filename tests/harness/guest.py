@@ -23,6 +23,11 @@ from vm.splat import SPLAT  # noqa: E402
 
 TIMEOUT = 120
 WORKLOAD = "ktrail-workload"
+
+# The calls that the shape "nest" makes, as outline() gives them.
+NEST = [(0, "shape_outer"), (1, "shape_middle"), (2, "shape_leaf"), (1, "shape_middle"),
+        (2, "shape_leaf"), (1, "shape_leaf")]
+
 REQUEST = struct.Struct("16s16sQQQ")  # struct test_request
 TEST_CALL = 3 << 30 | REQUEST.size << 16 | ord("k") << 8
 
@@ -74,6 +79,25 @@ def hooked():
     return [line.split()[0] for line in lines if re.match(r"\S", line)]
 
 
+@contextlib.contextmanager
+def on_cpu(cpu):
+    """Keep this thread, and what it starts meanwhile, on one CPU."""
+    before = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, {cpu})
+    try:
+        yield
+    finally:
+        os.sched_setaffinity(0, before)
+
+
+def outline(calls):
+    return [(call["depth"], call["func"]) for call in calls]
+
+
+def losses(info):
+    return {cause: count for cause, count in info["lost_by_cause"].items() if count}
+
+
 class Recording:
     """A file, and how the command that recorded it ended."""
 
@@ -87,6 +111,10 @@ class Recording:
 
     def info(self):
         return json.loads(ktrail("info", "--json", self.path).stdout)
+
+    def losses(self):
+        """The causes that lost anything, with their counts."""
+        return losses(self.info())
 
     def tree(self):
         return ktrail("tree", self.path).stdout
@@ -173,6 +201,14 @@ class GuestTest(unittest.TestCase):
             os.killpg(process.pid, signal.SIGKILL)
         process.wait(TIMEOUT)
 
+    def setting(self, path, value):
+        """Write to a file of the kernel's, and put its value back when the test ends."""
+        self.addCleanup(Path(path).write_text, Path(path).read_text())
+        Path(path).write_text(str(value))
+
+    def assertReturned(self, calls):
+        self.assertEqual([call for call in calls if call["duration_ns"] is None], [])
+
     def new_file(self):
         self.files += 1
         return self.folder / f"{self.files}.data"
@@ -193,9 +229,9 @@ class GuestTest(unittest.TestCase):
             self.fail(f"record did not start: {process.communicate('', TIMEOUT)[1]}")
         return Session(process, path)
 
-    def sleepers(self, count=1, name="sleeper"):
+    def sleepers(self, count=1, name="sleeper", shape="wait"):
         """Start a process with `count` threads asleep in shape_wait(41) until call("release")."""
         expected = call("waiters") + count
-        process = self.spawn(WORKLOAD, "--name", name, "--threads", count - 1, "wait", 41)
+        process = self.spawn(WORKLOAD, "--name", name, "--threads", count - 1, shape, 41)
         wait_until(lambda: call("waiters") == expected, "the sleepers are asleep")
         return process

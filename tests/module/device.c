@@ -19,6 +19,7 @@ static const struct shape shapes[] = {
 	{ "delay", shape_delay },
 	{ "sleep", shape_sleep, .sleeps = true },
 	{ "wait", shape_wait, .sleeps = true },
+	{ "tail-wait", shape_tail_wait, .sleeps = true },
 	{ "waiters", call_waiters },
 	{ "release", call_release },
 	{ "stack", shape_stack },
@@ -29,6 +30,7 @@ static const struct shape shapes[] = {
 	{ "clones", call_clones },
 	{ "split", shape_split },
 	{ "hidden", call_hidden },
+	{ "nmi", nmi_send, .sleeps = true },
 	{ "ticker-start", ticker_start, .sleeps = true },
 	{ "ticker-stop", ticker_stop, .sleeps = true },
 };
@@ -82,15 +84,25 @@ static int __init test_init(void)
 	ticker_init();
 	if (!proc_create_single(STACK_FILE, 0400, NULL, show_saved_stack))
 		return -ENOMEM;
+	err = nmi_init();
+	if (err)
+		goto remove_file;
 	err = misc_register(&test_device);
 	if (err)
-		remove_proc_entry(STACK_FILE, NULL);
+		goto shutdown_nmi;
+	return 0;
+
+shutdown_nmi:
+	nmi_shutdown();
+remove_file:
+	remove_proc_entry(STACK_FILE, NULL);
 	return err;
 }
 
 static void __exit test_exit(void)
 {
 	misc_deregister(&test_device);
+	nmi_shutdown();
 	remove_proc_entry(STACK_FILE, NULL);
 	ticker_stop(0);
 }

@@ -75,6 +75,11 @@ opaque u64 shape_wait(u64 x)
 	return x + 1;
 }
 
+opaque u64 shape_tail_wait(u64 x)
+{
+	return shape_wait(x);
+}
+
 u64 call_release(u64 unused)
 {
 	atomic_inc(&releases);

@@ -47,6 +47,7 @@ u64 shape_tail(u64 x);
 u64 shape_delay(u64 ns);
 u64 shape_sleep(u64 ms);
 u64 shape_wait(u64 x);
+u64 shape_tail_wait(u64 x);
 u64 shape_stack(u64 x);
 u64 call_release(u64 unused);
 u64 call_waiters(u64 unused);
@@ -61,6 +62,11 @@ u64 shape_split(u64 rare);
 u64 call_namesakes(u64 x);
 u64 call_clones(u64 x);
 u64 call_hidden(u64 x);
+
+/* nmi.c */
+int nmi_init(void);
+void nmi_shutdown(void);
+u64 nmi_send(u64 cpu);
 
 /* ticker.c */
 void ticker_init(void);

@@ -1,0 +1,56 @@
+# SPDX-License-Identifier: GPL-2.0
+"""ktrail beside the kernel's tracers, on the same functions: both see every call."""
+
+from harness import tracefs
+from harness.guest import GuestTest, call, hooked
+
+PEERS = (tracefs.function_graph, tracefs.kretprobe)
+SETTINGS = ("current_tracer", "set_ftrace_filter", "set_ftrace_notrace", "set_ftrace_pid",
+            "set_graph_function", "trace_options", "tracing_on", "buffer_size_kb", "kprobe_events")
+
+
+class Neighbours(GuestTest):
+    def check(self, session, peer_returns):
+        self.assertEqual(call("nest", 1, count=10), 210)
+        self.assertEqual(peer_returns(), 20)
+        calls = session.stop().calls()
+        self.assertEqual([c["func"] for c in calls],
+                         (["shape_middle", "shape_leaf"] * 2 + ["shape_leaf"]) * 10)
+        self.assertReturned(calls)
+        for this in calls:
+            callers = ["shape_middle"] * this["depth"] + ["shape_outer", "path_direct"]
+            self.assertEqual(this["stack"][:len(callers)], callers)
+
+    def start(self):
+        return self.session("--all-stacks", "shape_middle", "shape_leaf")
+
+    def test_the_peer_comes_first(self):
+        for peer in PEERS:
+            with self.subTest(peer=peer.__name__), peer("shape_middle") as returns:
+                self.check(self.start(), returns)
+
+    def test_ktrail_comes_first(self):
+        for peer in PEERS:
+            with self.subTest(peer=peer.__name__):
+                session = self.start()
+                with peer("shape_middle") as returns:
+                    self.check(session, returns)
+
+    def test_both_detach_while_a_task_sleeps_in_the_function(self):
+        for peer in PEERS:
+            with self.subTest(peer=peer.__name__):
+                with peer("shape_wait"):
+                    session = self.session("shape_wait")
+                    sleeper = self.sleepers()
+                self.assertEqual(len(session.stop().calls()), 1)
+                call("release")
+                self.assertEqual(sleeper.communicate()[0], "42\n")
+
+    def test_tracefs_is_as_it_was_after_ktrail_is_killed(self):
+        with tracefs.function_graph("shape_middle") as returns:
+            before = list(map(tracefs.read, SETTINGS))
+            self.kill(self.start().process)
+            self.assertEqual(list(map(tracefs.read, SETTINGS)), before)
+            self.assertEqual(hooked(), ["shape_middle"])
+            call("nest")
+            self.assertEqual(returns(), 2)

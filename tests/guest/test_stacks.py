@@ -1,0 +1,100 @@
+# SPDX-License-Identifier: GPL-2.0
+"""A recorded stack equals what the kernel's own unwinder gives when nothing is hooked."""
+
+import re
+from pathlib import Path
+
+from harness.guest import GuestTest, call, outline, workload
+
+TASK_PATHS = ("direct", "alloca", "left", "right", "deep", "kworker")
+SYSCALL = ["do_syscall_64", "entry_SYSCALL_64_after_hwframe"]
+
+
+def kernel_stack(path, arg=0):
+    call("stack", arg, path=path)
+    return re.findall(r"^[^+\s]+", Path("/proc/ktrail-test-stack").read_text(), re.MULTILINE)
+
+
+def maze_number(stack):
+    digits = {"path_zero": "0", "path_one": "1"}
+    return int("1" + "".join(digits.get(frame, "") for frame in stack), 2)
+
+
+class Stacks(GuestTest):
+    def test_equal_to_the_kernels_when_first_met_and_when_remembered(self):
+        trips = [(path, arg) for arg in (0, 500, 16, 1000) for path in TASK_PATHS]
+        expected = [kernel_stack(*trip) for trip in trips]
+        self.assertEqual(expected[0][-2:], SYSCALL)
+        self.load()
+        session = self.session("shape_stack")
+        for path, arg in trips:
+            call("stack", arg, path=path)
+        recording = session.stop()
+        self.assertEqual([c["stack"] for c in recording.calls()], expected)
+        self.assertEqual(recording.losses(), {})
+
+    def test_hooked_callers_in_flight_are_seen_through(self):
+        expected = [kernel_stack(path) for path in TASK_PATHS]
+        session = self.session("--all-stacks", "shape_stack", "path_*", "test_ioctl", "sys:ioctl")
+        for path in TASK_PATHS:
+            call("stack", path=path)
+        calls = session.stop().calls()
+        self.assertEqual([c["stack"] for c in calls if c["func"] == "shape_stack"], expected)
+
+    def test_another_sessions_hooks_are_seen_through(self):
+        expected = kernel_stack("deep")
+        outer, inner = self.session("path_*", "test_ioctl"), self.session("shape_stack")
+        call("stack", path="deep")
+        self.assertEqual([c["stack"] for c in inner.stop().calls()], [expected])
+        outer.stop()
+
+    def test_a_tail_callee_has_its_callers_stack(self):
+        expected = kernel_stack("direct")
+        calls = self.record("--all-stacks", "shape_*", command=workload("tail")).calls()
+        self.assertEqual([(c["func"], c["stack"]) for c in calls],
+                         [("shape_tail", expected), ("shape_leaf", expected)])
+
+    def test_many_stacks_that_differ_in_one_frame_stay_apart(self):
+        calls = self.record("shape_leaf", command=workload("leaf", 1024, 1024, "maze")).calls()
+        self.assertEqual([maze_number(c["stack"]) for c in calls], list(range(1024, 2048)))
+
+    def test_stack_offset_randomisation_does_not_change_the_stack(self):
+        calls = self.record("sys:getppid", command=workload("getppid", count=300)).calls()
+        (stack,) = {tuple(c["stack"]) for c in calls}
+        self.assertEqual(list(stack), SYSCALL)
+
+    def test_only_outermost_calls_have_one_by_default(self):
+        for options, having in (([], [0]), (["--no-stack"], []), (["--all-stacks"], range(6))):
+            with self.subTest(options=options):
+                calls = self.record(*options, "shape_*", command=workload("nest")).calls()
+                self.assertEqual(len(calls), 6)
+                self.assertEqual([n for n, c in enumerate(calls) if c.get("stack")], list(having))
+
+    def test_an_interrupts_stack_ends_at_its_entry(self):
+        stack = kernel_stack("hardirq")
+        expected = stack[:stack.index("asm_sysvec_apic_timer_interrupt") + 1]
+        session = self.session("shape_stack")
+        for _ in range(3):
+            call("stack", path="hardirq")
+        self.assertEqual([c["stack"] for c in session.stop().calls()], [expected] * 3)
+
+    def test_a_frame_in_a_cold_part_counts_for_its_function(self):
+        calls = self.record("shape_rare", command=workload("split", 1)).calls()
+        self.assertEqual([c["stack"][:2] for c in calls], [["shape_split", "path_direct"]])
+
+    def test_the_cpu_list(self):
+        recording = self.record("show_cpus_attr", command=["cat", "/sys/devices/system/cpu/online"])
+        self.assertEqual(recording.stdout, "0-1\n")
+        (show,) = recording.calls()
+        self.assertEqual(show["stack"], ["dev_attr_show", "sysfs_kf_seq_show", "seq_read_iter",
+                                         "vfs_read", "ksys_read", *SYSCALL])
+        self.assertGreater(show["duration_ns"], 0)
+
+    def test_the_read_path_shows_what_tail_calls_keep_off_the_stack(self):
+        calls = self.record("sys:read", "vfs_read", "seq_read_iter", "kernfs_fop_read_iter",
+                            "kernfs_seq_show", "sysfs_kf_seq_show",
+                            command=["cat", "/sys/devices/system/cpu/online"]).calls()
+        names = ["__x64_sys_read", "vfs_read", "kernfs_fop_read_iter", "seq_read_iter",
+                 "kernfs_seq_show", "sysfs_kf_seq_show"]
+        last = outline(calls).index((5, names[-1]))
+        self.assertEqual(outline(calls)[last - 5:last + 1], list(enumerate(names)))
