@@ -1,0 +1,63 @@
+// SPDX-License-Identifier: GPL-2.0
+/* ktrail info: what a recording holds and what was lost. */
+#include "commands/input.h"
+#include "views/info.h"
+
+struct settings {
+	const char *output;
+	bool json;
+};
+
+static int run(int argc, char **argv)
+{
+	struct settings settings = { 0 };
+	struct arguments arguments = command_parse(&info_command, argc, argv, &settings);
+	struct summary summary = { 0 };
+	struct viewing viewing;
+	int status;
+
+	if (viewing_open(&viewing, &info_command, &arguments, settings.output))
+		return -1;
+	status = viewing_replay(&viewing, summary_sink_new(&summary));
+	if (!status) {
+		const struct recording *recording = &viewing.recording;
+		struct info info = { recording->version, &recording->run, recording->catalog,
+				     &summary };
+
+		if (settings.json)
+			info_add_json(&viewing.output.text, &info);
+		else
+			info_add_text(&viewing.output.text, &info);
+	}
+	summary_free(&summary);
+	return viewing_close(&viewing, status);
+}
+
+static const struct option_spec options[] = {
+	{ "json", 0, NULL, "print one JSON object", option_flag, offsetof(struct settings, json) },
+	{ 0 },
+};
+
+static const struct option_group groups[] = {
+	{ "Options", options, 0 },
+	{ "Options", output_options, offsetof(struct settings, output) },
+	{ 0 },
+};
+
+static const struct example examples[] = {
+	{ "ktrail info", "calls and times by function" },
+	{ "ktrail info --json | jq .lost", "how many calls and returns were dropped" },
+	{ 0 },
+};
+
+const struct command info_command = {
+	.name = "info",
+	.summary = "say what a recording holds and what was lost",
+	.usage = "[OPTION...] [FILE]",
+	.description =
+		"Says how a recording was made, what it lost and why, and how often and for how\n"
+		"long each function ran.\n" FILE_HELP,
+	.groups = groups,
+	.examples = examples,
+	.run = run,
+};

@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Counts and times by function. */
+#ifndef MODEL_SUMMARY_H
+#define MODEL_SUMMARY_H
+
+#include "base/array.h"
+#include "model/call.h"
+
+struct func_summary {
+	uint32_t func;
+	uint64_t calls;
+	uint64_t returned;
+	uint64_t total; /* these four are of the calls that returned */
+	uint64_t self;
+	uint64_t min;
+	uint64_t max;
+};
+
+/* Start with a zeroed one. It is complete once the sink has ended. */
+struct summary {
+	ARRAY(struct func_summary) funcs; /* greatest total first */
+	uint64_t calls;
+	uint64_t unreturned;
+	uint64_t threads;
+};
+
+struct sink *summary_sink_new(struct summary *summary);
+void summary_free(struct summary *summary);
+
+#endif
