@@ -3,9 +3,11 @@
 #
 #   V=1        show each command        WERROR=1   warnings are errors
 #   BUILD=DIR  where the CLI is built   KDIR=DIR   the kernel to build the module for
+#   ARGS=...   for test, bench, lint    KERNEL=VERSION   the demo's guest kernel
 
 BUILD ?= build
 KDIR ?= /lib/modules/$(shell uname -r)/build
+KERNEL ?= 6.12
 PKG_CONFIG ?= pkg-config
 PYTHON ?= /usr/bin/python3
 CFLAGS ?= -O2 -g
@@ -91,19 +93,24 @@ $(EMBEDDERS:%.c=$(BUILD)/obj/%.o) $(EMBEDDERS:%.c=$(BUILD)/san/%.o): $(USER_ASSE
 setup:
 	@scripts/setup
 
-demo: setup
-	@BUILD=$(BUILD) scripts/demo
+demo:
+	@scripts/setup $(KERNEL)
+	@BUILD=$(BUILD) scripts/guest --kernel $(KERNEL) --timeout 600 --out $(BUILD)/demo -- \
+		$(CURDIR)/scripts/demo
+	@printf '\nThe pictures, for a browser:\n' && printf '  %s\n' $(abspath $(BUILD))/demo/*.svg
 
 test: setup
 	@BUILD=$(BUILD) $(PYTHON) tests/run $(ARGS)
 
-bench: setup
+bench:
+	@scripts/setup --bench
 	@BUILD=$(BUILD) $(PYTHON) tests/bench/run $(ARGS)
 
 format:
 	@scripts/lint --fix
 
 lint:
+	@scripts/setup --lint
 	@BUILD=$(BUILD) scripts/lint $(ARGS)
 
 print-cflags:

@@ -70,7 +70,7 @@ def _emulate(args: list[str], job: Job) -> bool:
     with contextlib.ExitStack() as stack:
         far_ends = []
         for name, fd in () if job.terminal else (("stdout", 1), ("stderr", 2)):
-            near, far = map(stack.enter_context, socket.socketpair())
+            near, far = (stack.enter_context(end) for end in socket.socketpair())
             streams[near] = fd
             far_ends.append(far)
             args = args + qemu.port(name, far.fileno())
