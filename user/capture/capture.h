@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The live source of events: hooks functions, runs the command, and feeds a sink until it is over. */
+#ifndef CAPTURE_CAPTURE_H
+#define CAPTURE_CAPTURE_H
+
+#include "capture/rule.h"
+#include "model/event.h"
+
+struct capture_plan {
+	struct rule rule; /* without targets, the standing hooks are read */
+	char **cmd; /* or NULL */
+	bool no_follow;
+
+	const char *command_line;
+	const char *verb; /* for the status line: "tracing" */
+	int output; /* where the sink writes, or -1 for a file that it opens itself */
+	bool binary; /* the command must not write there too */
+	bool impatient; /* after Ctrl-C, events that the sink is slow to take are skipped */
+};
+
+struct capture_result {
+	bool began; /* the sink's begin() succeeded */
+	bool complete; /* and so did its end() */
+	uint64_t calls;
+};
+
+/* Returns ktrail's exit status, or -1 after reporting its own failure. */
+int capture_run(struct capture_plan *plan, struct sink *sink, struct capture_result *result);
+
+#endif

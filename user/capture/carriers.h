@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Finds the processes that carry ktrail's output: readers of its pipe, owners of its terminal
+ * (sshd, script, tmux), peers of its socket, and whoever carries theirs in turn. Tracing them
+ * would turn each line of output into more lines.
+ */
+#ifndef CAPTURE_CARRIERS_H
+#define CAPTURE_CARRIERS_H
+
+#include "capture/procfs.h"
+
+/* Whether any process can be at the other end of a descriptor. */
+bool carriers_possible(int fd);
+
+/* Appends the carriers of the descriptors, nearest first, but not @spared or its descendants. */
+void carriers_find(const int *fds, size_t count, pid_t spared, process_array *carriers);
+
+#endif

@@ -1,0 +1,39 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Keeps the processes that carry ktrail's output out of the trace. */
+#ifndef CAPTURE_FEEDBACK_H
+#define CAPTURE_FEEDBACK_H
+
+#include "capture/carriers.h"
+#include "capture/control.h"
+#include "capture/whom.h"
+
+/* A zeroed one does nothing. */
+struct feedback {
+	struct control *control;
+	const struct whom *whom;
+	pid_t command;
+	int fds[2];
+	size_t fd_count;
+	bool streaming; /* the events themselves go to another process */
+
+	process_array excluded;
+	uint64_t next_search;
+	uint64_t pause;
+};
+
+/*
+ * Excludes the carriers of @output, where the events go (-1 for a file), and of the status lines.
+ * Like feedback_update(), it returns 0, or -1 after reporting an error.
+ */
+int feedback_start(struct feedback *feedback, struct control *control, const struct whom *whom,
+		   int output, pid_t command);
+
+/* Call before each output. Members of a pipeline start late, so it looks again, ever less often. */
+int feedback_update(struct feedback *feedback, uint64_t now);
+
+/* Names the excluded processes that the user's filter would have let through. */
+void feedback_report(const struct feedback *feedback);
+
+void feedback_release(struct feedback *feedback);
+
+#endif

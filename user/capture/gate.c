@@ -1,0 +1,117 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Chooses calls in the reader. */
+#include "capture/gate.h"
+
+_Static_assert(KTRAIL_MAX_DEPTH <= 128, "a lane's open calls are the bits of one integer");
+
+void gate_release(struct gate *gate)
+{
+	array_free(&gate->tasks);
+	array_free(&gate->threads);
+	map_free(&gate->thread_by_key);
+}
+
+void gate_forget_before(struct gate *gate, uint64_t horizon)
+{
+	gate->horizon = horizon;
+	gate->open_lanes = 0;
+	for (size_t i = 0; i < gate->threads.count; i++)
+		gate->threads.items[i] = (struct gate_thread){ 0 };
+}
+
+static bool is_own(const struct gate *gate, const struct task *task)
+{
+	return (gate->own_pid && task->pid == gate->own_pid) ||
+	       (gate->own_comm && !strcmp(task->comm, gate->own_comm));
+}
+
+static const struct gate_task *meet_task(struct gate *gate, uint32_t id)
+{
+	struct gate_task *known = array_slot(&gate->tasks, id);
+	const struct task *task;
+
+	if (likely(known->thread))
+		return known;
+	task = catalog_task(gate->catalog, id);
+	known->wanted = !is_own(gate, task) && (!gate->whom || whom_matches_task(gate->whom, task));
+	known->thread = map_get(&gate->thread_by_key, task->key);
+	if (!known->thread) {
+		array_push(&gate->threads, (struct gate_thread){ 0 });
+		known->thread = gate->threads.count;
+		map_set(&gate->thread_by_key, task->key, known->thread);
+	}
+	return known;
+}
+
+static void set_open(struct gate *gate, unsigned __int128 *lane, unsigned __int128 open)
+{
+	gate->open_lanes += !!open - !!*lane;
+	*lane = open;
+}
+
+static bool wants_entry(const struct gate *gate, const struct gate_task *task,
+			const struct event *event)
+{
+	if (!gate->whom)
+		return task->wanted;
+	if (event->context != CONTEXT_TASK && whom_filters_tasks(gate->whom))
+		return false;
+	return task->wanted && whom_matches_cpu(gate->whom, event->cpu);
+}
+
+static bool pass_call(struct gate *gate, const struct gate_task *task, struct event *event)
+{
+	unsigned __int128 *lane = &gate->threads.items[task->thread - 1].open[event->context];
+	unsigned __int128 bit = (unsigned __int128)1 << event->depth;
+	unsigned __int128 outer = *lane & (bit - 1);
+	bool was_open = *lane & bit;
+
+	set_open(gate, lane, outer);
+	if (event->kind == EVENT_RETURN)
+		return was_open;
+	if (!wants_entry(gate, task, event) || (!outer && gate_full(gate)))
+		return false;
+	if (event->time < gate->horizon) {
+		gate->too_old++;
+		return false;
+	}
+	set_open(gate, lane, outer | bit);
+	gate->outermost += !outer;
+	gate->calls++;
+	if (gate->no_stacks)
+		event->stack = 0;
+	return true;
+}
+
+static bool pass_mark(struct gate *gate, const struct gate_task *task, const struct event *event)
+{
+	struct gate_thread *thread = &gate->threads.items[task->thread - 1];
+	bool was_open = false;
+
+	for (int context = 0; context < CONTEXTS; context++) {
+		was_open |= !!thread->open[context];
+		if (event->kind == EVENT_EXIT)
+			set_open(gate, &thread->open[context], 0);
+	}
+	return was_open || (event->kind == EVENT_GAP && task->wanted && !gate_full(gate) &&
+			    event->time >= gate->horizon);
+}
+
+static bool pass(struct gate *gate, struct event *event)
+{
+	if (!event->task)
+		return event->time >= gate->horizon && (!gate_full(gate) || gate->open_lanes);
+	if (event->kind == EVENT_ENTRY || event->kind == EVENT_RETURN)
+		return pass_call(gate, meet_task(gate, event->task), event);
+	return pass_mark(gate, meet_task(gate, event->task), event);
+}
+
+size_t gate_filter(struct gate *gate, struct event *events, size_t count)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < count; i++)
+		if (pass(gate, &events[i]))
+			events[kept++] = events[i];
+	return kept;
+}

@@ -1,0 +1,154 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Turns the ids in a session's records into catalog ids, asking the module about new ones. */
+#include "capture/names.h"
+
+#include <string.h>
+#include <unistd.h>
+
+#include "base/alloc.h"
+#include "base/message.h"
+
+/* Far more than the module has room for; keeps a wild id from sizing a table. */
+#define MAX_NODES (1U << 26)
+
+/* A node that another CPU is still writing can hold up the ones after it. */
+#define FETCH_TRIES 200
+#define FETCH_PAUSE_US 1000
+
+void names_release(struct names *names)
+{
+	array_free(&names->funcs);
+	array_free(&names->stacks);
+	array_free(&names->nodes);
+}
+
+/* The length of a symbol's name without a last ".cold" or ".cold.N". */
+static size_t hot_length(const char *name)
+{
+	const char *cold;
+
+	for (cold = strstr(name, ".cold"); cold; cold = strstr(cold + 1, ".cold")) {
+		const char *rest = cold + strlen(".cold");
+
+		if (*rest == '.')
+			rest += 1 + strspn(rest + 1, "0123456789");
+		if (!*rest && cold > name)
+			return cold - name;
+	}
+	return strlen(name);
+}
+
+static bool has_label(const struct names *names, uint32_t label)
+{
+	return label < names->funcs.count && names->funcs.items[label];
+}
+
+static bool has_node(const struct names *names, uint32_t id)
+{
+	return id < names->nodes.count && names->nodes.items[id].id;
+}
+
+int names_add_label(struct names *names, uint32_t label, const char *name, const char *module)
+{
+	struct func func = { .module = module };
+	char *hot;
+
+	if (label >= KTRAIL_MAX_LABELS)
+		return msg_error("the module sent function id %u, which is out of range", label);
+	func.name = hot = xstrndup(name, hot_length(name));
+	*array_slot(&names->funcs, label) = catalog_add_func(names->catalog, &func);
+	free(hot);
+	while (has_label(names, names->known_labels + 1))
+		names->known_labels++;
+	return 0;
+}
+
+int names_add_node(struct names *names, const struct ktrail_node *node)
+{
+	if (node->id >= MAX_NODES || node->callee >= node->id)
+		return msg_error("the module sent a damaged stack frame (%u, after %u)", node->id,
+				 node->callee);
+	*array_slot(&names->nodes, node->id) = *node;
+	while (has_node(names, names->known_nodes + 1))
+		names->known_nodes++;
+	return 0;
+}
+
+uint32_t names_func(struct names *names, uint32_t label)
+{
+	if (!has_label(names, label)) {
+		if (label ? names->fetch_labels(names, names->known_labels + 1) :
+			    names_add_label(names, 0, "[unknown]", ""))
+			return 0;
+	}
+	if (has_label(names, label))
+		return names->funcs.items[label];
+	msg_error("an event names function %u, which the module does not know", label);
+	return 0;
+}
+
+static int need_node(struct names *names, uint32_t id)
+{
+	for (int tries = 0; !has_node(names, id); tries++) {
+		if (tries == FETCH_TRIES)
+			return msg_error("an event names stack %u, which the module does not know",
+					 id);
+		if (tries)
+			usleep(FETCH_PAUSE_US);
+		if (names->fetch_nodes(names, names->known_nodes + 1))
+			return -1;
+	}
+	return 0;
+}
+
+static uint32_t add_stack(struct names *names, uint32_t id, bool cut)
+{
+	struct frame frames[KTRAIL_MAX_FRAMES];
+	struct stack stack = { .cut = cut };
+
+	/* The chain runs inwards, so the array fills from its end. */
+	while (id) {
+		struct ktrail_node node;
+		uint32_t func;
+
+		if (stack.count == KTRAIL_MAX_FRAMES) {
+			msg_error("the module sent a stack of over %u frames", KTRAIL_MAX_FRAMES);
+			return 0;
+		}
+		if (need_node(names, id))
+			return 0;
+		node = names->nodes.items[id];
+		func = names_func(names, node.label);
+		if (!func)
+			return 0;
+		frames[KTRAIL_MAX_FRAMES - ++stack.count] = (struct frame){ func, node.offset };
+		id = node.callee;
+	}
+	stack.frames = frames + KTRAIL_MAX_FRAMES - stack.count;
+	return catalog_add_stack(names->catalog, &stack);
+}
+
+uint32_t names_stack(struct names *names, uint32_t stack)
+{
+	uint32_t id = add_stack(names, stack & ~KTRAIL_STACK_CUT, stack & KTRAIL_STACK_CUT);
+
+	if (id)
+		*array_slot(&names->stacks, stack_index(stack)) = id;
+	return id;
+}
+
+uint32_t names_task(struct names *names, const struct ktrail_task_record *record)
+{
+	const size_t skip = offsetof(struct ktrail_task_record, key);
+	struct recent_task *recent = &names->recent_tasks[record->tid % NAMES_RECENT_TASKS];
+	char comm[KTRAIL_COMM_LEN + 1] = "";
+	struct task task = { record->key, record->pid, record->tid, comm };
+
+	if (recent->id &&
+	    !memcmp((char *)&recent->record + skip, (char *)record + skip, sizeof(*record) - skip))
+		return recent->id;
+	memcpy(comm, record->comm, KTRAIL_COMM_LEN);
+	recent->record = *record;
+	recent->id = catalog_add_task(names->catalog, &task);
+	return recent->id;
+}

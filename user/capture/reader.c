@@ -1,0 +1,222 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Reads the session that a file of /dev/ktrail has started or attached to. */
+#include "capture/reader.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "base/alloc.h"
+#include "base/message.h"
+
+static int take_label(const struct reply *label, void *names)
+{
+	return names_add_label(names, reply_u32(label, KTRAIL_A_INDEX),
+			       reply_string(label, KTRAIL_A_NAME),
+			       reply_string(label, KTRAIL_A_MODULE));
+}
+
+static int take_labels(const struct reply *reply, void *names)
+{
+	return reply_each(reply, KTRAIL_A_LABEL, take_label, names);
+}
+
+static int take_nodes(const struct reply *reply, void *names)
+{
+	struct nlattr *attribute;
+	int left;
+
+	nla_for_each_attr(attribute, reply->all, reply->length, left) {
+		const struct ktrail_node *nodes = nla_data(attribute);
+
+		if (nla_type(attribute) != KTRAIL_A_NODES)
+			continue;
+		for (size_t i = 0; i < nla_len(attribute) / sizeof(*nodes); i++)
+			if (names_add_node(names, &nodes[i]))
+				return -1;
+	}
+	return 0;
+}
+
+static int fetch_labels(struct names *names, uint32_t first)
+{
+	struct nl_msg *request = control_request(names->source, KTRAIL_CMD_LABELS);
+
+	request_add_u32(request, KTRAIL_A_INDEX, first);
+	return control_call(names->source, "read function names", request, take_labels, names);
+}
+
+static int fetch_nodes(struct names *names, uint32_t first)
+{
+	struct nl_msg *request = control_request(names->source, KTRAIL_CMD_NODES);
+
+	request_add_u32(request, KTRAIL_A_INDEX, first);
+	return control_call(names->source, "read stacks", request, take_nodes, names);
+}
+
+static int map_ring(struct reader *reader, uint32_t cpu)
+{
+	const size_t page = getpagesize(), length = page + reader->ring_size;
+	char *memory = mmap(NULL, length, PROT_READ | (reader->standing ? 0 : PROT_WRITE),
+			    MAP_SHARED, reader->control->device, page + cpu * length);
+	struct ring *ring;
+
+	if (memory == MAP_FAILED)
+		return msg_errno("cannot map the ring of CPU %u", cpu);
+	ring = xmalloc(sizeof(*ring));
+	ring_init(ring, (void *)memory, memory + page, reader->ring_size, reader->standing);
+	ring->cpu = cpu;
+	ring->names = &reader->names;
+	merge_add(&reader->merge, ring);
+	*array_slot(&reader->mapped, cpu) = true;
+	return 0;
+}
+
+static int take_status(const struct reply *reply, void *context)
+{
+	struct nlattr *cpus = reply->by_type[KTRAIL_A_CPUS];
+	uint32_t size = reply_u32(reply, KTRAIL_A_RING_SIZE);
+	uint32_t limit = cpus ? nla_len(cpus) / 4 * 32 : 0;
+	struct reader *reader = context;
+
+	if (size < KTRAIL_MIN_RING_SIZE || size > KTRAIL_MAX_RING_SIZE || size & (size - 1))
+		return msg_error("the module reports an impossible ring size, %u", size);
+	reader->ring_size = size;
+	reader->clock = reply_u64(reply, KTRAIL_A_NOW);
+	for (uint32_t cpu = 0; cpu < limit; cpu++) {
+		const uint32_t *words = nla_data(cpus);
+
+		if (words[cpu / 32] >> cpu % 32 & 1 && !*array_slot(&reader->mapped, cpu) &&
+		    map_ring(reader, cpu))
+			return -1;
+	}
+	return 0;
+}
+
+static uint32_t rings_made(const struct reader *reader)
+{
+	return __atomic_load_n(&reader->page->rings, __ATOMIC_ACQUIRE);
+}
+
+int reader_sync(struct reader *reader)
+{
+	reader->rings_seen = rings_made(reader);
+	return control_call(reader->control, "read the session's status",
+			    control_request(reader->control, KTRAIL_CMD_STATUS), take_status,
+			    reader);
+}
+
+struct reader *reader_new(struct control *control, struct catalog *catalog, bool standing)
+{
+	void *page = mmap(NULL, getpagesize(), PROT_READ, MAP_SHARED, control->device, 0);
+	struct reader *reader;
+
+	if (page == MAP_FAILED) {
+		msg_errno("cannot map the session");
+		return NULL;
+	}
+	reader = xcalloc(1, sizeof(*reader));
+	reader->control = control;
+	reader->standing = standing;
+	reader->page = page;
+	reader->gate.catalog = reader->names.catalog = catalog;
+	reader->names.fetch_labels = fetch_labels;
+	reader->names.fetch_nodes = fetch_nodes;
+	reader->names.source = control;
+	if (!reader_sync(reader))
+		return reader;
+	reader_free(reader);
+	return NULL;
+}
+
+void reader_free(struct reader *reader)
+{
+	if (!reader)
+		return;
+	for (size_t i = 0; i < reader->merge.rings.count; i++) {
+		struct ring *ring = reader->merge.rings.items[i];
+
+		munmap(ring->page, getpagesize() + ring->size);
+		ring_release(ring);
+		free(ring);
+	}
+	munmap((void *)reader->page, getpagesize());
+	merge_release(&reader->merge);
+	names_release(&reader->names);
+	gate_release(&reader->gate);
+	array_free(&reader->mapped);
+	free(reader);
+}
+
+static int map_new_rings(struct reader *reader)
+{
+	return rings_made(reader) == reader->rings_seen ? 0 : reader_sync(reader);
+}
+
+int reader_begin_pass(struct reader *reader)
+{
+	if (map_new_rings(reader))
+		return -1;
+	merge_mark(&reader->merge);
+	if (map_new_rings(reader))
+		return -1;
+	return merge_load(&reader->merge);
+}
+
+static bool is_gated(const struct reader *reader)
+{
+	return reader->standing || reader->gate.limit;
+}
+
+int reader_next(struct reader *reader)
+{
+	ssize_t count;
+
+	if (reader->merge.horizon > reader->gate.horizon) {
+		gate_forget_before(&reader->gate, reader->merge.horizon);
+		reader->events[0] =
+			(struct event){ .time = reader->merge.horizon, .kind = EVENT_GAP };
+		reader->count = 1;
+		return 1;
+	}
+	count = merge_read(&reader->merge, reader->events);
+	if (count <= 0)
+		return count;
+	reader->count = is_gated(reader) ? gate_filter(&reader->gate, reader->events, count) :
+					   (size_t)count;
+	return 1;
+}
+
+uint64_t reader_calls(const struct reader *reader)
+{
+	uint64_t calls = 0;
+
+	if (is_gated(reader))
+		return reader->gate.calls;
+	for (size_t i = 0; i < reader->merge.rings.count; i++)
+		calls += reader->merge.rings.items[i]->calls;
+	return calls;
+}
+
+static void add_losses(uint64_t lost[LOSSES], const __u64 *counters)
+{
+	static const enum loss causes[] = {
+		[KTRAIL_LOSS_RING] = LOSS_RING,	    [KTRAIL_LOSS_POOL] = LOSS_POOL,
+		[KTRAIL_LOSS_DEPTH] = LOSS_DEPTH,   [KTRAIL_LOSS_RECURSION] = LOSS_RECURSION,
+		[KTRAIL_LOSS_PAUSED] = LOSS_PAUSED, [KTRAIL_LOSS_RETURN] = LOSS_RETURN,
+		[KTRAIL_LOSS_STACK] = LOSS_STACK,
+	};
+
+	for (size_t slot = 0; slot < ARRAY_SIZE(causes); slot++)
+		lost[causes[slot]] += __atomic_load_n(&counters[slot], __ATOMIC_RELAXED);
+}
+
+void reader_losses(const struct reader *reader, uint64_t lost[LOSSES])
+{
+	memset(lost, 0, LOSSES * sizeof(*lost));
+	add_losses(lost, reader->page->lost);
+	lost[LOSS_OVERWRITTEN] = reader->gate.too_old;
+	for (size_t i = 0; i < reader->merge.rings.count; i++) {
+		add_losses(lost, reader->merge.rings.items[i]->page->lost);
+		lost[LOSS_OVERWRITTEN] += reader->merge.rings.items[i]->overwritten;
+	}
+}

@@ -1,0 +1,47 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Reads the session that a file of /dev/ktrail has started or attached to. */
+#ifndef CAPTURE_READER_H
+#define CAPTURE_READER_H
+
+#include "capture/control.h"
+#include "capture/gate.h"
+#include "capture/merge.h"
+
+struct reader {
+	struct control *control;
+	bool standing;
+	struct gate gate; /* used for standing hooks, and where it has a limit */
+
+	struct names names;
+	struct merge merge;
+	const struct ktrail_session_page *page;
+	uint32_t rings_seen;
+	uint32_t ring_size;
+	u32_array mapped; /* the CPUs */
+	uint64_t clock; /* the records' clock at the last reader_sync() */
+
+	/* The batch that reader_next() gave. */
+	struct event events[MERGE_BATCH];
+	size_t count;
+};
+
+/* Returns NULL after reporting the error. */
+struct reader *reader_new(struct control *control, struct catalog *catalog, bool standing);
+void reader_free(struct reader *reader);
+
+/* The following three return -1 after reporting an error. */
+
+/* Reads the module's clock, and maps any new rings. */
+int reader_sync(struct reader *reader);
+
+/* Begins a pass over what has been written so far. */
+int reader_begin_pass(struct reader *reader);
+
+/* Returns 1 with the pass's next batch, which may be empty, or 0 once the pass is over. */
+int reader_next(struct reader *reader);
+
+/* So far. */
+uint64_t reader_calls(const struct reader *reader);
+void reader_losses(const struct reader *reader, uint64_t lost[LOSSES]);
+
+#endif

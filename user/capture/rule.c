@@ -1,0 +1,148 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A rule: what to hook, for whom, and what to record. */
+#include "capture/rule.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <unistd.h>
+
+#include "base/message.h"
+#include "base/units.h"
+#include "capture/lookup.h"
+
+struct hook_visit {
+	reply_handler *handler;
+	void *context;
+};
+
+void rule_release(struct rule *rule)
+{
+	string_array_free(&rule->targets);
+	whom_release(&rule->whom);
+}
+
+int rule_check_targets(struct control *control, struct rule *rule)
+{
+	match_array matches = { 0 };
+	int status = lookup_targets(control, &rule->targets, LOOKUP_TO_HOOK, &matches);
+
+	match_array_free(&matches);
+	return status;
+}
+
+/* The options, as `hook ls` shows them. */
+static void add_note(struct nl_msg *request, const struct rule *rule)
+{
+	struct buffer note = { 0 };
+	char *text;
+
+	whom_describe(&rule->whom, true, &note);
+	if (rule->no_stack || rule->all_stacks)
+		buffer_puts(&note, rule->no_stack ? " --no-stack" : " --all-stacks");
+	if (rule->count)
+		buffer_printf(&note, " --count %" PRIu64, rule->count);
+	if (rule->duration)
+		buffer_printf(&note, " --duration %.9gs", (double)rule->duration / NS_PER_S);
+	text = buffer_string(&note);
+	text += *text == ' ';
+	if (strlen(text) >= KTRAIL_MAX_NOTE_LEN)
+		strcpy(text + KTRAIL_MAX_NOTE_LEN - sizeof("..."), "...");
+	if (*text)
+		request_add_string(request, KTRAIL_A_NOTE, text);
+	buffer_free(&note);
+}
+
+static void add_words(struct nl_msg *request, int type, const u32_array *words)
+{
+	if (words->count)
+		request_add(request, type, words->items, words->count * sizeof(*words->items));
+}
+
+static void add_whom(struct nl_msg *request, const struct whom *whom, pid_t exec_pid)
+{
+	add_words(request, KTRAIL_A_PIDS, &whom->pids);
+	add_words(request, KTRAIL_A_TIDS, &whom->tids);
+	add_words(request, KTRAIL_A_CPUS, &whom->cpus);
+	if (whom->comms.count)
+		request_add(request, KTRAIL_A_COMMS, whom->comms.items,
+			    whom->comms.count * sizeof(*whom->comms.items));
+	if (exec_pid)
+		request_add_u32(request, KTRAIL_A_EXEC_PID, exec_pid);
+	if (exec_pid || (whom->children && whom_has_ids(whom)))
+		request_add(request, KTRAIL_A_CHILDREN, NULL, 0);
+}
+
+static int draft(struct control *control, const struct rule *rule, pid_t exec_pid, int cgroup)
+{
+	struct nl_msg *request = control_request(control, KTRAIL_CMD_PREPARE);
+
+	add_whom(request, &rule->whom, exec_pid);
+	if (cgroup >= 0)
+		request_add_u32(request, KTRAIL_A_CGROUP_FD, cgroup);
+	if (rule->no_stack || rule->all_stacks)
+		request_add_u32(request, KTRAIL_A_STACKS,
+				rule->no_stack ? KTRAIL_STACKS_NONE : KTRAIL_STACKS_ALL);
+	if (rule->count)
+		request_add_u64(request, KTRAIL_A_COUNT, rule->count);
+	if (rule->duration)
+		request_add_u64(request, KTRAIL_A_DURATION, rule->duration);
+	add_note(request, rule);
+	return control_call(control, "prepare the hooks", request, NULL, NULL);
+}
+
+int rule_prepare(struct control *control, const struct rule *rule, pid_t exec_pid)
+{
+	int cgroup = rule->whom.cgroup ? whom_open_cgroup(&rule->whom) : -1;
+	const string_array *targets = &rule->targets;
+	int status;
+
+	if (rule->whom.cgroup && cgroup < 0)
+		return -1;
+	status = draft(control, rule, exec_pid, cgroup);
+	if (cgroup >= 0)
+		close(cgroup);
+	for (size_t sent = 0; !status && sent < targets->count;) {
+		struct nl_msg *request = control_request(control, KTRAIL_CMD_ADD_TARGETS);
+
+		sent += request_add_targets(request, targets->items + sent, targets->count - sent);
+		status = control_call(control, "add the targets", request, NULL, NULL);
+	}
+	return status;
+}
+
+static int take_functions(const struct reply *reply, void *functions)
+{
+	*(uint32_t *)functions = reply_u32(reply, KTRAIL_A_FUNCTIONS);
+	return 0;
+}
+
+int rule_start(struct control *control, const struct rule *rule, bool standing, uint32_t *functions)
+{
+	struct nl_msg *request = control_request(control, KTRAIL_CMD_START);
+
+	if (standing)
+		request_add(request, KTRAIL_A_STANDING, NULL, 0);
+	if (rule->ring_size)
+		request_add_u32(request, KTRAIL_A_RING_SIZE, rule->ring_size);
+	if (!control_call(control, "hook", request, take_functions, functions))
+		return 0;
+	if (control->error == ENOMEM && rule->ring_size)
+		msg_hint("--buffer takes %s for each CPU; try less",
+			 format_size(rule->ring_size).text);
+	return -1;
+}
+
+static int visit_hooks(const struct reply *reply, void *context)
+{
+	const struct hook_visit *visit = context;
+
+	return reply_each(reply, KTRAIL_A_HOOK, visit->handler, visit->context);
+}
+
+int rule_each_standing(struct control *control, reply_handler *handler, void *context)
+{
+	struct hook_visit visit = { handler, context };
+
+	return control_call(control, "list the standing hooks",
+			    control_request(control, KTRAIL_CMD_HOOKS), visit_hooks, &visit);
+}

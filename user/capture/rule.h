@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A rule: what to hook, for whom, and what to record. */
+#ifndef CAPTURE_RULE_H
+#define CAPTURE_RULE_H
+
+#include "capture/target.h"
+#include "capture/whom.h"
+
+/* Numbers are 0 where the user gave none. */
+struct rule {
+	string_array targets;
+	struct whom whom;
+	bool no_stack;
+	bool all_stacks;
+	uint64_t count;
+	uint64_t duration;
+	uint32_t ring_size;
+};
+
+void rule_release(struct rule *rule);
+
+/* All but rule_release() return 0, or -1 after reporting the error. */
+
+/* Checks the targets against the kernel; see lookup_targets(). */
+int rule_check_targets(struct control *control, struct rule *rule);
+
+/* Drafts the rule. With @exec_pid, it is for that process from its next exec on. */
+int rule_prepare(struct control *control, const struct rule *rule, pid_t exec_pid);
+
+/* Hooks the draft, in the device's own session or the standing one. */
+int rule_start(struct control *control, const struct rule *rule, bool standing,
+	       uint32_t *functions);
+
+/* Passes each standing target, as {TARGET FUNCTIONS [NOTE]}, to the handler. */
+int rule_each_standing(struct control *control, reply_handler *handler, void *context);
+
+#endif

@@ -1,0 +1,80 @@
+// SPDX-License-Identifier: GPL-2.0
+/* ktrail record: calls into a file. */
+#include <unistd.h>
+
+#include "base/message.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "commands/list.h"
+#include "commands/rule_options.h"
+#include "recording/writer.h"
+
+static int record(struct capture_plan *plan, const char *path)
+{
+	struct sink *sink = recording_sink_new(path);
+	bool to_stdout = !strcmp(path, "-");
+	struct capture_result result;
+	int status;
+
+	if (!sink)
+		return -1;
+	plan->verb = "recording";
+	plan->output = to_stdout ? STDOUT_FILENO : -1;
+	plan->binary = true;
+	status = capture_run(plan, sink, &result);
+	if (result.complete)
+		msg_status("recorded %s call%s to %s (%s)", format_count(result.calls).text,
+			   plural(result.calls), to_stdout ? "standard output" : path,
+			   format_size(recording_sink_size(sink)).text);
+	sink->destroy(sink);
+	return status;
+}
+
+static int run(int argc, char **argv)
+{
+	struct rule_settings settings = { .output = RECORDING_DEFAULT_PATH };
+	struct arguments arguments = command_parse(&record_command, argc, argv, &settings);
+	int status;
+
+	rule_settings_finish(&record_command, &settings, &arguments);
+	if (settings.dry_run)
+		status = list_functions(&settings.plan.rule.targets, LOOKUP_TO_HOOK, NULL);
+	else
+		status = record(&settings.plan, settings.output);
+	rule_release(&settings.plan.rule);
+	return status;
+}
+
+static const struct option_spec options[] = {
+	{ "no-follow", 0, NULL, "without a TARGET: save what has been caught so far, and exit",
+	  option_flag, offsetof(struct rule_settings, plan.no_follow) },
+	{ "output", 'o', "FILE",
+	  "write to FILE (default: " RECORDING_DEFAULT_PATH "); one that exists becomes FILE.old",
+	  option_string, offsetof(struct rule_settings, output) },
+	{ 0 },
+};
+
+const struct command record_command = {
+	.name = "record",
+	.summary = "hook functions and save their calls to a file",
+	.usage = "[OPTION...] TARGET... [-- CMD...]\n"
+		 "[OPTION...] [--no-follow]",
+	.description =
+		"Hooks kernel functions and saves their calls for tree, flame, info and export.\n"
+		"With CMD, it traces that command and its descendants, and exits with its status.\n"
+		"Without a TARGET, it saves what the standing hooks catch. Needs root.\n\n" TARGET_HELP,
+	.groups = (const struct option_group[]){ RULE_OPTION_GROUPS,
+						 { "Options", options, 0 },
+						 { 0 } },
+	.examples =
+		(const struct example[]){
+			{ "sudo ktrail record show_cpus_attr -- cat /sys/devices/system/cpu/online",
+			  "one command's calls; 'ktrail tree' then shows them" },
+			{ "sudo ktrail record 'vfs_*' -d 10 -o vfs.data",
+			  "ten seconds of everyone's file system calls" },
+			{ "sudo ktrail record --no-follow", "what the standing hooks have caught" },
+			{ 0 },
+		},
+	.takes_cmd = true,
+	.run = run,
+};

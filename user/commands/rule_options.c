@@ -1,0 +1,135 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The options that trace, record and hook share. */
+#include "commands/rule_options.h"
+
+#include "base/message.h"
+#include "base/units.h"
+#include "commands/help.h"
+
+static int set_ring_size(void *field, const char *option, const char *value)
+{
+	uint32_t *size = field;
+	uint64_t wanted;
+
+	if (parse_size(option, value, &wanted))
+		return -1;
+	if (wanted < KTRAIL_MIN_RING_SIZE || wanted > KTRAIL_MAX_RING_SIZE)
+		return msg_error("%s: '%s' is out of range; give %uK to %uG", option, value,
+				 KTRAIL_MIN_RING_SIZE >> 10, KTRAIL_MAX_RING_SIZE >> 30);
+	for (*size = KTRAIL_MIN_RING_SIZE; *size < wanted;)
+		*size *= 2;
+	return 0;
+}
+
+static int refuse_g(void *field UNUSED, const char *option UNUSED, const char *value UNUSED)
+{
+	msg_error(
+		"-g is perf's option; ktrail records the stack of each outermost call without it");
+	msg_hint("--all-stacks records every call's; to see what a function calls, hook those too");
+	return -1;
+}
+
+const struct option_spec whom_options[] = {
+	{ "pid", 'p', "PID,...", "these processes, with all their threads", whom_parse_ids,
+	  offsetof(struct rule, whom.pids) },
+	{ "tid", 0, "TID,...", "these threads", whom_parse_ids, offsetof(struct rule, whom.tids) },
+	{ "children", 0, NULL, "with --pid or --tid: also the processes they start", option_flag,
+	  offsetof(struct rule, whom.children) },
+	{ "comm", 0, "NAME,...", "tasks of these names", whom_parse_comms,
+	  offsetof(struct rule, whom.comms) },
+	{ "cgroup", 0, "PATH", "tasks in this cgroup or below it", option_string,
+	  offsetof(struct rule, whom.cgroup) },
+	{ "cpu", 'C', "LIST", "calls made on these CPUs, as in 0,4-7", whom_parse_cpus,
+	  offsetof(struct rule, whom.cpus) },
+	{ "all", 'a', NULL, "everyone, kworkers and interrupts too; the default without CMD",
+	  option_flag, offsetof(struct rule, whom.all) },
+	{ 0 },
+};
+
+const struct option_spec limit_options[] = {
+	{ "duration", 'd', "TIME", "after this long, as in 5 or 200ms, even if CMD ends sooner",
+	  option_seconds, offsetof(struct rule, duration) },
+	{ "count", 'n', "N", "after N outermost calls, with all that is nested in them",
+	  option_count, offsetof(struct rule, count) },
+	{ 0 },
+};
+
+const struct option_spec hook_options[] = {
+	{ "no-stack", 0, NULL, "record no stacks; by default each outermost call has its own",
+	  option_flag, offsetof(struct rule_settings, plan.rule.no_stack) },
+	{ "all-stacks", 0, NULL, "record the stack of every call, nested ones too", option_flag,
+	  offsetof(struct rule_settings, plan.rule.all_stacks) },
+	{ "buffer", 'b', "SIZE", "the ring of each CPU (default: 4M; 1M for standing hooks)",
+	  set_ring_size, offsetof(struct rule_settings, plan.rule.ring_size) },
+	{ "dry-run", 0, NULL, "print the functions that would be hooked, and do no more",
+	  option_flag, offsetof(struct rule_settings, dry_run) },
+	{ "call-graph", 'g', NULL, NULL, refuse_g, 0 },
+	{ 0 },
+};
+
+void parse_targets(char **operands, int count, string_array *targets)
+{
+	for (int i = 0; i < count; i++)
+		if (target_parse(targets, operands[i]))
+			exit(failure_status() == FAILURE_WITH_COMMAND ? FAILURE_WITH_COMMAND :
+									MISUSE_STATUS);
+}
+
+/* An option that only the hooks themselves can honour, or NULL. */
+static const char *hook_time_option(const struct rule *rule)
+{
+	if (rule->whom.cgroup)
+		return "--cgroup";
+	if (rule->whom.children)
+		return "--children";
+	if (rule->all_stacks)
+		return "--all-stacks";
+	return rule->ring_size ? "--buffer" : NULL;
+}
+
+static void check_standing(const struct command *command, const struct rule_settings *settings)
+{
+	const struct capture_plan *plan = &settings->plan;
+	const char *option = hook_time_option(&plan->rule);
+
+	if (settings->dry_run)
+		command_misuse(command, "--dry-run needs a TARGET");
+	if (option)
+		command_misuse(command,
+			       "without a TARGET this reads the standing hooks, so give %s to "
+			       "'ktrail hook add'",
+			       option);
+	if (plan->no_follow && (plan->cmd || plan->rule.duration))
+		command_misuse(command, "--no-follow exits at once, so it cannot go with %s",
+			       plan->cmd ? "a command" : "--duration");
+	if (plan->cmd && !whom_given(&plan->rule.whom))
+		command_misuse(command,
+			       "name a function before '--', or add -a to read the standing hooks "
+			       "while '%s' runs",
+			       plan->cmd[0]);
+}
+
+void rule_settings_finish(const struct command *command, struct rule_settings *settings,
+			  const struct arguments *arguments)
+{
+	struct capture_plan *plan = &settings->plan;
+	struct rule *rule = &plan->rule;
+
+	plan->cmd = arguments->cmd;
+	plan->command_line = command_line();
+	parse_targets(arguments->operands, arguments->count, &rule->targets);
+	if (rule->whom.all && whom_filters_tasks(&rule->whom))
+		command_misuse(command,
+			       "-a means everyone, so it cannot go with --pid, --tid, --comm or "
+			       "--cgroup");
+	if (rule->whom.children && !whom_has_ids(&rule->whom) &&
+	    (!plan->cmd || whom_given(&rule->whom)))
+		command_misuse(command, "--children needs --pid or --tid");
+	if (rule->no_stack && rule->all_stacks)
+		command_misuse(command, "give --no-stack or --all-stacks, not both");
+	if (!rule->targets.count)
+		check_standing(command, settings);
+	else if (plan->no_follow)
+		command_misuse(command,
+			       "--no-follow is for reading standing hooks, with no TARGET");
+}

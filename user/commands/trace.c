@@ -1,0 +1,79 @@
+// SPDX-License-Identifier: GPL-2.0
+/* ktrail trace: a live call tree. */
+#include "commands/list.h"
+#include "commands/rule_options.h"
+#include "views/tree.h"
+
+static int trace(struct capture_plan *plan, const char *path)
+{
+	struct tree_options options = { .live = !plan->no_follow };
+	struct capture_result result;
+	struct output output;
+	struct sink *sink;
+	int status;
+
+	if (output_open(&output, path))
+		return -1;
+	plan->verb = "tracing";
+	plan->output = output.fd;
+	plan->impatient = true;
+	sink = tree_sink_new(&output, &options);
+	status = capture_run(plan, sink, &result);
+	sink->destroy(sink);
+	if (!result.began)
+		output_abandon(&output);
+	else if (output_close(&output) < 0)
+		status = -1;
+	return status;
+}
+
+static int run(int argc, char **argv)
+{
+	struct rule_settings settings = { 0 };
+	struct arguments arguments = command_parse(&trace_command, argc, argv, &settings);
+	int status;
+
+	rule_settings_finish(&trace_command, &settings, &arguments);
+	if (settings.dry_run)
+		status = list_functions(&settings.plan.rule.targets, LOOKUP_TO_HOOK, NULL);
+	else
+		status = trace(&settings.plan, settings.output);
+	rule_release(&settings.plan.rule);
+	return status;
+}
+
+static const struct option_spec options[] = {
+	{ "no-follow", 0, NULL, "without a TARGET: show what has been caught so far, and exit",
+	  option_flag, offsetof(struct rule_settings, plan.no_follow) },
+	{ "output", 'o', "FILE", "write to FILE instead of stdout", option_string,
+	  offsetof(struct rule_settings, output) },
+	{ 0 },
+};
+
+const struct command trace_command = {
+	.name = "trace",
+	.summary = "hook functions and print their calls as a live tree",
+	.usage = "[OPTION...] TARGET... [-- CMD...]\n"
+		 "[OPTION...] [--no-follow]",
+	.description =
+		"Hooks kernel functions and prints each call, with its duration and its callers,\n"
+		"as it happens. With CMD, it traces that command and its descendants, and exits\n"
+		"with its status. Without a TARGET, it shows what the standing hooks have caught,\n"
+		"and follows them. Needs root.\n\n" TARGET_HELP,
+	.groups = (const struct option_group[]){ RULE_OPTION_GROUPS,
+						 { "Options", options, 0 },
+						 { 0 } },
+	.examples =
+		(const struct example[]){
+			{ "sudo ktrail trace show_cpus_attr -- cat /sys/devices/system/cpu/online",
+			  "who calls a function, and how long it takes" },
+			{ "sudo ktrail trace sys:read vfs_read 'ext4_*' -p 1234",
+			  "a running process's reads, as nested calls" },
+			{ "sudo ktrail trace -n 5 tcp_sendmsg", "the next five calls by anyone" },
+			{ "sudo ktrail trace 'loop:*' -a -- modprobe loop",
+			  "a module from its first moment" },
+			{ 0 },
+		},
+	.takes_cmd = true,
+	.run = run,
+};
