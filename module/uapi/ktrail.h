@@ -34,6 +34,7 @@
 
 #define KTRAIL_MAX_RULES 32
 #define KTRAIL_MAX_SESSIONS 16 /* the standing one included */
+#define KTRAIL_MAX_FILES 64
 #define KTRAIL_MAX_TARGETS 262144 /* per rule */
 #define KTRAIL_MAX_TARGET_LEN 600
 #define KTRAIL_MAX_IDS 256 /* per list of pids, tids or comms */
@@ -168,10 +169,6 @@ struct ktrail_node {
 #define KTRAIL_DEFAULT_RING_SIZE (4U << 20)
 #define KTRAIL_DEFAULT_STANDING_RING_SIZE (1U << 20)
 
-struct ktrail_session_page {
-	__u32 rings; /* grows before a new ring's first record; STATUS names its CPU */
-};
-
 enum ktrail_loss {
 	/* Whole calls: neither the entry nor the return was recorded. */
 	KTRAIL_LOSS_RING, /* the ring was full */
@@ -183,6 +180,12 @@ enum ktrail_loss {
 	KTRAIL_LOSS_RETURN, /* the ring was full */
 	KTRAIL_LOSS_STACK, /* the stack is marked KTRAIL_STACK_CUT */
 	KTRAIL_LOSS_SLOTS = 16
+};
+
+struct ktrail_session_page {
+	__u32 rings; /* grows before a new ring's first record; STATUS names its CPU */
+	__u32 reserved[15];
+	__u64 lost[KTRAIL_LOSS_SLOTS]; /* on CPUs that came online with no memory for a ring */
 };
 
 /*

@@ -1,0 +1,17 @@
+# SPDX-License-Identifier: GPL-2.0
+obj-m := ktrail.o
+
+ktrail-y := $(addprefix module/, \
+	call.o client.o cpu.o device.o engine.o hooks.o label.o main.o netlink.o netlink_dump.o \
+	object.o probes.o reader.o ring.o rule.o session.o shadow.o stack.o standing.o symbols.o \
+	target.o whom.o arch/$(SRCARCH)/trampoline.o arch/$(SRCARCH)/unwind.o)
+
+ktrail-includes := -I$(src)/module -I$(src)/module/arch/$(SRCARCH) -I$(obj)/module
+ccflags-y := $(ktrail-includes) -DKTRAIL_VERSION='"$(shell cat $(src)/VERSION)"'
+ccflags-y += -D'pr_fmt(fmt)=KBUILD_MODNAME ": " fmt'
+asflags-y := $(ktrail-includes)
+
+# Nothing in the module may be hookable, by itself or by another tracer.
+ccflags-remove-y := $(CC_FLAGS_FTRACE)
+
+include $(src)/module/compat/Kbuild.include

@@ -1,0 +1,84 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What the module needs to know about x86-64. */
+#ifndef KT_ARCH_H
+#define KT_ARCH_H
+
+#include <linux/sched/task_stack.h>
+#include <linux/uaccess.h>
+#include <asm/ibt.h>
+#include <asm/text-patching.h>
+
+#include "compat/compat.h"
+
+#ifndef CONFIG_X86_64
+#error "ktrail needs a kernel with CONFIG_X86_64"
+#endif
+
+#define KT_ARCH_SYSCALL_PREFIX "__x64_sys_"
+
+/* Bytes before each compiled function that have a symbol of their own. */
+#ifdef CONFIG_CALL_PADDING
+#define KT_ARCH_PADDING CONFIG_FUNCTION_PADDING_BYTES
+#else
+#define KT_ARCH_PADDING 0
+#endif
+
+/* Not a function: hooked calls return here. */
+extern const char kt_arch_trampoline[];
+#define KT_TRAMPOLINE ((unsigned long)kt_arch_trampoline)
+
+/* Where the return address of the function being entered is kept. */
+static __always_inline unsigned long *kt_arch_return_slot(struct ftrace_regs *fregs)
+{
+	return (unsigned long *)arch_ftrace_regs(fregs)->regs.sp;
+}
+
+static __always_inline bool kt_arch_on_task_stack(const void *address)
+{
+	return (unsigned long)address - (unsigned long)task_stack_page(current) < THREAD_SIZE;
+}
+
+/* A CPU that wakes from suspend runs for a while on a stack that has no kernel address. */
+static __always_inline bool kt_arch_on_startup_stack(const void *address)
+{
+	return (long)address >= 0;
+}
+
+/* The end of the kernel's text has a symbol, but others at the same address may hide it. */
+static inline bool kt_arch_is_code(unsigned long address)
+{
+	unsigned int level;
+	const pte_t *entry = lookup_address(address, &level);
+
+	return entry && pte_present(*entry) && pte_exec(*entry);
+}
+
+/* An idle site, one in use, or one that is being patched. */
+static inline bool kt_arch_looks_like_site(const u8 *code)
+{
+	static const u8 nop[MCOUNT_INSN_SIZE] = { 0x0f, 0x1f, 0x44, 0x00, 0x00 };
+
+	return !memcmp(code, nop, sizeof(nop)) || code[0] == CALL_INSN_OPCODE ||
+	       code[0] == INT3_INSN_OPCODE;
+}
+
+/* The address that ftrace would report for a function, or 0. Only ftrace can confirm it. */
+static inline unsigned long kt_arch_site(unsigned long function)
+{
+	u8 code[ENDBR_INSN_SIZE + MCOUNT_INSN_SIZE];
+
+	if (copy_from_kernel_nofault(code, (void *)function, sizeof(code)))
+		return 0;
+	if (kt_arch_looks_like_site(code))
+		return function;
+	return kt_arch_looks_like_site(code + ENDBR_INSN_SIZE) ? function + ENDBR_INSN_SIZE : 0;
+}
+
+/* How to get from a return address's frame to its caller's. */
+struct kt_arch_step {
+	u16 size; /* bytes from the base register to the caller's stack pointer */
+	s16 saved_bp; /* where rbp is kept, from the caller's stack pointer; 0 if it is unchanged */
+	u8 kind;
+};
+
+#endif

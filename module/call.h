@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The hot path: a hooked function is entered, and returns. */
+#ifndef KT_CALL_H
+#define KT_CALL_H
+
+#include <linux/ftrace.h>
+
+void kt_call_enter(unsigned long ip, unsigned long parent_ip, struct ftrace_ops *ops,
+		   struct ftrace_regs *fregs);
+
+/* From the trampoline. Leaves the address to go on at in @slot. */
+asmlinkage void kt_call_leave(unsigned long *slot);
+
+#endif

@@ -1,0 +1,48 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The module is written for the newest kernel; this makes older ones look like it. */
+#ifndef KT_COMPAT_H
+#define KT_COMPAT_H
+
+#include "compat/features.h"
+
+#ifndef CONFIG_DYNAMIC_FTRACE
+#error "ktrail needs a kernel with CONFIG_DYNAMIC_FTRACE"
+#endif
+/* Without it the kernel leaves __switch_to hookable, which returns in another task. */
+#ifndef CONFIG_FUNCTION_GRAPH_TRACER
+#error "ktrail needs a kernel with CONFIG_FUNCTION_GRAPH_TRACER"
+#endif
+#ifndef CONFIG_KALLSYMS
+#error "ktrail needs a kernel with CONFIG_KALLSYMS"
+#endif
+#ifndef CONFIG_SYSFS
+#error "ktrail needs a kernel with CONFIG_SYSFS"
+#endif
+
+#ifdef __ASSEMBLY__
+
+#include <asm/unwind_hints.h>
+
+#ifndef UNWIND_HINT_TYPE_UNDEFINED
+/* Not UNWIND_HINT_EMPTY: that marks a clean end, and livepatch would trust the cut stack. */
+#define UNWIND_HINT_UNDEFINED UNWIND_HINT type = UNWIND_HINT_TYPE_CALL end = 0
+#endif
+
+#else
+
+#include <linux/ftrace.h>
+#include <linux/mm.h>
+
+#ifndef KT_HAVE_VM_FLAGS_CLEAR
+static inline void vm_flags_clear(struct vm_area_struct *vma, unsigned long flags)
+{
+	vma->vm_flags &= ~flags;
+}
+#endif
+
+#ifndef arch_ftrace_regs
+#define arch_ftrace_regs(fregs) (fregs)
+#endif
+
+#endif
+#endif

@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What all sessions share, which exists only while there is one, and the lock over all control. */
+#ifndef KT_ENGINE_H
+#define KT_ENGINE_H
+
+#include <linux/moduleparam.h>
+#include <linux/mutex.h>
+#include <linux/netlink.h>
+
+/* Taken before the CPU hotplug lock and ftrace's locks; never under mmap_lock. */
+extern struct mutex kt_lock;
+
+int kt_engine_get(void);
+void kt_engine_put(void);
+void kt_engine_exit(void);
+
+bool kt_locked_down(void);
+
+/* Evaluates to @err, after giving the requester the cause in words. */
+#define kt_fail(ack, err, why)            \
+	({                                \
+		NL_SET_ERR_MSG(ack, why); \
+		(err);                    \
+	})
+
+/* An unsigned int parameter that is set at load time, within bounds. */
+#define KT_BOUNDED_PARAM(name, variable, min, max)                                   \
+	static int set_##name(const char *text, const struct kernel_param *param)    \
+	{                                                                            \
+		int err = param_set_uint_minmax(text, param, min, max);              \
+                                                                                     \
+		if (err)                                                             \
+			pr_err(#name "= takes a number from %u to %u\n", min, max);  \
+		return err;                                                          \
+	}                                                                            \
+	static const struct kernel_param_ops name##_ops = { .set = set_##name,       \
+							    .get = param_get_uint }; \
+	module_param_cb(name, &name##_ops, &variable, 0444)
+
+#endif

@@ -1,0 +1,149 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Makes ftrace and the hook table agree with the symbols that rules have marked. */
+#include <linux/ftrace.h>
+#include <linux/slab.h>
+
+#include "call.h"
+#include "cpu.h"
+#include "engine.h"
+#include "hooks.h"
+#include "object.h"
+
+static struct ftrace_ops ops;
+static bool registered;
+
+static struct kt_hook_table empty = { .hooks = { {} } };
+struct kt_hook_table *kt_hook_table = &empty;
+
+static enum kt_role role_of(const char *name)
+{
+	if (!strcmp(name, "irq_enter_rcu") || !strcmp(name, "irq_exit_rcu"))
+		return KT_ROLE_INTERRUPT;
+	if (strstr(name, "sys_delete_module") || strstr(name, "_sys_call"))
+		return KT_ROLE_UNLOAD;
+	return KT_ROLE_NONE;
+}
+
+static unsigned int count_marked(void)
+{
+	const struct kt_object *object;
+	const struct kt_symbol *symbol;
+	unsigned int count = 0;
+
+	kt_for_each_symbol(object, symbol)
+		count += !!symbol->rules;
+	return count;
+}
+
+/* Returns how many @sites there are: several symbols may share one. */
+static unsigned int fill(struct kt_hook_table *table, unsigned long *sites)
+{
+	const struct kt_object *object;
+	const struct kt_symbol *symbol;
+	unsigned int count = 0;
+
+	kt_for_each_symbol(object, symbol) {
+		struct kt_hook *hook;
+
+		if (!symbol->rules)
+			continue;
+		hook = kt_hooks_probe(table, symbol->site);
+		if (!hook->site) {
+			hook->site = sites[count++] = symbol->site;
+			hook->label = symbol->label;
+			hook->role = role_of(kt_symbol_name(&object->symbols, symbol));
+		}
+		hook->rules |= symbol->rules;
+	}
+	return count;
+}
+
+/* ftrace leaves the freed filter in the ops, and would free it again. */
+static void reset_ops(void)
+{
+	ftrace_free_filter(&ops);
+	memset(&ops, 0, sizeof(ops));
+}
+
+static int arm(unsigned long *sites, unsigned int count, struct netlink_ext_ack *ack)
+{
+	int err = ftrace_set_filter_ips(&ops, sites, count, 0, 1);
+
+	if (err)
+		return kt_fail(ack, err, "ftrace refused the functions; see dmesg");
+	if (registered)
+		return 0;
+	ops.func = kt_call_enter;
+	/* This makes kernel.ftrace_enabled=0 an error, where it would otherwise be silence. */
+	ops.flags |= FTRACE_OPS_FL_PERMANENT;
+	err = register_ftrace_function(&ops);
+	registered = !err;
+	if (!err)
+		return 0;
+	reset_ops();
+	if (err == -EBUSY)
+		return kt_fail(ack, err, "ftrace is off; run sysctl kernel.ftrace_enabled=1");
+	return kt_fail(ack, err, "ftrace refused the hook; see dmesg");
+}
+
+/* An empty filter would hook everything, so the ops goes before its last address does. */
+static void disarm(void)
+{
+	if (!registered)
+		return;
+	WARN_ON_ONCE(unregister_ftrace_function(&ops));
+	reset_ops();
+	registered = false;
+}
+
+static void publish(struct kt_hook_table *table)
+{
+	struct kt_hook_table *old = kt_hook_table;
+
+	/* Pairs with the address dependency in kt_hooks_find(). */
+	smp_store_release(&kt_hook_table, table);
+	kt_cpu_sync();
+	if (old != &empty)
+		kvfree(old);
+}
+
+/* All or nothing. It cannot fail when no symbol is marked. */
+int kt_hooks_update(struct netlink_ext_ack *ack)
+{
+	const unsigned int marked = count_marked();
+	struct kt_hook_table *table;
+	unsigned long *sites, size;
+	int err = -ENOMEM;
+
+	lockdep_assert_held(&kt_lock);
+	if (!marked) {
+		disarm();
+		publish(&empty);
+		return 0;
+	}
+	size = roundup_pow_of_two(max(2 * marked, 64U));
+	table = kvzalloc(struct_size(table, hooks, size), GFP_KERNEL);
+	sites = kvmalloc_array(marked, sizeof(*sites), GFP_KERNEL);
+	if (table && sites) {
+		table->mask = size - 1;
+		err = arm(sites, fill(table, sites), ack);
+	}
+	kvfree(sites);
+	if (err)
+		kvfree(table);
+	else
+		publish(table);
+	return err;
+}
+
+/* Silences the hooks in code that is about to go, without needing memory. */
+void kt_hooks_drop(const struct module *module, bool init_only)
+{
+	struct kt_hook *hook = kt_hook_table->hooks;
+
+	lockdep_assert_held(&kt_lock);
+	for (; hook <= kt_hook_table->hooks + kt_hook_table->mask; hook++) {
+		if (kt_module_covers(module, hook->site, init_only))
+			WRITE_ONCE(hook->rules, 0);
+	}
+}

@@ -1,0 +1,56 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The hooked addresses: one ftrace_ops for all rules, and the table that its callback consults. */
+#ifndef KT_HOOKS_H
+#define KT_HOOKS_H
+
+#include <linux/hash.h>
+#include <linux/module.h>
+#include <linux/netlink.h>
+
+/* Functions that the hot path must treat specially. */
+enum kt_role {
+	KT_ROLE_NONE,
+	KT_ROLE_INTERRUPT, /* part of an interrupt, though preempt_count() says otherwise */
+	KT_ROLE_UNLOAD, /* may be on the stack of rmmod */
+};
+
+struct kt_hook {
+	unsigned long site; /* 0: a free entry */
+	u32 rules;
+	u32 label : 24;
+	u32 role : 8;
+};
+
+/* Open addressing, at most half full. Changes replace it whole. */
+struct kt_hook_table {
+	u32 mask;
+	struct kt_hook hooks[];
+};
+
+extern struct kt_hook_table *kt_hook_table;
+
+/* The entry for @site, or the free one where it belongs. */
+static __always_inline struct kt_hook *kt_hooks_probe(struct kt_hook_table *table,
+						      unsigned long site)
+{
+	u32 i = __hash_32(site) >> 12;
+
+	for (;; i++) {
+		struct kt_hook *hook = &table->hooks[i & table->mask];
+
+		if (likely(hook->site == site) || !hook->site)
+			return hook;
+	}
+}
+
+/* Inside kt_cpu_enter(). A site that is not hooked has no rules. */
+static __always_inline const struct kt_hook *kt_hooks_find(unsigned long site)
+{
+	return kt_hooks_probe(READ_ONCE(kt_hook_table), site);
+}
+
+/* Under kt_lock. */
+int kt_hooks_update(struct netlink_ext_ack *ack);
+void kt_hooks_drop(const struct module *module, bool init_only);
+
+#endif

@@ -1,0 +1,78 @@
+// SPDX-License-Identifier: GPL-2.0
+/* ktrail hooks kernel functions by name and records their calls. docs/module.md tells how. */
+#include <linux/module.h>
+#include <linux/suspend.h>
+
+#include "device.h"
+#include "engine.h"
+#include "netlink.h"
+#include "object.h"
+#include "rule.h"
+#include "session.h"
+#include "stack.h"
+#include "standing.h"
+
+/* Hibernation returns twice from some calls, and never from others. */
+static int on_power(struct notifier_block *block, unsigned long event, void *unused)
+{
+	if (event == PM_HIBERNATION_PREPARE || event == PM_RESTORE_PREPARE)
+		kt_rule_pause(true);
+	else if (event == PM_POST_HIBERNATION || event == PM_POST_RESTORE)
+		kt_rule_pause(false);
+	return NOTIFY_DONE;
+}
+
+static struct notifier_block power_notifier = { .notifier_call = on_power };
+
+static int __init ktrail_init(void)
+{
+	int err;
+
+	kt_arch_unwind_init();
+	err = register_pm_notifier(&power_notifier);
+	if (err)
+		return err;
+	err = kt_session_init();
+	if (err)
+		goto no_sessions;
+	err = kt_object_init();
+	if (err)
+		goto no_objects;
+	err = kt_standing_init();
+	if (err)
+		goto no_device;
+	err = kt_device_init();
+	if (err)
+		goto no_device;
+	err = kt_netlink_init();
+	if (!err)
+		return 0;
+
+	kt_device_exit();
+no_device:
+	kt_standing_exit();
+	kt_engine_exit();
+	kt_object_exit();
+no_objects:
+	kt_session_exit();
+no_sessions:
+	unregister_pm_notifier(&power_notifier);
+	return err;
+}
+
+static void __exit ktrail_exit(void)
+{
+	kt_netlink_exit();
+	kt_device_exit();
+	kt_standing_exit();
+	kt_engine_exit();
+	kt_object_exit();
+	kt_session_exit();
+	unregister_pm_notifier(&power_notifier);
+}
+
+module_init(ktrail_init);
+module_exit(ktrail_exit);
+MODULE_LICENSE("GPL");
+MODULE_DESCRIPTION("Stacks, latencies and call trees of kernel functions, by name");
+MODULE_VERSION(KTRAIL_VERSION);

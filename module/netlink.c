@@ -1,0 +1,273 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The generic netlink family: its policies, and the requests that change something. */
+#include <linux/file.h>
+
+#include "client.h"
+#include "device.h"
+#include "engine.h"
+#include "netlink.h"
+#include "reader.h"
+#include "rule.h"
+#include "session.h"
+#include "standing.h"
+#include "target.h"
+
+int kt_netlink_check_access(const struct sk_buff *request, struct netlink_ext_ack *ack)
+{
+	/* GENL_ADMIN_PERM would ask for CAP_NET_ADMIN, which is not enough to see the kernel. */
+	if (!netlink_capable(request, CAP_SYS_ADMIN))
+		return kt_fail(ack, -EPERM,
+			       "tracing needs root (CAP_SYS_ADMIN) on the host itself");
+	/* Every time: lockdown can be raised while the module is loaded. */
+	if (kt_locked_down())
+		return kt_fail(ack, -EPERM, "the kernel is locked down for confidentiality");
+	return 0;
+}
+
+struct file *kt_netlink_fget(const struct nlattr *fd, struct netlink_ext_ack *ack)
+{
+	struct file *file = fd ? kt_device_fget(nla_get_u32(fd)) : NULL;
+
+	return file ?: ERR_PTR(kt_fail(ack, -EBADF, "the request names no open /dev/ktrail"));
+}
+
+/* The policy has checked each one. On failure, @targets holds those before the bad one. */
+int kt_netlink_parse_targets(const struct nlmsghdr *request, struct list_head *targets,
+			     struct netlink_ext_ack *ack)
+{
+	const struct nlattr *attr;
+	int left, err = 0;
+
+	nlmsg_for_each_attr(attr, request, GENL_HDRLEN, left) {
+		if (!err && nla_type(attr) == KTRAIL_A_TARGET)
+			err = kt_target_add(targets, nla_data(attr), ack);
+	}
+	return err;
+}
+
+static int do_hello(struct kt_client *client, struct genl_info *info, struct sk_buff *reply)
+{
+	return nla_put_u32(reply, KTRAIL_A_ABI, KTRAIL_ABI) ?:
+		       nla_put_string(reply, KTRAIL_A_VERSION, KTRAIL_VERSION);
+}
+
+static int do_prepare(struct kt_client *client, struct genl_info *info, struct sk_buff *reply)
+{
+	struct kt_rule *draft = kt_rule_new(info->attrs, info->extack);
+
+	if (IS_ERR(draft))
+		return PTR_ERR(draft);
+	kt_rule_free(client->draft);
+	client->draft = draft;
+	return 0;
+}
+
+static int do_add_targets(struct kt_client *client, struct genl_info *info, struct sk_buff *reply)
+{
+	LIST_HEAD(targets);
+	int err;
+
+	if (!client->draft)
+		return kt_fail(info->extack, -EINVAL, "there is no draft: send PREPARE first");
+	err = kt_netlink_parse_targets(info->nlhdr, &targets, info->extack);
+	err = err ?: kt_rule_add_targets(client->draft, &targets, info->extack);
+	kt_target_free_all(&targets);
+	return err;
+}
+
+static int do_start(struct kt_client *client, struct genl_info *info, struct sk_buff *reply)
+{
+	const bool standing = info->attrs[KTRAIL_A_STANDING];
+	u32 size = standing ? KTRAIL_DEFAULT_STANDING_RING_SIZE : KTRAIL_DEFAULT_RING_SIZE;
+	int functions;
+
+	if (info->attrs[KTRAIL_A_RING_SIZE])
+		size = nla_get_u32(info->attrs[KTRAIL_A_RING_SIZE]);
+	functions = kt_client_start(client, standing, size, info->extack);
+	return functions < 0 ? functions : nla_put_u32(reply, KTRAIL_A_FUNCTIONS, functions);
+}
+
+static int do_stop(struct kt_client *client, struct genl_info *info, struct sk_buff *reply)
+{
+	kt_client_stop(client);
+	return 0;
+}
+
+static int do_attach(struct kt_client *client, struct genl_info *info, struct sk_buff *reply)
+{
+	return kt_client_attach(client, info->extack);
+}
+
+static int do_exclude(struct kt_client *client, struct genl_info *info, struct sk_buff *reply)
+{
+	const struct nlattr *pids = info->attrs[KTRAIL_A_PIDS];
+
+	kt_reader_set_carriers(client->reader, pids ? nla_data(pids) : NULL,
+			       pids ? nla_len(pids) / sizeof(u32) : 0);
+	return 0;
+}
+
+static int do_status(struct kt_client *client, struct genl_info *info, struct sk_buff *reply)
+{
+	const struct kt_session *session = client->session;
+	struct nlattr *cpus;
+	unsigned int cpu;
+	u32 *words;
+
+	if (!session)
+		return kt_fail(info->extack, -ENXIO, "this file has no session yet");
+	cpus = nla_reserve(reply, KTRAIL_A_CPUS, BITS_TO_U32(nr_cpu_ids) * sizeof(*words));
+	if (!cpus)
+		return -EMSGSIZE;
+	words = memset(nla_data(cpus), 0, nla_len(cpus));
+	for_each_possible_cpu(cpu) {
+		if (READ_ONCE(per_cpu_ptr(session->rings, cpu)->page))
+			words[cpu / 32] |= BIT(cpu % 32);
+	}
+	return nla_put_u32(reply, KTRAIL_A_RING_SIZE, session->ring_size) ?:
+		       nla_put_u64_64bit(reply, KTRAIL_A_NOW, sched_clock(), KTRAIL_A_PAD);
+}
+
+static int do_unhook(struct kt_client *client, struct genl_info *info, struct sk_buff *reply)
+{
+	const struct kt_target *target;
+	LIST_HEAD(targets);
+	int err = kt_netlink_parse_targets(info->nlhdr, &targets, info->extack);
+
+	list_for_each_entry(target, &targets, list) {
+		if (!err && !kt_standing_has(target->text))
+			err = kt_fail(info->extack, -ENOENT, "that is not a standing hook");
+		cond_resched();
+	}
+	err = err ?: kt_standing_remove(&targets, info->extack);
+	kt_target_free_all(&targets);
+	return err;
+}
+
+static const struct request {
+	/* Runs under kt_lock. @reply is sent only if something was put in it. */
+	int (*run)(struct kt_client *client, struct genl_info *info, struct sk_buff *reply);
+	bool needs_client;
+} requests[__KTRAIL_CMD_MAX] = {
+	[KTRAIL_CMD_HELLO] = { do_hello, false },
+	[KTRAIL_CMD_PREPARE] = { do_prepare, true },
+	[KTRAIL_CMD_ADD_TARGETS] = { do_add_targets, true },
+	[KTRAIL_CMD_START] = { do_start, true },
+	[KTRAIL_CMD_STOP] = { do_stop, true },
+	[KTRAIL_CMD_ATTACH] = { do_attach, true },
+	[KTRAIL_CMD_EXCLUDE] = { do_exclude, true },
+	[KTRAIL_CMD_STATUS] = { do_status, true },
+	[KTRAIL_CMD_UNHOOK] = { do_unhook, false },
+};
+
+static int answer(const struct request *request, struct kt_client *client, struct genl_info *info)
+{
+	struct sk_buff *reply = genlmsg_new(NLMSG_DEFAULT_SIZE, GFP_KERNEL);
+	void *header;
+	int err;
+
+	if (!reply)
+		return -ENOMEM;
+	header = genlmsg_put_reply(reply, info, &kt_family, 0, info->genlhdr->cmd);
+	err = header ? mutex_lock_killable(&kt_lock) : -EMSGSIZE;
+	if (!err) {
+		err = request->run(client, info, reply);
+		mutex_unlock(&kt_lock);
+	}
+	if (err || skb_tail_pointer(reply) == header) {
+		nlmsg_free(reply);
+		return err;
+	}
+	genlmsg_end(reply, header);
+	return genlmsg_reply(reply, info);
+}
+
+static int dispatch(struct sk_buff *skb, struct genl_info *info)
+{
+	const struct request *request = &requests[info->genlhdr->cmd];
+	int err = kt_netlink_check_access(skb, info->extack);
+	struct file *file;
+
+	if (err || !request->needs_client)
+		return err ?: answer(request, NULL, info);
+	file = kt_netlink_fget(info->attrs[KTRAIL_A_FD], info->extack);
+	if (IS_ERR(file))
+		return PTR_ERR(file);
+	err = answer(request, file->private_data, info);
+	fput(file);
+	return err;
+}
+
+#define POLICY(name) static const struct nla_policy name[KTRAIL_A_MAX + 1]
+#define ACCEPT_FD [KTRAIL_A_FD] = { .type = NLA_U32 }
+#define ACCEPT_TARGETS [KTRAIL_A_TARGET] = { .type = NLA_NUL_STRING }
+#define IDS                                                             \
+	{                                                               \
+		.type = NLA_BINARY, .len = KTRAIL_MAX_IDS * sizeof(u32) \
+	}
+
+POLICY(nothing) = {};
+POLICY(fd_only) = { ACCEPT_FD };
+POLICY(targets_only) = { ACCEPT_TARGETS };
+POLICY(fd_and_targets) = { ACCEPT_FD, ACCEPT_TARGETS };
+POLICY(fd_and_pids) = { ACCEPT_FD, [KTRAIL_A_PIDS] = IDS };
+POLICY(fd_and_index) = { ACCEPT_FD, [KTRAIL_A_INDEX] = { .type = NLA_U32 } };
+POLICY(start_options) = {
+	ACCEPT_FD,
+	[KTRAIL_A_STANDING] = { .type = NLA_FLAG },
+	[KTRAIL_A_RING_SIZE] = { .type = NLA_U32 },
+};
+POLICY(rule_options) = {
+	ACCEPT_FD,
+	[KTRAIL_A_STACKS] = NLA_POLICY_MAX(NLA_U32, KTRAIL_STACKS_ALL),
+	[KTRAIL_A_PIDS] = IDS,
+	[KTRAIL_A_TIDS] = IDS,
+	[KTRAIL_A_COMMS] = { .type = NLA_BINARY, .len = KTRAIL_MAX_IDS * KTRAIL_COMM_LEN },
+	[KTRAIL_A_CGROUP_FD] = { .type = NLA_U32 },
+	[KTRAIL_A_CPUS] = { .type = NLA_BINARY },
+	[KTRAIL_A_EXEC_PID] = { .type = NLA_U32 },
+	[KTRAIL_A_CHILDREN] = { .type = NLA_FLAG },
+	[KTRAIL_A_COUNT] = { .type = NLA_U64 },
+	[KTRAIL_A_DURATION] = { .type = NLA_U64 },
+	[KTRAIL_A_NOTE] = { .type = NLA_NUL_STRING, .len = KTRAIL_MAX_NOTE_LEN },
+};
+
+#define OP(name, accepted) .cmd = KTRAIL_CMD_##name, .policy = accepted, .maxattr = KTRAIL_A_MAX
+#define DUMP .start = kt_dump_start, .dumpit = kt_dump_continue, .done = kt_dump_done
+
+static const struct genl_ops operations[] = {
+	{ OP(HELLO, nothing), .doit = dispatch },
+	{ OP(RESOLVE, targets_only), DUMP },
+	{ OP(PREPARE, rule_options), .doit = dispatch },
+	{ OP(ADD_TARGETS, fd_and_targets), .doit = dispatch },
+	{ OP(START, start_options), .doit = dispatch },
+	{ OP(STOP, fd_only), .doit = dispatch },
+	{ OP(ATTACH, fd_only), .doit = dispatch },
+	{ OP(EXCLUDE, fd_and_pids), .doit = dispatch },
+	{ OP(STATUS, fd_only), .doit = dispatch },
+	{ OP(LABELS, fd_and_index), DUMP },
+	{ OP(NODES, fd_and_index), DUMP },
+	{ OP(HOOKS, nothing), DUMP },
+	{ OP(UNHOOK, targets_only), .doit = dispatch },
+	{ OP(HOLDERS, nothing), DUMP },
+};
+
+struct genl_family kt_family __ro_after_init = {
+	.name = KTRAIL_FAMILY,
+	.version = KTRAIL_ABI,
+	.module = THIS_MODULE,
+	.netnsok = true,
+	.parallel_ops = true,
+	.ops = operations,
+	.n_ops = ARRAY_SIZE(operations),
+};
+
+int __init kt_netlink_init(void)
+{
+	return genl_register_family(&kt_family);
+}
+
+void kt_netlink_exit(void)
+{
+	genl_unregister_family(&kt_family);
+}

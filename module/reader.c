@@ -1,0 +1,85 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The table is changed in place: a CPU that reads it meanwhile is made to look again. */
+#include "cpu.h"
+#include "engine.h"
+#include "reader.h"
+#include "session.h"
+#include "whom.h"
+
+static struct kt_reader readers[KTRAIL_MAX_FILES];
+static DECLARE_BITMAP(in_use, KTRAIL_MAX_FILES);
+
+static bool carries(const struct kt_reader *reader, pid_t process)
+{
+	unsigned int i;
+
+	for (i = READ_ONCE(reader->carrier_count); i--;) {
+		if (READ_ONCE(reader->carriers[i]) == process)
+			return true;
+	}
+	return false;
+}
+
+bool kt_reader_is_current(unsigned int session)
+{
+	const pid_t process = current->tgid;
+	unsigned int i;
+
+	/* Standing hooks are in place while the CLI starts up, before it can introduce itself. */
+	if (session == KT_STANDING_SESSION && !strcmp(current->comm, KBUILD_MODNAME))
+		return true;
+	for_each_set_bit(i, in_use, KTRAIL_MAX_FILES) {
+		const struct kt_reader *reader = &readers[i];
+
+		if (READ_ONCE(reader->process) == process ||
+		    (READ_ONCE(reader->session) == session && carries(reader, process)))
+			return true;
+	}
+	return false;
+}
+
+/* The current process; NULL if the table is full. */
+struct kt_reader *kt_reader_add(void)
+{
+	const unsigned int i = find_first_zero_bit(in_use, KTRAIL_MAX_FILES);
+
+	lockdep_assert_held(&kt_lock);
+	if (i == KTRAIL_MAX_FILES)
+		return NULL;
+	WRITE_ONCE(readers[i].process, current->tgid);
+	WRITE_ONCE(readers[i].session, -1);
+	WRITE_ONCE(readers[i].carrier_count, 0);
+	set_bit(i, in_use);
+	kt_cpu_sync();
+	return &readers[i];
+}
+
+void kt_reader_remove(struct kt_reader *reader)
+{
+	lockdep_assert_held(&kt_lock);
+	clear_bit(reader - readers, in_use);
+	kt_cpu_sync();
+}
+
+void kt_reader_set_session(struct kt_reader *reader, int session)
+{
+	lockdep_assert_held(&kt_lock);
+	WRITE_ONCE(reader->session, session);
+	kt_cpu_sync();
+}
+
+/* Processes that have already gone are no threat, and are passed over. */
+void kt_reader_set_carriers(struct kt_reader *reader, const u32 *pids, unsigned int count)
+{
+	unsigned int i, found = 0;
+
+	lockdep_assert_held(&kt_lock);
+	for (i = 0; i < count; i++) {
+		pid_t process = kt_whom_global_id(pids[i], true);
+
+		if (process)
+			WRITE_ONCE(reader->carriers[found++], process);
+	}
+	WRITE_ONCE(reader->carrier_count, found);
+	kt_cpu_sync();
+}

@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Readers, and the processes that carry their output: tracing those would feed on itself. */
+#ifndef KT_READER_H
+#define KT_READER_H
+
+#include <linux/types.h>
+
+#include "uapi/ktrail.h"
+
+struct kt_reader {
+	pid_t process;
+	int session; /* the id of the one it reads, or -1 */
+	unsigned int carrier_count;
+	pid_t carriers[KTRAIL_MAX_IDS];
+};
+
+/* Inside kt_cpu_enter(): whether @session leaves the current task out. */
+bool kt_reader_is_current(unsigned int session);
+
+/* Under kt_lock. */
+struct kt_reader *kt_reader_add(void);
+void kt_reader_remove(struct kt_reader *reader);
+void kt_reader_set_session(struct kt_reader *reader, int session);
+void kt_reader_set_carriers(struct kt_reader *reader, const u32 *pids, unsigned int count);
+
+#endif

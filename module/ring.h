@@ -1,0 +1,76 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * One CPU's ring of one session. Only that CPU writes to it, inside kt_cpu_enter(), so there is
+ * nothing to race with. The reader can write to all of the mapping, and so the module reads only
+ * tail from it, which decides nothing but whether to drop.
+ */
+#ifndef KT_RING_H
+#define KT_RING_H
+
+#include <linux/atomic.h>
+#include <linux/sched/clock.h>
+
+#include "uapi/ktrail.h"
+
+struct kt_session;
+struct kt_shadow;
+
+struct kt_ring {
+	u64 head;
+	u64 limit; /* @end, or 0 to send the next record through kt_ring_prepare() */
+	u64 time; /* of the last record */
+	u64 calls;
+	unsigned long base; /* the current block's address, less its position */
+	struct ktrail_ring_page *page; /* NULL until the CPU has been online */
+
+	u64 end; /* of the current block, less the room for its last record */
+	bool knows_task; /* the last TASK record is about the current task */
+	atomic_t missed; /* events dropped since the last record, of no task in particular */
+	struct kt_session *session;
+};
+
+bool kt_ring_prepare(struct kt_ring *ring, struct kt_shadow *shadow, u32 size, u64 *now);
+void kt_ring_count(struct kt_ring *ring, enum ktrail_loss cause);
+void kt_ring_drop(struct kt_ring *ring, struct kt_shadow *shadow, enum ktrail_loss cause);
+void kt_ring_mark_exit(struct kt_ring *ring, struct kt_shadow *shadow);
+
+int kt_ring_alloc(struct kt_ring *ring);
+void kt_ring_free(struct kt_ring *ring);
+bool kt_ring_filling(const struct kt_ring *ring);
+
+/* Starts a record of @size bytes about the current task; false if the ring is full. */
+static __always_inline bool kt_ring_reserve(struct kt_ring *ring, struct kt_shadow *shadow,
+					    u32 size, u64 now, struct ktrail_record **record)
+{
+	u64 delta = now - ring->time;
+
+	if (unlikely(ring->head + size > ring->limit || delta > U32_MAX)) {
+		u64 adjusted = now;
+
+		if (!kt_ring_prepare(ring, shadow, size, &adjusted))
+			return false;
+		now = adjusted;
+		delta = now - ring->time;
+	}
+	ring->time = now;
+	*record = (struct ktrail_record *)(ring->base + ring->head);
+	(*record)->delta = delta;
+	return true;
+}
+
+static __always_inline void kt_ring_commit(struct kt_ring *ring, u32 size)
+{
+	u64 head = ring->head + size;
+
+	ring->head = head;
+	/* Pairs with the reader's acquire: it sees the record whole. */
+	smp_store_release(&ring->page->head, head);
+}
+
+static inline void kt_ring_change_task(struct kt_ring *ring)
+{
+	ring->knows_task = false;
+	ring->limit = 0;
+}
+
+#endif

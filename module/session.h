@@ -1,0 +1,41 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A session: one ring for each CPU that has been online during it. */
+#ifndef KT_SESSION_H
+#define KT_SESSION_H
+
+#include <linux/irq_work.h>
+#include <linux/netlink.h>
+#include <linux/wait.h>
+
+#include "ring.h"
+
+/* The id of the standing session, while it records. */
+#define KT_STANDING_SESSION 0
+
+struct kt_session {
+	unsigned int id; /* meaningless once it has stopped */
+	u32 ring_size;
+	bool standing;
+	struct pid_namespace *pid_ns;
+	struct kt_ring __percpu *rings;
+	struct ktrail_session_page *page;
+	struct irq_work wake;
+	wait_queue_head_t readers;
+
+	/* Under kt_lock. */
+	unsigned int ring_count;
+	unsigned int users;
+	bool recording;
+};
+
+/* Under kt_lock. A new session has one user. Its rules stop before it does. */
+struct kt_session *kt_session_new(bool standing, u32 ring_size, struct netlink_ext_ack *ack);
+void kt_session_stop(struct kt_session *session);
+void kt_session_put(struct kt_session *session);
+
+bool kt_session_filling(const struct kt_session *session);
+
+int kt_session_init(void);
+void kt_session_exit(void);
+
+#endif

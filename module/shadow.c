@@ -1,0 +1,262 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The pool of shadow stacks, and putting return addresses back. */
+#include <linux/cpu.h>
+#include <linux/hash.h>
+#include <linux/module.h>
+#include <linux/stop_machine.h>
+#include <linux/vmalloc.h>
+
+#include "arch.h"
+#include "cpu.h"
+#include "engine.h"
+#include "shadow.h"
+
+static unsigned int capacity = 2048;
+KT_BOUNDED_PARAM(tasks, capacity, 1, 1 << 18);
+MODULE_PARM_DESC(tasks, "Tasks that can be inside hooked calls at once, 4 KiB each (2048)");
+
+/*
+ * A task may own any of WINDOW consecutive shadows, starting from a hash of its address. Taking
+ * one is then a single cmpxchg, which is safe even in an NMI, and finding it is a short scan.
+ */
+#define WINDOW 64U
+
+/* In place of an owner that has died. */
+#define DISOWNED ((struct task_struct *)1UL)
+
+struct pool {
+	struct kt_shadow *shadows;
+	atomic_t *tenants; /* owners whose window starts here: most tasks need no scan */
+	struct task_struct *owners[];
+};
+
+static struct pool *pool;
+static u64 clocks[1024];
+
+#define for_each_candidate(i, left)                          \
+	for (i = home(), left = min(capacity, WINDOW); left; \
+	     left--, i = i + 1 < capacity ? i + 1 : 0)
+
+static unsigned int home(void)
+{
+	return reciprocal_scale(hash_ptr(current, 32), capacity);
+}
+
+struct kt_shadow *kt_shadow_find(void)
+{
+	struct pool *p = READ_ONCE(pool);
+	unsigned int i, left;
+
+	if (!p || !atomic_read(&p->tenants[home()]))
+		return NULL;
+	for_each_candidate(i, left) {
+		if (READ_ONCE(p->owners[i]) == current)
+			return &p->shadows[i];
+	}
+	return NULL;
+}
+
+struct kt_shadow *kt_shadow_claim(void)
+{
+	unsigned int i, left;
+
+	for_each_candidate(i, left) {
+		if (READ_ONCE(pool->owners[i]) || cmpxchg(&pool->owners[i], NULL, current))
+			continue;
+		pool->shadows[i].home = home();
+		atomic_inc(&pool->tenants[home()]);
+		return &pool->shadows[i];
+	}
+	return NULL;
+}
+
+/* The shadow stays out of the pool, but no task can find it. */
+void kt_shadow_disown(struct kt_shadow *shadow)
+{
+	WRITE_ONCE(pool->owners[shadow - pool->shadows], DISOWNED);
+}
+
+static void set_pin(struct kt_shadow *shadow, bool pin)
+{
+	if (pin == shadow->pins)
+		return;
+	if (!pin)
+		module_put(THIS_MODULE);
+	WRITE_ONCE(shadow->pins, pin && try_module_get(THIS_MODULE));
+}
+
+void kt_shadow_release(struct kt_shadow *shadow)
+{
+	if (shadow->depth) {
+		shadow->depth = 0;
+		memset(shadow->open, 0, sizeof(shadow->open));
+	}
+	set_pin(shadow, false);
+	WRITE_ONCE(shadow->key, 0);
+	atomic_dec(&pool->tenants[shadow->home]);
+	/* Pairs with the cmpxchg in kt_shadow_claim(): the next owner finds it clean. */
+	smp_store_release(&pool->owners[shadow - pool->shadows], NULL);
+}
+
+/* The time of the task's last record. Tasks that share one only see their clocks agree. */
+u64 *kt_shadow_clock(void)
+{
+	return &clocks[hash_ptr(current, ilog2(ARRAY_SIZE(clocks)))];
+}
+
+/* What @slot held before ktrail first changed it, or 0. */
+unsigned long kt_shadow_real_return(const struct kt_shadow *shadow, const unsigned long *slot)
+{
+	unsigned int i;
+
+	for (i = shadow->depth; i--;) {
+		if (shadow->frames[i].slot == slot && shadow->frames[i].ret != KT_TRAMPOLINE)
+			return shadow->frames[i].ret;
+	}
+	return 0;
+}
+
+/* False if another tracer has swapped a slot after us, and so keeps our address out of reach. */
+static bool restorable(const struct kt_shadow *shadow)
+{
+	const struct kt_frame *frame, *above = NULL;
+
+	for (frame = shadow->frames + shadow->depth; frame-- > shadow->frames; above = frame) {
+		bool shared = above && above->slot == frame->slot;
+
+		if ((shared ? above->ret : READ_ONCE_NOCHECK(*frame->slot)) != KT_TRAMPOLINE)
+			return false;
+	}
+	return true;
+}
+
+/* A task that may sleep for ever on frames that cannot be restored must make rmmod fail. */
+void kt_shadow_update_pin(struct kt_shadow *shadow)
+{
+	set_pin(shadow, !restorable(shadow));
+}
+
+static bool any_owned(void)
+{
+	return memchr_inv(pool->owners, 0, array_size(capacity, sizeof(*pool->owners)));
+}
+
+static int restore_stopped(void *unused)
+{
+	unsigned int i, depth;
+
+	for (i = 0; i < capacity; i++) {
+		struct kt_shadow *shadow = &pool->shadows[i];
+
+		if (!pool->owners[i] || pool->owners[i] == DISOWNED || !restorable(shadow))
+			continue;
+		for (depth = shadow->depth; depth--;)
+			*shadow->frames[depth].slot = shadow->frames[depth].ret;
+		kt_shadow_release(shadow);
+	}
+	return 0;
+}
+
+/*
+ * With nothing hooked any more, gives tasks their return addresses back. Returns whether all of
+ * them have.
+ *
+ * A task may be preempted after it has returned into the trampoline but before its frame is
+ * popped. If the interrupt overwrote its slot, it is skipped this time. If not, it finds no frame
+ * when it goes on, and takes its return address from the slot, which the trampoline leaves intact.
+ */
+bool kt_shadow_restore_all(void)
+{
+	lockdep_assert_held(&kt_lock);
+	if (!pool)
+		return true;
+	kt_cpu_sync();
+	if (!any_owned())
+		return true;
+	stop_machine(restore_stopped, NULL, NULL);
+	kt_cpu_sync();
+	return !any_owned();
+}
+
+static void free_pool(struct pool *p)
+{
+	vfree(p->shadows);
+	vfree(p->tenants);
+	vfree(p);
+}
+
+int kt_shadow_start(void)
+{
+	struct pool *p;
+
+	if (pool)
+		return 0;
+	p = vzalloc(struct_size(p, owners, capacity));
+	if (!p)
+		return -ENOMEM;
+	p->shadows = vzalloc(array_size(capacity, sizeof(*p->shadows)));
+	p->tenants = vzalloc(array_size(capacity, sizeof(*p->tenants)));
+	if (!p->shadows || !p->tenants) {
+		free_pool(p);
+		return -ENOMEM;
+	}
+	/* Pairs with the address dependency in kt_shadow_find(). */
+	smp_store_release(&pool, p);
+	return 0;
+}
+
+void kt_shadow_stop(void)
+{
+	struct pool *p = pool;
+
+	if (!p)
+		return;
+	WRITE_ONCE(pool, NULL);
+	kt_cpu_sync();
+	free_pool(p);
+}
+
+/* The session records nothing any more; make its id fit for the next one. */
+void kt_shadow_forget_session(unsigned int session)
+{
+	unsigned int i, depth;
+
+	lockdep_assert_held(&kt_lock);
+	for (i = 0; i < capacity; i++) {
+		struct kt_shadow *shadow = &pool->shadows[i];
+
+		/* Atomic, so as not to undo a frame that the owner pushes meanwhile. */
+		for (depth = READ_ONCE(shadow->depth); depth--;)
+			atomic_andnot(BIT(session), (atomic_t *)&shadow->frames[depth].sessions);
+		memset(shadow->open[session], 0, sizeof(shadow->open[session]));
+		WRITE_ONCE(shadow->missed[session], 0);
+	}
+}
+
+/* Steps through the tasks that pin the module. @tid is global, and 0 for an idle task. */
+bool kt_shadow_next_holder(unsigned int *cursor, pid_t *tid)
+{
+	lockdep_assert_held(&kt_lock);
+	while (pool && *cursor < capacity) {
+		const struct kt_shadow *shadow = &pool->shadows[(*cursor)++];
+		u32 key = READ_ONCE(shadow->key);
+
+		if (READ_ONCE(shadow->pins)) {
+			*tid = key & KT_KEY_IDLE ? 0 : key;
+			return true;
+		}
+	}
+	return false;
+}
+
+/* A CPU that comes back starts its idle task's stack afresh, abandoning the calls on it. */
+void kt_shadow_reset_idle(unsigned int cpu)
+{
+	struct pool *p = READ_ONCE(pool);
+	unsigned int i;
+
+	for (i = 0; p && i < capacity; i++) {
+		if (READ_ONCE(p->shadows[i].key) == (KT_KEY_IDLE | cpu))
+			kt_shadow_release(&p->shadows[i]);
+	}
+}

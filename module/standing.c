@@ -1,0 +1,236 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Standing hooks, from netlink and from the hook= parameter. They do not pin the module. */
+#include <linux/slab.h>
+
+#include "engine.h"
+#include "rule.h"
+#include "session.h"
+#include "standing.h"
+#include "target.h"
+
+static char *hook;
+module_param(hook, charp, 0444);
+MODULE_PARM_DESC(hook, "Standing hooks: NAME, MODULE:NAME, sys:NAME or globs, split by commas");
+
+struct kt_session *kt_standing;
+
+static bool listed(const struct list_head *targets, const char *text)
+{
+	const struct kt_target *target;
+
+	list_for_each_entry(target, targets, list) {
+		if (!strcmp(target->text, text))
+			return true;
+	}
+	return false;
+}
+
+/* Moves the targets of @rule that are in @others to @out. */
+static void take_out(struct kt_rule *rule, const struct list_head *others, struct list_head *out)
+{
+	struct kt_target *target, *next;
+
+	list_for_each_entry_safe(target, next, &rule->targets, list) {
+		if (listed(others, target->text)) {
+			list_move_tail(&target->list, out);
+			rule->target_count--;
+		}
+		cond_resched();
+	}
+}
+
+static void end_if_unused(void)
+{
+	if (!kt_standing || kt_rules_standing)
+		return;
+	kt_session_stop(kt_standing);
+	kt_session_put(kt_standing);
+	kt_standing = NULL;
+}
+
+static bool plain(const struct kt_rule *rule)
+{
+	return kt_whom_is_everyone(&rule->whom) && !rule->whom.cpus && !rule->limited;
+}
+
+/* Rules are few, so hooks that are added one by one with no filter share one. */
+static struct kt_rule *find_twin(const struct kt_rule *draft)
+{
+	struct kt_rule *rule;
+	u32 left;
+
+	kt_for_each_rule(rule, kt_rules_standing, left) {
+		if (plain(rule) && plain(draft) && rule->stack_depths == draft->stack_depths &&
+		    !strcmp(rule->note, draft->note) &&
+		    rule->target_count + draft->target_count <= KTRAIL_MAX_TARGETS)
+			return rule;
+	}
+	return NULL;
+}
+
+static int merge(struct kt_rule *rule, struct kt_rule *draft, struct netlink_ext_ack *ack)
+{
+	struct list_head *last = rule->targets.prev;
+	LIST_HEAD(spare);
+	int err;
+
+	take_out(draft, &rule->targets, &spare);
+	kt_target_free_all(&spare);
+	list_splice_tail_init(&draft->targets, &rule->targets);
+	err = kt_rule_retarget(rule, ack);
+	if (err) {
+		while (last->next != &rule->targets)
+			list_move_tail(last->next, &draft->targets);
+		kt_rule_retarget(rule, NULL);
+		return err;
+	}
+	rule->target_count += draft->target_count;
+	kt_rule_free(draft);
+	return 0;
+}
+
+struct kt_rule *kt_standing_add(struct kt_rule *draft, u32 ring_size, struct netlink_ext_ack *ack)
+{
+	struct kt_rule *twin = find_twin(draft);
+	int err;
+
+	lockdep_assert_held(&kt_lock);
+	if (!kt_standing) {
+		struct kt_session *session = kt_session_new(true, ring_size, ack);
+
+		if (IS_ERR(session))
+			return ERR_CAST(session);
+		kt_standing = session;
+	}
+	err = twin ? merge(twin, draft, ack) : kt_rule_start(draft, kt_standing, ack);
+	end_if_unused();
+	return err ? ERR_PTR(err) : twin ?: draft;
+}
+
+bool kt_standing_has(const char *target)
+{
+	struct kt_rule *rule;
+	u32 left;
+
+	kt_for_each_rule(rule, kt_rules_standing, left) {
+		if (listed(&rule->targets, target))
+			return true;
+	}
+	return false;
+}
+
+static int remove_from(struct kt_rule *rule, const struct list_head *targets,
+		       struct netlink_ext_ack *ack)
+{
+	LIST_HEAD(removed);
+
+	take_out(rule, targets, &removed);
+	if (list_empty(targets) || !rule->target_count) {
+		kt_target_free_all(&removed);
+		kt_rule_stop(rule->bit);
+		kt_rule_free(rule);
+		return 0;
+	}
+	if (list_empty(&removed))
+		return 0;
+	kt_target_free_all(&removed);
+	return kt_rule_retarget(rule, ack);
+}
+
+int kt_standing_remove(const struct list_head *targets, struct netlink_ext_ack *ack)
+{
+	struct kt_rule *rule;
+	int err = 0;
+	u32 left;
+
+	lockdep_assert_held(&kt_lock);
+	kt_for_each_rule(rule, kt_rules_standing, left)
+		err = remove_from(rule, targets, ack) ?: err;
+	end_if_unused();
+	return err;
+}
+
+/* With no CLI to explain, a target that hooks nothing fails the load, unless it may yet. */
+static int check_target(const struct kt_target *target)
+{
+	bool loaded = false, named = false;
+	struct kt_object *object;
+
+	kt_for_each_object(object) {
+		const struct kt_symbol *symbol;
+		u32 cursor = 0;
+
+		if (!kt_target_covers(target, object))
+			continue;
+		if (kt_object_index(object))
+			return -ENOMEM;
+		loaded = true;
+		while ((symbol = kt_target_next(target, object, &cursor))) {
+			if (symbol->site)
+				return 0;
+			named = true;
+		}
+	}
+	if (!loaded)
+		return 0;
+	pr_err("hook=%s: %s; `ktrail list` shows what can be hooked\n", target->text,
+	       named ? "the function has no hook site (notrace)" :
+		       "no such function (misspelt, or inlined everywhere)");
+	return -EINVAL;
+}
+
+static int add_from_parameter(struct kt_rule *draft, char *list, struct netlink_ext_ack *ack)
+{
+	const struct kt_target *target;
+	LIST_HEAD(targets);
+	const char *text;
+	int err = 0;
+
+	while (!err && (text = strsep(&list, ",")))
+		err = *text ? kt_target_add(&targets, text, ack) : 0;
+	list_for_each_entry(target, &targets, list)
+		err = err ?: check_target(target);
+	err = err ?: kt_rule_add_targets(draft, &targets, ack);
+	kt_target_free_all(&targets);
+	if (err)
+		return err;
+	if (!draft->target_count)
+		return kt_fail(ack, -EINVAL, "no function is named");
+	if (kt_locked_down())
+		return kt_fail(ack, -EPERM, "the kernel is locked down for confidentiality");
+	return PTR_ERR_OR_ZERO(kt_standing_add(draft, KTRAIL_DEFAULT_STANDING_RING_SIZE, ack));
+}
+
+int __init kt_standing_init(void)
+{
+	struct nlattr *no_attrs[KTRAIL_A_MAX + 1] = {};
+	struct netlink_ext_ack ack = {};
+	struct kt_rule *draft;
+	char *list;
+	int err;
+
+	if (!hook || !*hook)
+		return 0;
+	draft = kt_rule_new(no_attrs, &ack);
+	if (IS_ERR(draft))
+		return PTR_ERR(draft);
+	list = kstrdup(hook, GFP_KERNEL);
+	mutex_lock(&kt_lock);
+	err = list ? add_from_parameter(draft, list, &ack) : -ENOMEM;
+	mutex_unlock(&kt_lock);
+	kfree(list);
+	if (err)
+		kt_rule_free(draft);
+	if (err && ack._msg)
+		pr_err("hook=%s: %s\n", hook, ack._msg);
+	return err;
+}
+
+void kt_standing_exit(void)
+{
+	LIST_HEAD(all);
+
+	mutex_lock(&kt_lock);
+	kt_standing_remove(&all, NULL);
+	mutex_unlock(&kt_lock);
+}
