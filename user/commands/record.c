@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* ktrail record: calls into a file. */
+#include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/message.h"
@@ -9,23 +11,38 @@
 #include "commands/rule_options.h"
 #include "recording/writer.h"
 
+/* A descriptor of the stream that a path stands for, or -1 if it is a file of its own. */
+static int open_stream(const char *path)
+{
+	struct stat file, out;
+
+	if (!strcmp(path, "-"))
+		return STDOUT_FILENO;
+	if (stat(path, &file))
+		return -1;
+	if (!fstat(STDOUT_FILENO, &out) && out.st_dev == file.st_dev && out.st_ino == file.st_ino)
+		return STDOUT_FILENO;
+	return S_ISFIFO(file.st_mode) ? open(path, O_WRONLY | O_NONBLOCK | O_CLOEXEC) : -1;
+}
+
 static int record(struct capture_plan *plan, const char *path)
 {
 	struct sink *sink = recording_sink_new(path);
-	bool to_stdout = !strcmp(path, "-");
 	struct capture_result result;
 	int status;
 
 	if (!sink)
 		return -1;
 	plan->verb = "recording";
-	plan->output = to_stdout ? STDOUT_FILENO : -1;
+	plan->output = open_stream(path);
 	plan->binary = true;
 	status = capture_run(plan, sink, &result);
 	if (result.complete)
 		msg_status("recorded %s call%s to %s (%s)", format_count(result.calls).text,
-			   plural(result.calls), to_stdout ? "standard output" : path,
+			   plural(result.calls), strcmp(path, "-") ? path : "standard output",
 			   format_size(recording_sink_size(sink)).text);
+	if (plan->output > STDERR_FILENO)
+		close(plan->output);
 	sink->destroy(sink);
 	return status;
 }
