@@ -73,9 +73,9 @@ def _follow(tally, where, command, env=None):
         tally.add(where, name, "failed", "did not run")
 
 
-def cli(tally, selected):
+def host(tally, kind, selected):
     env = os.environ | {"KTRAIL": str(BUILD / "ktrail"), "PATH": f"{BUILD}:{os.environ['PATH']}"}
-    _follow(tally, "cli", _suite_command(selected), env)
+    _follow(tally, kind, _suite_command(selected), env)
 
 
 def machine_of(file):

@@ -19,7 +19,7 @@ class Tally:
             if status == "failed":
                 self.failures.append(f"{where} {name}")
             if status != "passed" or self.verbose or where not in ("unit", "cli"):
-                print(f"{status:7} {where:5} {name} ({seconds:.1f} s)", flush=True)
+                print(f"{status:7} {where:6} {name} ({seconds:.1f} s)", flush=True)
             if detail:
                 print(textwrap.indent(detail.rstrip(), "    "), flush=True)
 

@@ -11,6 +11,12 @@
 
 #define STACK_FILE "ktrail-test-stack"
 
+/* For the test that a warning fails a run. */
+static u64 call_warn(u64 unused)
+{
+	return WARN_ON(true);
+}
+
 static const struct shape shapes[] = {
 	{ "leaf", shape_leaf },
 	{ "nest", shape_outer },
@@ -30,6 +36,7 @@ static const struct shape shapes[] = {
 	{ "clones", call_clones },
 	{ "split", shape_split },
 	{ "hidden", call_hidden },
+	{ "warn", call_warn },
 	{ "nmi", nmi_send, .sleeps = true },
 	{ "ticker-start", ticker_start, .sleeps = true },
 	{ "ticker-stop", ticker_stop, .sleeps = true },

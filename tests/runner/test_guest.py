@@ -1,0 +1,66 @@
+# SPDX-License-Identifier: GPL-2.0
+"""scripts/guest itself: a guest test's verdict is only as good as the runner's."""
+
+import os
+import pty
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+
+GUEST = [Path(__file__).resolve().parents[2] / "scripts/guest", "--build", "tests"]
+
+
+def guest(script, *options):
+    return subprocess.run([*GUEST, "--timeout", "200", *options, "--", "sh", "-c", script],
+                          stdin=subprocess.DEVNULL, capture_output=True)
+
+
+class Guest(unittest.TestCase):
+    def test_passes_on_output_and_status_and_writes_only_to_out(self):
+        folder = Path(self.enterContext(tempfile.TemporaryDirectory(suffix=" a,b")))
+        (folder / "input").write_text("from the host\n")
+        done = guest(f"cd '{folder}'; cp input /out/copy; echo changed >input; sleep 1000 & "
+                     r"ls /sys/class/net >/dev/stderr; printf '\0\r\n\377'; seq 50000; exit 7",
+                     "--out", folder / "out")
+        self.assertEqual(done.returncode, 7)
+        self.assertEqual(done.stdout, b"\0\r\n\xff" + subprocess.check_output(["seq", "50000"]))
+        self.assertRegex(done.stderr, rb"\A(guest: .*\n)*lo\n\Z")
+        self.assertEqual((folder / "out/copy").read_text(), "from the host\n")
+        self.assertEqual((folder / "input").read_text(), "from the host\n")
+
+    def test_a_warning_fails_a_command_that_succeeds(self):
+        done = guest("modprobe ktrail_test && ktrail-workload warn")
+        self.assertEqual((done.returncode, done.stdout), (122, b"1\n"))
+        self.assertRegex(done.stderr, rb"(?s)reported a fault.*WARNING:.*call_warn")
+
+    def test_a_lost_guest(self):
+        done = guest("echo b >/proc/sysrq-trigger")
+        self.assertEqual(done.returncode, 123)
+        self.assertRegex(done.stderr, rb"(?s)guest was lost.*sysrq: Resetting")
+
+    def test_a_timeout(self):
+        done = guest("sleep 1000", "--timeout", "2")
+        self.assertEqual(done.returncode, 124)
+        self.assertIn(b"timed out", done.stderr)
+
+    def test_an_unknown_kernel_names_the_known_ones(self):
+        done = guest("true", "--kernel", "2.4")
+        self.assertEqual(done.returncode, 125)
+        self.assertRegex(done.stderr, rb"no kernel '2\.4'.*6\.12")
+
+    def test_a_root_shell_on_a_terminal(self):
+        near, far = pty.openpty()
+        with subprocess.Popen([*GUEST, "--timeout", "200"], stdin=far, stdout=far,
+                              stderr=far) as shell, open(near, "r+b", buffering=0) as terminal:
+            os.close(far)
+            self.read_until(terminal, b"# ")
+            terminal.write(b"echo uid=$(id -u); exit 3\n")
+            self.read_until(terminal, b"uid=0")
+            self.assertEqual(shell.wait(), 3)
+
+    def read_until(self, terminal, wanted):
+        """Reading fails once the runner has closed its end."""
+        seen = b""
+        while wanted not in seen:
+            seen += terminal.read(4096)
