@@ -13,17 +13,17 @@ PYTHON ?= /usr/bin/python3
 CFLAGS ?= -O2 -g
 
 KTRAIL_VERSION := $(file < VERSION)
-PACKAGES := libnl-genl-3.0 libkmod libzstd zlib
+PACKAGES := libnl-genl-3.0 libkmod libzstd zlib libbpf libdw libelf libprotobuf-c
 
 # Asked for once, and only by rules that compile: `make test` installs these libraries first.
 PACKAGE_CFLAGS = $(eval PACKAGE_CFLAGS := $(patsubst -I%,-isystem %, \
 	$(shell $(PKG_CONFIG) --cflags $(PACKAGES))))$(PACKAGE_CFLAGS)
 PACKAGE_LIBS = $(shell $(PKG_CONFIG) --libs $(PACKAGES))
 
-BASE_CFLAGS := -std=gnu11 -D_GNU_SOURCE -Wall -Wextra $(if $(filter 1,$(WERROR)),-Werror)
+BASE_CFLAGS := -std=gnu11 -D_GNU_SOURCE -Wall -Wextra -Wno-missing-field-initializers $(if $(filter 1,$(WERROR)),-Werror)
 USER_CFLAGS = $(BASE_CFLAGS) -Iuser -Imodule/uapi -DKTRAIL_VERSION='"$(KTRAIL_VERSION)"' \
 	$(PACKAGE_CFLAGS) $(CPPFLAGS) $(CFLAGS)
-USER_LIBS = $(PACKAGE_LIBS) -lm $(LDLIBS)
+USER_LIBS = $(PACKAGE_LIBS) -liberty -lm $(LDLIBS)
 SANITIZE := -O1 -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 
 USER_SOURCES := $(sort $(shell find user -name '*.c' 2>/dev/null))
@@ -99,7 +99,8 @@ demo:
 		$(CURDIR)/scripts/demo
 	@printf '\nThe pictures, for a browser:\n' && printf '  %s\n' $(abspath $(BUILD))/demo/*.svg
 
-test: setup
+test:
+	@scripts/setup --test
 	@BUILD=$(BUILD) $(PYTHON) tests/run $(ARGS)
 
 bench:

@@ -12,6 +12,7 @@
  *	open /dev/ktrail
  *	PREPARE			draft a rule
  *	ADD_TARGETS		as often as it takes
+ *	ADD_PROGRAM, BIND	to record values, or to choose calls by them
  *	START			hook all of them at once; creates the file's session
  *	mmap, poll, read	LABELS and NODES explain the ids met in records
  *	STOP			unhook; read what is left
@@ -59,14 +60,15 @@ enum ktrail_command {
 	KTRAIL_CMD_RESOLVE,
 	/*
 	 * FD [STACKS] [PIDS] [TIDS] [COMMS] [CGROUP_FD] [CPUS] [EXEC_PID] [CHILDREN] [COUNT]
-	 * [DURATION] [NOTE]. Replaces the file's draft. With none of PIDS, TIDS, COMMS, CGROUP_FD
+	 * [DURATION] [GRAPH] [DEPTH] [NO_INTERRUPTS] [SLOWER_THAN] [ERRORS] [TALLY] [NOTE] [RECIPE].
+	 * Replaces the file's draft. With none of PIDS, TIDS, COMMS, CGROUP_FD
 	 * and EXEC_PID the rule is for everyone, interrupts included. Otherwise it is for tasks
 	 * that match one of the given ids (PIDS, TIDS, EXEC_PID), and one of COMMS, and the cgroup.
 	 */
 	KTRAIL_CMD_PREPARE,
-	/* FD TARGET... Adds to the draft. */
+	/* FD [EXCLUDED] TARGET... Adds to the draft. */
 	KTRAIL_CMD_ADD_TARGETS,
-	/* FD [STANDING] [RING_SIZE] -> FUNCTIONS. RING_SIZE counts when the session is created. */
+	/* FD [STANDING] [RING_SIZE] [TABLE_SIZE] -> FUNCTIONS. The sizes count for a new session. */
 	KTRAIL_CMD_START,
 	/* FD. When it returns, nothing more is written to the file's own session. */
 	KTRAIL_CMD_STOP,
@@ -78,7 +80,7 @@ enum ktrail_command {
 	 * the device is left out of every session anyway.
 	 */
 	KTRAIL_CMD_EXCLUDE,
-	/* FD -> RING_SIZE CPUS NOW. CPUS are those with a ring. */
+	/* FD -> RING_SIZE TABLE_SIZE CPUS NOW LOG_NOW COST_INSIDE COST_WHOLE. CPUS are those with a ring. */
 	KTRAIL_CMD_STATUS,
 	/* Dump. FD INDEX -> LABEL{INDEX NAME [MODULE]}..., every label from that id on. */
 	KTRAIL_CMD_LABELS,
@@ -87,12 +89,22 @@ enum ktrail_command {
 	 * nodes may make new labels, so ask for those afterwards.
 	 */
 	KTRAIL_CMD_NODES,
-	/* Dump. -> HOOK{TARGET FUNCTIONS [NOTE]}..., the standing targets. */
+	/* Dump. -> HOOK{TARGET FUNCTIONS [NOTE] [RECIPE]}..., the standing targets. */
 	KTRAIL_CMD_HOOKS,
 	/* [TARGET...]. Removes these standing targets, or all. ENOENT changes nothing. */
 	KTRAIL_CMD_UNHOOK,
 	/* Dump. -> HOLDER{PID NAME}..., tasks whose calls in flight keep the module loaded. */
 	KTRAIL_CMD_HOLDERS,
+	/* FD PROGRAM. Adds to the draft's programs, which are numbered from 0. */
+	KTRAIL_CMD_ADD_PROGRAM,
+	/*
+	 * FD INDEX [MODULE] [NAME...] [BENEATH]. Gives that program to the functions of exactly these
+	 * names, loaded yet or not, or with no NAME to all that have none. With BENEATH it is for
+	 * their calls as a graph's callees, and otherwise for their calls as targets.
+	 */
+	KTRAIL_CMD_BIND,
+	/* ADDRESS -> [NAME [MODULE] INDEX]. The symbol that covers it, and the offset into that. */
+	KTRAIL_CMD_LOCATE,
 	__KTRAIL_CMD_MAX
 };
 
@@ -128,16 +140,129 @@ enum ktrail_attribute {
 	KTRAIL_A_NODES, /* struct ktrail_node[] */
 	KTRAIL_A_HOOK, /* nested */
 	KTRAIL_A_HOLDER, /* nested */
+	KTRAIL_A_GRAPH, /* flag: also record every function that is called beneath a target */
+	KTRAIL_A_DEPTH, /* u32: record no more levels than this */
+	KTRAIL_A_NO_INTERRUPTS, /* flag */
+	KTRAIL_A_EXCLUDED, /* flag: these functions, and all beneath them, are left out */
+	KTRAIL_A_SLOWER_THAN, /* u64: keep only the targets' calls that take this many ns */
+	KTRAIL_A_ERRORS, /* flag: keep only those that fail, and of a graph the path to the cause */
+	KTRAIL_A_TALLY, /* u32: sum durations in the table, by these KTRAIL_BY_*, and record no call */
+	KTRAIL_A_RECIPE, /* binary: anything, which HOOKS gives back */
+	KTRAIL_A_PROGRAM, /* struct ktrail_program */
+	KTRAIL_A_BENEATH, /* flag */
+	KTRAIL_A_ADDRESS, /* u64 */
+	KTRAIL_A_TABLE_SIZE, /* u32: bytes per CPU, a multiple of the page size */
+	KTRAIL_A_LOG_NOW, /* u64: the kernel log's clock, at KTRAIL_A_NOW */
+	KTRAIL_A_COST_INSIDE, /* u32: the ns that recording a plain call adds to its duration */
+	KTRAIL_A_COST_WHOLE, /* u32: and to its caller's */
 	__KTRAIL_A_MAX
 };
 
 #define KTRAIL_A_MAX (__KTRAIL_A_MAX - 1)
 #define KTRAIL_MAX_NOTE_LEN 1024
+#define KTRAIL_MAX_RECIPE_LEN 2048
 
 enum ktrail_stacks {
 	KTRAIL_STACKS_OUTERMOST, /* the default */
 	KTRAIL_STACKS_NONE,
 	KTRAIL_STACKS_ALL,
+};
+
+/*
+ * A program fetches values from a call. It has four parts, run in this order, each a series of
+ * steps without jumps on a stack of 64-bit words that starts empty. A word that depends on memory
+ * that could not be read is *faulty*. Addresses may be the kernel's or the current task's.
+ *
+ * A condition is empty, or leaves one word: the call is kept if that is neither 0 nor faulty. The
+ * other parts leave none.
+ */
+enum ktrail_part {
+	KTRAIL_PART_ENTRY_IF,
+	KTRAIL_PART_ENTRY,
+	KTRAIL_PART_RETURN_IF,
+	KTRAIL_PART_RETURN,
+	KTRAIL_PARTS
+};
+
+/* "a b -> c" takes b, then a, off the stack and puts c on it. N is the operand. */
+enum ktrail_op {
+	KTRAIL_OP_CONST, /* -> N */
+	KTRAIL_OP_REGISTER, /* -> argument register N. At the entry only. */
+	KTRAIL_OP_STACKED, /* -> word N of the arguments on the stack. At the entry only. */
+	KTRAIL_OP_RESULT, /* -> result register N, 0 or 1. At the return only. */
+	KTRAIL_OP_SAVE, /* a -> ; keeps a as saved word N. In KTRAIL_PART_ENTRY only. */
+	KTRAIL_OP_SAVED, /* -> saved word N. At the return only. */
+	KTRAIL_OP_LOAD, /* a -> the 1, 2, 4 or 8 bytes (size) at a + N, unsigned */
+	KTRAIL_OP_BITS, /* a -> size bits of a, from bit N up */
+	KTRAIL_OP_SIGNED_BITS, /* likewise, with the sign extended */
+	KTRAIL_OP_ADD, /* a b -> a + b, and so on */
+	KTRAIL_OP_MULTIPLY,
+	KTRAIL_OP_AND,
+	KTRAIL_OP_OR,
+	KTRAIL_OP_EQUAL, /* a b -> 1 or 0, as are the next five */
+	KTRAIL_OP_BELOW,
+	KTRAIL_OP_SIGNED_BELOW,
+	KTRAIL_OP_BOTH, /* a && b: 0, not faulty, if either is a sound 0 */
+	KTRAIL_OP_EITHER, /* a || b: 1, not faulty, if either is sound and not 0 */
+	KTRAIL_OP_NOT, /* a -> !a */
+	KTRAIL_OP_IS_TEXT, /* a -> whether the size bytes at a are those at offset N of the text */
+	/* These each make one value, and are not for conditions. */
+	KTRAIL_OP_WORD, /* a -> */
+	/*
+	 * a n -> ; the string at a, of which no more than n bytes exist, cut after size bytes. With
+	 * N above 0, at the return, it is skipped unless value N - 1 of the entry was a fault: a
+	 * page that was absent then is often there by now.
+	 */
+	KTRAIL_OP_STRING,
+	KTRAIL_OP_BYTES, /* likewise, zeros included */
+	KTRAIL_OPS
+};
+
+struct ktrail_step {
+	__u16 op;
+	__u16 size;
+	__u32 reserved; /* 0 */
+	__s64 operand;
+};
+
+/* What counts as an error: -4095 to -1, at which width. */
+enum ktrail_result {
+	KTRAIL_RESULT_NEVER_FAILS,
+	KTRAIL_RESULT_16,
+	KTRAIL_RESULT_32,
+	KTRAIL_RESULT_64,
+	KTRAIL_RESULT_UNKNOWN, /* at 64 bits, or at 32 with zeros above; so without a program */
+};
+
+struct ktrail_program {
+	__u32 tag; /* anything: it comes back with the values */
+	__u16 result; /* enum ktrail_result */
+	__u16 text_size; /* bytes, which follow the steps */
+	__u16 counts[KTRAIL_PARTS];
+	struct ktrail_step steps[];
+};
+
+#define KTRAIL_MAX_PROGRAMS 16384 /* per rule */
+#define KTRAIL_MAX_STEPS 512 /* per program */
+#define KTRAIL_MAX_OPERANDS 16 /* words on the stack */
+#define KTRAIL_MAX_SAVED 16
+#define KTRAIL_MAX_STACKED 64
+#define KTRAIL_MAX_VALUES 32 /* per part */
+#define KTRAIL_MAX_STRING 1024
+#define KTRAIL_MAX_VALUE_BYTES 3072 /* per part, heads included: strings are cut to fit */
+
+/* Values lie end to end, each padded with zeros to 4 bytes. */
+enum ktrail_value_state {
+	KTRAIL_VALUE_WHOLE, /* a word's 8 bytes, or a string without its zero */
+	KTRAIL_VALUE_CUT,
+	KTRAIL_VALUE_FAULT, /* with the 8 bytes of a string's address, if that much was known */
+	KTRAIL_VALUE_SKIPPED,
+};
+
+struct ktrail_value {
+	__u16 state;
+	__u16 size;
+	__u8 bytes[];
 };
 
 /*

@@ -87,5 +87,9 @@ extern const struct command tree_command;
 extern const struct command info_command;
 extern const struct command flame_command;
 extern const struct command export_command;
+extern const struct command latency_command __attribute__((weak));
+extern const struct command profile_command __attribute__((weak));
+extern const struct command report_command __attribute__((weak));
+extern const struct command diff_command __attribute__((weak));
 
 #endif

@@ -17,6 +17,7 @@ struct catalog {
 	struct table funcs;
 	struct table stacks;
 	struct table tasks;
+	struct table strings;
 };
 
 struct labelled_func {
@@ -68,7 +69,7 @@ static bool func_equal(const void *left, const void *right)
 {
 	const struct func *a = left, *b = right;
 
-	return !strcmp(a->name, b->name) && !strcmp(a->module, b->module);
+	return a->space == b->space && !strcmp(a->name, b->name) && !strcmp(a->module, b->module);
 }
 
 static void *func_copy(const void *item)
@@ -78,7 +79,7 @@ static void *func_copy(const void *item)
 	struct labelled_func *copy;
 	char *end;
 
-	if (*func->module) {
+	if (*func->module && func->space == SPACE_KERNEL) {
 		text_add_safe(&label, func->module);
 		buffer_putc(&label, ':');
 	}
@@ -88,6 +89,7 @@ static void *func_copy(const void *item)
 	end = (char *)(copy + 1);
 	copy->func.name = append_string(&end, func->name);
 	copy->func.module = append_string(&end, func->module);
+	copy->func.space = func->space;
 	copy->label = append_string(&end, buffer_string(&label));
 	buffer_free(&label);
 	return copy;
@@ -136,6 +138,16 @@ static void *task_copy(const void *item)
 	return copy;
 }
 
+static bool string_equal(const void *a, const void *b)
+{
+	return !strcmp(a, b);
+}
+
+static void *string_copy(const void *item)
+{
+	return xstrdup(item);
+}
+
 struct catalog *catalog_new(void)
 {
 	return xcalloc(1, sizeof(struct catalog));
@@ -148,6 +160,7 @@ void catalog_free(struct catalog *catalog)
 	table_free(&catalog->funcs);
 	table_free(&catalog->stacks);
 	table_free(&catalog->tasks);
+	table_free(&catalog->strings);
 	free(catalog);
 }
 
@@ -175,6 +188,13 @@ uint32_t catalog_add_task(struct catalog *catalog, const struct task *task)
 		      hash_string((uint64_t)task->key << 32 | task->tid, task->comm));
 }
 
+uint32_t catalog_add_string(struct catalog *catalog, const char *text)
+{
+	static const struct item_type type = { string_equal, string_copy };
+
+	return intern(&catalog->strings, &type, text, hash_string(0, text));
+}
+
 const struct func *catalog_func(const struct catalog *catalog, uint32_t id)
 {
 	return catalog->funcs.items.items[id - 1];
@@ -190,6 +210,11 @@ const struct task *catalog_task(const struct catalog *catalog, uint32_t id)
 	return catalog->tasks.items.items[id - 1];
 }
 
+const char *catalog_string(const struct catalog *catalog, uint32_t id)
+{
+	return catalog->strings.items.items[id - 1];
+}
+
 uint32_t catalog_func_count(const struct catalog *catalog)
 {
 	return catalog->funcs.items.count;
@@ -203,6 +228,11 @@ uint32_t catalog_stack_count(const struct catalog *catalog)
 uint32_t catalog_task_count(const struct catalog *catalog)
 {
 	return catalog->tasks.items.count;
+}
+
+uint32_t catalog_string_count(const struct catalog *catalog)
+{
+	return catalog->strings.items.count;
 }
 
 const char *catalog_label(const struct catalog *catalog, uint32_t func)

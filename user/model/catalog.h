@@ -6,14 +6,26 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+enum space {
+	SPACE_KERNEL,
+	SPACE_USER,
+	SPACE_JIT,
+	SPACE_MARK, /* no function: a divider, a waker's name, "[overflow]" */
+	SPACES
+};
+
 struct func {
 	const char *name;
-	const char *module; /* "" for the kernel itself */
+	const char *module; /* "" for the kernel itself; for user code, its file's base name */
+	enum space space;
 };
 
 struct frame {
 	uint32_t func;
 	uint32_t offset;
+	uint32_t file; /* of the source: a string's id, or 0 */
+	uint32_t line : 31;
+	uint32_t inlined : 1; /* into the next frame */
 };
 
 struct stack {
@@ -39,18 +51,21 @@ void catalog_free(struct catalog *catalog);
 uint32_t catalog_add_func(struct catalog *catalog, const struct func *func);
 uint32_t catalog_add_stack(struct catalog *catalog, const struct stack *stack);
 uint32_t catalog_add_task(struct catalog *catalog, const struct task *task);
+uint32_t catalog_add_string(struct catalog *catalog, const char *text);
 
 /* The results last as long as the catalog. */
 const struct func *catalog_func(const struct catalog *catalog, uint32_t id);
 const struct stack *catalog_stack(const struct catalog *catalog, uint32_t id);
 const struct task *catalog_task(const struct catalog *catalog, uint32_t id);
+const char *catalog_string(const struct catalog *catalog, uint32_t id);
 
 /* The highest ids so far. */
 uint32_t catalog_func_count(const struct catalog *catalog);
 uint32_t catalog_stack_count(const struct catalog *catalog);
 uint32_t catalog_task_count(const struct catalog *catalog);
+uint32_t catalog_string_count(const struct catalog *catalog);
 
-/* How views name a function: "vfs_read" or "ext4:ext4_bread", safe for a terminal. */
+/* How views name a function: "vfs_read", "ext4:ext4_bread" or "main", safe for a terminal. */
 const char *catalog_label(const struct catalog *catalog, uint32_t func);
 
 #endif

@@ -11,6 +11,7 @@
 #include <stdint.h>
 
 #include "model/catalog.h"
+#include "model/values.h"
 
 enum event_kind {
 	EVENT_ENTRY,
@@ -18,9 +19,32 @@ enum event_kind {
 	EVENT_GAP, /* entries or returns were dropped before this point */
 	EVENT_EXIT, /* the task died, so its open calls will never return */
 	EVENT_BREAK, /* nobody's: data is missing, so no later return belongs to an earlier entry */
+	/* Of tasks with open calls. If the second is missing, the task's next event stands for it. */
+	EVENT_PREEMPTED,
+	EVENT_BLOCKED,
+	EVENT_RESUMED,
+	EVENT_SAMPLE, /* of a profile: a stack was met `count` times, with `weight` in all */
+	/* Only from live sources that sum calls in the kernel; recordings do not hold them. */
+	EVENT_TALLY,
+	EVENT_INTERVAL, /* nobody's: the tallies of one interval are complete */
 };
 
-enum context { CONTEXT_TASK, CONTEXT_SOFTIRQ, CONTEXT_HARDIRQ, CONTEXT_NMI, CONTEXTS };
+enum context {
+	CONTEXT_TASK,
+	CONTEXT_SOFTIRQ,
+	CONTEXT_HARDIRQ,
+	CONTEXT_NMI,
+	CONTEXTS
+};
+
+/* Calls of one function, with one key, whose durations lie within about 3% of each other. */
+struct tally {
+	uint64_t count;
+	uint64_t total;
+	uint64_t min;
+	uint64_t max;
+	struct values values; /* the part of the key that expressions gave */
+};
 
 /*
  * Calls nest within a lane: one context of one thread (struct task's key). Events of a lane come
@@ -32,17 +56,24 @@ enum context { CONTEXT_TASK, CONTEXT_SOFTIRQ, CONTEXT_HARDIRQ, CONTEXT_NMI, CONT
  * depth and with returns that match nothing.
  */
 struct event {
-	uint64_t time; /* ns on the kernel's log clock */
+	uint64_t time; /* ns on the kernel's scheduler clock */
 	uint32_t task; /* catalog id; 0 for a gap that is nobody's in particular */
 	uint32_t cpu;
 	union {
-		uint32_t func; /* entry: catalog id */
-		uint32_t count; /* gap: how many were dropped; 0 if that is unknown */
+		uint32_t func; /* entry, tally: catalog id; 0 in a tally that found no room */
+		uint32_t count; /* sample; gap: how many were dropped, or 0 if that is unknown */
 	};
-	uint32_t stack; /* entry: catalog id, or 0 */
+	uint32_t stack; /* entry, sample, tally: catalog id, or 0 */
 	uint16_t depth; /* entry, return: 0 is outermost */
 	uint8_t kind;
 	uint8_t context;
+	/* What these point at lasts only until the sink's events() returns. */
+	union {
+		const struct values *values; /* entry, return; or NULL */
+		const struct tally
+			*tally; /* whose task has only the pid or comm that is in the key */
+		uint64_t weight; /* sample: in the run's unit */
+	};
 };
 
 enum loss {
@@ -56,6 +87,12 @@ enum loss {
 	/* Parts of calls that were recorded. */
 	LOSS_RETURN,
 	LOSS_STACK,
+	LOSS_SWITCH, /* marks of time off the CPU */
+	/* Whole calls again: they did not fit in the buffer where trees await --slower-than and kin. */
+	LOSS_HELD,
+	/* Of profiles. */
+	LOSS_SAMPLE,
+	LOSS_USER_STACK, /* it is cut short, or missing */
 	LOSSES
 };
 
@@ -67,13 +104,20 @@ struct run {
 	char *command; /* the ktrail command line */
 	char *targets; /* as typed, space-separated */
 	char *filters; /* whom, in words: "command cat /etc/motd", "pid 7, CPUs 0-1", "everyone" */
+	char *profile; /* its kind, such as "offcpu"; NULL for calls */
+	char *unit; /* of samples' weights: "ns", "bytes", or a plural such as "samples" or "cycles" */
 	uint32_t functions; /* how many were hooked at the start */
 	uint64_t start; /* on the events' clock */
 	int64_t wall_offset; /* add to an event's time for ns since 1970 */
+	int64_t log_offset; /* likewise, for the time in dmesg */
+	/* What tracing adds, in ns, to a call's own duration and to its caller's; 0 if unmeasured. */
+	uint32_t cost_inside;
+	uint32_t cost_whole;
 
 	/* Kept up to date as events flow. */
 	uint64_t now; /* how far the source has got; finally, when the run ended */
 	uint64_t lost[LOSSES];
+	char *remarks; /* warnings that every view of the run should show, a line each */
 	bool incomplete; /* the recording is cut short or damaged */
 };
 

@@ -27,6 +27,14 @@ static const struct cause {
 	[LOSS_RETURN] = { "return", "return", "the ring was full", BIGGER_RING },
 	[LOSS_STACK] = { "stack", "whole stack", "outer frames could not be kept",
 			 "reload the module with a larger stack_nodes=" },
+	[LOSS_SWITCH] = { "switch", "off-CPU mark", "the ring was full", NULL },
+	[LOSS_HELD] = { "held", "call",
+			"a tree outgrew its buffer before it was known to be wanted",
+			"trim it with -D or -N, or make room with a larger -b" },
+	[LOSS_SAMPLE] = { "sample", "sample", "the ring was full",
+			  "give each CPU a larger ring with -b" },
+	[LOSS_USER_STACK] = { "user_stack", "whole user stack", "outer frames could not be found",
+			      NULL },
 };
 
 const char *loss_key(enum loss loss)
@@ -39,7 +47,7 @@ uint64_t losses_total(const struct run *run)
 	uint64_t total = 0;
 
 	for (int loss = 0; loss < LOSSES; loss++)
-		if (loss != LOSS_STACK)
+		if (loss != LOSS_STACK && loss != LOSS_SWITCH && loss != LOSS_USER_STACK)
 			total += run->lost[loss];
 	return total;
 }
