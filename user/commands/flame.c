@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* ktrail flame: draws a recording as a flame graph. */
+#include "commands/flame.h"
+
+#include <strings.h>
+
 #include "base/message.h"
 #include "commands/input.h"
 #include "views/flame.h"
@@ -18,7 +22,7 @@ static int draw(struct viewing *viewing, struct profile *profile,
 	if (viewing_merge(viewing, profile))
 		return -1;
 	viewing_remark(viewing);
-	if (!viewing->recording.calls)
+	if (!profile->calls && !profile->sampled)
 		return msg_error("there is nothing to draw");
 	if (!profile->nodes.items[0].total)
 		return msg_error("no call has a known duration; --weight calls draws their number");
@@ -26,20 +30,41 @@ static int draw(struct viewing *viewing, struct profile *profile,
 	return 0;
 }
 
-static int run(int argc, char **argv)
+static int run_with(const struct settings *settings, const struct arguments *arguments)
 {
-	struct settings settings = { 0 };
-	struct arguments arguments = command_parse(&flame_command, argc, argv, &settings);
 	struct viewing viewing;
 	struct profile profile;
 	int status;
 
-	if (viewing_open(&viewing, &flame_command, &arguments, settings.output))
+	if (viewing_open(&viewing, &flame_command, arguments, settings->output))
 		return -1;
-	profile_init(&profile, settings.weight);
-	status = draw(&viewing, &profile, &settings.flame);
+	profile_init(&profile, settings->weight);
+	status = draw(&viewing, &profile, &settings->flame);
 	profile_free(&profile);
 	return viewing_close(&viewing, status);
+}
+
+static int run(int argc, char **argv)
+{
+	struct settings settings = { 0 };
+	struct arguments arguments = command_parse(&flame_command, argc, argv, &settings);
+
+	return run_with(&settings, &arguments);
+}
+
+bool flame_is_picture(const char *path)
+{
+	const char *suffix = strrchr(path, '.') ?: "";
+
+	return !strcasecmp(suffix, ".svg") || !strcasecmp(suffix, ".html");
+}
+
+int flame_draw_file(const char *input, const char *picture)
+{
+	char *operands[] = { (char *)input };
+
+	return run_with(&(struct settings){ .output = picture },
+			&(struct arguments){ .operands = operands, .count = 1 });
 }
 
 static const struct option_spec options[] = {

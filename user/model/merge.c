@@ -1,15 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The sink that merges calls into a profile. A call's mark is its node. */
+/* The sink that merges calls and samples into a profile. A call's mark is its node. */
 #include "base/alloc.h"
+#include "base/message.h"
 #include "model/pairing.h"
 #include "model/profile.h"
 
 struct merger {
 	struct pairing pairing;
 	struct profile *profile;
-	/* Nodes and names that are known already, by the source's ids. */
+	int (*pair)(struct sink *sink, const struct event *events, size_t count);
+	/* Names and nodes that are known already, by the source's ids. */
 	ARRAY(uint32_t) func_names;
-	struct map task_nodes;
+	ARRAY(uint32_t) task_nodes;
 	struct map stack_nodes;
 };
 
@@ -18,81 +20,147 @@ static struct merger *merger_of(struct pairing *pairing)
 	return container_of(pairing, struct merger, pairing);
 }
 
-static uint32_t func_node(struct merger *merger, uint32_t parent, uint32_t func,
-			  enum frame_kind kind)
+static uint32_t name_of(struct merger *merger, uint32_t func)
 {
 	uint32_t *name = array_slot(&merger->func_names, func);
 
-	if (!*name)
-		*name = catalog_add_func(merger->profile->names,
-					 catalog_func(merger->pairing.catalog, func));
-	return profile_child(merger->profile, parent, *name, kind);
+	if (unlikely(!*name))
+		*name = profile_name(merger->profile, catalog_func(merger->pairing.catalog, func));
+	return *name;
 }
 
 static uint32_t named_node(struct merger *merger, uint32_t parent, const char *text,
 			   enum frame_kind kind)
 {
-	uint32_t name = catalog_add_func(merger->profile->names, &(struct func){ text, "" });
+	uint32_t name = profile_name(merger->profile, &(struct func){ text, "", SPACE_MARK });
 
-	return profile_child(merger->profile, parent, name, kind);
+	return profile_child(merger->profile, parent, &(struct node){ .name = name, .kind = kind });
 }
 
-/* A task's calls stand on its command's name; an interrupt's belong to no task. */
-static uint32_t base_node(struct merger *merger, const struct call *call)
+static uint32_t group_node(struct merger *merger, const struct task *task)
 {
-	static const char *const interrupts[CONTEXTS] = { NULL, "[softirq]", "[hardirq]", "[nmi]" };
-	uint64_t key = (uint64_t)call->task * CONTEXTS + call->context;
-	uint32_t node = map_get(&merger->task_nodes, key);
-	const char *comm;
+	const char *comm = *task->comm ? task->comm : "[unknown]";
+	uint32_t node;
+	char *name;
 
-	if (node)
-		return node;
-	comm = catalog_task(merger->pairing.catalog, call->task)->comm;
-	if (call->context == CONTEXT_TASK)
-		node = named_node(merger, 0, *comm ? comm : "[unknown]", FRAME_GROUP);
+	if (merger->profile->merging.grouping == GROUP_COMM)
+		name = xstrdup(comm);
+	else if (merger->profile->merging.grouping == GROUP_PID)
+		name = task->pid || !task->tid ? xasprintf("%s-%u", comm, task->pid) :
+						 xasprintf("%s-?", comm);
 	else
-		node = named_node(merger, 0, interrupts[call->context], FRAME_INTERRUPT);
-	map_set(&merger->task_nodes, key, node);
+		name = task->pid || !task->tid ? xasprintf("%s-%u/%u", comm, task->pid, task->tid) :
+						 xasprintf("%s-?/%u", comm, task->tid);
+	node = named_node(merger, 0, name, FRAME_GROUP);
+	free(name);
 	return node;
 }
 
-static uint32_t add_frames(struct merger *merger, uint32_t node, const struct call *call,
-			   const struct call *parent)
+/* A task's stacks stand on its command's name; an interrupt's belong to no task. */
+static uint32_t base_node(struct merger *merger, uint32_t task, enum context context)
 {
-	const struct stack *stack = catalog_stack(merger->pairing.catalog, call->stack);
-	uint32_t count = call_own_frames(merger->pairing.catalog, call, parent);
+	static const char *const interrupts[CONTEXTS] = { NULL, "[softirq]", "[hardirq]", "[nmi]" };
+	uint32_t *node;
 
-	if (!parent && stack->cut)
-		node = named_node(merger, node, "[cut]", FRAME_GROUP);
+	if (context == CONTEXT_TASK && (!task || merger->profile->merging.grouping == GROUP_NONE))
+		return 0;
+	node = array_slot(&merger->task_nodes, context == CONTEXT_TASK ? CONTEXTS + task : context);
+	if (!*node)
+		*node = context == CONTEXT_TASK ?
+				group_node(merger, catalog_task(merger->pairing.catalog, task)) :
+				named_node(merger, 0, interrupts[context], FRAME_INTERRUPT);
+	return *node;
+}
+
+static uint32_t add_divider(struct merger *merger, uint32_t node, enum space space)
+{
+	enum space outer = profile_func(merger->profile, node)->space;
+
+	if (space == SPACE_KERNEL && (outer == SPACE_USER || outer == SPACE_JIT))
+		return named_node(merger, node, "-", FRAME_GROUP);
+	/* A waker's stack is upside down. */
+	if (outer == SPACE_KERNEL && (space == SPACE_USER || space == SPACE_JIT))
+		return named_node(merger, node, "-", FRAME_GROUP);
+	return node;
+}
+
+static uint32_t func_node(struct merger *merger, uint32_t parent, const struct frame *frame,
+			  enum frame_kind kind)
+{
+	struct profile *profile = merger->profile;
+	struct node like = { .name = name_of(merger, frame->func), .inlined = frame->inlined };
+	enum space space = catalog_func(profile->names, like.name)->space;
+
+	like.kind = space == SPACE_MARK ? FRAME_GROUP : kind;
+	if (profile->merging.divide)
+		parent = add_divider(merger, parent, space);
+	if (profile->merging.in_order && kind == FRAME_HOOKED)
+		return profile_new_child(profile, parent, &like);
+	return profile_child(profile, parent, &like);
+}
+
+static uint32_t add_frames(struct merger *merger, uint32_t node, const struct stack *stack,
+			   uint32_t count, enum frame_kind kind)
+{
 	while (count--)
-		node = func_node(merger, node, stack->frames[count].func, FRAME_CALLER);
+		node = func_node(merger, node, &stack->frames[count], kind);
+	return node;
+}
+
+static uint32_t stack_node(struct merger *merger, uint32_t base, uint32_t id, enum frame_kind kind)
+{
+	uint64_t key = (uint64_t)base << 32 | id;
+	uint32_t node = id ? map_get(&merger->stack_nodes, key) : base;
+	const struct stack *stack;
+
+	if (node || !id)
+		return node;
+	stack = catalog_stack(merger->pairing.catalog, id);
+	node = stack->cut ? named_node(merger, base, "[cut]", FRAME_GROUP) : base;
+	node = add_frames(merger, node, stack, stack->count, kind);
+	if (node && !merger->profile->merging.in_order)
+		map_set(&merger->stack_nodes, key, node);
 	return node;
 }
 
 static uint32_t caller_node(struct merger *merger, const struct call *call,
 			    const struct call *parent)
 {
-	uint32_t base = parent ? parent->mark : base_node(merger, call), node;
-	uint64_t key = (uint64_t)base << 32 | call->stack;
+	const struct catalog *catalog = merger->pairing.catalog;
 
+	if (!parent)
+		return stack_node(merger, base_node(merger, call->task, call->context), call->stack,
+				  FRAME_CALLER);
 	if (!call->stack)
-		return base;
-	if (parent)
-		return add_frames(merger, base, call, parent);
-	node = map_get(&merger->stack_nodes, key);
-	if (!node) {
-		node = add_frames(merger, base, call, NULL);
-		map_set(&merger->stack_nodes, key, node);
-	}
-	return node;
+		return parent->mark;
+	return add_frames(merger, parent->mark, catalog_stack(catalog, call->stack),
+			  call_own_frames(catalog, call, parent), FRAME_CALLER);
+}
+
+/* In order, a callee's place follows from the time that its caller has spent by itself so far. */
+static void advance(struct profile *profile, const struct call *call, const struct call *parent)
+{
+	uint64_t elapsed = call->start - MIN(call->start, parent->start);
+
+	if (profile->merging.weight == WEIGHT_WALL)
+		profile->nodes.items[parent->mark].self =
+			elapsed - MIN(elapsed, call->covered - parent->covered);
 }
 
 static void merger_enter(struct pairing *pairing, struct lane *lane, struct call *call)
 {
 	struct merger *merger = merger_of(pairing);
-	uint32_t caller = caller_node(merger, call, call_parent(lane, call));
+	const struct call *parent = call_parent(lane, call);
 
-	call->mark = func_node(merger, caller, call->func, FRAME_HOOKED);
+	if (parent && merger->profile->merging.in_order)
+		advance(merger->profile, call, parent);
+	call->mark = func_node(merger, caller_node(merger, call, parent),
+			       &(struct frame){ .func = call->func }, FRAME_HOOKED);
+}
+
+static uint64_t weight_of(const struct profile *profile, const struct call *call)
+{
+	return profile->merging.weight == WEIGHT_CALLS ? 1 : call->self;
 }
 
 static void merger_leave(struct pairing *pairing, struct lane *lane UNUSED, struct call *call)
@@ -100,9 +168,58 @@ static void merger_leave(struct pairing *pairing, struct lane *lane UNUSED, stru
 	struct profile *profile = merger_of(pairing)->profile;
 	struct node *node = &profile->nodes.items[call->mark];
 
+	if (profile->merging.in_order)
+		node->self = 0;
+	profile_weigh(profile, call->mark, weight_of(profile, call), 0);
+	if (profile->to_baseline)
+		return;
 	node->calls++;
-	node->self += profile->weight == WEIGHT_CALLS ? 1 : call->self;
+	profile->calls++;
 	profile->unreturned += call->outcome == CALL_EXITED || call->outcome == CALL_RUNNING;
+}
+
+static void merger_sample(struct pairing *pairing, const struct event *event)
+{
+	struct merger *merger = merger_of(pairing);
+	struct profile *profile = merger->profile;
+	uint32_t base = base_node(merger, event->task, event->context);
+	uint32_t node = stack_node(merger, base, event->stack, FRAME_SAMPLED);
+
+	if (unlikely(!node))
+		node = named_node(merger, 0, "[unknown]", FRAME_GROUP);
+	profile->sampled = true;
+	if (profile->merging.weight == WEIGHT_CALLS && event->count)
+		profile_weigh(profile, node, event->count, event->depth & SAMPLE_BASELINE);
+	else
+		profile_weigh(profile, node, event->weight, event->depth);
+	if (profile->to_baseline || event->depth & SAMPLE_BASELINE)
+		return;
+	profile->nodes.items[node].calls += event->count;
+	profile->samples += event->count;
+}
+
+static int merger_events(struct sink *sink, const struct event *events, size_t count)
+{
+	struct pairing *pairing = container_of(sink, struct pairing, sink);
+
+	for (size_t i = 0; i < count; i++)
+		if (events[i].kind == EVENT_SAMPLE)
+			merger_sample(pairing, &events[i]);
+	return merger_of(pairing)->pair(sink, events, count);
+}
+
+static int merger_status(struct pairing *pairing)
+{
+	if (!merger_of(pairing)->profile->overflowed)
+		return 0;
+	return msg_error(
+		"the weights add up to more than 64 bits hold; give them in a larger unit");
+}
+
+static int merger_end(struct pairing *pairing)
+{
+	profile_add_facts(merger_of(pairing)->profile, pairing->run);
+	return merger_status(pairing);
 }
 
 static void merger_destroy(struct pairing *pairing)
@@ -110,7 +227,7 @@ static void merger_destroy(struct pairing *pairing)
 	struct merger *merger = merger_of(pairing);
 
 	array_free(&merger->func_names);
-	map_free(&merger->task_nodes);
+	array_free(&merger->task_nodes);
 	map_free(&merger->stack_nodes);
 	free(merger);
 }
@@ -120,10 +237,15 @@ struct sink *profile_sink_new(struct profile *profile)
 	static const struct pairing_ops ops = {
 		.enter = merger_enter,
 		.leave = merger_leave,
+		.status = merger_status,
+		.end = merger_end,
 		.destroy = merger_destroy,
 	};
 	struct merger *merger = xcalloc(1, sizeof(*merger));
+	struct sink *sink = pairing_init(&merger->pairing, &ops);
 
 	merger->profile = profile;
-	return pairing_init(&merger->pairing, &ops);
+	merger->pair = sink->events;
+	sink->events = merger_events;
+	return sink;
 }

@@ -7,16 +7,47 @@
 #include "base/map.h"
 #include "model/event.h"
 
+/*
+ * Imported samples say more in their event's `depth`: how many of the weight's digits lie after
+ * the decimal point, and whether it is the first column of a differential. A `count` of 0 means
+ * that the number of samples is not known.
+ */
+#define SAMPLE_DECIMALS 0x0f
+#define SAMPLE_BASELINE 0x10
+#define MOST_DECIMALS 9
+
+/* Samples have their own weight, unless WEIGHT_CALLS asks for their number. */
 enum weight {
 	WEIGHT_WALL,
 	WEIGHT_CALLS,
+	WEIGHT_ONCPU,
+	WEIGHT_OFFCPU,
 	WEIGHTS
 };
 
+/* What the stacks stand on. */
+enum grouping {
+	GROUP_COMM,
+	GROUP_PID,
+	GROUP_TID,
+	GROUP_NONE,
+	GROUPINGS
+};
+
+/* How events become a tree. A zeroed one is the default. */
+struct merging {
+	enum weight weight;
+	enum grouping grouping;
+	bool divide; /* a "-" frame goes between user and kernel frames */
+	bool by_object; /* namesakes in different objects stay apart under one caller */
+	bool in_order; /* only neighbours in time merge, and siblings stay in that order */
+};
+
 enum frame_kind {
-	FRAME_CALLER, /* known only from stacks */
+	FRAME_CALLER, /* of a hooked call, and known only from stacks */
 	FRAME_HOOKED,
-	FRAME_GROUP, /* no function: everything, a command, or "[cut]" */
+	FRAME_SAMPLED,
+	FRAME_GROUP, /* no function: everything, a command, a mark, or "[cut]" */
 	FRAME_INTERRUPT, /* "[hardirq]" and the like */
 };
 
@@ -24,31 +55,55 @@ enum frame_kind {
 struct node {
 	uint64_t self;
 	uint64_t total; /* set by profile_finish(), as are the links downwards */
-	uint64_t calls;
+	uint64_t calls; /* or samples that end here */
+	union {
+		struct {
+			uint64_t self;
+			uint64_t total;
+		} baseline;
+		uint64_t lead; /* in order: how much of the parent's self came before this */
+	};
 	uint32_t name; /* a function of the profile's own catalog */
 	uint32_t parent;
-	uint32_t first_child;
+	uint32_t first_child; /* in order and until profile_finish(), the latest */
 	uint32_t next_sibling;
 	uint8_t kind;
+	bool inlined;
 };
 
 struct profile {
-	enum weight weight;
+	struct merging merging; /* may be set before the first input */
+	bool to_baseline; /* may be set between inputs: what follows is the "before" of a diff */
+
 	struct catalog *names;
 	ARRAY(struct node) nodes;
-	struct map children;
+	/* The inputs' facts: differing texts are joined, and losses summed. Clocks are the first's. */
+	struct run run;
+	uint32_t inputs;
+	uint32_t decimals; /* weights count 10^-decimals of the unit */
+	uint64_t calls;
+	uint64_t samples;
 	uint64_t unreturned; /* calls whose time counts up to their task's exit or the end */
+	bool sampled; /* it has samples, even if their number is not known */
+	bool differential; /* it has a baseline */
+
+	struct map children;
+	ARRAY(uint32_t) labels; /* by name: an id that namesakes share */
+	uint64_t sums[2]; /* of the weights and of the baseline's */
+	bool overflowed;
 };
 
 void profile_init(struct profile *profile, enum weight weight);
 void profile_free(struct profile *profile);
 
-/* Finds or adds a node. */
-uint32_t profile_child(struct profile *profile, uint32_t parent, uint32_t name,
-		       enum frame_kind kind);
+/* A sink that adds one input's calls or samples. Use one after another for several inputs. */
+struct sink *profile_sink_new(struct profile *profile);
 
 /* Sums the totals and puts siblings in order of name. Call it once, when all is added. */
 void profile_finish(struct profile *profile);
+
+/* "ns", "bytes", or a plural such as "calls", "samples" or "cycles". */
+const char *profile_unit(const struct profile *profile);
 
 /*
  * Walks depth first from the root, keeping `depth` up to date: the next node, or 0 after the last.
@@ -61,7 +116,27 @@ static inline const char *profile_label(const struct profile *profile, uint32_t 
 	return catalog_label(profile->names, profile->nodes.items[node].name);
 }
 
-/* A sink that adds calls to the profile. */
-struct sink *profile_sink_new(struct profile *profile);
+static inline const struct func *profile_func(const struct profile *profile, uint32_t node)
+{
+	return catalog_func(profile->names, profile->nodes.items[node].name);
+}
+
+/* For those who build a profile. */
+
+uint32_t profile_name(struct profile *profile, const struct func *func);
+
+/* Finds or adds the child that has the `name` and `inlined` of `like`, and gives it its kind. */
+uint32_t profile_child(struct profile *profile, uint32_t parent, const struct node *like);
+
+/* Adds it even if there is one. */
+uint32_t profile_new_child(struct profile *profile, uint32_t parent, const struct node *like);
+
+/* `form` is made of SAMPLE_DECIMALS and SAMPLE_BASELINE. Sets `overflowed` past 2^64. */
+void profile_weigh(struct profile *profile, uint32_t node, uint64_t weight, unsigned int form);
+
+void profile_add_facts(struct profile *profile, const struct run *run);
+
+/* Turns each stack of a finished profile round, so that it stands on its innermost frame. */
+void profile_reverse(struct profile *profile);
 
 #endif

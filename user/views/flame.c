@@ -93,16 +93,19 @@ static void add_shortened(struct buffer *svg, const char *text, size_t character
 
 static void add_weight(struct buffer *text, const struct flame *flame, uint64_t weight)
 {
-	if (flame->profile->weight == WEIGHT_WALL)
+	const char *unit = profile_unit(flame->profile);
+
+	if (!strcmp(unit, "ns"))
 		buffer_puts(text, format_time(weight).text);
 	else
-		buffer_printf(text, "%s call%s", format_count(weight).text, plural(weight));
+		buffer_printf(text, "%s %s", format_count(weight).text, unit);
 }
 
 static enum shade shade_of(const struct profile *profile, const struct node *node)
 {
 	switch (node->kind) {
 	case FRAME_HOOKED:
+	case FRAME_SAMPLED:
 		return *catalog_func(profile->names, node->name)->module ? SHADE_MODULE :
 									   SHADE_KERNEL;
 	case FRAME_CALLER:
@@ -123,7 +126,7 @@ static void add_tooltip(struct flame *flame, const struct node *node, const char
 	buffer_puts(svg, " (");
 	add_weight(svg, flame, node->total);
 	buffer_printf(svg, ", %.2f%%", 100.0 * node->total / flame->total);
-	if (node->kind == FRAME_HOOKED && flame->profile->weight == WEIGHT_WALL)
+	if (node->kind == FRAME_HOOKED && flame->profile->merging.weight == WEIGHT_WALL)
 		buffer_printf(svg, "; self %s", format_time(node->self).text);
 	if (node->kind == FRAME_HOOKED)
 		buffer_printf(svg, "; called %s time%s", format_count(node->calls).text,
@@ -209,11 +212,11 @@ static void add_notes(struct flame *flame)
 	add_note(flame, "note", &note);
 
 	buffer_printf(&note, "Width: %s, ",
-		      profile->weight == WEIGHT_WALL ? "wall time inside hooked calls" :
-						       "number of hooked calls");
+		      profile->merging.weight == WEIGHT_WALL ? "wall time inside hooked calls" :
+							       "number of hooked calls");
 	add_weight(&note, flame, flame->total);
 	buffer_puts(&note, " in all");
-	if (profile->unreturned && profile->weight == WEIGHT_WALL)
+	if (profile->unreturned && profile->merging.weight == WEIGHT_WALL)
 		buffer_printf(&note, ", with %s call%s that never returned",
 			      format_count(profile->unreturned).text, plural(profile->unreturned));
 	if (flame->pruned)
@@ -295,7 +298,7 @@ void flame_print(const struct profile *profile, const struct run *run,
 	};
 
 	lay_out(&flame);
-	add_head(&flame, options->title ?: titles[profile->weight]);
+	add_head(&flame, options->title ?: titles[profile->merging.weight]);
 	buffer_printf(flame.svg,
 		      "<g id=\"frames\" data-left=\"%d\" data-width=\"%d\" data-inset=\"%d\""
 		      " data-character=\"%g\">\n",
