@@ -11,6 +11,7 @@
 
 #include "base/color.h"
 #include "base/message.h"
+#include "base/pager.h"
 #include "base/sudo.h"
 
 #define DRAIN_SIZE (64 << 10)
@@ -107,6 +108,8 @@ int output_flush(struct output *output)
 		return output->status;
 	if (!output->started && output->owned && is_regular(output->fd) && ftruncate(output->fd, 0))
 		return fail(output);
+	if (output->paged && length)
+		pager_start(output);
 	output->started = true;
 	output->status = write_fully(output->fd, output->text.data, length);
 	return output->status < 0 ? fail(output) : output->status;
@@ -120,6 +123,8 @@ int output_drain(struct output *output)
 static int release(struct output *output)
 {
 	buffer_free(&output->text);
+	if (output->paged)
+		pager_finish(output);
 	return output->owned ? close(output->fd) : 0;
 }
 

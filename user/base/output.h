@@ -22,6 +22,7 @@ struct output {
 	bool owned;
 	bool created;
 	bool started;
+	bool paged; /* set by pager_use() */
 };
 
 /*

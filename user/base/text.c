@@ -7,6 +7,7 @@
 
 enum syntax {
 	PLAIN,
+	QUOTED,
 	XML,
 	JSON
 };
@@ -52,6 +53,11 @@ static bool is_printable(uint32_t code)
 static const char *escape(enum syntax syntax, uint32_t code)
 {
 	static const char *const escapes[][128] = {
+		[QUOTED] = { ['"'] = "\\\"",
+			     ['\\'] = "\\\\",
+			     ['\n'] = "\\n",
+			     ['\r'] = "\\r",
+			     ['\t'] = "\\t" },
 		[XML] = { ['<'] = "&lt;",
 			  ['>'] = "&gt;",
 			  ['&'] = "&amp;",
@@ -95,6 +101,13 @@ char *text_safe(const char *text)
 
 	text_add_safe(&buffer, text);
 	return buffer_string(&buffer);
+}
+
+void text_add_quoted(struct buffer *buffer, const char *text)
+{
+	buffer_putc(buffer, '"');
+	add(buffer, text, QUOTED);
+	buffer_putc(buffer, '"');
 }
 
 void text_add_xml(struct buffer *buffer, const char *text)

@@ -11,7 +11,10 @@
 void text_add_safe(struct buffer *buffer, const char *text);
 char *text_safe(const char *text); /* the caller frees it */
 
-/* The same, escaped for XML content and attribute values. */
+/* The same in quotes, as C would write it. */
+void text_add_quoted(struct buffer *buffer, const char *text);
+
+/* Safe, and escaped for XML content and attribute values. */
 void text_add_xml(struct buffer *buffer, const char *text);
 
 /* A quoted JSON string, or null for NULL. Invalid UTF-8 becomes visible. */

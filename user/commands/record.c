@@ -27,7 +27,7 @@ static int open_stream(const char *path)
 
 static int record(struct capture_plan *plan, const char *path)
 {
-	struct sink *sink = recording_sink_new(path);
+	struct sink *sink = recording_sink_new(path, 0);
 	struct capture_result result;
 	int status;
 

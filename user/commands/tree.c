@@ -1,26 +1,39 @@
 // SPDX-License-Identifier: GPL-2.0
 /* ktrail tree: replays a recording as a call tree. */
+#include "base/pager.h"
 #include "commands/input.h"
-#include "views/tree.h"
+#include "commands/view_options.h"
+
+struct settings {
+	const char *output;
+	bool no_pager;
+	struct tree_options tree;
+};
 
 static int run(int argc, char **argv)
 {
-	const char *output = NULL;
-	struct arguments arguments = command_parse(&tree_command, argc, argv, &output);
+	struct settings settings = { 0 };
+	struct arguments arguments = command_parse(&tree_command, argc, argv, &settings);
 	struct viewing viewing;
-	int status;
+	int status = viewing_open(&viewing, &tree_command, &arguments, settings.output);
 
-	if (viewing_open(&viewing, &tree_command, &arguments, output))
-		return -1;
-	status = viewing_replay(&viewing,
-				tree_sink_new(&viewing.output, &(struct tree_options){ 0 }));
-	if (!status)
-		viewing_remark(&viewing);
-	return viewing_close(&viewing, status);
+	if (!status) {
+		if (!settings.no_pager)
+			pager_use(&viewing.output);
+		status = viewing_replay(&viewing, tree_sink_new(&viewing.output, &settings.tree));
+		if (!status)
+			viewing_remark(&viewing);
+		status = viewing_close(&viewing, status);
+	}
+	filter_options_free(&settings.tree.filter);
+	return status;
 }
 
 static const struct option_group groups[] = {
-	{ "Options", output_options, 0 },
+	{ "What to show", filter_option_specs, offsetof(struct settings, tree.filter) },
+	{ "Options", tree_option_specs, offsetof(struct settings, tree) },
+	{ "Options", pager_option_specs, offsetof(struct settings, no_pager) },
+	{ "Options", output_options, offsetof(struct settings, output) },
 	{ 0 },
 };
 

@@ -16,11 +16,32 @@ enum outcome {
 	OUTCOMES
 };
 
+enum absence {
+	OFF_BLOCKED,
+	OFF_PREEMPTED,
+	ABSENCES
+};
+
+/* A time that a task with open calls spent off the CPU. */
+struct period {
+	uint64_t start;
+	uint64_t duration;
+	uint32_t task;
+	uint32_t cpu; /* that it left */
+	uint8_t kind; /* enum absence */
+	bool unfinished; /* the run ended first */
+};
+
 struct call {
 	uint64_t start;
 	uint64_t duration; /* up to the exit or the end if it never returned; 0 if unknown */
 	uint64_t self; /* the part not spent in its task's other calls: callees and interrupts */
+	uint64_t off[ABSENCES]; /* the part of `duration` spent off the CPU */
+	uint64_t self_off[ABSENCES]; /* the part of `self` spent off the CPU */
 	uint64_t covered; /* its thread's, at the entry */
+	uint64_t serial; /* counts the run's entries, from 1 */
+	struct values entry_values; /* these last while it is open */
+	struct values return_values; /* these only during leave() */
 	uint32_t func;
 	uint32_t stack;
 	uint32_t task;
@@ -30,6 +51,16 @@ struct call {
 	uint8_t context;
 	uint8_t outcome;
 };
+
+static inline uint64_t call_offcpu(const struct call *call)
+{
+	return call->off[OFF_BLOCKED] + call->off[OFF_PREEMPTED];
+}
+
+static inline uint64_t call_self_offcpu(const struct call *call)
+{
+	return call->self_off[OFF_BLOCKED] + call->self_off[OFF_PREEMPTED];
+}
 
 /* How many of a call's nearest frames are not already told by its parent and the parent's stack. */
 uint32_t call_own_frames(const struct catalog *catalog, const struct call *call,

@@ -4,19 +4,6 @@
 
 #include "base/alloc.h"
 
-/* Kept only while it has open calls, so that memory does not grow with the run. */
-struct thread {
-	struct lane lanes[CONTEXTS];
-	/*
-	 * The self time of its finished calls in all contexts. What this gains during a call was
-	 * spent in callees or interrupts, so each nanosecond is counted once.
-	 */
-	uint64_t covered;
-	uint32_t key;
-	uint32_t open;
-	uint32_t place; /* in pairing->threads */
-};
-
 struct open_lane {
 	struct thread *thread;
 	struct lane *lane;
@@ -41,14 +28,25 @@ static void place_thread(struct pairing *pairing, struct thread *thread, uint32_
 	map_set(&pairing->by_key, thread->key, place + 1);
 }
 
+static struct thread *new_thread(void)
+{
+	struct thread *thread = xcalloc(1, sizeof(*thread));
+
+	for (int context = 0; context < CONTEXTS; context++)
+		thread->lanes[context].thread = thread;
+	return thread;
+}
+
 static struct thread *add_thread(struct pairing *pairing, uint32_t key)
 {
 	struct thread *thread;
 
 	if (pairing->active == pairing->threads.count)
-		array_push(&pairing->threads, xcalloc(1, sizeof(*thread)));
+		array_push(&pairing->threads, new_thread());
 	thread = pairing->threads.items[pairing->active];
 	thread->key = key;
+	thread->absent = false;
+	thread->latest = 0;
 	place_thread(pairing, thread, pairing->active++);
 	return thread;
 }
@@ -63,6 +61,98 @@ static void retire_if_idle(struct pairing *pairing, struct thread *thread)
 	pairing->threads.items[pairing->active] = thread;
 }
 
+static struct call *last_before(const struct thread *thread, uint64_t serial)
+{
+	struct call *last = NULL;
+
+	for (const struct lane *lane = thread->lanes; lane < thread->lanes + CONTEXTS; lane++) {
+		size_t i = lane->open.count;
+
+		while (i && lane->open.items[i - 1].serial >= serial)
+			i--;
+		if (i && (!last || lane->open.items[i - 1].serial > last->serial))
+			last = &lane->open.items[i - 1];
+	}
+	return last;
+}
+
+struct call *call_outer(const struct lane *lane, struct call *call)
+{
+	if (likely(lane->thread->open == lane->open.count))
+		return call_parent(lane, call);
+	return last_before(lane->thread, call->serial);
+}
+
+struct call *call_interrupted(const struct lane *lane, struct call *call)
+{
+	struct call *outer = call->context == CONTEXT_TASK ? NULL : call_outer(lane, call);
+
+	return outer && outer->context != call->context ? outer : NULL;
+}
+
+struct call *thread_innermost(const struct thread *thread)
+{
+	return last_before(thread, UINT64_MAX);
+}
+
+static void end_period(struct pairing *pairing, struct thread *thread, uint64_t time)
+{
+	struct period *period = &thread->period;
+	struct call *call = thread_innermost(thread);
+
+	thread->absent = false;
+	period->duration = time - MIN(time, period->start);
+	call->off[period->kind] += period->duration;
+	call->self_off[period->kind] += period->duration;
+	if (pairing->ops->offcpu)
+		pairing->ops->offcpu(pairing, &thread->lanes[call->context], call, period);
+}
+
+/* Any event of a thread shows that it runs again. */
+static inline void advance(struct pairing *pairing, struct thread *thread, uint64_t time)
+{
+	if (unlikely(thread->absent))
+		end_period(pairing, thread, time);
+	thread->latest = MAX(thread->latest, time);
+}
+
+static void on_departure(struct pairing *pairing, struct thread *thread, const struct event *event)
+{
+	/* A long sleep is marked while it lasts, and again at its end. */
+	if (thread->absent && thread->left_at == event->time)
+		return;
+	advance(pairing, thread, event->time);
+	thread->absent = true;
+	thread->left_at = event->time;
+	/* A few calls run after the switch has begun. */
+	thread->period = (struct period){
+		.start = thread->latest,
+		.task = event->task,
+		.cpu = event->cpu,
+		.kind = event->kind == EVENT_BLOCKED ? OFF_BLOCKED : OFF_PREEMPTED,
+	};
+}
+
+static void fit(uint64_t parts[ABSENCES], uint64_t whole)
+{
+	parts[OFF_BLOCKED] = MIN(parts[OFF_BLOCKED], whole);
+	parts[OFF_PREEMPTED] = MIN(parts[OFF_PREEMPTED], whole - parts[OFF_BLOCKED]);
+}
+
+/* The time of a call whose length is unknown counts as its caller's own. */
+static void settle_offcpu(struct lane *lane, struct call *call)
+{
+	struct call *outer = call_outer(lane, call);
+
+	for (int kind = 0; outer && kind < ABSENCES; kind++) {
+		outer->off[kind] += call->off[kind];
+		if (!call->duration)
+			outer->self_off[kind] += call->self_off[kind];
+	}
+	fit(call->off, call->duration);
+	fit(call->self_off, call->self);
+}
+
 static void leave(struct pairing *pairing, struct thread *thread, struct lane *lane,
 		  enum outcome outcome, uint64_t time)
 {
@@ -74,10 +164,38 @@ static void leave(struct pairing *pairing, struct thread *thread, struct lane *l
 		call->self = call->duration - MIN(call->duration, thread->covered - call->covered);
 		thread->covered += call->self;
 	}
+	if (call_offcpu(call))
+		settle_offcpu(lane, call);
 	pairing->outcomes[outcome]++;
 	pairing->ops->leave(pairing, lane, call);
+	free((void *)call->entry_values.data);
 	lane->open.count--;
 	thread->open--;
+}
+
+static void leave_thread(struct pairing *pairing, struct thread *thread, enum outcome outcome,
+			 uint64_t time)
+{
+	while (thread->open)
+		leave(pairing, thread, &thread->lanes[thread_innermost(thread)->context], outcome,
+		      time);
+	retire_if_idle(pairing, thread);
+}
+
+static void lose_return(struct pairing *pairing, struct thread *thread, struct lane *lane)
+{
+	pairing->returns_missed++;
+	leave(pairing, thread, lane, CALL_RETURN_LOST, 0);
+}
+
+/* Interrupts that began inside a call cannot outlast it. */
+static void unwind_interrupts(struct pairing *pairing, struct thread *thread, struct lane *lane)
+{
+	const struct call *call = array_last(&lane->open), *inner;
+
+	while (thread->open != lane->open.count && (inner = thread_innermost(thread)) != call &&
+	       inner->start >= call->start)
+		lose_return(pairing, thread, &thread->lanes[inner->context]);
 }
 
 /* The calls from this depth on are over, though their returns were not seen. */
@@ -85,8 +203,8 @@ static void unwind(struct pairing *pairing, struct thread *thread, struct lane *
 		   uint32_t depth)
 {
 	while (lane->open.count && array_last(&lane->open)->depth >= depth) {
-		pairing->returns_missed++;
-		leave(pairing, thread, lane, CALL_RETURN_LOST, 0);
+		unwind_interrupts(pairing, thread, lane);
+		lose_return(pairing, thread, lane);
 	}
 }
 
@@ -98,14 +216,24 @@ static void on_missing(struct pairing *pairing, struct thread *thread, const str
 		pairing->ops->missing(pairing, lane && lane->open.count ? lane : NULL, event);
 }
 
+static struct values copy_values(const struct values *values)
+{
+	if (!values || !values->size)
+		return (struct values){ 0 };
+	return (struct values){ xmemdup(values->data, values->size), values->size };
+}
+
 static void on_entry(struct pairing *pairing, struct thread *thread, const struct event *event)
 {
 	struct lane *lane = &thread->lanes[event->context];
 
+	advance(pairing, thread, event->time);
 	unwind(pairing, thread, lane, event->depth);
 	array_push(&lane->open, (struct call){
 					.start = event->time,
 					.covered = thread->covered,
+					.serial = ++pairing->entries,
+					.entry_values = copy_values(event->values),
 					.func = event->func,
 					.stack = event->stack,
 					.task = event->task,
@@ -123,12 +251,17 @@ static void on_return(struct pairing *pairing, struct thread *thread, const stru
 {
 	struct lane *lane = &thread->lanes[event->context];
 
+	advance(pairing, thread, event->time);
 	unwind(pairing, thread, lane, event->depth + 1);
 	lane->gaps = pairing->gaps;
-	if (lane->open.count && array_last(&lane->open)->depth == event->depth)
+	if (lane->open.count && array_last(&lane->open)->depth == event->depth) {
+		unwind_interrupts(pairing, thread, lane);
+		if (event->values)
+			array_last(&lane->open)->return_values = *event->values;
 		leave(pairing, thread, lane, CALL_RETURNED, event->time);
-	else
+	} else {
 		on_missing(pairing, thread, event);
+	}
 	retire_if_idle(pairing, thread);
 }
 
@@ -142,14 +275,11 @@ static uint64_t returns_unexplained(const struct pairing *pairing)
 
 static void on_exit_event(struct pairing *pairing, struct thread *thread, uint64_t time)
 {
-	for (int context = CONTEXTS - 1; context >= 0; context--) {
-		struct lane *lane = &thread->lanes[context];
-		bool unsure = lane->gaps != pairing->gaps && returns_unexplained(pairing);
+	const struct lane *lane = &thread->lanes[thread_innermost(thread)->context];
+	bool unsure = lane->gaps != pairing->gaps && returns_unexplained(pairing);
 
-		while (lane->open.count)
-			leave(pairing, thread, lane, unsure ? CALL_UNSURE : CALL_EXITED, time);
-	}
-	retire_if_idle(pairing, thread);
+	advance(pairing, thread, time);
+	leave_thread(pairing, thread, unsure ? CALL_UNSURE : CALL_EXITED, time);
 }
 
 static int compare_lanes(const void *left, const void *right)
@@ -197,10 +327,11 @@ static void leave_all(struct pairing *pairing, enum outcome outcome, uint64_t ti
 
 		if (!thread->open)
 			continue;
-		for (int context = CONTEXTS - 1; context >= 0; context--)
-			while (thread->lanes[context].open.count)
-				leave(pairing, thread, &thread->lanes[context], outcome, time);
-		retire_if_idle(pairing, thread);
+		if (thread->absent && outcome == CALL_RUNNING) {
+			thread->period.unfinished = true;
+			end_period(pairing, thread, time);
+		}
+		leave_thread(pairing, thread, outcome, time);
 	}
 	free(list);
 }
@@ -229,14 +360,34 @@ static void on_event(struct pairing *pairing, const struct event *event)
 		leave_all(pairing, CALL_RETURN_LOST, 0);
 		on_missing(pairing, NULL, event);
 		break;
+	case EVENT_PREEMPTED:
+	case EVENT_BLOCKED:
+		if (thread)
+			on_departure(pairing, thread, event);
+		break;
+	case EVENT_RESUMED:
+		if (thread)
+			advance(pairing, thread, event->time);
+		break;
+	case EVENT_SAMPLE:
+		if (pairing->ops->sample)
+			pairing->ops->sample(pairing, event);
+		break;
+	case EVENT_TALLY:
+	case EVENT_INTERVAL:
+		if (pairing->ops->tally)
+			pairing->ops->tally(pairing, event);
+		break;
 	}
 }
 
 static int pairing_begin(struct sink *sink, const struct run *run, const struct catalog *catalog)
 {
-	pairing_of(sink)->run = run;
-	pairing_of(sink)->catalog = catalog;
-	return 0;
+	struct pairing *pairing = pairing_of(sink);
+
+	pairing->run = run;
+	pairing->catalog = catalog;
+	return pairing->ops->begin ? pairing->ops->begin(pairing) : 0;
 }
 
 static int pairing_events(struct sink *sink, const struct event *events, size_t count)
@@ -276,16 +427,23 @@ static int pairing_end(struct sink *sink)
 	return pairing->ops->end ? pairing->ops->end(pairing) : 0;
 }
 
+static void free_thread(struct thread *thread)
+{
+	for (struct lane *lane = thread->lanes; lane < thread->lanes + CONTEXTS; lane++) {
+		for (size_t i = 0; i < lane->open.count; i++)
+			free((void *)lane->open.items[i].entry_values.data);
+		array_free(&lane->open);
+	}
+	free(thread);
+}
+
 static void pairing_destroy(struct sink *sink)
 {
 	struct pairing *pairing = pairing_of(sink), copy = *pairing;
 
 	pairing->ops->destroy(pairing);
-	for (size_t i = 0; i < copy.threads.count; i++) {
-		for (int context = 0; context < CONTEXTS; context++)
-			array_free(&copy.threads.items[i]->lanes[context].open);
-		free(copy.threads.items[i]);
-	}
+	for (size_t i = 0; i < copy.threads.count; i++)
+		free_thread(copy.threads.items[i]);
 	array_free(&copy.threads);
 	map_free(&copy.by_key);
 }

@@ -17,6 +17,12 @@ void decoder_init(struct decoder *decoder, struct cursor payload)
 /* False for a kind that this version does not know. */
 static bool take_other(struct cursor *rest, struct event *event)
 {
+	static const uint8_t kinds[] = {
+		[OTHER_GAP] = EVENT_GAP,	 [OTHER_EXIT] = EVENT_EXIT,
+		[OTHER_BREAK] = EVENT_BREAK,	 [OTHER_PREEMPTED] = EVENT_PREEMPTED,
+		[OTHER_BLOCKED] = EVENT_BLOCKED, [OTHER_RESUMED] = EVENT_RESUMED,
+		[OTHER_SAMPLE] = EVENT_SAMPLE,
+	};
 	struct cursor body;
 	uint64_t tag;
 
@@ -24,23 +30,20 @@ static bool take_other(struct cursor *rest, struct event *event)
 		rest->bad = true;
 		return false;
 	}
-	switch (tag) {
-	case OTHER_GAP:
-		event->kind = EVENT_GAP;
-		event->count = take_bounded(&body, UINT32_MAX);
-		return true;
-	case OTHER_EXIT:
-		event->kind = EVENT_EXIT;
-		return true;
-	case OTHER_BREAK:
-		event->kind = EVENT_BREAK;
-		return true;
-	default:
+	if (!tag || tag >= ARRAY_SIZE(kinds))
 		return false;
+	event->kind = kinds[tag];
+	if (tag == OTHER_GAP || tag == OTHER_SAMPLE)
+		event->count = take_bounded(&body, UINT32_MAX);
+	if (tag == OTHER_SAMPLE) {
+		event->stack = take_bounded(&body, UINT32_MAX);
+		event->weight = take_varint(&body);
 	}
+	rest->bad |= body.bad;
+	return true;
 }
 
-static bool take_event(struct decoder *decoder, struct event *event)
+static bool take_event(struct decoder *decoder, struct event *event, struct values *values)
 {
 	struct cursor *columns = decoder->columns, *rest = &columns[COLUMN_REST];
 	uint8_t op = take_byte(&columns[COLUMN_OPS]);
@@ -61,6 +64,12 @@ static bool take_event(struct decoder *decoder, struct event *event)
 		.cpu = decoder->cpu,
 		.context = slot->context,
 	};
+	if (op & OP_HAS_VALUES) {
+		struct cursor bytes = take_sized(&columns[COLUMN_VALUES]);
+
+		*values = (struct values){ bytes.next, cursor_left(&bytes) };
+		event->values = values;
+	}
 	switch (op & OP_KIND_MASK) {
 	case OP_ENTRY:
 		event->kind = EVENT_ENTRY;
@@ -81,12 +90,13 @@ static bool take_event(struct decoder *decoder, struct event *event)
 	}
 }
 
-size_t decoder_read(struct decoder *decoder, struct event *events, size_t room)
+size_t decoder_read(struct decoder *decoder, struct event *events, struct values *values,
+		    size_t room)
 {
 	size_t count = 0;
 
 	while (count < room && !decoder->bad && cursor_left(&decoder->columns[COLUMN_OPS])) {
-		bool known = take_event(decoder, &events[count]);
+		bool known = take_event(decoder, &events[count], &values[count]);
 
 		for (int column = COLUMN_OPS; column < COLUMN_LIMIT; column++)
 			decoder->bad |= decoder->columns[column].bad;

@@ -5,8 +5,8 @@
 #include "base/alloc.h"
 #include "recording/columns.h"
 
-/* The most that one event adds to one column: a task, a context and a gap's field, with room. */
-#define EVENT_LIMIT 16
+/* The most that one event adds to one column: a task, a context and a sample's field. */
+#define EVENT_LIMIT 32
 /* A column's tag and length go just before its data. */
 #define HEAD_ROOM (2 * VARINT_LIMIT)
 #define COLUMN_SIZE (HEAD_ROOM + EVENTS_PER_CHUNK * EVENT_LIMIT)
@@ -18,20 +18,28 @@ static uint8_t *column_start(const struct encoder *encoder, int column)
 
 static void reset(struct encoder *encoder)
 {
-	*encoder = (struct encoder){ .memory = encoder->memory };
-	for (int column = COLUMN_OPS; column < COLUMN_LIMIT; column++)
+	encoder->count = encoder->time = encoder->cpu = 0;
+	memset(encoder->slots, 0, sizeof(encoder->slots));
+	for (int column = COLUMN_OPS; column < COLUMN_VALUES; column++)
 		encoder->ends[column] = column_start(encoder, column);
+	encoder->values.length = 0;
+	buffer_fill(&encoder->values, 0, HEAD_ROOM);
 }
 
 void encoder_init(struct encoder *encoder)
 {
-	encoder->memory = xmalloc((COLUMN_LIMIT - COLUMN_OPS) * COLUMN_SIZE);
+	*encoder = (struct encoder){
+		.event_limit = EVENTS_PER_CHUNK,
+		.values_limit = VALUES_PER_CHUNK,
+		.memory = xmalloc((COLUMN_VALUES - COLUMN_OPS) * COLUMN_SIZE),
+	};
 	reset(encoder);
 }
 
 void encoder_free(struct encoder *encoder)
 {
 	free(encoder->memory);
+	buffer_free(&encoder->values);
 }
 
 static inline void put(struct encoder *encoder, enum column column, uint64_t value)
@@ -39,19 +47,35 @@ static inline void put(struct encoder *encoder, enum column column, uint64_t val
 	encoder->ends[column] = put_varint(encoder->ends[column], value);
 }
 
+/* Tallies get the tag 0, which readers pass over. */
 static void put_other(struct encoder *encoder, const struct event *event)
 {
-	uint8_t body[VARINT_LIMIT];
-	size_t length = 0;
+	static const uint8_t tags[EVENT_INTERVAL + 1] = {
+		[EVENT_GAP] = OTHER_GAP,	 [EVENT_EXIT] = OTHER_EXIT,
+		[EVENT_BREAK] = OTHER_BREAK,	 [EVENT_PREEMPTED] = OTHER_PREEMPTED,
+		[EVENT_BLOCKED] = OTHER_BLOCKED, [EVENT_RESUMED] = OTHER_RESUMED,
+		[EVENT_SAMPLE] = OTHER_SAMPLE,
+	};
+	uint8_t body[3 * VARINT_LIMIT], *end = body;
 
-	if (event->kind == EVENT_GAP) {
-		length = put_varint(body, event->count) - body;
-		put(encoder, COLUMN_REST, OTHER_GAP);
-	} else {
-		put(encoder, COLUMN_REST, event->kind == EVENT_EXIT ? OTHER_EXIT : OTHER_BREAK);
-	}
-	put(encoder, COLUMN_REST, length);
-	encoder->ends[COLUMN_REST] = mempcpy(encoder->ends[COLUMN_REST], body, length);
+	if (event->kind == EVENT_GAP || event->kind == EVENT_SAMPLE)
+		end = put_varint(end, event->count);
+	if (event->kind == EVENT_SAMPLE)
+		end = put_varint(put_varint(end, event->stack), event->weight);
+	put(encoder, COLUMN_REST, tags[event->kind]);
+	put(encoder, COLUMN_REST, end - body);
+	encoder->ends[COLUMN_REST] = mempcpy(encoder->ends[COLUMN_REST], body, end - body);
+}
+
+static uint8_t put_values(struct encoder *encoder, const struct values *values)
+{
+	uint32_t size = MIN(values->size, VALUES_PER_CHUNK);
+
+	if (!size)
+		return 0;
+	add_varint(&encoder->values, size);
+	buffer_add(&encoder->values, values->data, size);
+	return OP_HAS_VALUES;
 }
 
 /* Stores all but the time and the CPU, and returns the op. */
@@ -88,15 +112,17 @@ static inline uint8_t put_details(struct encoder *encoder, struct cpu_slot *slot
 	return op;
 }
 
-void encoder_add(struct encoder *encoder, const struct event *events, size_t count)
+size_t encoder_add(struct encoder *encoder, const struct event *events, size_t count)
 {
 	/* Locals stay in registers; the encoder's members might be changed by any byte stored. */
 	struct cpu_slot *slot = &encoder->slots[encoder->cpu % CPU_SLOTS];
 	uint8_t *ops = encoder->ends[COLUMN_OPS], *low = encoder->ends[COLUMN_TIME_LOW];
 	uint8_t *high = encoder->ends[COLUMN_TIME_HIGH];
 	uint64_t time = encoder->time;
+	const struct event *event = events;
+	const struct event *end = events + MIN(count, encoder->event_limit - encoder->count);
 
-	for (const struct event *event = events; event < events + count; event++) {
+	for (; event < end; event++) {
 		int64_t delta = event->time - time;
 		uint8_t op = 0;
 
@@ -108,22 +134,31 @@ void encoder_add(struct encoder *encoder, const struct event *events, size_t cou
 			slot = &encoder->slots[event->cpu % CPU_SLOTS];
 			put(encoder, COLUMN_CPUS, encoder->cpu = event->cpu);
 		}
+		if (unlikely(event->values) && event->kind <= EVENT_RETURN) {
+			op |= put_values(encoder, event->values);
+			if (encoder->values.length >= encoder->values_limit)
+				end = event + 1;
+		}
 		*ops++ = op | put_details(encoder, slot, event);
 	}
 	encoder->ends[COLUMN_OPS] = ops;
 	encoder->ends[COLUMN_TIME_LOW] = low;
 	encoder->ends[COLUMN_TIME_HIGH] = high;
 	encoder->time = time;
-	encoder->count += count;
+	encoder->count += end - events;
+	return end - events;
 }
 
 void encoder_flush(struct encoder *encoder, struct chunk_writer *writer)
 {
+	uint8_t *values = (uint8_t *)encoder->values.data;
 	struct cursor parts[COLUMN_LIMIT];
 	size_t count = 0;
 
 	for (int column = COLUMN_OPS; column < COLUMN_LIMIT; column++) {
-		uint8_t *start = column_start(encoder, column), *end = encoder->ends[column];
+		bool fixed = column != COLUMN_VALUES;
+		uint8_t *start = fixed ? column_start(encoder, column) : values + HEAD_ROOM;
+		uint8_t *end = fixed ? encoder->ends[column] : values + encoder->values.length;
 		uint8_t head[HEAD_ROOM];
 		size_t length = put_varint(put_varint(head, column), end - start) - head;
 

@@ -14,6 +14,8 @@ static const size_t string_offsets[] = {
 	[RUN_COMMAND] = offsetof(struct run, command),
 	[RUN_TARGETS] = offsetof(struct run, targets),
 	[RUN_FILTERS] = offsetof(struct run, filters),
+	[RUN_PROFILE] = offsetof(struct run, profile),
+	[RUN_UNIT] = offsetof(struct run, unit),
 };
 
 static char **string_of(const struct run *run, enum run_field tag)
@@ -25,7 +27,7 @@ void facts_write_run(const struct run *run, struct chunk_writer *writer)
 {
 	struct buffer payload = { 0 };
 
-	for (int tag = RUN_KERNEL; tag <= RUN_FILTERS; tag++) {
+	for (int tag = RUN_KERNEL; tag <= RUN_UNIT; tag++) {
 		const char *text = *string_of(run, tag);
 
 		if (text)
@@ -34,6 +36,9 @@ void facts_write_run(const struct run *run, struct chunk_writer *writer)
 	add_number_field(&payload, RUN_FUNCTIONS, run->functions);
 	add_number_field(&payload, RUN_START, run->start);
 	add_number_field(&payload, RUN_WALL_OFFSET, zigzag(run->wall_offset));
+	add_number_field(&payload, RUN_LOG_OFFSET, zigzag(run->log_offset));
+	add_number_field(&payload, RUN_COST_INSIDE, run->cost_inside);
+	add_number_field(&payload, RUN_COST_WHOLE, run->cost_whole);
 	chunk_add_buffer(writer, CHUNK_RUN, &payload);
 	buffer_free(&payload);
 }
@@ -47,6 +52,9 @@ void facts_write_progress(const struct run *run, enum chunk_type type, struct ch
 		end = put_varint(end, run->lost[loss]);
 	add_number_field(&payload, PROGRESS_NOW, run->now);
 	add_field(&payload, PROGRESS_LOST, counts, end - counts);
+	if (run->remarks)
+		add_field(&payload, PROGRESS_REMARKS, run->remarks,
+			  strnlen(run->remarks, STRING_LIMIT));
 	chunk_add_buffer(writer, type, &payload);
 	buffer_free(&payload);
 }
@@ -57,7 +65,7 @@ bool facts_read_run(struct run *run, struct cursor payload)
 	uint64_t tag;
 
 	while (take_field(&payload, &tag, &body)) {
-		if (tag >= RUN_KERNEL && tag <= RUN_FILTERS && !*string_of(run, tag))
+		if (tag >= RUN_KERNEL && tag <= RUN_UNIT && !*string_of(run, tag))
 			*string_of(run, tag) = take_rest_as_string(&body);
 		else if (tag == RUN_FUNCTIONS)
 			run->functions = take_bounded(&body, UINT32_MAX);
@@ -65,6 +73,12 @@ bool facts_read_run(struct run *run, struct cursor payload)
 			run->now = run->start = take_varint(&body);
 		else if (tag == RUN_WALL_OFFSET)
 			run->wall_offset = unzigzag(take_varint(&body));
+		else if (tag == RUN_LOG_OFFSET)
+			run->log_offset = unzigzag(take_varint(&body));
+		else if (tag == RUN_COST_INSIDE)
+			run->cost_inside = take_bounded(&body, UINT32_MAX);
+		else if (tag == RUN_COST_WHOLE)
+			run->cost_whole = take_bounded(&body, UINT32_MAX);
 		payload.bad |= body.bad;
 	}
 	return !payload.bad;
@@ -83,6 +97,9 @@ bool facts_read_progress(struct run *run, struct cursor payload)
 		} else if (tag == PROGRESS_LOST) {
 			for (int loss = 0; loss < LOSSES && cursor_left(&body); loss++)
 				run->lost[loss] = take_varint(&body);
+		} else if (tag == PROGRESS_REMARKS) {
+			free(run->remarks);
+			run->remarks = take_rest_as_string(&body);
 		}
 		payload.bad |= body.bad;
 	}
@@ -91,6 +108,7 @@ bool facts_read_progress(struct run *run, struct cursor payload)
 
 void facts_free(struct run *run)
 {
-	for (int tag = RUN_KERNEL; tag <= RUN_FILTERS; tag++)
+	for (int tag = RUN_KERNEL; tag <= RUN_UNIT; tag++)
 		free(*string_of(run, tag));
+	free(run->remarks);
 }

@@ -13,7 +13,7 @@ void facts_write_progress(const struct run *run, enum chunk_type type, struct ch
 bool facts_read_run(struct run *run, struct cursor payload);
 bool facts_read_progress(struct run *run, struct cursor payload);
 
-/* Frees the strings that facts_read_run() made. */
+/* Frees the strings that those made. */
 void facts_free(struct run *run);
 
 #endif

@@ -48,20 +48,30 @@ enum run_field {
 	RUN_COMMAND,
 	RUN_TARGETS,
 	RUN_FILTERS,
+	RUN_PROFILE,
+	RUN_UNIT,
 	RUN_FUNCTIONS,
 	RUN_START,
 	RUN_WALL_OFFSET,
+	RUN_LOG_OFFSET,
+	RUN_COST_INSIDE,
+	RUN_COST_WHOLE,
 };
 
 enum progress_field {
 	PROGRESS_NOW = 1,
-	PROGRESS_LOST
+	PROGRESS_LOST,
+	PROGRESS_REMARKS
 };
 enum name_field {
 	NAME_FUNC = 1,
 	NAME_STACK,
-	NAME_TASK
+	NAME_TASK,
+	NAME_STRING
 };
+
+#define STACK_CUT 1
+#define STACK_HAS_SOURCE 2
 
 enum column {
 	COLUMN_OPS = 1,
@@ -71,6 +81,7 @@ enum column {
 	COLUMN_STACKS,
 	COLUMN_CPUS,
 	COLUMN_REST,
+	COLUMN_VALUES,
 	COLUMN_LIMIT
 };
 
@@ -83,11 +94,16 @@ enum column {
 #define OP_NEW_TASK 0x08
 #define OP_NEW_DEPTH 0x10
 #define OP_HAS_STACK 0x20
+#define OP_HAS_VALUES 0x40
 
 enum other_event {
 	OTHER_GAP = 1,
 	OTHER_EXIT,
-	OTHER_BREAK
+	OTHER_BREAK,
+	OTHER_PREEMPTED,
+	OTHER_BLOCKED,
+	OTHER_RESUMED,
+	OTHER_SAMPLE
 };
 
 /* What an event is taken to have unless it says otherwise. Each chunk starts with zeroes. */

@@ -13,18 +13,39 @@ static void put_func(struct buffer *body, const struct catalog *catalog, uint32_
 {
 	add_string(body, catalog_func(catalog, id)->name);
 	add_string(body, catalog_func(catalog, id)->module);
+	add_varint(body, catalog_func(catalog, id)->space);
+}
+
+static bool has_source(const struct stack *stack)
+{
+	for (const struct frame *frame = stack->frames; frame < stack->frames + stack->count;
+	     frame++)
+		if (frame->file || frame->line || frame->inlined)
+			return true;
+	return false;
 }
 
 static void put_stack(struct buffer *body, const struct catalog *catalog, uint32_t id)
 {
 	const struct stack *stack = catalog_stack(catalog, id);
+	bool source = has_source(stack);
 
-	add_varint(body, stack->cut);
+	add_varint(body, (stack->cut ? STACK_CUT : 0) | (source ? STACK_HAS_SOURCE : 0));
 	add_varint(body, stack->count);
-	for (uint32_t i = 0; i < stack->count; i++) {
-		add_varint(body, stack->frames[i].func);
-		add_varint(body, stack->frames[i].offset);
+	for (const struct frame *frame = stack->frames; frame < stack->frames + stack->count;
+	     frame++) {
+		add_varint(body, frame->func);
+		add_varint(body, frame->offset);
+		if (source) {
+			add_varint(body, frame->file);
+			add_varint(body, (uint32_t)frame->line << 1 | frame->inlined);
+		}
 	}
+}
+
+static void put_string(struct buffer *body, const struct catalog *catalog, uint32_t id)
+{
+	add_string(body, catalog_string(catalog, id));
 }
 
 static void put_task(struct buffer *body, const struct catalog *catalog, uint32_t id)
@@ -47,6 +68,7 @@ void names_write(struct names_written *written, const struct catalog *catalog,
 		void (*put)(struct buffer *body, const struct catalog *catalog, uint32_t id);
 	} kinds[] = {
 		{ NAME_FUNC, &written->funcs, catalog_func_count(catalog), put_func },
+		{ NAME_STRING, &written->strings, catalog_string_count(catalog), put_string },
 		{ NAME_STACK, &written->stacks, catalog_stack_count(catalog), put_stack },
 		{ NAME_TASK, &written->tasks, catalog_task_count(catalog), put_task },
 	};
@@ -104,23 +126,46 @@ static void take_func(struct names *names, uint32_t id, struct cursor *body)
 {
 	char *name = take_string(body);
 	char *module = take_string(body);
+	enum space space = take_bounded(body, SPACES - 1);
 
 	if (!body->bad)
 		map_set(&names->funcs, id,
-			catalog_add_func(names->catalog, &(struct func){ name, module }));
+			catalog_add_func(names->catalog, &(struct func){ name, module, space }));
 	free(name);
 	free(module);
 }
 
+static void take_text(struct names *names, uint32_t id, struct cursor *body)
+{
+	char *text = take_string(body);
+
+	if (!body->bad)
+		map_set(&names->strings, id, catalog_add_string(names->catalog, text));
+	free(text);
+}
+
+static void take_source(struct names *names, struct frame *frame, struct cursor *body)
+{
+	uint32_t place;
+
+	frame->file = map_get(&names->strings, take_bounded(body, UINT32_MAX));
+	place = take_bounded(body, UINT32_MAX);
+	frame->line = place >> 1;
+	frame->inlined = place & 1;
+}
+
 static void take_stack(struct names *names, uint32_t id, struct cursor *body)
 {
-	bool cut = take_varint(body) & 1;
+	uint64_t flags = take_varint(body);
+	bool cut = flags & STACK_CUT;
 	uint32_t count = take_bounded(body, cursor_left(body) / 2);
 	struct frame *frames = xcalloc(count, sizeof(*frames));
 
 	for (uint32_t i = 0; i < count; i++) {
 		frames[i].func = resolve_func(names, take_bounded(body, UINT32_MAX));
 		frames[i].offset = take_bounded(body, UINT32_MAX);
+		if (flags & STACK_HAS_SOURCE)
+			take_source(names, &frames[i], body);
 	}
 	if (!body->bad)
 		map_set(&names->stacks, id,
@@ -154,6 +199,8 @@ bool names_read(struct names *names, struct cursor payload)
 			take_stack(names, take_bounded(&body, UINT32_MAX), &body);
 		else if (tag == NAME_TASK)
 			take_task(names, take_bounded(&body, UINT32_MAX), &body);
+		else if (tag == NAME_STRING)
+			take_text(names, take_bounded(&body, UINT32_MAX), &body);
 		payload.bad |= body.bad;
 	}
 	return !payload.bad;
@@ -164,4 +211,5 @@ void names_free(struct names *names)
 	map_free(&names->funcs);
 	map_free(&names->stacks);
 	map_free(&names->tasks);
+	map_free(&names->strings);
 }

@@ -12,6 +12,7 @@ struct names_written {
 	uint32_t funcs;
 	uint32_t stacks;
 	uint32_t tasks;
+	uint32_t strings;
 };
 
 /* Adds chunks for whatever is new in the catalog. */
@@ -24,6 +25,7 @@ struct names {
 	struct map funcs;
 	struct map stacks;
 	struct map tasks;
+	struct map strings;
 };
 
 /* False if the chunk is malformed. */

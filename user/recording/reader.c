@@ -64,16 +64,19 @@ static int read_events(struct reader *reader, struct cursor payload)
 {
 	struct recording *recording = reader->recording;
 	struct event events[BATCH];
+	struct values values[BATCH];
 	struct decoder decoder;
 	size_t count;
 
 	decoder_init(&decoder, payload);
-	while ((count = decoder_read(&decoder, events, BATCH))) {
+	while ((count = decoder_read(&decoder, events, values, BATCH))) {
 		int status;
 
 		for (size_t i = 0; i < count; i++) {
 			names_resolve(&reader->names, &events[i]);
 			recording->calls += events[i].kind == EVENT_ENTRY;
+			if (events[i].kind == EVENT_SAMPLE)
+				recording->samples += events[i].count;
 			reader->latest = MAX(reader->latest, events[i].time);
 		}
 		recording->run.now = MAX(recording->run.now, reader->latest);

@@ -12,6 +12,7 @@ struct recording {
 	struct catalog *catalog;
 	uint32_t version;
 	uint64_t calls;
+	uint64_t samples;
 };
 
 /* Whether the stream starts as a recording does. Consumes nothing. */

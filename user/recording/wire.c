@@ -31,7 +31,7 @@ void add_number_field(struct buffer *buffer, uint64_t tag, uint64_t value)
 	add_field(buffer, tag, bytes, put_varint(bytes, value) - bytes);
 }
 
-static struct cursor take_sized(struct cursor *cursor)
+struct cursor take_sized(struct cursor *cursor)
 {
 	uint64_t length = take_varint(cursor);
 

@@ -80,6 +80,9 @@ static inline uint32_t take_bounded(struct cursor *cursor, uint32_t max)
 	return 0;
 }
 
+/* A length, and that many bytes. */
+struct cursor take_sized(struct cursor *cursor);
+
 /* The caller frees these. */
 char *take_string(struct cursor *cursor);
 char *take_rest_as_string(struct cursor *cursor);

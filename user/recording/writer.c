@@ -80,12 +80,11 @@ static int writer_events(struct sink *sink, const struct event *events, size_t c
 	int status = 0;
 
 	while (count && !status) {
-		size_t taken = MIN(count, EVENTS_PER_CHUNK - writer->encoder.count);
+		size_t taken = encoder_add(&writer->encoder, events, count);
 
-		encoder_add(&writer->encoder, events, taken);
 		events += taken;
 		count -= taken;
-		if (writer->encoder.count == EVENTS_PER_CHUNK)
+		if (encoder_full(&writer->encoder))
 			status = flush(writer);
 	}
 	return status;
@@ -119,7 +118,7 @@ static void writer_destroy(struct sink *sink)
 	free(writer);
 }
 
-struct sink *recording_sink_new(const char *path)
+struct sink *recording_sink_new(const char *path, uint64_t keep_last UNUSED)
 {
 	struct writer *writer = xcalloc(1, sizeof(*writer));
 

@@ -11,9 +11,10 @@
 
 /*
  * "-" is stdout. Checks that the path can be written, and returns NULL after reporting why not.
- * An existing file is left alone until begin(), which renames it to PATH.old.
+ * An existing file is left alone until begin(), which renames it to PATH.old. Unless `keep_last`
+ * is 0, the file stays within about that many bytes, and new events take the place of the oldest.
  */
-struct sink *recording_sink_new(const char *path);
+struct sink *recording_sink_new(const char *path, uint64_t keep_last);
 
 /* How many bytes that sink has written. */
 uint64_t recording_sink_size(const struct sink *sink);

@@ -351,5 +351,5 @@ struct sink *tree_sink_new(struct output *output, const struct tree_options *opt
 	tree->live = options->live;
 	tree->thinned = options->live && output->terminal;
 	tree->credit = CREDIT_LIMIT;
-	return pairing_init(&tree->pairing, &ops);
+	return filter_sink_new(pairing_init(&tree->pairing, &ops), &options->filter);
 }

@@ -1,0 +1,345 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Pairs calls, and makes events again of those that are kept.
+ *
+ * The tracer's cost is taken off by letting a thread's clock fall behind while it has open calls, so
+ * callees still lie within their callers, and outermost calls start when they did.
+ */
+#include "views/filter.h"
+
+#include "base/alloc.h"
+#include "base/message.h"
+#include "model/pairing.h"
+#include "views/filter_rules.h"
+
+/* A call's mark. */
+enum {
+	KEPT,
+	DROPPED, /* with all its callees */
+	ABOVE /* not wanted itself, but its callees may be */
+};
+
+struct open_call {
+	uint64_t debt; /* cost that has yet to come off its self time */
+	uint16_t depth; /* as the view sees it */
+};
+
+/* An entry is held until its call has lasted long enough to be kept; what follows it waits too. */
+struct held {
+	struct event event;
+	struct values values;
+	uint64_t due;
+	uint64_t serial;
+};
+
+struct filtered_thread {
+	ARRAY(struct open_call) calls[CONTEXTS];
+	ARRAY(struct held) held;
+	size_t released;
+	uint64_t time; /* the source's, at the latest event */
+	uint64_t lag;
+};
+
+struct filter {
+	struct pairing pairing;
+	struct sink *view;
+	const struct filter_options *options;
+	struct filter_rules rules;
+	uint64_t cost_inside;
+	uint64_t cost_outside;
+	ARRAY(struct frame) frames;
+	int status;
+};
+
+static struct filter *filter_of(struct pairing *pairing)
+{
+	return container_of(pairing, struct filter, pairing);
+}
+
+static struct open_call *state_of(const struct lane *neighbour, const struct call *call)
+{
+	struct filtered_thread *thread = neighbour->thread->view;
+
+	return array_slot(&thread->calls[call->context],
+			  call - lane_of(neighbour, call)->open.items);
+}
+
+static void pass(struct filter *filter, const struct event *event)
+{
+	if (!filter->status)
+		filter->status = filter->view->events(filter->view, event, 1);
+}
+
+static void pass_clipped(struct filter *filter, struct event event, const struct values *values)
+{
+	if (filter->options->clip)
+		event.time = MIN(MAX(event.time, filter->rules.since), filter->rules.until);
+	if (values->size)
+		event.values = values;
+	pass(filter, &event);
+}
+
+static void release(struct filter *filter, struct filtered_thread *thread, uint64_t time)
+{
+	for (; thread->released < thread->held.count; thread->released++) {
+		const struct held *held = &thread->held.items[thread->released];
+
+		if (held->due > time)
+			return;
+		pass_clipped(filter, held->event, &held->values);
+	}
+	thread->released = thread->held.count = 0;
+}
+
+/* False if the call's entry has gone to the view. */
+static bool withdraw(struct filtered_thread *thread, const struct call *call)
+{
+	for (size_t i = thread->held.count; i-- > thread->released;) {
+		struct held *held = &thread->held.items[i];
+
+		if (held->serial == call->serial) {
+			memmove(held, held + 1, (--thread->held.count - i) * sizeof(*held));
+			return true;
+		}
+	}
+	return false;
+}
+
+/* The time since the thread's latest event was the payer's own. Returns the view's time. */
+static uint64_t advance(struct filtered_thread *thread, struct open_call *payer, uint64_t time)
+{
+	uint64_t paid = payer ? MIN(payer->debt, time - MIN(time, thread->time)) : 0;
+
+	if (paid) {
+		payer->debt -= paid;
+		thread->lag += paid;
+	}
+	thread->time = MAX(thread->time, time);
+	return time - MIN(time, thread->lag);
+}
+
+static uint32_t judge(struct filter *filter, struct lane *lane, struct call *call)
+{
+	const struct call *parent = call_parent(lane, call), *outer = call_outer(lane, call);
+	const struct filter_options *options = filter->options;
+	struct open_call *state = state_of(lane, call);
+	struct filter_rules *rules = &filter->rules;
+
+	if (parent ? parent->mark == DROPPED :
+		     !rules_admit(rules, call->task, call->cpu, call->context))
+		return DROPPED;
+	if (call->start > rules->until || rules_exclude(rules, call->func))
+		return DROPPED;
+	if (parent && parent->mark == KEPT)
+		state->depth = state_of(lane, parent)->depth + call->depth - parent->depth;
+	else if (!options->functions.count)
+		state->depth = call->depth;
+	else if (!rules_want(rules, call->func) && !(outer && outer->mark == KEPT))
+		return ABOVE;
+	return options->depth && state->depth >= options->depth ? DROPPED : KEPT;
+}
+
+/* For a call that becomes outermost: the open calls above it join the stack that led to them. */
+static uint32_t path_to(struct filter *filter, const struct lane *lane, const struct call *call)
+{
+	struct catalog *catalog = filter->rules.catalog;
+	struct stack path = { 0 };
+
+	filter->frames.count = 0;
+	for (; !call->stack && call != lane->open.items; call--)
+		array_push(&filter->frames, (struct frame){ .func = call[-1].func });
+	if (call->stack)
+		path = *catalog_stack(catalog, call->stack);
+	for (uint32_t i = 0; i < path.count; i++)
+		array_push(&filter->frames, path.frames[i]);
+	path.frames = filter->frames.items;
+	path.count = filter->frames.count;
+	return catalog_add_stack(catalog, &path);
+}
+
+static struct event event_of(const struct lane *lane, const struct call *call, enum event_kind kind,
+			     uint64_t time)
+{
+	return (struct event){
+		.time = time,
+		.task = call->task,
+		.cpu = call->cpu,
+		.depth = state_of(lane, call)->depth,
+		.kind = kind,
+		.context = call->context,
+	};
+}
+
+static void filter_enter(struct pairing *pairing, struct lane *lane, struct call *call)
+{
+	const struct call *parent = call_parent(lane, call), *outer = call_outer(lane, call);
+	struct filter *filter = filter_of(pairing);
+	struct filtered_thread *thread = lane->thread->view;
+	struct held held = { .values = call->entry_values, .serial = call->serial };
+	uint64_t time;
+
+	if (!thread)
+		thread = lane->thread->view = xcalloc(1, sizeof(*thread));
+	*state_of(lane, call) = (struct open_call){ .debt = filter->cost_inside };
+	if (outer)
+		state_of(lane, outer)->debt += filter->cost_outside;
+	time = advance(thread, outer ? state_of(lane, outer) : NULL, call->start);
+	call->mark = judge(filter, lane, call);
+	if (call->mark == KEPT) {
+		held.event = event_of(lane, call, EVENT_ENTRY, time);
+		held.event.func = call->func;
+		held.event.stack = parent && parent->mark == ABOVE ? path_to(filter, lane, call) :
+								     call->stack;
+		held.due = MAX(time + filter->options->slower_than, filter->rules.since);
+		array_push(&thread->held, held);
+	}
+	release(filter, thread, time);
+}
+
+static void free_thread(struct pairing *pairing UNUSED, struct lane *lane)
+{
+	struct filtered_thread *thread = lane->thread->view;
+
+	if (!thread)
+		return;
+	for (int context = 0; context < CONTEXTS; context++)
+		array_free(&thread->calls[context]);
+	array_free(&thread->held);
+	free(thread);
+	lane->thread->view = NULL;
+}
+
+static void filter_leave(struct pairing *pairing, struct lane *lane, struct call *call)
+{
+	struct filtered_thread *thread = lane->thread->view;
+	struct filter *filter = filter_of(pairing);
+	uint64_t time = advance(thread, state_of(lane, call), call->start + call->duration);
+	bool last = lane->thread->open == 1;
+
+	release(filter, thread, time);
+	if (call->mark == KEPT && !withdraw(thread, call)) {
+		if (call->outcome == CALL_RETURNED ||
+		    (filter->options->clip && call->duration && time > filter->rules.until))
+			pass_clipped(filter, event_of(lane, call, EVENT_RETURN, time),
+				     &call->return_values);
+	}
+	release(filter, thread, time);
+	if (last && call->outcome == CALL_EXITED)
+		pass_clipped(filter, event_of(lane, call, EVENT_EXIT, time), &(struct values){ 0 });
+	if (last)
+		free_thread(pairing, lane);
+}
+
+static void filter_offcpu(struct pairing *pairing, struct lane *lane, struct call *call,
+			  const struct period *period)
+{
+	struct filtered_thread *thread = lane->thread->view;
+	struct filter *filter = filter_of(pairing);
+	uint64_t start = advance(thread, state_of(lane, call), period->start);
+	uint64_t end = advance(thread, NULL, period->start + period->duration);
+	struct event event = { .time = start, .task = period->task, .cpu = period->cpu };
+
+	if (end >= filter->rules.since && start <= filter->rules.until) {
+		event.kind = period->kind == OFF_BLOCKED ? EVENT_BLOCKED : EVENT_PREEMPTED;
+		array_push(&thread->held, (struct held){ event });
+		event.kind = EVENT_RESUMED;
+		event.time = end;
+		if (!period->unfinished)
+			array_push(&thread->held, (struct held){ event });
+	}
+	release(filter, thread, end);
+}
+
+static void filter_sample(struct pairing *pairing, const struct event *event)
+{
+	struct event sample = *event;
+
+	if (rules_keep_sample(&filter_of(pairing)->rules, &sample))
+		pass(filter_of(pairing), &sample);
+}
+
+static void filter_tally(struct pairing *pairing, const struct event *event)
+{
+	pass(filter_of(pairing), event);
+}
+
+static void filter_missing(struct pairing *pairing, struct lane *lane UNUSED,
+			   const struct event *event)
+{
+	struct filter *filter = filter_of(pairing);
+	const struct filter_rules *rules = &filter->rules;
+
+	/* Nothing is known about the call of a lone return, so no option can choose it. */
+	if (event->kind == EVENT_RETURN && filter_selects(filter->options))
+		return;
+	if (event->kind == EVENT_BREAK ||
+	    (event->time >= rules->since && event->time <= rules->until &&
+	     rules_admit(rules, event->task, event->cpu, CONTEXT_TASK)))
+		pass(filter, event);
+}
+
+static int filter_begin(struct pairing *pairing)
+{
+	struct filter *filter = filter_of(pairing);
+	const struct run *run = pairing->run;
+
+	rules_init(&filter->rules, filter->options, run, pairing->catalog);
+	if (filter->options->subtract_cost) {
+		filter->cost_inside = run->cost_inside;
+		filter->cost_outside = run->cost_whole - MIN(run->cost_whole, run->cost_inside);
+		if (!run->cost_inside && !run->cost_whole)
+			msg_warning("the tracer's cost was not measured, so nothing is subtracted");
+	}
+	return filter->view->begin(filter->view, run, pairing->catalog);
+}
+
+static int filter_status(struct pairing *pairing)
+{
+	return filter_of(pairing)->status;
+}
+
+static int filter_idle(struct pairing *pairing)
+{
+	return filter_status(pairing) ?: filter_of(pairing)->view->idle(filter_of(pairing)->view);
+}
+
+static int filter_end(struct pairing *pairing)
+{
+	return filter_status(pairing) ?: filter_of(pairing)->view->end(filter_of(pairing)->view);
+}
+
+static void filter_destroy(struct pairing *pairing)
+{
+	struct filter *filter = filter_of(pairing);
+
+	filter->view->destroy(filter->view);
+	pairing_visit(pairing, free_thread);
+	rules_free(&filter->rules);
+	array_free(&filter->frames);
+	free(filter);
+}
+
+struct sink *filter_sink_new(struct sink *view, const struct filter_options *options)
+{
+	static const struct pairing_ops ops = {
+		.begin = filter_begin,
+		.enter = filter_enter,
+		.leave = filter_leave,
+		.offcpu = filter_offcpu,
+		.sample = filter_sample,
+		.tally = filter_tally,
+		.missing = filter_missing,
+		.status = filter_status,
+		.idle = filter_idle,
+		.end = filter_end,
+		.destroy = filter_destroy,
+	};
+	struct filter *filter;
+
+	if (!filter_selects(options) && !options->subtract_cost)
+		return view;
+	filter = xcalloc(1, sizeof(*filter));
+	filter->view = view;
+	filter->options = options;
+	return pairing_init(&filter->pairing, &ops);
+}
