@@ -3,11 +3,12 @@
 #include "base/map.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/alloc.h"
 
 #define GOLDEN_RATIO 0x9e3779b97f4a7c15ULL
-#define FNV_PRIME 0x100000001b3ULL
+#define ROOT_OF_TWO 0xb504f333f9de6485ULL
 
 static size_t home(const struct map *map, uint64_t key)
 {
@@ -76,12 +77,37 @@ void map_free(struct map *map)
 	*map = (struct map){ 0 };
 }
 
+static uint64_t fold_product(uint64_t a, uint64_t b)
+{
+	unsigned __int128 product = (unsigned __int128)a * b;
+
+	return (uint64_t)product ^ (uint64_t)(product >> 64);
+}
+
+static uint64_t load(const unsigned char *bytes, size_t size)
+{
+	uint64_t word = 0;
+
+	memcpy(&word, bytes, size);
+	return word;
+}
+
+/* Sixteen bytes a step. The last step's loads may overlap, so none goes byte by byte. */
 uint64_t hash_bytes(uint64_t seed, const void *data, size_t length)
 {
+	uint64_t hash = fold_product(seed ^ ROOT_OF_TWO, length ^ GOLDEN_RATIO), a = 0, b = 0;
 	const unsigned char *bytes = data;
-	uint64_t hash = seed + GOLDEN_RATIO;
 
-	for (size_t i = 0; i < length; i++)
-		hash = (hash ^ bytes[i]) * FNV_PRIME;
-	return hash ^ hash >> 29;
+	for (; length > 16; bytes += 16, length -= 16)
+		hash = fold_product(load(bytes, 8) ^ GOLDEN_RATIO, load(bytes + 8, 8) ^ hash);
+	if (length >= 8) {
+		a = load(bytes, 8);
+		b = load(bytes + length - 8, 8);
+	} else if (length >= 4) {
+		a = load(bytes, 4);
+		b = load(bytes + length - 4, 4);
+	} else if (length) {
+		a = bytes[0] | bytes[length / 2] << 8 | bytes[length - 1] << 16;
+	}
+	return fold_product(fold_product(a ^ GOLDEN_RATIO, b ^ hash), ROOT_OF_TWO);
 }

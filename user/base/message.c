@@ -11,6 +11,7 @@
 
 #include "base/color.h"
 #include "base/output.h"
+#include "base/progress.h"
 #include "base/text.h"
 
 #define MESSAGE_LIMIT 4096
@@ -45,6 +46,7 @@ static void emit(const struct style *style, bool with_errno, const char *format,
 	if (with_errno)
 		buffer_printf(&line, ": %s", strerror(error));
 	buffer_putc(&line, '\n');
+	progress_clear();
 	write_fully(STDERR_FILENO, line.data, line.length);
 	buffer_free(&line);
 	errno = error;

@@ -3,30 +3,48 @@
 #include "base/stream.h"
 
 #include <errno.h>
+#include <stdlib.h>
 #include <unistd.h>
 
+#include "base/alloc.h"
 #include "base/message.h"
 
 #define READ_SIZE (128 << 10)
 
+static ssize_t read_descriptor(struct stream *stream, char *to, size_t room)
+{
+	ssize_t length;
+
+	do
+		length = read(stream->fd, to, room);
+	while (length < 0 && errno == EINTR);
+	if (length < 0)
+		return msg_errno("cannot read %s", stream->name);
+	if (stream->progress)
+		progress_add(stream->progress, length);
+	return length;
+}
+
 static void refill(struct stream *stream)
 {
 	struct buffer *window = &stream->window;
+	struct filter *filter = stream->filter;
 	ssize_t length;
+	char *to;
 
 	if (stream->position) {
 		window->length -= stream->position;
 		memmove(window->data, stream_data(stream), window->length);
 		stream->position = 0;
 	}
-	length = read(stream->fd, buffer_room(window, READ_SIZE), READ_SIZE);
+	to = buffer_room(window, READ_SIZE);
+	length = filter ? filter->read(filter, to, READ_SIZE) :
+			  read_descriptor(stream, to, READ_SIZE);
 	if (length > 0) {
 		window->length += length;
-	} else if (length == 0) {
+	} else {
 		stream->ended = true;
-	} else if (errno != EINTR) {
-		msg_errno("cannot read %s", stream->name);
-		stream->ended = stream->failed = true;
+		stream->failed = length < 0 || (filter && filter->source->failed);
 	}
 }
 
@@ -37,7 +55,19 @@ size_t stream_peek(struct stream *stream, size_t wanted)
 	return stream->window.length - stream->position;
 }
 
+void stream_filter(struct stream *stream, struct filter *filter)
+{
+	filter->source = xmemdup(stream, sizeof(*stream));
+	*stream = (struct stream){ .fd = stream->fd, .name = stream->name, .filter = filter };
+}
+
 void stream_free(struct stream *stream)
 {
+	if (stream->filter) {
+		stream_free(stream->filter->source);
+		free(stream->filter->source);
+		stream->filter->destroy(stream->filter);
+		stream->filter = NULL;
+	}
 	buffer_free(&stream->window);
 }

@@ -5,8 +5,20 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <sys/types.h>
 
 #include "base/buffer.h"
+#include "base/progress.h"
+
+struct stream;
+
+/* What a stream reads in place of its descriptor: a decompressor, say. */
+struct filter {
+	/* Returns how many bytes it wrote, 0 at the end, or -1 after reporting. */
+	ssize_t (*read)(struct filter *filter, char *to, size_t room);
+	void (*destroy)(struct filter *filter);
+	struct stream *source;
+};
 
 /* Start with { .fd = ..., .name = ... }. */
 struct stream {
@@ -16,6 +28,8 @@ struct stream {
 	bool failed; /* a read failed, and that was reported */
 	struct buffer window;
 	size_t position;
+	struct filter *filter;
+	struct progress *progress; /* told of what is read from the descriptor; or NULL */
 };
 
 /* Returns how many bytes lie at stream_data(): at least `wanted`, unless the input ends first. */
@@ -30,6 +44,9 @@ static inline void stream_skip(struct stream *stream, size_t length)
 {
 	stream->position += length;
 }
+
+/* From now on the stream yields what the filter makes of the rest. It owns the filter. */
+void stream_filter(struct stream *stream, struct filter *filter);
 
 /* Leaves the descriptor open. */
 void stream_free(struct stream *stream);

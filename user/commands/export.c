@@ -58,7 +58,7 @@ static int run(int argc, char **argv)
 	if (settings.format == FORMAT_JSONL && weighted)
 		command_misuse(&export_command,
 			       "--weight is for folded stacks; jsonl has every call");
-	if (viewing_open(&viewing, &export_command, &arguments, settings.output))
+	if (viewing_open_all(&viewing, arguments.operands, arguments.count, settings.output))
 		return -1;
 	if (settings.format == FORMAT_JSONL)
 		status = viewing_replay(&viewing, jsonl_sink_new(&viewing.output));

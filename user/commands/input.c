@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What the commands that read a file share. */
+/* What the commands that read files share. */
 #include "commands/input.h"
 
 #include <errno.h>
@@ -9,6 +9,8 @@
 
 #include "base/alloc.h"
 #include "base/message.h"
+#include "commands/input_watch.h"
+#include "import/unpack.h"
 #include "recording/writer.h"
 #include "views/losses.h"
 
@@ -38,6 +40,16 @@ const struct option_spec weight_options[] = {
 	{ 0 },
 };
 
+const struct option_spec input_options[] = {
+	{ "event", 0, "NAME", "of several events in perf's text, read this one, not the first",
+	  option_string, offsetof(struct input_settings, import.event) },
+	{ "addrs", 0, NULL, "in perf's text, show the address of a frame that has no symbol",
+	  option_flag, offsetof(struct input_settings, import.addresses) },
+	{ "unit", 0, "UNIT", "what the numbers in folded stacks count, such as ns or bytes",
+	  option_string, offsetof(struct input_settings, import.unit) },
+	{ 0 },
+};
+
 static void use_stdin(struct stream *stream)
 {
 	*stream = (struct stream){ .fd = STDIN_FILENO, .name = xstrdup("standard input") };
@@ -56,6 +68,7 @@ static void close_input(struct stream *stream)
 		close(stream->fd);
 	free((char *)stream->name);
 	stream_free(stream);
+	*stream = (struct stream){ .fd = -1 };
 }
 
 static bool stdin_is_pipe_or_file(void)
@@ -80,7 +93,7 @@ static int use_default(struct stream *stream)
 	return 0;
 }
 
-static int open_input(struct stream *stream, const char *path)
+static int use_path(struct stream *stream, const char *path)
 {
 	if (!path)
 		return use_default(stream);
@@ -91,58 +104,136 @@ static int open_input(struct stream *stream, const char *path)
 				      0;
 }
 
-static int check_content(struct stream *stream)
+static void watch_progress(struct viewing *viewing)
 {
-	if (recording_recognize(stream))
-		return 0;
-	if (stream->failed)
-		return -1;
-	msg_error(stream_peek(stream, 1) ? "%s is not a ktrail recording" : "%s is empty",
-		  stream->name);
-	msg_hint("'ktrail record' makes a recording");
-	return -1;
+	struct stat file;
+	bool sized = !fstat(viewing->stream.fd, &file) && S_ISREG(file.st_mode);
+
+	progress_start(&viewing->progress, sized ? file.st_size : 0);
+	progress_add(&viewing->progress, viewing->stream.window.length);
+	viewing->stream.progress = &viewing->progress;
 }
 
-static int open_output(struct viewing *viewing, const char *path)
+static int open_next(struct viewing *viewing)
+{
+	const char *path = viewing->paths ? viewing->paths[viewing->replayed] : NULL;
+	struct stream *stream = &viewing->stream;
+	int status = 0;
+
+	viewing->import = (struct import){ 0 };
+	viewing->sampled = false;
+	if (use_path(stream, path))
+		return -1;
+	array_push(&viewing->names, xstrdup(stream->name));
+	watch_progress(viewing);
+	unpack_compression(stream);
+	if (!recording_recognize(stream))
+		status = import_recognize(&viewing->import, stream,
+					  stream->fd == STDIN_FILENO ? NULL : path);
+	progress_clear();
+	return status;
+}
+
+static void close_latest(struct viewing *viewing)
+{
+	recording_free(&viewing->recording);
+	viewing->recording = (struct recording){ 0 };
+	close_input(&viewing->stream);
+}
+
+static void release(struct viewing *viewing)
+{
+	close_latest(viewing);
+	for (size_t i = 0; i < viewing->names.count; i++)
+		free(viewing->names.items[i]);
+	array_free(&viewing->names);
+	free(viewing->unit);
+}
+
+/* Inputs are opened one at a time, but a mistake in the last should not wait for the others. */
+static int check_paths(const struct viewing *viewing)
 {
 	struct stat in, out;
+	bool to_file = !fstat(viewing->output.fd, &out) && S_ISREG(out.st_mode);
+	int piped = 0;
 
-	if (output_open(&viewing->output, path))
-		return -1;
-	if (fstat(viewing->stream.fd, &in) || fstat(viewing->output.fd, &out) ||
-	    !S_ISREG(in.st_mode) || in.st_dev != out.st_dev || in.st_ino != out.st_ino)
-		return 0;
-	output_abandon(&viewing->output);
-	return msg_error("the output would overwrite the input, %s; give -o another name",
-			 viewing->stream.name);
+	for (int i = 0; i < viewing->count; i++) {
+		const char *path = viewing->paths ? viewing->paths[i] : NULL;
+		bool is_stdin = path && !strcmp(path, "-");
+		int fd = is_stdin ? STDIN_FILENO : viewing->stream.fd;
+
+		if (is_stdin && piped++)
+			return msg_error(
+				"standard input can be read only once, but '-' is given twice");
+		if (path && !is_stdin ? stat(path, &in) : fstat(fd, &in))
+			return msg_errno("cannot open '%s'", path ?: "-");
+		if (to_file && in.st_dev == out.st_dev && in.st_ino == out.st_ino)
+			return msg_error(
+				"the output would overwrite the input, %s%s%s; give -o another name",
+				i ? "'" : "", i ? path : viewing->stream.name, i ? "'" : "");
+	}
+	return 0;
+}
+
+int viewing_open_all(struct viewing *viewing, char *const *paths, int count,
+		     const char *output_path)
+{
+	*viewing = (struct viewing){ .paths = count ? paths : NULL, .count = MAX(count, 1) };
+	if (!open_next(viewing) && !output_open(&viewing->output, output_path)) {
+		if (!check_paths(viewing))
+			return 0;
+		output_abandon(&viewing->output);
+	}
+	release(viewing);
+	return -1;
 }
 
 int viewing_open(struct viewing *viewing, const struct command *command,
 		 const struct arguments *arguments, const char *output_path)
 {
-	*viewing = (struct viewing){ 0 };
 	if (arguments->count > 1)
 		command_misuse(command, "%s reads one file, and '%s' is a second", command->name,
 			       arguments->operands[1]);
-	if (!open_input(&viewing->stream, arguments->count ? arguments->operands[0] : NULL) &&
-	    !check_content(&viewing->stream) && !open_output(viewing, output_path))
-		return 0;
-	close_input(&viewing->stream);
-	return -1;
+	return viewing_open_all(viewing, arguments->operands, arguments->count, output_path);
+}
+
+static int replay(struct viewing *viewing, struct sink *sink)
+{
+	struct import *import = &viewing->import;
+	int status;
+
+	import->options = viewing->settings.import;
+	if (import->importer)
+		status = import_replay(import, &viewing->recording, &viewing->stream, sink);
+	else
+		status = recording_replay(&viewing->recording, &viewing->stream, sink);
+	viewing->annotated |= import->annotated;
+	progress_clear();
+	return status;
 }
 
 int viewing_replay(struct viewing *viewing, struct sink *sink)
 {
-	int status = recording_replay(&viewing->recording, &viewing->stream, sink);
+	int status = 0;
 
+	if (viewing->replayed) {
+		viewing_remark(viewing);
+		close_latest(viewing);
+		status = open_next(viewing);
+	}
+	sink = input_watch(viewing, sink);
+	status = status ?: replay(viewing, sink);
+	viewing->replayed++;
 	sink->destroy(sink);
 	return status;
 }
 
 int viewing_merge(struct viewing *viewing, struct profile *profile)
 {
-	int status = viewing_replay(viewing, profile_sink_new(profile));
+	int status = 0;
 
+	while (!status && viewing_more(viewing))
+		status = viewing_replay(viewing, profile_sink_new(profile));
 	profile_finish(profile);
 	return status;
 }
@@ -151,11 +242,13 @@ void viewing_remark(const struct viewing *viewing)
 {
 	const struct run *run = &viewing->recording.run;
 
+	if (viewing->count > 1 && losses_total(run))
+		msg_status("in %s:", viewing->stream.name);
 	losses_report(run);
-	if (viewing->recording.calls)
+	if (viewing->recording.calls || viewing->sampled)
 		return;
-	msg_status("%s holds no calls", viewing->stream.name);
-	if (!run->incomplete && !losses_total(run))
+	msg_status("%s holds no %s", viewing->stream.name, run->unit ? "samples" : "calls");
+	if (!run->unit && !run->incomplete && !losses_total(run))
 		msg_hint(
 			"no traced task called a hooked function; 'ktrail record -a' traces everyone");
 }
@@ -166,7 +259,6 @@ int viewing_close(struct viewing *viewing, int status)
 		output_abandon(&viewing->output);
 	else
 		status = output_close(&viewing->output);
-	recording_free(&viewing->recording);
-	close_input(&viewing->stream);
+	release(viewing);
 	return status < 0 ? -1 : 0;
 }

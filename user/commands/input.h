@@ -1,38 +1,73 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What the commands that read a file share: its choice, -o, and the reports on it. */
+/* What the commands that read files share: their choice, -o, and the reports on them. */
 #ifndef COMMANDS_INPUT_H
 #define COMMANDS_INPUT_H
 
 #include "base/output.h"
 #include "commands/command.h"
+#include "import/import.h"
 #include "model/profile.h"
-#include "recording/reader.h"
 
-#define FILE_HELP                                                                              \
-	"\nFILE is a recording; '-' is standard input. With no FILE, standard input is read\n" \
-	"if it is a pipe or file that holds data, and ktrail.data otherwise.\n"
+#define FILE_HELP                                                                            \
+	"\nFILE is a recording, 'perf script' text, folded stacks or function_graph text,\n" \
+	"plain or compressed with gzip or zstd; '-' is standard input. With no FILE,\n"      \
+	"standard input is read if it is a pipe or file that holds data, and ktrail.data\n"  \
+	"otherwise.\n"
 
-/* The settings of the first are a const char *, of the second an enum weight. */
-extern const struct option_spec output_options[];
-extern const struct option_spec weight_options[];
-
-struct viewing {
-	struct stream stream;
-	struct recording recording;
-	struct output output;
+struct input_settings {
+	struct import_options import;
 };
 
-/* Opens the input that the operands name or imply, and the output. Returns 0 or -1. */
+extern const struct option_spec output_options[]; /* the settings are a const char * */
+extern const struct option_spec weight_options[]; /* an enum weight */
+extern const struct option_spec input_options[]; /* a struct input_settings */
+
+struct viewing {
+	struct input_settings settings; /* set it after opening, before the first replay */
+	struct output output;
+	char *const *paths; /* NULL for the default input */
+	int count;
+	int replayed;
+
+	/* Of the latest input. */
+	struct stream stream;
+	struct recording recording;
+	struct import import; /* `importer` is NULL for a recording */
+	struct progress progress;
+	bool sampled;
+
+	/* Of all so far. */
+	ARRAY(char *) names; /* "'a.data'" or "standard input" */
+	char *unit;
+	unsigned int annotated; /* as in struct import */
+};
+
+/* Opens the one input that the operands name or imply, and the output. Returns 0 or -1. */
 int viewing_open(struct viewing *viewing, const struct command *command,
 		 const struct arguments *arguments, const char *output_path);
 
-/* Replays the input into the sink, and destroys the sink. Returns as the sink does. */
+/* The same for any number of paths; none means the default input. They must outlive it. */
+int viewing_open_all(struct viewing *viewing, char *const *paths, int count,
+		     const char *output_path);
+
+static inline bool viewing_more(const struct viewing *viewing)
+{
+	return viewing->replayed < viewing->count;
+}
+
+/*
+ * Replays the next input into the sink, and destroys the sink. Returns as the sink does. An input
+ * whose unit is not that of the first is refused.
+ */
 int viewing_replay(struct viewing *viewing, struct sink *sink);
 
-/* The same into a profile, which it finishes. */
+/* Replays all that are left into a profile, which it finishes. */
 int viewing_merge(struct viewing *viewing, struct profile *profile);
 
-/* Says on stderr what was lost, and why there is nothing to see if there is not. */
+/*
+ * Says on stderr what the latest input lost, and why there is nothing to see if there is not.
+ * Earlier inputs had their turn when the next was opened.
+ */
 void viewing_remark(const struct viewing *viewing);
 
 /* Turns the status so far into the command's: 0 or -1. */

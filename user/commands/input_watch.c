@@ -1,0 +1,87 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Stands between an input and its view. */
+#include "commands/input_watch.h"
+
+#include <sys/stat.h>
+
+#include "base/alloc.h"
+#include "base/message.h"
+
+struct watch {
+	struct sink sink;
+	struct sink *view;
+	struct viewing *viewing;
+	bool on_screen; /* the output is, or may go through a pager to, the terminal */
+};
+
+static struct watch *watch_of(struct sink *sink)
+{
+	return container_of(sink, struct watch, sink);
+}
+
+static int check_unit(struct viewing *viewing, const char *unit)
+{
+	if (!viewing->unit)
+		viewing->unit = xstrdup(unit);
+	if (!strcmp(viewing->unit, unit))
+		return 0;
+	msg_error("files with different units cannot be read together: %s counts %s, and %s %s",
+		  viewing->names.items[0], viewing->unit, viewing->stream.name, unit);
+	if (!strcmp(unit, "samples") || !strcmp(viewing->unit, "samples"))
+		msg_hint("folded stacks name no unit; if theirs is the same, say so with --unit");
+	return -1;
+}
+
+static int watch_begin(struct sink *sink, const struct run *run, const struct catalog *catalog)
+{
+	struct watch *watch = watch_of(sink);
+
+	progress_clear();
+	return check_unit(watch->viewing, run->unit ?: "ns") ?:
+		       watch->view->begin(watch->view, run, catalog);
+}
+
+static int watch_events(struct sink *sink, const struct event *events, size_t count)
+{
+	struct watch *watch = watch_of(sink);
+	struct viewing *viewing = watch->viewing;
+
+	for (size_t i = 0; i < count && viewing->recording.run.unit && !viewing->sampled; i++)
+		viewing->sampled = events[i].kind == EVENT_SAMPLE;
+	if (watch->on_screen && (viewing->output.started || viewing->output.text.length)) {
+		progress_clear();
+		viewing->progress.due = 0;
+	}
+	return watch->view->events(watch->view, events, count);
+}
+
+static int watch_end(struct sink *sink)
+{
+	struct sink *view = watch_of(sink)->view;
+
+	progress_clear();
+	return view->end(view);
+}
+
+static void watch_destroy(struct sink *sink)
+{
+	struct watch *watch = watch_of(sink);
+
+	watch->view->destroy(watch->view);
+	free(watch);
+}
+
+struct sink *input_watch(struct viewing *viewing, struct sink *view)
+{
+	struct watch *watch = xmalloc(sizeof(*watch));
+	struct stat file;
+
+	*watch = (struct watch){
+		.sink = { watch_begin, watch_events, NULL, watch_end, watch_destroy },
+		.view = view,
+		.viewing = viewing,
+		.on_screen = viewing->output.terminal ||
+			     (!fstat(viewing->output.fd, &file) && S_ISFIFO(file.st_mode)),
+	};
+	return &watch->sink;
+}

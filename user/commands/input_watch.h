@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Stands between an input and its view. */
+#ifndef COMMANDS_INPUT_WATCH_H
+#define COMMANDS_INPUT_WATCH_H
+
+#include "commands/input.h"
+
+/*
+ * A sink that passes all on to `view`, which it owns. It refuses a second unit, notes whether
+ * there are samples, and keeps the progress line out of the view's way.
+ */
+struct sink *input_watch(struct viewing *viewing, struct sink *view);
+
+#endif

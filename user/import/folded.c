@@ -1,0 +1,244 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Folded stacks: "outer;inner COUNT", or "outer;inner BEFORE AFTER" in a differential. */
+#include "base/alloc.h"
+#include "import/importer.h"
+#include "import/memo.h"
+#include "model/profile.h"
+
+#define LARGEST_EXPONENT 400
+
+struct count {
+	uint64_t digits;
+	unsigned int decimals;
+};
+
+struct folded {
+	struct reading *reading;
+	struct memo memo;
+	bool differential;
+	size_t titles; /* lines to come that end in a number, and yet are no stacks */
+};
+
+static bool take_exponent(struct span *word, int64_t *exponent)
+{
+	uint64_t size;
+	bool negative;
+
+	if (!take_prefix(word, "e") && !take_prefix(word, "E"))
+		return true;
+	negative = !take_prefix(word, "+") && take_prefix(word, "-");
+	if (!take_number(word, &size) || size > LARGEST_EXPONENT)
+		return false;
+	*exponent += negative ? -(int64_t)size : (int64_t)size;
+	return true;
+}
+
+/* Exact, but for digits beyond MOST_DECIMALS, which are rounded. awk may print "1.5e+06". */
+static bool parse_count(struct span word, struct count *count)
+{
+	const char *start = word.start;
+	int64_t exponent = 0;
+	uint64_t digits = 0;
+
+	take_number(&word, &digits);
+	if (take_prefix(&word, ".")) {
+		for (; !span_empty(word) && is_digit(*word.start); word.start++) {
+			if (digits < UINT64_MAX / 10) {
+				digits = digits * 10 + (*word.start - '0');
+				exponent--;
+			}
+		}
+	}
+	if (word.start == start || (word.start == start + 1 && *start == '.') ||
+	    !take_exponent(&word, &exponent) || !span_empty(word))
+		return false;
+	for (; exponent < -MOST_DECIMALS; exponent++)
+		digits = digits / 10 + (exponent == -MOST_DECIMALS - 1 && digits % 10 >= 5);
+	for (; exponent < 0 && digits % 10 == 0; exponent++)
+		digits /= 10;
+	for (; exponent > 0; exponent--)
+		if (__builtin_mul_overflow(digits, 10, &digits))
+			return false;
+	*count = (struct count){ digits, -exponent };
+	return true;
+}
+
+static bool take_count(struct span *line, struct count *count)
+{
+	struct span rest = *line;
+
+	if (!parse_count(take_last_word(&rest), count) || span_empty(rest))
+		return false;
+	*line = rest;
+	return true;
+}
+
+static bool recognize(struct span line)
+{
+	return take_count(&line, &(struct count){ 0 });
+}
+
+static bool is_root(struct span preview, struct span name)
+{
+	struct span line;
+
+	while (preview_next(&preview, &line))
+		if (span_first(line, ';') && span_equal(take_until(&line, ';'), name))
+			return true;
+	return false;
+}
+
+/* "Profile of run 3" reads as a stack of one frame, but so does "Web Content 3". */
+static bool is_title(struct span preview, struct span name)
+{
+	return span_first(name, ' ') && !span_first(name, ';') && !span_find(name, "::") &&
+	       span_first(preview, ';') && !is_root(preview, name);
+}
+
+/* A frame may end in a number, so a file has two columns only if every line seems to. */
+static void survey(struct folded *folded)
+{
+	struct span preview = import_preview(folded->reading->stream), line, name;
+	size_t stacks = 0, pairs = 0;
+	struct count count;
+
+	while (preview_next(&preview, &line)) {
+		bool pair;
+
+		if (!take_count(&line, &count))
+			continue;
+		name = line;
+		pair = take_count(&name, &count);
+		if (!stacks && is_title(preview, name) && is_title(preview, line)) {
+			folded->titles++;
+		} else {
+			stacks++;
+			pairs += pair;
+		}
+	}
+	folded->differential = pairs && pairs >= stacks - stacks / 100;
+}
+
+static struct frame parse_frame(struct reading *reading, struct span name)
+{
+	struct func func = { .module = "", .space = SPACE_USER };
+	struct frame frame = { 0 };
+
+	for (name = span_trim(name);;) {
+		if (take_suffix(&name, "_[k]"))
+			func.space = SPACE_KERNEL;
+		else if (take_suffix(&name, "_[j]"))
+			func.space = SPACE_JIT;
+		else if (take_suffix(&name, "_[i]"))
+			frame.inlined = true;
+		else if (take_suffix(&name, "_[w]"))
+			func.module = IMPORT_WAKER;
+		else
+			break;
+	}
+	if (func.space != SPACE_USER) {
+		reading->import->annotated |= 1U << func.space;
+		func.module = "";
+	}
+	if (span_is(name, "-") || span_is(name, "--"))
+		func.space = SPACE_MARK;
+	func.name = span_empty(name) ? "[unknown]" : span_string(name, &reading->text);
+	frame.func = catalog_add_func(reading->recording->catalog, &func);
+	return frame;
+}
+
+/* `previous` is the note of the caller, and becomes this frame's. */
+static struct frame take_frame(struct folded *folded, struct span *stack, struct note **previous)
+{
+	struct note *note = *previous ? (*previous)->next : NULL;
+	struct frame frame;
+	struct span name;
+
+	if (note_leads(note, *stack, ';')) {
+		stack->start += note->length + 1;
+	} else {
+		name = take_until(stack, ';');
+		note = memo_find(&folded->memo, name);
+		if (!note) {
+			frame = parse_frame(folded->reading, name);
+			note = memo_add(&folded->memo, name, &frame, sizeof(frame));
+		}
+		if (*previous)
+			(*previous)->next = note;
+	}
+	*previous = note;
+	if (note)
+		memcpy(&frame, note->data, sizeof(frame));
+	return frame;
+}
+
+static uint32_t read_stack(struct folded *folded, struct span stack)
+{
+	struct reading *reading = folded->reading;
+	struct note *previous = NULL;
+	struct frame *frames;
+
+	memo_tidy(&folded->memo);
+	reading->frames.count = 0;
+	while (!span_empty(stack)) {
+		array_push(&reading->frames, take_frame(folded, &stack, &previous));
+		if (unlikely(reading->frames.count > IMPORT_DEPTH_LIMIT))
+			break;
+	}
+	if (reading_too_deep(reading, reading->frames.count))
+		return 0;
+	frames = reading->frames.items;
+	for (size_t i = 0, j = reading->frames.count - 1; i < j; i++, j--) {
+		struct frame outer = frames[i];
+
+		frames[i] = frames[j];
+		frames[j] = outer;
+	}
+	return reading_stack(reading);
+}
+
+static void push(struct reading *reading, uint32_t stack, struct count count, unsigned int form)
+{
+	reading_push(reading, &(struct event){ .kind = EVENT_SAMPLE,
+					       .stack = stack,
+					       .weight = count.digits,
+					       .depth = count.decimals | form });
+}
+
+static bool read_line(struct folded *folded, struct span line)
+{
+	struct count count, before;
+	uint32_t stack;
+
+	if (!take_count(&line, &count))
+		return false;
+	if (folded->titles) {
+		folded->titles--;
+		return false;
+	}
+	if (folded->differential && !take_count(&line, &before))
+		return false;
+	folded->reading->in_data = true;
+	stack = read_stack(folded, line);
+	if (folded->differential)
+		push(folded->reading, stack, before, SAMPLE_BASELINE);
+	push(folded->reading, stack, count, 0);
+	return true;
+}
+
+static void read_folded(struct reading *reading)
+{
+	struct folded folded = { reading };
+	struct span line;
+
+	reading->recording->run.unit = xstrdup(reading->import->options.unit ?: "samples");
+	survey(&folded);
+	while (reading_next(reading, &line)) {
+		line = span_trim(line);
+		if (!span_empty(line) && *line.start != '#' && !read_line(&folded, line))
+			reading_reject(reading, line);
+	}
+	memo_free(&folded.memo);
+}
+
+const struct importer folded_importer = { "folded stacks", "stacks", recognize, read_folded };

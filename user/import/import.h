@@ -1,0 +1,43 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Other tools' text as a source of events. */
+#ifndef IMPORT_IMPORT_H
+#define IMPORT_IMPORT_H
+
+#include "recording/reader.h"
+
+/* Beyond these a file is refused. */
+#define IMPORT_LINE_LIMIT (16 << 20)
+#define IMPORT_DEPTH_LIMIT 32768
+
+/* The module of a frame that folded stacks mark with "_[w]". */
+#define IMPORT_WAKER "[waker]"
+
+struct import_options {
+	const char *event; /* which of perf's events; NULL for the first */
+	const char *unit; /* of folded stacks' numbers; NULL for "samples" */
+	bool addresses; /* frames without a symbol show their address */
+};
+
+struct importer;
+
+struct import {
+	const struct importer *importer;
+	struct import_options options;
+	unsigned int
+		annotated; /* a bit for each enum space that folded stacks marked by a suffix */
+};
+
+/*
+ * Tells the format by the content. Returns 0, or -1 after saying what the file is instead. `path`
+ * is for that message, and may be NULL.
+ */
+int import_recognize(struct import *import, struct stream *stream, const char *path);
+
+/* "perf script text", "folded stacks" or "function_graph text". */
+const char *import_format(const struct import *import);
+
+/* As recording_replay(). A file that yields nothing is an error. */
+int import_replay(struct import *import, struct recording *recording, struct stream *stream,
+		  struct sink *sink);
+
+#endif
