@@ -107,6 +107,8 @@ static bool take_chunk(struct chunk_reader *reader, struct stream *stream, struc
 	if (memcmp(header.mark, CHUNK_MARK, MARK_SIZE) ||
 	    header.header_crc != header_checksum(&header))
 		return false;
+	if (reader->skips_old && (int32_t)(le32toh(header.sequence) - reader->sequence) < 0)
+		return false;
 	if (length > CHUNK_LIMIT || le32toh(header.size) > CHUNK_LIMIT ||
 	    stream_peek(stream, sizeof(header) + length) < sizeof(header) + length)
 		return false;

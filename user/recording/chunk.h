@@ -18,6 +18,7 @@ struct chunk_writer {
 
 struct chunk_reader {
 	uint32_t sequence;
+	bool skips_old; /* chunks from before `sequence` are left over from an earlier round */
 	struct buffer plain;
 	ZSTD_DCtx *zstd;
 };

@@ -137,15 +137,32 @@ int destination_write(struct destination *destination, const void *data, size_t 
 {
 	int status = write_fully(destination->fd, data, length);
 
-	if (!status)
-		destination->written += length;
+	if (!status) {
+		destination->position += length;
+		destination->size = MAX(destination->size, destination->position);
+	}
 	if (status >= 0)
 		return status;
 	fail(destination);
-	if (destination->path && destination->written)
+	if (destination->path && destination->size)
 		msg_hint("the first %s are kept, and can be read",
-			 format_size(destination->written).text);
+			 format_size(destination->size).text);
 	return -1;
+}
+
+int destination_write_at(struct destination *destination, uint64_t offset, const void *data,
+			 size_t length)
+{
+	if (lseek(destination->fd, offset, SEEK_SET) < 0)
+		return fail(destination);
+	destination->position = offset;
+	return destination_write(destination, data, length);
+}
+
+int destination_truncate(struct destination *destination, uint64_t size)
+{
+	destination->size = size;
+	return ftruncate(destination->fd, size) ? fail(destination) : 0;
 }
 
 int destination_close(struct destination *destination)

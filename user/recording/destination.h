@@ -10,7 +10,8 @@ struct destination {
 	char *name; /* for messages */
 	char *path; /* NULL for a pipe or a device, which is written in place */
 	int fd;
-	uint64_t written;
+	uint64_t position;
+	uint64_t size;
 };
 
 /* Returns 0 or -1, and changes no file. Call destination_free() either way. */
@@ -20,6 +21,11 @@ int destination_check(struct destination *destination, const char *path);
 int destination_start(struct destination *destination, const void *data, size_t length);
 int destination_write(struct destination *destination, const void *data, size_t length);
 int destination_close(struct destination *destination);
+
+/* Only where there is a path. */
+int destination_write_at(struct destination *destination, uint64_t offset, const void *data,
+			 size_t length);
+int destination_truncate(struct destination *destination, uint64_t size);
 
 void destination_free(struct destination *destination);
 

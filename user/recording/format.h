@@ -33,7 +33,8 @@ enum chunk_type {
 	CHUNK_NAMES,
 	CHUNK_EVENTS,
 	CHUNK_PROGRESS,
-	CHUNK_END
+	CHUNK_END,
+	CHUNK_WINDOW
 };
 enum chunk_encoding {
 	ENCODING_PLAIN,
@@ -63,6 +64,17 @@ enum progress_field {
 	PROGRESS_LOST,
 	PROGRESS_REMARKS
 };
+
+#define WINDOW_STATE 1
+
+/* Of a fixed size, since it is rewritten in place. */
+struct window_state {
+	uint64_t first; /* offsets in the file: where segments begin, and the oldest */
+	uint64_t oldest;
+	uint64_t sequence; /* of its first chunk */
+	uint64_t overwritten; /* calls and samples */
+};
+
 enum name_field {
 	NAME_FUNC = 1,
 	NAME_STACK,

@@ -6,7 +6,6 @@
 
 #include "base/alloc.h"
 
-#define CHUNK_TARGET (1 << 20)
 #define UNKNOWN "[unknown]"
 
 static void put_func(struct buffer *body, const struct catalog *catalog, uint32_t id)
@@ -58,38 +57,88 @@ static void put_task(struct buffer *body, const struct catalog *catalog, uint32_
 	add_string(body, task->comm);
 }
 
-void names_write(struct names_written *written, const struct catalog *catalog,
-		 struct chunk_writer *writer)
+static void add_name(struct name_writer *names, enum name_field tag, uint32_t id)
 {
-	const struct {
-		enum name_field tag;
-		uint32_t *id;
-		uint32_t last;
-		void (*put)(struct buffer *body, const struct catalog *catalog, uint32_t id);
-	} kinds[] = {
-		{ NAME_FUNC, &written->funcs, catalog_func_count(catalog), put_func },
-		{ NAME_STRING, &written->strings, catalog_string_count(catalog), put_string },
-		{ NAME_STACK, &written->stacks, catalog_stack_count(catalog), put_stack },
-		{ NAME_TASK, &written->tasks, catalog_task_count(catalog), put_task },
+	static void (*const put[])(struct buffer *, const struct catalog *, uint32_t) = {
+		[NAME_FUNC] = put_func,
+		[NAME_STACK] = put_stack,
+		[NAME_TASK] = put_task,
+		[NAME_STRING] = put_string,
 	};
-	struct buffer payload = { 0 }, body = { 0 };
 
-	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++) {
-		while (*kinds[i].id < kinds[i].last) {
-			if (payload.length >= CHUNK_TARGET) {
-				chunk_add_buffer(writer, CHUNK_NAMES, &payload);
-				payload.length = 0;
-			}
-			body.length = 0;
-			add_varint(&body, ++*kinds[i].id);
-			kinds[i].put(&body, catalog, *kinds[i].id);
-			add_field(&payload, kinds[i].tag, body.data, body.length);
-		}
+	names->body.length = 0;
+	add_varint(&names->body, id);
+	put[tag](&names->body, names->catalog, id);
+	add_field(&names->payload, tag, names->body.data, names->body.length);
+}
+
+void names_flush(struct name_writer *names, struct chunk_writer *writer)
+{
+	if (names->payload.length)
+		chunk_add_buffer(writer, CHUNK_NAMES, &names->payload);
+	names->payload.length = 0;
+}
+
+static void add_up_to(struct name_writer *names, enum name_field tag, uint32_t last,
+		      struct chunk_writer *writer)
+{
+	while (names->highest[tag] < last) {
+		if (names->payload.length >= NAMES_PER_CHUNK)
+			names_flush(names, writer);
+		add_name(names, tag, ++names->highest[tag]);
 	}
-	if (payload.length)
-		chunk_add_buffer(writer, CHUNK_NAMES, &payload);
-	buffer_free(&payload);
-	buffer_free(&body);
+}
+
+void names_add_new(struct name_writer *names, struct chunk_writer *writer)
+{
+	add_up_to(names, NAME_FUNC, catalog_func_count(names->catalog), writer);
+	add_up_to(names, NAME_STRING, catalog_string_count(names->catalog), writer);
+	add_up_to(names, NAME_STACK, catalog_stack_count(names->catalog), writer);
+	add_up_to(names, NAME_TASK, catalog_task_count(names->catalog), writer);
+}
+
+static bool is_first_use(struct name_writer *names, enum name_field tag, uint32_t id)
+{
+	bool *used = array_slot(&names->used[tag], id), first = id && !*used;
+
+	*used = true;
+	return first;
+}
+
+static void use_name(struct name_writer *names, enum name_field tag, uint32_t id)
+{
+	if (is_first_use(names, tag, id))
+		add_name(names, tag, id);
+}
+
+void names_add_used(struct name_writer *names, const struct event *event)
+{
+	const struct stack *stack;
+
+	use_name(names, NAME_TASK, event->task);
+	if (event->kind == EVENT_ENTRY)
+		use_name(names, NAME_FUNC, event->func);
+	if (!is_first_use(names, NAME_STACK, event->stack))
+		return;
+	stack = catalog_stack(names->catalog, event->stack);
+	for (uint32_t i = 0; i < stack->count; i++) {
+		use_name(names, NAME_FUNC, stack->frames[i].func);
+		use_name(names, NAME_STRING, stack->frames[i].file);
+	}
+	add_name(names, NAME_STACK, event->stack);
+}
+
+void names_forget(struct name_writer *names)
+{
+	for (size_t tag = 0; tag < ARRAY_SIZE(names->used); tag++)
+		array_free(&names->used[tag]);
+}
+
+void name_writer_free(struct name_writer *names)
+{
+	names_forget(names);
+	buffer_free(&names->payload);
+	buffer_free(&names->body);
 }
 
 static uint32_t resolve_func(struct names *names, uint32_t id)
@@ -118,7 +167,7 @@ void names_resolve(struct names *names, struct event *event)
 		event->func = resolve_func(names, event->func);
 	if (event->stack)
 		event->stack = resolve_stack(names, event->stack);
-	if (event->task || (event->kind != EVENT_GAP && event->kind != EVENT_BREAK))
+	if (event->task || event->kind <= EVENT_RETURN)
 		event->task = resolve_task(names, event->task);
 }
 

@@ -3,21 +3,32 @@
 #ifndef RECORDING_NAMES_H
 #define RECORDING_NAMES_H
 
+#include "base/array.h"
 #include "base/map.h"
 #include "model/event.h"
 #include "recording/chunk.h"
 
-/* The highest ids that are in the file. A zeroed one is ready. */
-struct names_written {
-	uint32_t funcs;
-	uint32_t stacks;
-	uint32_t tasks;
-	uint32_t strings;
+#define NAMES_PER_CHUNK (1 << 20) /* bytes; the last may go beyond */
+
+/* Which names are in the file. Start with { .catalog = ... }. */
+struct name_writer {
+	const struct catalog *catalog;
+	struct buffer payload; /* names that wait for names_flush() */
+	struct buffer body;
+	uint32_t highest[NAME_STRING + 1]; /* by tag */
+	ARRAY(bool) used[NAME_STRING + 1];
 };
 
-/* Adds chunks for whatever is new in the catalog. */
-void names_write(struct names_written *written, const struct catalog *catalog,
-		 struct chunk_writer *writer);
+/* A writer uses one of these: whatever is new in the catalog, or just what an event needs. */
+void names_add_new(struct name_writer *names, struct chunk_writer *writer);
+void names_add_used(struct name_writer *names, const struct event *event);
+
+/* Makes a chunk of the waiting names, if there are any. */
+void names_flush(struct name_writer *names, struct chunk_writer *writer);
+
+/* After this, names_add_used() gives each name again. */
+void names_forget(struct name_writer *names);
+void name_writer_free(struct name_writer *names);
 
 /* From the file's ids to the catalog's. Start with { .catalog = ... }. */
 struct names {

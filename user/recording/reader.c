@@ -9,6 +9,7 @@
 #include "recording/columns.h"
 #include "recording/facts.h"
 #include "recording/names.h"
+#include "recording/window.h"
 
 #define BATCH 512
 #define MAGIC_SIZE (sizeof(FORMAT_MAGIC) - 1)
@@ -20,6 +21,7 @@ struct reader {
 	struct chunk_reader chunks;
 	struct names names;
 	uint64_t latest; /* the time of the latest event */
+	uint64_t overwritten; /* by the recording itself */
 	unsigned int damaged;
 	bool ended;
 };
@@ -87,6 +89,17 @@ static int read_events(struct reader *reader, struct cursor payload)
 	return decoder.bad ? note_damage(reader) : 0;
 }
 
+static bool read_progress(struct reader *reader, struct cursor payload)
+{
+	struct run *run = &reader->recording->run;
+	bool sound;
+
+	run->lost[LOSS_OVERWRITTEN] -= reader->overwritten;
+	sound = facts_read_progress(run, payload);
+	run->lost[LOSS_OVERWRITTEN] += reader->overwritten;
+	return sound;
+}
+
 static int read_chunk(struct reader *reader, const struct chunk *chunk)
 {
 	int status = chunk->after_damage ? note_damage(reader) : 0;
@@ -102,7 +115,7 @@ static int read_chunk(struct reader *reader, const struct chunk *chunk)
 		break;
 	case CHUNK_PROGRESS:
 	case CHUNK_END:
-		sound = facts_read_progress(&reader->recording->run, chunk->payload);
+		sound = read_progress(reader, chunk->payload);
 		reader->ended = chunk->type == CHUNK_END;
 		break;
 	}
@@ -118,19 +131,45 @@ static void warn_of_defects(struct reader *reader)
 			    reader->damaged, plural(reader->damaged));
 	if (!reader->ended)
 		msg_warning("%s is cut short; it was read up to its last whole chunk", name);
-	else if (stream_peek(reader->stream, 1))
+	else if (!reader->chunks.skips_old && stream_peek(reader->stream, 1))
 		msg_warning("%s has data after the end of the recording, which was not read", name);
+}
+
+/* Leaves in `chunk` the RUN chunk, or whatever came in its place. Returns 1, 0 at the end, or -1. */
+static int read_opening(struct reader *reader, struct chunk *chunk)
+{
+	struct run *run = &reader->recording->run;
+	struct window_state window;
+	bool windowed;
+
+	if (!chunk_next(&reader->chunks, reader->stream, chunk))
+		return 0;
+	windowed = chunk->type == CHUNK_WINDOW && window_parse(chunk->payload, &window);
+	if (windowed) {
+		run->lost[LOSS_OVERWRITTEN] = reader->overwritten = window.overwritten;
+		if (window_unroll(reader->stream, &window))
+			return -1;
+		if (!chunk_next(&reader->chunks, reader->stream, chunk))
+			return 0;
+		reader->chunks.skips_old = true;
+	}
+	if (chunk->type == CHUNK_RUN) {
+		chunk->after_damage |= !facts_read_run(run, chunk->payload);
+		if (windowed)
+			reader->chunks.sequence = window.sequence;
+	}
+	return 1;
 }
 
 static int read_chunks(struct reader *reader)
 {
 	struct run *run = &reader->recording->run;
 	struct chunk chunk;
-	bool more = chunk_next(&reader->chunks, reader->stream, &chunk);
-	int status;
+	int status = read_opening(reader, &chunk);
+	bool more = status > 0;
 
-	if (more && chunk.type == CHUNK_RUN && !facts_read_run(run, chunk.payload))
-		chunk.after_damage = true;
+	if (status < 0)
+		return -1;
 	status = reader->sink->begin(reader->sink, run, reader->recording->catalog);
 	while (more && !status) {
 		status = read_chunk(reader, &chunk);

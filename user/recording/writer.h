@@ -16,7 +16,8 @@
  */
 struct sink *recording_sink_new(const char *path, uint64_t keep_last);
 
-/* How many bytes that sink has written. */
+/* The size of that sink's file, and how many calls and samples have made way for newer ones. */
 uint64_t recording_sink_size(const struct sink *sink);
+uint64_t recording_sink_overwritten(const struct sink *sink);
 
 #endif
