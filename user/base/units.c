@@ -125,22 +125,10 @@ static char *put_number(char *out, uint64_t number, bool grouped)
 
 struct formatted format_time(uint64_t ns)
 {
-	uint64_t thousandths = ns;
-	const char *unit = " us";
-	struct formatted result;
-	char *end;
+	uint64_t scale = ns >= NS_PER_S ? NS_PER_MS : ns >= NS_PER_MS ? NS_PER_US : 1;
+	struct formatted result = format_fixed(ns / scale, 3);
 
-	if (ns >= NS_PER_S) {
-		thousandths = ns / NS_PER_MS;
-		unit = " s";
-	} else if (ns >= NS_PER_MS) {
-		thousandths = ns / NS_PER_US;
-		unit = " ms";
-	}
-	end = put_number(result.text, thousandths / 1000, false);
-	/* The leading 1 keeps the zeros, and gives way to the point. */
-	strcpy(put_number(end, 1000 + thousandths % 1000, false), unit);
-	*end = '.';
+	strcpy(strchr(result.text, '\0'), ns >= NS_PER_S ? " s" : ns >= NS_PER_MS ? " ms" : " us");
 	return result;
 }
 
@@ -173,6 +161,40 @@ struct formatted format_number(uint64_t number)
 	struct formatted result;
 
 	put_number(result.text, number, false);
+	return result;
+}
+
+struct formatted format_fixed(uint64_t number, unsigned int decimals)
+{
+	struct formatted result;
+	uint64_t scale = 1;
+	char *end;
+
+	while (decimals--)
+		scale *= 10;
+	end = put_number(result.text, number / scale, false);
+	if (scale > 1) {
+		/* The leading 1 keeps the zeros, and gives way to the point. */
+		put_number(end, scale + number % scale, false);
+		*end = '.';
+	}
+	return result;
+}
+
+struct formatted format_seconds(uint64_t ns)
+{
+	return format_fixed(ns / NS_PER_US, 6);
+}
+
+struct formatted format_clock(uint64_t ns)
+{
+	time_t seconds = ns / NS_PER_S;
+	struct formatted result;
+	struct tm parts = { 0 };
+
+	localtime_r(&seconds, &parts);
+	strcpy(result.text + strftime(result.text, sizeof(result.text), "%T", &parts),
+	       format_seconds(ns % NS_PER_S).text + 1);
 	return result;
 }
 

@@ -28,6 +28,9 @@ struct formatted format_time(uint64_t ns); /* "2.114 us", "1.500 s" */
 struct formatted format_size(uint64_t bytes); /* "512 B", "1.5 MiB" */
 struct formatted format_count(uint64_t count); /* "1,234,567" */
 struct formatted format_number(uint64_t number); /* "1234567" */
+struct formatted format_fixed(uint64_t number, unsigned int decimals); /* 3123, 2: "31.23" */
+struct formatted format_seconds(uint64_t ns); /* "12.000345" */
+struct formatted format_clock(uint64_t ns); /* since 1970, as local time: "23:59:01.000345" */
 
 /* CLOCK_MONOTONIC. */
 uint64_t monotonic_ns(void);

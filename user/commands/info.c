@@ -5,6 +5,7 @@
 
 struct settings {
 	const char *output;
+	struct input_settings input;
 	bool json;
 };
 
@@ -18,12 +19,15 @@ static int run(int argc, char **argv)
 
 	if (viewing_open(&viewing, &info_command, &arguments, settings.output))
 		return -1;
+	viewing.settings = settings.input;
 	status = viewing_replay(&viewing, summary_sink_new(&summary));
 	if (!status) {
 		const struct recording *recording = &viewing.recording;
 		struct info info = { recording->version, &recording->run, recording->catalog,
 				     &summary };
 
+		if (viewing.import.importer)
+			info.imported = import_format(&viewing.import);
 		if (settings.json)
 			info_add_json(&viewing.output.text, &info);
 		else
@@ -40,6 +44,7 @@ static const struct option_spec options[] = {
 
 static const struct option_group groups[] = {
 	{ "Options", options, 0 },
+	{ "Options", input_options, offsetof(struct settings, input) },
 	{ "Options", output_options, offsetof(struct settings, output) },
 	{ 0 },
 };

@@ -7,6 +7,7 @@
 struct settings {
 	const char *output;
 	bool no_pager;
+	struct input_settings input;
 	struct tree_options tree;
 };
 
@@ -18,6 +19,7 @@ static int run(int argc, char **argv)
 	int status = viewing_open(&viewing, &tree_command, &arguments, settings.output);
 
 	if (!status) {
+		viewing.settings = settings.input;
 		if (!settings.no_pager)
 			pager_use(&viewing.output);
 		status = viewing_replay(&viewing, tree_sink_new(&viewing.output, &settings.tree));
@@ -32,6 +34,7 @@ static int run(int argc, char **argv)
 static const struct option_group groups[] = {
 	{ "What to show", filter_option_specs, offsetof(struct settings, tree.filter) },
 	{ "Options", tree_option_specs, offsetof(struct settings, tree) },
+	{ "Options", input_options, offsetof(struct settings, input) },
 	{ "Options", pager_option_specs, offsetof(struct settings, no_pager) },
 	{ "Options", output_options, offsetof(struct settings, output) },
 	{ 0 },
@@ -39,7 +42,11 @@ static const struct option_group groups[] = {
 
 static const struct example examples[] = {
 	{ "ktrail tree", "the latest recording" },
-	{ "ktrail tree ktrail.data.old | less", "the one before it" },
+	{ "ktrail tree -F vfs_read -D 3 -t 10us", "three levels of the slow part of each read" },
+	{ "ktrail tree --fields time,cpu,duration,self,offcpu",
+	  "when, where, and what took the time" },
+	{ "ktrail tree --fields none --no-interrupts -o a.txt a.data",
+	  "for diff with another run" },
 	{ 0 },
 };
 
@@ -48,8 +55,10 @@ const struct command tree_command = {
 	.summary = "show a recording as a call tree",
 	.usage = "[OPTION...] [FILE]",
 	.description =
-		"Shows each call of a recording with its duration and callees, in blocks by task.\n"
-		"Lines that start with ':' are the stack that led to a call, outermost first.\n" FILE_HELP,
+		"Shows each call of a recording with its duration, values and callees, in blocks\n"
+		"by task; of a profile, each sample. Lines that start with ':' are the stack that\n"
+		"led to a call, outermost first. Lines marked '!' belong to an interrupt. A run of\n"
+		"equal calls is shown once, with its count, as in x100, and their times added up.\n" FILE_HELP,
 	.groups = groups,
 	.examples = examples,
 	.run = run,

@@ -2,6 +2,8 @@
 /* One call of a hooked function. */
 #include "model/call.h"
 
+#include "base/array.h"
+
 static bool ends_with(const struct stack *stack, const struct stack *outer)
 {
 	if (stack->cut || outer->cut || stack->count < outer->count)
@@ -32,6 +34,28 @@ uint32_t call_own_frames(const struct catalog *catalog, const struct call *call,
 		if (stack->frames[own].func == parent->func)
 			return own;
 	return 0;
+}
+
+uint32_t call_path(const struct catalog *catalog, const struct call *outermost,
+		   const struct call *call)
+{
+	ARRAY(struct frame) frames = { 0 };
+	struct stack path = { 0 };
+	uint32_t id;
+
+	if (call->stack || call == outermost)
+		return call->stack;
+	for (; !call->stack && call != outermost; call--)
+		array_push(&frames, (struct frame){ .func = call[-1].func });
+	if (call->stack)
+		path = *catalog_stack(catalog, call->stack);
+	for (uint32_t i = 0; i < path.count; i++)
+		array_push(&frames, path.frames[i]);
+	path.frames = frames.items;
+	path.count = frames.count;
+	id = catalog_add_stack((struct catalog *)catalog, &path);
+	array_free(&frames);
+	return id;
 }
 
 const char *context_name(enum context context)

@@ -46,6 +46,7 @@ struct call {
 	uint32_t stack;
 	uint32_t task;
 	uint32_t cpu;
+	uint32_t return_cpu; /* the entry's, if it did not return */
 	uint32_t mark; /* for the view; starts as 0 */
 	uint16_t depth;
 	uint8_t context;
@@ -65,6 +66,13 @@ static inline uint64_t call_self_offcpu(const struct call *call)
 /* How many of a call's nearest frames are not already told by its parent and the parent's stack. */
 uint32_t call_own_frames(const struct catalog *catalog, const struct call *call,
 			 const struct call *parent);
+
+/*
+ * The whole stack that led to a call: its own, or the open calls from `outermost` on joined to the
+ * nearest stack among them. It is added to the catalog, which no source minds.
+ */
+uint32_t call_path(const struct catalog *catalog, const struct call *outermost,
+		   const struct call *call);
 
 /* Single words, as in JSON: "hardirq", "returned". */
 const char *context_name(enum context context);

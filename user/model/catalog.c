@@ -79,7 +79,8 @@ static void *func_copy(const void *item)
 	struct labelled_func *copy;
 	char *end;
 
-	if (*func->module && func->space == SPACE_KERNEL) {
+	/* Other tools' names for objects, such as "[kernel.kallsyms]", are no prefix. */
+	if (*func->module && *func->module != '[' && func->space == SPACE_KERNEL) {
 		text_add_safe(&label, func->module);
 		buffer_putc(&label, ':');
 	}

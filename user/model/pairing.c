@@ -238,6 +238,7 @@ static void on_entry(struct pairing *pairing, struct thread *thread, const struc
 					.stack = event->stack,
 					.task = event->task,
 					.cpu = event->cpu,
+					.return_cpu = event->cpu,
 					.depth = event->depth,
 					.context = event->context,
 				});
@@ -256,6 +257,7 @@ static void on_return(struct pairing *pairing, struct thread *thread, const stru
 	lane->gaps = pairing->gaps;
 	if (lane->open.count && array_last(&lane->open)->depth == event->depth) {
 		unwind_interrupts(pairing, thread, lane);
+		array_last(&lane->open)->return_cpu = event->cpu;
 		if (event->values)
 			array_last(&lane->open)->return_values = *event->values;
 		leave(pairing, thread, lane, CALL_RETURNED, event->time);

@@ -2,14 +2,19 @@
 /* Counts and times by function. */
 #include "model/summary.h"
 
+#include <math.h>
+
 #include "base/alloc.h"
 #include "model/pairing.h"
+#include "model/profile.h"
 
 /* Until the end, the summary's functions are indexed by id. */
 struct counter {
 	struct pairing pairing;
 	struct summary *summary;
 	struct map threads;
+	struct map stacks;
+	double fractions; /* the weights that have decimals */
 };
 
 static struct counter *counter_of(struct pairing *pairing)
@@ -34,6 +39,24 @@ static void counter_leave(struct pairing *pairing, struct lane *lane, struct cal
 	row->max = MAX(row->max, call->duration);
 	row->total += call->duration;
 	row->self += call->self;
+	row->offcpu += call_offcpu(call);
+}
+
+static void counter_sample(struct pairing *pairing, const struct event *sample)
+{
+	struct counter *counter = counter_of(pairing);
+
+	if (sample->depth & SAMPLE_BASELINE)
+		return;
+	if (sample->task)
+		map_set(&counter->threads, catalog_task(pairing->catalog, sample->task)->key, 1);
+	if (sample->stack)
+		map_set(&counter->stacks, sample->stack, 1);
+	counter->summary->samples += sample->count;
+	if (sample->depth & SAMPLE_DECIMALS)
+		counter->fractions += sample->weight / exp10(sample->depth & SAMPLE_DECIMALS);
+	else
+		counter->summary->weight += sample->weight;
 }
 
 static int compare_totals(const void *left, const void *right)
@@ -56,12 +79,15 @@ static int counter_end(struct pairing *pairing)
 	summary->funcs.count = count;
 	array_sort(&summary->funcs, compare_totals);
 	summary->threads = counter_of(pairing)->threads.count;
+	summary->weight += llround(counter_of(pairing)->fractions);
+	summary->stacks = counter_of(pairing)->stacks.count;
 	return 0;
 }
 
 static void counter_destroy(struct pairing *pairing)
 {
 	map_free(&counter_of(pairing)->threads);
+	map_free(&counter_of(pairing)->stacks);
 	free(counter_of(pairing));
 }
 
@@ -69,6 +95,7 @@ struct sink *summary_sink_new(struct summary *summary)
 {
 	static const struct pairing_ops ops = {
 		.leave = counter_leave,
+		.sample = counter_sample,
 		.end = counter_end,
 		.destroy = counter_destroy,
 	};

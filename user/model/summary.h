@@ -10,8 +10,9 @@ struct func_summary {
 	uint32_t func;
 	uint64_t calls;
 	uint64_t returned;
-	uint64_t total; /* these four are of the calls that returned */
+	uint64_t total; /* these five are of the calls that returned */
 	uint64_t self;
+	uint64_t offcpu;
 	uint64_t min;
 	uint64_t max;
 };
@@ -22,6 +23,9 @@ struct summary {
 	uint64_t calls;
 	uint64_t unreturned;
 	uint64_t threads;
+	uint64_t samples;
+	uint64_t weight; /* of the samples */
+	uint64_t stacks; /* how many different ones they have */
 };
 
 struct sink *summary_sink_new(struct summary *summary);

@@ -40,20 +40,19 @@ struct filtered_thread {
 	uint64_t lag;
 };
 
-struct filter {
+struct view_filter {
 	struct pairing pairing;
 	struct sink *view;
 	const struct filter_options *options;
 	struct filter_rules rules;
 	uint64_t cost_inside;
 	uint64_t cost_outside;
-	ARRAY(struct frame) frames;
 	int status;
 };
 
-static struct filter *filter_of(struct pairing *pairing)
+static struct view_filter *filter_of(struct pairing *pairing)
 {
-	return container_of(pairing, struct filter, pairing);
+	return container_of(pairing, struct view_filter, pairing);
 }
 
 static struct open_call *state_of(const struct lane *neighbour, const struct call *call)
@@ -64,13 +63,14 @@ static struct open_call *state_of(const struct lane *neighbour, const struct cal
 			  call - lane_of(neighbour, call)->open.items);
 }
 
-static void pass(struct filter *filter, const struct event *event)
+static void pass(struct view_filter *filter, const struct event *event)
 {
 	if (!filter->status)
 		filter->status = filter->view->events(filter->view, event, 1);
 }
 
-static void pass_clipped(struct filter *filter, struct event event, const struct values *values)
+static void pass_clipped(struct view_filter *filter, struct event event,
+			 const struct values *values)
 {
 	if (filter->options->clip)
 		event.time = MIN(MAX(event.time, filter->rules.since), filter->rules.until);
@@ -79,7 +79,7 @@ static void pass_clipped(struct filter *filter, struct event event, const struct
 	pass(filter, &event);
 }
 
-static void release(struct filter *filter, struct filtered_thread *thread, uint64_t time)
+static void release(struct view_filter *filter, struct filtered_thread *thread, uint64_t time)
 {
 	for (; thread->released < thread->held.count; thread->released++) {
 		const struct held *held = &thread->held.items[thread->released];
@@ -118,7 +118,7 @@ static uint64_t advance(struct filtered_thread *thread, struct open_call *payer,
 	return time - MIN(time, thread->lag);
 }
 
-static uint32_t judge(struct filter *filter, struct lane *lane, struct call *call)
+static uint32_t judge(struct view_filter *filter, struct lane *lane, struct call *call)
 {
 	const struct call *parent = call_parent(lane, call), *outer = call_outer(lane, call);
 	const struct filter_options *options = filter->options;
@@ -139,31 +139,13 @@ static uint32_t judge(struct filter *filter, struct lane *lane, struct call *cal
 	return options->depth && state->depth >= options->depth ? DROPPED : KEPT;
 }
 
-/* For a call that becomes outermost: the open calls above it join the stack that led to them. */
-static uint32_t path_to(struct filter *filter, const struct lane *lane, const struct call *call)
-{
-	struct catalog *catalog = filter->rules.catalog;
-	struct stack path = { 0 };
-
-	filter->frames.count = 0;
-	for (; !call->stack && call != lane->open.items; call--)
-		array_push(&filter->frames, (struct frame){ .func = call[-1].func });
-	if (call->stack)
-		path = *catalog_stack(catalog, call->stack);
-	for (uint32_t i = 0; i < path.count; i++)
-		array_push(&filter->frames, path.frames[i]);
-	path.frames = filter->frames.items;
-	path.count = filter->frames.count;
-	return catalog_add_stack(catalog, &path);
-}
-
 static struct event event_of(const struct lane *lane, const struct call *call, enum event_kind kind,
 			     uint64_t time)
 {
 	return (struct event){
 		.time = time,
 		.task = call->task,
-		.cpu = call->cpu,
+		.cpu = kind == EVENT_ENTRY ? call->cpu : call->return_cpu,
 		.depth = state_of(lane, call)->depth,
 		.kind = kind,
 		.context = call->context,
@@ -173,7 +155,7 @@ static struct event event_of(const struct lane *lane, const struct call *call, e
 static void filter_enter(struct pairing *pairing, struct lane *lane, struct call *call)
 {
 	const struct call *parent = call_parent(lane, call), *outer = call_outer(lane, call);
-	struct filter *filter = filter_of(pairing);
+	struct view_filter *filter = filter_of(pairing);
 	struct filtered_thread *thread = lane->thread->view;
 	struct held held = { .values = call->entry_values, .serial = call->serial };
 	uint64_t time;
@@ -188,8 +170,9 @@ static void filter_enter(struct pairing *pairing, struct lane *lane, struct call
 	if (call->mark == KEPT) {
 		held.event = event_of(lane, call, EVENT_ENTRY, time);
 		held.event.func = call->func;
-		held.event.stack = parent && parent->mark == ABOVE ? path_to(filter, lane, call) :
-								     call->stack;
+		held.event.stack = call->stack;
+		if (parent && parent->mark == ABOVE)
+			held.event.stack = call_path(pairing->catalog, lane->open.items, call);
 		held.due = MAX(time + filter->options->slower_than, filter->rules.since);
 		array_push(&thread->held, held);
 	}
@@ -212,7 +195,7 @@ static void free_thread(struct pairing *pairing UNUSED, struct lane *lane)
 static void filter_leave(struct pairing *pairing, struct lane *lane, struct call *call)
 {
 	struct filtered_thread *thread = lane->thread->view;
-	struct filter *filter = filter_of(pairing);
+	struct view_filter *filter = filter_of(pairing);
 	uint64_t time = advance(thread, state_of(lane, call), call->start + call->duration);
 	bool last = lane->thread->open == 1;
 
@@ -234,7 +217,7 @@ static void filter_offcpu(struct pairing *pairing, struct lane *lane, struct cal
 			  const struct period *period)
 {
 	struct filtered_thread *thread = lane->thread->view;
-	struct filter *filter = filter_of(pairing);
+	struct view_filter *filter = filter_of(pairing);
 	uint64_t start = advance(thread, state_of(lane, call), period->start);
 	uint64_t end = advance(thread, NULL, period->start + period->duration);
 	struct event event = { .time = start, .task = period->task, .cpu = period->cpu };
@@ -266,7 +249,7 @@ static void filter_tally(struct pairing *pairing, const struct event *event)
 static void filter_missing(struct pairing *pairing, struct lane *lane UNUSED,
 			   const struct event *event)
 {
-	struct filter *filter = filter_of(pairing);
+	struct view_filter *filter = filter_of(pairing);
 	const struct filter_rules *rules = &filter->rules;
 
 	/* Nothing is known about the call of a lone return, so no option can choose it. */
@@ -280,7 +263,7 @@ static void filter_missing(struct pairing *pairing, struct lane *lane UNUSED,
 
 static int filter_begin(struct pairing *pairing)
 {
-	struct filter *filter = filter_of(pairing);
+	struct view_filter *filter = filter_of(pairing);
 	const struct run *run = pairing->run;
 
 	rules_init(&filter->rules, filter->options, run, pairing->catalog);
@@ -310,12 +293,11 @@ static int filter_end(struct pairing *pairing)
 
 static void filter_destroy(struct pairing *pairing)
 {
-	struct filter *filter = filter_of(pairing);
+	struct view_filter *filter = filter_of(pairing);
 
 	filter->view->destroy(filter->view);
 	pairing_visit(pairing, free_thread);
 	rules_free(&filter->rules);
-	array_free(&filter->frames);
 	free(filter);
 }
 
@@ -334,7 +316,7 @@ struct sink *filter_sink_new(struct sink *view, const struct filter_options *opt
 		.end = filter_end,
 		.destroy = filter_destroy,
 	};
-	struct filter *filter;
+	struct view_filter *filter;
 
 	if (!filter_selects(options) && !options->subtract_cost)
 		return view;

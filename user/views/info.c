@@ -4,11 +4,11 @@
 
 #include <time.h>
 
+#include "base/alloc.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "views/json.h"
 #include "views/losses.h"
-
-#define JSON_VERSION 1
 
 static uint64_t duration_of(const struct run *run)
 {
@@ -38,10 +38,10 @@ static void add_fact(struct buffer *text, const char *name, const char *value)
 
 static void add_table(struct buffer *text, const struct info *info)
 {
-	static const char layout[] = "%12s %12s %12s %12s %12s  %s\n";
+	static const char layout[] = "%12s %12s %12s %12s %12s %12s  %s\n";
 
 	buffer_putc(text, '\n');
-	buffer_printf(text, layout, "CALLS", "TOTAL", "SELF", "MEAN", "MAX", "FUNCTION");
+	buffer_printf(text, layout, "CALLS", "TOTAL", "SELF", "OFF-CPU", "MEAN", "MAX", "FUNCTION");
 	for (size_t i = 0; i < info->summary->funcs.count; i++) {
 		const struct func_summary *row = &info->summary->funcs.items[i];
 		const char *label = catalog_label(info->catalog, row->func);
@@ -49,100 +49,140 @@ static void add_table(struct buffer *text, const struct info *info)
 		if (row->returned)
 			buffer_printf(text, layout, format_count(row->calls).text,
 				      format_time(row->total).text, format_time(row->self).text,
+				      format_time(row->offcpu).text,
 				      format_time(row->total / row->returned).text,
 				      format_time(row->max).text, label);
 		else
 			buffer_printf(text, layout, format_count(row->calls).text, "-", "-", "-",
-				      "-", label);
+				      "-", "-", label);
 	}
+}
+
+static void add_samples(struct buffer *text, const struct info *info)
+{
+	const char *unit = info->run->unit ?: "samples";
+	uint64_t weight = info->summary->weight;
+	char *amount = xasprintf("%s %s", format_count(weight).text, unit);
+
+	add_fact(text, "Samples:", format_count(info->summary->samples).text);
+	add_fact(text, "Weight:", strcmp(unit, "ns") ? amount : format_time(weight).text);
+	add_fact(text, "Stacks:", format_count(info->summary->stacks).text);
+	free(amount);
+}
+
+static void add_calls(struct buffer *text, const struct info *info)
+{
+	const struct run *run = info->run;
+
+	if (run->cost_whole)
+		buffer_printf(text, "%-12s%s for each call, %s of it in the call's duration\n",
+			      "Cost:", format_time(run->cost_whole).text,
+			      format_time(run->cost_inside).text);
+	add_fact(text, "Calls:", format_count(info->summary->calls).text);
+	add_fact(text, "Unreturned:", format_count(info->summary->unreturned).text);
 }
 
 void info_add_text(struct buffer *text, const struct info *info)
 {
 	const struct summary *summary = info->summary;
 	const struct run *run = info->run;
+	const char *rest = run->remarks;
 
 	add_fact(text, "Command:", run->command);
+	add_fact(text, "Profile:", run->profile);
 	add_fact(text, "Targets:", run->targets);
-	buffer_printf(text, "%-12s%s function%s\n", "Hooked:", format_count(run->functions).text,
-		      plural(run->functions));
+	if (run->functions || run->targets)
+		buffer_printf(text, "%-12s%s function%s\n",
+			      "Hooked:", format_count(run->functions).text, plural(run->functions));
 	add_fact(text, "Traced:", run->filters);
 	add_fact(text, "Host:", run->host);
 	add_fact(text, "Kernel:", run->kernel);
 	add_fact(text, "Machine:", run->arch);
 	add_fact(text, "Started:", format_start(run).text);
 	add_fact(text, "Duration:", format_time(duration_of(run)).text);
-	add_fact(text, "Format:", format_number(info->format).text);
-	add_fact(text, "Calls:", format_count(summary->calls).text);
+	add_fact(text, "Format:", info->imported ?: format_number(info->format).text);
+	if (run->profile || summary->samples)
+		add_samples(text, info);
+	if (summary->calls || (!run->profile && !summary->samples))
+		add_calls(text, info);
 	add_fact(text, "Threads:", format_count(summary->threads).text);
-	add_fact(text, "Unreturned:", format_count(summary->unreturned).text);
 	buffer_printf(text, "%-12s", "Lost:");
 	losses_describe(run, text);
 	buffer_putc(text, '\n');
+	for (char *remark; (remark = remarks_next(&rest)); free(remark))
+		add_fact(text, "Warning:", remark);
 	if (summary->funcs.count)
 		add_table(text, info);
 }
 
-static void add_string_member(struct buffer *text, const char *key, const char *value)
+static void add_json_fact(struct buffer *text, const char *key, const char *value)
 {
-	buffer_printf(text, ",\n  \"%s\": ", key);
-	text_add_json(text, value && *value ? value : NULL);
+	json_add_text(text, key, value && *value ? value : NULL);
 }
 
-static void add_number_member(struct buffer *text, const char *key, uint64_t value)
+static void add_json_run(struct buffer *text, const struct run *run)
 {
-	buffer_printf(text, ",\n  \"%s\": %s", key, format_number(value).text);
+	const char *rest = run->remarks, *comma = "";
+
+	add_json_fact(text, "command", run->command);
+	add_json_fact(text, "profile", run->profile);
+	add_json_fact(text, "targets", run->targets);
+	json_add_number(text, "hooked", run->functions);
+	add_json_fact(text, "filters", run->filters);
+	add_json_fact(text, "host", run->host);
+	add_json_fact(text, "kernel", run->kernel);
+	add_json_fact(text, "arch", run->arch);
+	add_json_fact(text, "started", format_start(run).text);
+	json_add_number(text, "start_ns", run->start);
+	json_add_number(text, "duration_ns", duration_of(run));
+	json_add_known(text, "cost_ns", run->cost_whole, run->cost_whole);
+	json_add_known(text, "cost_inside_ns", run->cost_whole, run->cost_inside);
+	json_add_word(text, "complete", run->incomplete ? "false" : "true");
+	losses_add_json(run, text);
+	json_add_word(text, "warnings", "[");
+	for (char *remark; (remark = remarks_next(&rest)); free(remark), comma = ",") {
+		buffer_puts(text, comma);
+		text_add_json(text, remark);
+	}
+	buffer_putc(text, ']');
 }
 
 static void add_json_row(struct buffer *text, const struct func *func,
 			 const struct func_summary *row)
 {
-	buffer_puts(text, "{\"func\": ");
-	text_add_json(text, func->name);
-	buffer_puts(text, ", \"module\": ");
-	text_add_json(text, *func->module ? func->module : NULL);
-	buffer_printf(text, ", \"count\": %s, \"returned\": %s, \"total_ns\": %s, \"self_ns\": %s",
-		      format_number(row->calls).text, format_number(row->returned).text,
-		      format_number(row->total).text, format_number(row->self).text);
-	if (row->returned)
-		buffer_printf(text, ", \"min_ns\": %s, \"max_ns\": %s}",
-			      format_number(row->min).text, format_number(row->max).text);
-	else
-		buffer_puts(text, ", \"min_ns\": null, \"max_ns\": null}");
+	json_add_func(text, func);
+	json_add_number(text, "count", row->calls);
+	json_add_number(text, "returned", row->returned);
+	json_add_number(text, "total_ns", row->total);
+	json_add_number(text, "self_ns", row->self);
+	json_add_number(text, "offcpu_ns", row->offcpu);
+	json_add_known(text, "min_ns", row->returned, row->min);
+	json_add_known(text, "max_ns", row->returned, row->max);
 }
 
 void info_add_json(struct buffer *text, const struct info *info)
 {
 	const struct summary *summary = info->summary;
-	const struct run *run = info->run;
 
-	buffer_printf(text, "{\n  \"version\": %d", JSON_VERSION);
-	add_number_member(text, "format", info->format);
-	add_string_member(text, "command", run->command);
-	add_string_member(text, "targets", run->targets);
-	add_number_member(text, "hooked", run->functions);
-	add_string_member(text, "filters", run->filters);
-	add_string_member(text, "host", run->host);
-	add_string_member(text, "kernel", run->kernel);
-	add_string_member(text, "arch", run->arch);
-	add_string_member(text, "started", format_start(run).text);
-	add_number_member(text, "start_ns", run->start);
-	add_number_member(text, "duration_ns", duration_of(run));
-	buffer_printf(text, ",\n  \"complete\": %s", run->incomplete ? "false" : "true");
-	add_number_member(text, "calls", summary->calls);
-	add_number_member(text, "threads", summary->threads);
-	add_number_member(text, "unreturned", summary->unreturned);
-	add_number_member(text, "lost", losses_total(run));
-	buffer_puts(text, ",\n  \"lost_by_cause\": {");
-	for (int loss = 0; loss < LOSSES; loss++)
-		buffer_printf(text, "%s\"%s\": %s", loss ? ", " : "", loss_key(loss),
-			      format_number(run->lost[loss]).text);
-	buffer_puts(text, "},\n  \"functions\": [");
+	buffer_putc(text, '{');
+	json_add_number(text, "version", JSON_VERSION);
+	json_add_known(text, "format", !info->imported, info->format);
+	json_add_text(text, "imported", info->imported);
+	add_json_run(text, info->run);
+	json_add_number(text, "calls", summary->calls);
+	json_add_number(text, "unreturned", summary->unreturned);
+	json_add_number(text, "threads", summary->threads);
+	json_add_number(text, "samples", summary->samples);
+	json_add_number(text, "weight", summary->weight);
+	add_json_fact(text, "unit", info->run->unit);
+	json_add_number(text, "stacks", summary->stacks);
+	json_add_word(text, "functions", "[");
 	for (size_t i = 0; i < summary->funcs.count; i++) {
 		const struct func_summary *row = &summary->funcs.items[i];
 
-		buffer_puts(text, i ? ",\n    " : "\n    ");
+		buffer_puts(text, i ? ",\n{" : "\n{");
 		add_json_row(text, catalog_func(info->catalog, row->func), row);
+		buffer_putc(text, '}');
 	}
-	buffer_puts(text, summary->funcs.count ? "\n  ]\n}\n" : "]\n}\n");
+	buffer_puts(text, summary->funcs.count ? "\n]}\n" : "]}\n");
 }

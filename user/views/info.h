@@ -11,6 +11,7 @@ struct info {
 	const struct run *run;
 	const struct catalog *catalog;
 	const struct summary *summary;
+	const char *imported; /* in place of a format: "folded stacks" */
 };
 
 void info_add_text(struct buffer *text, const struct info *info);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* One JSON object for each call. */
+/* One JSON object for each call or sample. */
 #ifndef VIEWS_JSONL_H
 #define VIEWS_JSONL_H
 

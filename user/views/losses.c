@@ -2,9 +2,13 @@
 /* Says what a run lost, why, and what to do about it. */
 #include "views/losses.h"
 
+#include <stdlib.h>
+
+#include "base/alloc.h"
 #include "base/message.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "views/json.h"
 
 #define BIGGER_RING "give each CPU a larger ring, such as -b 64M, or hook fewer functions"
 
@@ -23,7 +27,7 @@ static const struct cause {
 	[LOSS_PAUSED] = { "paused", "call",
 			  "tracing was paused for a suspend or a module's removal", NULL },
 	[LOSS_OVERWRITTEN] = { "overwritten", "call", "newer calls took their place",
-			       "read standing hooks sooner, or give them a larger ring with -b" },
+			       "keep more with a larger --keep-last, or for standing hooks a larger -b" },
 	[LOSS_RETURN] = { "return", "return", "the ring was full", BIGGER_RING },
 	[LOSS_STACK] = { "stack", "whole stack", "outer frames could not be kept",
 			 "reload the module with a larger stack_nodes=" },
@@ -52,8 +56,30 @@ uint64_t losses_total(const struct run *run)
 	return total;
 }
 
+void losses_add_json(const struct run *run, struct buffer *text)
+{
+	json_add_number(text, "lost", losses_total(run));
+	json_add_word(text, "lost_by_cause", "{");
+	for (int loss = 0; loss < LOSSES; loss++)
+		json_add_number(text, causes[loss].key, run->lost[loss]);
+	buffer_putc(text, '}');
+}
+
+char *remarks_next(const char **rest)
+{
+	const char *line = *rest ? *rest + strspn(*rest, "\n") : "";
+	size_t length = strcspn(line, "\n");
+
+	*rest = line + length;
+	return length ? xstrndup(line, length) : NULL;
+}
+
 void losses_report(const struct run *run)
 {
+	const char *rest = run->remarks;
+
+	for (char *remark; (remark = remarks_next(&rest)); free(remark))
+		msg_warning("%s", remark);
 	for (int loss = 0; loss < LOSSES; loss++) {
 		const struct cause *cause = &causes[loss];
 		uint64_t count = run->lost[loss];

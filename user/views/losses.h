@@ -8,7 +8,7 @@
 #include "base/buffer.h"
 #include "model/event.h"
 
-/* Warns on stderr, one cause at a time with its remedy. Silent if nothing was lost. */
+/* Warns on stderr: the run's remarks, then each cause of loss with its remedy. */
 void losses_report(const struct run *run);
 
 /* Whole calls and returns that were dropped. A call that lost only its stack does not count. */
@@ -16,6 +16,12 @@ uint64_t losses_total(const struct run *run);
 
 /* The cause as a JSON key: "ring". */
 const char *loss_key(enum loss loss);
+
+/* Appends the members "lost" and "lost_by_cause". */
+void losses_add_json(const struct run *run, struct buffer *text);
+
+/* Takes the next line off a run's remarks, which may be NULL. The caller frees it. */
+char *remarks_next(const char **rest);
 
 /* Appends a phrase: "12 calls (the ring was full), 1 return (...)", or "nothing". */
 void losses_describe(const struct run *run, struct buffer *text);

@@ -1,19 +1,23 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The call tree as text, in blocks by task. */
+/* The call tree as text: decides when each thread's lines are printed, and which in a flood. */
 #include "views/tree.h"
+
+#include <stdio.h>
 
 #include "base/alloc.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "model/pairing.h"
+#include "model/profile.h"
+#include "views/tree_draft.h"
 #include "views/tree_text.h"
 
 /* Beyond these sizes, or this age in a live trace, a tree is printed in parts. */
-#define BLOCK_LIMIT (256 << 10)
+#define DRAFT_LIMIT (1 << 20)
 #define WAITING_LIMIT (8 << 20)
 #define LIVE_PATIENCE (500 * NS_PER_MS)
 
 #define EXITS_LISTED 1000
+#define NOTE_SIZE 128
 
 /*
  * On a terminal, each line spends one credit and each idle() earns some. Without credit no new tree
@@ -24,33 +28,18 @@
 #define OVERDRAFT 200
 #define IDLES_PER_COUNT 10
 
-/* A call's mark. Its first line waits until it is known to be "f();" or "f() {". */
-enum {
-	WAITING,
-	OPENED,
-	HIDDEN
-};
-
-/* The lines of a lane's tree that are not printed yet. */
-struct block {
-	struct buffer text;
-	uint64_t since;
-	bool continued;
-	bool elided; /* the latest line says that calls are not shown */
-};
+/* A call's mark. */
+#define HIDDEN 1
 
 struct tree {
 	struct pairing pairing;
-	struct output *output;
-	bool live;
+	const struct tree_options *options;
+	struct tree_pen pen;
+	struct block held; /* the latest whole tree, which the next may repeat */
+	struct block loose;
+	struct draft *spare;
+	size_t waiting; /* bytes in drafts */
 	bool thinned;
-	size_t waiting; /* bytes in blocks */
-	bool printed;
-	struct {
-		uint32_t task;
-		uint32_t stack;
-		uint8_t context;
-	} last; /* what was printed last */
 	int64_t credit;
 	uint64_t hidden;
 	uint64_t idles;
@@ -63,142 +52,130 @@ static struct tree *tree_of(struct pairing *pairing)
 	return container_of(pairing, struct tree, pairing);
 }
 
-static struct tree_pen pen_for(const struct tree *tree, struct buffer *text)
+static void print_block(struct tree *tree, struct block *block, struct place owner)
 {
-	return (struct tree_pen){ tree->pairing.catalog, tree->output->color, text };
+	tree_text_block(&tree->pen, block, owner);
+	tree->credit -= tree->pen.extra_lines;
+	tree->pen.extra_lines = 0;
+	block_clear(block);
 }
 
-static struct tree_pen output_pen(struct tree *tree)
+static void print_held(struct tree *tree)
 {
-	struct tree_pen pen = pen_for(tree, &tree->output->text);
-
-	if (!tree->printed)
-		tree_text_columns(pen);
-	tree->printed = true;
-	return pen;
+	print_block(tree, &tree->held, (struct place){ 0 });
 }
 
-static void print_heading(struct tree *tree, const struct call *root, bool continued)
+/* Empties the block. */
+static void hold(struct tree *tree, struct block *block)
 {
-	struct tree_pen pen = output_pen(tree);
+	struct block emptied;
 
-	if (root->task == tree->last.task && root->context == tree->last.context)
+	if (!tree->options->no_fold && block_absorb(&tree->held, block)) {
+		tree->credit += block->lines.count;
+		block_clear(block);
 		return;
-	if (tree->last.task)
-		buffer_putc(pen.text, '\n');
-	tree_text_heading(pen, root->task, root->context, continued);
-	tree->last.task = root->task;
-	tree->last.context = root->context;
-	tree->last.stack = 0;
-	tree->credit -= 2;
-}
-
-static void print_stack(struct tree *tree, const struct call *root)
-{
-	uint32_t frames = call_own_frames(tree->pairing.catalog, root, NULL);
-
-	if (frames > 1 && root->stack == tree->last.stack) {
-		tree_text_same_stack(output_pen(tree), root);
-		frames = 1;
-	} else if (root->stack) {
-		tree_text_stack(output_pen(tree), root, frames, true);
 	}
-	tree->last.stack = root->stack;
-	tree->credit -= frames;
+	print_held(tree);
+	emptied = tree->held;
+	tree->held = *block;
+	*block = emptied;
 }
 
-static void print_block(struct tree *tree, struct lane *lane)
+static void print_draft(struct tree *tree, struct draft *draft)
 {
-	struct block *block = lane->view;
-
-	if (!block || !block->text.length)
+	if (!draft || !draft->block.lines.count)
 		return;
-	print_heading(tree, lane->open.items, block->continued);
-	if (!block->continued)
-		print_stack(tree, lane->open.items);
-	buffer_add(&tree->output->text, block->text.data, block->text.length);
-	output_drain(tree->output);
-	tree->waiting -= block->text.length;
-	buffer_free(&block->text);
-	block->continued = true;
+	print_held(tree);
+	draft->printed += draft->block.lines.count;
+	print_block(tree, &draft->block, draft->owner);
+	block_free(&draft->block);
+	tree->waiting -= draft->size;
+	draft->size = draft->lines = 0;
 }
 
 static void visit_print(struct pairing *pairing, struct lane *lane)
 {
-	print_block(tree_of(pairing), lane);
+	print_draft(tree_of(pairing), lane->thread->view);
 }
 
-/* Lines are added to a block between start_lines() and finish_lines(). */
-static struct tree_pen start_lines(struct tree *tree, struct block *block)
+/* After each change to a draft. */
+static void account(struct tree *tree, struct draft *draft)
 {
-	tree->waiting -= block->text.length;
-	return pen_for(tree, &block->text);
-}
-
-static void finish_lines(struct tree *tree, struct lane *lane)
-{
-	struct block *block = lane->view;
-
-	tree->waiting += block->text.length;
-	tree->credit--;
-	block->elided = false;
-	if (block->text.length > BLOCK_LIMIT)
-		print_block(tree, lane);
+	tree->waiting += block_size(&draft->block) - draft->size;
+	tree->credit -= draft->block.lines.count - draft->lines;
+	draft->size = block_size(&draft->block);
+	draft->lines = draft->block.lines.count;
+	draft->touched = tree->idles;
+	draft->elided = false;
+	if (draft->size > DRAFT_LIMIT)
+		print_draft(tree, draft);
 	if (tree->waiting > WAITING_LIMIT)
 		pairing_visit(&tree->pairing, visit_print);
 }
 
-static void open_call(struct tree *tree, struct lane *lane, struct call *call)
+static void note_inside(struct tree *tree, struct lane *lane, struct call *call, const char *note)
 {
-	if (call->mark != WAITING)
-		return;
-	call->mark = OPENED;
-	tree_text_open(start_lines(tree, lane->view), call);
-	finish_lines(tree, lane);
+	struct draft *draft = lane->thread->view;
+
+	draft_note(draft, draft_state(draft, lane, call), note);
+	account(tree, draft);
 }
 
-static void hide_call(struct tree *tree, struct lane *lane, struct call *call)
+static void note_alone(struct tree *tree, struct place place, const char *note)
 {
-	struct call *parent = call_parent(lane, call);
-	struct block *block = lane->view;
+	block_add_note(&tree->loose, place, note);
+	tree->credit--;
+	hold(tree, &tree->loose);
+}
+
+static bool lacks_credit(const struct tree *tree, bool begun)
+{
+	return tree->thinned && tree->credit <= (begun ? -OVERDRAFT : 0);
+}
+
+static void hide_call(struct tree *tree, struct lane *lane, struct call *call, struct call *outer)
+{
+	struct draft *draft = lane->thread->view;
 
 	call->mark = HIDDEN;
 	tree->hidden++;
-	if (!parent || parent->mark == HIDDEN || block->elided)
+	if (!outer || outer->mark == HIDDEN || draft->elided)
 		return;
-	tree_text_note(start_lines(tree, block), call->task, call->depth, "calls not shown");
-	finish_lines(tree, lane);
-	block->elided = true;
+	note_inside(tree, lane, outer, "calls not shown");
+	draft->elided = true;
+}
+
+static struct draft *new_draft(struct tree *tree, uint64_t since)
+{
+	struct draft *draft = tree->spare ?: xcalloc(1, sizeof(*draft));
+
+	tree->spare = NULL;
+	draft->fold = !tree->options->no_fold;
+	draft->printed = draft->size = draft->lines = 0;
+	draft->since = since;
+	return draft;
+}
+
+static void free_draft(struct draft *draft)
+{
+	if (draft)
+		draft_free(draft);
+	free(draft);
 }
 
 static void tree_enter(struct pairing *pairing, struct lane *lane, struct call *call)
 {
-	struct call *parent = call_parent(lane, call);
+	struct call *outer = draft_outer(lane, call);
 	struct tree *tree = tree_of(pairing);
-	uint32_t frames;
 
-	if (parent)
-		open_call(tree, lane, parent);
-	if ((tree->thinned && tree->credit <= (parent ? -OVERDRAFT : 0)) ||
-	    (parent && parent->mark == HIDDEN)) {
-		hide_call(tree, lane, call);
-	} else if (!parent) {
-		lane->view = xmemdup(&(struct block){ .since = call->start }, sizeof(struct block));
-	} else if ((frames = call_own_frames(pairing->catalog, call, parent))) {
-		tree_text_stack(start_lines(tree, lane->view), call, frames, false);
-		tree->credit -= frames - 1;
-		finish_lines(tree, lane);
+	if (lacks_credit(tree, outer) || (outer && outer->mark == HIDDEN)) {
+		hide_call(tree, lane, call, outer);
+		return;
 	}
-}
-
-static void free_block(struct pairing *pairing UNUSED, struct lane *lane)
-{
-	struct block *block = lane->view;
-
-	if (block)
-		buffer_free(&block->text);
-	free(block);
-	lane->view = NULL;
+	if (!lane->thread->view)
+		lane->thread->view = new_draft(tree, call->start);
+	draft_enter(lane->thread->view, pairing->catalog, lane, call);
+	account(tree, lane->thread->view);
 }
 
 /* Exits are without number in a long run; calls still running at its end are not. */
@@ -210,94 +187,172 @@ static void list_unreturned(struct tree *tree, const struct call *call)
 		tree->unlisted++;
 }
 
+static void finish_draft(struct tree *tree, struct draft *draft)
+{
+	if (draft->printed) {
+		print_draft(tree, draft);
+	} else {
+		tree->waiting -= draft->size;
+		hold(tree, &draft->block);
+	}
+	/* A spare with a large block would hand it to a thread that may sleep on it for long. */
+	if (draft->block.lines.capacity * sizeof(struct line) + draft->block.text.capacity >
+	    DRAFT_LIMIT / 64)
+		block_free(&draft->block);
+	free_draft(tree->spare);
+	tree->spare = draft;
+}
+
 static void tree_leave(struct pairing *pairing, struct lane *lane, struct call *call)
 {
+	struct draft *draft = lane->thread->view;
 	struct tree *tree = tree_of(pairing);
 
 	if (call->outcome >= CALL_EXITED)
 		list_unreturned(tree, call);
-	if (call->mark == HIDDEN)
-		return;
-	if (call->mark == OPENED)
-		tree_text_close(start_lines(tree, lane->view), call);
-	else
-		tree_text_leaf(start_lines(tree, lane->view), call);
-	finish_lines(tree, lane);
-	if (!call_parent(lane, call)) {
-		print_block(tree, lane);
-		free_block(pairing, lane);
+	if (call->mark != HIDDEN) {
+		draft_leave(draft, lane, call);
+		account(tree, draft);
+	}
+	if (draft && lane->thread->open == 1) {
+		finish_draft(tree, draft);
+		lane->thread->view = NULL;
 	}
 }
 
-static void add_missing(struct tree_pen pen, const struct event *event, uint32_t depth)
+static void tree_offcpu(struct pairing *pairing, struct lane *lane, struct call *call,
+			const struct period *period)
+{
+	struct draft *draft = lane->thread->view;
+	struct tree *tree = tree_of(pairing);
+
+	if (call->mark == HIDDEN || lacks_credit(tree, true) ||
+	    period->duration < tree->options->filter.slower_than)
+		return;
+	/* A tree without columns is for diff, and where a task is pre-empted is chance. */
+	if (period->kind == OFF_PREEMPTED && !tree->pen.columns.fields.count)
+		return;
+	draft_offcpu(draft, draft_state(draft, lane, call), period);
+	account(tree, draft);
+}
+
+static void tree_sample(struct pairing *pairing, const struct event *event)
+{
+	struct tree *tree = tree_of(pairing);
+
+	if (event->depth & SAMPLE_BASELINE)
+		return;
+	block_add_sample(&tree->loose, pairing->catalog, event);
+	hold(tree, &tree->loose);
+}
+
+static void describe_missing(const struct event *event, char note[NOTE_SIZE])
 {
 	if (event->kind == EVENT_RETURN)
-		tree_text_note(pen, event->task, event->depth,
-			       "return of a call that began unseen");
+		snprintf(note, NOTE_SIZE, "return of a call that began unseen");
 	else if (event->kind == EVENT_BREAK)
-		tree_text_note(pen, 0, 0, "gap: the recording is damaged here");
+		snprintf(note, NOTE_SIZE, "gap: the recording is damaged here");
 	else if (event->count)
-		tree_text_note(pen, event->task, depth, "gap: %s event%s lost on CPU %u",
-			       format_count(event->count).text, plural(event->count), event->cpu);
+		snprintf(note, NOTE_SIZE, "gap: %s event%s lost on CPU %u",
+			 format_count(event->count).text, plural(event->count), event->cpu);
 	else
-		tree_text_note(pen, event->task, depth, "gap: events lost on CPU %u", event->cpu);
+		snprintf(note, NOTE_SIZE, "gap: events lost on CPU %u", event->cpu);
 }
 
 static void tree_missing(struct pairing *pairing, struct lane *lane, const struct event *event)
 {
 	struct call *call = lane ? array_last(&lane->open) : NULL;
+	bool inside = call && call->mark != HIDDEN;
 	struct tree *tree = tree_of(pairing);
+	char note[NOTE_SIZE];
 
-	if (tree->thinned && tree->credit <= -OVERDRAFT)
+	if (lacks_credit(tree, inside))
 		return;
-	if (call && call->mark != HIDDEN) {
-		open_call(tree, lane, call);
-		add_missing(start_lines(tree, lane->view), event, call->depth + 1);
-		finish_lines(tree, lane);
-	} else if (!tree->thinned || tree->credit > 0) {
-		add_missing(output_pen(tree), event, 0);
-		output_drain(tree->output);
-		tree->credit--;
-	}
+	describe_missing(event, note);
+	if (inside)
+		note_inside(tree, lane, call, note);
+	else
+		note_alone(tree, (struct place){ event->task, event->depth }, note);
 }
 
-static int tree_status(struct pairing *pairing)
+static void note_hidden(struct tree *tree)
 {
-	return tree_of(pairing)->output->status;
-}
+	char note[NOTE_SIZE];
 
-static void print_hidden_count(struct tree *tree)
-{
 	if (!tree->hidden)
 		return;
-	tree_text_note(output_pen(tree), 0, 0,
-		       "%s call%s not shown; a pipe or -o FILE gets them all",
-		       format_count(tree->hidden).text, plural(tree->hidden));
+	snprintf(note, sizeof(note), "%s call%s not shown; a pipe or -o FILE gets them all",
+		 format_count(tree->hidden).text, plural(tree->hidden));
+	note_alone(tree, (struct place){ 0 }, note);
 	tree->hidden = 0;
+}
+
+/* A tree that comes late has old times too, so a call counts as stuck only once all is quiet. */
+static void note_if_stuck(struct tree *tree, struct lane *lane, struct draft *draft)
+{
+	struct call *call = thread_innermost(lane->thread);
+	uint64_t now = tree->pairing.run->now;
+	char note[NOTE_SIZE];
+
+	if (call->mark == HIDDEN || draft_state(draft, lane, call)->overdue ||
+	    draft->touched == tree->idles || now < call->start + LIVE_PATIENCE ||
+	    lacks_credit(tree, true))
+		return;
+	draft_state(draft, lane, call)->overdue = true;
+	snprintf(note, sizeof(note), "still running after %s", format_time(now - call->start).text);
+	if (columns_timed(&tree->pen.columns)) {
+		note_inside(tree, lane, call, note);
+		draft->since = 0;
+	}
 }
 
 static void print_if_overdue(struct pairing *pairing, struct lane *lane)
 {
-	struct block *block = lane->view;
+	struct draft *draft = lane->thread->view;
 
-	if (!block || pairing->run->now < block->since + LIVE_PATIENCE)
+	if (!draft)
 		return;
-	block->since = pairing->run->now;
-	open_call(tree_of(pairing), lane, array_last(&lane->open));
-	print_block(tree_of(pairing), lane);
+	note_if_stuck(tree_of(pairing), lane, draft);
+	if (pairing->run->now < draft->since + LIVE_PATIENCE)
+		return;
+	draft->since = pairing->run->now;
+	print_draft(tree_of(pairing), draft);
+}
+
+static int tree_begin(struct pairing *pairing)
+{
+	static const struct tree_fields for_calls = { false, 2, { FIELD_DURATION, FIELD_TID } };
+	static const struct tree_fields for_samples = {
+		false, 3, { FIELD_ELAPSED, FIELD_DURATION, FIELD_TID }
+	};
+	struct tree *tree = tree_of(pairing);
+	struct tree_fields fields = tree->options->fields;
+
+	if (!fields.chosen)
+		fields = pairing->run->profile ? for_samples : for_calls;
+	tree->pen.columns =
+		(struct columns){ fields, pairing->run, pairing->catalog, tree->pen.output->color };
+	return 0;
+}
+
+static int tree_status(struct pairing *pairing)
+{
+	return tree_of(pairing)->pen.output->status;
 }
 
 static int tree_idle(struct pairing *pairing)
 {
 	struct tree *tree = tree_of(pairing);
+	struct output *output = tree->pen.output;
 
-	if (!tree->live)
-		return tree->output->status;
+	if (!tree->options->live)
+		return output->status;
 	pairing_visit(pairing, print_if_overdue);
 	if (++tree->idles % IDLES_PER_COUNT == 0)
-		print_hidden_count(tree);
+		note_hidden(tree);
+	print_held(tree);
 	tree->credit = MIN(MAX(tree->credit, -OVERDRAFT) + CREDIT_PER_IDLE, CREDIT_LIMIT);
-	return tree->output->text.length ? output_flush(tree->output) : tree->output->status;
+	return output->text.length ? output_flush(output) : output->status;
 }
 
 static int compare_starts(const void *left, const void *right)
@@ -310,26 +365,29 @@ static int compare_starts(const void *left, const void *right)
 static int tree_end(struct pairing *pairing)
 {
 	struct tree *tree = tree_of(pairing);
-	uint64_t total = tree->unreturned.count + tree->unlisted;
 
-	print_hidden_count(tree);
-	if (total)
-		buffer_printf(output_pen(tree).text, "\n# %s call%s never returned:\n",
-			      format_count(total).text, plural(total));
+	note_hidden(tree);
+	print_held(tree);
 	array_sort(&tree->unreturned, compare_starts);
-	for (size_t i = 0; i < tree->unreturned.count; i++)
-		tree_text_unreturned(output_pen(tree), &tree->unreturned.items[i]);
-	if (tree->unlisted)
-		buffer_printf(&tree->output->text, "#   and %s more\n",
-			      format_count(tree->unlisted).text);
-	return output_flush(tree->output);
+	tree_text_unreturned(&tree->pen, tree->unreturned.items, tree->unreturned.count,
+			     tree->unlisted);
+	return output_flush(tree->pen.output);
+}
+
+static void visit_free(struct pairing *pairing UNUSED, struct lane *lane)
+{
+	free_draft(lane->thread->view);
+	lane->thread->view = NULL;
 }
 
 static void tree_destroy(struct pairing *pairing)
 {
 	struct tree *tree = tree_of(pairing);
 
-	pairing_visit(pairing, free_block);
+	pairing_visit(pairing, visit_free);
+	free_draft(tree->spare);
+	block_free(&tree->held);
+	block_free(&tree->loose);
 	array_free(&tree->unreturned);
 	free(tree);
 }
@@ -337,8 +395,11 @@ static void tree_destroy(struct pairing *pairing)
 struct sink *tree_sink_new(struct output *output, const struct tree_options *options)
 {
 	static const struct pairing_ops ops = {
+		.begin = tree_begin,
 		.enter = tree_enter,
 		.leave = tree_leave,
+		.offcpu = tree_offcpu,
+		.sample = tree_sample,
 		.missing = tree_missing,
 		.status = tree_status,
 		.idle = tree_idle,
@@ -347,8 +408,8 @@ struct sink *tree_sink_new(struct output *output, const struct tree_options *opt
 	};
 	struct tree *tree = xcalloc(1, sizeof(*tree));
 
-	tree->output = output;
-	tree->live = options->live;
+	tree->options = options;
+	tree->pen.output = output;
 	tree->thinned = options->live && output->terminal;
 	tree->credit = CREDIT_LIMIT;
 	return filter_sink_new(pairing_init(&tree->pairing, &ops), &options->filter);

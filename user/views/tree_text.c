@@ -1,16 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The lines of the call tree: DURATION, TID and FUNCTION. */
+/* Prints the lines of the call tree, with the headings and stacks that lead up to them. */
 #include "views/tree_text.h"
-
-#include <stdarg.h>
-#include <stdio.h>
 
 #include "base/color.h"
 #include "base/text.h"
 #include "base/units.h"
 
-#define DURATION_WIDTH 11
-#define TID_WIDTH 7
 #define DEEPEST_INDENT 256
 
 static const char *const endings[OUTCOMES] = {
@@ -20,187 +15,303 @@ static const char *const endings[OUTCOMES] = {
 	[CALL_UNSURE] = "never returned, or its return was lost",
 };
 
-static void paint(struct tree_pen pen, const char *color)
+static void put(struct tree_pen *pen, const char *text)
 {
-	if (pen.color)
-		buffer_puts(pen.text, color);
+	buffer_puts(&pen->output->text, text);
 }
 
-static void add_right(struct buffer *text, const char *word, size_t width)
+static void put_span(struct tree_pen *pen, const struct block *block, struct span span)
 {
-	size_t length = strlen(word);
-
-	buffer_fill(text, ' ', width - MIN(width, length));
-	buffer_add(text, word, length);
+	if (span.length)
+		buffer_add(&pen->output->text, block->text.data + span.start, span.length);
 }
 
-static void add_duration(struct tree_pen pen, uint64_t ns)
+static void paint(struct tree_pen *pen, const char *color)
 {
-	bool seconds = ns >= NS_PER_S, slow = ns >= NS_PER_MS;
+	if (pen->columns.color)
+		put(pen, color);
+}
 
-	if (slow)
-		paint(pen, seconds ? COLOR_RED : COLOR_YELLOW);
-	/* "s" is shorter than "ms": keep the points in line. */
-	add_right(pen.text, format_time(ns).text, DURATION_WIDTH - seconds);
-	buffer_fill(pen.text, ' ', seconds);
-	if (slow)
+static void end_painted_line(struct tree_pen *pen, const char *tail)
+{
+	put(pen, tail);
+	paint(pen, COLOR_RESET);
+	put(pen, "\n");
+}
+
+static void start(struct tree_pen *pen)
+{
+	if (!pen->started)
+		columns_add_titles(&pen->columns, &pen->output->text);
+	pen->started = true;
+}
+
+static void indent(struct tree_pen *pen, struct place place)
+{
+	const unsigned int marks[] = { place.outer_mark, place.inner_mark };
+	struct buffer *text = &pen->output->text;
+	unsigned int done = 0;
+
+	for (size_t i = 0; i < ARRAY_SIZE(marks); i++) {
+		unsigned int mark = MIN(marks[i], DEEPEST_INDENT);
+
+		if (mark <= done || marks[i] > place.level)
+			continue;
+		buffer_fill(text, ' ', 2 * (mark - 1 - done));
+		paint(pen, COLOR_MAGENTA);
+		put(pen, "! ");
 		paint(pen, COLOR_RESET);
-}
-
-static void add_tid(struct tree_pen pen, uint32_t task, uint32_t depth)
-{
-	if (task) {
-		buffer_puts(pen.text, " [");
-		add_right(pen.text, format_number(catalog_task(pen.catalog, task)->tid).text,
-			  TID_WIDTH);
-		buffer_puts(pen.text, "] | ");
-	} else {
-		buffer_fill(pen.text, ' ', TID_WIDTH + strlen(" []"));
-		buffer_puts(pen.text, " | ");
+		done = mark;
 	}
-	buffer_fill(pen.text, ' ', 2 * MIN(depth, DEEPEST_INDENT));
+	buffer_fill(text, ' ', 2 * (MIN(place.level, DEEPEST_INDENT) - done));
 }
 
-static void start_line(struct tree_pen pen, uint32_t task, uint32_t depth)
+static void start_extra_line(struct tree_pen *pen, struct place place, const char *color,
+			     const char *text)
 {
-	buffer_fill(pen.text, ' ', DURATION_WIDTH);
-	add_tid(pen, task, depth);
+	columns_add(&pen->columns, &pen->output->text, &(struct line){ .shape.place = place },
+		    false);
+	indent(pen, place);
+	paint(pen, color);
+	put(pen, text);
+	pen->extra_lines++;
 }
 
-static void start_timed_line(struct tree_pen pen, const struct call *call)
+static void put_heading(struct tree_pen *pen, struct place place, bool continued)
 {
-	if (call->outcome == CALL_RETURNED)
-		add_duration(pen, call->duration);
-	else
-		buffer_fill(pen.text, ' ', DURATION_WIDTH);
-	add_tid(pen, call->task, call->depth);
-}
+	struct buffer *text = &pen->output->text;
+	const struct task *task;
 
-static void end_painted_line(struct tree_pen pen, const char *tail)
-{
-	buffer_puts(pen.text, tail);
-	paint(pen, COLOR_RESET);
-	buffer_putc(pen.text, '\n');
-}
-
-static void add_name(struct tree_pen pen, const struct call *call)
-{
-	paint(pen, COLOR_BOLD);
-	buffer_puts(pen.text, catalog_label(pen.catalog, call->func));
-	paint(pen, COLOR_RESET);
-}
-
-void tree_text_columns(struct tree_pen pen)
-{
-	buffer_puts(pen.text, "#  DURATION      TID    FUNCTION\n");
-}
-
-void tree_text_heading(struct tree_pen pen, uint32_t id, enum context context, bool continued)
-{
-	const struct task *task = catalog_task(pen.catalog, id);
-
-	start_line(pen, id, 0);
-	paint(pen, context == CONTEXT_TASK ? COLOR_CYAN : COLOR_MAGENTA);
-	buffer_puts(pen.text, "/* ");
-	if (context != CONTEXT_TASK)
-		buffer_printf(pen.text, "interrupt (%s) during ", context_name(context));
-	text_add_safe(pen.text, task->comm);
-	buffer_printf(pen.text, ", pid %u", task->pid);
+	if (!place.task ||
+	    (place.task == pen->heading.task && place.context == pen->heading.context))
+		return;
+	task = catalog_task(pen->columns.catalog, place.task);
+	if (pen->heading.task) {
+		put(pen, "\n");
+		pen->extra_lines++;
+	}
+	start_extra_line(pen, (struct place){ place.task },
+			 place.context == CONTEXT_TASK ? COLOR_CYAN : COLOR_MAGENTA, "/* ");
+	if (place.context != CONTEXT_TASK)
+		buffer_printf(text, "interrupt (%s) during ", context_name(place.context));
+	text_add_safe(text, task->comm);
+	if (columns_identify(&pen->columns))
+		buffer_printf(text, ", pid %u", task->pid);
 	end_painted_line(pen, continued ? ", continued */" : " */");
+	pen->heading = place;
+	pen->stack = 0;
 }
 
-static void start_frame_line(struct tree_pen pen, const struct call *call)
+/* An interrupt's entry, its handler and its exit come one after another, and share a heading. */
+static void put_interrupt_heading(struct tree_pen *pen, struct place place)
 {
-	start_line(pen, call->task, call->depth);
-	paint(pen, COLOR_DIM);
-	buffer_puts(pen.text, ": ");
+	if (pen->latest.task == place.task && pen->latest.inner_mark == place.inner_mark &&
+	    pen->latest.context == place.context)
+		return;
+	place.level--;
+	start_extra_line(pen, place, COLOR_MAGENTA, "/* interrupt (");
+	put(pen, context_name(place.context));
+	end_painted_line(pen, ") */");
 }
 
-void tree_text_stack(struct tree_pen pen, const struct call *call, uint32_t count, bool outermost)
+void frame_add_text(struct buffer *text, const struct catalog *catalog, const struct frame *frame)
 {
-	const struct stack *stack = catalog_stack(pen.catalog, call->stack);
+	const struct func *func = catalog_func(catalog, frame->func);
 
-	if (outermost && stack->cut) {
-		start_frame_line(pen, call);
-		end_painted_line(pen, "(outer frames are missing)");
+	buffer_puts(text, catalog_label(catalog, frame->func));
+	if (frame->offset)
+		buffer_printf(text, "+0x%x", frame->offset);
+	if (func->space != SPACE_KERNEL && *func->module) {
+		buffer_puts(text, " [");
+		text_add_safe(text, func->module);
+		buffer_putc(text, ']');
 	}
-	while (count--) {
-		start_frame_line(pen, call);
-		buffer_puts(pen.text, catalog_label(pen.catalog, stack->frames[count].func));
-		if (stack->frames[count].offset)
-			buffer_printf(pen.text, "+0x%x", stack->frames[count].offset);
+	if (frame->file) {
+		buffer_puts(text, " at ");
+		text_add_safe(text, catalog_string(catalog, frame->file));
+		if (frame->line)
+			buffer_printf(text, ":%u", frame->line);
+	}
+	if (frame->inlined)
+		buffer_puts(text, " (inlined)");
+}
+
+/* A sample's nearest frame goes on the sample's own line. */
+static void put_stack(struct tree_pen *pen, const struct line_shape *shape)
+{
+	const struct stack *stack = catalog_stack(pen->columns.catalog, shape->stack);
+
+	if (shape->outermost && shape->frames > 1 && shape->stack == pen->stack) {
+		start_extra_line(pen, shape->place, COLOR_DIM, ": ");
+		end_painted_line(pen, "(same stack)");
+		return;
+	}
+	if (shape->outermost && stack->cut) {
+		start_extra_line(pen, shape->place, COLOR_DIM, ": ");
+		end_painted_line(pen, STACK_IS_CUT);
+	}
+	for (uint32_t i = shape->frames; i > (shape->kind == LINE_SAMPLE); i--) {
+		start_extra_line(pen, shape->place, COLOR_DIM, ": ");
+		frame_add_text(&pen->output->text, pen->columns.catalog, &stack->frames[i - 1]);
 		end_painted_line(pen, "");
 	}
 }
 
-void tree_text_same_stack(struct tree_pen pen, const struct call *call)
+static void put_repeats(struct tree_pen *pen, const struct line *line, bool timed)
 {
-	start_frame_line(pen, call);
-	end_painted_line(pen, "(same stack)");
+	put(pen, "x");
+	put(pen, format_number(line->repeats).text);
+	if (timed && columns_timed(&pen->columns))
+		buffer_printf(&pen->output->text, ", longest %s", format_time(line->longest).text);
 }
 
-void tree_text_open(struct tree_pen pen, const struct call *call)
+static void end_line(struct tree_pen *pen, const struct line *line, bool timed)
 {
-	start_line(pen, call->task, call->depth);
-	add_name(pen, call);
-	buffer_puts(pen.text, "() {\n");
-}
-
-void tree_text_close(struct tree_pen pen, const struct call *call)
-{
-	const char *ending = endings[call->outcome];
-
-	start_timed_line(pen, call);
-	buffer_puts(pen.text, "} ");
-	paint(pen, ending ? COLOR_RED : COLOR_DIM);
-	buffer_puts(pen.text, "/* ");
-	buffer_puts(pen.text, catalog_label(pen.catalog, call->func));
-	if (ending)
-		buffer_printf(pen.text, ": %s", ending);
-	end_painted_line(pen, " */");
-}
-
-void tree_text_leaf(struct tree_pen pen, const struct call *call)
-{
-	const char *ending = endings[call->outcome];
-
-	start_timed_line(pen, call);
-	add_name(pen, call);
-	if (!ending) {
-		buffer_puts(pen.text, "();\n");
+	if (line->repeats < 2) {
+		put(pen, "\n");
 		return;
 	}
-	buffer_puts(pen.text, "(); ");
-	paint(pen, COLOR_RED);
-	buffer_printf(pen.text, "/* %s", ending);
+	paint(pen, COLOR_GREEN);
+	put(pen, " /* ");
+	put_repeats(pen, line, timed);
 	end_painted_line(pen, " */");
 }
 
-void tree_text_note(struct tree_pen pen, uint32_t task, uint32_t depth, const char *format, ...)
+static void put_call(struct tree_pen *pen, const struct block *block, const struct line *line)
 {
-	va_list arguments;
-	char note[256];
+	const char *ending = endings[line->shape.outcome];
 
-	va_start(arguments, format);
-	vsnprintf(note, sizeof(note), format, arguments);
-	va_end(arguments);
-	start_line(pen, task, depth);
-	paint(pen, COLOR_RED);
-	buffer_printf(pen.text, "/* %s", note);
+	paint(pen, COLOR_BOLD);
+	put(pen, catalog_label(pen->columns.catalog, line->shape.func));
+	paint(pen, COLOR_RESET);
+	put(pen, "(");
+	put_span(pen, block, line->text);
+	put(pen, ")");
+	put_span(pen, block, line->result);
+	put(pen, line->shape.kind == LINE_OPEN ? " {" : ";");
+	if (ending) {
+		paint(pen, COLOR_RED);
+		buffer_printf(&pen->output->text, " /* %s */", ending);
+		paint(pen, COLOR_RESET);
+	}
+	end_line(pen, line, line->shape.outcome == CALL_RETURNED);
+}
+
+static void put_close(struct tree_pen *pen, const struct block *block, const struct line *line)
+{
+	const char *ending = endings[line->shape.outcome];
+
+	put(pen, "}");
+	put_span(pen, block, line->result);
+	put(pen, line->result.length ? "; " : " ");
+	paint(pen, ending ? COLOR_RED : COLOR_DIM);
+	put(pen, "/* ");
+	put(pen, catalog_label(pen->columns.catalog, line->shape.func));
+	if (line->repeats > 1) {
+		put(pen, " ");
+		put_repeats(pen, line, !ending);
+	}
+	if (ending)
+		buffer_printf(&pen->output->text, ": %s", ending);
 	end_painted_line(pen, " */");
 }
 
-void tree_text_unreturned(struct tree_pen pen, const struct call *call)
+static void put_remark(struct tree_pen *pen, const struct block *block, const struct line *line)
 {
-	const struct task *task = catalog_task(pen.catalog, call->task);
+	bool absence = line->shape.kind == LINE_OFFCPU;
 
-	buffer_printf(pen.text, "#   %s in ", catalog_label(pen.catalog, call->func));
-	text_add_safe(pen.text, task->comm);
-	buffer_printf(pen.text, " [%u]: ", task->tid);
-	if (call->outcome == CALL_UNSURE)
-		buffer_puts(pen.text, "its return may have been lost\n");
+	paint(pen, absence ? COLOR_YELLOW : COLOR_RED);
+	put(pen, "/* ");
+	if (absence)
+		put(pen, line->shape.outcome == OFF_BLOCKED ? "schedule (blocked)" :
+							      "schedule (pre-empted)");
+	put_span(pen, block, line->text);
+	put(pen, " */");
+	paint(pen, COLOR_RESET);
+	end_line(pen, line, absence);
+}
+
+static void put_sample(struct tree_pen *pen, const struct line *line)
+{
+	const struct catalog *catalog = pen->columns.catalog;
+
+	paint(pen, COLOR_BOLD);
+	if (line->shape.frames)
+		frame_add_text(&pen->output->text, catalog,
+			       catalog_stack(catalog, line->shape.stack)->frames);
 	else
-		buffer_printf(pen.text, "%s after %s\n",
-			      call->outcome == CALL_EXITED ? "the task exited" : "still running",
-			      format_time(call->duration).text);
+		put(pen, "(no stack)");
+	paint(pen, COLOR_RESET);
+	end_line(pen, line, false);
+}
+
+static void put_line(struct tree_pen *pen, const struct block *block, const struct line *line)
+{
+	const struct line_shape *shape = &line->shape;
+
+	if (shape->outermost)
+		put_heading(pen, shape->place, false);
+	if (shape->interrupts)
+		put_interrupt_heading(pen, shape->place);
+	if (shape->stack)
+		put_stack(pen, shape);
+	if (shape->outermost)
+		pen->stack = shape->stack;
+	columns_add(&pen->columns, &pen->output->text, line, line->time || line->duration);
+	indent(pen, shape->place);
+	if (shape->kind == LINE_OPEN || shape->kind == LINE_LEAF)
+		put_call(pen, block, line);
+	else if (shape->kind == LINE_CLOSE)
+		put_close(pen, block, line);
+	else if (shape->kind == LINE_SAMPLE)
+		put_sample(pen, line);
+	else
+		put_remark(pen, block, line);
+	pen->latest = shape->place;
+}
+
+void tree_text_block(struct tree_pen *pen, const struct block *block, struct place owner)
+{
+	for (size_t i = 0; i < block->lines.count; i++) {
+		start(pen);
+		if (!i && !block->lines.items[0].shape.outermost)
+			put_heading(pen, owner, true);
+		put_line(pen, block, &block->lines.items[i]);
+		output_drain(pen->output);
+	}
+}
+
+static void put_unreturned(struct tree_pen *pen, const struct call *call)
+{
+	const struct task *task = catalog_task(pen->columns.catalog, call->task);
+	struct buffer *text = &pen->output->text;
+
+	buffer_printf(text, "#   %s in ", catalog_label(pen->columns.catalog, call->func));
+	text_add_safe(text, task->comm);
+	if (columns_identify(&pen->columns))
+		buffer_printf(text, " [%u]", task->tid);
+	if (call->outcome == CALL_UNSURE) {
+		put(pen, ": its return may have been lost\n");
+		return;
+	}
+	put(pen, call->outcome == CALL_EXITED ? ": the task exited" : ": still running");
+	if (columns_timed(&pen->columns))
+		buffer_printf(text, " after %s", format_time(call->duration).text);
+	put(pen, "\n");
+}
+
+void tree_text_unreturned(struct tree_pen *pen, const struct call *calls, size_t count,
+			  uint64_t unlisted)
+{
+	uint64_t total = count + unlisted;
+
+	if (!total)
+		return;
+	start(pen);
+	buffer_printf(&pen->output->text, "\n# %s call%s never returned:\n",
+		      format_count(total).text, plural(total));
+	for (size_t i = 0; i < count && !output_drain(pen->output); i++)
+		put_unreturned(pen, &calls[i]);
+	if (unlisted)
+		buffer_printf(&pen->output->text, "#   and %s more\n", format_count(unlisted).text);
 }

@@ -1,34 +1,31 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The lines of the call tree: DURATION, TID and FUNCTION. */
+/* Prints the lines of the call tree, with the headings and stacks that lead up to them. */
 #ifndef VIEWS_TREE_TEXT_H
 #define VIEWS_TREE_TEXT_H
 
-#include "base/buffer.h"
-#include "model/call.h"
+#include "views/tree_columns.h"
 
-/* Each function appends whole lines to `text`. */
+#define STACK_IS_CUT "(outer frames are missing)"
+
+/* Start with the first two. */
 struct tree_pen {
-	const struct catalog *catalog;
-	bool color;
-	struct buffer *text;
+	struct output *output;
+	struct columns columns;
+	bool started;
+	struct place heading; /* whose the latest heading was */
+	struct place latest; /* of the latest line */
+	uint32_t stack; /* of the latest outermost call under that heading */
+	uint64_t extra_lines; /* how many headings and frames it has printed */
 };
 
-void tree_text_columns(struct tree_pen pen);
-void tree_text_heading(struct tree_pen pen, uint32_t task, enum context context, bool continued);
+/* `owner` is the place of the outermost call, for when the block does not begin with it. */
+void tree_text_block(struct tree_pen *pen, const struct block *block, struct place owner);
 
-/* The nearest `count` frames of the call's stack, outermost first. */
-void tree_text_stack(struct tree_pen pen, const struct call *call, uint32_t count, bool outermost);
-void tree_text_same_stack(struct tree_pen pen, const struct call *call);
+/* The closing list of the calls that never returned. */
+void tree_text_unreturned(struct tree_pen *pen, const struct call *calls, size_t count,
+			  uint64_t unlisted);
 
-void tree_text_open(struct tree_pen pen, const struct call *call);
-void tree_text_close(struct tree_pen pen, const struct call *call);
-void tree_text_leaf(struct tree_pen pen, const struct call *call);
-
-/* A remark that something is missing. `task` may be 0. */
-void tree_text_note(struct tree_pen pen, uint32_t task, uint32_t depth, const char *format, ...)
-	PRINTF_LIKE(4, 5);
-
-/* A row of the closing list of calls that never returned. */
-void tree_text_unreturned(struct tree_pen pen, const struct call *call);
+/* "main+0x12 [a.out] at main.c:7". */
+void frame_add_text(struct buffer *text, const struct catalog *catalog, const struct frame *frame);
 
 #endif

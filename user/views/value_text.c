@@ -35,6 +35,13 @@ void value_add_text(struct buffer *text, const struct value *value)
 		buffer_putc(text, '?');
 }
 
+void value_add_named(struct buffer *text, const struct value *value)
+{
+	text_add_safe(text, value->name);
+	buffer_putc(text, '=');
+	value_add_text(text, value);
+}
+
 void value_add_json(struct buffer *text, const struct value *value)
 {
 	if (value->type == VALUE_SIGNED || value->type == VALUE_UNSIGNED)
@@ -67,17 +74,33 @@ bool call_value_is_late(const struct call *call, const struct value *value)
 	       values_find(call->entry_values, value->name, &early) && early.type == VALUE_FAULT;
 }
 
-static struct values values_in(const struct buffer *packed)
+bool call_read_late(const struct call *call, struct value *value)
 {
-	return (struct values){ (const uint8_t *)packed->data, packed->length };
+	struct value late;
+
+	if (value->type != VALUE_FAULT || !values_find(call->return_values, value->name, &late) ||
+	    !call_value_is_late(call, &late))
+		return false;
+	*value = late;
+	return true;
 }
 
-static void add_once(struct buffer *packed, const struct value *value)
+void values_add_once(struct buffer *packed, const struct value *value)
 {
 	struct value earlier;
 
 	if (!values_find(values_in(packed), value->name, &earlier))
 		values_add(packed, value);
+}
+
+struct values values_unique(struct values values, struct buffer *packed)
+{
+	struct value value;
+
+	packed->length = 0;
+	while (values_next(&values, &value))
+		values_add_once(packed, &value);
+	return values_in(packed);
 }
 
 struct values call_values(const struct call *call, struct buffer *packed)
@@ -86,11 +109,8 @@ struct values call_values(const struct call *call, struct buffer *packed)
 
 	packed->length = 0;
 	for (struct values rest = call->entry_values; values_next(&rest, &value);) {
-		bool late = value.type == VALUE_FAULT &&
-			    values_find(call->return_values, value.name, &other) &&
-			    call_value_is_late(call, &other);
-
-		add_once(packed, late ? &other : &value);
+		call_read_late(call, &value);
+		values_add_once(packed, &value);
 	}
 	for (struct values rest = call->return_values; values_next(&rest, &value);) {
 		char *renamed = NULL;
@@ -99,7 +119,7 @@ struct values call_values(const struct call *call, struct buffer *packed)
 			continue;
 		if (values_find(call->entry_values, value.name, &other))
 			value.name = renamed = xasprintf("%s@return", value.name);
-		add_once(packed, &value);
+		values_add_once(packed, &value);
 		free(renamed);
 	}
 	return values_in(packed);

@@ -1,0 +1,79 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Members of a JSON object. */
+#include "views/json.h"
+
+#include "base/text.h"
+#include "base/units.h"
+#include "views/value_text.h"
+
+void json_add_word(struct buffer *text, const char *key, const char *word)
+{
+	buffer_puts(text, text->length && text->data[text->length - 1] == '{' ? "\"" : ",\"");
+	buffer_puts(text, key);
+	buffer_puts(text, "\":");
+	buffer_puts(text, word);
+}
+
+void json_add_text(struct buffer *text, const char *key, const char *value)
+{
+	json_add_word(text, key, "");
+	text_add_json(text, value);
+}
+
+void json_add_number(struct buffer *text, const char *key, uint64_t value)
+{
+	json_add_word(text, key, format_number(value).text);
+}
+
+void json_add_known(struct buffer *text, const char *key, bool known, uint64_t value)
+{
+	json_add_word(text, key, known ? format_number(value).text : "null");
+}
+
+void json_add_func(struct buffer *text, const struct func *func)
+{
+	json_add_text(text, "func", func->name);
+	json_add_text(text, "module", *func->module ? func->module : NULL);
+}
+
+void json_add_stack(struct buffer *text, const struct catalog *catalog, uint32_t id)
+{
+	const struct stack *stack = catalog_stack(catalog, id);
+
+	json_add_word(text, "stack", "[");
+	for (uint32_t i = 0; i < stack->count; i++) {
+		if (i)
+			buffer_putc(text, ',');
+		text_add_json(text, catalog_func(catalog, stack->frames[i].func)->name);
+	}
+	buffer_putc(text, ']');
+	if (stack->cut)
+		json_add_word(text, "stack_cut", "true");
+}
+
+static void add_flagged(struct buffer *text, const char *key, struct values values, uint8_t flag)
+{
+	struct value value;
+	bool any = false;
+
+	while (values_next(&values, &value)) {
+		if (!(value.flags & flag))
+			continue;
+		if (any)
+			buffer_putc(text, ',');
+		else
+			json_add_word(text, key, "[");
+		text_add_json(text, value.name);
+		any = true;
+	}
+	if (any)
+		buffer_putc(text, ']');
+}
+
+void json_add_values(struct buffer *text, struct values values)
+{
+	json_add_word(text, "values", "");
+	values_add_json(text, values);
+	add_flagged(text, "values_cut", values, VALUE_CUT);
+	add_flagged(text, "values_guessed", values, VALUE_GUESSED);
+}

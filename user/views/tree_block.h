@@ -1,0 +1,84 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Lines of the call tree that are not printed yet, and the folding of those that repeat. */
+#ifndef VIEWS_TREE_BLOCK_H
+#define VIEWS_TREE_BLOCK_H
+
+#include "base/array.h"
+#include "model/call.h"
+
+enum line_kind {
+	LINE_OPEN, /* f() { */
+	LINE_CLOSE,
+	LINE_LEAF, /* f(); */
+	LINE_OFFCPU,
+	LINE_SAMPLE,
+	LINE_NOTE,
+};
+
+/* Part of a block's text. */
+struct span {
+	uint32_t start;
+	uint32_t length;
+};
+
+/* Where a line stands. Marks run down the side of an interrupt's lines. */
+struct place {
+	uint32_t task;
+	uint16_t level;
+	uint16_t outer_mark; /* one more than the level of the mark, or 0 */
+	uint16_t inner_mark;
+	uint16_t context;
+};
+
+/* What must be equal, besides the text, for lines to fold. It has no padding. */
+struct line_shape {
+	struct place place;
+	uint32_t func;
+	uint32_t stack;
+	uint32_t frames; /* how many of the stack's nearest to show */
+	uint8_t kind;
+	uint8_t outcome; /* enum outcome; or enum absence; or the decimals of a sample's weight */
+	bool outermost;
+	bool interrupts; /* an interrupt begins with this call */
+};
+
+struct line {
+	struct line_shape shape;
+	uint32_t cpu;
+	struct span text; /* arguments; all of a note */
+	struct span result;
+	uint64_t repeats;
+	uint64_t time; /* of the first of them */
+	uint64_t longest;
+	uint64_t duration; /* these three are of them all; a sample has its weight here */
+	uint64_t self;
+	uint64_t offcpu;
+};
+
+/* A zeroed one is empty. */
+struct block {
+	ARRAY(struct line) lines;
+	struct buffer text;
+};
+
+static inline size_t block_size(const struct block *block)
+{
+	return block->lines.count * sizeof(struct line) + block->text.length;
+}
+
+/* The text added since the block's had this length. */
+static inline struct span block_span(const struct block *block, size_t start)
+{
+	return (struct span){ start, block->text.length - start };
+}
+
+/* Adds the lines from `first` on, one whole call, to those just before them if they are equal. */
+bool block_fold(struct block *block, size_t first);
+
+/* Likewise for two blocks that hold one whole call each. `from` stays as it is. */
+bool block_absorb(struct block *block, const struct block *from);
+
+void block_clear(struct block *block);
+void block_free(struct block *block);
+
+#endif
