@@ -5,24 +5,78 @@
 #include "base/output.h"
 #include "base/text.h"
 #include "commands/rule_options.h"
+#include "commands/value_options.h"
+#include "types/prototype.h"
 
-static int print_matches(const match_array *matches, const char *path)
+struct settings {
+	const char *output;
+	bool verbose;
+	string_array type_files;
+};
+
+struct row {
+	char *target;
+	const struct match *match;
+	unsigned int namesakes;
+};
+
+typedef ARRAY(struct row) row_array;
+
+static int compare_rows(const void *a, const void *b)
 {
-	string_array names = { 0 };
+	return strcmp(((const struct row *)a)->target, ((const struct row *)b)->target);
+}
+
+static void make_rows(const match_array *matches, row_array *rows)
+{
+	for (size_t i = 0; i < matches->count;) {
+		unsigned int namesakes = match_namesakes(matches, i);
+
+		for (size_t end = i + namesakes; i < end; i++)
+			if (matches->items[i].hookable)
+				array_push(rows, (struct row){ match_target(&matches->items[i]),
+							       &matches->items[i], namesakes });
+	}
+	array_sort(rows, compare_rows);
+}
+
+static void add_prototype(struct library *library, const struct row *row, struct buffer *text)
+{
+	struct prototype prototype;
+	struct buffer line = { 0 };
+
+	prototype_find(library, row->match->module, row->match->name, row->namesakes, &prototype);
+	prototype_declare(&prototype, row->target, &line);
+	text_add_safe(text, buffer_string(&line));
+	buffer_free(&line);
+}
+
+/* With a library, it prints prototypes. */
+static int print_matches(const match_array *matches, const char *path, struct library *library)
+{
+	row_array rows = { 0 };
 	struct output output;
 
 	if (output_open(&output, path))
 		return -1;
-	matches_to_targets(matches, &names);
-	for (size_t i = 0; i < names.count && !output_drain(&output); i++) {
-		text_add_safe(&output.text, names.items[i]);
+	make_rows(matches, &rows);
+	for (size_t i = 0; i < rows.count && !output_drain(&output); i++) {
+		if (i && !compare_rows(&rows.items[i - 1], &rows.items[i]))
+			continue;
+		if (library)
+			add_prototype(library, &rows.items[i], &output.text);
+		else
+			text_add_safe(&output.text, rows.items[i].target);
 		buffer_putc(&output.text, '\n');
 	}
-	string_array_free(&names);
+	for (size_t i = 0; i < rows.count; i++)
+		free(rows.items[i].target);
+	array_free(&rows);
 	return MIN(output_close(&output), 0);
 }
 
-int list_functions(string_array *targets, enum lookup_purpose purpose, const char *path)
+static int list(string_array *targets, enum lookup_purpose purpose, const char *path,
+		struct library *library)
 {
 	match_array matches = { 0 };
 	struct control control;
@@ -33,29 +87,47 @@ int list_functions(string_array *targets, enum lookup_purpose purpose, const cha
 	control_close(&control);
 	/* One pattern's mistake does not hide what the others found. */
 	if ((!status || (purpose == LOOKUP_TO_LIST && matches.count && !path)) &&
-	    print_matches(&matches, path))
+	    print_matches(&matches, path, library))
 		status = -1;
 	match_array_free(&matches);
 	return status;
 }
 
+int list_functions(string_array *targets, enum lookup_purpose purpose, const char *path)
+{
+	return list(targets, purpose, path, NULL);
+}
+
 static int run(int argc, char **argv)
 {
-	const char *output = NULL;
-	struct arguments arguments = command_parse(&list_command, argc, argv, &output);
+	struct settings settings = { 0 };
+	struct arguments arguments = command_parse(&list_command, argc, argv, &settings);
 	string_array patterns = { 0 };
+	struct library library = { 0 };
 	int status;
 
+	if (settings.type_files.count && !settings.verbose)
+		command_misuse(&list_command, "--types is for --verbose");
 	parse_targets(arguments.operands, arguments.count, &patterns);
 	if (!patterns.count)
 		target_parse(&patterns, "*");
-	status = list_functions(&patterns, LOOKUP_TO_LIST, output);
+	status = library_add_files(&library, &settings.type_files);
+	if (!status)
+		status = list(&patterns, LOOKUP_TO_LIST, settings.output,
+			      settings.verbose ? &library : NULL);
+	library_release(&library);
+	string_array_free(&settings.type_files);
 	string_array_free(&patterns);
 	return status;
 }
 
 static const struct option_spec options[] = {
-	{ "output", 'o', "FILE", "write to FILE instead of stdout", option_string, 0 },
+	{ "verbose", 'v', NULL, "print each function's prototype", option_flag,
+	  offsetof(struct settings, verbose) },
+	{ "types", 0, "FILE", "take types from this module or debug file", option_type_file,
+	  offsetof(struct settings, type_files) },
+	{ "output", 'o', "FILE", "write to FILE instead of stdout", option_string,
+	  offsetof(struct settings, output) },
 	{ 0 },
 };
 
@@ -73,6 +145,8 @@ const struct command list_command = {
 			{ "sudo ktrail list '*cpus_attr*'", "search by a part of the name" },
 			{ "sudo ktrail list 'ext4:*'", "everything in one module" },
 			{ "sudo ktrail list 'sys:*'", "the syscalls" },
+			{ "sudo ktrail list -v vfs_read",
+			  "the arguments that -A and --if can use" },
 			{ 0 },
 		},
 	.run = run,

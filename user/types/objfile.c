@@ -1,0 +1,233 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A file with types in it. */
+#include "types/objfile.h"
+
+#include <elfutils/libdwelf.h>
+#include <elfutils/libdwfl.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include "base/alloc.h"
+#include "base/output.h"
+
+static Elf_Scn *find_section(Elf *elf, const char *name, GElf_Shdr *header)
+{
+	Elf_Scn *section = NULL;
+	size_t names;
+
+	if (elf_getshdrstrndx(elf, &names))
+		return NULL;
+	while ((section = elf_nextscn(elf, section)))
+		if (gelf_getshdr(section, header) && header->sh_type != SHT_NOBITS &&
+		    !strcmp(elf_strptr(elf, names, header->sh_name) ?: "", name))
+			break;
+	return section;
+}
+
+static Elf_Data *section_data(Elf *elf, const char *name)
+{
+	GElf_Shdr header;
+	Elf_Data *data = elf_getdata(find_section(elf, name, &header), NULL);
+
+	return data && data->d_buf && data->d_size ? data : NULL;
+}
+
+/* The value that follows "KEY=" in .modinfo, up to a space. The caller frees it. */
+static char *module_info(Elf *elf, const char *key)
+{
+	Elf_Data *data = section_data(elf, ".modinfo");
+	size_t length;
+
+	for (size_t at = 0; data && at < data->d_size; at += length + 1) {
+		const char *entry = (const char *)data->d_buf + at;
+		char *value;
+
+		length = strnlen(entry, data->d_size - at);
+		if (length < strlen(key) || strncmp(entry, key, strlen(key)))
+			continue;
+		value = xstrndup(entry + strlen(key), length - strlen(key));
+		value[strcspn(value, " ")] = '\0';
+		return value;
+	}
+	return NULL;
+}
+
+/* A debug file has no .modinfo, so it goes by its own name. */
+static char *module_name(Elf *elf, const char *path)
+{
+	const char *base = basename(path);
+	GElf_Ehdr header;
+	char *name;
+
+	if (!gelf_getehdr(elf, &header) || header.e_type != ET_REL)
+		return xstrdup("");
+	name = module_info(elf, "name=") ?: xstrndup(base, strcspn(base, "."));
+	for (char *dash = name; (dash = strchr(dash, '-'));)
+		*dash = '_';
+	return name;
+}
+
+struct objfile *objfile_open(const char *path, const char **why)
+{
+	struct objfile *file = xcalloc(1, sizeof(*file));
+	struct stat status;
+
+	elf_version(EV_CURRENT);
+	file->fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	*why = file->fd < 0 ? strerror(errno) : "it is no module, kernel or debug file";
+	if (file->fd >= 0 && !fstat(file->fd, &status) && S_ISREG(status.st_mode))
+		file->elf = dwelf_elf_begin(file->fd);
+	if (!file->elf || elf_kind(file->elf) != ELF_K_ELF) {
+		objfile_close(file);
+		return NULL;
+	}
+	file->path = xstrdup(path);
+	file->module = module_name(file->elf, path);
+	return file;
+}
+
+void objfile_close(struct objfile *file)
+{
+	if (!file)
+		return;
+	elf_end(file->elf);
+	if (file->fd >= 0)
+		close(file->fd);
+	free(file->path);
+	free(file->module);
+	free(file);
+}
+
+/* The kernel shows its own notes and each module's, the build ID among them. */
+static bool is_another_build(const struct objfile *file)
+{
+	char *path = *file->module ?
+			     xasprintf("/sys/module/%s/notes/.note.gnu.build-id", file->module) :
+			     xstrdup("/sys/kernel/notes");
+	int fd = open(path, O_RDONLY | O_CLOEXEC);
+	const void *id;
+	ssize_t size = dwelf_elf_gnu_build_id(file->elf, &id), length;
+	char notes[4096];
+
+	free(path);
+	if (fd < 0)
+		return false;
+	length = read(fd, notes, sizeof(notes));
+	close(fd);
+	return size > 0 && length > 0 && !memmem(notes, length, id, size);
+}
+
+const char *objfile_misfit(const struct objfile *file)
+{
+	char *release = module_info(file->elf, "vermagic=");
+	struct utsname system;
+	bool foreign = release && !uname(&system) && strcmp(release, system.release);
+
+	free(release);
+	if (foreign)
+		return "it was built for another kernel";
+	if (!is_another_build(file))
+		return NULL;
+	return *file->module ? "the module that is loaded is another build" :
+			       "it is not the kernel that is running";
+}
+
+/* Before version 1.4, libbpf takes split BTF only from a file. */
+static struct btf *parse_split(const Elf_Data *data, struct btf *base)
+{
+	int fd = memfd_create("btf", MFD_CLOEXEC);
+	struct btf *btf = NULL;
+	char path[32];
+
+	if (fd < 0)
+		return NULL;
+	snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
+	if (!write_fully(fd, data->d_buf, data->d_size))
+		btf = btf__parse_raw_split(path, base);
+	close(fd);
+	return btf;
+}
+
+static struct typeset *from_btf(const struct objfile *file, struct typeset *kernel)
+{
+	Elf_Data *data = section_data(file->elf, ".BTF");
+	Elf_Data *outline = section_data(file->elf, ".BTF.base");
+	struct typeset *set;
+	struct btf *base;
+
+	if (!data)
+		return NULL;
+	if (!*file->module)
+		return typeset_new(btf__new(data->d_buf, data->d_size), NULL);
+	if (!outline)
+		return kernel ? typeset_new(parse_split(data, kernel->btf), kernel) : NULL;
+	base = btf__new(outline->d_buf, outline->d_size);
+	set = base ? typeset_new(parse_split(data, base), kernel) : NULL;
+	if (set)
+		set->own_base = base;
+	else
+		btf__free(base);
+	return set;
+}
+
+/* libdwfl applies a module's relocations, and finds its debug file by the build ID. */
+static struct typeset *from_dwarf(const struct objfile *file, struct typeset *kernel)
+{
+	static const Dwfl_Callbacks callbacks = {
+		.find_debuginfo = dwfl_build_id_find_debuginfo,
+		.section_address = dwfl_offline_section_address,
+	};
+	Dwfl *session = dwfl_begin(&callbacks);
+	Dwfl_Module *module = dwfl_report_offline(session, file->module, file->path, -1);
+	struct btf *btf = NULL;
+	Dwarf_Addr bias;
+	Dwarf *dwarf;
+
+	if (module && !dwfl_report_end(session, NULL, NULL)) {
+		dwarf = dwfl_module_getdwarf(module, &bias);
+		btf = dwarf ? dwarf_to_btf(dwarf) : NULL;
+	}
+	dwfl_end(session);
+	return typeset_new(btf, kernel);
+}
+
+struct typeset *objfile_types(const struct objfile *file, struct typeset *kernel)
+{
+	return from_btf(file, kernel) ?: from_dwarf(file, kernel);
+}
+
+static int compare_names(const void *a, const void *b)
+{
+	return strcmp(((const struct match *)a)->name, ((const struct match *)b)->name);
+}
+
+static bool is_entry(const GElf_Sym *symbol, const char *name)
+{
+	return GELF_ST_TYPE(symbol->st_info) == STT_FUNC && symbol->st_shndx != SHN_UNDEF && name &&
+	       !strstr(name, ".cold") && strncmp(name, "__pfx_", 6) && strncmp(name, "__cfi_", 6);
+}
+
+void objfile_functions(const struct objfile *file, match_array *functions)
+{
+	GElf_Shdr header;
+	Elf_Data *symbols = elf_getdata(find_section(file->elf, ".symtab", &header), NULL);
+	size_t first = functions->count;
+	GElf_Sym symbol;
+
+	for (int i = 0; symbols && gelf_getsym(symbols, i, &symbol); i++) {
+		const char *name = elf_strptr(file->elf, header.sh_link, symbol.st_name);
+
+		if (is_entry(&symbol, name))
+			array_push(functions, (struct match){ .name = xstrdup(name),
+							      .module = xstrdup(file->module),
+							      .hookable = true });
+	}
+	if (functions->count > first)
+		qsort(functions->items + first, functions->count - first, sizeof(struct match),
+		      compare_names);
+}

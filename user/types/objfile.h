@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A file with types in it: a module, compressed or not, the kernel, or the debug file of either. */
+#ifndef TYPES_OBJFILE_H
+#define TYPES_OBJFILE_H
+
+#include <elfutils/libdw.h>
+
+#include "capture/target.h"
+#include "types/typeset.h"
+
+struct objfile {
+	char *path;
+	char *module; /* "" for the kernel itself */
+	Elf *elf;
+	int fd;
+};
+
+/* NULL if it cannot be read, and then @why says why. */
+struct objfile *objfile_open(const char *path, const char **why);
+void objfile_close(struct objfile *file);
+
+/* Why its types cannot be those of the running kernel or the loaded module, or NULL. */
+const char *objfile_misfit(const struct objfile *file);
+
+/* From its BTF, or else its DWARF; NULL if it has neither. @kernel may be NULL. */
+struct typeset *objfile_types(const struct objfile *file, struct typeset *kernel);
+
+/* Appends its functions, sorted, as the module would find them. */
+void objfile_functions(const struct objfile *file, match_array *functions);
+
+/* dwarf.c: the functions that have code, and all types that they or the units name. */
+struct btf *dwarf_to_btf(Dwarf *dwarf);
+
+#endif

@@ -1,0 +1,177 @@
+// SPDX-License-Identifier: GPL-2.0
+/* What a function takes and returns. A wrong name is worse than none, so doubt means guessing. */
+#include "types/prototype.h"
+
+#include "types/convention.h"
+
+static const char *const numbered[MAX_PARAMETERS] = {
+	"arg1",	 "arg2",  "arg3",  "arg4",  "arg5",  "arg6",  "arg7",  "arg8",
+	"arg9",	 "arg10", "arg11", "arg12", "arg13", "arg14", "arg15", "arg16",
+	"arg17", "arg18", "arg19", "arg20", "arg21", "arg22", "arg23", "arg24",
+};
+
+const char *doubt_text(enum doubt doubt)
+{
+	static const char *const texts[DOUBTS] = {
+		[DOUBT_NONE] = "",
+		[DOUBT_NO_TYPES] = "no BTF or DWARF was found",
+		[DOUBT_UNLISTED] = "the types do not describe it",
+		[DOUBT_COPY] = "the compiler may have changed the prototype of this copy",
+		[DOUBT_NAMESAKES] = "several functions have this name, and may differ",
+		[DOUBT_SYSCALL] = "ktrail does not know this syscall",
+	};
+
+	return texts[doubt];
+}
+
+static struct parameter word(const char *name)
+{
+	return (struct parameter){ name, type_builtin("unsigned long"), .guessed = true };
+}
+
+static void start(struct prototype *prototype, enum doubt doubt, struct parameter result)
+{
+	prototype->doubt = doubt;
+	prototype->result = result;
+	prototype->count = prototype->registers = prototype->stacked = 0;
+	prototype->variadic = doubt;
+	convention_place_result(prototype);
+}
+
+static void add(struct prototype *prototype, struct parameter parameter)
+{
+	parameter.location =
+		convention_place(parameter.type, &prototype->registers, &prototype->stacked);
+	prototype->parameters[prototype->count++] = parameter;
+}
+
+void prototype_guess(struct prototype *prototype, enum doubt doubt)
+{
+	start(prototype, doubt, word("retval"));
+	for (int i = 0; i < GUESSED_PARAMETERS; i++)
+		add(prototype, word(numbered[i]));
+}
+
+bool prototype_parameter(const struct prototype *prototype, unsigned int index,
+			 struct parameter *parameter)
+{
+	unsigned int registers = prototype->registers, stacked = prototype->stacked;
+
+	if (index < prototype->count) {
+		*parameter = prototype->parameters[index];
+		return true;
+	}
+	if (!prototype->variadic || index >= MAX_PARAMETERS)
+		return false;
+	*parameter = word(numbered[index]);
+	for (unsigned int i = prototype->count; i <= index; i++)
+		parameter->location = convention_place(parameter->type, &registers, &stacked);
+	return true;
+}
+
+static void take(struct prototype *prototype, struct type function)
+{
+	start(prototype, DOUBT_NONE, (struct parameter){ "retval", type_target(function) });
+	for (uint32_t i = 0; i < type_length(function); i++) {
+		struct member member = type_member(function, i);
+
+		if (member.type.id)
+			add(prototype, (struct parameter){ *member.name ? member.name : numbered[i],
+							   member.type });
+		else
+			prototype->variadic = true;
+	}
+}
+
+static struct type type_of_function(struct typeset *set, uint32_t id)
+{
+	return (struct type){ set, typeset_type(set, id)->type };
+}
+
+static bool same_declaration(struct type a, struct type b)
+{
+	struct buffer first = { 0 }, second = { 0 };
+	bool same;
+
+	type_declare(a, "", &first);
+	type_declare(b, "", &second);
+	same = !strcmp(buffer_string(&first), buffer_string(&second));
+	buffer_free(&first);
+	buffer_free(&second);
+	return same;
+}
+
+/* BTF often has one entry for a name, and does not say which of the namesakes it describes. */
+static enum doubt look_up(struct typeset *set, const char *name, unsigned int namesakes,
+			  struct type *function)
+{
+	uint32_t id = typeset_find(set, name, BTF_KIND_FUNC, 0);
+	unsigned int described = 1;
+
+	*function = type_of_function(set, id);
+	if (!id || type_class(*function) != TYPE_FUNCTION ||
+	    type_length(*function) > MAX_PARAMETERS)
+		return DOUBT_UNLISTED;
+	for (; (id = typeset_find(set, name, BTF_KIND_FUNC, id)); described++)
+		if (!same_declaration(*function, type_of_function(set, id)))
+			return DOUBT_NAMESAKES;
+	return described < namesakes ? DOUBT_NAMESAKES : DOUBT_NONE;
+}
+
+static enum doubt find(struct library *library, const char *module, const char *name,
+		       unsigned int namesakes, struct type *function)
+{
+	struct typeset *set;
+
+	if (strchr(name, '.'))
+		return DOUBT_COPY;
+	set = library_types(library, module);
+	return set ? look_up(set, name, namesakes, function) : DOUBT_NO_TYPES;
+}
+
+void prototype_find(struct library *library, const char *module, const char *name,
+		    unsigned int namesakes, struct prototype *prototype)
+{
+	struct type function;
+	enum doubt doubt;
+
+	if (!*module && syscall_prototype(library, name, prototype))
+		return;
+	doubt = find(library, module, name, namesakes, &function);
+	if (doubt)
+		prototype_guess(prototype, doubt);
+	else
+		take(prototype, function);
+}
+
+void prototype_declare(const struct prototype *prototype, const char *name, struct buffer *text)
+{
+	struct buffer inner = { 0 };
+
+	if (prototype->doubt) {
+		buffer_printf(text, "%s(?) /* %s */", name, doubt_text(prototype->doubt));
+		return;
+	}
+	buffer_puts(&inner, name);
+	buffer_putc(&inner, '(');
+	for (unsigned int i = 0; i < prototype->count; i++) {
+		buffer_puts(&inner, i ? ", " : "");
+		type_declare(prototype->parameters[i].type, prototype->parameters[i].name, &inner);
+	}
+	if (prototype->variadic)
+		buffer_puts(&inner, prototype->count ? ", ...)" : "...)");
+	else
+		buffer_puts(&inner, prototype->count ? ")" : "void)");
+	type_declare(prototype->result.type, buffer_string(&inner), text);
+	buffer_free(&inner);
+}
+
+unsigned int match_namesakes(const match_array *matches, size_t index)
+{
+	const struct match *first = &matches->items[index], *next = first + 1;
+
+	while (next < matches->items + matches->count && next->target == first->target &&
+	       !strcmp(next->name, first->name) && !strcmp(next->module, first->module))
+		next++;
+	return next - first;
+}

@@ -1,0 +1,78 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What a function takes and returns, and where those are when it is entered and left. */
+#ifndef TYPES_PROTOTYPE_H
+#define TYPES_PROTOTYPE_H
+
+#include "types/library.h"
+
+#define MAX_PARAMETERS 24
+#define GUESSED_PARAMETERS 6
+
+/* A value takes the word that this names, and as many after it as it needs. */
+struct location {
+	enum {
+		NOWHERE, /* that ktrail can read */
+		IN_REGISTERS,
+		ON_STACK,
+		IN_RESULT,
+		BEHIND_RESULT, /* in the memory that the result register points to */
+		IN_FRAME, /* `first` bytes into what the first register points to */
+		IN_FRAME_32,
+	} kind;
+	unsigned int first;
+};
+
+struct parameter {
+	const char *name;
+	struct type type;
+	struct location location;
+	bool guessed; /* the type is only a word's */
+};
+
+enum doubt {
+	DOUBT_NONE,
+	DOUBT_NO_TYPES,
+	DOUBT_UNLISTED,
+	DOUBT_COPY,
+	DOUBT_NAMESAKES,
+	DOUBT_SYSCALL,
+	DOUBTS
+};
+
+struct prototype {
+	enum doubt doubt; /* why the parameters are guesses */
+	struct parameter result;
+	struct parameter parameters[MAX_PARAMETERS];
+	unsigned int count;
+	bool variadic; /* or guessed: arguments past the count can be had by number */
+	unsigned int registers; /* taken by the parameters */
+	unsigned int stacked; /* likewise, in words */
+};
+
+/* @namesakes is how many functions of the module have this name, or 0 if that does not matter. */
+void prototype_find(struct library *library, const char *module, const char *name,
+		    unsigned int namesakes, struct prototype *prototype);
+
+/* Words named arg1 to arg6, and a word for the result. */
+void prototype_guess(struct prototype *prototype, enum doubt doubt);
+
+/* Parameter @index from 0 on, even one past those that are declared. False if there is none. */
+bool prototype_parameter(const struct prototype *prototype, unsigned int index,
+			 struct parameter *parameter);
+
+/* Appends the declaration in C. */
+void prototype_declare(const struct prototype *prototype, const char *name, struct buffer *text);
+
+/* Completes "the arguments of f are unknown: ". */
+const char *doubt_text(enum doubt doubt);
+
+/* How many of the sorted matches, from this one on, are its namesakes, itself included. */
+unsigned int match_namesakes(const match_array *matches, size_t index);
+
+/* syscalls.c */
+bool syscall_prototype(struct library *library, const char *function, struct prototype *prototype);
+
+/* Whether sys:PATTERN means this function. */
+bool syscall_matches(const char *pattern, const char *function);
+
+#endif

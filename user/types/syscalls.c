@@ -1,0 +1,142 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A syscall's wrapper takes the caller's registers. Users want the syscall's own parameters. */
+#include <fnmatch.h>
+#include <stdio.h>
+
+#include "base/alloc.h"
+#include "types/convention.h"
+
+/* A syscall without parameters has no wrapper, only aliases, and may be known by this name. */
+#define BODY_PREFIX "__do_sys_"
+
+static const struct syscall {
+	const char *name;
+	const char *parameters;
+} syscalls[] = {
+#include "types/syscalls.def"
+};
+
+/* The names that programs know, and those of the functions. */
+static const char *const renamed[][2] = {
+	{ "stat", "newstat" },	 { "fstat", "newfstat" },      { "lstat", "newlstat" },
+	{ "uname", "newuname" }, { "sendfile", "sendfile64" }, { "umount2", "umount" },
+};
+
+static int compare(const void *name, const void *syscall)
+{
+	return strcmp(name, ((const struct syscall *)syscall)->name);
+}
+
+static const char *listed_parameters(const char *name)
+{
+	const struct syscall *found =
+		bsearch(name, syscalls, ARRAY_SIZE(syscalls), sizeof(*syscalls), compare);
+
+	return found ? found->parameters : NULL;
+}
+
+static const char *after(const char *text, const char *prefix)
+{
+	return strncmp(text, prefix, strlen(prefix)) ? NULL : text + strlen(prefix);
+}
+
+static const struct syscall_wrapper *wrapper_of(const char *function, const char **name)
+{
+	if (strncmp(function, "__", 2) || strchr(function, '.'))
+		return NULL;
+	for (const struct syscall_wrapper *wrapper = syscall_wrappers; wrapper->prefix; wrapper++) {
+		*name = after(function, wrapper->prefix);
+		if (*name)
+			return wrapper;
+	}
+	*name = after(function, BODY_PREFIX);
+	return *name && !*(listed_parameters(*name) ?: "?") ? syscall_wrappers : NULL;
+}
+
+bool syscall_matches(const char *pattern, const char *function)
+{
+	const char *name;
+	const struct syscall_wrapper *wrapper = wrapper_of(function, &name);
+
+	for (size_t i = 0; i < ARRAY_SIZE(renamed); i++)
+		if (!strcmp(pattern, renamed[i][0]))
+			pattern = renamed[i][1];
+	return wrapper && wrapper->native && !fnmatch(pattern, name, 0);
+}
+
+/* For syscalls newer than the table. The parameters are the fields after __syscall_nr. */
+static bool read_event_format(const char *name, struct buffer *parameters)
+{
+	char *path = xasprintf("/sys/kernel/tracing/events/syscalls/sys_enter_%s/format", name);
+	FILE *file = fopen(path, "re");
+	bool started = false;
+	char line[256];
+
+	free(path);
+	while (file && fgets(line, sizeof(line), file)) {
+		const char *field = after(line, "\tfield:");
+
+		if (field && started)
+			buffer_printf(parameters, "%s%.*s", parameters->length ? ", " : "",
+				      (int)strcspn(field, ";"), field);
+		started |= field && strstr(field, " __syscall_nr;");
+	}
+	if (file)
+		fclose(file);
+	return started;
+}
+
+static void take_parameter(struct library *library, const char *declaration,
+			   struct parameter *parameter)
+{
+	const char *name = declaration + strlen(declaration);
+	char *type;
+
+	while (name > declaration && !strchr(" *", name[-1]))
+		name--;
+	type = xstrndup(declaration, name - declaration);
+	parameter->name = library_keep(library, name);
+	parameter->guessed = false;
+	if (!library_parse_type(library, "", type, &parameter->type)) {
+		parameter->guessed = !strchr(type, '*');
+		parameter->type = parameter->guessed ? type_builtin("unsigned long") :
+						       type_pointer(type_builtin("void"));
+	}
+	free(type);
+}
+
+static bool take_parameters(struct library *library, const char *name, struct prototype *prototype)
+{
+	const char *list = listed_parameters(name);
+	struct buffer text = { 0 };
+	bool known = list || read_event_format(name, &text);
+	char *rest, *declaration;
+
+	buffer_puts(&text, list ?: "");
+	rest = buffer_string(&text);
+	if (known)
+		prototype->count = 0;
+	while (prototype->count < SYSCALL_PARAMETERS && (declaration = strsep(&rest, ",")) &&
+	       *declaration)
+		take_parameter(library, declaration, &prototype->parameters[prototype->count++]);
+	buffer_free(&text);
+	return known;
+}
+
+bool syscall_prototype(struct library *library, const char *function, struct prototype *prototype)
+{
+	const char *name;
+	const struct syscall_wrapper *wrapper = wrapper_of(function, &name);
+
+	if (!wrapper)
+		return false;
+	prototype_guess(prototype, DOUBT_SYSCALL);
+	prototype->variadic = false;
+	prototype->result.type = type_builtin("long");
+	prototype->result.guessed = false;
+	for (int i = 0; i < SYSCALL_PARAMETERS; i++)
+		prototype->parameters[i].location = wrapper->locations[i];
+	if (!wrapper->own_parameters && take_parameters(library, name, prototype))
+		prototype->doubt = DOUBT_NONE;
+	return true;
+}

@@ -1,0 +1,230 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Compiles a recipe for one function. */
+#include "values/compile.h"
+
+#include "base/alloc.h"
+#include "base/map.h"
+
+struct job {
+	struct compiler *compiler;
+	struct order *order;
+	const struct subject *subject;
+	struct scope scope;
+	bool beneath;
+	bool retry;
+};
+
+static bool is_for(const struct job *job, const struct wish *wish)
+{
+	const struct subject *subject = job->subject;
+	const char *target = wish->expression.target;
+
+	if (job->beneath && (!target || wish->use > USE_AT_RETURN))
+		return false;
+	return !target || (!(subject->variant & VARIANT_NAMELESS) &&
+			   target_covers(target, subject->module, subject->name));
+}
+
+/* Of all the functions where it fails, the one that it got furthest in is likeliest to be meant. */
+static void note_outcome(struct job *job, struct wish *wish, int status)
+{
+	struct compiler *compiler = job->compiler;
+	struct problem last = wish->problem;
+
+	if (!status) {
+		wish->applied++;
+		compiler->named = true;
+	} else if (!wish->culprit || compiler->problem.at > last.at) {
+		wish->problem = compiler->problem;
+		compiler->problem = last;
+		free(wish->culprit);
+		wish->culprit = xasprintf("%s%s%s", job->subject->module,
+					  *job->subject->module ? ":" : "", job->subject->name);
+	}
+}
+
+static const char *unique_name(const struct job *job, const struct expression *expression)
+{
+	const struct layout *layout = &job->compiler->layout;
+
+	for (size_t i = 0; i < layout->fields[job->scope.at_return].count; i++) {
+		const struct field *field = &layout->fields[job->scope.at_return].items[i];
+
+		if (!field->retry && !strcmp(field->name, expression->name))
+			return expression->full_name;
+	}
+	return expression->name;
+}
+
+/* Returns whether it was added. */
+static bool add_wish(struct job *job, struct wish *wish, uint8_t flags)
+{
+	const struct expression *expression = &wish->expression;
+	struct wanted wanted = {
+		.name = unique_name(job, expression),
+		.expression = expression,
+		.flags = flags,
+		.retry = job->retry && wish->use != USE_KEY,
+		.exact = wish->use == USE_KEY,
+	};
+	struct operand operand;
+	int status = evaluate(&job->scope, expression->root, &operand) ?:
+			     field_add(&job->scope, &job->compiler->layout, &operand, &wanted);
+
+	note_outcome(job, wish, status);
+	return !status;
+}
+
+static bool is_just(const struct job *job, const struct wish *wish, enum use use, const char *name)
+{
+	return wish->use == use && !strcmp(wish->expression.name, name) && is_for(job, wish);
+}
+
+/* An expression that only names a parameter or the result takes its place, to give it a format. */
+static struct wish *stand_in(const struct job *job, enum use use, const char *name)
+{
+	for (size_t i = 0; i < job->order->wishes.count; i++)
+		if (is_just(job, &job->order->wishes.items[i], use, name))
+			return &job->order->wishes.items[i];
+	return NULL;
+}
+
+static void add_parameter(struct job *job, const struct parameter *parameter, uint8_t flags)
+{
+	struct wish *wish = stand_in(job, flags ? USE_AT_RETURN : USE_AT_ENTRY, parameter->name);
+	struct wanted wanted = {
+		.name = parameter->name,
+		.flags = flags,
+		.retry = job->retry,
+		.brief = job->beneath,
+	};
+	struct operand operand;
+
+	if (wish) {
+		wish->done = true;
+		if (add_wish(job, wish, flags))
+			return;
+	}
+	if (type_class(parameter->type) == TYPE_VOID)
+		return;
+	operand = operand_of(&job->scope, parameter);
+	field_add(&job->scope, &job->compiler->layout, &operand, &wanted);
+}
+
+static bool is_at_return(const struct wish *wish)
+{
+	return wish->use == USE_AT_RETURN ||
+	       (wish->use != USE_AT_ENTRY && wish->expression.uses_result);
+}
+
+static void add_condition(struct job *job, struct wish *wish)
+{
+	struct code *code = job->scope.code;
+	struct operand operand;
+	int status = evaluate_word(&job->scope, wish->expression.root, NULL, &operand);
+
+	note_outcome(job, wish, status);
+	job->compiler->shut = status;
+	if (status)
+		code_emit_condition(code, KTRAIL_PART_ENTRY_IF, code_constant(code, false));
+	else
+		code_emit_condition(
+			code, job->scope.at_return ? KTRAIL_PART_RETURN_IF : KTRAIL_PART_ENTRY_IF,
+			operand.node);
+}
+
+static void add_wishes(struct job *job)
+{
+	for (size_t i = 0; i < job->order->wishes.count; i++) {
+		struct wish *wish = &job->order->wishes.items[i];
+
+		if (wish->done || is_at_return(wish) != job->scope.at_return || !is_for(job, wish))
+			continue;
+		if (wish->use == USE_CONDITION)
+			add_condition(job, wish);
+		else
+			add_wish(job, wish, 0);
+	}
+}
+
+static bool shows_result(const struct job *job)
+{
+	const struct order *order = job->order;
+	bool shows = order->args || order->errors;
+
+	for (size_t i = 0; i < order->wishes.count && !shows; i++)
+		shows = order->wishes.items[i].use <= USE_AT_RETURN &&
+			(!job->beneath || is_for(job, &order->wishes.items[i]));
+	return shows && !order->keyed;
+}
+
+static void add_all(struct job *job)
+{
+	const struct prototype *prototype = job->scope.prototype;
+
+	for (size_t i = 0; i < job->order->wishes.count; i++)
+		job->order->wishes.items[i].done = false;
+	for (unsigned int i = 0; job->order->args && i < prototype->count; i++)
+		add_parameter(job, &prototype->parameters[i], 0);
+	add_wishes(job);
+	job->scope.at_return = true;
+	if (shows_result(job))
+		add_parameter(job, &prototype->result, VALUE_RESULT);
+	add_wishes(job);
+}
+
+/* Returns the variant that it turned out to be. */
+static unsigned int find_prototype(struct compiler *compiler, const struct subject *subject)
+{
+	struct prototype *prototype = &compiler->prototype;
+
+	if (subject->variant & (VARIANT_UNTYPED | VARIANT_NAMELESS))
+		prototype_guess(prototype, DOUBT_NO_TYPES);
+	else
+		prototype_find(&compiler->library, subject->module, subject->name,
+			       subject->namesakes, prototype);
+	if (prototype->doubt && prototype->doubt != DOUBT_SYSCALL)
+		return subject->variant | VARIANT_UNTYPED;
+	return subject->variant;
+}
+
+uint32_t compile(struct compiler *compiler, struct order *order, const struct subject *subject)
+{
+	unsigned int variant = find_prototype(compiler, subject);
+	struct buffer *image = &compiler->image;
+	struct job job = {
+		.compiler = compiler,
+		.order = order,
+		.subject = subject,
+		.scope = {
+			.library = &compiler->library,
+			.module = variant & VARIANT_NAMELESS ? "" : subject->module,
+			.prototype = &compiler->prototype,
+			.code = &compiler->code,
+			.problem = &compiler->problem,
+		},
+		.beneath = variant & VARIANT_BENEATH,
+		/* After an exec, the address is another program's. */
+		.retry = !(variant & (VARIANT_BENEATH | VARIANT_NAMELESS)) &&
+			 !strstr(subject->name, "exec"),
+	};
+	uint32_t tag;
+
+	code_reset(&compiler->code);
+	compiler->layout.fields[false].count = compiler->layout.fields[true].count = 0;
+	compiler->named = compiler->shut = false;
+	add_all(&job);
+	code_finish(&compiler->code, result_kind(&compiler->prototype.result), image);
+	tag = (hash_bytes(order->hash, image->data, image->length) & ~VARIANT_MASK) | variant;
+	memcpy(image->data + offsetof(struct ktrail_program, tag), &tag, sizeof(tag));
+	return tag;
+}
+
+void compiler_release(struct compiler *compiler)
+{
+	library_release(&compiler->library);
+	code_release(&compiler->code);
+	problem_release(&compiler->problem);
+	buffer_free(&compiler->image);
+	layout_release(&compiler->layout);
+}

@@ -1,0 +1,79 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Compiles a recipe for one function. */
+#ifndef VALUES_COMPILE_H
+#define VALUES_COMPILE_H
+
+#include "capture/values.h"
+#include "values/field.h"
+
+enum use {
+	USE_AT_ENTRY,
+	USE_AT_RETURN,
+	USE_KEY,
+	USE_CONDITION,
+};
+
+/* An expression, what it is for, and how it has fared so far. */
+struct wish {
+	enum use use;
+	struct expression expression;
+	bool done; /* with the function that is being compiled */
+	size_t applied; /* functions */
+	struct problem problem; /* the one that got furthest */
+	char *culprit; /* the function that had it, or NULL */
+};
+
+/* A recipe, parsed. */
+struct order {
+	bool args;
+	bool errors;
+	bool graph;
+	bool keyed;
+	ARRAY(struct wish) wishes;
+	uint64_t hash;
+};
+
+/* A tag's lowest bits. With the recipe and the function's name, they give its program again. */
+#define VARIANT_BENEATH 1U /* it is a graph's callee */
+#define VARIANT_UNTYPED 2U
+#define VARIANT_NAMELESS 4U /* for any function that has no program of its own */
+#define VARIANT_MASK 7U
+
+struct subject {
+	const char *module;
+	const char *name;
+	unsigned int namesakes;
+	unsigned int variant;
+};
+
+/* Start with a zeroed one. Each compile() replaces what the last one left. */
+struct compiler {
+	struct library library;
+	struct prototype prototype;
+	struct code code;
+	struct problem problem;
+
+	struct buffer image; /* a struct ktrail_program */
+	struct layout layout; /* its names point into the order and the library */
+	bool named; /* an expression applied */
+	bool shut; /* the condition did not resolve, so no call is kept */
+};
+
+const char *use_option(enum use use);
+
+/* Checks the syntax. Returns 0, or -1 after reporting the error; release the wish either way. */
+int wish_parse(struct wish *wish, enum use use, const char *source);
+void wish_release(struct wish *wish);
+
+/* Likewise. */
+int order_parse(struct order *order, const struct recipe *recipe);
+void order_release(struct order *order);
+
+/* Whether the target means this function, as the module would judge. */
+bool target_covers(const char *target, const char *module, const char *name);
+
+/* Returns the program's tag. If the program would be too large, `code.excess` says why. */
+uint32_t compile(struct compiler *compiler, struct order *order, const struct subject *subject);
+void compiler_release(struct compiler *compiler);
+
+#endif

@@ -1,0 +1,80 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The syntax of expressions: [TARGET@]C-LIKE[:FORMAT[(LENGTH)]]. It needs no types. */
+#ifndef VALUES_EXPRESSION_H
+#define VALUES_EXPRESSION_H
+
+#include "types/library.h"
+#include "values/token.h"
+
+/* This also bounds how deeply terms nest. */
+#define MAX_EXPRESSION_LEN 512
+
+enum format {
+	FORMAT_NATURAL,
+	FORMAT_SIGNED,
+	FORMAT_UNSIGNED,
+	FORMAT_HEX,
+	FORMAT_OCTAL,
+	FORMAT_CHAR,
+	FORMAT_POINTER,
+	FORMAT_SYMBOL,
+	FORMAT_ERROR,
+	/* These show what is at an address. */
+	FORMAT_STRING,
+	FORMAT_BYTES,
+	FORMAT_DUMP,
+	/* Only a type chooses these. */
+	FORMAT_STRING_OR_POINTER,
+	FORMAT_BOOL,
+	FORMAT_ENUM,
+	FORMAT_GUESS,
+	FORMAT_COMPOUND,
+};
+
+enum term_kind {
+	TERM_NUMBER,
+	TERM_STRING,
+	TERM_NAME,
+	TERM_MEMBER, /* left.text, or left->text */
+	TERM_INDEX,
+	TERM_CAST, /* (text)left */
+	TERM_UNARY,
+	TERM_BINARY,
+};
+
+struct term {
+	enum term_kind kind;
+	int sign; /* the token of a unary or binary term */
+	size_t at;
+	struct term *left;
+	struct term *right;
+	char *text; /* of a number, its type */
+	uint64_t number; /* of a string, its length */
+
+	/* What a constant's name or a cast meant in one module. A glob asks thousands of times. */
+	struct {
+		const struct shelf *shelf;
+		bool found;
+		struct type type;
+		uint64_t value;
+	} meaning;
+};
+
+struct expression {
+	char *source;
+	char *target; /* that it is narrowed to, or NULL */
+	char *name; /* the source without target and format */
+	const char *full_name; /* with the format */
+	struct term *root;
+	struct term *length; /* or NULL */
+	enum format format;
+	size_t format_at;
+	bool uses_result;
+	ARRAY(struct term *) terms;
+};
+
+/* Returns 0 or -1. Release the expression either way. */
+int expression_parse(struct expression *expression, const char *source, struct problem *problem);
+void expression_release(struct expression *expression);
+
+#endif

@@ -1,0 +1,83 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What a term means in one function: a type, and the code that gets at the value. */
+#ifndef VALUES_OPERAND_H
+#define VALUES_OPERAND_H
+
+#include "types/prototype.h"
+#include "values/code.h"
+#include "values/expression.h"
+
+struct scope {
+	struct library *library;
+	const char *module;
+	const struct prototype *prototype;
+	bool at_return;
+	struct code *code;
+	struct problem *problem;
+};
+
+struct operand {
+	struct type type;
+	enum {
+		COMPUTED, /* `node` is the value, extended to 64 bits as its type says */
+		STORED, /* `node` is an address, and the value is `bit_offset` from there */
+		PASSED, /* likewise from `location` */
+	} place;
+	node_id node;
+	struct location location;
+	uint64_t bit_offset;
+	uint32_t bit_size; /* 0 unless it is a bit field */
+
+	const char *name; /* of the parameter or member that it is, or "" */
+	const struct parameter *parameter; /* the prototype's own, if it is just that */
+	bool guessed;
+};
+
+/* Functions that return an int return 0, or -1 after setting the problem. */
+
+/* operand.c */
+struct operand operand_computed(struct type type, node_id node);
+struct operand operand_of(const struct scope *scope, const struct parameter *parameter);
+
+/* Word @index of a PASSED operand's location, with whatever else is in it; 0 if out of reach. */
+node_id operand_raw_word(const struct scope *scope, const struct operand *operand, uint64_t index);
+
+/* Of a STORED operand. */
+node_id operand_address(const struct scope *scope, const struct operand *operand);
+
+/* Makes it COMPUTED; an array becomes a pointer. @at is where to point if that cannot be. */
+int operand_compute(const struct scope *scope, size_t at, struct operand *operand);
+
+int operand_follow(const struct scope *scope, size_t at, struct operand *operand);
+int operand_select(const struct scope *scope, const struct term *member, struct operand *operand);
+
+/* Sets the problem to "TYPE @complaint". */
+int operand_refuse(const struct scope *scope, size_t at, const struct operand *operand,
+		   const char *complaint);
+
+/* evaluate.c */
+int evaluate(const struct scope *scope, struct term *term, struct operand *operand);
+
+/* Evaluates and computes. Here a name may be a constant's, first of all one of @context, if any. */
+int evaluate_word(const struct scope *scope, struct term *term, const struct operand *context,
+		  struct operand *operand);
+
+/* arithmetic.c */
+int evaluate_binary(const struct scope *scope, struct term *term, struct operand *operand);
+int apply_unary(const struct scope *scope, const struct term *term, struct operand *operand);
+void operand_convert(const struct scope *scope, struct operand *operand, struct type type);
+
+/* text.c: how a run of characters is read. */
+struct text {
+	enum format format; /* FORMAT_NATURAL if this is no text */
+	node_id length; /* 0 if only a zero ends it */
+};
+
+/* With @asked, the user named this value; otherwise it is one of all the arguments. */
+struct text operand_text(const struct scope *scope, const struct operand *operand, bool asked);
+
+/* Computes a number of bytes, with 0 in place of a negative one. */
+int operand_length(const struct scope *scope, size_t at, struct operand operand, node_id *length);
+int evaluate_match(const struct scope *scope, struct term *term, struct operand *operand);
+
+#endif

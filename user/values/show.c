@@ -1,0 +1,159 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Walks what a program fetched, field by field. */
+#include "values/show.h"
+
+#include "values/errors.h"
+
+/* What was fetched for one field. */
+struct fetched {
+	uint64_t words[FIELD_MAX_WORDS];
+	bool faulty; /* a word is */
+	struct ktrail_value head; /* of the bytes */
+	const uint8_t *bytes;
+};
+
+/* What is missing from the data counts as a fault. */
+static const uint8_t *take(struct values *rest, struct ktrail_value *head)
+{
+	const uint8_t *bytes = NULL;
+	size_t size = 0;
+
+	if (rest->size >= sizeof(*head)) {
+		memcpy(head, rest->data, sizeof(*head));
+		size = sizeof(*head) + roundup(head->size, sizeof(uint32_t));
+	}
+	if (size && size <= rest->size) {
+		bytes = rest->data + sizeof(*head);
+		rest->data += size;
+		rest->size -= size;
+	} else {
+		*head = (struct ktrail_value){ KTRAIL_VALUE_FAULT };
+		rest->size = 0;
+	}
+	return bytes;
+}
+
+static void take_field(struct values *rest, const struct field *field, struct fetched *fetched)
+{
+	fetched->faulty = !field->words && !field->bytes && type_size(field->type);
+	for (int i = 0; i < field->words; i++) {
+		const uint8_t *word = take(rest, &fetched->head);
+
+		if (fetched->head.state == KTRAIL_VALUE_WHOLE &&
+		    fetched->head.size == sizeof(uint64_t))
+			memcpy(&fetched->words[i], word, sizeof(uint64_t));
+		else
+			fetched->faulty = true;
+	}
+	if (field->bytes)
+		fetched->bytes = take(rest, &fetched->head);
+}
+
+static bool is_text(const struct fetched *fetched)
+{
+	if (fetched->head.state > KTRAIL_VALUE_CUT || !fetched->head.size)
+		return false;
+	for (size_t i = 0; i < fetched->head.size; i++) {
+		uint8_t byte = fetched->bytes[i];
+
+		if (byte > '~' || (byte < ' ' && byte != '\n' && byte != '\t'))
+			return false;
+	}
+	return true;
+}
+
+static void show_fault(struct shower *shower, const struct field *field,
+		       const struct fetched *fetched, struct value *value)
+{
+	if (fetched->head.size != sizeof(value->number))
+		return;
+	memcpy(&value->number, fetched->bytes, sizeof(value->number));
+	if (field->pointed && (!value->number || is_error(value->number)))
+		show_word(shower,
+			  &(struct field){
+				  .format = FORMAT_POINTER, .bits = 64, .flags = field->flags },
+			  value->number, value);
+}
+
+static void show_bytes(struct shower *shower, const struct field *field,
+		       const struct fetched *fetched, struct value *value)
+{
+	bool cut = fetched->head.state == KTRAIL_VALUE_CUT;
+	struct buffer *text = &shower->text;
+	size_t size = fetched->head.size;
+
+	value->type = VALUE_WORD;
+	if (field->format == FORMAT_COMPOUND) {
+		show_compound(shower, field, fetched->bytes, size);
+	} else if (field->format == FORMAT_DUMP) {
+		for (size_t i = 0; i < size; i++)
+			buffer_printf(text, "%c%02x", i ? ' ' : '<', fetched->bytes[i]);
+		buffer_puts(text, !size ? "<>" : cut ? " ...>" : ">");
+	} else if (memchr(fetched->bytes, 0, size)) {
+		/* A string's text cannot hold a zero. */
+		show_quoted(text, fetched->bytes, size, '"');
+		buffer_puts(text, cut ? "..." : "");
+	} else {
+		buffer_add(text, fetched->bytes, size);
+		value->type = VALUE_STRING;
+		value->flags |= cut ? VALUE_CUT : 0;
+	}
+}
+
+/* Put off until a value arrives, since most fields of a whole graph never get one. */
+static void choose_format(struct field *field)
+{
+	struct parameter result = { .type = field->type, .location = { IN_RESULT } };
+
+	field->is_result &= !field->format && result_kind(&result) != KTRAIL_RESULT_NEVER_FAILS &&
+			    type_class(field->type) != TYPE_POINTER;
+	if (field->format == FORMAT_STRING_OR_POINTER)
+		field->bits = 64;
+	if (!field->format)
+		field->format = field->flags & VALUE_GUESSED ?
+					FORMAT_GUESS :
+					natural_format(field->type, field->own_name);
+	field->ready = true;
+}
+
+static void show_field(struct shower *shower, const struct field *field,
+		       const struct fetched *fetched, struct value *value)
+{
+	size_t size = field->words * sizeof(uint64_t);
+
+	if (field->bytes && (!field->words || is_text(fetched))) {
+		if (fetched->head.state <= KTRAIL_VALUE_CUT)
+			show_bytes(shower, field, fetched, value);
+		else
+			show_fault(shower, field, fetched, value);
+	} else if (field->format == FORMAT_COMPOUND) {
+		value->type = VALUE_WORD;
+		show_compound(shower, field, (const uint8_t *)fetched->words + field->skip,
+			      size - MIN(size, field->skip));
+	} else {
+		show_word(shower, field, fetched->words[0], value);
+	}
+}
+
+void show_values(struct shower *shower, struct layout *layout, bool at_return, const void *data,
+		 size_t size, struct buffer *packed)
+{
+	struct values rest = { data, size };
+
+	for (size_t i = 0; i < layout->fields[at_return].count; i++) {
+		struct field *field = &layout->fields[at_return].items[i];
+		struct value value = { field->name, .type = VALUE_FAULT, .flags = field->flags };
+		struct fetched fetched = { 0 };
+
+		take_field(&rest, field, &fetched);
+		if (field->retry && fetched.head.state > KTRAIL_VALUE_CUT)
+			continue;
+		if (!field->ready)
+			choose_format(field);
+		shower->text.length = 0;
+		if (!fetched.faulty)
+			show_field(shower, field, &fetched, &value);
+		value.text = buffer_string(&shower->text);
+		values_add(packed, &value);
+	}
+}

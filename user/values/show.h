@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Turns what a program fetched into values that views can show. */
+#ifndef VALUES_SHOW_H
+#define VALUES_SHOW_H
+
+#include "values/field.h"
+
+struct shower {
+	/* Appends the symbol that covers the address, if one does. */
+	bool (*locate)(void *context, uint64_t address, struct buffer *text);
+	void *context;
+	struct buffer text;
+};
+
+/* Appends a value for each field, as values_add() does. @data is one part's, and may be anything. */
+void show_values(struct shower *shower, struct layout *layout, bool at_return, const void *data,
+		 size_t size, struct buffer *packed);
+
+/* word.c */
+enum format natural_format(struct type type, const char *name);
+
+/* Fills in all of @value but its name and text. What text it has is appended to the shower's. */
+void show_word(struct shower *shower, const struct field *field, uint64_t word,
+	       struct value *value);
+
+/* compound.c: these append to the text. Of a struct or an array, @size bytes were read. */
+void show_compound(struct shower *shower, const struct field *field, const uint8_t *bytes,
+		   size_t size);
+void show_quoted(struct buffer *text, const uint8_t *bytes, size_t size, char quote);
+
+#endif

@@ -1,0 +1,166 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Strings. C has one type for a string, for data of a given length and for room that is yet to be
+ * filled, so names and neighbours must tell them apart.
+ */
+#include "values/operand.h"
+
+static bool names_buffer(const char *name)
+{
+	static const char *const names[] = { "data", "page", "list", "dst",	 "dest",
+					     "to",   "out",  "mem",  "u_msg_ptr" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
+		if (!strcmp(name, names[i]))
+			return true;
+	return strstr(name, "buf");
+}
+
+static bool names_text(const char *name)
+{
+	return strstr(name, "name") || strstr(name, "str") || strstr(name, "path");
+}
+
+static bool names_length(const char *name)
+{
+	return strstr(name, "len") || strstr(name, "count") || strstr(name, "siz") ||
+	       strstr(name, "bytes") || !strcmp(name, "cnt") || !strcmp(name, "n") ||
+	       !strcmp(name, "nr");
+}
+
+int operand_length(const struct scope *scope, size_t at, struct operand operand, node_id *length)
+{
+	struct code *code = scope->code;
+
+	if (operand_compute(scope, at, &operand))
+		return -1;
+	/* A negative int leaves the register's upper half clear. */
+	if (operand.guessed)
+		operand_convert(scope, &operand, type_builtin("int"));
+	*length = operand.node;
+	if (type_is_signed(operand.type))
+		*length = code_binary(code, KTRAIL_OP_MULTIPLY, operand.node,
+				      code_binary(code, KTRAIL_OP_SIGNED_BELOW,
+						  code_constant(code, 0), operand.node));
+	return 0;
+}
+
+/* The next parameter, if that looks like this one's length. */
+static const struct parameter *length_after(const struct scope *scope,
+					    const struct parameter *parameter)
+{
+	const struct prototype *prototype = scope->prototype;
+
+	if (!parameter || parameter == &prototype->result ||
+	    ++parameter == prototype->parameters + prototype->count)
+		return NULL;
+	return type_class(parameter->type) == TYPE_INTEGER && names_length(parameter->name) ?
+		       parameter :
+		       NULL;
+}
+
+static struct text bounded(const struct scope *scope, enum format format,
+			   const struct parameter *length)
+{
+	struct text text = { format };
+
+	if (operand_length(scope, 0, operand_of(scope, length), &text.length))
+		text.format = FORMAT_NATURAL;
+	return text;
+}
+
+/* What a function such as read() or snprintf() has put into the room that it was given. */
+static struct text filled(const struct scope *scope, const struct parameter *length)
+{
+	const struct parameter *result = &scope->prototype->result;
+
+	if (!scope->at_return)
+		return (struct text){ FORMAT_NATURAL };
+	if (type_is_signed(result->type) && type_size(result->type) == sizeof(long))
+		return bounded(scope, FORMAT_BYTES, result);
+	return bounded(scope, FORMAT_STRING, length);
+}
+
+static struct text pointer_text(const struct scope *scope, const struct operand *operand,
+				bool constant, bool asked)
+{
+	const struct parameter *length = length_after(scope, operand->parameter);
+	bool buffer = names_buffer(operand->name);
+
+	if (length && buffer)
+		return constant ? bounded(scope, FORMAT_BYTES, length) : filled(scope, length);
+	if (length && constant && strstr(length->name, "len"))
+		return bounded(scope, FORMAT_STRING, length);
+	if (asked || (constant && !buffer))
+		return (struct text){ FORMAT_STRING };
+	if (!constant && (buffer || length))
+		return (struct text){ FORMAT_NATURAL };
+	return (struct text){ FORMAT_STRING_OR_POINTER };
+}
+
+struct text operand_text(const struct scope *scope, const struct operand *operand, bool asked)
+{
+	enum type_class class = type_class(operand->type);
+	struct text text = { FORMAT_NATURAL };
+	struct type element;
+
+	if (class != TYPE_POINTER && (class != TYPE_ARRAY || operand->place != STORED))
+		return text;
+	element = type_target(operand->type);
+	if (!type_is_char(element) &&
+	    !(type_is_unsigned_char(element) && names_text(operand->name)))
+		return text;
+	if (class == TYPE_POINTER)
+		return pointer_text(scope, operand, type_is_const(element), asked);
+	text.format = FORMAT_STRING;
+	if (type_length(operand->type) > 1)
+		text.length = code_constant(scope->code, type_length(operand->type));
+	return text;
+}
+
+/* Whether the text starts with the @size bytes at @wanted, and if @whole, ends there. */
+static node_id match(struct code *code, node_id address, struct text text, const char *wanted,
+		     size_t size, bool whole)
+{
+	node_id starts, ends;
+
+	if (!text.length)
+		return code_is_text(code, address, wanted, size + whole);
+	starts = code_binary(code, KTRAIL_OP_BOTH,
+			     code_not(code, code_with(code, KTRAIL_OP_BELOW, text.length, size)),
+			     code_is_text(code, address, wanted, size));
+	if (!whole)
+		return starts;
+	ends = code_with(code, KTRAIL_OP_EQUAL, text.length, size);
+	if (text.format != FORMAT_BYTES)
+		ends = code_binary(code, KTRAIL_OP_EITHER, ends,
+				   code_not(code, code_load(code, address, size, 1)));
+	return code_binary(code, KTRAIL_OP_BOTH, starts, ends);
+}
+
+int evaluate_match(const struct scope *scope, struct term *term, struct operand *operand)
+{
+	bool prefix = term->sign == '~', swap = !prefix && term->left->kind == TERM_STRING;
+	struct term *subject = swap ? term->right : term->left;
+	const struct term *string = swap ? term->left : term->right;
+	struct text text;
+	node_id word;
+
+	if (prefix && (string->kind != TERM_STRING || !strchr(string->text, '*') ||
+		       strcspn(string->text, "*") + 1 != string->number))
+		return problem_set(scope->problem, string->at,
+				   "~ takes the start of a string and one star, as in \"/etc/*\"");
+	if (evaluate(scope, subject, operand))
+		return -1;
+	text = operand_text(scope, operand, true);
+	if (operand_compute(scope, subject->at, operand))
+		return -1;
+	if (type_class(operand->type) != TYPE_POINTER && !operand->guessed)
+		return operand_refuse(scope, subject->at, operand, "is no string");
+	word = match(scope->code, operand->node, text, string->text, string->number - prefix,
+		     !prefix);
+	*operand = operand_computed(type_builtin("bool"), term->sign == TOKEN_UNEQUAL ?
+								  code_not(scope->code, word) :
+								  word);
+	return 0;
+}

@@ -1,0 +1,182 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Shows one word: as a number, an error, an enum, a pointer or a symbol. */
+#include <inttypes.h>
+
+#include "values/errors.h"
+#include "values/show.h"
+
+/* A word of unknown type that is nearer to 0 is taken for a number, and any other for bits. */
+#define PLAUSIBLE (1 << 24)
+
+static bool is_among(const char *name, const char *const *names)
+{
+	const char *last = strrchr(name, '_');
+
+	for (name = last ? last + 1 : name; *names; names++)
+		if (!strcmp(name, *names))
+			return true;
+	return false;
+}
+
+static enum format integer_format(struct type type, const char *name)
+{
+	static const char *const errors[] = { "err", "error",  "errno",	 "ret", "retval",
+					      "rc",  "result", "status", "res", NULL };
+	static const char *const addresses[] = { "addr", "address", "vaddr", "ip", NULL };
+
+	if (type_is_char(type))
+		return FORMAT_CHAR;
+	if (type_is_signed(type))
+		return is_among(name, errors) ? FORMAT_ERROR : FORMAT_SIGNED;
+	if (type_is_called(type, "umode_t"))
+		return FORMAT_OCTAL;
+	if (type_is_called(type, "gfp_t") ||
+	    (type_size(type) == sizeof(uint64_t) && is_among(name, addresses)))
+		return FORMAT_HEX;
+	return FORMAT_UNSIGNED;
+}
+
+enum format natural_format(struct type type, const char *name)
+{
+	switch (type_class(type)) {
+	case TYPE_BOOL:
+		return FORMAT_BOOL;
+	case TYPE_ENUM:
+		return FORMAT_ENUM;
+	case TYPE_POINTER:
+		return type_class(type_target(type)) == TYPE_FUNCTION ? FORMAT_SYMBOL :
+									FORMAT_POINTER;
+	default:
+		return integer_format(type, name);
+	}
+}
+
+static void add_hex(struct buffer *text, uint64_t word)
+{
+	int digits = word ? (67 - __builtin_clzll(word)) / 4 : 1;
+	char *end = buffer_room(text, digits + 2);
+
+	*end++ = '0';
+	*end++ = 'x';
+	for (int i = digits; i--; word >>= 4)
+		end[i] = "0123456789abcdef"[word & 15];
+	text->length += digits + 2;
+}
+
+static void as_text(struct shower *shower, const char *text, struct value *value)
+{
+	buffer_puts(&shower->text, text);
+	value->type = VALUE_WORD;
+}
+
+static void as_number(uint64_t number, bool is_signed, struct value *value)
+{
+	value->type = is_signed ? VALUE_SIGNED : VALUE_UNSIGNED;
+	value->number = number;
+}
+
+static bool as_error(struct shower *shower, int64_t number, struct value *value)
+{
+	const char *name = is_error(number) ? error_name(-number) : NULL;
+
+	if (!name)
+		return false;
+	buffer_putc(&shower->text, '-');
+	as_text(shower, name, value);
+	value->number = number;
+	value->flags |= VALUE_ERROR;
+	return true;
+}
+
+static void as_pointer(struct shower *shower, uint64_t address, bool symbol, struct value *value)
+{
+	if (!address) {
+		as_text(shower, "NULL", value);
+	} else if (is_error(address)) {
+		as_text(shower, "ERR_PTR(", value);
+		if (!as_error(shower, address, value))
+			buffer_printf(&shower->text, "%" PRId64, address);
+		buffer_putc(&shower->text, ')');
+		value->flags |= VALUE_ERROR;
+	} else if (!symbol || !shower->locate(shower->context, address, &shower->text)) {
+		add_hex(&shower->text, address);
+	}
+}
+
+static void as_guess(struct shower *shower, uint64_t word, int64_t number, struct value *value)
+{
+	if (number > -PLAUSIBLE && number < PLAUSIBLE)
+		as_number(number, true, value);
+	else
+		add_hex(&shower->text, word);
+}
+
+static void as_enum(struct shower *shower, const struct field *field, uint64_t number,
+		    struct value *value)
+{
+	const char *name = type_enumerator_name(field->type, number);
+
+	as_number(number, type_is_signed(field->type), value);
+	if (name)
+		as_text(shower, name, value);
+}
+
+/* A result that the module counts as an error is shown as one, unless its enum has a name for it. */
+static bool as_failure(struct shower *shower, const struct field *field, int64_t number,
+		       struct value *value)
+{
+	return field->is_result && is_error(number) &&
+	       !(field->format == FORMAT_ENUM && type_enumerator_name(field->type, number)) &&
+	       as_error(shower, number, value);
+}
+
+void show_word(struct shower *shower, const struct field *field, uint64_t word, struct value *value)
+{
+	unsigned int spare = 64 - field->bits;
+	int64_t number = (int64_t)(word << spare) >> spare;
+
+	word = word << spare >> spare;
+	if (field->flags & VALUE_GUESSED && !(word >> 32) && is_error((int32_t)word))
+		number = (int32_t)word;
+	value->type = VALUE_WORD;
+	value->number = word;
+	value->flags = field->flags;
+	if (as_failure(shower, field, number, value))
+		return;
+	switch (field->format) {
+	case FORMAT_ERROR:
+		if (!as_error(shower, number, value))
+			as_number(number, true, value);
+		break;
+	case FORMAT_SIGNED:
+		as_number(number, true, value);
+		break;
+	case FORMAT_HEX:
+		add_hex(&shower->text, word);
+		break;
+	case FORMAT_OCTAL:
+		buffer_printf(&shower->text, "%#" PRIo64, word);
+		break;
+	case FORMAT_CHAR:
+		show_quoted(&shower->text, &(uint8_t){ word }, 1, '\'');
+		break;
+	case FORMAT_BOOL:
+		if (word > 1)
+			as_number(word, false, value);
+		else
+			as_text(shower, word ? "true" : "false", value);
+		break;
+	case FORMAT_ENUM:
+		as_enum(shower, field, type_is_signed(field->type) ? (uint64_t)number : word,
+			value);
+		break;
+	case FORMAT_GUESS:
+		as_guess(shower, word, number, value);
+		break;
+	case FORMAT_UNSIGNED:
+		as_number(word, false, value);
+		break;
+	default:
+		as_pointer(shower, word, field->format == FORMAT_SYMBOL, value);
+	}
+}
