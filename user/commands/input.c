@@ -121,7 +121,6 @@ static int open_next(struct viewing *viewing)
 	int status = 0;
 
 	viewing->import = (struct import){ 0 };
-	viewing->sampled = false;
 	if (use_path(stream, path))
 		return -1;
 	array_push(&viewing->names, xstrdup(stream->name));
@@ -148,6 +147,7 @@ static void release(struct viewing *viewing)
 		free(viewing->names.items[i]);
 	array_free(&viewing->names);
 	free(viewing->unit);
+	filter_options_free(&viewing->settings.filter);
 }
 
 /* Inputs are opened one at a time, but a mistake in the last should not wait for the others. */
@@ -221,7 +221,7 @@ int viewing_replay(struct viewing *viewing, struct sink *sink)
 		close_latest(viewing);
 		status = open_next(viewing);
 	}
-	sink = input_watch(viewing, sink);
+	sink = input_watch(viewing, filter_sink_new(sink, &viewing->settings.filter));
 	status = status ?: replay(viewing, sink);
 	viewing->replayed++;
 	sink->destroy(sink);
@@ -232,6 +232,7 @@ int viewing_merge(struct viewing *viewing, struct profile *profile)
 {
 	int status = 0;
 
+	viewing->settings.filter.clip = true;
 	while (!status && viewing_more(viewing))
 		status = viewing_replay(viewing, profile_sink_new(profile));
 	profile_finish(profile);
@@ -245,7 +246,7 @@ void viewing_remark(const struct viewing *viewing)
 	if (viewing->count > 1 && losses_total(run))
 		msg_status("in %s:", viewing->stream.name);
 	losses_report(run);
-	if (viewing->recording.calls || viewing->sampled)
+	if (viewing->recording.calls || viewing->recording.samples)
 		return;
 	msg_status("%s holds no %s", viewing->stream.name, run->unit ? "samples" : "calls");
 	if (!run->unit && !run->incomplete && !losses_total(run))

@@ -7,6 +7,7 @@
 #include "commands/command.h"
 #include "import/import.h"
 #include "model/profile.h"
+#include "views/filter.h"
 
 #define FILE_HELP                                                                            \
 	"\nFILE is a recording, 'perf script' text, folded stacks or function_graph text,\n" \
@@ -16,6 +17,7 @@
 
 struct input_settings {
 	struct import_options import;
+	struct filter_options filter; /* from commands/view_options.h; viewing_close() frees it */
 };
 
 extern const struct option_spec output_options[]; /* the settings are a const char * */
@@ -34,7 +36,6 @@ struct viewing {
 	struct recording recording;
 	struct import import; /* `importer` is NULL for a recording */
 	struct progress progress;
-	bool sampled;
 
 	/* Of all so far. */
 	ARRAY(char *) names; /* "'a.data'" or "standard input" */

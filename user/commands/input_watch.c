@@ -46,8 +46,6 @@ static int watch_events(struct sink *sink, const struct event *events, size_t co
 	struct watch *watch = watch_of(sink);
 	struct viewing *viewing = watch->viewing;
 
-	for (size_t i = 0; i < count && viewing->recording.run.unit && !viewing->sampled; i++)
-		viewing->sampled = events[i].kind == EVENT_SAMPLE;
 	if (watch->on_screen && (viewing->output.started || viewing->output.text.length)) {
 		progress_clear();
 		viewing->progress.due = 0;

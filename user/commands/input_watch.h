@@ -6,8 +6,8 @@
 #include "commands/input.h"
 
 /*
- * A sink that passes all on to `view`, which it owns. It refuses a second unit, notes whether
- * there are samples, and keeps the progress line out of the view's way.
+ * A sink that passes all on to `view`, which it owns. It refuses a second unit,
+ * and keeps the progress line out of the view's way.
  */
 struct sink *input_watch(struct viewing *viewing, struct sink *view);
 

@@ -83,7 +83,7 @@ static bool is_root(struct span preview, struct span name)
 	struct span line;
 
 	while (preview_next(&preview, &line))
-		if (span_first(line, ';') && span_equal(take_until(&line, ';'), name))
+		if (span_first(line, ';') && span_equal(span_trim(take_until(&line, ';')), name))
 			return true;
 	return false;
 }

@@ -13,7 +13,8 @@
 #define PREVIEW_SIZE (64 << 10)
 
 /* Where they claim as many lines, the first wins: its lines are the hardest to mistake. */
-static const struct importer *const importers[] = { &folded_importer };
+static const struct importer *const importers[] = { &graph_importer, &perf_importer,
+						    &folded_importer };
 
 /* In a remedy, '@' stands for the file. */
 static const struct stranger {
@@ -33,8 +34,10 @@ static const struct stranger {
 bool preview_next(struct span *preview, struct span *line)
 {
 	while (!span_empty(*preview)) {
-		*line = span_trim(take_until(preview, '\n'));
-		if (!span_empty(*line) && *line->start != '#')
+		struct span raw = take_until(preview, '\n'), text = span_trim(raw);
+
+		*line = (struct span){ raw.start, text.end };
+		if (!span_empty(text) && *text.start != '#')
 			return true;
 	}
 	return false;

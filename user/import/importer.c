@@ -106,6 +106,7 @@ void reading_push(struct reading *reading, const struct event *event)
 	}
 	recording->run.now = MAX(recording->run.now, event->time);
 	recording->calls += event->kind == EVENT_ENTRY;
+	recording->samples += event->kind == EVENT_SAMPLE;
 	reading->batch[reading->count++] = *event;
 	if (reading->count == IMPORT_BATCH)
 		reading_flush(reading);

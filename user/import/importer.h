@@ -30,17 +30,19 @@ struct reading {
 struct importer {
 	const char *format;
 	const char *things; /* what an empty file lacks */
-	/* Lines come trimmed, and are neither blank nor comments. */
+	/* Lines come as from preview_next(). */
 	bool (*recognize)(struct span line);
 	void (*read)(struct reading *reading);
 };
 
 extern const struct importer folded_importer;
+extern const struct importer graph_importer;
+extern const struct importer perf_importer;
 
 /* The stream's first whole lines: enough to judge it by. Valid until it is read. */
 struct span import_preview(struct stream *stream);
 
-/* Takes the next line that is neither blank nor a comment, and trims it. */
+/* Takes the next line that is neither blank nor a comment, without the blanks at its end. */
 bool preview_next(struct span *preview, struct span *line);
 
 /* The next line as it is, without its LF. It is valid until the next call. */

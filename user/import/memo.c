@@ -47,12 +47,13 @@ struct note *memo_add(struct memo *memo, struct span text, const void *meaning, 
 	return note;
 }
 
-void memo_tidy(struct memo *memo)
+bool memo_tidy(struct memo *memo)
 {
 	if (CAPACITY - memo->used >= LITTLE_ROOM)
-		return;
+		return false;
 	memo->used = 0;
 	map_free(&memo->by_hash);
+	return true;
 }
 
 void memo_free(struct memo *memo)

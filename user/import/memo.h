@@ -31,8 +31,8 @@ struct note *memo_find(const struct memo *memo, struct span text);
 /* NULL if there is no room. */
 struct note *memo_add(struct memo *memo, struct span text, const void *meaning, size_t size);
 
-/* Forgets everything if little room is left. Call it when no note is in hand. */
-void memo_tidy(struct memo *memo);
+/* If little room is left, forgets every note and returns true. */
+bool memo_tidy(struct memo *memo);
 void memo_free(struct memo *memo);
 
 /* Whether `input` starts with the note's text and then the separator. */

@@ -93,6 +93,7 @@ enum loss {
 	/* Of profiles. */
 	LOSS_SAMPLE,
 	LOSS_USER_STACK, /* it is cut short, or missing */
+	LOSS_IMPORTED, /* events that another tracer says it dropped */
 	LOSSES
 };
 

@@ -39,6 +39,8 @@ static const struct cause {
 			  "give each CPU a larger ring with -b" },
 	[LOSS_USER_STACK] = { "user_stack", "whole user stack", "outer frames could not be found",
 			      NULL },
+	[LOSS_IMPORTED] = { "imported", "event", "the tracer that wrote the file dropped them",
+			    NULL },
 };
 
 const char *loss_key(enum loss loss)

@@ -1,0 +1,351 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The text of `perf script`. Nearly all of it is frames met before, which are not parsed again. */
+#include "base/alloc.h"
+#include "import/memo.h"
+#include "import/perf_events.h"
+
+#define SIDE_BAND "PERF_RECORD_"
+
+enum state {
+	BETWEEN,
+	IN_SAMPLE,
+	IN_OTHER, /* of an event that is not wanted */
+	IN_DOUBT, /* after a line that is a header only if a frame follows */
+	ADRIFT, /* after a header that could not be read */
+};
+
+struct perf {
+	struct reading *reading;
+	struct perf_events events;
+	struct memo frames;
+	struct memo tasks;
+	struct note *latest; /* of the sample's latest frame */
+	struct event sample;
+	enum state state;
+	uint8_t signs; /* of most headers; if any, nothing else ends a sample, not even a blank line */
+	bool untabbed; /* frames have been met that lack their tab */
+	bool after_blank;
+	bool chained; /* the sample has a call graph */
+	bool any_chained;
+	struct buffer doubt;
+};
+
+static bool is_frame(struct span line)
+{
+	struct span rest = span_trim(line), second;
+	struct perf_header header;
+
+	if (!perf_is_frame(line))
+		return false;
+	take_word(&rest);
+	second = take_word(&rest);
+	/* No symbol starts as the fields after a name like "dd" do. */
+	if (span_empty(second) ||
+	    !(is_hex(*second.start) || *second.start == '[' || *second.start == '-'))
+		return true;
+	if (*line.start != '\t' && span_hex(second, &(uint64_t){ 0 }) &&
+	    second.end - line.start > 2L * ADDRESS_WIDTH)
+		return false;
+	perf_parse_header(line, &header);
+	return !header.signs;
+}
+
+static uint8_t signs_of(struct span line)
+{
+	struct perf_header header;
+
+	perf_parse_header(line, &header);
+	return is_frame(line) ? 0 : header.signs;
+}
+
+static bool recognize(struct span line)
+{
+	struct span frame = perf_tail_frame(line);
+
+	/* Folded stacks may have their counts in a column, which is as wide as an address. */
+	return is_frame(line) || signs_of(line) ||
+	       (!span_empty(frame) && !span_number(take_last_word(&frame), &(uint64_t){ 0 }));
+}
+
+/* What other fields and options add: source lines, source code, registers and instructions. */
+static bool is_extra(struct span line)
+{
+	struct span rest = span_trim(line), word;
+
+	if (span_starts(rest, "|") || span_starts(rest, "ABI:") || span_starts(rest, "insn:") ||
+	    span_starts(rest, "ilen:") || span_starts(rest, SIDE_BAND))
+		return true;
+	take_suffix(&rest, " (inlined)");
+	word = take_word(&rest);
+	return is_blank(*line.start) && span_empty(rest) &&
+	       (span_ends(word, "]") || (span_first(word, ':') && !span_ends(word, ":")));
+}
+
+static inline void add_noted(struct perf *perf, const struct note *note)
+{
+	struct reading *reading = perf->reading;
+
+	for (size_t at = 0; at < note->size; at += sizeof(struct frame)) {
+		array_reserve(&reading->frames, reading->frames.count + 1);
+		memcpy(&reading->frames.items[reading->frames.count++], note->data + at,
+		       sizeof(struct frame));
+	}
+}
+
+/* `note` is the line's, if it has one. */
+static struct note *add_line(struct perf *perf, struct span line, struct note *note)
+{
+	struct reading *reading = perf->reading;
+	size_t before = reading->frames.count;
+
+	if (note) {
+		add_noted(perf, note);
+		return note;
+	}
+	perf_add_frames(reading, line);
+	return memo_add(&perf->frames, line, reading->frames.items + before,
+			(reading->frames.count - before) * sizeof(struct frame));
+}
+
+static void follow_notes(struct perf *perf)
+{
+	struct reading *reading = perf->reading;
+	struct span ahead = reading_ahead(reading);
+	const char *start = ahead.start;
+	struct note *note = perf->latest;
+
+	while (note && note_leads(note->next, ahead, '\n') &&
+	       reading->frames.count <= IMPORT_DEPTH_LIMIT) {
+		note = note->next;
+		add_noted(perf, note);
+		ahead.start += note->length + 1;
+		reading->line++;
+	}
+	perf->latest = note;
+	stream_skip(reading->stream, ahead.start - start);
+	reading_too_deep(reading, reading->frames.count);
+}
+
+static void end_sample(struct perf *perf)
+{
+	struct reading *reading = perf->reading;
+
+	if (perf->state == IN_SAMPLE) {
+		perf->sample.stack = reading->frames.count ? reading_stack(reading) : 0;
+		perf->any_chained |= perf->chained;
+		reading_push(reading, &perf->sample);
+	}
+	perf->state = BETWEEN;
+	perf->chained = false;
+	perf->latest = NULL;
+	reading->frames.count = 0;
+}
+
+static uint32_t task_of(struct perf *perf, const struct perf_header *header)
+{
+	const struct note *note = memo_find(&perf->tasks, header->who);
+	struct task task = { 0 };
+	uint32_t id;
+
+	if (note) {
+		memcpy(&id, note->data, sizeof(id));
+		return id;
+	}
+	if (span_empty(header->who))
+		return 0;
+	task.comm = span_string(perf_parse_task(header, &task), &perf->reading->text);
+	task.key = task.tid;
+	id = catalog_add_task(perf->reading->recording->catalog, &task);
+	memo_tidy(&perf->tasks);
+	memo_add(&perf->tasks, header->who, &id, sizeof(id));
+	return id;
+}
+
+static bool read_side_band(struct perf *perf, const struct perf_header *header)
+{
+	struct span tail = span_trim(header->tail);
+	uint64_t lost, *total = &perf->reading->recording->run.lost[LOSS_IMPORTED];
+
+	if (take_prefix(&tail, SIDE_BAND "LOST lost ") && take_number(&tail, &lost)) {
+		*total += MIN(lost, UINT64_MAX - *total);
+		return true;
+	}
+	return span_starts(header->event, SIDE_BAND) || span_starts(tail, SIDE_BAND);
+}
+
+static void start_sample(struct perf *perf, const struct perf_header *header)
+{
+	struct span frame;
+
+	end_sample(perf);
+	perf->reading->in_data = true;
+	perf->state = IN_OTHER;
+	if (read_side_band(perf, header) ||
+	    !perf_events_admit(&perf->events, perf->reading, header))
+		return;
+	perf->state = IN_SAMPLE;
+	perf->sample = (struct event){ .kind = EVENT_SAMPLE,
+				       .time = header->time,
+				       .task = task_of(perf, header),
+				       .cpu = header->cpu,
+				       .count = 1,
+				       .weight = header->has_period ? header->period : 1 };
+	frame = perf_tail_frame(header->tail);
+	if (!span_empty(frame))
+		add_line(perf, frame, memo_find(&perf->frames, frame));
+}
+
+static void settle_doubt(struct perf *perf, bool frame_follows)
+{
+	struct span line = { perf->doubt.data, perf->doubt.data + perf->doubt.length };
+	struct perf_header header;
+
+	if (perf->state != IN_DOUBT)
+		return;
+	perf->state = BETWEEN;
+	if (frame_follows) {
+		perf_parse_header(line, &header);
+		start_sample(perf, &header);
+	} else {
+		perf->reading->line--;
+		reading_reject(perf->reading, line);
+		perf->reading->line++;
+	}
+}
+
+static void read_frame(struct perf *perf, struct span line, struct note *note)
+{
+	struct span none = { line.start, line.start };
+	bool tabbed = *line.start == '\t';
+
+	settle_doubt(perf, true);
+	if (perf->state == BETWEEN && !perf->signs) {
+		start_sample(perf, &(struct perf_header){ none, none, none });
+		/* With neither a header nor a tab, it is a whole sample. */
+		if (!tabbed && !perf->after_blank && !perf->any_chained) {
+			add_line(perf, line, note);
+			end_sample(perf);
+			return;
+		}
+	}
+	if (perf->state == BETWEEN || perf->state == ADRIFT) {
+		reading_reject(perf->reading, line);
+		return;
+	}
+	/* What looked like a frame in the header was its payload. */
+	if (!perf->chained)
+		perf->reading->frames.count = 0;
+	perf->chained = true;
+	perf->untabbed |= !tabbed;
+	note = add_line(perf, line, note);
+	if (perf->latest)
+		perf->latest->next = note;
+	perf->latest = note;
+	follow_notes(perf);
+}
+
+static void read_comment(struct reading *reading, struct span line)
+{
+	struct run *run = &reading->recording->run;
+	char **fact = take_prefix(&line, "# hostname : ")   ? &run->host :
+		      take_prefix(&line, "# os release : ") ? &run->kernel :
+		      take_prefix(&line, "# arch : ")	    ? &run->arch :
+							      NULL;
+
+	if (fact && !*fact)
+		*fact = xstrdup(span_string(line, &reading->text));
+}
+
+/* A title may look like one, as in "Run 3 results:". */
+static bool is_header(const struct perf *perf, const struct perf_header *header)
+{
+	if (!perf->signs)
+		return header->signs || !span_empty(perf_tail_frame(header->tail));
+	return (header->signs & perf->signs) == perf->signs || span_find(header->tail, SIDE_BAND) ||
+	       (perf->reading->in_data && header->signs & SIGN_TIME);
+}
+
+static void read_other(struct perf *perf, struct span line)
+{
+	struct perf_header header;
+
+	settle_doubt(perf, false);
+	perf_parse_header(line, &header);
+	if (!span_starts(line, "# ") && is_header(perf, &header)) {
+		start_sample(perf, &header);
+	} else if (*line.start == '#') {
+		read_comment(perf->reading, line);
+	} else if (is_extra(line)) {
+		return;
+	} else if (!perf->signs && (perf->state == BETWEEN || !perf->chained)) {
+		end_sample(perf);
+		perf->state = IN_DOUBT;
+		perf->doubt.length = 0;
+		buffer_add(&perf->doubt, line.start, span_length(line));
+	} else {
+		reading_reject(perf->reading, line);
+		if (perf->after_blank && perf->chained) {
+			end_sample(perf);
+			perf->state = ADRIFT;
+		}
+	}
+}
+
+static void read_line(struct perf *perf, struct span raw)
+{
+	struct span line = { raw.start, span_trim(raw).end };
+	struct note *note = NULL;
+
+	if (span_empty(span_trim(line))) {
+		settle_doubt(perf, false);
+		if (!perf->signs)
+			end_sample(perf);
+		perf->after_blank = true;
+		return;
+	}
+	if (*line.start == '\t' || perf->untabbed)
+		note = memo_find(&perf->frames, raw);
+	if (note || is_frame(line))
+		read_frame(perf, raw, note);
+	else
+		read_other(perf, line);
+	perf->after_blank = false;
+}
+
+static uint8_t usual_signs(struct span preview)
+{
+	size_t counts[(SIGN_TIME | SIGN_EVENT) + 1] = { 0 };
+	uint8_t usual = SIGN_TIME | SIGN_EVENT;
+	struct span line;
+
+	while (preview_next(&preview, &line))
+		counts[signs_of(line)]++;
+	for (uint8_t signs = usual; signs; signs--)
+		if (counts[signs] > counts[usual])
+			usual = signs;
+	return counts[usual] ? usual : 0;
+}
+
+static void read_perf(struct reading *reading)
+{
+	struct perf perf = { reading, .signs = usual_signs(import_preview(reading->stream)) };
+	struct span line;
+
+	while (reading_next(reading, &line)) {
+		if (memo_tidy(&perf.frames))
+			perf.latest = NULL;
+		read_line(&perf, line);
+	}
+	reading->line++;
+	settle_doubt(&perf, false);
+	end_sample(&perf);
+	perf_events_finish(&perf.events, reading);
+	if (!perf.any_chained)
+		reading_remark(reading,
+			       "the samples have no call graphs; 'perf record -g' records them");
+	memo_free(&perf.frames);
+	memo_free(&perf.tasks);
+	buffer_free(&perf.doubt);
+}
+
+const struct importer perf_importer = { "perf script text", "samples", recognize, read_perf };
