@@ -1,0 +1,426 @@
+// SPDX-License-Identifier: GPL-2.0
+/* One perf event for whom it concerns, with a ring for each CPU and a thread that watches them. */
+#include "symbols/perf.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/eventfd.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "base/alloc.h"
+#include "base/message.h"
+#include "base/units.h"
+#include "capture/procfs.h"
+#include "symbols/proc.h"
+
+#define IDLE_MS 50
+#define HOTPLUG_CHECK_NS (100 * NS_PER_MS)
+
+/*
+ * A ring belongs to an idle event on ktrail itself, and the real events write into it. So it
+ * outlives the tasks and the CPU, and its descriptor never polls as hung up.
+ */
+struct ring {
+	uint32_t cpu;
+	int owner;
+	struct perf_event_mmap_page *page;
+	int event; /* the one for the whole CPU, or -1 */
+	ino_t plugged; /* see plug_number() */
+};
+
+struct perf {
+	struct perf_event_attr attr;
+	bool whole_cpus;
+	int cgroup;
+	ARRAY(struct ring) rings;
+	size_t ring_size;
+	ARRAY(int) task_events;
+	uint64_t lost_by_records;
+	uint64_t lost_by_events;
+	struct buffer wrapped;
+
+	pthread_t thread;
+	int stop_fd;
+	void (*wake)(void *context);
+	void *context;
+};
+
+long perf_setting(const char *name, long fallback)
+{
+	char path[96], text[32];
+
+	snprintf(path, sizeof(path), "/proc/sys/kernel/%s", name);
+	return procfs_read(path, text, sizeof(text)) ? strtol(text, NULL, 10) : fallback;
+}
+
+static int open_event(struct perf_event_attr *attr, pid_t pid, int cpu, unsigned long flags)
+{
+	int fd = syscall(SYS_perf_event_open, attr, pid, cpu, -1, flags | PERF_FLAG_FD_CLOEXEC);
+
+	if (fd >= 0 || errno != EINVAL || !attr->read_format)
+		return fd;
+	attr->read_format = 0; /* PERF_FORMAT_LOST came with 6.0 */
+	return syscall(SYS_perf_event_open, attr, pid, cpu, -1, flags | PERF_FLAG_FD_CLOEXEC);
+}
+
+static void close_rings(struct perf *perf)
+{
+	for (size_t i = 0; i < perf->rings.count; i++) {
+		struct ring *ring = &perf->rings.items[i];
+
+		if (ring->page)
+			munmap(ring->page, getpagesize() + perf->ring_size);
+		if (ring->owner >= 0)
+			close(ring->owner);
+		ring->page = NULL;
+		ring->owner = -1;
+	}
+}
+
+static int open_rings(struct perf *perf, bool prompt)
+{
+	struct perf_event_attr attr = {
+		.size = sizeof(attr),
+		.type = PERF_TYPE_SOFTWARE,
+		.config = PERF_COUNT_SW_DUMMY,
+		.disabled = 1,
+		.exclude_kernel = 1,
+		.watermark = 1,
+		.wakeup_watermark = prompt ? 1 : perf->ring_size / 8,
+		.use_clockid = perf->attr.use_clockid,
+		.clockid = perf->attr.clockid,
+	};
+
+	for (size_t i = 0; i < perf->rings.count; i++) {
+		struct ring *ring = &perf->rings.items[i];
+		void *memory;
+
+		ring->owner = open_event(&attr, 0, ring->cpu, 0);
+		if (ring->owner < 0)
+			return -1;
+		memory = mmap(NULL, getpagesize() + perf->ring_size, PROT_READ | PROT_WRITE,
+			      MAP_SHARED, ring->owner, 0);
+		if (memory == MAP_FAILED) {
+			errno = errno == EPERM ? ENOMEM : errno;
+			return -1;
+		}
+		ring->page = memory;
+	}
+	return 0;
+}
+
+static int make_rings(struct perf *perf, const struct whom *whom, bool prompt)
+{
+	size_t least = MAX(2 * perf->attr.sample_stack_user, 4U * getpagesize());
+	struct whom present = { 0 };
+	char list[4096];
+
+	if (!procfs_read("/sys/devices/system/cpu/present", list, sizeof(list)))
+		snprintf(list, sizeof(list), "0-%ld", sysconf(_SC_NPROCESSORS_CONF) - 1);
+	whom_parse_cpus(&present.cpus, "the present CPUs", list);
+	for (uint32_t cpu = 0; cpu < present.cpus.count * 32; cpu++)
+		if (whom_matches_cpu(&present, cpu) && whom_matches_cpu(whom, cpu))
+			array_push(&perf->rings, (struct ring){ cpu, .owner = -1, .event = -1 });
+	whom_release(&present);
+	while (perf->ring_size < least)
+		perf->ring_size *= 2;
+	while (open_rings(perf, prompt)) {
+		if (errno != ENOMEM || perf->ring_size / 2 < least)
+			return -1;
+		close_rings(perf);
+		perf->ring_size /= 2;
+	}
+	return 0;
+}
+
+static int attach(struct perf *perf, const struct ring *ring, pid_t pid, unsigned long flags)
+{
+	int fd = open_event(&perf->attr, pid, ring->cpu, flags);
+
+	if (fd >= 0 && ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, ring->owner)) {
+		close(fd);
+		return -1;
+	}
+	return fd;
+}
+
+static uint64_t stop_event(int fd)
+{
+	uint64_t count_and_lost[2] = { 0 };
+
+	ioctl(fd, PERF_EVENT_IOC_DISABLE, 0);
+	return read(fd, count_and_lost, sizeof(count_and_lost)) > 0 ? count_and_lost[1] : 0;
+}
+
+static void detach(struct perf *perf, int *fd)
+{
+	if (*fd < 0)
+		return;
+	perf->lost_by_events += stop_event(*fd);
+	close(*fd);
+	*fd = -1;
+}
+
+/* Changes whenever the CPU comes up, however briefly it was down: sysfs makes this folder anew. */
+static ino_t plug_number(uint32_t cpu)
+{
+	struct stat folder;
+	char path[64];
+
+	snprintf(path, sizeof(path), "/sys/devices/system/cpu/cpu%u/topology", cpu);
+	return stat(path, &folder) ? 0 : folder.st_ino;
+}
+
+/* The kernel drops a CPU's own events when it goes down, and does not bring them back. */
+static int attach_cpus(struct perf *perf)
+{
+	for (size_t i = 0; i < perf->rings.count; i++) {
+		struct ring *ring = &perf->rings.items[i];
+		ino_t plugged = plug_number(ring->cpu);
+
+		if (ring->event >= 0 && plugged == ring->plugged)
+			continue;
+		detach(perf, &ring->event);
+		ring->plugged = plugged;
+		ring->event = attach(perf, ring, perf->cgroup,
+				     perf->cgroup < 0 ? 0 : PERF_FLAG_PID_CGROUP);
+		if (ring->event < 0 && errno != ENODEV)
+			return -1;
+	}
+	return 0;
+}
+
+static int attach_task(struct perf *perf, pid_t tid, bool inherit)
+{
+	perf->attr.inherit = inherit;
+	for (size_t i = 0; i < perf->rings.count; i++) {
+		int fd = attach(perf, &perf->rings.items[i], tid, 0);
+
+		if (fd < 0)
+			return errno == ESRCH ? 0 : -1;
+		array_push(&perf->task_events, fd);
+	}
+	return 0;
+}
+
+static int attach_tasks(struct perf *perf, const struct whom *whom)
+{
+	u32_array threads = { 0 };
+	int status = 0;
+
+	for (size_t i = 0; i < whom->pids.count; i++)
+		proc_threads(whom->pids.items[i], &threads);
+	for (size_t i = 0; i < threads.count && !status; i++)
+		status = attach_task(perf, threads.items[i], true);
+	for (size_t i = 0; i < whom->tids.count && !status; i++)
+		if (!u32_array_has(&threads, whom->tids.items[i]))
+			status = attach_task(perf, whom->tids.items[i], whom->children);
+	array_free(&threads);
+	return status;
+}
+
+static int attach_scope(struct perf *perf, const struct perf_scope *scope)
+{
+	if (scope->command) {
+		perf->attr.disabled = perf->attr.enable_on_exec = 1;
+		return attach_task(perf, scope->command, true);
+	}
+	if (scope->whom->cgroup) {
+		perf->cgroup = whom_open_cgroup(scope->whom);
+		if (perf->cgroup < 0) {
+			errno = ECANCELED;
+			return -1;
+		}
+	} else if (whom_has_ids(scope->whom)) {
+		return attach_tasks(perf, scope->whom);
+	}
+	perf->whole_cpus = true;
+	return attach_cpus(perf);
+}
+
+struct perf *perf_open(const struct perf_event_attr *attr, const struct perf_scope *scope,
+		       size_t ring_size, bool prompt)
+{
+	struct perf *perf = xmalloc(sizeof(*perf));
+	struct rlimit files;
+	int error;
+
+	/* Each thread takes a descriptor for each CPU. */
+	if (!getrlimit(RLIMIT_NOFILE, &files))
+		setrlimit(RLIMIT_NOFILE, &(struct rlimit){ files.rlim_max, files.rlim_max });
+	*perf = (struct perf){ .attr = *attr, .cgroup = -1, .ring_size = ring_size, .stop_fd = -1 };
+	perf->attr.size = sizeof(*attr);
+	perf->attr.read_format = PERF_FORMAT_LOST;
+	perf->attr.use_clockid = scope->monotonic;
+	perf->attr.clockid = scope->monotonic ? CLOCK_MONOTONIC : 0;
+	if (!make_rings(perf, scope->whom, prompt) && !attach_scope(perf, scope))
+		return perf;
+	error = errno;
+	perf_close(perf);
+	errno = error;
+	return NULL;
+}
+
+static void explain_refusal(const struct perf_scope *scope)
+{
+	bool everyone = !scope->command && (scope->whom->cgroup || !whom_has_ids(scope->whom));
+	long paranoid = perf_setting("perf_event_paranoid", 2);
+
+	if (!geteuid())
+		msg_hint(
+			"root was refused: a container needs CAP_PERFMON, and a seccomp profile that allows perf_event_open");
+	else if (paranoid > 2)
+		msg_hint(
+			"kernel.perf_event_paranoid is %ld: use sudo, or set it to 2 for your own programs",
+			paranoid);
+	else if (everyone && paranoid > 0)
+		msg_hint(
+			"kernel.perf_event_paranoid is %ld: use sudo, or name your own program with -p or '-- CMD'",
+			paranoid);
+	else
+		msg_hint(
+			"use sudo: another user's process needs it, as do the kernel's stacks while kernel.perf_event_paranoid is above 1");
+}
+
+int perf_report(const struct perf_scope *scope)
+{
+	if (errno == ECANCELED)
+		return -1;
+	msg_errno("cannot open perf events");
+	if (errno == EACCES || errno == EPERM)
+		explain_refusal(scope);
+	else if (errno == ENOMEM)
+		msg_hint(
+			"their rings are locked memory: raise 'ulimit -l' or kernel.perf_event_mlock_kb");
+	else if (errno == EMFILE)
+		msg_hint(
+			"each thread takes a descriptor for each CPU: raise 'ulimit -Hn', or use --comm or --cgroup");
+	else if (errno == ENOSYS)
+		msg_hint("this kernel was built without CONFIG_PERF_EVENTS");
+	return -1;
+}
+
+static void *watch(void *argument)
+{
+	struct perf *perf = argument;
+	size_t count = perf->rings.count;
+	struct pollfd *fds = xcalloc(count + 1, sizeof(*fds));
+	uint64_t checked = monotonic_ns();
+
+	for (size_t i = 0; i < count; i++)
+		fds[i] = (struct pollfd){ perf->rings.items[i].owner, POLLIN };
+	fds[count] = (struct pollfd){ perf->stop_fd, POLLIN };
+	while (poll(fds, count + 1, IDLE_MS) <= 0 || !fds[count].revents) {
+		perf->wake(perf->context);
+		if (perf->whole_cpus && monotonic_ns() - checked >= HOTPLUG_CHECK_NS) {
+			attach_cpus(perf);
+			checked = monotonic_ns();
+		}
+	}
+	free(fds);
+	return NULL;
+}
+
+int perf_watch(struct perf *perf, void (*wake)(void *context), void *context)
+{
+	sigset_t all, before;
+	int error;
+
+	perf->wake = wake;
+	perf->context = context;
+	perf->stop_fd = eventfd(0, EFD_CLOEXEC);
+	if (perf->stop_fd < 0)
+		return msg_errno("cannot start a thread");
+	/* Signals must interrupt the main thread. */
+	sigfillset(&all);
+	pthread_sigmask(SIG_SETMASK, &all, &before);
+	error = pthread_create(&perf->thread, NULL, watch, perf);
+	pthread_sigmask(SIG_SETMASK, &before, NULL);
+	if (!error)
+		return 0;
+	close(perf->stop_fd);
+	perf->stop_fd = -1;
+	return msg_error("cannot start a thread: %s", strerror(error));
+}
+
+static const struct perf_event_header *record_at(struct perf *perf, const struct ring *ring,
+						 uint64_t position)
+{
+	const char *data = (const char *)ring->page + getpagesize();
+	size_t offset = position & (perf->ring_size - 1), room = perf->ring_size - offset;
+	const struct perf_event_header *record = (const void *)(data + offset);
+
+	if (record->size <= room)
+		return record;
+	perf->wrapped.length = 0;
+	buffer_add(&perf->wrapped, record, room);
+	buffer_add(&perf->wrapped, data, record->size - room);
+	return (const void *)perf->wrapped.data;
+}
+
+void perf_read(struct perf *perf, void (*take)(const struct perf_event_header *, void *context),
+	       void *context)
+{
+	for (size_t i = 0; i < perf->rings.count; i++) {
+		struct ring *ring = &perf->rings.items[i];
+		uint64_t head = __atomic_load_n(&ring->page->data_head, __ATOMIC_ACQUIRE);
+
+		for (uint64_t tail = ring->page->data_tail; tail < head;) {
+			const struct perf_event_header *record = record_at(perf, ring, tail);
+
+			if (record->type == PERF_RECORD_LOST)
+				__atomic_add_fetch(&perf->lost_by_records,
+						   ((const uint64_t *)(record + 1))[1],
+						   __ATOMIC_RELAXED);
+			else
+				take(record, context);
+			tail += record->size;
+			__atomic_store_n(&ring->page->data_tail, tail, __ATOMIC_RELEASE);
+		}
+	}
+}
+
+void perf_stop(struct perf *perf)
+{
+	if (perf->stop_fd >= 0) {
+		eventfd_write(perf->stop_fd, 1);
+		pthread_join(perf->thread, NULL);
+		close(perf->stop_fd);
+		perf->stop_fd = -1;
+	}
+	for (size_t i = 0; i < perf->rings.count; i++)
+		detach(perf, &perf->rings.items[i].event);
+	for (size_t i = 0; i < perf->task_events.count; i++)
+		detach(perf, &perf->task_events.items[i]);
+}
+
+/* A record of losses is written only with the next one that fits, so the last may never be. */
+uint64_t perf_lost(const struct perf *perf)
+{
+	uint64_t lost = __atomic_load_n(&perf->lost_by_records, __ATOMIC_RELAXED);
+
+	return perf->stop_fd >= 0 ? lost : MAX(lost, perf->lost_by_events);
+}
+
+void perf_close(struct perf *perf)
+{
+	if (!perf)
+		return;
+	perf_stop(perf);
+	close_rings(perf);
+	if (perf->cgroup >= 0)
+		close(perf->cgroup);
+	array_free(&perf->rings);
+	array_free(&perf->task_events);
+	buffer_free(&perf->wrapped);
+	free(perf);
+}

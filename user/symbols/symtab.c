@@ -1,0 +1,206 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The functions that a binary's symbol tables name. */
+#include "symbols/symtab.h"
+
+#include <string.h>
+
+#include "base/alloc.h"
+#include "symbols/arch.h"
+
+#define VERSION_HIDDEN 0x8000
+
+struct table {
+	Elf *elf;
+	GElf_Shdr header;
+	Elf_Data *data;
+};
+
+static bool open_table(struct table *table, Elf *elf, Elf_Scn *section)
+{
+	table->elf = elf;
+	return section && gelf_getshdr(section, &table->header) &&
+	       (table->data = elf_getdata(section, NULL));
+}
+
+static const char *table_string(const struct table *table, size_t offset)
+{
+	return elf_strptr(table->elf, table->header.sh_link, offset);
+}
+
+static const char *version_name(const struct table *definitions, unsigned int index)
+{
+	GElf_Verdef version;
+	GElf_Verdaux name;
+
+	for (size_t at = 0; gelf_getverdef(definitions->data, at, &version);
+	     at += version.vd_next) {
+		if (version.vd_ndx == index && !(version.vd_flags & VER_FLG_BASE) &&
+		    gelf_getverdaux(definitions->data, at + version.vd_aux, &name))
+			return table_string(definitions, name.vda_name);
+		if (!version.vd_next)
+			break;
+	}
+	return NULL;
+}
+
+/* Fills in the symbol if it names code. Labels in assembly have no type, and often no size. */
+static bool read_symbol(const struct table *table, const GElf_Sym *entry, struct symbol *symbol)
+{
+	int type = GELF_ST_TYPE(entry->st_info);
+	const char *name = table_string(table, entry->st_name), *at;
+	GElf_Shdr section;
+
+	if ((type != STT_FUNC && type != STT_GNU_IFUNC && type != STT_NOTYPE) || !name || !*name ||
+	    !gelf_getshdr(elf_getscn(table->elf, entry->st_shndx), &section) ||
+	    !(section.sh_flags & SHF_EXECINSTR) ||
+	    entry->st_value - section.sh_addr >= section.sh_size)
+		return false;
+	at = strchr(name, '@');
+	*symbol = (struct symbol){
+		.span = { entry->st_value, entry->st_size ? entry->st_value + entry->st_size :
+							    section.sh_addr + section.sh_size },
+		.name = name,
+		.sized = entry->st_size,
+		.exported = GELF_ST_BIND(entry->st_info) != STB_LOCAL,
+		.outdated = at && at[1] != '@',
+		.indirect = type == STT_GNU_IFUNC,
+	};
+	return true;
+}
+
+static void add_table(struct symtab *symtab, Elf *elf, const char *name)
+{
+	struct table table, versions, definitions;
+	struct symbol symbol;
+	GElf_Versym version;
+	GElf_Sym entry;
+	bool versioned;
+
+	if (!open_table(&table, elf, binary_section(elf, name)))
+		return;
+	versioned = table.header.sh_type == SHT_DYNSYM &&
+		    open_table(&versions, elf, binary_section(elf, ".gnu.version")) &&
+		    open_table(&definitions, elf, binary_section(elf, ".gnu.version_d"));
+	for (int i = 0; gelf_getsym(table.data, i, &entry); i++) {
+		if (!read_symbol(&table, &entry, &symbol))
+			continue;
+		if (versioned && gelf_getversym(versions.data, i, &version)) {
+			symbol.version = version_name(&definitions, version & ~VERSION_HIDDEN);
+			symbol.outdated = version & VERSION_HIDDEN;
+		}
+		array_push(&symtab->all, symbol);
+	}
+}
+
+/* Maps GOT slots to the dynamic symbols that fill them. */
+static void add_slots(struct map *slots, Elf *elf, const char *name)
+{
+	struct table table;
+	GElf_Rela entry;
+
+	if (!open_table(&table, elf, binary_section(elf, name)))
+		return;
+	for (int i = 0; gelf_getrela(table.data, i, &entry); i++)
+		if (GELF_R_SYM(entry.r_info))
+			map_set(slots, entry.r_offset, GELF_R_SYM(entry.r_info));
+}
+
+static void add_stubs(struct symtab *symtab, Elf *elf, const struct map *slots, const char *name)
+{
+	struct table code, names;
+	size_t size;
+
+	if (!open_table(&code, elf, binary_section(elf, name)) ||
+	    !open_table(&names, elf, binary_section(elf, ".dynsym")))
+		return;
+	size = code.header.sh_entsize ?: 16;
+	for (size_t at = 0; size <= code.data->d_size - at; at += size) {
+		struct symbol stub = { .sized = true, .stub = true };
+		uint64_t start = code.header.sh_addr + at;
+		uint32_t index = map_get(slots, arch_plt_slot((uint8_t *)code.data->d_buf + at,
+							      size, start));
+		GElf_Sym entry;
+
+		stub.span = (struct span){ start, start + size };
+		if (index && gelf_getsym(names.data, index, &entry))
+			stub.name = table_string(&names, entry.st_name);
+		if (stub.name)
+			array_push(&symtab->all, stub);
+	}
+}
+
+static void add_plt(struct symtab *symtab, Elf *elf)
+{
+	struct map slots = { 0 };
+
+	add_slots(&slots, elf, ".rela.plt");
+	add_slots(&slots, elf, ".rela.dyn");
+	add_stubs(symtab, elf, &slots, ".plt");
+	add_stubs(symtab, elf, &slots, ".plt.sec");
+	add_stubs(symtab, elf, &slots, ".plt.got");
+	map_free(&slots);
+}
+
+/* Lower for the name that a programmer would have written: read, not __GI___libc_read. */
+static size_t obscurity(const struct symbol *symbol)
+{
+	return (size_t)!symbol->sized << 30 | (size_t)!symbol->exported << 29 |
+	       (size_t)symbol->outdated << 28 | MIN(strspn(symbol->name, "_"), 7) << 24 |
+	       strcspn(symbol->name, "@");
+}
+
+static int compare_symbols(const void *left, const void *right)
+{
+	const struct symbol *a = left, *b = right;
+
+	if (a->span.start != b->span.start)
+		return span_compare(a, b);
+	if (obscurity(a) != obscurity(b))
+		return obscurity(a) < obscurity(b) ? -1 : 1;
+	return strcmp(a->name, b->name);
+}
+
+static void choose_best(struct symtab *symtab)
+{
+	for (size_t i = 0; i < symtab->all.count; i++) {
+		const struct symbol *symbol = &symtab->all.items[i];
+		const struct symbol *last = symtab->best.count ? array_last(&symtab->best) : NULL;
+
+		/* What starts inside a function of known size is a label or an alias of it. */
+		if (!last ||
+		    symbol->span.start >= (last->sized ? last->span.end : last->span.start + 1))
+			array_push(&symtab->best, *symbol);
+	}
+}
+
+const struct symtab *symtab_of(struct binary *binary)
+{
+	struct symtab *symtab = binary->symtab;
+
+	if (symtab)
+		return symtab;
+	symtab = binary->symtab = xcalloc(1, sizeof(*symtab));
+	add_table(symtab, binary->elf, ".dynsym");
+	add_table(symtab,
+		  binary_section(binary->elf, ".symtab") ? binary->elf : binary_debug_file(binary),
+		  ".symtab");
+	if (binary->header.e_machine == ARCH_MACHINE)
+		add_plt(symtab, binary->elf);
+	array_sort(&symtab->all, compare_symbols);
+	choose_best(symtab);
+	return symtab;
+}
+
+void symtab_free(struct symtab *symtab)
+{
+	if (!symtab)
+		return;
+	array_free(&symtab->all);
+	array_free(&symtab->best);
+	free(symtab);
+}
+
+const struct symbol *symtab_find(struct binary *binary, uint64_t address)
+{
+	return span_find(&symtab_of(binary)->best, address);
+}

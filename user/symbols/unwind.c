@@ -1,0 +1,244 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Finds the frames of a user stack. */
+#include "symbols/unwind.h"
+
+#define MAX_STEPS 4096
+#define PROLOGUE_SIZE 64
+#define PYTHON_PREFIX "py::"
+
+static struct step look_up(struct unwinder *unwinder, uint64_t address, bool returns)
+{
+	struct step step = { address, returns };
+	struct images *images = tracker_lock(unwinder->tracker);
+	struct location location = image_locate(unwinder->image, address - returns, unwinder->time);
+
+	tracker_unlock(unwinder->tracker);
+	step.mapped = location.mapped;
+	if (location.binary)
+		step.place = place_at(unwinder->places, location.binary, location.offset);
+	if (step.place && step.place->loaded)
+		return step;
+	tracker_lock(unwinder->tracker);
+	if (image_find_generated(images, unwinder->image, address - returns, &step.generated))
+		step.mapped = true;
+	else
+		step.generated.name = NULL;
+	tracker_unlock(unwinder->tracker);
+	return step;
+}
+
+/* Adds a caller, unless its address is no code at all. */
+static bool add_step(struct unwinder *unwinder, uint64_t address, bool returns)
+{
+	struct step step = look_up(unwinder, address, returns);
+
+	if (step.mapped)
+		array_push(&unwinder->steps, step);
+	return step.mapped;
+}
+
+/* Whether an address follows a call. @callee is where that leads, if the instruction says. */
+static bool follows_call(struct unwinder *unwinder, uint64_t address, uint64_t *callee)
+{
+	struct step step = look_up(unwinder, address, true);
+	const struct place *place = step.place;
+	const uint8_t *code = NULL;
+	int64_t distance;
+
+	if (place && place->loaded && binary_load(place->binary))
+		code = binary_bytes(place->binary, place->address + 1 - ARCH_CALL_SIZE,
+				    ARCH_CALL_SIZE);
+	if (!code || !arch_ends_in_call(code, &distance))
+		return false;
+	*callee = distance ? address + distance : 0;
+	return true;
+}
+
+static void return_through(struct unwinder *unwinder, uint64_t slot)
+{
+	uint64_t address = 0;
+
+	stack_copy_read(&unwinder->copy, slot, &address);
+	registers_set(&unwinder->registers, REG_IP, address);
+	registers_set(&unwinder->registers, REG_SP, slot + WORD_SIZE);
+}
+
+static bool try_slot(struct unwinder *unwinder, uint64_t slot)
+{
+	uint64_t address, callee;
+
+	if (!stack_copy_read(&unwinder->copy, slot, &address) ||
+	    !follows_call(unwinder, address, &callee))
+		return false;
+	return_through(unwinder, slot);
+	return true;
+}
+
+static bool try_frame_pointer(struct unwinder *unwinder)
+{
+	struct registers *registers = &unwinder->registers;
+	uint64_t frame = registers->value[REG_FP], next, address;
+
+	if (!registers_have(registers, REG_FP) || frame < registers->value[REG_SP] ||
+	    !stack_copy_read(&unwinder->copy, frame, &next) ||
+	    !stack_copy_read(&unwinder->copy, frame + WORD_SIZE, &address) ||
+	    !look_up(unwinder, address, true).mapped)
+		return false;
+	registers->known = 0;
+	registers_set(registers, REG_FP, next);
+	return_through(unwinder, frame + WORD_SIZE);
+	return true;
+}
+
+/*
+ * CPython's trampoline takes one word of stack, calls the interpreter and returns. The word is
+ * padding, or in some builds the frame pointer. At either end it is not there.
+ */
+static bool leave_python(struct unwinder *unwinder, const struct step *step)
+{
+	struct registers *registers = &unwinder->registers;
+	uint64_t sp = registers->value[REG_SP];
+	bool bare = !step->returns && (step->address == step->generated.span.start ||
+				       step->address == step->generated.span.end - 1);
+
+	if (registers_have(registers, REG_FP) && registers->value[REG_FP] == sp && !bare)
+		return try_frame_pointer(unwinder);
+	return (!bare && try_slot(unwinder, sp + WORD_SIZE)) || try_slot(unwinder, sp);
+}
+
+static bool leave_without_rule(struct unwinder *unwinder, const struct step *step)
+{
+	const char *name = step->generated.name;
+	uint64_t sp = unwinder->registers.value[REG_SP];
+
+	if (name && !strncmp(name, PYTHON_PREFIX, strlen(PYTHON_PREFIX)))
+		return leave_python(unwinder, step);
+	/* Code without rules that has not touched the stack: assembly, or a function's first byte. */
+	if (!step->returns && step->place && try_slot(unwinder, sp))
+		return true;
+	return try_frame_pointer(unwinder) ||
+	       try_slot(unwinder, sp + (step->returns ? WORD_SIZE : 0));
+}
+
+/*
+ * /proc gives no frame pointer. The frame ends where the prologue says, or, if the function has
+ * taken more, at the first return address that follows a call of this very function.
+ */
+static void recover_frame_pointer(struct unwinder *unwinder, const struct step *step)
+{
+	const struct place *place = step->place;
+	uint64_t start = step->address - step->returns - (place->address - place->function);
+	uint64_t first, address, callee;
+	const uint8_t *code;
+
+	if (!place->function || !binary_load(place->binary))
+		return;
+	code = binary_bytes(place->binary, place->function, PROLOGUE_SIZE);
+	if (!code)
+		return;
+	first = unwinder->registers.value[REG_SP] + arch_frame_size(code, PROLOGUE_SIZE);
+	for (uint64_t slot = first; stack_copy_read(&unwinder->copy, slot, &address);
+	     slot += WORD_SIZE) {
+		if (follows_call(unwinder, address, &callee) &&
+		    (slot == first || callee == start)) {
+			registers_set(&unwinder->registers, REG_FP,
+				      slot + WORD_SIZE - place->rule.offset);
+			return;
+		}
+	}
+}
+
+static bool uses_frame_pointer(const struct cfi_rule *rule)
+{
+	return rule->kind == CFI_PLAIN && rule->base == REG_FP;
+}
+
+static bool leave(struct unwinder *unwinder, const struct step *step)
+{
+	const struct cfi_rule *rule = step->place ? &step->place->rule : NULL;
+
+	if (!rule || rule->kind == CFI_NONE)
+		return !(rule && step->place->outermost) && leave_without_rule(unwinder, step);
+	if (uses_frame_pointer(rule) && !registers_have(&unwinder->registers, REG_FP))
+		recover_frame_pointer(unwinder, step);
+	return cfi_step(rule, &unwinder->copy, &unwinder->registers);
+}
+
+/* Stripped, the C library has no names for the functions that call main() and start threads. */
+static bool seems_whole(const struct unwinder *unwinder, bool by_frame_pointers)
+{
+	const struct step *last = array_last(&unwinder->steps);
+
+	if (!last->place)
+		return false;
+	return last->place->outermost ||
+	       (by_frame_pointers && last->returns && !last->place->binary->debug &&
+		!strncmp(last->place->binary->name, "libc.so", strlen("libc.so")));
+}
+
+static bool follow_chain(struct unwinder *unwinder, const struct user_stack *user, uint32_t first)
+{
+	for (uint32_t i = first; i < user->count; i++)
+		if (!add_step(unwinder, user->addresses[i], true))
+			return seems_whole(unwinder, true);
+	return !user->cut && seems_whole(unwinder, true);
+}
+
+/* The copy has run out. If the last frame is a link of the kernel's chain, that goes on from it. */
+static bool join_chain(struct unwinder *unwinder, const struct user_stack *user)
+{
+	const struct place *place = array_last(&unwinder->steps)->place;
+	uint64_t link = user->registers->value[REG_FP];
+
+	if ((place && place->rule.kind != CFI_NONE && !uses_frame_pointer(&place->rule)) ||
+	    !registers_have(&unwinder->registers, REG_FP))
+		return false;
+	for (uint32_t i = 1; i < user->count; i++) {
+		if (link == unwinder->registers.value[REG_FP])
+			return follow_chain(unwinder, user, i);
+		if (!stack_copy_read(&unwinder->copy, link, &link))
+			break;
+	}
+	return false;
+}
+
+static bool follow_rules(struct unwinder *unwinder, const struct user_stack *user)
+{
+	unwinder->registers = *user->registers;
+	unwinder->copy =
+		(struct stack_copy){ user->registers->value[REG_SP], user->bytes, user->size };
+	while (unwinder->steps.count < MAX_STEPS) {
+		struct step step = *array_last(&unwinder->steps);
+
+		if (!leave(unwinder, &step))
+			return seems_whole(unwinder, false) || join_chain(unwinder, user);
+		if (!add_step(unwinder, unwinder->registers.value[REG_IP],
+			      !step.place || !step.place->rule.signal))
+			return seems_whole(unwinder, false);
+	}
+	return false;
+}
+
+static void find_image(struct unwinder *unwinder, uint32_t pid, uint64_t ip)
+{
+	struct images *images = tracker_lock(unwinder->tracker);
+	struct image *image = images_find(images, pid, unwinder->time);
+
+	/* perf tells nothing more of a process once it has run a set-user-id program. */
+	if (!image->replaced && image->scan_round <= images->round &&
+	    !image_locate(image, ip, unwinder->time).mapped)
+		images_scan(images, pid, unwinder->time);
+	unwinder->image = image;
+	tracker_unlock(unwinder->tracker);
+}
+
+bool unwind(struct unwinder *unwinder, uint32_t pid, uint64_t time, const struct user_stack *user)
+{
+	uint64_t ip = user->registers ? user->registers->value[REG_IP] : user->addresses[0];
+
+	unwinder->time = time;
+	unwinder->steps.count = 0;
+	find_image(unwinder, pid, ip);
+	array_push(&unwinder->steps, look_up(unwinder, ip, false));
+	return user->registers ? follow_rules(unwinder, user) : follow_chain(unwinder, user, 1);
+}
