@@ -1,0 +1,192 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The kind proc: samples every thread's state, syscall and stack from /proc, running or not. */
+#include <stdio.h>
+
+#include "base/text.h"
+#include "profile/census.h"
+#include "profile/sampling.h"
+#include "profile/snapshot.h"
+#include "profile/states.h"
+#include "profile/syscalls.h"
+
+#define DEFAULT_FREQUENCY 49
+/* Fewer missed rounds than this are not worth a remark. */
+#define MISSED_PERCENT 10
+
+/* A thread that has not run since is still where it was. */
+struct memory {
+	uint64_t progress;
+	char state;
+	bool has_user_stack;
+	bool cut;
+	uint32_t stack;
+	uint64_t layout; /* if it is a process: see struct proc_stat */
+};
+
+struct proc_sampler {
+	struct sampling sampling;
+	struct census census;
+	ARRAY(struct memory) memories;
+	struct map by_tid;
+	ARRAY(struct frame) frames;
+	uint64_t rounds;
+	bool refused;
+};
+
+static struct memory *memory_of(struct proc_sampler *proc, uint32_t tid)
+{
+	if (!map_get(&proc->by_tid, tid)) {
+		array_push(&proc->memories, (struct memory){ 0 });
+		map_set(&proc->by_tid, tid, proc->memories.count);
+	}
+	return &proc->memories.items[map_get(&proc->by_tid, tid) - 1];
+}
+
+static void add_mark(struct proc_sampler *proc, const char *prefix, const char *word)
+{
+	char name[64];
+	struct func mark = { name, "", SPACE_MARK };
+
+	snprintf(name, sizeof(name), "[%s%s]", prefix, word);
+	array_push(&proc->frames,
+		   (struct frame){ catalog_add_func(proc->sampling.catalog, &mark) });
+}
+
+/* The state and the syscall go outermost, so that pictures and reports group by them first. */
+static uint32_t mark_stack(struct proc_sampler *proc, const struct snapshot *snapshot)
+{
+	struct catalog *catalog = proc->sampling.catalog;
+	const struct stack *stack = snapshot->stack ? catalog_stack(catalog, snapshot->stack) :
+						      NULL;
+
+	proc->frames.count = 0;
+	for (uint32_t i = 0; stack && i < stack->count; i++)
+		array_push(&proc->frames, stack->frames[i]);
+	if (stack && stack->cut)
+		add_mark(proc, "", "cut");
+	if (snapshot->syscall >= 0)
+		add_mark(proc, "sys:", syscall_name(snapshot->syscall).text);
+	add_mark(proc, "", state_of_letter(snapshot->stat.state)->name);
+	return catalog_add_stack(catalog,
+				 &(struct stack){ proc->frames.items, proc->frames.count });
+}
+
+static bool is_wanted(const struct profile_plan *plan, const struct proc_stat *stat)
+{
+	uint32_t states = plan->states ?: ~(uint32_t)(STATE_IDLE | STATE_PARKED | STATE_ZOMBIE);
+	struct whom names = { .comms = plan->rule.whom.comms };
+
+	if (plan->idle)
+		states |= STATE_IDLE | STATE_PARKED;
+	return states & state_of_letter(stat->state)->bit &&
+	       whom_matches_cpu(&plan->rule.whom, stat->cpu) &&
+	       whom_matches_task(&names, &(struct task){ .comm = stat->comm });
+}
+
+static uint32_t find_stack(struct proc_sampler *proc, struct thread_id id, uint64_t time,
+			   const struct proc_stat *stat)
+{
+	struct sampling *sampling = &proc->sampling;
+	struct snapshot_tools tools = { &sampling->kernel, sampling->symbols,
+					&sampling->plan->stack };
+	uint64_t progress = snapshot_progress(id.pid, id.tid);
+	struct memory *memory = memory_of(proc, id.tid);
+	struct snapshot snapshot;
+
+	if (progress && progress == memory->progress && stat->state == memory->state) {
+		symbols_count(sampling->symbols, memory->cut, memory->has_user_stack);
+		return memory->stack;
+	}
+	if (stat->state != 'R' && tools.options->stacks != STACKS_KERNEL &&
+	    memory_of(proc, id.pid)->layout != stat->layout) {
+		memory_of(proc, id.pid)->layout = stat->layout;
+		symbols_rescan(sampling->symbols, id.pid, time);
+	}
+	if (!snapshot_take(&tools, id.pid, id.tid, time, &snapshot) ||
+	    !is_wanted(sampling->plan, &snapshot.stat))
+		return 0;
+	proc->refused |= snapshot.refused;
+	memory = memory_of(proc, id.tid);
+	memory->progress = progress;
+	memory->state = snapshot.stat.state;
+	memory->has_user_stack = snapshot.has_user_stack;
+	memory->cut = snapshot.stack && catalog_stack(sampling->catalog, snapshot.stack)->cut;
+	memory->stack = mark_stack(proc, &snapshot);
+	return memory->stack;
+}
+
+static void sample_thread(struct proc_sampler *proc, struct thread_id id, uint64_t time)
+{
+	struct sampling *sampling = &proc->sampling;
+	struct proc_stat stat;
+	struct task task = { id.tid, id.pid, id.tid, stat.comm };
+	uint32_t stack;
+
+	if (!proc_stat(id.pid, id.tid, &stat) || !is_wanted(sampling->plan, &stat))
+		return;
+	stack = find_stack(proc, id, time, &stat);
+	if (stack)
+		sampling_add(sampling, time, catalog_add_task(sampling->catalog, &task), stat.cpu,
+			     stack);
+}
+
+static void add_notes(struct proc_sampler *proc)
+{
+	struct sampling *sampling = &proc->sampling;
+	uint64_t due = proc->rounds + sampling->missed_periods;
+
+	if (proc->refused)
+		buffer_puts(
+			&sampling->notes,
+			"some threads show no syscall or user stack: reading theirs takes sudo\n");
+	if (sampling->missed_periods * 100 > due * MISSED_PERCENT)
+		buffer_printf(
+			&sampling->notes,
+			"there was time for only %s of %s rounds of samples; lower -F, or name fewer threads\n",
+			format_count(proc->rounds).text, format_count(due).text);
+}
+
+static void collect(struct sampling *sampling, bool last)
+{
+	struct proc_sampler *proc = container_of(sampling, struct proc_sampler, sampling);
+	uint64_t time = monotonic_ns();
+
+	if (last) {
+		add_notes(proc);
+		return;
+	}
+	proc->rounds++;
+	symbols_sync(sampling->symbols);
+	census_take(&proc->census);
+	for (size_t i = 0; i < proc->census.threads.count && sampling_wants(sampling, time); i++)
+		sample_thread(proc, proc->census.threads.items[i], time);
+}
+
+static int start(struct sampling *sampling)
+{
+	struct proc_sampler *proc = container_of(sampling, struct proc_sampler, sampling);
+
+	sampling->symbols = symbols_open(sampling->catalog, &sampling->plan->stack.symbols, NULL);
+	return census_init(&proc->census, &sampling->scope);
+}
+
+static void release(struct sampling *sampling)
+{
+	struct proc_sampler *proc = container_of(sampling, struct proc_sampler, sampling);
+
+	census_release(&proc->census);
+	array_free(&proc->memories);
+	map_free(&proc->by_tid);
+	array_free(&proc->frames);
+}
+
+int profile_proc(struct profile_plan *plan, struct sink *sink, struct profile_result *result)
+{
+	struct proc_sampler proc = {
+		.sampling = { start, collect, release,
+			      NS_PER_S / (plan->frequency ?: DEFAULT_FREQUENCY) },
+	};
+
+	result->why_empty = "no thread matched while ktrail looked";
+	return sampling_run(&proc.sampling, plan, sink, result);
+}
