@@ -222,8 +222,9 @@ static void take_sample(struct cpu_sampler *cpu, const struct sample_record *rec
 			      sample.kernel_cut);
 	stack = symbols_stack(sampling->symbols, record->pid, record->time, kernel,
 			      catalog_task(sampling->catalog, task)->pid ? &sample.user : NULL, 1);
-	sampling_add(sampling, record->time, task, record->cpu,
-		     stack ?: side_stack(sampling->catalog, record));
+	sampling_add(sampling,
+		     (struct event){ record->time, task, record->cpu, .count = 1,
+				     .stack = stack ?: side_stack(sampling->catalog, record) });
 	hold_if_unnamed(cpu, kernel);
 }
 

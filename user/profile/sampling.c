@@ -19,21 +19,17 @@ bool sampling_wants(const struct sampling *sampling, uint64_t time)
 	       (!rule->duration || (int64_t)(time - sampling->run.start) < (int64_t)rule->duration);
 }
 
-void sampling_add(struct sampling *sampling, uint64_t time, uint32_t task, uint32_t cpu,
-		  uint32_t stack)
+void sampling_add(struct sampling *sampling, struct event sample)
 {
-	if (!sampling_wants(sampling, time))
+	uint64_t limit = sampling->plan->rule.count ?: UINT64_MAX;
+
+	if (!sampling_wants(sampling, sample.time))
 		return;
-	array_push(&sampling->events, (struct event){
-					      .kind = EVENT_SAMPLE,
-					      .time = MAX(time, sampling->run.start),
-					      .task = task,
-					      .cpu = cpu,
-					      .stack = stack,
-					      .count = 1,
-					      .weight = 1,
-				      });
-	sampling->samples++;
+	sample.kind = EVENT_SAMPLE;
+	sample.time = MAX(sample.time, sampling->run.start);
+	sample.weight = sample.count = MIN(sample.count, limit - sampling->samples);
+	array_push(&sampling->events, sample);
+	sampling->samples += sample.count;
 }
 
 static void describe_run(struct sampling *sampling)
@@ -124,10 +120,8 @@ static void follow(struct sampling *sampling)
 		uint64_t now = monotonic_ns();
 
 		if (now >= due) {
-			uint64_t missed = (now - due) / sampling->period;
-
-			sampling->missed_periods += missed;
-			due += (missed + 1) * sampling->period;
+			sampling->periods = (now - due) / sampling->period + 1;
+			due += sampling->periods * sampling->period;
 			collect(sampling, false);
 		}
 		if (now >= next_tick && !sampling->sink_status) {
@@ -169,8 +163,6 @@ static int feed(struct sampling *sampling, struct profile_result *result)
 	result->samples = sampling->samples;
 	status = finish_command(sampling);
 	losses_report(&sampling->run);
-	for (char *rest = sampling->run.remarks, *line; (line = strsep(&rest, "\n")) && *line;)
-		msg_warning("%s", line);
 	return sampling->sink_status < 0 ? -1 : status;
 }
 

@@ -25,7 +25,7 @@ struct sampling {
 	struct kernel_names kernel;
 	struct run run;
 	struct buffer notes; /* the sampler's own lines for run.remarks */
-	uint64_t missed_periods;
+	uint64_t periods; /* since the last collection: 1 unless ktrail is late */
 
 	struct sink *sink;
 	int sink_status;
@@ -44,7 +44,7 @@ int sampling_run(struct sampling *sampling, struct profile_plan *plan, struct si
 /* Whether a sample from that time would still be within the limits. */
 bool sampling_wants(const struct sampling *sampling, uint64_t time);
 
-void sampling_add(struct sampling *sampling, uint64_t time, uint32_t task, uint32_t cpu,
-		  uint32_t stack);
+/* Give its time, task, CPU, count and stack. */
+void sampling_add(struct sampling *sampling, struct event sample);
 
 #endif

@@ -10,8 +10,6 @@
 #include "profile/syscalls.h"
 
 #define DEFAULT_FREQUENCY 49
-/* Fewer missed rounds than this are not worth a remark. */
-#define MISSED_PERCENT 10
 
 /* A thread that has not run since is still where it was. */
 struct memory {
@@ -30,6 +28,7 @@ struct proc_sampler {
 	struct map by_tid;
 	ARRAY(struct frame) frames;
 	uint64_t rounds;
+	uint64_t rounds_due;
 	bool refused;
 };
 
@@ -125,25 +124,27 @@ static void sample_thread(struct proc_sampler *proc, struct thread_id id, uint64
 	if (!proc_stat(id.pid, id.tid, &stat) || !is_wanted(sampling->plan, &stat))
 		return;
 	stack = find_stack(proc, id, time, &stat);
+	/* A late round stands for those that it replaces, so that shares of time stay right. */
 	if (stack)
-		sampling_add(sampling, time, catalog_add_task(sampling->catalog, &task), stat.cpu,
-			     stack);
+		sampling_add(sampling,
+			     (struct event){ time, catalog_add_task(sampling->catalog, &task),
+					     stat.cpu, .count = sampling->periods,
+					     .stack = stack });
 }
 
 static void add_notes(struct proc_sampler *proc)
 {
 	struct sampling *sampling = &proc->sampling;
-	uint64_t due = proc->rounds + sampling->missed_periods;
 
 	if (proc->refused)
 		buffer_puts(
 			&sampling->notes,
 			"some threads show no syscall or user stack: reading theirs takes sudo\n");
-	if (sampling->missed_periods * 100 > due * MISSED_PERCENT)
+	if (proc->rounds * 2 < proc->rounds_due)
 		buffer_printf(
 			&sampling->notes,
-			"there was time for only %s of %s rounds of samples; lower -F, or name fewer threads\n",
-			format_count(proc->rounds).text, format_count(due).text);
+			"there was time for only %s of %s rounds, which stand for the rest; lower -F, or name fewer threads\n",
+			format_count(proc->rounds).text, format_count(proc->rounds_due).text);
 }
 
 static void collect(struct sampling *sampling, bool last)
@@ -156,6 +157,7 @@ static void collect(struct sampling *sampling, bool last)
 		return;
 	}
 	proc->rounds++;
+	proc->rounds_due += sampling->periods;
 	symbols_sync(sampling->symbols);
 	census_take(&proc->census);
 	for (size_t i = 0; i < proc->census.threads.count && sampling_wants(sampling, time); i++)
