@@ -23,7 +23,7 @@ PACKAGE_LIBS = $(shell $(PKG_CONFIG) --libs $(PACKAGES))
 BASE_CFLAGS := -std=gnu11 -D_GNU_SOURCE -Wall -Wextra -Wno-missing-field-initializers $(if $(filter 1,$(WERROR)),-Werror)
 USER_CFLAGS = $(BASE_CFLAGS) -Iuser -Imodule/uapi -DKTRAIL_VERSION='"$(KTRAIL_VERSION)"' \
 	$(PACKAGE_CFLAGS) $(CPPFLAGS) $(CFLAGS)
-USER_LIBS = $(PACKAGE_LIBS) -liberty -lm $(LDLIBS)
+USER_LIBS = $(PACKAGE_LIBS) -liberty -lm -ldl -pthread $(LDLIBS)
 SANITIZE := -O1 -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 
 USER_SOURCES := $(sort $(shell find user -name '*.c' 2>/dev/null))
@@ -122,5 +122,6 @@ clean:
 		Module.symvers modules.order
 	@find module \( -name '*.o' -o -name '.*.cmd' -o -name '.*.d' \) -delete
 
+-include tests/programs/programs.mk
 -include $(wildcard $(patsubst %.o,%.d,$(USER_OBJECTS) $(WORKLOAD_OBJECTS) $(UNIT_SHARED)) \
 	$(BUILD)/san/tests/unit/*.d)
