@@ -1,99 +1,82 @@
 // SPDX-License-Identifier: GPL-2.0
-/* ktrail flame: draws a recording as a flame graph. */
+/* ktrail flame: draws a flame graph, as an SVG or a web page. */
 #include "commands/flame.h"
 
-#include <strings.h>
-
-#include "base/message.h"
-#include "commands/input.h"
-#include "views/flame.h"
+#include "commands/picture.h"
 
 struct settings {
-	const char *output;
-	enum weight weight;
-	struct flame_options flame;
+	struct gather_settings gather;
+	struct picture_settings picture;
 };
-
-static int draw(struct viewing *viewing, struct profile *profile,
-		const struct flame_options *options)
-{
-	if (viewing->output.terminal)
-		return msg_error("an SVG is of no use on a terminal; add -o flame.svg");
-	if (viewing_merge(viewing, profile))
-		return -1;
-	viewing_remark(viewing);
-	if (!profile->calls && !profile->sampled)
-		return msg_error("there is nothing to draw");
-	if (!profile->nodes.items[0].total)
-		return msg_error("no call has a known duration; --weight calls draws their number");
-	flame_print(profile, &viewing->recording.run, options, &viewing->output);
-	return 0;
-}
-
-static int run_with(const struct settings *settings, const struct arguments *arguments)
-{
-	struct viewing viewing;
-	struct profile profile;
-	int status;
-
-	if (viewing_open(&viewing, &flame_command, arguments, settings->output))
-		return -1;
-	profile_init(&profile, settings->weight);
-	status = draw(&viewing, &profile, &settings->flame);
-	profile_free(&profile);
-	return viewing_close(&viewing, status);
-}
 
 static int run(int argc, char **argv)
 {
 	struct settings settings = { 0 };
 	struct arguments arguments = command_parse(&flame_command, argc, argv, &settings);
 
-	return run_with(&settings, &arguments);
+	if (settings.gather.merging.in_order && settings.picture.flame.reverse)
+		command_misuse(
+			&flame_command,
+			"--flamechart keeps stacks apart and --reverse merges them; choose one");
+	return picture_draw(&settings.gather, &settings.picture, &arguments);
 }
 
 bool flame_is_picture(const char *path)
 {
-	const char *suffix = strrchr(path, '.') ?: "";
-
-	return !strcasecmp(suffix, ".svg") || !strcasecmp(suffix, ".html");
+	return picture_format_of(path) != PICTURE_UNKNOWN;
 }
 
 int flame_draw_file(const char *input, const char *picture)
 {
+	struct settings settings = { .gather.output = picture };
 	char *operands[] = { (char *)input };
 
-	return run_with(&(struct settings){ .output = picture },
-			&(struct arguments){ .operands = operands, .count = 1 });
+	return picture_draw(&settings.gather, &settings.picture,
+			    &(struct arguments){ .operands = operands, .count = 1 });
+}
+
+static int set_format(void *field, const char *option, const char *value)
+{
+	int choice = option_choose(option, value, (const char *[]){ "svg", "html", NULL });
+
+	*(enum picture_format *)field = PICTURE_SVG + choice;
+	return MIN(choice, 0);
 }
 
 static const struct option_spec options[] = {
-	{ "title", 0, "TEXT", "the picture's heading", option_string,
-	  offsetof(struct flame_options, title) },
+	{ "format", 0, "FORMAT", "svg or html (default: html if the output's name ends so)",
+	  set_format, offsetof(struct settings, picture.format) },
+	{ "flamechart", 0, NULL, "keep each thread's stacks in order of time", option_flag,
+	  offsetof(struct settings, gather.merging.in_order) },
 	{ 0 },
 };
 
 static const struct option_group groups[] = {
-	{ "Options", output_options, offsetof(struct settings, output) },
-	{ "Options", weight_options, offsetof(struct settings, weight) },
-	{ "Options", options, offsetof(struct settings, flame) },
+	GATHER_GROUP("The picture", output_options, output),
+	{ "The picture", options, 0 },
+	{ "The picture", picture_options, offsetof(struct settings, picture) },
+	GATHER_GROUPS,
 	{ 0 },
 };
 
 static const struct example examples[] = {
 	{ "ktrail flame -o flame.svg", "where the time went" },
-	{ "ktrail flame --weight calls --title 'Who reads' -o calls.svg",
-	  "which paths are taken most" },
+	{ "ktrail flame -o calls.html", "the same with a timeline, every call and histograms" },
+	{ "perf script | ktrail flame > cpu.svg", "perf's samples" },
+	{ "ktrail flame --weight offcpu --reverse -o waits.svg",
+	  "where calls slept, and for whom" },
+	{ "ktrail flame web*.data --title Fleet -o fleet.svg", "several files in one picture" },
 	{ 0 },
 };
 
 const struct command flame_command = {
 	.name = "flame",
-	.summary = "draw a recording as a flame graph",
-	.usage = "[OPTION...] [FILE]",
+	.summary = "draw a flame graph, as an SVG or a web page",
+	.usage = "[OPTION...] [FILE...]",
 	.description =
-		"Draws a recording as a flame graph in one SVG file. In a browser, hover for\n"
-		"figures, click to zoom, press / to search and Esc to reset.\n" FILE_HELP,
+		"Merges the files into one flame graph. In a browser, hover for figures, click to\n"
+		"zoom, press / to search and Esc to reset. A web page adds a timeline, a call tree,\n"
+		"a table of functions and histograms, and needs no network either.\n" FILE_HELP,
 	.groups = groups,
 	.examples = examples,
 	.run = run,

@@ -2,13 +2,13 @@
 /* The sink that merges calls and samples into a profile. A call's mark is its node. */
 #include "base/alloc.h"
 #include "base/message.h"
+#include "model/call_log.h"
 #include "model/pairing.h"
 #include "model/profile.h"
 
 struct merger {
 	struct pairing pairing;
 	struct profile *profile;
-	int (*pair)(struct sink *sink, const struct event *events, size_t count);
 	/* Names and nodes that are known already, by the source's ids. */
 	ARRAY(uint32_t) func_names;
 	ARRAY(uint32_t) task_nodes;
@@ -77,10 +77,10 @@ static uint32_t add_divider(struct merger *merger, uint32_t node, enum space spa
 	enum space outer = profile_func(merger->profile, node)->space;
 
 	if (space == SPACE_KERNEL && (outer == SPACE_USER || outer == SPACE_JIT))
-		return named_node(merger, node, "-", FRAME_GROUP);
+		return named_node(merger, node, "-", FRAME_MARK);
 	/* A waker's stack is upside down. */
 	if (outer == SPACE_KERNEL && (space == SPACE_USER || space == SPACE_JIT))
-		return named_node(merger, node, "-", FRAME_GROUP);
+		return named_node(merger, node, "-", FRAME_MARK);
 	return node;
 }
 
@@ -91,7 +91,7 @@ static uint32_t func_node(struct merger *merger, uint32_t parent, const struct f
 	struct node like = { .name = name_of(merger, frame->func), .inlined = frame->inlined };
 	enum space space = catalog_func(profile->names, like.name)->space;
 
-	like.kind = space == SPACE_MARK ? FRAME_GROUP : kind;
+	like.kind = space == SPACE_MARK ? FRAME_MARK : kind;
 	if (profile->merging.divide)
 		parent = add_divider(merger, parent, space);
 	if (profile->merging.in_order && kind == FRAME_HOOKED)
@@ -116,7 +116,7 @@ static uint32_t stack_node(struct merger *merger, uint32_t base, uint32_t id, en
 	if (node || !id)
 		return node;
 	stack = catalog_stack(merger->pairing.catalog, id);
-	node = stack->cut ? named_node(merger, base, "[cut]", FRAME_GROUP) : base;
+	node = stack->cut ? named_node(merger, base, "[cut]", FRAME_MARK) : base;
 	node = add_frames(merger, node, stack, stack->count, kind);
 	if (node && !merger->profile->merging.in_order)
 		map_set(&merger->stack_nodes, key, node);
@@ -160,10 +160,21 @@ static void merger_enter(struct pairing *pairing, struct lane *lane, struct call
 
 static uint64_t weight_of(const struct profile *profile, const struct call *call)
 {
-	return profile->merging.weight == WEIGHT_CALLS ? 1 : call->self;
+	uint64_t absent = MIN(call->self, call_self_offcpu(call));
+
+	switch (profile->merging.weight) {
+	case WEIGHT_CALLS:
+		return 1;
+	case WEIGHT_ONCPU:
+		return call->self - absent;
+	case WEIGHT_OFFCPU:
+		return absent;
+	default:
+		return call->self;
+	}
 }
 
-static void merger_leave(struct pairing *pairing, struct lane *lane UNUSED, struct call *call)
+static void merger_leave(struct pairing *pairing, struct lane *lane, struct call *call)
 {
 	struct profile *profile = merger_of(pairing)->profile;
 	struct node *node = &profile->nodes.items[call->mark];
@@ -171,8 +182,11 @@ static void merger_leave(struct pairing *pairing, struct lane *lane UNUSED, stru
 	if (profile->merging.in_order)
 		node->self = 0;
 	profile_weigh(profile, call->mark, weight_of(profile, call), 0);
+	profile->absences |= call_offcpu(call) != 0;
 	if (profile->to_baseline)
 		return;
+	if (profile->log)
+		call_log_add(profile->log, pairing->catalog, call, lane->open.count - 1);
 	node->calls++;
 	profile->calls++;
 	profile->unreturned += call->outcome == CALL_EXITED || call->outcome == CALL_RUNNING;
@@ -186,7 +200,7 @@ static void merger_sample(struct pairing *pairing, const struct event *event)
 	uint32_t node = stack_node(merger, base, event->stack, FRAME_SAMPLED);
 
 	if (unlikely(!node))
-		node = named_node(merger, 0, "[unknown]", FRAME_GROUP);
+		node = named_node(merger, 0, "[unknown]", FRAME_MARK);
 	profile->sampled = true;
 	if (profile->merging.weight == WEIGHT_CALLS && event->count)
 		profile_weigh(profile, node, event->count, event->depth & SAMPLE_BASELINE);
@@ -196,21 +210,17 @@ static void merger_sample(struct pairing *pairing, const struct event *event)
 		return;
 	profile->nodes.items[node].calls += event->count;
 	profile->samples += event->count;
-}
-
-static int merger_events(struct sink *sink, const struct event *events, size_t count)
-{
-	struct pairing *pairing = container_of(sink, struct pairing, sink);
-
-	for (size_t i = 0; i < count; i++)
-		if (events[i].kind == EVENT_SAMPLE)
-			merger_sample(pairing, &events[i]);
-	return merger_of(pairing)->pair(sink, events, count);
+	if (profile->log)
+		call_log_add_sample(profile->log, pairing->catalog, event, node);
 }
 
 static int merger_status(struct pairing *pairing)
 {
-	if (!merger_of(pairing)->profile->overflowed)
+	const struct profile *profile = merger_of(pairing)->profile;
+
+	if (profile->differential && profile->merging.in_order)
+		return msg_error("a differential has no order in time; leave out --flamechart");
+	if (!profile->overflowed)
 		return 0;
 	return msg_error(
 		"the weights add up to more than 64 bits hold; give them in a larger unit");
@@ -218,7 +228,11 @@ static int merger_status(struct pairing *pairing)
 
 static int merger_end(struct pairing *pairing)
 {
-	profile_add_facts(merger_of(pairing)->profile, pairing->run);
+	struct profile *profile = merger_of(pairing)->profile;
+
+	profile_add_facts(profile, pairing->run);
+	if (profile->log)
+		call_log_end_input(profile->log, pairing->run);
 	return merger_status(pairing);
 }
 
@@ -237,15 +251,13 @@ struct sink *profile_sink_new(struct profile *profile)
 	static const struct pairing_ops ops = {
 		.enter = merger_enter,
 		.leave = merger_leave,
+		.sample = merger_sample,
 		.status = merger_status,
 		.end = merger_end,
 		.destroy = merger_destroy,
 	};
 	struct merger *merger = xcalloc(1, sizeof(*merger));
-	struct sink *sink = pairing_init(&merger->pairing, &ops);
 
 	merger->profile = profile;
-	merger->pair = sink->events;
-	sink->events = merger_events;
-	return sink;
+	return pairing_init(&merger->pairing, &ops);
 }

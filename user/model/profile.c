@@ -19,7 +19,7 @@ void profile_free(struct profile *profile)
 {
 	struct run *run = &profile->run;
 	char *texts[] = { run->kernel,	run->arch,    run->host, run->command, run->targets,
-			  run->filters, run->profile, run->unit, run->remarks };
+			  run->filters, run->profile, run->unit, run->remarks, profile->selection };
 
 	for (size_t i = 0; i < ARRAY_SIZE(texts); i++)
 		free(texts[i]);
@@ -48,9 +48,7 @@ uint32_t profile_name(struct profile *profile, const struct func *func)
 
 static uint32_t identity(const struct profile *profile, const struct node *node)
 {
-	uint32_t id = profile->merging.by_object ? node->name : profile->labels.items[node->name];
-
-	return id << 1 | node->inlined;
+	return profile_identity(profile, node) << 1 | node->inlined;
 }
 
 uint32_t profile_new_child(struct profile *profile, uint32_t parent, const struct node *like)
@@ -116,19 +114,37 @@ void profile_weigh(struct profile *profile, uint32_t node, uint64_t weight, unsi
 	unsigned int decimals = MIN(form & SAMPLE_DECIMALS, MOST_DECIMALS);
 	uint64_t *sum = &profile->sums[baseline];
 
-	/* An order in time has no "before". */
-	if (unlikely(baseline && profile->merging.in_order))
-		return;
 	while (unlikely(profile->decimals < decimals))
 		add_decimal(profile);
 	for (; unlikely(decimals < profile->decimals); decimals++)
 		profile->overflowed |= __builtin_mul_overflow(weight, 10, &weight);
 	profile->overflowed |= __builtin_add_overflow(*sum, weight, sum);
 	profile->differential |= baseline;
+	profile->two_columns |= !!(form & SAMPLE_BASELINE);
 	if (baseline)
 		profile->nodes.items[node].baseline.self += weight;
 	else
 		profile->nodes.items[node].self += weight;
+}
+
+void profile_normalize(struct profile *profile)
+{
+	uint64_t passed = 0, given = 0;
+
+	if (!profile->sums[0] || !profile->sums[1])
+		return;
+	/* Rounding to whole samples would invent changes in a small profile. */
+	while (profile->decimals < 2 && MAX(profile->sums[0], profile->sums[1]) < UINT32_MAX)
+		add_decimal(profile);
+	/* It is the running sum that is rounded, so that the totals end up equal. */
+	for (size_t i = 0; i < profile->nodes.count; i++) {
+		uint64_t *self = &profile->nodes.items[i].baseline.self;
+
+		passed += *self;
+		*self = (unsigned __int128)passed * profile->sums[0] / profile->sums[1] - given;
+		given += *self;
+	}
+	profile->normalized = true;
 }
 
 static bool has_part(const char *list, const char *part, const char *separator)
@@ -273,6 +289,7 @@ void profile_reverse(struct profile *profile)
 		profile->nodes.items[node].baseline.self += old[leaf].baseline.self;
 	}
 	free(old);
+	profile->reversed = true;
 	profile_finish(profile);
 }
 

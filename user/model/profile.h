@@ -47,7 +47,8 @@ enum frame_kind {
 	FRAME_CALLER, /* of a hooked call, and known only from stacks */
 	FRAME_HOOKED,
 	FRAME_SAMPLED,
-	FRAME_GROUP, /* no function: everything, a command, a mark, or "[cut]" */
+	FRAME_MARK, /* no function: a divider, or "[cut]" */
+	FRAME_GROUP, /* everything, or a command */
 	FRAME_INTERRUPT, /* "[hardirq]" and the like */
 };
 
@@ -71,21 +72,30 @@ struct node {
 	bool inlined;
 };
 
+struct call_log;
+
 struct profile {
 	struct merging merging; /* may be set before the first input */
 	bool to_baseline; /* may be set between inputs: what follows is the "before" of a diff */
+	struct call_log *log; /* if set, it is given each call and sample too */
 
 	struct catalog *names;
 	ARRAY(struct node) nodes;
 	/* The inputs' facts: differing texts are joined, and losses summed. Clocks are the first's. */
 	struct run run;
+	char *selection; /* in words, what was kept of the inputs; NULL for all. It is owned. */
+	const char *compared[2]; /* the names of a diff's two inputs, or NULL */
 	uint32_t inputs;
 	uint32_t decimals; /* weights count 10^-decimals of the unit */
 	uint64_t calls;
 	uint64_t samples;
 	uint64_t unreturned; /* calls whose time counts up to their task's exit or the end */
 	bool sampled; /* it has samples, even if their number is not known */
+	bool absences; /* its calls were seen to leave the CPU */
 	bool differential; /* it has a baseline */
+	bool two_columns; /* an input brought one */
+	bool normalized;
+	bool reversed;
 
 	struct map children;
 	ARRAY(uint32_t) labels; /* by name: an id that namesakes share */
@@ -125,6 +135,12 @@ static inline const struct func *profile_func(const struct profile *profile, uin
 
 uint32_t profile_name(struct profile *profile, const struct func *func);
 
+/* Equal for nodes that stand for the same function. */
+static inline uint32_t profile_identity(const struct profile *profile, const struct node *node)
+{
+	return profile->merging.by_object ? node->name : profile->labels.items[node->name];
+}
+
 /* Finds or adds the child that has the `name` and `inlined` of `like`, and gives it its kind. */
 uint32_t profile_child(struct profile *profile, uint32_t parent, const struct node *like);
 
@@ -135,6 +151,9 @@ uint32_t profile_new_child(struct profile *profile, uint32_t parent, const struc
 void profile_weigh(struct profile *profile, uint32_t node, uint64_t weight, unsigned int form);
 
 void profile_add_facts(struct profile *profile, const struct run *run);
+
+/* Scales the baseline to the other side's total, before profile_finish(). `sums` stay as given. */
+void profile_normalize(struct profile *profile);
 
 /* Turns each stack of a finished profile round, so that it stands on its innermost frame. */
 void profile_reverse(struct profile *profile);

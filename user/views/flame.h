@@ -5,13 +5,32 @@
 
 #include "base/output.h"
 #include "model/profile.h"
+#include "views/palette.h"
 
-struct flame_options {
-	const char *title; /* NULL for one that follows the weight */
+struct minwidth {
+	double value;
+	bool given;
+	bool percent; /* else pixels */
 };
 
-/* The profile must be finished, and must have some weight. */
-void flame_print(const struct profile *profile, const struct run *run,
-		 const struct flame_options *options, struct output *output);
+/* A zeroed one is the default. The page heeds those that do not measure an SVG. */
+struct flame_options {
+	const char *title;
+	const char *subtitle;
+	const char *countname;
+	const char *font;
+	const struct palette *palette;
+	uint32_t width; /* these three in pixels */
+	uint32_t row;
+	uint32_t font_size;
+	struct minwidth minwidth;
+	bool inverted;
+	bool reverse;
+	bool negate;
+};
+
+/* The profile must be finished, and reversed if that is wanted, and must have some weight. */
+void flame_print(const struct profile *profile, const struct flame_options *options,
+		 struct output *output);
 
 #endif

@@ -6,15 +6,23 @@
 
 	const SVG = "http://www.w3.org/2000/svg";
 	const HTML = "http://www.w3.org/1999/xhtml";
-	const CONTROLS_WIDTH = 380;
+	const CONTROLS_WIDTH = 400;
+	const FEWEST_COLUMNS = 3;
+	const FIRST_WIDE_CHARACTER = "\u3000";
 
 	/**
+	 * Frames are listed depth first. Places are kept relative to the parent, so that they stay
+	 * precise however far one zooms.
 	 * @typedef {object} Frame
 	 * @property {Element} element
 	 * @property {string} name
-	 * @property {number} depth
-	 * @property {number} start the weight to its left
+	 * @property {number} index
+	 * @property {number} end the index after its last descendant
+	 * @property {Frame | undefined} parent
+	 * @property {number} offset the weight between its parent's left edge and its own
 	 * @property {number} weight
+	 * @property {number} filled how far its children reach
+	 * @property {number} x in pixels, as last placed
 	 */
 
 	/** @type {(root: ParentNode, selector: string) => Element} */
@@ -23,85 +31,134 @@
 	/** @type {(element: Element, name: string) => number} */
 	const datum = (element, name) => Number(element.getAttribute(`data-${name}`));
 
-	/** @type {(space: string, tag: string, attributes: Record<string, string | number>) => Element} */
-	const create = (space, tag, attributes) => {
-		const element = document.createElementNS(space, tag);
+	/** @type {(element: Element, attributes: Record<string, string | number>) => Element} */
+	const set = (element, attributes) => {
 		for (const [name, value] of Object.entries(attributes))
 			element.setAttribute(name, String(value));
 		return element;
 	};
 
-	const plot = find(document, "#frames");
-	const details = find(document, "#details");
-	const [left, width, inset, character] =
+	/** @type {(space: string, tag: string, attributes?: Record<string, string | number>) => Element} */
+	const create = (space, tag, attributes = {}) =>
+		set(document.createElementNS(space, tag), attributes);
+
+	// Inside a web page, too, the picture is the element that holds this script.
+	const svg = /** @type {SVGSVGElement} */ (document.currentScript?.closest("svg"));
+	const alone = svg.parentNode === document;
+	const plot = find(svg, "#frames");
+	const [left, leastWidth, inset, character] =
 		["left", "width", "inset", "character"].map((name) => datum(plot, name));
+	const height = svg.viewBox.baseVal.height;
+	let width = leastWidth;
 
-	/** @type {Frame[]} Each comes before its callees, and after all that is to its left. */
-	const frames = Array.from(plot.children, (element) => ({
-		element,
+	/** @type {(element: Element, index: number, parent?: Frame) => Frame} */
+	const newFrame = (element, index, parent) => ({
+		element, index, parent, end: index + 1, filled: 0, x: 0,
 		name: element.getAttribute("data-name") ?? "",
-		depth: datum(element, "depth"),
-		start: datum(element, "start"),
+		offset: (parent?.filled ?? 0) + datum(element, "gap"),
 		weight: datum(element, "weight"),
-	}));
-	const byElement = new Map(frames.map((frame) => [frame.element, frame]));
-	const root = frames[0];
-	let focus = root;
+	});
 
-	const matched = create(HTML, "span", { id: "matched" });
+	// A differential has two roots, so they stand on one that is not drawn.
+	const whole = newFrame(plot, -1);
+
+	function readFrames() {
+		const path = [whole];
+		const list = Array.from(plot.children, (element, index) => {
+			path.length = datum(element, "depth") + 1;
+			const parent = path[path.length - 1];
+			const frame = newFrame(element, index, parent);
+			parent.filled = frame.offset + frame.weight;
+			path.push(frame);
+			return frame;
+		});
+		for (const { parent, end } of [...list].reverse())
+			if (parent)
+				parent.end = Math.max(parent.end, end);
+		whole.weight = whole.filled;
+		return list;
+	}
+
+	const frames = readFrames();
+	const byElement = new Map(frames.map((frame) => [frame.element, frame]));
+	let focus = whole;
+
+	const toolbar = find(svg, "#toolbar");
+	const holder = create(SVG, "foreignObject",
+		{ y: datum(toolbar, "top"), height: datum(toolbar, "height") });
+	const details = /** @type {HTMLElement} */ (create(HTML, "div", { id: "details" }));
+	const matched = create(HTML, "span", { id: "matched", role: "status" });
 	const input = /** @type {HTMLInputElement} */ (create(HTML, "input", {
-		id: "search", type: "search", placeholder: "Search ( / )", "aria-label": "Search",
+		id: "search", type: "search", placeholder: "Search  /", "aria-label": "Search",
 	}));
 	const button = /** @type {HTMLButtonElement} */ (create(HTML, "button", { id: "reset" }));
 
+	/** @type {(name: string, columns: number) => string} */
+	function prefix(name, columns) {
+		let length = 0;
+		for (const letter of name) {
+			columns -= letter >= FIRST_WIDE_CHARACTER ? 2 : 1;
+			if (columns < 0)
+				break;
+			length += letter.length;
+		}
+		return name.slice(0, length);
+	}
+
 	/** @type {(name: string, pixels: number) => string} */
 	function fit(name, pixels) {
-		const room = Math.floor((pixels - 2 * inset) / character);
-		if (room < 3)
+		const columns = Math.floor((pixels - 2 * inset) / character);
+		if (columns < FEWEST_COLUMNS)
 			return "";
-		const characters = Array.from(name);
-		return characters.length <= room ? name : `${characters.slice(0, room - 1).join("")}…`;
+		return prefix(name, columns) === name ? name : `${prefix(name, columns - 1)}…`;
 	}
 
 	/** @type {(frame: Frame, x: number, pixels: number) => void} */
 	function place(frame, x, pixels) {
 		const rect = find(frame.element, "rect");
-		const text = find(frame.element, "text");
-		rect.setAttribute("x", x.toFixed(2));
-		rect.setAttribute("width", (pixels > 2 ? pixels - 1 : pixels).toFixed(2));
-		text.setAttribute("x", (x + inset).toFixed(2));
-		text.textContent = fit(frame.name, pixels);
+		const label = fit(frame.name, pixels);
+		let text = rect.nextElementSibling;
+		set(rect, { x: x.toFixed(2), width: pixels.toFixed(2), rx: pixels > 3 ? 2 : 0 });
+		rect.classList.toggle("wide", pixels > 3);
+		if (label && !text) {
+			const y = Number(rect.getAttribute("y")) + datum(plot, "baseline");
+			rect.after(text = create(SVG, "text", { y }));
+		}
+		if (text)
+			set(text, { x: (x + inset).toFixed(2) }).textContent = label;
 	}
 
-	/** @type {(outer: Frame, inner: Frame) => boolean} */
-	const holds = (outer, inner) => outer.depth <= inner.depth &&
-		outer.start <= inner.start && inner.start < outer.start + outer.weight;
-
 	function updateButton() {
-		button.disabled = focus === root && !input.value;
+		button.disabled = focus === whole && !input.value;
 	}
 
 	/** @param {Frame} target */
 	function zoom(target) {
-		const scale = width / target.weight;
-		focus = target;
+		focus = target.weight === whole.weight && target.parent === whole ? whole : target;
+		const scale = width / focus.weight;
+		focus.x = left;
 		for (const frame of frames) {
-			const inside = holds(target, frame);
-			const below = !inside && holds(frame, target);
-			frame.element.classList.toggle("hidden", !inside && !below);
-			frame.element.classList.toggle("below", below);
-			if (inside)
-				place(frame, left + (frame.start - target.start) * scale, frame.weight * scale);
-			else if (below)
+			const inside = focus.index < frame.index && frame.index < focus.end;
+			const under = frame.index <= focus.index && focus.index < frame.end;
+			frame.element.classList.toggle("hidden", !inside && !under);
+			frame.element.classList.toggle("below", under && frame !== focus);
+			if (inside) {
+				frame.x = (frame.parent?.x ?? 0) + frame.offset * scale;
+				place(frame, frame.x, frame.weight * scale);
+			} else if (under) {
 				place(frame, left, width);
+			}
 		}
 		updateButton();
 	}
 
-	/** @type {(term: string) => (name: string) => boolean} */
+	/**
+	 * Plain text or a regular expression; case matters only if it has a capital.
+	 * @type {(term: string) => (name: string) => boolean}
+	 */
 	function matcher(term) {
 		try {
-			const pattern = new RegExp(term, "i");
+			const pattern = new RegExp(term, term === term.toLowerCase() ? "i" : "");
 			return (name) => pattern.test(name) || name.includes(term);
 		} catch {
 			return (name) => name.includes(term);
@@ -110,26 +167,29 @@
 
 	function search() {
 		const matches = matcher(input.value);
+		const [root] = frames;
 		let weight = 0;
-		let edge = 0;
+		let counted = 0;
 		for (const frame of frames) {
-			const hit = input.value !== "" && frame !== root && matches(frame.name);
+			const named = frame.parent !== whole && frame.name !== "";
+			const hit = input.value !== "" && named && matches(frame.name);
 			frame.element.classList.toggle("match", hit);
-			// A match inside another adds nothing to the share.
-			if (hit && frame.start >= edge) {
+			// A match that stands on another adds nothing to the share.
+			if (hit && frame.index >= counted && frame.index < root.end) {
 				weight += frame.weight;
-				edge = frame.start + frame.weight;
+				counted = frame.end;
 			}
 		}
-		matched.textContent =
-			input.value ? `${(100 * weight / root.weight).toFixed(1)}% matched` : "";
+		const share = `${datum(plot, "pruned") ? "≥ " : ""}${(100 * weight / root.weight).toFixed(1)}%`;
+		matched.textContent = input.value ? `Matched: ${share}` : "";
+		plot.classList.toggle("searching", input.value !== "");
 		updateButton();
 	}
 
 	function reset() {
 		input.value = "";
 		search();
-		zoom(root);
+		zoom(whole);
 	}
 
 	/** @type {(event: Event) => Frame | undefined} */
@@ -138,9 +198,34 @@
 		return element ? byElement.get(element) : undefined;
 	}
 
+	/** Puts back the title that was taken so that the browser would show no tip of its own. */
+	let restoreTitle = () => {};
+
 	/** @param {Frame} [frame] */
 	function describe(frame) {
-		details.textContent = frame ? find(frame.element, "title").textContent : "";
+		restoreTitle();
+		restoreTitle = () => {};
+		details.replaceChildren();
+		if (!frame)
+			return;
+		const title = find(frame.element, "title");
+		const [name, amount, more] = ["b", "div", "div"].map((tag) => create(HTML, tag));
+		name.textContent = frame.name;
+		amount.textContent =
+			(title.textContent ?? "").slice(frame.name.length).replace(/^ \((.*)\)$/, "$1");
+		more.textContent = frame.element.getAttribute("data-more");
+		details.append(name, amount, more);
+		title.remove();
+		restoreTitle = () => frame.element.prepend(title);
+	}
+
+	/** @param {MouseEvent} event */
+	function follow({ clientX, clientY }) {
+		const { x, y } = new DOMPoint(clientX, clientY).matrixTransform(svg.getScreenCTM()?.inverse());
+		const room = Math.min(height - y, window.innerHeight - clientY);
+		const top = room > details.offsetHeight + 24 ? y + 20 : y - details.offsetHeight - 10;
+		details.style.left = `${Math.max(0, Math.min(x + 12, left + width - details.offsetWidth))}px`;
+		details.style.top = `${Math.max(0, top)}px`;
 	}
 
 	/** @param {KeyboardEvent} event */
@@ -149,30 +234,51 @@
 			(event.key === "f" && (event.ctrlKey || event.metaKey));
 		if (event.key === "Escape") {
 			reset();
+			input.blur();
 		} else if (wantsSearch && event.target !== input) {
 			event.preventDefault();
 			input.focus();
 		}
 	}
 
+	function fitWindow() {
+		const wanted = alone && datum(plot, "fluid") ?
+			Math.max(leastWidth, svg.clientWidth - 2 * left) : leastWidth;
+		const controls = Math.min(CONTROLS_WIDTH, wanted);
+		set(holder, { x: left + wanted - controls + 2, width: controls });
+		if (wanted === width)
+			return;
+		width = wanted;
+		set(svg, { width: width + 2 * left, viewBox: `0 0 ${width + 2 * left} ${height}` });
+		zoom(focus);
+	}
+
 	function addControls() {
-		const holder = create(SVG, "foreignObject", {
-			x: left + width - CONTROLS_WIDTH + 2, y: 13, width: CONTROLS_WIDTH, height: 32,
-		});
 		const controls = create(HTML, "div", { id: "controls" });
+		const overlay = create(SVG, "foreignObject", { id: "overlay", width: "100%", height });
 		button.textContent = "Reset";
 		controls.append(matched, input, button);
 		holder.append(controls);
-		document.documentElement.append(holder);
+		overlay.append(details);
+		toolbar.append(holder);
+		svg.append(overlay);
+		plot.classList.add("live");
 		updateButton();
 	}
 
 	addControls();
-	plot.classList.add("live");
+	fitWindow();
 	plot.addEventListener("click", (event) => zoom(frameAt(event) ?? focus));
 	plot.addEventListener("mouseover", (event) => describe(frameAt(event)));
 	plot.addEventListener("mouseout", () => describe());
+	svg.addEventListener("mousemove", follow);
 	input.addEventListener("input", search);
 	button.addEventListener("click", reset);
-	document.addEventListener("keydown", onKey);
+	if (alone) {
+		window.addEventListener("resize", fitWindow);
+		document.addEventListener("keydown", onKey);
+		input.value = new URLSearchParams(location.search).get("s") ?? "";
+		if (input.value)
+			search();
+	}
 })();

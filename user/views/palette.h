@@ -1,23 +1,56 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The colours of a flame graph's frames. */
+/* The colours of frames, as 0xRRGGBB. All are light enough for dark text. */
 #ifndef VIEWS_PALETTE_H
 #define VIEWS_PALETTE_H
 
-#include <stdint.h>
+#include "model/profile.h"
 
 enum shade {
+	SHADE_USER,
+	SHADE_JIT,
 	SHADE_KERNEL,
 	SHADE_MODULE,
 	SHADE_CALLER,
-	SHADE_GROUP,
+	SHADE_WAKER,
 	SHADE_INTERRUPT,
 	SHADES
 };
 
-/* 0xRRGGBB, light enough for dark text. It depends on nothing else, so it is the same everywhere. */
-uint32_t palette_color(enum shade shade, const char *name);
+struct palette;
 
-/* The middle of the shade's range, for a legend. */
-uint32_t palette_sample(enum shade shade);
+/* For option_choose(), whose result palette_numbered() takes. */
+extern const char *const palette_names[];
+const struct palette *palette_numbered(int number);
+
+/* The one that goes with the kind of profile. */
+const struct palette *palette_for(const struct profile *profile);
+
+/* Colours the nodes of one finished profile, and keeps what the legend needs. */
+struct painter {
+	const struct profile *profile;
+	const struct palette *palette;
+	bool negate;
+	bool used[SHADES];
+	bool *waking; /* by node: it lies beyond a "--" frame */
+	uint32_t *hashes; /* by name */
+};
+
+/* `palette` may be NULL. With `negate`, growth is blue. */
+void painter_init(struct painter *painter, const struct profile *profile,
+		  const struct palette *palette, bool negate);
+void painter_free(struct painter *painter);
+
+/* It follows from the palette and the function alone, but in a differential from the change. */
+uint32_t painter_color(struct painter *painter, uint32_t node);
+
+#define NEUTRAL_COLOR 0xe4e2dd
+
+struct swatch {
+	uint32_t color;
+	const char *meaning;
+};
+
+/* Explains the colours given out so far, and returns how many swatches that takes. */
+size_t painter_legend(const struct painter *painter, struct swatch legend[SHADES]);
 
 #endif

@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What flame and diff share: the options of a picture, and drawing it. */
+#ifndef COMMANDS_PICTURE_H
+#define COMMANDS_PICTURE_H
+
+#include "commands/gather.h"
+#include "views/flame.h"
+
+enum picture_format {
+	PICTURE_UNKNOWN,
+	PICTURE_SVG,
+	PICTURE_HTML,
+	PICTURE_TEXT,
+};
+
+struct picture_settings {
+	struct flame_options flame;
+	enum picture_format format;
+	uint64_t max_calls;
+};
+
+extern const struct option_spec picture_options[];
+
+/* By its suffix. The path may be NULL. */
+enum picture_format picture_format_of(const char *path);
+
+/* Reads the inputs and draws a page, or for any other format an SVG. Returns 0 or -1. */
+int picture_draw(struct gather_settings *settings, const struct picture_settings *picture,
+		 const struct arguments *arguments);
+
+#endif

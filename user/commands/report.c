@@ -1,0 +1,100 @@
+// SPDX-License-Identifier: GPL-2.0
+/* ktrail report: prints the merged call tree. */
+#include "views/report.h"
+
+#include "base/message.h"
+#include "base/pager.h"
+#include "commands/gather.h"
+
+struct settings {
+	struct gather_settings gather;
+	struct report_options report;
+	bool ordered;
+	bool no_pager;
+	bool ignored;
+};
+
+static int run(int argc, char **argv)
+{
+	struct settings settings = { .gather.merging.by_object = true };
+	struct arguments arguments = command_parse(&report_command, argc, argv, &settings);
+	struct gather gather;
+	int status;
+
+	if (gather_open(&gather, &settings.gather, &arguments))
+		return -1;
+	if (!settings.no_pager)
+		pager_use(&gather.viewing.output);
+	status = gather_read(&gather);
+	if (!status)
+		report_print(&gather.profile, &settings.report, &gather.viewing.output);
+	return gather_close(&gather, status);
+}
+
+static int set_order(void *field, const char *option, const char *value UNUSED)
+{
+	static const char *const names[] = { "--top-down", "--bottom-up", "--flat", NULL };
+	enum report_order order = option_choose(option, option, names);
+	struct settings *settings = field;
+
+	if (settings->ordered && settings->report.order != order)
+		return msg_error("choose one of %s and %s", names[settings->report.order], option);
+	settings->report.order = order;
+	settings->ordered = true;
+	return 0;
+}
+
+static int set_sort(void *field, const char *option, const char *value)
+{
+	static const char *const names[] = { "children", "self", "count", NULL };
+	int choice = option_choose(option, value, names);
+
+	*(enum report_sort *)field = SORT_CHILDREN + choice;
+	return MIN(choice, 0);
+}
+
+static const struct option_spec options[] = {
+	{ "top-down", 0, NULL, "callees under their callers (the default)", set_order, 0 },
+	{ "bottom-up", 0, NULL, "each function's own weight, and under it its callers", set_order,
+	  0 },
+	{ "flat", 0, NULL, "one line for each function", set_order, 0 },
+	{ "call-graph", 'g', NULL, "as perf report does: a line for each function, then its graph",
+	  option_flag, offsetof(struct settings, report.call_graph) },
+	{ "sort", 0, "KEY", "the order of functions: children, self or count", set_sort,
+	  offsetof(struct settings, report.sort) },
+	{ "percent-limit", 0, "PERCENT",
+	  "leave out lighter lines (default: 0.5 in the trees of large profiles)",
+	  option_percent_limit, offsetof(struct settings, report.limit) },
+	/* perf's habits, for what is always so here. */
+	{ "stdio", 0, NULL, NULL, option_flag, offsetof(struct settings, ignored) },
+	{ "show-nr-samples", 'n', NULL, NULL, option_flag, offsetof(struct settings, ignored) },
+	{ 0 },
+};
+
+static const struct option_group groups[] = {
+	{ "The report", options, 0 },
+	{ "The report", pager_option_specs, offsetof(struct settings, no_pager) },
+	GATHER_GROUP("The report", output_options, output),
+	GATHER_GROUPS,
+	{ 0 },
+};
+
+static const struct example examples[] = {
+	{ "ktrail report", "the latest recording as one tree" },
+	{ "ktrail report --flat --sort self", "the functions that cost most by themselves" },
+	{ "ktrail report --bottom-up --percent-limit 5", "who calls them" },
+	{ "perf script | ktrail report -g", "in the layout of perf report --stdio -n -g" },
+	{ 0 },
+};
+
+const struct command report_command = {
+	.name = "report",
+	.summary = "print the merged call tree, with Children and Self",
+	.usage = "[OPTION...] [FILE...]",
+	.description =
+		"Merges all calls or samples into one tree. Children is the share of a function\n"
+		"with all that it calls; Self is the share of the function alone.\n" FILE_HELP,
+	.groups = groups,
+	.examples = examples,
+	.run = run,
+};

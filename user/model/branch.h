@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Follows many nodes of a profile at once, to their callees or their callers, merging as it goes. */
+#ifndef MODEL_BRANCH_H
+#define MODEL_BRANCH_H
+
+#include "model/profile.h"
+
+struct strand {
+	uint64_t weight;
+	uint64_t calls;
+	uint32_t node;
+};
+
+/* Nodes of one function. Towards callers, a strand keeps the weight and calls that it set out with. */
+struct branch {
+	ARRAY(struct strand) strands;
+	uint64_t weight;
+	uint64_t self;
+	uint64_t calls;
+};
+
+typedef ARRAY(struct branch) branch_array;
+
+void branch_add(struct branch *branch, const struct profile *profile, struct strand strand);
+
+/* Appends the branches that it forks into, heaviest first. Callers end before the command. */
+void branch_fork(const struct branch *branch, const struct profile *profile, bool to_callers,
+		 branch_array *forks);
+
+static inline uint32_t branch_node(const struct branch *branch)
+{
+	return branch->strands.items[0].node;
+}
+
+#endif

@@ -1,0 +1,116 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Every call, or sample, packed for the page. */
+#include "model/call_log.h"
+
+#include "base/alloc.h"
+#include "recording/wire.h"
+
+static struct log_lane *find_lane(struct call_log *log, const struct catalog *catalog,
+				  const struct call *call)
+{
+	const struct task *task = catalog_task(catalog, call->task);
+	uint64_t key = (uint64_t)task->key * CONTEXTS + call->context;
+	uint32_t id = map_get(&log->by_key, key);
+	struct log_lane *lane;
+
+	if (!id) {
+		array_push(&log->lanes, (struct log_lane){ .input = log->inputs,
+							   .tid = task->tid,
+							   .context = call->context });
+		map_set(&log->by_key, key, id = log->lanes.count);
+	}
+	lane = &log->lanes.items[id - 1];
+	/* Callers end last, and would bring back the name from before an exec. */
+	if (lane->task < call->task) {
+		lane->task = call->task;
+		free(lane->comm);
+		lane->comm = xstrdup(task->comm);
+	}
+	return lane;
+}
+
+static uint32_t claim_callees(struct log_lane *lane, uint32_t level)
+{
+	struct log_row *below = level + 1 < lane->rows.count ? &lane->rows.items[level + 1] : NULL;
+	uint32_t callees = below ? below->count - below->claimed : 0;
+
+	if (below)
+		below->claimed = below->count;
+	return callees;
+}
+
+void call_log_add(struct call_log *log, const struct catalog *catalog, const struct call *call,
+		  uint32_t level)
+{
+	struct log_lane *lane;
+	struct log_row *row;
+
+	if (log->kept_before + call->serial > log->limit) {
+		log->dropped++;
+		return;
+	}
+	lane = find_lane(log, catalog, call);
+	row = array_slot(&lane->rows, level);
+	if (!row->count++)
+		row->first_start = row->last_start = call->start;
+	log->text.length = 0;
+	if (call->entry_values.size || call->return_values.size)
+		log->add_values(&log->text, call);
+
+	add_varint(&row->calls, call->start - MIN(call->start, row->last_start));
+	add_varint(&row->calls, call->duration);
+	add_varint(&row->calls, call_offcpu(call));
+	add_varint(&row->calls, call->mark);
+	add_varint(&row->calls, claim_callees(lane, level));
+	add_varint(&row->calls, (uint64_t)call->cpu * OUTCOMES + call->outcome);
+	add_varint(&row->calls, log->text.length);
+	buffer_add(&row->calls, log->text.data, log->text.length);
+	row->last_start = MAX(row->last_start, call->start);
+	log->kept++;
+}
+
+void call_log_add_sample(struct call_log *log, const struct catalog *catalog,
+			 const struct event *sample, uint32_t node)
+{
+	log->summed |= sample->count != 1 || !sample->task;
+	if (!log->summed)
+		call_log_add(log, catalog,
+			     &(struct call){ .start = sample->time,
+					     .serial = log->kept - log->kept_before + 1,
+					     .task = sample->task,
+					     .cpu = sample->cpu,
+					     .mark = node,
+					     .context = sample->context },
+			     0);
+}
+
+void call_log_end_input(struct call_log *log, const struct run *run)
+{
+	struct log_lane *lanes = log->lanes.items;
+	uint64_t origin = run->start ?: UINT64_MAX;
+	size_t first = log->lanes.count;
+
+	for (; first && lanes[first - 1].input == log->inputs; first--)
+		for (size_t level = 0; level < lanes[first - 1].rows.count; level++)
+			origin = MIN(origin, lanes[first - 1].rows.items[level].first_start);
+	for (; first < log->lanes.count; first++)
+		lanes[first].origin = origin;
+	map_free(&log->by_key);
+	log->kept_before = log->kept;
+	log->inputs++;
+}
+
+void call_log_free(struct call_log *log)
+{
+	for (size_t i = 0; i < log->lanes.count; i++) {
+		struct log_lane *lane = &log->lanes.items[i];
+
+		for (size_t level = 0; level < lane->rows.count; level++)
+			buffer_free(&lane->rows.items[level].calls);
+		array_free(&lane->rows);
+		free(lane->comm);
+	}
+	array_free(&log->lanes);
+	map_free(&log->by_key);
+	buffer_free(&log->text);
+}

@@ -1,0 +1,353 @@
+// SPDX-License-Identifier: GPL-2.0
+// Unpacks what page.c and call_log.c wrote. Nodes and calls are indexes into columns of numbers.
+// @ts-check
+/// <reference path="basics.js" />
+
+/**
+ * @typedef {object} Facts
+ * @property {string} title
+ * @property {string} subtitle
+ * @property {string} unit
+ * @property {"count" | "time" | "size"} quantity
+ * @property {number} decimals
+ * @property {number} nodes
+ * @property {number} dropped calls that are in the sums only
+ * @property {boolean} sampled
+ * @property {boolean} differential
+ * @property {boolean} inOrder
+ * @property {boolean} inverted
+ * @property {boolean} reverse
+ * @property {boolean} negate
+ * @property {{text: string, warning: boolean}[]} notes
+ * @property {{color: number, meaning: string}[]} legend
+ * @property {[string, string, boolean, ...string[]][]} functions
+ * @property {{comm: string, context: string, tid: number, input: number, rows: number[][]}[]} lanes
+ */
+
+/**
+ * @typedef {object} Func
+ * @property {number} id
+ * @property {string} name
+ * @property {string} object
+ * @property {boolean} group a command or an interrupt
+ * @property {number} color
+ * @property {bigint} self
+ * @property {bigint} total
+ * @property {bigint} selfBefore
+ * @property {bigint} totalBefore
+ * @property {number} calls
+ */
+
+/**
+ * A row's calls have consecutive ids, in order of time.
+ * @typedef {{from: number, to: number, lane: number, level: number}} Row
+ * @typedef {{name: string, detail: string, rows: Row[]}} Lane
+ */
+
+/** As enum outcome in call.h. Samples have the first. */
+const OUTCOMES = ["", "", "return lost", "never returned: the task exited",
+	"never returned: still running at the end", "never returned, or its return was lost"];
+const RETURNED = 1;
+
+class Unpacker {
+	/** @param {Uint8Array} bytes */
+	constructor(bytes) {
+		this.bytes = bytes;
+		this.at = 0;
+	}
+
+	number() {
+		let value = 0;
+		for (let scale = 1; ; scale *= 128) {
+			const byte = this.bytes[this.at++];
+			value += (byte & 127) * scale;
+			if (!(byte & 128))
+				return value;
+		}
+	}
+
+	exact() {
+		const start = this.at;
+		const rough = this.number();
+		if (rough <= Number.MAX_SAFE_INTEGER)
+			return BigInt(rough);
+		return this.bytes.subarray(start, this.at)
+			.reduceRight((value, byte) => value << 7n | BigInt(byte & 127), 0n);
+	}
+}
+
+/** The merged call tree. The root is 0, and parents come before their children. */
+class Tree {
+	/** @param {number} size */
+	constructor(size) {
+		this.size = size;
+		this.parent = new Uint32Array(size);
+		this.func = new Uint32Array(size);
+		this.color = new Uint32Array(size);
+		this.calls = new Float64Array(size);
+		this.self = new BigUint64Array(size);
+		this.selfBefore = new BigUint64Array(size);
+		this.total = this.totalBefore = this.self;
+		this.firstChild = new Uint32Array(size + 1);
+		this.childList = new Uint32Array(size);
+	}
+
+	/** @param {BigUint64Array} selves */
+	sum(selves) {
+		const totals = selves.slice();
+		for (let node = this.size - 1; node; node--)
+			totals[this.parent[node]] += totals[node];
+		return totals;
+	}
+
+	/**
+	 * Sums the totals and links the children.
+	 * @param {boolean} differential
+	 */
+	finish(differential) {
+		const { parent, firstChild, size } = this;
+		this.total = this.sum(this.self);
+		this.totalBefore = differential ? this.sum(this.selfBefore) : new BigUint64Array(size);
+		for (let node = 1; node < size; node++)
+			firstChild[parent[node]]++;
+		for (let node = 1; node <= size; node++)
+			firstChild[node] += firstChild[node - 1];
+		for (let node = size - 1; node; node--)
+			this.childList[--firstChild[parent[node]]] = node;
+		return this;
+	}
+
+	/** @param {number} node */
+	children(node) {
+		return this.childList.subarray(this.firstChild[node], this.firstChild[node + 1]);
+	}
+
+	/** @param {Func[]} funcs */
+	sortByName(funcs) {
+		const rank = new Uint32Array(funcs.length);
+		[...funcs].sort((a, b) => compare(a.name, b.name)).forEach(({ id }, i) => { rank[id] = i; });
+		for (let node = 0; node < this.size; node++)
+			if (this.firstChild[node + 1] - this.firstChild[node] > 1)
+				this.children(node).sort((a, b) => rank[this.func[a]] - rank[this.func[b]]);
+		return this;
+	}
+
+	/**
+	 * Each stack turned round.
+	 * @type {(funcs: Func[], differential: boolean) => Tree}
+	 */
+	reversed(funcs, differential) {
+		/** @type {Map<number, number>} */
+		const known = new Map();
+		const [parents, models, ends] = [[0], [0], [0]];
+		for (let leaf = 1; leaf < this.size; leaf++) {
+			let node = 0;
+			const weighs = this.self[leaf] || (differential && this.selfBefore[leaf]);
+			for (let model = weighs ? leaf : 0; model; model = this.parent[model]) {
+				const key = node * funcs.length + this.func[model];
+				if (!known.has(key)) {
+					known.set(key, models.push(model) - 1);
+					parents.push(node);
+				}
+				node = known.get(key) ?? 0;
+			}
+			ends.push(node);
+		}
+		const tree = new Tree(models.length);
+		tree.parent.set(parents);
+		tree.func.set(models.map((model) => this.func[model]));
+		tree.color.set(models.map((model) => this.color[model]));
+		ends.forEach((node, leaf) => {
+			tree.self[node] += this.self[leaf];
+			tree.selfBefore[node] += differential ? this.selfBefore[leaf] : 0n;
+		});
+		return tree.finish(differential).sortByName(funcs);
+	}
+}
+
+/** Every call, or sample. Times are nanoseconds from the start of its file. */
+class Calls {
+	/** @type {(facts: Facts, bulk: Unpacker) => void} */
+	unpack(facts, bulk) {
+		const several = facts.lanes.some(({ input }) => input !== facts.lanes[0].input);
+		let call = 0;
+		for (const { comm, context, tid, input, rows } of facts.lanes) {
+			const lane = this.lanes.length;
+			this.lanes.push({
+				name: context === "task" ? comm || "[unknown]" : `[${context}] ${comm}`,
+				detail: `${tid}${several ? `, file ${input + 1}` : ""}`,
+				rows: rows.map(([count, start], level) => {
+					const row = { from: call, to: call += count, lane, level };
+					this.unpackRow(row, start, bulk);
+					return row;
+				}),
+			});
+		}
+	}
+
+	/** @type {(row: Row, time: number, bulk: Unpacker) => void} */
+	unpackRow(row, time, bulk) {
+		let callee = row.to;
+		for (let call = row.from; call < row.to; call++) {
+			this.start[call] = time += bulk.number();
+			this.duration[call] = bulk.number();
+			this.offCpu[call] = bulk.number();
+			this.node[call] = bulk.number();
+			this.calleeCount[call] = bulk.number();
+			this.state[call] = bulk.number();
+			this.valuesAt[call] = bulk.at;
+			const length = bulk.number();
+			bulk.at += length;
+			this.firstCallee[call] = callee;
+			this.parent.fill(call, callee, callee += this.calleeCount[call]);
+			this.end = Math.max(this.end, time + this.duration[call]);
+		}
+		this.rows.push(row);
+	}
+
+	/** @param {Facts} facts @param {Unpacker} bulk */
+	constructor(facts, bulk) {
+		const size = facts.lanes.flatMap(({ rows }) => rows).reduce((sum, [n]) => sum + n, 0);
+		this.size = size;
+		this.bulk = bulk;
+		this.start = new Float64Array(size);
+		this.duration = new Float64Array(size);
+		this.offCpu = new Float64Array(size);
+		this.node = new Uint32Array(size);
+		this.state = new Uint32Array(size);
+		this.parent = new Int32Array(size).fill(-1);
+		this.firstCallee = new Uint32Array(size);
+		this.calleeCount = new Uint32Array(size);
+		this.valuesAt = new Uint32Array(size);
+		this.end = 0;
+		/** @type {Lane[]} */
+		this.lanes = [];
+		/** @type {Row[]} */
+		this.rows = [];
+		this.unpack(facts, bulk);
+	}
+
+	/** @param {number} call */
+	rowOf(call) {
+		return this.rows[bisect(0, this.rows.length, (row) => call < this.rows[row].to)];
+	}
+
+	/** @param {number} call */
+	outcome(call) {
+		return this.state[call] % OUTCOMES.length;
+	}
+
+	/** @param {number} call */
+	cpu(call) {
+		return Math.floor(this.state[call] / OUTCOMES.length);
+	}
+
+	/**
+	 * As in `(fd=3) = 0`, or "".
+	 * @param {number} call
+	 */
+	values(call) {
+		const { bulk } = this;
+		bulk.at = this.valuesAt[call];
+		const length = bulk.number();
+		return new TextDecoder().decode(bulk.bytes.subarray(bulk.at, bulk.at + length));
+	}
+}
+
+class Model {
+	/** @param {Facts} facts @param {Unpacker} bulk */
+	constructor(facts, bulk) {
+		const tree = new Tree(facts.nodes);
+		this.facts = facts;
+		/** @type {Func[]} The root is the first. */
+		this.funcs = facts.functions.map(([name, object, group, ...sums], id) => {
+			const [self, total, selfBefore, totalBefore, calls] = sums.map(BigInt);
+			return { id, name, object, group, color: 0, self, total, selfBefore, totalBefore,
+				calls: Number(calls) };
+		});
+		for (let node = 0; node < tree.size; node++) {
+			tree.parent[node] = bulk.number();
+			tree.func[node] = bulk.number();
+			tree.color[node] = bulk.number();
+			tree.calls[node] = bulk.number();
+			tree.self[node] = bulk.exact();
+			tree.selfBefore[node] = bulk.exact();
+			const func = this.funcs[tree.func[node]];
+			// Where it is both hooked and merely on stacks, the first is its colour.
+			if (!func.color || tree.calls[node])
+				func.color = tree.color[node];
+		}
+		this.tree = tree.finish(facts.differential);
+		if (!facts.inOrder)
+			tree.sortByName(this.funcs);
+		this.total = tree.total[0];
+		this.calls = new Calls(facts, bulk);
+		this.timed = this.calls.size > 0 && !facts.sampled;
+	}
+
+	/** @param {number} call */
+	funcOf(call) {
+		return this.funcs[this.tree.func[this.calls.node[call]]];
+	}
+
+	/**
+	 * The calls, in order of id, whose node is marked.
+	 * @param {Uint8Array} nodes
+	 */
+	callsAt(nodes) {
+		const { node, size } = this.calls;
+		const found = new Uint32Array(size);
+		let count = 0;
+		for (let call = 0; call < size; call++)
+			if (nodes[node[call]])
+				found[count++] = call;
+		return found.subarray(0, count);
+	}
+
+	/**
+	 * Marks the nodes of these functions, and if asked all that stand on them.
+	 * @type {(wanted: (func: number) => boolean, beyond: boolean) => Uint8Array}
+	 */
+	nodesOf(wanted, beyond) {
+		const { func, parent, size } = this.tree;
+		const nodes = new Uint8Array(size);
+		for (let node = 1; node < size; node++)
+			nodes[node] = Number(wanted(func[node]) || (beyond && nodes[parent[node]]));
+		return nodes;
+	}
+
+	/**
+	 * For a column: a count is exact, and has no unit.
+	 * @param {bigint} weight
+	 */
+	brief(weight) {
+		const { quantity, decimals } = this.facts;
+		const one = 10n ** BigInt(decimals);
+		if (quantity !== "count")
+			return (quantity === "time" ? formatTime : formatSize)(Number(weight / one));
+		const fraction = String(one + weight % one).slice(1).replace(/0+$/, "");
+		return formatCount(weight / one) + (fraction && `.${fraction}`);
+	}
+
+	/** @param {bigint} weight */
+	amount(weight) {
+		return this.brief(weight) + (this.facts.quantity === "count" ? ` ${this.facts.unit}` : "");
+	}
+
+	/** @type {(before: bigint, after: bigint) => string} */
+	change(before, after) {
+		return after < before ? `-${this.brief(before - after)}` : `+${this.brief(after - before)}`;
+	}
+}
+
+async function loadModel() {
+	const text = atob(byId("bulk").textContent ?? "");
+	const packed = new Uint8Array(text.length);
+	for (let i = 0; i < text.length; i++)
+		packed[i] = text.charCodeAt(i);
+	// TypeScript's library does not have this one yet.
+	const inflate = new (Reflect.get(window, "DecompressionStream"))("deflate");
+	const bytes = await new Response(new Blob([packed]).stream().pipeThrough(inflate)).arrayBuffer();
+	byId("bulk").remove();
+	return new Model(JSON.parse(byId("facts").textContent ?? ""), new Unpacker(new Uint8Array(bytes)));
+}

@@ -1,0 +1,166 @@
+// SPDX-License-Identifier: GPL-2.0
+// A scrolling area of any height, of which only the part in sight is drawn.
+// @ts-check
+/// <reference path="basics.js" />
+
+const FRAME_TEXT = "#1c1917";
+const LABEL_INSET = 4;
+
+/** Browsers lay out nothing much taller, so beyond it a pixel of scrolling stands for several. */
+const TALLEST = 8e6;
+
+class Viewport {
+	/** @param {HTMLElement} scroller @param {HTMLElement} pane @param {() => void} draw */
+	constructor(scroller, pane, draw) {
+		this.scroller = scroller;
+		this.pane = pane;
+		this.draw = draw;
+		this.spacer = make("div", "", pane);
+		this.width = this.height = this.extent = this.top = this.scrolledTo = this.request = 0;
+		this.resized = () => {};
+		scroller.append(this.spacer);
+		scroller.addEventListener("scroll", () => this.onScroll());
+		new ResizeObserver(() => this.measure()).observe(scroller);
+	}
+
+	measure() {
+		const { clientWidth, clientHeight } = this.scroller;
+		if (!clientHeight || (clientWidth === this.width && clientHeight === this.height))
+			return;
+		[this.width, this.height] = [clientWidth, clientHeight];
+		this.pane.style.height = `${clientHeight}px`;
+		this.resized();
+		this.setExtent(this.extent);
+	}
+
+	get stretch() {
+		return this.extent > TALLEST ? (this.extent - this.height) / (TALLEST - this.height) : 1;
+	}
+
+	onScroll() {
+		const { scrollTop, clientHeight } = this.scroller;
+		if (clientHeight && scrollTop !== this.scrolledTo) {
+			this.scrolledTo = scrollTop;
+			this.top = scrollTop * this.stretch;
+			showTip();
+			this.redraw();
+		}
+	}
+
+	/** @param {number} pixels */
+	setExtent(pixels) {
+		this.extent = pixels;
+		this.spacer.style.height = `${clamp(pixels, this.height, TALLEST)}px`;
+		this.scrollTo(this.top);
+	}
+
+	/** @param {number} top */
+	scrollTo(top) {
+		this.top = clamp(top, 0, this.extent - this.height);
+		this.scroller.scrollTop = this.top / this.stretch;
+		this.scrolledTo = this.scroller.scrollTop;
+		this.redraw();
+	}
+
+	/**
+	 * Scrolls as little as brings these pixels into sight.
+	 * @type {(from: number, to: number) => void}
+	 */
+	reveal(from, to) {
+		this.scrollTo(Math.min(Math.max(this.top, to - this.height), from));
+	}
+
+	redraw() {
+		this.request ||= requestAnimationFrame(() => {
+			this.request = 0;
+			if (this.height)
+				this.draw();
+		});
+	}
+
+	/**
+	 * In the pane's pixels.
+	 * @param {MouseEvent} event
+	 */
+	pointOf({ clientX, clientY }) {
+		const { left, top } = this.pane.getBoundingClientRect();
+		return { x: clientX - left, y: clientY - top };
+	}
+}
+
+/** A viewport whose pane is a canvas. */
+class Surface extends Viewport {
+	/** @param {HTMLElement} scroller @param {() => void} draw */
+	constructor(scroller, draw) {
+		const canvas = document.createElement("canvas");
+		super(scroller, canvas, () => {
+			this.clear();
+			draw();
+		});
+		this.canvas = canvas;
+		this.pen = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
+		this.style = getComputedStyle(scroller);
+		this.character = 1;
+		/** @type {Map<number, string>} */
+		this.colors = new Map();
+		canvas.addEventListener("mouseleave", () => showTip());
+		scroller.addEventListener("blur", () => showTip());
+		document.addEventListener("theme", () => this.redraw());
+	}
+
+	/** @param {string} name of a variable in page.css */
+	themed(name) {
+		return this.style.getPropertyValue(`--${name}`);
+	}
+
+	clear() {
+		const { canvas, pen } = this;
+		const [width, height] = [this.width, this.height].map((n) => Math.round(n * devicePixelRatio));
+		if (canvas.width !== width || canvas.height !== height) {
+			[canvas.width, canvas.height] = [width, height];
+			canvas.style.width = `${this.width}px`;
+		}
+		pen.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
+		pen.clearRect(0, 0, this.width, this.height);
+		pen.font = `11px ${this.themed("mono")}`;
+		pen.textBaseline = "middle";
+		this.character = pen.measureText("m").width;
+	}
+
+	/** @param {number} color */
+	css(color) {
+		if (!this.colors.has(color))
+			this.colors.set(color, cssColor(color));
+		return this.colors.get(color) ?? "";
+	}
+
+	/**
+	 * As much of it as fits.
+	 * @type {(text: string, x: number, y: number, width: number) => void}
+	 */
+	write(text, x, y, width) {
+		const columns = Math.floor(width / this.character);
+		if (columns < 3)
+			return;
+		const letters = Array.from(text.slice(0, 2 * columns + 1));
+		this.pen.fillText(letters.length > columns ? `${letters.slice(0, columns - 1).join("")}…` : text,
+			x, y, width);
+	}
+
+	/** @type {(x: number, y: number, width: number, height: number, fill: string, name: string) => void} */
+	box(x, y, width, height, fill, name) {
+		this.pen.fillStyle = fill;
+		this.pen.fillRect(x, y, width > 3 ? width - 1 : width, height - 1);
+		if (width > 3 * this.character) {
+			this.pen.fillStyle = FRAME_TEXT;
+			this.write(name, x + LABEL_INSET, y + height / 2, width - 2 * LABEL_INSET);
+		}
+	}
+
+	/** @type {(x: number, y: number, width: number, height: number, color: string) => void} */
+	outline(x, y, width, height, color) {
+		this.pen.strokeStyle = color;
+		this.pen.lineWidth = 1.5;
+		this.pen.strokeRect(x, y, Math.max(width - 1, 0.5), height - 1);
+	}
+}

@@ -1,0 +1,45 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The lines of a report. */
+#ifndef VIEWS_REPORT_TEXT_H
+#define VIEWS_REPORT_TEXT_H
+
+#include "base/output.h"
+#include "model/functions.h"
+#include "views/amount.h"
+
+enum report_column {
+	COLUMN_CHILDREN,
+	COLUMN_SELF,
+	COLUMN_COUNT,
+	COLUMN_TOTAL,
+	COLUMN_OWN,
+	COLUMN_COMMAND,
+	COLUMN_OBJECT,
+	REPORT_COLUMNS
+};
+
+struct report_pen {
+	const struct profile *profile;
+	struct output *output;
+	struct measure measure;
+	bool counted; /* the weight is the count */
+	size_t widths[REPORT_COLUMNS]; /* 0 leaves one out */
+};
+
+void report_pen_init(struct report_pen *pen, const struct profile *profile,
+		     const struct functions *functions, struct output *output);
+
+/* The lines that start with '#'. */
+void report_text_notes(const struct profile *profile, const char *countname, struct output *output);
+void report_text_heading(const struct report_pen *pen);
+
+/* All of a line up to its symbol. A `caller` has only the self weight that came through it. */
+void report_text_cells(const struct report_pen *pen, const struct function *row, bool caller);
+
+/* Ends the line. `tagged` puts "[k]" or "[.]" first, as perf does. */
+void report_text_symbol(const struct report_pen *pen, uint32_t node, bool tagged);
+
+/* Pads to `width` characters, and adds the space between columns. */
+void report_text_cell(struct buffer *line, const char *text, size_t width, bool right);
+
+#endif
