@@ -2,12 +2,10 @@
 /* Lists the threads that the options for whom to trace mean, from /proc. */
 #include "profile/census.h"
 
-#include <dirent.h>
-#include <fcntl.h>
-#include <stdio.h>
 #include <unistd.h>
 
 #include "capture/procfs.h"
+#include "profile/cgroup.h"
 #include "symbols/proc.h"
 
 enum kinship {
@@ -15,28 +13,6 @@ enum kinship {
 	NAMED_THREAD,
 	MEMBER
 };
-
-static void list_cgroup(int parent, const char *name, struct map *tids)
-{
-	int fd = openat(parent, name, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	DIR *folder = fd < 0 ? NULL : fdopendir(fd);
-	struct dirent *entry;
-	unsigned int tid;
-	FILE *file;
-
-	if (!folder)
-		return;
-	file = fdopen(openat(fd, "cgroup.threads", O_RDONLY | O_CLOEXEC), "r");
-	while (file && fscanf(file, "%u", &tid) == 1)
-		map_set(tids, tid, 1);
-	if (file)
-		fclose(file);
-	while ((entry = readdir(folder)))
-		if (entry->d_type == DT_DIR && strcmp(entry->d_name, ".") &&
-		    strcmp(entry->d_name, ".."))
-			list_cgroup(fd, entry->d_name, tids);
-	closedir(folder);
-}
 
 static bool follows_children(const struct perf_scope *scope)
 {
@@ -87,7 +63,7 @@ void census_take(struct census *census)
 
 	census->threads.count = 0;
 	if (census->cgroup >= 0)
-		list_cgroup(census->cgroup, ".", &in_cgroup);
+		cgroup_list(census->cgroup, &in_cgroup);
 	proc_processes(&pids);
 	for (size_t i = 0; i < pids.count; i++) {
 		uint32_t pid = pids.items[i];

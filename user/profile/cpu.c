@@ -10,6 +10,8 @@
 #include "base/message.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "profile/cgroup.h"
+#include "profile/sample.h"
 #include "profile/sampling.h"
 
 #define DEFAULT_FREQUENCY 999
@@ -22,26 +24,6 @@
 #define RING_SECONDS 0.1
 #define CHAIN_SIZE 512
 
-struct sample_record {
-	struct perf_event_header header;
-	uint32_t pid, tid;
-	uint64_t time;
-	uint32_t cpu, reserved;
-	uint64_t count;
-	/* For DWARF there follow: ABI, [registers], room, [that many bytes, how many are filled]. */
-	uint64_t chain[];
-};
-
-/* Where the parts of a record lie. */
-struct sample {
-	const struct sample_record *record;
-	const uint64_t *kernel;
-	size_t kernel_count;
-	bool kernel_cut;
-	struct user_stack user;
-	struct registers registers;
-};
-
 /* A sample that waits for a perf map. */
 struct held_sample {
 	struct event event;
@@ -52,11 +34,11 @@ struct held_sample {
 struct cpu_sampler {
 	struct sampling sampling;
 	struct perf *perf;
-	bool copies_stacks;
-	uint32_t max_chain;
+	struct sample_format format;
+	struct cgroup_members cgroup; /* its folder is -1 unless perf cannot do that filtering */
 
 	pthread_mutex_t lock;
-	struct buffer queue; /* records, without the unfilled part of their stacks */
+	struct buffer queue; /* of packed records */
 	uint64_t overflowed;
 	uint64_t throttled;
 
@@ -66,38 +48,16 @@ struct cpu_sampler {
 	size_t held_size;
 };
 
-/* The word that says how much room the stack has. */
-static uint64_t *stack_room(const struct sample_record *record)
-{
-	const uint64_t *abi = record->chain + record->count;
-
-	return (uint64_t *)abi + 1 + (*abi ? REGISTERS : 0);
-}
-
 static void enqueue(const struct perf_event_header *header, void *context)
 {
 	struct cpu_sampler *cpu = context;
-	const uint64_t *room;
-	struct sample_record *copy;
-	size_t size = header->size, filled = 0;
 
-	cpu->throttled += header->type == PERF_RECORD_THROTTLE;
-	if (header->type != PERF_RECORD_SAMPLE)
-		return;
-	if (cpu->queue.length > MAX_QUEUE) {
+	if (header->type == PERF_RECORD_THROTTLE)
+		cpu->throttled++;
+	else if (header->type == PERF_RECORD_SAMPLE && cpu->queue.length > MAX_QUEUE)
 		cpu->overflowed++;
-		return;
-	}
-	if (cpu->copies_stacks) {
-		room = stack_room((const void *)header);
-		filled = *room ? room[1 + *room / WORD_SIZE] / WORD_SIZE * WORD_SIZE : 0;
-		size = (const char *)(room + 1) - (const char *)header + filled;
-	}
-	copy = memcpy(buffer_room(&cpu->queue, size), header, size);
-	cpu->queue.length += size;
-	copy->header.size = size;
-	if (cpu->copies_stacks)
-		*stack_room(copy) = filled;
+	else if (header->type == PERF_RECORD_SAMPLE)
+		sample_pack(&cpu->format, (const void *)header, &cpu->queue);
 }
 
 static void empty_rings(void *context)
@@ -107,43 +67,6 @@ static void empty_rings(void *context)
 	pthread_mutex_lock(&cpu->lock);
 	perf_read(cpu->perf, enqueue, cpu);
 	pthread_mutex_unlock(&cpu->lock);
-}
-
-static void split_chain(const struct cpu_sampler *cpu, struct sample *sample)
-{
-	const uint64_t *chain = sample->record->chain, *end = chain + sample->record->count;
-
-	while (chain < end) {
-		uint64_t context = *chain++;
-		const uint64_t *first = chain;
-
-		while (chain < end && *chain < PERF_CONTEXT_MAX)
-			chain++;
-		if (context == PERF_CONTEXT_KERNEL) {
-			sample->kernel = first;
-			sample->kernel_count = chain - first;
-		} else if (context == PERF_CONTEXT_USER) {
-			sample->user.addresses = first;
-			sample->user.count = chain - first;
-		}
-	}
-	sample->kernel_cut = sample->kernel_count >= cpu->max_chain;
-	sample->user.cut = sample->kernel_count + sample->user.count >= cpu->max_chain;
-}
-
-static void split(const struct cpu_sampler *cpu, struct sample *sample)
-{
-	const uint64_t *abi = sample->record->chain + sample->record->count;
-
-	split_chain(cpu, sample);
-	/* For 32-bit programs there is only the chain. */
-	if (!cpu->copies_stacks || *abi != PERF_SAMPLE_REGS_ABI_64 ||
-	    (!sample->user.count && !sample->kernel_cut))
-		return;
-	arch_read_perf_registers(&sample->registers, abi + 1);
-	sample->user.registers = &sample->registers;
-	sample->user.size = *stack_room(sample->record);
-	sample->user.bytes = stack_room(sample->record) + 1;
 }
 
 /* Stands for the side that the sample was on, when only the other's stacks are taken. */
@@ -167,14 +90,16 @@ static uint32_t find_task(struct sampling *sampling, const struct sample_record 
 								"[unknown]" });
 }
 
-static bool is_wanted(const struct sampling *sampling, const struct task *task)
+static bool is_wanted(const struct cpu_sampler *cpu, const struct task *task, uint64_t time)
 {
-	struct whom whom = sampling->plan->rule.whom;
+	struct whom whom = cpu->sampling.plan->rule.whom;
 
 	/* The events are inherited by new threads and new processes alike. */
 	if (whom.children)
 		whom.pids.count = whom.tids.count = 0;
-	return whom_matches_task(&whom, task);
+	return whom_matches_task(&whom, task) &&
+	       (cpu->cgroup.folder < 0 ||
+		cgroup_members_have(&cpu->cgroup, cpu->sampling.symbols, task, time));
 }
 
 /* Takes back the sample that was just added, if its stack may get better names yet. */
@@ -215,9 +140,9 @@ static void take_sample(struct cpu_sampler *cpu, const struct sample_record *rec
 	struct sample sample = { record };
 
 	if (!sampling_wants(sampling, record->time) ||
-	    !is_wanted(sampling, catalog_task(sampling->catalog, task)))
+	    !is_wanted(cpu, catalog_task(sampling->catalog, task), record->time))
 		return;
-	split(cpu, &sample);
+	sample_split(&cpu->format, &sample);
 	kernel = kernel_stack(&sampling->kernel, sample.kernel, sample.kernel_count,
 			      sample.kernel_cut);
 	stack = symbols_stack(sampling->symbols, record->pid, record->time, kernel,
@@ -251,6 +176,8 @@ static void collect(struct sampling *sampling, bool last)
 	pthread_mutex_unlock(&cpu->lock);
 
 	symbols_sync(sampling->symbols);
+	if (cpu->cgroup.folder >= 0)
+		cgroup_members_update(&cpu->cgroup);
 	cpu->sorted.count = 0;
 	for (size_t at = 0; at < cpu->batch.length; at += (*array_last(&cpu->sorted))->header.size)
 		array_push(&cpu->sorted, (const void *)(cpu->batch.data + at));
@@ -303,7 +230,7 @@ static struct perf_event_attr make_attr(const struct cpu_sampler *cpu, uint64_t 
 		.exclude_callchain_user = plan->stack.stacks == STACKS_KERNEL,
 	};
 
-	if (cpu->copies_stacks) {
+	if (cpu->format.copies_stacks) {
 		attr.sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
 		attr.sample_regs_user = arch_perf_registers();
 		attr.sample_stack_user = plan->stack.size;
@@ -311,31 +238,49 @@ static struct perf_event_attr make_attr(const struct cpu_sampler *cpu, uint64_t 
 	return attr;
 }
 
+static struct perf *open_events(struct cpu_sampler *cpu, const struct perf_scope *scope,
+				uint64_t frequency)
+{
+	const struct profile_plan *plan = cpu->sampling.plan;
+	struct perf_event_attr attr = make_attr(cpu, frequency);
+	size_t ring_size = choose_ring_size(plan, frequency, attr.sample_stack_user);
+	struct perf *perf = perf_open(&attr, scope, ring_size, false);
+
+	if (perf || errno != EACCES || plan->stack.stacks == STACKS_KERNEL)
+		return perf;
+	attr.exclude_kernel = attr.exclude_callchain_kernel = 1;
+	buffer_puts(
+		&cpu->sampling.notes,
+		"time in the kernel is left out: it takes sudo, or kernel.perf_event_paranoid at 1 or less\n");
+	return perf_open(&attr, scope, ring_size, false);
+}
+
 static int start(struct sampling *sampling)
 {
 	struct cpu_sampler *cpu = container_of(sampling, struct cpu_sampler, sampling);
 	const struct profile_plan *plan = sampling->plan;
 	uint64_t frequency = choose_frequency(sampling);
-	struct perf_event_attr attr;
-	size_t ring_size;
+	struct whom whom = plan->rule.whom;
 
-	if (plan->rule.whom.cgroup && plan->rule.whom.children)
-		return msg_error("a CPU profile cannot take both --cgroup and --children");
 	sampling->symbols = symbols_open(sampling->catalog, &plan->stack.symbols, &sampling->scope);
 	if (!sampling->symbols)
 		return -1;
-	cpu->copies_stacks = plan->stack.unwind == UNWIND_DWARF &&
-			     plan->stack.stacks != STACKS_KERNEL;
-	cpu->max_chain = perf_setting("perf_event_max_stack", PERF_MAX_STACK_DEPTH);
-	attr = make_attr(cpu, frequency);
-	ring_size = choose_ring_size(plan, frequency, attr.sample_stack_user);
-	cpu->perf = perf_open(&attr, &sampling->scope, ring_size, false);
-	if (!cpu->perf && errno == EACCES && plan->stack.stacks != STACKS_KERNEL) {
-		attr.exclude_kernel = 1;
-		buffer_puts(
-			&sampling->notes,
-			"time in the kernel is left out: it takes sudo, or kernel.perf_event_paranoid at 1 or less\n");
-		cpu->perf = perf_open(&attr, &sampling->scope, ring_size, false);
+	cpu->format.copies_stacks = plan->stack.unwind == UNWIND_DWARF &&
+				    plan->stack.stacks != STACKS_KERNEL;
+	cpu->format.max_chain = perf_setting("perf_event_max_stack", PERF_MAX_STACK_DEPTH);
+	if (!whom.cgroup || !whom_has_ids(&whom))
+		cpu->perf = open_events(cpu, &sampling->scope, frequency);
+	/*
+	 * An event is for tasks or for a cgroup, not both. And a cgroup lacks perf's controller if
+	 * that is mounted as version 1, or until some other controller is enabled at the root.
+	 */
+	if (!cpu->perf && whom.cgroup && (whom_has_ids(&whom) || errno == ENOENT)) {
+		cpu->cgroup.folder = whom_open_cgroup(&whom);
+		if (cpu->cgroup.folder < 0)
+			return -1;
+		whom.cgroup = NULL;
+		cpu->perf = open_events(cpu, &(struct perf_scope){ &whom, .monotonic = true },
+					frequency);
 	}
 	return cpu->perf ? perf_watch(cpu->perf, empty_rings, cpu) : perf_report(&sampling->scope);
 }
@@ -345,6 +290,7 @@ static void release(struct sampling *sampling)
 	struct cpu_sampler *cpu = container_of(sampling, struct cpu_sampler, sampling);
 
 	perf_close(cpu->perf);
+	cgroup_members_release(&cpu->cgroup);
 	buffer_free(&cpu->queue);
 	buffer_free(&cpu->batch);
 	array_free(&cpu->sorted);
@@ -357,6 +303,7 @@ int profile_cpu(struct profile_plan *plan, struct sink *sink, struct profile_res
 {
 	struct cpu_sampler cpu = {
 		.sampling = { start, collect, release, COLLECT_NS },
+		.cgroup.folder = -1,
 		.lock = PTHREAD_MUTEX_INITIALIZER,
 	};
 

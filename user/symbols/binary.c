@@ -107,7 +107,8 @@ static void load(struct binary *binary)
 bool binary_load(struct binary *binary)
 {
 	/* Also guards against SIGBUS, which touching a mapped file that has shrunk would raise. */
-	if (!unchanged(binary))
+	binary->lost = !unchanged(binary);
+	if (binary->lost)
 		return false;
 	if (!binary->loaded)
 		load(binary);

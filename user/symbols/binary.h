@@ -20,6 +20,7 @@ struct binary {
 	struct stat status;
 	char *copy; /* of the whole file, in place of the descriptor */
 
+	bool lost; /* it was not found, or was changed before it could be read */
 	bool loaded;
 	Elf *elf; /* NULL if the file was not found, or is no ELF file */
 	GElf_Ehdr header;

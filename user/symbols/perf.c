@@ -9,10 +9,8 @@
 #include <stdio.h>
 #include <sys/eventfd.h>
 #include <sys/ioctl.h>
-#include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -20,33 +18,19 @@
 #include "base/message.h"
 #include "base/units.h"
 #include "capture/procfs.h"
+#include "symbols/perf_rings.h"
 #include "symbols/proc.h"
 
 #define IDLE_MS 50
 #define HOTPLUG_CHECK_NS (100 * NS_PER_MS)
 
-/*
- * A ring belongs to an idle event on ktrail itself, and the real events write into it. So it
- * outlives the tasks and the CPU, and its descriptor never polls as hung up.
- */
-struct ring {
-	uint32_t cpu;
-	int owner;
-	struct perf_event_mmap_page *page;
-	int event; /* the one for the whole CPU, or -1 */
-	ino_t plugged; /* see plug_number() */
-};
-
 struct perf {
 	struct perf_event_attr attr;
 	bool whole_cpus;
 	int cgroup;
-	ARRAY(struct ring) rings;
-	size_t ring_size;
+	struct perf_rings rings;
 	ARRAY(int) task_events;
-	uint64_t lost_by_records;
 	uint64_t lost_by_events;
-	struct buffer wrapped;
 
 	pthread_t thread;
 	int stop_fd;
@@ -62,89 +46,9 @@ long perf_setting(const char *name, long fallback)
 	return procfs_read(path, text, sizeof(text)) ? strtol(text, NULL, 10) : fallback;
 }
 
-static int open_event(struct perf_event_attr *attr, pid_t pid, int cpu, unsigned long flags)
+static int attach(struct perf *perf, const struct perf_ring *ring, pid_t pid, unsigned long flags)
 {
-	int fd = syscall(SYS_perf_event_open, attr, pid, cpu, -1, flags | PERF_FLAG_FD_CLOEXEC);
-
-	if (fd >= 0 || errno != EINVAL || !attr->read_format)
-		return fd;
-	attr->read_format = 0; /* PERF_FORMAT_LOST came with 6.0 */
-	return syscall(SYS_perf_event_open, attr, pid, cpu, -1, flags | PERF_FLAG_FD_CLOEXEC);
-}
-
-static void close_rings(struct perf *perf)
-{
-	for (size_t i = 0; i < perf->rings.count; i++) {
-		struct ring *ring = &perf->rings.items[i];
-
-		if (ring->page)
-			munmap(ring->page, getpagesize() + perf->ring_size);
-		if (ring->owner >= 0)
-			close(ring->owner);
-		ring->page = NULL;
-		ring->owner = -1;
-	}
-}
-
-static int open_rings(struct perf *perf, bool prompt)
-{
-	struct perf_event_attr attr = {
-		.size = sizeof(attr),
-		.type = PERF_TYPE_SOFTWARE,
-		.config = PERF_COUNT_SW_DUMMY,
-		.disabled = 1,
-		.exclude_kernel = 1,
-		.watermark = 1,
-		.wakeup_watermark = prompt ? 1 : perf->ring_size / 8,
-		.use_clockid = perf->attr.use_clockid,
-		.clockid = perf->attr.clockid,
-	};
-
-	for (size_t i = 0; i < perf->rings.count; i++) {
-		struct ring *ring = &perf->rings.items[i];
-		void *memory;
-
-		ring->owner = open_event(&attr, 0, ring->cpu, 0);
-		if (ring->owner < 0)
-			return -1;
-		memory = mmap(NULL, getpagesize() + perf->ring_size, PROT_READ | PROT_WRITE,
-			      MAP_SHARED, ring->owner, 0);
-		if (memory == MAP_FAILED) {
-			errno = errno == EPERM ? ENOMEM : errno;
-			return -1;
-		}
-		ring->page = memory;
-	}
-	return 0;
-}
-
-static int make_rings(struct perf *perf, const struct whom *whom, bool prompt)
-{
-	size_t least = MAX(2 * perf->attr.sample_stack_user, 4U * getpagesize());
-	struct whom present = { 0 };
-	char list[4096];
-
-	if (!procfs_read("/sys/devices/system/cpu/present", list, sizeof(list)))
-		snprintf(list, sizeof(list), "0-%ld", sysconf(_SC_NPROCESSORS_CONF) - 1);
-	whom_parse_cpus(&present.cpus, "the present CPUs", list);
-	for (uint32_t cpu = 0; cpu < present.cpus.count * 32; cpu++)
-		if (whom_matches_cpu(&present, cpu) && whom_matches_cpu(whom, cpu))
-			array_push(&perf->rings, (struct ring){ cpu, .owner = -1, .event = -1 });
-	whom_release(&present);
-	while (perf->ring_size < least)
-		perf->ring_size *= 2;
-	while (open_rings(perf, prompt)) {
-		if (errno != ENOMEM || perf->ring_size / 2 < least)
-			return -1;
-		close_rings(perf);
-		perf->ring_size /= 2;
-	}
-	return 0;
-}
-
-static int attach(struct perf *perf, const struct ring *ring, pid_t pid, unsigned long flags)
-{
-	int fd = open_event(&perf->attr, pid, ring->cpu, flags);
+	int fd = perf_open_event(&perf->attr, pid, ring->cpu, flags);
 
 	if (fd >= 0 && ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, ring->owner)) {
 		close(fd);
@@ -183,8 +87,8 @@ static ino_t plug_number(uint32_t cpu)
 /* The kernel drops a CPU's own events when it goes down, and does not bring them back. */
 static int attach_cpus(struct perf *perf)
 {
-	for (size_t i = 0; i < perf->rings.count; i++) {
-		struct ring *ring = &perf->rings.items[i];
+	for (size_t i = 0; i < perf->rings.all.count; i++) {
+		struct perf_ring *ring = &perf->rings.all.items[i];
 		ino_t plugged = plug_number(ring->cpu);
 
 		if (ring->event >= 0 && plugged == ring->plugged)
@@ -202,8 +106,8 @@ static int attach_cpus(struct perf *perf)
 static int attach_task(struct perf *perf, pid_t tid, bool inherit)
 {
 	perf->attr.inherit = inherit;
-	for (size_t i = 0; i < perf->rings.count; i++) {
-		int fd = attach(perf, &perf->rings.items[i], tid, 0);
+	for (size_t i = 0; i < perf->rings.all.count; i++) {
+		int fd = attach(perf, &perf->rings.all.items[i], tid, 0);
 
 		if (fd < 0)
 			return errno == ESRCH ? 0 : -1;
@@ -257,12 +161,15 @@ struct perf *perf_open(const struct perf_event_attr *attr, const struct perf_sco
 	/* Each thread takes a descriptor for each CPU. */
 	if (!getrlimit(RLIMIT_NOFILE, &files))
 		setrlimit(RLIMIT_NOFILE, &(struct rlimit){ files.rlim_max, files.rlim_max });
-	*perf = (struct perf){ .attr = *attr, .cgroup = -1, .ring_size = ring_size, .stop_fd = -1 };
+	*perf = (struct perf){
+		.attr = *attr, .cgroup = -1, .rings.size = ring_size, .stop_fd = -1
+	};
 	perf->attr.size = sizeof(*attr);
 	perf->attr.read_format = PERF_FORMAT_LOST;
 	perf->attr.use_clockid = scope->monotonic;
 	perf->attr.clockid = scope->monotonic ? CLOCK_MONOTONIC : 0;
-	if (!make_rings(perf, scope->whom, prompt) && !attach_scope(perf, scope))
+	if (!perf_rings_open(&perf->rings, &perf->attr, scope->whom, prompt) &&
+	    !attach_scope(perf, scope))
 		return perf;
 	error = errno;
 	perf_close(perf);
@@ -312,12 +219,12 @@ int perf_report(const struct perf_scope *scope)
 static void *watch(void *argument)
 {
 	struct perf *perf = argument;
-	size_t count = perf->rings.count;
+	size_t count = perf->rings.all.count;
 	struct pollfd *fds = xcalloc(count + 1, sizeof(*fds));
 	uint64_t checked = monotonic_ns();
 
 	for (size_t i = 0; i < count; i++)
-		fds[i] = (struct pollfd){ perf->rings.items[i].owner, POLLIN };
+		fds[i] = (struct pollfd){ perf->rings.all.items[i].owner, POLLIN };
 	fds[count] = (struct pollfd){ perf->stop_fd, POLLIN };
 	while (poll(fds, count + 1, IDLE_MS) <= 0 || !fds[count].revents) {
 		perf->wake(perf->context);
@@ -352,41 +259,9 @@ int perf_watch(struct perf *perf, void (*wake)(void *context), void *context)
 	return msg_error("cannot start a thread: %s", strerror(error));
 }
 
-static const struct perf_event_header *record_at(struct perf *perf, const struct ring *ring,
-						 uint64_t position)
+void perf_read(struct perf *perf, perf_handler *take, void *context)
 {
-	const char *data = (const char *)ring->page + getpagesize();
-	size_t offset = position & (perf->ring_size - 1), room = perf->ring_size - offset;
-	const struct perf_event_header *record = (const void *)(data + offset);
-
-	if (record->size <= room)
-		return record;
-	perf->wrapped.length = 0;
-	buffer_add(&perf->wrapped, record, room);
-	buffer_add(&perf->wrapped, data, record->size - room);
-	return (const void *)perf->wrapped.data;
-}
-
-void perf_read(struct perf *perf, void (*take)(const struct perf_event_header *, void *context),
-	       void *context)
-{
-	for (size_t i = 0; i < perf->rings.count; i++) {
-		struct ring *ring = &perf->rings.items[i];
-		uint64_t head = __atomic_load_n(&ring->page->data_head, __ATOMIC_ACQUIRE);
-
-		for (uint64_t tail = ring->page->data_tail; tail < head;) {
-			const struct perf_event_header *record = record_at(perf, ring, tail);
-
-			if (record->type == PERF_RECORD_LOST)
-				__atomic_add_fetch(&perf->lost_by_records,
-						   ((const uint64_t *)(record + 1))[1],
-						   __ATOMIC_RELAXED);
-			else
-				take(record, context);
-			tail += record->size;
-			__atomic_store_n(&ring->page->data_tail, tail, __ATOMIC_RELEASE);
-		}
-	}
+	perf_rings_read(&perf->rings, take, context);
 }
 
 void perf_stop(struct perf *perf)
@@ -397,8 +272,8 @@ void perf_stop(struct perf *perf)
 		close(perf->stop_fd);
 		perf->stop_fd = -1;
 	}
-	for (size_t i = 0; i < perf->rings.count; i++)
-		detach(perf, &perf->rings.items[i].event);
+	for (size_t i = 0; i < perf->rings.all.count; i++)
+		detach(perf, &perf->rings.all.items[i].event);
 	for (size_t i = 0; i < perf->task_events.count; i++)
 		detach(perf, &perf->task_events.items[i]);
 }
@@ -406,7 +281,7 @@ void perf_stop(struct perf *perf)
 /* A record of losses is written only with the next one that fits, so the last may never be. */
 uint64_t perf_lost(const struct perf *perf)
 {
-	uint64_t lost = __atomic_load_n(&perf->lost_by_records, __ATOMIC_RELAXED);
+	uint64_t lost = __atomic_load_n(&perf->rings.lost, __ATOMIC_RELAXED);
 
 	return perf->stop_fd >= 0 ? lost : MAX(lost, perf->lost_by_events);
 }
@@ -416,11 +291,9 @@ void perf_close(struct perf *perf)
 	if (!perf)
 		return;
 	perf_stop(perf);
-	close_rings(perf);
+	perf_rings_close(&perf->rings);
 	if (perf->cgroup >= 0)
 		close(perf->cgroup);
-	array_free(&perf->rings);
 	array_free(&perf->task_events);
-	buffer_free(&perf->wrapped);
 	free(perf);
 }

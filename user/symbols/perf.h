@@ -16,6 +16,8 @@ struct perf_scope {
 
 struct perf;
 
+typedef void perf_handler(const struct perf_event_header *record, void *context);
+
 /*
  * The rings are smaller than @ring_size where no more may be locked. The watcher wakes for each
  * record if @prompt, else when a ring starts to fill. Returns NULL with errno set; unless that is
@@ -31,8 +33,7 @@ int perf_report(const struct perf_scope *scope);
 int perf_watch(struct perf *perf, void (*wake)(void *context), void *context);
 
 /* Consumes what the rings hold. A record lasts until @take returns. One caller at a time. */
-void perf_read(struct perf *perf, void (*take)(const struct perf_event_header *, void *context),
-	       void *context);
+void perf_read(struct perf *perf, perf_handler *take, void *context);
 
 /* Ends the thread and the events. What is in the rings can still be read. */
 void perf_stop(struct perf *perf);

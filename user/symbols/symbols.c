@@ -84,6 +84,11 @@ static void add_generated(struct symbols *symbols, const struct step *step)
 		   (struct frame){ func, step->address - step->generated.span.start });
 }
 
+static bool is_on_disk(const char *path)
+{
+	return path[0] == '/' && strncmp(path, "/memfd:", 7) && strcmp(path, "/dev/zero");
+}
+
 static void add_place(struct symbols *symbols, const struct step *step)
 {
 	struct place *place = step->place;
@@ -99,7 +104,7 @@ static void add_place(struct symbols *symbols, const struct step *step)
 		array_push(&symbols->frames, place->frames[i]);
 	if (place->function)
 		array_last(&symbols->frames)->offset += returns;
-	if (!symbols->unread && !place->binary->loaded && place->binary->path[0] == '/')
+	if (!symbols->unread && place->binary->lost && is_on_disk(place->binary->path))
 		symbols->unread = place->binary;
 }
 
@@ -186,6 +191,16 @@ uint32_t symbols_task(struct symbols *symbols, uint32_t pid, uint32_t tid, uint6
 	struct comm comm = tracker_comm(symbols->tracker, pid, tid, time);
 
 	return catalog_add_task(symbols->catalog, &(struct task){ tid, pid, tid, comm.text });
+}
+
+uint32_t symbols_parent(struct symbols *symbols, uint32_t pid, uint64_t time)
+{
+	const struct image *image = images_find(tracker_lock(symbols->tracker), pid, time);
+
+	while (!image->parent && image->earlier)
+		image = image->earlier;
+	tracker_unlock(symbols->tracker);
+	return image->parent ? image->parent->pid : 0;
 }
 
 uint64_t symbols_cut_stacks(const struct symbols *symbols)

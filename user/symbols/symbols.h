@@ -70,6 +70,9 @@ uint64_t *symbols_unnamed(const struct symbols *symbols, uint32_t *count);
 /* The catalog's id of a thread under the name that it had then. */
 uint32_t symbols_task(struct symbols *symbols, uint32_t pid, uint32_t tid, uint64_t time);
 
+/* Who forked a process; 0 if that was before the run. */
+uint32_t symbols_parent(struct symbols *symbols, uint32_t pid, uint64_t time);
+
 /* For run.lost[LOSS_USER_STACK]. */
 uint64_t symbols_cut_stacks(const struct symbols *symbols);
 
