@@ -1,0 +1,25 @@
+# SPDX-License-Identifier: GPL-2.0
+# Programs with known profiles. Their flags are part of what is tested, so CFLAGS is not used.
+
+PROGRAMS_DIR := $(BUILD)/programs.d
+PROGRAM_NAMES := burn burn-fp burn-plain burn-other mangled jit plugin.so other.so
+PROGRAMS := $(PROGRAM_NAMES:%=$(PROGRAMS_DIR)/%)
+
+$(PROGRAMS_DIR)/burn-fp: PROGRAM_FLAGS := -fno-omit-frame-pointer
+$(PROGRAMS_DIR)/burn-plain: PROGRAM_FLAGS := -O0 -g0 -no-pie
+$(PROGRAMS_DIR)/burn-other: PROGRAM_FLAGS := -DLEAF=other_leaf
+$(PROGRAMS_DIR)/plugin.so: PROGRAM_FLAGS := -shared -fPIC
+$(PROGRAMS_DIR)/other.so: PROGRAM_FLAGS := -shared -fPIC -DLEAF=other_leaf
+
+$(filter $(PROGRAMS_DIR)/burn%,$(PROGRAMS)): tests/programs/burn.c
+$(filter %.so,$(PROGRAMS)): tests/programs/plugin.c
+$(PROGRAMS_DIR)/mangled: tests/programs/mangled.c
+$(PROGRAMS_DIR)/jit: tests/programs/jit.c
+
+$(PROGRAMS): tests/programs/spin.h tests/programs/programs.mk
+	@mkdir -p $(@D)
+	$(call say,CC,$@) $(CC) $(BASE_CFLAGS) -O2 -g -fomit-frame-pointer -fPIE -pie -pthread \
+		$(PROGRAM_FLAGS) -o $@ $(filter %.c,$^)
+
+.PHONY: programs
+programs workload: $(PROGRAMS)
