@@ -9,6 +9,7 @@ BUILD ?= build
 KDIR ?= /lib/modules/$(shell uname -r)/build
 KERNEL ?= 6.12
 PKG_CONFIG ?= pkg-config
+PROTOC_C ?= protoc-c
 PYTHON ?= /usr/bin/python3
 CFLAGS ?= -O2 -g
 
@@ -21,20 +22,22 @@ PACKAGE_CFLAGS = $(eval PACKAGE_CFLAGS := $(patsubst -I%,-isystem %, \
 PACKAGE_LIBS = $(shell $(PKG_CONFIG) --libs $(PACKAGES))
 
 BASE_CFLAGS := -std=gnu11 -D_GNU_SOURCE -Wall -Wextra -Wno-missing-field-initializers $(if $(filter 1,$(WERROR)),-Werror)
-USER_CFLAGS = $(BASE_CFLAGS) -Iuser -Imodule/uapi -DKTRAIL_VERSION='"$(KTRAIL_VERSION)"' \
+USER_CFLAGS = $(BASE_CFLAGS) -Iuser -Imodule/uapi -isystem $(BUILD)/gen \
+	-DKTRAIL_VERSION='"$(KTRAIL_VERSION)"' \
 	$(PACKAGE_CFLAGS) $(CPPFLAGS) $(CFLAGS)
 USER_LIBS = $(PACKAGE_LIBS) -liberty -lm -ldl -pthread $(LDLIBS)
 SANITIZE := -O1 -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 
+GENERATED := $(BUILD)/gen/pprof.pb-c
 USER_SOURCES := $(sort $(shell find user -name '*.c' 2>/dev/null))
-USER_ASSETS := $(shell find user -name '*.js' -o -name '*.css' 2>/dev/null)
-USER_OBJECTS := $(USER_SOURCES:%.c=$(BUILD)/obj/%.o)
-EMBEDDERS := $(if $(USER_ASSETS),$(shell grep -lE 'incbin|\.(js|css)"' $(USER_SOURCES)))
+USER_ASSETS := $(shell find user -name '*.js' -o -name '*.css' -o -name '*.html' 2>/dev/null)
+USER_OBJECTS := $(USER_SOURCES:%.c=$(BUILD)/obj/%.o) $(GENERATED).o
+EMBEDDERS := $(if $(USER_ASSETS),$(shell grep -lE 'incbin|\.(js|css|html)"' $(USER_SOURCES)))
 
 UNIT_SOURCES := $(wildcard tests/unit/test_*.c)
 UNIT_HELPERS := $(filter-out $(UNIT_SOURCES),$(wildcard tests/unit/*.c))
 UNIT_SHARED := $(patsubst %.c,$(BUILD)/san/%.o,$(filter-out user/main.c,$(USER_SOURCES)) \
-	$(UNIT_HELPERS))
+	$(UNIT_HELPERS)) $(GENERATED).o
 UNIT_TESTS := $(UNIT_SOURCES:tests/unit/%.c=$(BUILD)/unit/%)
 
 WORKLOAD_OBJECTS := $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard tests/workload/*.c))
@@ -87,6 +90,15 @@ $(BUILD)/san/%.o: %.c VERSION
 	@mkdir -p $(@D)
 	$(call say,CC-SAN,$<) $(CC) $(USER_CFLAGS) $(SANITIZE) -MMD -MP -c -o $@ $<
 
+$(BUILD)/gen/%.pb-c.c $(BUILD)/gen/%.pb-c.h: user/export/%.proto
+	@mkdir -p $(@D)
+	$(call say,PROTOC,$< >&2) $(PROTOC_C) --proto_path=$(<D) --c_out=$(@D) $<
+
+$(GENERATED).o: $(GENERATED).c
+	$(call say,CC,$<) $(CC) $(USER_CFLAGS) -c -o $@ $<
+
+$(BUILD)/obj/user/export/pprof.o $(BUILD)/san/user/export/pprof.o: $(GENERATED).h
+
 # The compiler's dependency files do not list what .incbin reads.
 $(EMBEDDERS:%.c=$(BUILD)/obj/%.o) $(EMBEDDERS:%.c=$(BUILD)/san/%.o): $(USER_ASSETS)
 
@@ -114,7 +126,7 @@ lint:
 	@scripts/setup --lint
 	@BUILD=$(BUILD) scripts/lint $(ARGS)
 
-print-cflags:
+print-cflags: $(GENERATED).h
 	@printf '%s\n' $(USER_CFLAGS)
 
 clean:

@@ -1,28 +1,41 @@
 // SPDX-License-Identifier: GPL-2.0
-/* ktrail export: converts a recording for other tools. */
-#include "commands/input.h"
-#include "views/folded.h"
+/* ktrail export: converts files for other tools. */
+#include "base/message.h"
+#include "commands/gather.h"
+#include "export/chrome.h"
+#include "export/dot.h"
+#include "export/folded.h"
+#include "export/pprof.h"
 #include "views/jsonl.h"
+#include "views/report.h"
 
 enum format {
 	FORMAT_FOLDED,
 	FORMAT_JSONL,
+	FORMAT_CHROME,
+	FORMAT_PPROF,
+	FORMAT_DOT,
 	FORMATS
+};
+
+static const char *const format_names[FORMATS + 1] = {
+	[FORMAT_FOLDED] = "folded", [FORMAT_JSONL] = "jsonl", [FORMAT_CHROME] = "chrome",
+	[FORMAT_PPROF] = "pprof",   [FORMAT_DOT] = "dot",
 };
 
 struct settings {
 	const char *output;
+	struct input_settings input;
+	struct merging merging; /* its weight is WEIGHTS until one is given */
 	enum format format; /* FORMATS until it is given */
-	enum weight weight; /* WEIGHTS until it is given */
+	struct percent_limit limit;
+	bool kernel;
+	bool jit;
 };
 
 static int set_format(void *field, const char *option, const char *value)
 {
-	static const char *const names[FORMATS + 1] = {
-		[FORMAT_FOLDED] = "folded",
-		[FORMAT_JSONL] = "jsonl",
-	};
-	int choice = option_choose(option, value, names);
+	int choice = option_choose(option, value, format_names);
 
 	if (choice < 0)
 		return -1;
@@ -30,56 +43,149 @@ static int set_format(void *field, const char *option, const char *value)
 	return 0;
 }
 
-static int export_folded(struct viewing *viewing, enum weight weight)
+static void only_for(const struct settings *settings, enum format format, bool given,
+		     const char *option)
 {
+	if (given && settings->format != format)
+		command_misuse(&export_command, "%s is for --format %s", option,
+			       format_names[format]);
+}
+
+static void check_settings(struct settings *settings)
+{
+	struct merging *merging = &settings->merging;
+	bool weighted = merging->weight != WEIGHTS;
+
+	if (settings->format == FORMATS)
+		command_misuse(&export_command,
+			       "choose --format folded, jsonl, chrome, pprof or dot");
+	if (settings->format == FORMAT_JSONL && (weighted || merging->grouping || merging->divide))
+		command_misuse(&export_command, "%s is for merged stacks; jsonl has every call",
+			       weighted	       ? "--weight" :
+			       merging->divide ? "--divide" :
+						 "--group");
+	if (settings->format == FORMAT_CHROME && weighted)
+		command_misuse(&export_command, "--weight is for merged stacks; chrome shows time");
+	only_for(settings, FORMAT_FOLDED, settings->kernel, "--kernel");
+	only_for(settings, FORMAT_FOLDED, settings->jit, "--jit");
+	only_for(settings, FORMAT_DOT, settings->limit.given, "--percent-limit");
+	if (!weighted)
+		merging->weight = WEIGHT_WALL;
+}
+
+static int export_jsonl(struct viewing *viewing)
+{
+	int status = 0;
+
+	while (!status && viewing_more(viewing))
+		status = viewing_replay(viewing, jsonl_sink_new(&viewing->output));
+	return status;
+}
+
+static int export_chrome(struct viewing *viewing, struct profile *samples)
+{
+	struct chrome chrome = { &viewing->output };
+	int status = 0;
+
+	while (!status && viewing_more(viewing))
+		status = viewing_replay(viewing, chrome_sink_new(&chrome, samples));
+	profile_finish(samples);
+	if (!status)
+		chrome_finish(&chrome, samples);
+	return status;
+}
+
+static int export_merged(struct viewing *viewing, struct profile *profile,
+			 const struct settings *settings)
+{
+	unsigned int annotated = settings->kernel << SPACE_KERNEL | settings->jit << SPACE_JIT;
+	enum weight weight = settings->merging.weight;
+	int status;
+
+	if (settings->format == FORMAT_PPROF && viewing->output.terminal)
+		return msg_error("pprof's format is of no use on a terminal; add -o profile.pb.gz");
+	/* Where the output can tell namesakes apart, they stay apart. */
+	profile->merging.by_object = settings->format != FORMAT_FOLDED || annotated ||
+				     import_is_folded(&viewing->import);
+	status = viewing_merge(viewing, profile);
+	if (status)
+		return status;
+	if (profile->sampled && (weight == WEIGHT_ONCPU || weight == WEIGHT_OFFCPU))
+		return msg_error(
+			"--weight oncpu and offcpu are for calls; samples have their own weight");
+	if (!profile->nodes.items[0].total && profile->calls && weight == WEIGHT_WALL)
+		msg_warning("no call has a known duration; --weight calls gives their number");
+	if (settings->format == FORMAT_PPROF)
+		return pprof_print(profile, &viewing->output);
+	if (settings->format == FORMAT_DOT)
+		dot_print(profile, settings->limit.percent, &viewing->output);
+	else
+		folded_print(profile, annotated | viewing->annotated, &viewing->output);
+	return 0;
+}
+
+static int export(struct viewing *viewing, const struct settings *settings)
+{
+	struct buffer selection = { 0 };
 	struct profile profile;
 	int status;
 
-	profile_init(&profile, weight);
-	status = viewing_merge(viewing, &profile);
-	if (!status) {
-		folded_print(&profile, &viewing->output);
-		status = output_flush(&viewing->output);
-	}
+	if (settings->format == FORMAT_JSONL)
+		return export_jsonl(viewing);
+	profile_init(&profile, settings->merging.weight);
+	profile.merging = settings->merging;
+	filter_describe(&settings->input.filter, &selection);
+	profile.selection = buffer_string(&selection);
+	status = settings->format == FORMAT_CHROME ? export_chrome(viewing, &profile) :
+						     export_merged(viewing, &profile, settings);
+	if (!status && profile.differential &&
+	    (settings->format == FORMAT_CHROME || settings->format == FORMAT_DOT))
+		msg_warning("--format %s shows only the second column of a differential",
+			    format_names[settings->format]);
 	profile_free(&profile);
 	return status;
 }
 
 static int run(int argc, char **argv)
 {
-	struct settings settings = { .format = FORMATS, .weight = WEIGHTS };
+	struct settings settings = { .format = FORMATS,
+				     .merging.weight = WEIGHTS,
+				     .limit.percent = DOT_PERCENT_LIMIT };
 	struct arguments arguments = command_parse(&export_command, argc, argv, &settings);
-	bool weighted = settings.weight != WEIGHTS;
 	struct viewing viewing;
 	int status;
 
-	if (settings.format == FORMATS)
-		command_misuse(&export_command, "choose --format folded or --format jsonl");
-	if (settings.format == FORMAT_JSONL && weighted)
-		command_misuse(&export_command,
-			       "--weight is for folded stacks; jsonl has every call");
-	if (viewing_open_all(&viewing, arguments.operands, arguments.count, settings.output))
+	check_settings(&settings);
+	if (viewing_open_all(&viewing, arguments.operands, arguments.count, settings.output)) {
+		filter_options_free(&settings.input.filter);
 		return -1;
-	if (settings.format == FORMAT_JSONL)
-		status = viewing_replay(&viewing, jsonl_sink_new(&viewing.output));
-	else
-		status = export_folded(&viewing, weighted ? settings.weight : WEIGHT_WALL);
+	}
+	viewing.settings = settings.input;
+	status = export(&viewing, &settings) ?: output_flush(&viewing.output);
 	if (!status)
 		viewing_remark(&viewing);
 	return viewing_close(&viewing, status);
 }
 
 static const struct option_spec options[] = {
-	{ "format", 0, "FORMAT",
-	  "folded (a line for each stack) or jsonl (an object for each call)", set_format,
+	{ "format", 0, "FORMAT", "folded, jsonl, chrome, pprof or dot", set_format,
 	  offsetof(struct settings, format) },
+	{ "kernel", 0, NULL, "in folded stacks, end kernel frames with _[k]", option_flag,
+	  offsetof(struct settings, kernel) },
+	{ "jit", 0, NULL, "in folded stacks, end JIT frames with _[j]", option_flag,
+	  offsetof(struct settings, jit) },
+	{ "percent-limit", 0, "PERCENT", "in dot, leave out functions below this (default: 0.5)",
+	  option_percent_limit, offsetof(struct settings, limit) },
 	{ 0 },
 };
 
 static const struct option_group groups[] = {
 	{ "Options", options, 0 },
-	{ "Options", weight_options, offsetof(struct settings, weight) },
+	{ "Options", merge_options, offsetof(struct settings, merging) },
+	{ "Options", cost_option_specs, offsetof(struct settings, input.filter) },
 	{ "Options", output_options, offsetof(struct settings, output) },
+	{ "What to export", filter_option_specs, offsetof(struct settings, input.filter) },
+	{ "Input", input_options, offsetof(struct settings, input) },
 	{ 0 },
 };
 
@@ -87,15 +193,21 @@ static const struct example examples[] = {
 	{ "ktrail export --format folded -o stacks.txt", "for flamegraph.pl or speedscope" },
 	{ "ktrail export --format jsonl | jq 'select(.duration_ns > 1e6)'",
 	  "the calls that took over a millisecond" },
+	{ "ktrail export --format chrome -o trace.json", "a timeline, for Perfetto" },
+	{ "perf script | ktrail export --format pprof -o cpu.pb.gz", "for 'go tool pprof'" },
+	{ "ktrail export --format dot | dot -Tsvg > calls.svg", "who calls whom" },
 	{ 0 },
 };
 
 const struct command export_command = {
 	.name = "export",
-	.summary = "convert a recording to folded stacks or JSON lines",
-	.usage = "--format FORMAT [OPTION...] [FILE]",
+	.summary = "convert to folded stacks, JSON lines, a Chrome trace, pprof or dot",
+	.usage = "--format FORMAT [OPTION...] [FILE...]",
 	.description =
-		"Converts a recording for other tools. Times are in nanoseconds.\n" FILE_HELP,
+		"Converts files for other tools. folded has a line for each stack, and jsonl an\n"
+		"object for each call; their times are nanoseconds. chrome is trace-event JSON\n"
+		"for Perfetto and speedscope, pprof also suits Pyroscope and Parca, and dot is a\n"
+		"call graph for Graphviz.\n" FILE_HELP,
 	.groups = groups,
 	.examples = examples,
 	.run = run,

@@ -14,29 +14,8 @@
 #include "recording/writer.h"
 #include "views/losses.h"
 
-static int set_weight(void *field, const char *option, const char *value)
-{
-	static const char *const names[WEIGHTS + 1] = {
-		[WEIGHT_WALL] = "wall",
-		[WEIGHT_CALLS] = "calls",
-	};
-	int choice = option_choose(option, value, names);
-
-	if (choice < 0)
-		return -1;
-	*(enum weight *)field = choice;
-	return 0;
-}
-
 const struct option_spec output_options[] = {
 	{ "output", 'o', "FILE", "write to FILE, not to standard output", option_string, 0 },
-	{ 0 },
-};
-
-const struct option_spec weight_options[] = {
-	{ "weight", 0, "KIND",
-	  "what a stack weighs: wall, the time inside hooked calls (the default), or calls",
-	  set_weight, 0 },
 	{ 0 },
 };
 

@@ -21,7 +21,6 @@ struct input_settings {
 };
 
 extern const struct option_spec output_options[]; /* the settings are a const char * */
-extern const struct option_spec weight_options[]; /* an enum weight */
 extern const struct option_spec input_options[]; /* a struct input_settings */
 
 struct viewing {

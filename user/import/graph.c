@@ -72,6 +72,10 @@ static void push_departure(struct graph *graph, struct graph_thread *thread)
 /* A thread that was away, was so from its latest event until `time`, when it has its next. */
 static void resume(struct graph *graph, struct graph_thread *thread, uint64_t time, bool was_away)
 {
+	/* A few calls run between a sched_switch event and the switch itself. */
+	if (thread->absence > GRAPH_SWITCH && !was_away &&
+	    (is_inside(thread, ROLE_SLEEP) || is_inside(thread, ROLE_PREEMPT)))
+		return;
 	if ((was_away || thread->absence) && thread->open.count && time > thread->clock) {
 		push_departure(graph, thread);
 		push(graph, thread, (struct event){ time, .kind = EVENT_RESUMED });
@@ -150,7 +154,7 @@ static void on_return(struct graph *graph, struct graph_thread *thread,
 	call = *array_last(&thread->open);
 	time = line->has_duration ? call.start + MIN(line->duration, UINT64_MAX - call.start) :
 				    MAX(thread->clock, line->time);
-	resume(graph, thread, time, is_scheduler(&call) && !call.rested);
+	resume(graph, thread, time, is_scheduler(&call) && (!call.rested || thread->absence));
 	unwind(thread, line->indent);
 	thread->told[call.context] = call.depth;
 	graph_pack_result(&graph->packed, line->result);

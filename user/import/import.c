@@ -123,6 +123,11 @@ const char *import_format(const struct import *import)
 	return import->importer->format;
 }
 
+bool import_is_folded(const struct import *import)
+{
+	return import->importer == &folded_importer;
+}
+
 static int finish(struct reading *reading)
 {
 	const char *name = reading->stream->name;

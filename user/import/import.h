@@ -36,6 +36,8 @@ int import_recognize(struct import *import, struct stream *stream, const char *p
 /* "perf script text", "folded stacks" or "function_graph text". */
 const char *import_format(const struct import *import);
 
+bool import_is_folded(const struct import *import);
+
 /* As recording_replay(). A file that yields nothing is an error. */
 int import_replay(struct import *import, struct recording *recording, struct stream *stream,
 		  struct sink *sink);

@@ -9,7 +9,6 @@
 #ifndef IMPORT_MEMO_H
 #define IMPORT_MEMO_H
 
-#include "base/map.h"
 #include "import/span.h"
 
 struct note {
@@ -23,7 +22,9 @@ struct note {
 struct memo {
 	char *notes;
 	size_t used;
-	struct map by_hash;
+	uint32_t *slots; /* where a note is, under some bits of its hash; 0 if free */
+	size_t mask;
+	size_t count;
 };
 
 struct note *memo_find(const struct memo *memo, struct span text);
@@ -31,8 +32,8 @@ struct note *memo_find(const struct memo *memo, struct span text);
 /* NULL if there is no room. */
 struct note *memo_add(struct memo *memo, struct span text, const void *meaning, size_t size);
 
-/* If little room is left, forgets every note and returns true. */
-bool memo_tidy(struct memo *memo);
+/* If little room is left, forgets every note. */
+void memo_tidy(struct memo *memo);
 void memo_free(struct memo *memo);
 
 /* Whether `input` starts with the note's text and then the separator. */

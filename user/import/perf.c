@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The text of `perf script`. Nearly all of it is frames met before, which are not parsed again. */
+/* The text of `perf script`. perf_line.h shows its form. */
 #include "base/alloc.h"
-#include "import/memo.h"
 #include "import/perf_events.h"
+#include "import/perf_stack.h"
 
 #define SIDE_BAND "PERF_RECORD_"
 
@@ -17,13 +17,11 @@ enum state {
 struct perf {
 	struct reading *reading;
 	struct perf_events events;
-	struct memo frames;
+	struct perf_stack stack;
 	struct memo tasks;
-	struct note *latest; /* of the sample's latest frame */
 	struct event sample;
 	enum state state;
 	uint8_t signs; /* of most headers; if any, nothing else ends a sample, not even a blank line */
-	bool untabbed; /* frames have been met that lack their tab */
 	bool after_blank;
 	bool chained; /* the sample has a call graph */
 	bool any_chained;
@@ -81,51 +79,6 @@ static bool is_extra(struct span line)
 	       (span_ends(word, "]") || (span_first(word, ':') && !span_ends(word, ":")));
 }
 
-static inline void add_noted(struct perf *perf, const struct note *note)
-{
-	struct reading *reading = perf->reading;
-
-	for (size_t at = 0; at < note->size; at += sizeof(struct frame)) {
-		array_reserve(&reading->frames, reading->frames.count + 1);
-		memcpy(&reading->frames.items[reading->frames.count++], note->data + at,
-		       sizeof(struct frame));
-	}
-}
-
-/* `note` is the line's, if it has one. */
-static struct note *add_line(struct perf *perf, struct span line, struct note *note)
-{
-	struct reading *reading = perf->reading;
-	size_t before = reading->frames.count;
-
-	if (note) {
-		add_noted(perf, note);
-		return note;
-	}
-	perf_add_frames(reading, line);
-	return memo_add(&perf->frames, line, reading->frames.items + before,
-			(reading->frames.count - before) * sizeof(struct frame));
-}
-
-static void follow_notes(struct perf *perf)
-{
-	struct reading *reading = perf->reading;
-	struct span ahead = reading_ahead(reading);
-	const char *start = ahead.start;
-	struct note *note = perf->latest;
-
-	while (note && note_leads(note->next, ahead, '\n') &&
-	       reading->frames.count <= IMPORT_DEPTH_LIMIT) {
-		note = note->next;
-		add_noted(perf, note);
-		ahead.start += note->length + 1;
-		reading->line++;
-	}
-	perf->latest = note;
-	stream_skip(reading->stream, ahead.start - start);
-	reading_too_deep(reading, reading->frames.count);
-}
-
 static void end_sample(struct perf *perf)
 {
 	struct reading *reading = perf->reading;
@@ -137,7 +90,7 @@ static void end_sample(struct perf *perf)
 	}
 	perf->state = BETWEEN;
 	perf->chained = false;
-	perf->latest = NULL;
+	perf->stack.latest = NULL;
 	reading->frames.count = 0;
 }
 
@@ -192,7 +145,7 @@ static void start_sample(struct perf *perf, const struct perf_header *header)
 				       .weight = header->has_period ? header->period : 1 };
 	frame = perf_tail_frame(header->tail);
 	if (!span_empty(frame))
-		add_line(perf, frame, memo_find(&perf->frames, frame));
+		perf_stack_add(&perf->stack, frame);
 }
 
 static void settle_doubt(struct perf *perf, bool frame_follows)
@@ -213,7 +166,7 @@ static void settle_doubt(struct perf *perf, bool frame_follows)
 	}
 }
 
-static void read_frame(struct perf *perf, struct span line, struct note *note)
+static void read_frame(struct perf *perf, struct span line)
 {
 	struct span none = { line.start, line.start };
 	bool tabbed = *line.start == '\t';
@@ -223,7 +176,7 @@ static void read_frame(struct perf *perf, struct span line, struct note *note)
 		start_sample(perf, &(struct perf_header){ none, none, none });
 		/* With neither a header nor a tab, it is a whole sample. */
 		if (!tabbed && !perf->after_blank && !perf->any_chained) {
-			add_line(perf, line, note);
+			perf_stack_add(&perf->stack, line);
 			end_sample(perf);
 			return;
 		}
@@ -236,12 +189,8 @@ static void read_frame(struct perf *perf, struct span line, struct note *note)
 	if (!perf->chained)
 		perf->reading->frames.count = 0;
 	perf->chained = true;
-	perf->untabbed |= !tabbed;
-	note = add_line(perf, line, note);
-	if (perf->latest)
-		perf->latest->next = note;
-	perf->latest = note;
-	follow_notes(perf);
+	perf_stack_add(&perf->stack, line);
+	perf_stack_follow(&perf->stack);
 }
 
 static void read_comment(struct reading *reading, struct span line)
@@ -273,6 +222,8 @@ static void read_other(struct perf *perf, struct span line)
 	perf_parse_header(line, &header);
 	if (!span_starts(line, "# ") && is_header(perf, &header)) {
 		start_sample(perf, &header);
+		if (!perf->reading->frames.count)
+			perf->chained = perf_stack_follow(&perf->stack);
 	} else if (*line.start == '#') {
 		read_comment(perf->reading, line);
 	} else if (is_extra(line)) {
@@ -294,7 +245,6 @@ static void read_other(struct perf *perf, struct span line)
 static void read_line(struct perf *perf, struct span raw)
 {
 	struct span line = { raw.start, span_trim(raw).end };
-	struct note *note = NULL;
 
 	if (span_empty(span_trim(line))) {
 		settle_doubt(perf, false);
@@ -303,10 +253,8 @@ static void read_line(struct perf *perf, struct span raw)
 		perf->after_blank = true;
 		return;
 	}
-	if (*line.start == '\t' || perf->untabbed)
-		note = memo_find(&perf->frames, raw);
-	if (note || is_frame(line))
-		read_frame(perf, raw, note);
+	if (is_frame(line))
+		read_frame(perf, raw);
 	else
 		read_other(perf, line);
 	perf->after_blank = false;
@@ -328,14 +276,12 @@ static uint8_t usual_signs(struct span preview)
 
 static void read_perf(struct reading *reading)
 {
-	struct perf perf = { reading, .signs = usual_signs(import_preview(reading->stream)) };
+	struct perf perf = { reading, .stack.reading = reading,
+			     .signs = usual_signs(import_preview(reading->stream)) };
 	struct span line;
 
-	while (reading_next(reading, &line)) {
-		if (memo_tidy(&perf.frames))
-			perf.latest = NULL;
+	while (reading_next(reading, &line))
 		read_line(&perf, line);
-	}
 	reading->line++;
 	settle_doubt(&perf, false);
 	end_sample(&perf);
@@ -343,7 +289,7 @@ static void read_perf(struct reading *reading)
 	if (!perf.any_chained)
 		reading_remark(reading,
 			       "the samples have no call graphs; 'perf record -g' records them");
-	memo_free(&perf.frames);
+	perf_stack_free(&perf.stack);
 	memo_free(&perf.tasks);
 	buffer_free(&perf.doubt);
 }

@@ -203,6 +203,12 @@ static void add_symbol(struct buffer *text, struct span symbol)
 	} while (span_starts(symbol, "::"));
 }
 
+static bool shows_address(const struct reading *reading, struct span symbol)
+{
+	return span_empty(symbol) ||
+	       (reading->import->options.addresses && span_is(symbol, "[unknown]"));
+}
+
 static void add_frame(struct reading *reading, const struct frame_line *frame, bool inlined)
 {
 	struct func func = { .space = space_of(frame) };
@@ -214,8 +220,7 @@ static void add_frame(struct reading *reading, const struct frame_line *frame, b
 	buffer_putc(text, 0);
 	name = text->length;
 	if (span_empty(frame->symbol) || span_is(frame->symbol, "[unknown]"))
-		add_unknown(text, frame,
-			    span_empty(frame->symbol) || reading->import->options.addresses);
+		add_unknown(text, frame, shows_address(reading, frame->symbol));
 	else
 		add_symbol(text, frame->symbol);
 	func.module = buffer_string(text);
@@ -237,7 +242,7 @@ static const char *last_arrow(struct span symbol)
  * perf's own "(inlined)" is not passed on: it says that of any function whose name in the DWARF
  * differs from its symbol's, such as __libc_start_main_impl.
  */
-void perf_add_frames(struct reading *reading, struct span line)
+bool perf_add_frames(struct reading *reading, struct span line)
 {
 	struct span symbol = span_trim(line);
 	struct frame_line frame = { .address = take_word(&symbol) };
@@ -256,4 +261,5 @@ void perf_add_frames(struct reading *reading, struct span line)
 	}
 	frame.symbol = symbol;
 	add_frame(reading, &frame, false);
+	return !shows_address(reading, symbol);
 }

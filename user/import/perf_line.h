@@ -47,7 +47,10 @@ struct span perf_event_base(struct span event);
 
 bool perf_is_frame(struct span line);
 
-/* Adds the line's frames to the reading's: several, where a JIT names what it inlined. */
-void perf_add_frames(struct reading *reading, struct span line);
+/*
+ * Adds the line's frames to the reading's: several, where a JIT names what it inlined. Returns
+ * false if the address is part of a name, so that they are of no use for another line.
+ */
+bool perf_add_frames(struct reading *reading, struct span line);
 
 #endif

@@ -1,0 +1,240 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Trace-event JSON. Its times are microseconds, which are written to three decimals. */
+#include "export/chrome.h"
+
+#include "base/alloc.h"
+#include "base/text.h"
+#include "model/pairing.h"
+#include "views/amount.h"
+#include "views/losses.h"
+#include "views/value_text.h"
+
+/* Ids stay below 2^22. Those of later inputs, and threads that have none, are moved past them. */
+#define IDLESS 5000000
+#define INPUT_STRIDE 10000000ULL
+
+struct slicer {
+	struct pairing pairing;
+	struct chrome *chrome;
+	struct sink *merger; /* of samples */
+	uint64_t base; /* added to ids */
+	ARRAY(bool) announced; /* by task */
+	struct map processes; /* those that have a name */
+	struct buffer packed;
+	int status; /* the merger's */
+};
+
+static struct slicer *slicer_of(struct pairing *pairing)
+{
+	return container_of(pairing, struct slicer, pairing);
+}
+
+static void add_number(struct buffer *text, const char *key, uint64_t number, uint32_t decimals)
+{
+	struct measure measure = { .decimals = decimals, .bare = true };
+
+	buffer_puts(text, key);
+	buffer_puts(text, amount_number(&measure, number).text);
+}
+
+/* Leaves the object open. */
+static struct buffer *open_event(struct chrome *chrome, char phase, const char *name, uint64_t pid,
+				 uint64_t tid)
+{
+	struct buffer *text = &chrome->output->text;
+
+	buffer_puts(text, chrome->events++ ? ",\n{\"ph\":\"" : "{\"traceEvents\":[\n{\"ph\":\"");
+	buffer_putc(text, phase);
+	buffer_puts(text, "\",\"name\":");
+	text_add_json(text, name);
+	add_number(text, ",\"pid\":", pid, 0);
+	add_number(text, ",\"tid\":", tid, 0);
+	return text;
+}
+
+static void close_with(struct buffer *text, const char *key, const char *value)
+{
+	buffer_printf(text, ",\"args\":{\"%s\":", key);
+	text_add_json(text, value);
+	buffer_puts(text, "}}");
+}
+
+static struct buffer *open_task_event(struct slicer *slicer, const char *name, uint32_t id)
+{
+	const struct task *task = catalog_task(slicer->pairing.catalog, id);
+	uint64_t pid = slicer->base + (task->pid ?: task->tid ?: IDLESS);
+	uint64_t tid = slicer->base + (task->tid ?: IDLESS + task->key % IDLESS);
+	const char *comm = *task->comm ? task->comm : "[unknown]";
+	struct chrome *chrome = slicer->chrome;
+
+	if (!*array_slot(&slicer->announced, id)) {
+		slicer->announced.items[id] = true;
+		if (pid == tid || !map_get(&slicer->processes, pid))
+			close_with(open_event(chrome, 'M', "process_name", pid, tid), "name", comm);
+		map_set(&slicer->processes, pid, 1);
+		close_with(open_event(chrome, 'M', "thread_name", pid, tid), "name", comm);
+	}
+	return open_event(chrome, 'X', name, pid, tid);
+}
+
+static struct buffer *open_slice(struct slicer *slicer, const char *name, const char *category,
+				 uint32_t task, uint64_t start, uint64_t end)
+{
+	struct buffer *text = open_task_event(slicer, name, task);
+
+	buffer_puts(text, ",\"cat\":\"");
+	buffer_puts(text, category);
+	add_number(text, "\",\"ts\":", start, 3);
+	add_number(text, ",\"dur\":", end - start, 3);
+	return text;
+}
+
+/* speedscope makes arguments part of a frame's name, so an ordinary call has none. */
+static void slicer_leave(struct pairing *pairing, struct lane *lane, struct call *call)
+{
+	struct slicer *slicer = slicer_of(pairing);
+	/* Slices must nest, even if the return was lost or the clock was coarse. */
+	uint64_t end = MAX(call->start + call->duration, lane->thread->latest);
+	struct buffer *text = open_slice(slicer, catalog_label(pairing->catalog, call->func),
+					 context_name(call->context), call->task, call->start, end);
+	struct buffer *packed = &slicer->packed;
+
+	call_values(call, packed);
+	if (call->outcome != CALL_RETURNED)
+		values_add(packed, &(struct value){ "[outcome]", outcome_name(call->outcome),
+						    .type = VALUE_WORD });
+	if (packed->length) {
+		buffer_puts(text, ",\"args\":");
+		values_add_json(text, (struct values){ (uint8_t *)packed->data, packed->length });
+	}
+	buffer_putc(text, '}');
+}
+
+static void slicer_offcpu(struct pairing *pairing, struct lane *lane UNUSED,
+			  struct call *call UNUSED, const struct period *period)
+{
+	const char *name = period->kind == OFF_BLOCKED ? "[blocked]" : "[preempted]";
+
+	buffer_putc(open_slice(slicer_of(pairing), name, "offcpu", period->task, period->start,
+			       period->start + period->duration),
+		    '}');
+}
+
+static void slicer_sample(struct pairing *pairing, const struct event *event)
+{
+	struct slicer *slicer = slicer_of(pairing);
+
+	slicer->status = slicer->status ?: slicer->merger->events(slicer->merger, event, 1);
+}
+
+static void add_mark(struct slicer *slicer, const char *name, uint64_t time, const char *detail)
+{
+	struct buffer *text = open_event(slicer->chrome, 'i', name, slicer->base, slicer->base);
+
+	add_number(text, ",\"s\":\"g\",\"ts\":", time, 3);
+	close_with(text, "what", detail);
+}
+
+static void slicer_missing(struct pairing *pairing, struct lane *lane UNUSED,
+			   const struct event *event)
+{
+	if (event->kind != EVENT_RETURN && !pairing->run->unit)
+		add_mark(slicer_of(pairing), "[gap]", event->time, "events are missing here");
+}
+
+static int slicer_begin(struct pairing *pairing)
+{
+	struct sink *merger = slicer_of(pairing)->merger;
+
+	return merger->begin(merger, pairing->run, pairing->catalog);
+}
+
+static int slicer_status(struct pairing *pairing)
+{
+	return slicer_of(pairing)->status ?: output_drain(slicer_of(pairing)->chrome->output);
+}
+
+static int slicer_end(struct pairing *pairing)
+{
+	const struct run *run = pairing->run;
+	struct slicer *slicer = slicer_of(pairing);
+	struct buffer lost = { 0 };
+
+	losses_describe(run, &lost);
+	if (losses_total(run) || run->incomplete)
+		add_mark(slicer, "[lost]", run->unit ? 0 : run->start, buffer_string(&lost));
+	buffer_free(&lost);
+	return slicer_status(pairing) ?: slicer->merger->end(slicer->merger);
+}
+
+static void slicer_destroy(struct pairing *pairing)
+{
+	struct slicer *slicer = slicer_of(pairing);
+
+	slicer->merger->destroy(slicer->merger);
+	array_free(&slicer->announced);
+	map_free(&slicer->processes);
+	buffer_free(&slicer->packed);
+	free(slicer);
+}
+
+struct sink *chrome_sink_new(struct chrome *chrome, struct profile *samples)
+{
+	static const struct pairing_ops ops = {
+		.begin = slicer_begin,
+		.leave = slicer_leave,
+		.offcpu = slicer_offcpu,
+		.sample = slicer_sample,
+		.missing = slicer_missing,
+		.status = slicer_status,
+		.end = slicer_end,
+		.destroy = slicer_destroy,
+	};
+	struct slicer *slicer = xcalloc(1, sizeof(*slicer));
+
+	slicer->chrome = chrome;
+	slicer->merger = profile_sink_new(samples);
+	slicer->base = chrome->inputs++ * INPUT_STRIDE;
+	return pairing_init(&slicer->pairing, &ops);
+}
+
+/* A slice for each node, as in a flame graph. */
+static void add_samples(struct chrome *chrome, const struct profile *profile)
+{
+	const char *unit = profile_unit(profile);
+	bool is_time = !strcmp(unit, "ns");
+	uint32_t decimals = profile->decimals + (is_time ? 3 : 0), node = 0, depth = 0;
+	char *track = is_time ? xstrdup("merged stacks") :
+				xasprintf("merged stacks (microseconds stand for %s)", unit);
+	uint64_t id = IDLESS - 1;
+	ARRAY(uint64_t) starts = { 0 }; /* of the next slice, by depth */
+
+	close_with(open_event(chrome, 'M', "process_name", id, id), "name", "ktrail");
+	close_with(open_event(chrome, 'M', "thread_name", id, id), "name", track);
+	while ((node = profile_next(profile, node, true, &depth)) &&
+	       !output_drain(chrome->output)) {
+		uint64_t start = *array_slot(&starts, depth),
+			 total = profile->nodes.items[node].total;
+		struct buffer *text;
+
+		starts.items[depth] += total;
+		*array_slot(&starts, depth + 1) = start;
+		if (!total)
+			continue;
+		text = open_event(chrome, 'X', profile_label(profile, node), id, id);
+		add_number(text, ",\"ts\":", start, decimals);
+		add_number(text, ",\"dur\":", total, decimals);
+		buffer_putc(text, '}');
+	}
+	array_free(&starts);
+	free(track);
+}
+
+void chrome_finish(struct chrome *chrome, const struct profile *samples)
+{
+	if (samples->sampled)
+		add_samples(chrome, samples);
+	if (!chrome->events)
+		buffer_puts(&chrome->output->text, "{\"traceEvents\":[");
+	buffer_puts(&chrome->output->text, "\n],\"displayTimeUnit\":\"ns\"}\n");
+}

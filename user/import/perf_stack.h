@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Turns the lines of a call graph into frames, parsing each function once. Addresses and offsets
+ * make ten times as many different lines as functions, too many for the CPU's caches, so lines are
+ * remembered without them.
+ */
+#ifndef IMPORT_PERF_STACK_H
+#define IMPORT_PERF_STACK_H
+
+#include "import/memo.h"
+#include "import/perf_line.h"
+
+/* Start with { .reading = ... }. */
+struct perf_stack {
+	struct reading *reading;
+	struct memo memo;
+	struct note *latest; /* of the sample's latest frame; NULL before its first */
+	struct buffer key;
+};
+
+/* Adds the frames of a line for which perf_is_frame() holds to the reading's. */
+void perf_stack_add(struct perf_stack *stack, struct span line);
+
+/* Reads on while the lines are those of frames met before. Returns whether there were any. */
+bool perf_stack_follow(struct perf_stack *stack);
+
+void perf_stack_free(struct perf_stack *stack);
+
+#endif
