@@ -22,7 +22,7 @@ SETTLE = "requestAnimationFrame(() => requestAnimationFrame(arguments[0]))"
 READY = """
 const done = arguments[0];
 (function poll() {
-    if (!document.body || "ready" in document.body.dataset || document.querySelector("body > .failure"))
+    if (!document.body || document.querySelector("[data-ready], body > .failure"))
         done();
     else
         setTimeout(poll, 10);

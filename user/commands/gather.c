@@ -33,26 +33,24 @@ int gather_open(struct gather *gather, struct gather_settings *settings,
 	gather->settings = settings;
 	if (viewing_open_all(&gather->viewing, arguments->operands, arguments->count,
 			     settings->output)) {
-		filter_options_free(&settings->filter);
+		filter_options_free(&settings->input.filter);
 		return -1;
 	}
+	settings->input.filter.clip = true;
 	gather->viewing.settings = settings->input;
 	profile_init(&gather->profile, settings->merging.weight);
 	gather->profile.merging = settings->merging;
 	/* Threads run side by side, so one order would shred them. */
 	if (settings->merging.in_order && settings->merging.grouping == GROUP_COMM)
 		gather->profile.merging.grouping = GROUP_TID;
-	filter_describe(&settings->filter, &selection);
+	filter_describe(&settings->input.filter, &selection);
 	gather->profile.selection = buffer_string(&selection);
-	settings->filter.clip = true;
 	return 0;
 }
 
 static int read_next(struct gather *gather)
 {
-	struct sink *sink = profile_sink_new(&gather->profile);
-
-	return viewing_replay(&gather->viewing, filter_sink_new(sink, &gather->settings->filter));
+	return viewing_replay(&gather->viewing, profile_sink_new(&gather->profile));
 }
 
 static int read_sides(struct gather *gather)
@@ -78,7 +76,7 @@ static int explain_no_weight(const struct gather *gather)
 	const struct profile *profile = &gather->profile;
 
 	if (!profile->calls && !profile->sampled) {
-		if (filter_selects(&gather->settings->filter))
+		if (filter_selects(&gather->settings->input.filter))
 			return msg_error("nothing is left by this choice: %s", profile->selection);
 		return msg_error("there is nothing to show");
 	}
@@ -97,6 +95,8 @@ static int check(const struct gather *gather)
 	if (profile->sampled && (weight == WEIGHT_ONCPU || weight == WEIGHT_OFFCPU))
 		return msg_error("--weight %s is for recorded calls; samples have their own weight",
 				 weight == WEIGHT_ONCPU ? "oncpu" : "offcpu");
+	if (profile->two_columns && profile->two_columns < profile->inputs)
+		return msg_error("stacks with two columns cannot be merged with plain ones");
 	if (gather->settings->compare && !profile->differential)
 		return msg_error("%s has nothing to be compared with; name a second file",
 				 gather->viewing.names.items[0]);
@@ -122,6 +122,5 @@ int gather_read(struct gather *gather)
 int gather_close(struct gather *gather, int status)
 {
 	profile_free(&gather->profile);
-	filter_options_free(&gather->settings->filter);
 	return viewing_close(&gather->viewing, status);
 }

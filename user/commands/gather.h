@@ -10,7 +10,6 @@
 struct gather_settings {
 	const char *output;
 	struct input_settings input;
-	struct filter_options filter;
 	struct merging merging;
 	bool compare; /* the first of two inputs is the baseline */
 	bool normalize;
@@ -21,10 +20,10 @@ struct gather_settings {
 	{                                                                \
 		title, options, offsetof(struct gather_settings, member) \
 	}
-#define GATHER_GROUPS                                                      \
-	GATHER_GROUP("What to count", merge_options, merging),             \
-		GATHER_GROUP("What to count", cost_option_specs, filter),  \
-		GATHER_GROUP("What to show", filter_option_specs, filter), \
+#define GATHER_GROUPS                                                            \
+	GATHER_GROUP("What to count", merge_options, merging),                   \
+		GATHER_GROUP("What to count", cost_option_specs, input.filter),  \
+		GATHER_GROUP("What to show", filter_option_specs, input.filter), \
 		GATHER_GROUP("Input", input_options, input)
 
 struct gather {

@@ -99,11 +99,9 @@ static int set_minwidth(void *field, const char *option, const char *value)
 
 static int set_colors(void *field, const char *option, const char *value)
 {
-	int choice = option_choose(option, value, palette_names);
-
-	if (choice < 0)
+	if (option_choose(option, value, palette_names()) < 0)
 		return -1;
-	*(const struct palette **)field = palette_numbered(choice);
+	*(const struct palette **)field = palette_named(value);
 	return 0;
 }
 

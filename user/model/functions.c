@@ -5,6 +5,8 @@
 #include "base/alloc.h"
 #include "base/text.h"
 
+#define PERF_KERNEL "[kernel." /* "[kernel.kallsyms]" or "[kernel.vmlinux]" */
+
 struct summer {
 	struct functions *functions;
 	const struct profile *profile;
@@ -75,9 +77,15 @@ void functions_free(struct functions *functions)
 	free(functions->uses);
 }
 
+bool function_in_module(const struct func *func)
+{
+	return func->space == SPACE_KERNEL && *func->module &&
+	       strncmp(func->module, PERF_KERNEL, strlen(PERF_KERNEL));
+}
+
 char *function_object(const struct func *func)
 {
-	bool kernel = func->space == SPACE_KERNEL;
+	bool kernel = func->space == SPACE_KERNEL && *func->module != '[';
 	struct buffer text = { 0 };
 
 	buffer_puts(&text, kernel ? "[" : "");

@@ -31,6 +31,9 @@ struct functions {
 void functions_init(struct functions *functions, const struct profile *profile, bool by_group);
 void functions_free(struct functions *functions);
 
+/* Whether it is a kernel module's. */
+bool function_in_module(const struct func *func);
+
 /* The file or module, as in "libc.so.6", "[kernel]" or "[ext4]"; "" if unknown. To be freed. */
 char *function_object(const struct func *func);
 

@@ -9,6 +9,7 @@
 struct merger {
 	struct pairing pairing;
 	struct profile *profile;
+	bool two_columns;
 	/* Names and nodes that are known already, by the source's ids. */
 	ARRAY(uint32_t) func_names;
 	ARRAY(uint32_t) task_nodes;
@@ -202,6 +203,7 @@ static void merger_sample(struct pairing *pairing, const struct event *event)
 	if (unlikely(!node))
 		node = named_node(merger, 0, "[unknown]", FRAME_MARK);
 	profile->sampled = true;
+	merger->two_columns |= !!(event->depth & SAMPLE_BASELINE);
 	if (profile->merging.weight == WEIGHT_CALLS && event->count)
 		profile_weigh(profile, node, event->count, event->depth & SAMPLE_BASELINE);
 	else
@@ -231,6 +233,7 @@ static int merger_end(struct pairing *pairing)
 	struct profile *profile = merger_of(pairing)->profile;
 
 	profile_add_facts(profile, pairing->run);
+	profile->two_columns += merger_of(pairing)->two_columns;
 	if (profile->log)
 		call_log_end_input(profile->log, pairing->run);
 	return merger_status(pairing);

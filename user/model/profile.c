@@ -120,7 +120,6 @@ void profile_weigh(struct profile *profile, uint32_t node, uint64_t weight, unsi
 		profile->overflowed |= __builtin_mul_overflow(weight, 10, &weight);
 	profile->overflowed |= __builtin_add_overflow(*sum, weight, sum);
 	profile->differential |= baseline;
-	profile->two_columns |= !!(form & SAMPLE_BASELINE);
 	if (baseline)
 		profile->nodes.items[node].baseline.self += weight;
 	else

@@ -86,6 +86,7 @@ struct profile {
 	char *selection; /* in words, what was kept of the inputs; NULL for all. It is owned. */
 	const char *compared[2]; /* the names of a diff's two inputs, or NULL */
 	uint32_t inputs;
+	uint32_t two_columns; /* how many of them brought a baseline */
 	uint32_t decimals; /* weights count 10^-decimals of the unit */
 	uint64_t calls;
 	uint64_t samples;
@@ -93,7 +94,6 @@ struct profile {
 	bool sampled; /* it has samples, even if their number is not known */
 	bool absences; /* its calls were seen to leave the CPU */
 	bool differential; /* it has a baseline */
-	bool two_columns; /* an input brought one */
 	bool normalized;
 	bool reversed;
 

@@ -43,7 +43,7 @@ struct formatted amount_number(const struct measure *measure, uint64_t weight)
 
 struct formatted amount_brief(const struct measure *measure, uint64_t weight)
 {
-	switch (measure->quantity) {
+	switch (weight ? measure->quantity : QUANTITY_COUNT) {
 	case QUANTITY_TIME:
 		return format_time(weight / one(measure));
 	case QUANTITY_SIZE:
@@ -68,7 +68,7 @@ static bool has_singular(const char *unit)
 void amount_add(struct buffer *text, const struct measure *measure, uint64_t weight)
 {
 	if (measure->quantity == QUANTITY_TIME) {
-		buffer_puts(text, amount_brief(measure, weight).text);
+		buffer_puts(text, format_time(weight / one(measure)).text);
 		return;
 	}
 	buffer_puts(text, amount_number(measure, weight).text);

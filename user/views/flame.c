@@ -101,7 +101,7 @@ static void add_legend(struct sheet *sheet, const struct painter *painter)
 	uint32_t x = 0;
 
 	for (size_t i = 0; i < count; i++) {
-		uint32_t width = 2 * SPACING + 8 + strlen(legend[i].meaning) * note_style.character;
+		uint32_t width = 3 * SPACING + strlen(legend[i].meaning) * note_style.character;
 
 		if (!i || x + width > sheet->width) {
 			sheet->y += note_style.line + 4;

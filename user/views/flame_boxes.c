@@ -4,6 +4,7 @@
 
 #include "base/alloc.h"
 #include "base/text.h"
+#include "model/functions.h"
 
 #define LABEL_INSET 4
 #define FEWEST_COLUMNS 3
@@ -126,8 +127,8 @@ static void describe_code(struct pen *pen, uint32_t id)
 		start_fact(text, "not hooked, seen on the stack");
 	if (node->inlined)
 		start_fact(text, "inlined");
-	if (func->space == SPACE_KERNEL)
-		start_fact(text, *func->module ? "module" : "kernel");
+	if (func->space == SPACE_KERNEL && !function_in_module(func))
+		start_fact(text, "kernel");
 	else if (*func->module || func->space == SPACE_JIT)
 		start_fact(text, *func->module ? func->module : "JIT");
 }

@@ -17,6 +17,7 @@ EMBED_TEXT(page_data, "user/views/page/data.js");
 EMBED_TEXT(page_focus, "user/views/page/focus.js");
 EMBED_TEXT(page_surface, "user/views/page/surface.js");
 EMBED_TEXT(page_graph, "user/views/page/graph.js");
+EMBED_TEXT(page_strip, "user/views/page/strip.js");
 EMBED_TEXT(page_timeline, "user/views/page/timeline.js");
 EMBED_TEXT(page_list, "user/views/page/list.js");
 EMBED_TEXT(page_table, "user/views/page/table.js");
@@ -37,38 +38,32 @@ struct page {
 	size_t lanes;
 };
 
-static void add_value(struct buffer *text, size_t start, const struct value *value)
-{
-	buffer_puts(text, text->length > start ? ", " : "");
-	text_add_safe(text, value->name);
-	buffer_putc(text, '=');
-	value_add_text(text, value);
-}
-
 /* "(fd=3, count=5) = 5 {buf="hello"}" */
 static void add_values(struct buffer *text, const struct call *call)
 {
+	const char *before = "";
 	struct value value;
-	size_t start;
+	bool braced = false;
 
 	buffer_putc(text, '(');
-	start = text->length;
-	for (struct values rest = call->entry_values; values_next(&rest, &value);)
-		add_value(text, start, &value);
+	for (struct values rest = call->entry_values; values_next(&rest, &value); before = ", ") {
+		buffer_puts(text, before);
+		call_read_late(call, &value);
+		value_add_named(text, &value);
+	}
 	buffer_putc(text, ')');
 	if (call_result(call, &value)) {
 		buffer_puts(text, " = ");
 		value_add_text(text, &value);
 	}
-	buffer_puts(text, " {");
-	start = text->length;
-	for (struct values rest = call->return_values; values_next(&rest, &value);)
-		if (!(value.flags & VALUE_RESULT))
-			add_value(text, start, &value);
-	if (text->length > start)
-		buffer_putc(text, '}');
-	else
-		text->length -= strlen(" {");
+	for (struct values rest = call->return_values; values_next(&rest, &value);) {
+		if (value.flags & VALUE_RESULT || call_value_is_late(call, &value))
+			continue;
+		buffer_puts(text, braced ? ", " : " {");
+		value_add_named(text, &value);
+		braced = true;
+	}
+	buffer_puts(text, braced ? "}" : "");
 }
 
 void page_log_init(struct call_log *log, uint64_t limit)
@@ -233,9 +228,9 @@ static void print_head(const struct page *page, struct buffer *html)
 
 static void print_scripts(struct buffer *html)
 {
-	const char *const scripts[] = { page_basics, page_data,	    page_focus, page_surface,
-					page_graph,  page_timeline, page_list,	page_table,
-					page_trees,  page_detail,   page_main };
+	const char *const scripts[] = { page_basics, page_data,	 page_focus,	page_surface,
+					page_graph,  page_strip, page_timeline, page_list,
+					page_table,  page_trees, page_detail,	page_main };
 
 	buffer_puts(html, "<script type=\"module\">\n");
 	for (size_t i = 0; i < ARRAY_SIZE(scripts); i++)

@@ -7,6 +7,7 @@
 
 #include "base/alloc.h"
 #include "import/import.h"
+#include "model/functions.h"
 
 /* A name picks a hue between the two, in degrees, and a lightness near this one, in percent. */
 struct range {
@@ -20,51 +21,41 @@ struct range {
 #define CODE_SHADES (SHADE_MODULE + 1)
 
 struct palette {
+	const char *name;
 	struct range ranges[CODE_SHADES]; /* user, JIT, kernel, module */
 	const char *jit_signs; /* characters that mark a name as the language's own */
 };
 
-#define HOT                                                           \
-	{ -2, 20, 92, 69 }, { 105, 145, 52, 66 }, { 29, 44, 97, 63 }, \
-	{                                                             \
-		56, 72, 70, 62                                        \
-	}
-#define IO                                                                \
-	{ 200, 216, 82, 73 }, { 170, 184, 55, 66 }, { 228, 252, 80, 79 }, \
-	{                                                                 \
-		272, 294, 62, 79                                          \
-	}
-#define MEM                                                            \
-	{ 84, 122, 54, 66 }, { 54, 66, 68, 64 }, { 146, 168, 52, 59 }, \
-	{                                                              \
-		184, 198, 58, 68                                       \
-	}
-#define WAKEUP                                                            \
-	{ 158, 176, 56, 68 }, { 115, 140, 48, 73 }, { 184, 198, 72, 60 }, \
-	{                                                                 \
-		210, 226, 70, 76                                          \
-	}
+/* clang-format off */
+#define HOT    { {   4,  23, 92, 71 }, { 105, 145, 52, 68 }, {  32,  45, 96, 64 }, {  60,  78, 62, 64 } }
+#define IO     { { 200, 216, 82, 73 }, { 170, 184, 55, 66 }, { 228, 252, 80, 79 }, { 272, 294, 62, 79 } }
+#define MEM    { {  84, 122, 54, 68 }, {  54,  66, 68, 64 }, { 146, 168, 52, 59 }, { 184, 198, 58, 68 } }
+#define WAKEUP { { 158, 176, 56, 68 }, { 115, 140, 48, 73 }, { 184, 198, 72, 60 }, { 210, 226, 70, 76 } }
 
-/* One hue, in which the kinds of code differ by depth of colour. */
-#define ONLY(hue, light)                                                            \
-	{ (hue)-6, (hue) + 6, 78, light }, { (hue)-20, (hue)-12, 70, (light) + 9 }, \
-		{ (hue) + 8, (hue) + 16, 88, (light)-9 },                           \
-	{                                                                           \
-		(hue) + 14, (hue) + 22, 45, light                                   \
-	}
+/* One hue, in which the kinds of code differ mostly by depth of colour. */
+#define ONLY(hue, light) {                                                               \
+	{ (hue) - 6, (hue) + 6, 78, light }, { (hue) - 20, (hue) - 12, 70, (light) + 9 }, \
+	{ (hue) + 8, (hue) + 16, 88, (light) - 9 }, { (hue) + 14, (hue) + 22, 45, light } }
 
-const char *const palette_names[] = { "hot",  "cpu",	"io",	  "mem",    "wakeup", "chain",
-				      "java", "js",	"perl",	  "red",    "green",  "blue",
-				      "aqua", "yellow", "purple", "orange", NULL };
-
-static const struct palette palettes[ARRAY_SIZE(palette_names) - 1] = {
-	{ { HOT } },	       { { HOT } },	      { { IO } },
-	{ { MEM } },	       { { WAKEUP } },	      { { IO } },
-	{ { HOT }, "/." },     { { HOT }, "/ " },     { { HOT }, ":." },
-	{ { ONLY(0, 74) } },   { { ONLY(120, 68) } }, { { ONLY(216, 77) } },
-	{ { ONLY(180, 66) } }, { { ONLY(52, 66) } },  { { ONLY(284, 78) } },
-	{ { ONLY(28, 68) } },
+static const struct palette palettes[] = {
+	{ "hot", HOT },
+	{ "cpu", HOT },
+	{ "io", IO },
+	{ "mem", MEM },
+	{ "wakeup", WAKEUP },
+	{ "chain", IO },
+	{ "java", HOT, "/." },
+	{ "js", HOT, "/ " },
+	{ "perl", HOT, ":." },
+	{ "red", ONLY(0, 76) },
+	{ "green", ONLY(120, 68) },
+	{ "blue", ONLY(216, 79) },
+	{ "aqua", ONLY(180, 66) },
+	{ "yellow", ONLY(52, 66) },
+	{ "purple", ONLY(284, 79) },
+	{ "orange", ONLY(28, 68) },
 };
+/* clang-format on */
 
 static const struct range callers[CODE_SHADES] = {
 	[SHADE_USER] = { 8, 20, 36, 86 },
@@ -79,31 +70,37 @@ static const struct range callers[CODE_SHADES] = {
 #define SHRUNK_COLOR 0x5f9ff0
 #define UNCHANGED_COLOR 0xedebe7
 
-const struct palette *palette_numbered(int number)
+const char *const *palette_names(void)
 {
-	return &palettes[number];
+	static const char *names[ARRAY_SIZE(palettes) + 1];
+
+	for (size_t i = 0; i < ARRAY_SIZE(palettes); i++)
+		names[i] = palettes[i].name;
+	return names;
 }
 
-static const struct palette *palette_named(const char *name)
+const struct palette *palette_named(const char *name)
 {
-	int number = 0;
+	const struct palette *palette = palettes;
 
-	while (strcmp(palette_names[number], name))
-		number++;
-	return &palettes[number];
+	while (strcmp(palette->name, name))
+		palette++;
+	return palette;
 }
 
-const struct palette *palette_for(const struct profile *profile)
+/* The one that goes with the kind of profile. */
+static const struct palette *palette_for(const struct profile *profile)
 {
 	static const char *const kinds[][2] = {
 		{ "offcpu", "io" },  { "offwake", "chain" }, { "wakeup", "wakeup" },
 		{ "faults", "mem" }, { "malloc", "mem" },
 	};
+	const char *unit = profile->run.unit ?: "";
 
 	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++)
 		if (!strcmp(kinds[i][0], profile->run.profile ?: ""))
 			return palette_named(kinds[i][1]);
-	if (!strcmp(profile->run.unit ?: "", "bytes"))
+	if (!strcmp(unit, "bytes") || strstr(unit, "faults"))
 		return palette_named("mem");
 	return palette_named(profile->merging.weight == WEIGHT_OFFCPU ? "io" : "hot");
 }
@@ -195,7 +192,7 @@ void painter_free(struct painter *painter)
 static enum shade code_shade(const struct palette *palette, const struct func *func)
 {
 	if (func->space == SPACE_KERNEL)
-		return *func->module ? SHADE_MODULE : SHADE_KERNEL;
+		return function_in_module(func) ? SHADE_MODULE : SHADE_KERNEL;
 	if (func->space == SPACE_JIT ||
 	    (palette->jit_signs && !*func->module && *func->name != '[' &&
 	     strpbrk(func->name, palette->jit_signs)))
@@ -278,7 +275,7 @@ size_t painter_legend(const struct painter *painter, struct swatch legend[SHADES
 		[SHADE_JIT] = "JIT",
 		[SHADE_KERNEL] = "kernel",
 		[SHADE_MODULE] = "module",
-		[SHADE_CALLER] = "pale: not hooked, seen on the stack",
+		[SHADE_CALLER] = "pale: a caller that is not hooked",
 		[SHADE_WAKER] = "waker",
 		[SHADE_INTERRUPT] = "interrupt",
 	};

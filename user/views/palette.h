@@ -18,12 +18,9 @@ enum shade {
 
 struct palette;
 
-/* For option_choose(), whose result palette_numbered() takes. */
-extern const char *const palette_names[];
-const struct palette *palette_numbered(int number);
-
-/* The one that goes with the kind of profile. */
-const struct palette *palette_for(const struct profile *profile);
+/* The list ends with NULL. palette_named() takes only these. */
+const char *const *palette_names(void);
+const struct palette *palette_named(const char *name);
 
 /* Colours the nodes of one finished profile, and keeps what the legend needs. */
 struct painter {
@@ -35,7 +32,7 @@ struct painter {
 	uint32_t *hashes; /* by name */
 };
 
-/* `palette` may be NULL. With `negate`, growth is blue. */
+/* With no `palette`, it follows the kind of profile. With `negate`, growth is blue. */
 void painter_init(struct painter *painter, const struct profile *profile,
 		  const struct palette *palette, bool negate);
 void painter_free(struct painter *painter);

@@ -47,6 +47,14 @@ const setPressed = (button, pressed) => button.setAttribute("aria-pressed", Stri
 /** @type {(value: number, least: number, most: number) => number} */
 const clamp = (value, least, most) => Math.max(least, Math.min(value, most));
 
+/** @type {(from: number, count: number) => Uint32Array} */
+function range(from, count) {
+	const numbers = new Uint32Array(count);
+	for (let i = 0; i < count; i++)
+		numbers[i] = from + i;
+	return numbers;
+}
+
 /**
  * The first of from..to for which `reached` holds, or `to`. Once it holds, it must go on holding.
  * @type {(from: number, to: number, reached: (index: number) => boolean) => number}

@@ -323,7 +323,7 @@ class Model {
 	brief(weight) {
 		const { quantity, decimals } = this.facts;
 		const one = 10n ** BigInt(decimals);
-		if (quantity !== "count")
+		if (weight && quantity !== "count")
 			return (quantity === "time" ? formatTime : formatSize)(Number(weight / one));
 		const fraction = String(one + weight % one).slice(1).replace(/0+$/, "");
 		return formatCount(weight / one) + (fraction && `.${fraction}`);

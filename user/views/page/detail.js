@@ -55,14 +55,24 @@ class Durations {
 	/** @param {Model} model @param {number} func */
 	constructor(model, func) {
 		const { calls } = model;
-		this.duration = calls.duration;
+		this.calls = calls;
 		this.all = model.callsAt(model.nodesOf((id) => id === func, false));
-		this.returned = this.all.filter((call) => calls.outcome(call) === RETURNED);
-		this.sorted = new Float64Array(this.returned.length);
-		this.returned.forEach((call, i) => { this.sorted[i] = calls.duration[call]; });
-		this.sorted.sort();
-		this.least = Math.max(1, this.percentile(0));
-		this.most = Math.max(this.percentile(100) + 1, this.least + HISTOGRAM_BARS);
+		this.sorted = this.ofReturned().sort();
+		const [least, most] = [Math.max(1, this.percentile(0)), this.percentile(100) + 1];
+		// The axis spans a factor of two at least, or jitter would look like a distribution.
+		const slack = Math.sqrt(Math.max(1, 2 * least / most));
+		this.least = least / slack;
+		this.most = Math.max(most * slack, 2);
+	}
+
+	ofReturned() {
+		const { all, calls } = this;
+		const durations = new Float64Array(all.length);
+		let count = 0;
+		for (let i = 0; i < all.length; i++)
+			if (calls.outcome(all[i]) === RETURNED)
+				durations[count++] = calls.duration[all[i]];
+		return durations.subarray(0, count);
 	}
 
 	/**
@@ -80,7 +90,8 @@ class Durations {
 	edge(bar) {
 		if (bar === HISTOGRAM_BARS)
 			return this.most;
-		return bar ? this.least * (this.most / this.least) ** (bar / HISTOGRAM_BARS) : this.percentile(0);
+		return bar ? this.least * (this.most / this.least) ** (bar / HISTOGRAM_BARS) :
+			Math.min(this.least, this.percentile(0));
 	}
 
 	counts() {
@@ -94,13 +105,16 @@ class Durations {
 	 * @param {number} bar
 	 */
 	slowest(bar) {
-		const { duration } = this;
+		const { all, calls } = this;
+		const { duration } = calls;
 		const [from, to] = bar === NONE ? [0, Infinity] : [this.edge(bar), this.edge(bar + 1)];
 		/** @type {number[]} */
 		const best = [];
 		let floor = -1;
-		for (const call of bar === NONE ? this.all : this.returned) {
-			if (duration[call] <= floor || duration[call] < from || duration[call] >= to)
+		for (let at = 0; at < all.length; at++) {
+			const call = all[at];
+			if (duration[call] <= floor || duration[call] < from || duration[call] >= to ||
+				(bar !== NONE && calls.outcome(call) !== RETURNED))
 				continue;
 			best.splice(bisect(0, best.length, (i) => duration[best[i]] < duration[call]), 0, call);
 			if (best.length > SLOWEST)
@@ -245,7 +259,7 @@ class Detail {
 			});
 			return bar;
 		});
-		const ticks = [durations.edge(0), durations.edge(HISTOGRAM_BARS / 2), durations.most - 1];
+		const ticks = [durations.edge(0), durations.edge(HISTOGRAM_BARS / 2), Math.ceil(durations.most) - 1];
 		/** @type {[string, number][]} */
 		const ranks = [["Median", 50], ["99%", 99], ["Max", 100]];
 		return part("durations", "Durations",

@@ -216,19 +216,20 @@ class Graph {
 	/** @type {(row: Box[], y: number) => void} */
 	drawRow(row, y) {
 		const { surface, tree, focus } = this;
-		const [matchColor, ink] = [surface.themed("match"), surface.themed("text")];
+		const { pen } = surface;
 		for (const { node, x, width } of row) {
 			const func = node === NONE ? undefined : this.model.funcs[tree.func[node]];
 			const match = func && focus.matches?.[func.id];
-			const fill = match ? matchColor : surface.css(func ? tree.color[node] : NARROW_COLOR);
-			const faded = focus.matches ? !match : node < this.zoomed;
-			surface.pen.globalAlpha = faded ? 0.55 : 1;
-			surface.box(x, y, width, GRAPH_ROW, fill, func?.name ?? "");
+			const faded = focus.matches ? !match : Boolean(func) && node < this.zoomed;
+			pen.globalAlpha = faded ? FADED : 1;
+			pen.fillStyle = surface.css(match ? MATCH_COLOR : func ? tree.color[node] : NARROW_COLOR);
+			pen.fillRect(x, y, width > 3 ? width - 1 : width, GRAPH_ROW - 1);
+			pen.globalAlpha = 1;
+			surface.label(func?.name ?? "", x, y + GRAPH_ROW / 2, width, faded);
 		}
-		surface.pen.globalAlpha = 1;
 		for (const { node, x, width } of row)
 			if (node !== NONE && tree.func[node] === focus.func)
-				surface.outline(x, y, width, GRAPH_ROW, ink);
+				surface.outline(x, y, width, GRAPH_ROW, surface.ink);
 	}
 
 	draw() {

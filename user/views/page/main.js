@@ -47,10 +47,11 @@ function showTab(shown) {
 
 /** @param {Element | null | undefined} large */
 function enlarge(large) {
-	const shrink = large?.classList.contains("large");
+	const grow = Boolean(large && !large.classList.contains("large"));
+	byId("panels").classList.toggle("enlarged", grow);
 	for (const section of document.querySelectorAll("section")) {
-		section.classList.toggle("large", section === large && !shrink);
-		setPressed(/** @type {HTMLElement} */ (section.querySelector(".enlarge")), section === large && !shrink);
+		section.classList.toggle("large", section === large && grow);
+		setPressed(/** @type {HTMLElement} */ (section.querySelector(".enlarge")), section === large && grow);
 	}
 }
 

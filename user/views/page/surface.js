@@ -4,6 +4,8 @@
 /// <reference path="basics.js" />
 
 const FRAME_TEXT = "#1c1917";
+const MATCH_COLOR = 0xe879e8; // as in page.css
+const FADED = 0.35;
 const LABEL_INSET = 4;
 
 /** Browsers lay out nothing much taller, so beyond it a pixel of scrolling stands for several. */
@@ -28,6 +30,7 @@ class Viewport {
 		if (!clientHeight || (clientWidth === this.width && clientHeight === this.height))
 			return;
 		[this.width, this.height] = [clientWidth, clientHeight];
+		this.pane.style.width = `${clientWidth}px`;
 		this.pane.style.height = `${clientHeight}px`;
 		this.resized();
 		this.setExtent(this.extent);
@@ -101,6 +104,7 @@ class Surface extends Viewport {
 		this.pen = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
 		this.style = getComputedStyle(scroller);
 		this.character = 1;
+		this.ink = "";
 		/** @type {Map<number, string>} */
 		this.colors = new Map();
 		canvas.addEventListener("mouseleave", () => showTip());
@@ -118,13 +122,13 @@ class Surface extends Viewport {
 		const [width, height] = [this.width, this.height].map((n) => Math.round(n * devicePixelRatio));
 		if (canvas.width !== width || canvas.height !== height) {
 			[canvas.width, canvas.height] = [width, height];
-			canvas.style.width = `${this.width}px`;
 		}
 		pen.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
 		pen.clearRect(0, 0, this.width, this.height);
 		pen.font = `11px ${this.themed("mono")}`;
 		pen.textBaseline = "middle";
 		this.character = pen.measureText("m").width;
+		this.ink = this.themed("text");
 	}
 
 	/** @param {number} color */
@@ -147,14 +151,15 @@ class Surface extends Viewport {
 			x, y, width);
 	}
 
-	/** @type {(x: number, y: number, width: number, height: number, fill: string, name: string) => void} */
-	box(x, y, width, height, fill, name) {
-		this.pen.fillStyle = fill;
-		this.pen.fillRect(x, y, width > 3 ? width - 1 : width, height - 1);
-		if (width > 3 * this.character) {
-			this.pen.fillStyle = FRAME_TEXT;
-			this.write(name, x + LABEL_INSET, y + height / 2, width - 2 * LABEL_INSET);
-		}
+	/**
+	 * Names a box. A faded one takes on the theme's shade, so its text must be the theme's too.
+	 * @type {(name: string, x: number, middle: number, width: number, faded: boolean) => void}
+	 */
+	label(name, x, middle, width, faded) {
+		if (width < 3 * this.character)
+			return;
+		this.pen.fillStyle = faded ? this.ink : FRAME_TEXT;
+		this.write(name, x + LABEL_INSET, middle, width - 2 * LABEL_INSET);
 	}
 
 	/** @type {(x: number, y: number, width: number, height: number, color: string) => void} */

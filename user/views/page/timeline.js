@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-// Each task's calls, or samples, along the time. Drawing costs by the pixel, not by the call.
+// Each task's calls, or samples, along the time.
 // @ts-check
 /// <reference path="focus.js" />
-/// <reference path="surface.js" />
+/// <reference path="strip.js" />
 
-const TIME_ROW = 16;
+const TIME_ROW = 14;
 const LANE_GAP = 7;
 const AXIS = 20;
 const GUTTER = 160;
@@ -26,6 +26,8 @@ class Timeline {
 		/** @type {Uint32Array | undefined} The calls that match, or else are of the picked function. */
 		this.marked = undefined;
 		this.markedFunc = NONE;
+		this.all = range(0, calls.size);
+		this.strip = new Strip(model);
 		this.surface = new Surface(byId("timeline"), () => this.draw());
 		let bottom = AXIS + LANE_GAP;
 		this.tops = calls.rows.map(({ lane, level }) =>
@@ -65,12 +67,32 @@ class Timeline {
 	}
 
 	/** @param {number} call */
+	topOf(call) {
+		return this.tops[this.calls.rows.indexOf(this.calls.rowOf(call))];
+	}
+
+	/** @param {number} call */
+	scrollTo(call) {
+		this.surface.scrollTo(this.topOf(call) - AXIS - (this.surface.height - AXIS) / 3);
+	}
+
+	/**
+	 * Scrolls to a row that has some of these calls, unless one is in sight.
+	 * @param {Uint32Array} ids
+	 */
+	findRowOf(ids) {
+		const [from, to] = [AXIS + TIME_ROW, this.surface.height - TIME_ROW].map((y) =>
+			this.calls.rows[this.rowBelow(y)]?.from ?? this.calls.size);
+		if (ids.length && !(ids[bisect(0, ids.length, (at) => ids[at] >= from)] < to))
+			this.scrollTo(ids[0]);
+	}
+
+	/** @param {number} call */
 	reveal(call) {
-		const { start, duration, rows } = this.calls;
+		const { start, duration } = this.calls;
 		const span = duration[call] ? duration[call] * 1.6 : this.span;
-		const top = this.tops[rows.indexOf(this.calls.rowOf(call))];
 		this.show(start[call] + (duration[call] - span) / 2, span);
-		this.surface.scrollTo(top - AXIS - (this.surface.height - AXIS) / 3);
+		this.scrollTo(call);
 	}
 
 	/** @type {(change: Change, source?: object) => void} */
@@ -91,6 +113,8 @@ class Timeline {
 			this.showAll();
 		else if (change === "pick" && focus.call !== NONE && source !== this)
 			this.reveal(focus.call);
+		else if (focus.call === NONE && this.marked)
+			this.findRowOf(this.marked);
 		this.surface.redraw();
 	}
 
@@ -104,7 +128,7 @@ class Timeline {
 		/** @type {(a: number, b: number) => number} */
 		const order = (a, b) => direction * (start[a] - start[b] || a - b);
 		let best = NONE;
-		for (const other of this.marked ?? start.keys())
+		for (const other of this.marked ?? this.all)
 			if ((call === NONE || order(other, call) > 0) && (best === NONE || order(other, best) < 0))
 				best = other;
 		if (best !== NONE)
@@ -204,57 +228,29 @@ class Timeline {
 	}
 
 	/**
-	 * Left and right, in pixels, kept within the plot.
-	 * @param {number} call
+	 * Returns the calls to be named, and whether each is faded.
+	 * @type {(line: number, row: Row) => Map<number, Stretch & {faded: boolean}>}
 	 */
-	edgesOf(call) {
+	paintRow(line, row) {
+		const { strip, focus } = this;
+		// Once a call is picked, it is its callees that matter, not its namesakes.
+		const marked = focus.matches || focus.call === NONE ? this.marked : undefined;
+		const names = new Map();
+		for (const stretch of strip.paint(line, row, this.all, marked ? FADED : 1, 0))
+			names.set(stretch.call, { ...stretch, faded: Boolean(marked) });
+		for (const stretch of marked ? strip.paint(line, row, marked, 1, focus.matches ? MATCH_COLOR : 0) : [])
+			names.set(stretch.call, { ...stretch, faded: false });
+		return names;
+	}
+
+	drawPicked() {
+		const { call } = this.focus;
 		const scale = this.width / this.span;
 		const left = (this.calls.start[call] - this.from) * scale;
-		const right = Math.max(left + 1, left + this.calls.duration[call] * scale);
-		return [GUTTER + Math.max(left, 0), GUTTER + Math.min(right, this.width + 1)];
-	}
-
-	/**
-	 * Draws the row's calls, or only those among `only`, which is sorted.
-	 * @type {(row: Row, y: number, only?: Uint32Array, fill?: string) => void}
-	 */
-	drawCalls(row, y, only = undefined, fill = undefined) {
-		const { surface, model } = this;
-		const { start, duration, node } = this.calls;
-		/** @type {(place: number) => number} */
-		const callOf = only ? (place) => only[place] : (place) => place;
-		const [from, to] = [row.from, row.to].map((id) =>
-			(only ? bisect(0, only.length, (place) => only[place] >= id) : id));
-		/** @type {(place: number, time: number) => number} */
-		const endingAfter = (place, time) =>
-			bisect(place, to, (at) => start[callOf(at)] + duration[callOf(at)] >= time);
-		let drawn = 0;
-		for (let place = endingAfter(from, this.from); place < to;) {
-			const call = callOf(place);
-			if (start[call] > this.from + this.span)
-				break;
-			const [edge, right] = this.edgesOf(call);
-			const left = Math.max(Math.round(edge), drawn);
-			drawn = Math.max(Math.round(right), left + 1);
-			surface.box(left, y, drawn - left, TIME_ROW, fill ?? surface.css(model.tree.color[node[call]]),
-				model.funcOf(call).name);
-			place = endingAfter(place + 1, this.from + (drawn - GUTTER) * this.span / this.width);
-		}
-	}
-
-	/** @type {(row: Row, y: number) => void} */
-	drawRow(row, y) {
-		const { surface, focus, marked } = this;
-		surface.pen.globalAlpha = marked ? 0.4 : 1;
-		this.drawCalls(row, y);
-		surface.pen.globalAlpha = 1;
-		if (marked)
-			this.drawCalls(row, y, marked, focus.matches && surface.themed("match"));
-		if (row.from <= focus.call && focus.call < row.to) {
-			const [left, right] = this.edgesOf(focus.call);
-			if (left < right)
-				surface.outline(left, y, right - left, TIME_ROW, surface.themed("text"));
-		}
+		const [from, to] = [Math.max(left, 0), Math.min(left + this.calls.duration[call] * scale, this.width)];
+		if (from <= to)
+			this.surface.outline(GUTTER + from, this.topOf(call) - this.surface.top, to - from + 1, TIME_ROW,
+				this.surface.ink);
 	}
 
 	/** @type {(row: Row, y: number) => void} */
@@ -263,7 +259,7 @@ class Timeline {
 		const { name, detail } = this.calls.lanes[row.lane];
 		const room = GUTTER - 20;
 		const detailWidth = Math.min((detail.length + 0.5) * surface.character, room * 0.7);
-		surface.pen.fillStyle = surface.themed("text");
+		surface.pen.fillStyle = surface.ink;
 		surface.write(name, 12, y + TIME_ROW / 2, room - detailWidth);
 		surface.pen.fillStyle = surface.themed("dim");
 		surface.write(detail.padStart(3), GUTTER - 4 - Math.max(detailWidth, 3.5 * surface.character),
@@ -294,15 +290,24 @@ class Timeline {
 	}
 
 	draw() {
-		const { surface, tops } = this;
-		const first = this.rowBelow(AXIS + TIME_ROW - 1);
-		for (let index = Math.max(0, first - 1); tops[index] < surface.top + surface.height; index++) {
-			const row = this.calls.rows[index];
-			const y = tops[index] - Math.round(surface.top);
-			this.drawRow(row, y);
-			if (index >= first && (!row.level || index === first))
+		const { surface, strip, tops, width } = this;
+		const first = this.rowBelow(AXIS);
+		const named = this.rowBelow(AXIS + TIME_ROW - 1);
+		const rows = this.calls.rows.slice(first, this.rowBelow(surface.height) + 1);
+		strip.start(width, rows.length, this.from, this.span);
+		const names = rows.map((row, line) => this.paintRow(line, row));
+		strip.finish();
+		surface.pen.imageSmoothingEnabled = false;
+		rows.forEach((row, line) => {
+			const y = tops[first + line] - Math.round(surface.top);
+			surface.pen.drawImage(strip.canvas, 0, line, width, 1, GUTTER, y, width, TIME_ROW - 1);
+			for (const { call, left, width: room, faded } of names[line].values())
+				surface.label(this.model.funcOf(call).name, GUTTER + left, y + TIME_ROW / 2, room, faded);
+			if (first + line === named || (first + line > named && !row.level))
 				this.drawLaneName(row, y);
-		}
+		});
+		if (this.focus.call !== NONE)
+			this.drawPicked();
 		this.drawAxis();
 	}
 }

@@ -136,14 +136,6 @@ class TreeView {
 	}
 }
 
-/** @type {(from: number, count: number) => Uint32Array} */
-function range(from, count) {
-	const numbers = new Uint32Array(count);
-	for (let i = 0; i < count; i++)
-		numbers[i] = from + i;
-	return numbers;
-}
-
 /** @type {(model: Model, focus: Focus, call: number) => Content[]} */
 function callLabel(model, focus, call) {
 	const { calls, tree } = model;

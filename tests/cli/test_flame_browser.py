@@ -1,0 +1,115 @@
+# SPDX-License-Identifier: GPL-2.0
+"""The flame graph's SVG in Chromium."""
+
+from selenium.webdriver.common.keys import Keys
+
+from browser import HEIGHT, WIDTH, BrowserTest, set_window
+from pictures import MARKUP
+
+STACKS = ("main;parse;read_token 20\nmain;parse;parse_list;parse 10\nmain;draw;fill 69\n"
+          "main;draw;a_rarely_called_function 1\n")
+
+OVERFLOWING = """
+return Array.from(document.querySelectorAll("text"), (text) => {
+    const limit = text.closest("#frames") ? text.previousElementSibling : document.documentElement;
+    const over = text.getBoundingClientRect().right > limit.getBoundingClientRect().right;
+    return over ? text.textContent : "";
+}).filter(Boolean);
+"""
+
+
+def frame(name):
+    return f'[data-name="{name}"]'
+
+
+class FlameInBrowser(BrowserTest):
+    def draw(self, content=STACKS, *args, **options):
+        self.show("flame.svg", "flame", self.save(content), *args, **options)
+
+    def width(self, name):
+        return round(self.box(f"{frame(name)} rect")["width"])
+
+    def widths(self, *names):
+        return list(map(self.width, names))
+
+    def test_hover_tells_the_figures(self):
+        self.draw()
+        self.hover(*self.middle(frame("fill")))
+        self.assertEqual(self.texts("#details > *"),
+                         ["fill", "69 samples, 69.00%", "self 69 samples"])
+        self.hover(5, 5)
+        self.assertEqual(self.texts("#details > *"), [])
+        self.assertEqual(self.texts(f"{frame('fill')} title"), ["fill (69 samples, 69.00%)"])
+
+    def test_zoom_and_reset(self):
+        self.draw(STACKS, "--width", "1032")
+        rare = "a_rarely_called_function"
+        self.assertEqual(self.texts(f"{frame(rare)} text"), [])
+        self.click(*self.middle(frame("parse")))
+        self.assertEqual(self.widths("main", "parse", "read_token", "parse_list", "draw"),
+                         [1000, 1000, 667, 333, 0])
+        self.click(*self.middle(frame("all")))
+        self.click(*self.middle(frame(rare)))
+        self.assertEqual((self.width(rare), self.texts(f"{frame(rare)} text")), (1000, [rare]))
+        self.click(*self.middle("#reset"))
+        self.assertEqual((self.width(rare), self.width("parse")), (10, 300))
+
+    def test_search_counts_nested_matches_once(self):
+        self.draw()
+        for term, share, count in [("parse", "30.0%", 3), ("^(fill|read)", "89.0%", 2),
+                                   ("Fill", "0.0%", 0), ("(", "0.0%", 0)]:
+            self.press("/", term)
+            self.assertEqual(self.texts("#matched"), [f"Matched: {share}"])
+            self.assertEqual(len(self.texts(".match")), count)
+            self.press(Keys.ESCAPE)
+            self.assertEqual((self.texts("#matched"), self.texts(".match")), ([""], []))
+
+    def test_a_link_can_search_and_the_share_owns_up_to_pruning(self):
+        self.draw(STACKS, "--minwidth", "2%", query="?s=fill")
+        self.assertEqual(self.texts("#matched"), ["Matched: ≥ 69.0%"])
+
+    def test_zoom_is_right_past_2_to_the_53(self):
+        self.draw(f"a {2 ** 62}\nb;x 1\nb;y 3\n", "--width", "1032")
+        self.js("arguments[0].dispatchEvent(new Event('click', {bubbles: true}))",
+                self.find(frame("b")))
+        self.assertEqual(self.widths("x", "y"), [250, 750])
+
+    def test_it_fills_a_wide_window_and_keeps_a_flame_charts_gaps(self):
+        self.draw("m;a 1\nm 2\nm;b 1\n", "--flamechart")
+        self.assertEqual(self.width("m"), WIDTH - 32)
+        self.assertAlmostEqual(self.box(f"{frame('b')} rect")["x"], 16 + (WIDTH - 32) * 0.75, 0)
+
+    def test_a_differential_zooms_into_what_is_gone(self):
+        self.show("diff.svg", "diff", self.save("m;old;x 1\nm;old;y 3\nm 4\n"), self.save("m 9\n"),
+                  "--width", "1032")
+        self.click(*self.middle(frame("old")))
+        self.assertEqual(self.widths("all", "only before", "x", "y"), [0, 1000, 250, 750])
+
+    def test_it_reads_with_scripts_off_and_no_text_spills(self):
+        stacks = "".join(f"{'W' * 200}{n};{'w' * n} {n}\n" for n in range(1, 25))
+        self.driver.execute_cdp_cmd("Emulation.setScriptExecutionDisabled", {"value": True})
+        try:
+            self.view("flame", stacks, "-o", "still.svg", "--title", "A long title " * 20,
+                      "--subtitle", "and more words " * 30)
+            self.driver.get((self.folder / "still.svg").as_uri())
+        finally:
+            self.driver.execute_cdp_cmd("Emulation.setScriptExecutionDisabled", {"value": False})
+        self.assertEqual(self.texts("#search"), [])
+        self.assertGreater(len(self.texts("#frames text")), 20)
+        self.assertEqual(self.js(OVERFLOWING), [])
+
+    def test_controls_clear_the_title_of_a_narrow_picture(self):
+        set_window(self.driver, 500, HEIGHT)
+        self.addCleanup(set_window, self.driver, WIDTH, HEIGHT)
+        self.draw(STACKS, "--width", "400")
+        search = self.box("#search")
+        self.assertGreaterEqual(search["top"], self.box(".title")["bottom"])
+        self.assertLessEqual(search["bottom"], self.box(".note")["top"])
+
+    def test_markup_stays_text(self):
+        self.draw(";".join(MARKUP) + " 1\n", "--title", MARKUP[1], "--subtitle", MARKUP[2])
+        self.assertEqual(self.texts("#frames text"), ["all", *MARKUP])
+        self.assertEqual(self.texts(".title, .subtitle"), MARKUP[1:3])
+        self.hover(*self.middle(frame(MARKUP[7])))
+        self.assertEqual(self.texts("#details b"), [MARKUP[7]])
+        self.assertEqual(self.texts("img"), [])
