@@ -2,10 +2,14 @@
 /* Allocation that exits when memory runs out. */
 #include "base/alloc.h"
 
+#include <malloc.h>
 #include <stdarg.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include "base/message.h"
 
@@ -19,6 +23,21 @@ static void *checked(void *memory)
 	return memory;
 }
 
+/*
+ * Large tables are read at random, and page faults and TLB misses were a third of the time to build
+ * one. The advice covers whole pages, as a mapping that it split could not be grown in place.
+ */
+static void *with_huge_pages(void *memory, size_t size)
+{
+	size_t before;
+
+	if (size < HUGE_PAGE)
+		return memory;
+	before = (uintptr_t)memory % getpagesize();
+	madvise((char *)memory - before, before + malloc_usable_size(memory), MADV_HUGEPAGE);
+	return memory;
+}
+
 void *xmalloc(size_t size)
 {
 	return checked(malloc(MAX(size, 1)));
@@ -26,12 +45,12 @@ void *xmalloc(size_t size)
 
 void *xcalloc(size_t count, size_t size)
 {
-	return checked(calloc(MAX(count, 1), size));
+	return with_huge_pages(checked(calloc(MAX(count, 1), size)), count * size);
 }
 
 void *xreallocarray(void *memory, size_t count, size_t size)
 {
-	return checked(reallocarray(memory, MAX(count, 1), size));
+	return with_huge_pages(checked(reallocarray(memory, MAX(count, 1), size)), count * size);
 }
 
 void *xmemdup(const void *memory, size_t size)

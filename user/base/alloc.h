@@ -7,6 +7,8 @@
 
 #include "base/macros.h"
 
+#define HUGE_PAGE (2 << 20)
+
 void *xmalloc(size_t size);
 void *xcalloc(size_t count, size_t size);
 void *xreallocarray(void *memory, size_t count, size_t size);

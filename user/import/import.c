@@ -9,7 +9,7 @@
 #include "import/importer.h"
 #include "import/unpack.h"
 
-#define PREVIEW_LINES 1000
+#define PREVIEW_LINES 64
 #define PREVIEW_SIZE (64 << 10)
 
 /* Where they claim as many lines, the first wins: its lines are the hardest to mistake. */

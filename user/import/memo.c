@@ -17,7 +17,6 @@
 #define ALIGNMENT 8
 #define CAPACITY ((size_t)ALIGNMENT << PLACE_BITS)
 #define LITTLE_ROOM (CAPACITY / 16)
-#define HUGE_PAGE (2 << 20)
 #define FIRST_SLOTS 1024
 
 static uint64_t hash_span(struct span text)
