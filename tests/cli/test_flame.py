@@ -46,6 +46,17 @@ class Widths(FlameTest):
         self.assertEqual(self.draw(recording).weights(), {
             "all": 1000, "[hardirq]": 300, "[hardirq];tick": 300, "cat": 700, "cat;vfs_read": 700})
 
+    def test_a_nested_interrupt_is_no_callee_of_the_first(self):
+        recording = Recording()
+        cat = recording.task()
+        with cat.interrupt(), cat.call("irq_exit"), cat.interrupt("softirq"), cat.call("net_rx"):
+            cat.work(200)
+            with cat.interrupt():
+                cat.leaf("tick", 300)
+        self.assertEqual(self.draw(recording).weights(), {
+            "all": 500, "[hardirq]": 300, "[hardirq];tick": 300, "[softirq]": 200,
+            "[softirq];net_rx": 200})
+
     def test_short_calls_add_up(self):
         recording = Recording()
         cat = recording.task()

@@ -6,6 +6,12 @@
 #include "model/pairing.h"
 #include "model/profile.h"
 
+struct step {
+	uint32_t from;
+	uint32_t frame;
+	uint32_t to;
+};
+
 struct merger {
 	struct pairing pairing;
 	struct profile *profile;
@@ -14,6 +20,7 @@ struct merger {
 	ARRAY(uint32_t) func_names;
 	ARRAY(uint32_t) task_nodes;
 	struct map stack_nodes;
+	ARRAY(struct step) steps; /* of the latest sample, by depth */
 };
 
 static struct merger *merger_of(struct pairing *pairing)
@@ -100,6 +107,22 @@ static uint32_t func_node(struct merger *merger, uint32_t parent, const struct f
 	return profile_child(profile, parent, &like);
 }
 
+/* Stacks that follow one another mostly share their outer frames, whose nodes are then known. */
+static uint32_t walk_stack(struct merger *merger, uint32_t node, const struct stack *stack)
+{
+	for (uint32_t depth = 0; depth < stack->count; depth++) {
+		struct step *step = array_slot(&merger->steps, depth);
+		const struct frame *frame = &stack->frames[stack->count - 1 - depth];
+		uint32_t key = frame->func << 1 | frame->inlined;
+
+		if (step->from != node || step->frame != key)
+			*step = (struct step){ node, key,
+					       func_node(merger, node, frame, FRAME_SAMPLED) };
+		node = step->to;
+	}
+	return node;
+}
+
 static uint32_t add_frames(struct merger *merger, uint32_t node, const struct stack *stack,
 			   uint32_t count, enum frame_kind kind)
 {
@@ -118,7 +141,10 @@ static uint32_t stack_node(struct merger *merger, uint32_t base, uint32_t id, en
 		return node;
 	stack = catalog_stack(merger->pairing.catalog, id);
 	node = stack->cut ? named_node(merger, base, "[cut]", FRAME_MARK) : base;
-	node = add_frames(merger, node, stack, stack->count, kind);
+	if (kind == FRAME_SAMPLED && !merger->profile->merging.in_order)
+		node = walk_stack(merger, node, stack);
+	else
+		node = add_frames(merger, node, stack, stack->count, kind);
 	if (node && !merger->profile->merging.in_order)
 		map_set(&merger->stack_nodes, key, node);
 	return node;
@@ -153,6 +179,9 @@ static void merger_enter(struct pairing *pairing, struct lane *lane, struct call
 	struct merger *merger = merger_of(pairing);
 	const struct call *parent = call_parent(lane, call);
 
+	/* An interrupt can nest in one of its own kind, by way of a softirq. */
+	if (parent && call->context != CONTEXT_TASK && call_interrupted(lane, call))
+		parent = NULL;
 	if (parent && merger->profile->merging.in_order)
 		advance(merger->profile, call, parent);
 	call->mark = func_node(merger, caller_node(merger, call, parent),
@@ -246,6 +275,7 @@ static void merger_destroy(struct pairing *pairing)
 	array_free(&merger->func_names);
 	array_free(&merger->task_nodes);
 	map_free(&merger->stack_nodes);
+	array_free(&merger->steps);
 	free(merger);
 }
 

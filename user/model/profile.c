@@ -79,20 +79,38 @@ static uint32_t child_in_order(struct profile *profile, uint32_t parent, const s
 	return profile_new_child(profile, parent, like);
 }
 
-uint32_t profile_child(struct profile *profile, uint32_t parent, const struct node *like)
+/* Most nodes have one child, so the first stays out of the map, where each look-up misses the cache. */
+static uint32_t find_or_add(struct profile *profile, uint32_t parent, const struct node *like)
 {
-	uint64_t key = (uint64_t)parent << 32 | identity(profile, like);
-	uint32_t node;
+	uint32_t wanted = identity(profile, like), node;
+	uint64_t key = (uint64_t)parent << 32 | wanted;
 
-	if (profile->merging.in_order && (parent || like->kind < FRAME_GROUP))
-		return child_in_order(profile, parent, like);
+	if (parent) {
+		node = profile->nodes.items[parent].first_child;
+		if (!node) {
+			node = profile_new_child(profile, parent, like);
+			profile->nodes.items[parent].first_child = node;
+		}
+		if (identity(profile, &profile->nodes.items[node]) == wanted)
+			return node;
+	}
 	node = map_get(&profile->children, key);
 	if (!node) {
 		node = profile_new_child(profile, parent, like);
 		map_set(&profile->children, key, node);
-	} else if (like->kind == FRAME_HOOKED) {
-		profile->nodes.items[node].kind = FRAME_HOOKED;
 	}
+	return node;
+}
+
+uint32_t profile_child(struct profile *profile, uint32_t parent, const struct node *like)
+{
+	uint32_t node;
+
+	if (profile->merging.in_order && (parent || like->kind < FRAME_GROUP))
+		return child_in_order(profile, parent, like);
+	node = find_or_add(profile, parent, like);
+	if (like->kind == FRAME_HOOKED)
+		profile->nodes.items[node].kind = FRAME_HOOKED;
 	return node;
 }
 

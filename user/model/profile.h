@@ -66,7 +66,7 @@ struct node {
 	};
 	uint32_t name; /* a function of the profile's own catalog */
 	uint32_t parent;
-	uint32_t first_child; /* in order and until profile_finish(), the latest */
+	uint32_t first_child; /* until profile_finish(): the earliest or, in order, the latest */
 	uint32_t next_sibling;
 	uint8_t kind;
 	bool inlined;
