@@ -5,15 +5,13 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <linux/major.h>
-#include <linux/sock_diag.h>
-#include <linux/unix_diag.h>
-#include <netlink/attr.h>
-#include <netlink/msg.h>
 #include <stdio.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
 #include <unistd.h>
+
+#include "capture/sockets.h"
 
 #define CONTROLLING_TERMINAL makedev(TTYAUX_MAJOR, 0)
 #define PTY_MULTIPLEXER makedev(TTYAUX_MAJOR, 2)
@@ -35,17 +33,23 @@ struct end {
 	int fd;
 };
 
+/* Which ends of a carrier are followed. */
+enum {
+	FOUND = 1 << 0,
+	TO_STDOUT = 1 << 1,
+	TO_SOCKETS = 1 << 2,
+	TO_TERMINALS = 1 << 3,
+};
+
 /*
- * How much of a process's output is followed. A terminal's owner passes the text to other
- * terminals and to a display server; the peers of such sockets talk to everyone, so the search
- * ends with them.
+ * A terminal's owner passes the text to other terminals, to a display server or to a client such
+ * as ssh. The peers of Unix sockets talk to everyone, so the search ends with them.
  */
 enum role {
-	ROLE_NONE,
-	ROLE_LAST,
-	ROLE_RELAY,
-	ROLE_TERMINAL,
-	ROLE_SPARED
+	ROLE_LAST = FOUND,
+	ROLE_RELAY = FOUND | TO_STDOUT | TO_SOCKETS,
+	ROLE_CLIENT = FOUND | TO_STDOUT | TO_TERMINALS,
+	ROLE_TERMINAL = ROLE_RELAY | ROLE_CLIENT,
 };
 
 struct search {
@@ -53,6 +57,9 @@ struct search {
 	ARRAY(enum role) roles; /* by process */
 	ARRAY(struct end) ends;
 	ARRAY(const struct process *) queue;
+	tcp_table tcp;
+	bool tcp_listed;
+	bool lost_track;
 	process_array *carriers;
 };
 
@@ -138,33 +145,6 @@ static void list_ends(struct search *search, const struct process *holder)
 	closedir(folder);
 }
 
-/* The inode at the other end of a Unix socket, or 0. */
-static uint32_t socket_peer(uint32_t inode)
-{
-	struct {
-		struct nlmsghdr header;
-		struct unix_diag_req body;
-	} request = {
-		{ sizeof(request), SOCK_DIAG_BY_FAMILY, NLM_F_REQUEST, 0, 0 },
-		{ .sdiag_family = AF_UNIX,
-		  .udiag_ino = inode,
-		  .udiag_show = UDIAG_SHOW_PEER,
-		  .udiag_cookie = { ~0U, ~0U } },
-	};
-	struct nlmsghdr answer[32];
-	struct nlattr *peer = NULL;
-	int fd = socket(AF_NETLINK, SOCK_RAW | SOCK_CLOEXEC, NETLINK_SOCK_DIAG);
-
-	if (fd < 0)
-		return 0;
-	if (send(fd, &request, sizeof(request), 0) == sizeof(request) &&
-	    nlmsg_ok(answer, recv(fd, answer, sizeof(answer), MSG_DONTWAIT)) &&
-	    answer->nlmsg_type == SOCK_DIAG_BY_FAMILY)
-		peer = nlmsg_find_attr(answer, sizeof(struct unix_diag_msg), UNIX_DIAG_PEER);
-	close(fd);
-	return peer ? nla_get_u32(peer) : 0;
-}
-
 /* The mode of a descriptor's link says how it was opened. */
 static bool is_open_for(const struct end *end, mode_t access)
 {
@@ -184,52 +164,121 @@ static void add_carrier(struct search *search, const struct process *process, en
 {
 	enum role *known = role_of(search, process);
 
-	if (*known >= role || (role == ROLE_LAST && process->pid == 1))
+	if ((*known & role) == role || (role == ROLE_LAST && process->pid == 1))
 		return;
-	if (*known == ROLE_NONE)
+	if (!*known)
 		array_push(search->carriers, *process);
-	*known = role;
+	*known |= role;
 	if (role != ROLE_LAST)
 		array_push(&search->queue, process);
 }
 
-/* Adds whoever receives what is written to an end. */
-static void follow(struct search *search, struct end far, enum role role)
+/* Returns whether anyone holds that end. */
+static bool add_holders(struct search *search, struct end far, enum role role)
 {
-	if (far.kind == END_PTY_SLAVE) {
-		far.kind = END_PTY_MASTER;
-		role = ROLE_TERMINAL;
-	} else if (far.kind == END_SOCKET) {
-		far.id = socket_peer(far.id);
-	} else if (far.kind != END_PIPE) {
-		return;
-	}
+	bool held = false;
+
 	for (size_t i = 0; i < search->ends.count; i++) {
 		const struct end *end = &search->ends.items[i];
 
-		if (end->kind == far.kind && end->id == far.id && end->device == far.device &&
-		    (end->kind != END_PIPE || is_open_for(end, S_IRUSR)))
-			add_carrier(search, end->holder, role);
+		if (end->kind != far.kind || end->id != far.id || end->device != far.device ||
+		    (end->kind == END_PIPE && !is_open_for(end, S_IRUSR)))
+			continue;
+		add_carrier(search, end->holder, role);
+		held = true;
 	}
+	return held;
+}
+
+static bool add_peer(struct search *search, uint64_t inode, enum role role)
+{
+	return add_holders(search, (struct end){ .kind = END_SOCKET, .id = inode }, role);
+}
+
+/* The table is read late, since it can be long. */
+static const struct tcp_socket *connection_of(struct search *search, const struct end *end)
+{
+	const struct tcp_socket *socket;
+
+	if (end->kind != END_SOCKET)
+		return NULL;
+	if (!search->tcp_listed)
+		tcp_list(&search->tcp);
+	search->tcp_listed = true;
+	socket = tcp_find(&search->tcp, end->id);
+	return socket && !socket->listening ? socket : NULL;
+}
+
+static void follow_connection(struct search *search, const struct tcp_socket *socket)
+{
+	const struct tcp_socket *peer = tcp_peer(&search->tcp, socket);
+
+	if (peer)
+		add_peer(search, peer->inode, ROLE_CLIENT);
+}
+
+/* Adds whoever receives what is written to an end that is known to carry the output. */
+static void follow(struct search *search, struct end end)
+{
+	const struct tcp_socket *connection = connection_of(search, &end);
+
+	if (connection) {
+		follow_connection(search, connection);
+	} else if (end.kind == END_SOCKET) {
+		search->lost_track |= !add_peer(search, unix_peer(end.id), ROLE_RELAY);
+	} else if (end.kind == END_PIPE) {
+		search->lost_track |= !add_holders(search, end, ROLE_RELAY);
+	} else if (end.kind == END_PTY_SLAVE) {
+		end.kind = END_PTY_MASTER;
+		search->lost_track |= !add_holders(search, end, ROLE_TERMINAL);
+	}
+}
+
+/*
+ * Of several TCP connections, only accepted ones count: those that sshd opens itself are forwarded
+ * ports, which lead to the very servers that people trace.
+ */
+static void follow_sockets(struct search *search, const struct process *process)
+{
+	const struct tcp_socket *first = NULL;
+	bool several = false;
+
+	for (size_t i = 0; i < search->ends.count; i++) {
+		const struct end *end = &search->ends.items[i];
+		const struct tcp_socket *connection;
+
+		if (end->holder != process || end->kind != END_SOCKET)
+			continue;
+		connection = connection_of(search, end);
+		if (!connection) {
+			add_peer(search, unix_peer(end->id), ROLE_LAST);
+			continue;
+		}
+		if (tcp_accepted(&search->tcp, connection))
+			follow_connection(search, connection);
+		first = first ?: connection;
+		several |= connection != first;
+	}
+	if (first && !several)
+		follow_connection(search, first);
 }
 
 static void follow_process(struct search *search, const struct process *process)
 {
-	bool terminal = *role_of(search, process) == ROLE_TERMINAL;
+	enum role role = *role_of(search, process);
 
 	for (size_t i = 0; i < search->ends.count; i++) {
 		const struct end *end = &search->ends.items[i];
 
-		if (end->holder != process)
-			continue;
-		if (end->fd == STDOUT_FILENO || (terminal && end->kind == END_PTY_SLAVE))
-			follow(search, *end, ROLE_RELAY);
-		else if (end->kind == END_SOCKET && process->pid != 1)
-			follow(search, *end, ROLE_LAST);
+		if (end->holder == process && ((role & TO_STDOUT && end->fd == STDOUT_FILENO) ||
+					       (role & TO_TERMINALS && end->kind == END_PTY_SLAVE)))
+			follow(search, *end);
 	}
+	if (role & TO_SOCKETS && process->pid != 1)
+		follow_sockets(search, process);
 }
 
-void carriers_find(const int *fds, size_t count, pid_t spared, process_array *carriers)
+bool carriers_find(const int *fds, size_t count, pid_t spared, process_array *carriers)
 {
 	struct search search = { .carriers = carriers };
 	pid_t self = getpid();
@@ -237,19 +286,20 @@ void carriers_find(const int *fds, size_t count, pid_t spared, process_array *ca
 	procfs_list(&search.processes);
 	for (size_t i = 0; i < search.processes.count; i++) {
 		const struct process *process = &search.processes.items[i];
-		bool spare = process->pid == self ||
-			     (spared && procfs_descends(&search.processes, process, spared));
 
-		array_push(&search.roles, spare ? ROLE_SPARED : ROLE_NONE);
-		if (!spare)
+		array_push(&search.roles, 0);
+		if (process->pid != self &&
+		    !(spared && procfs_descends(&search.processes, process, spared)))
 			list_ends(&search, process);
 	}
 	for (size_t i = 0; i < count; i++)
-		follow(&search, own_end(fds[i]), ROLE_RELAY);
+		follow(&search, own_end(fds[i]));
 	for (size_t i = 0; i < search.queue.count; i++)
 		follow_process(&search, search.queue.items[i]);
 	array_free(&search.processes);
 	array_free(&search.roles);
 	array_free(&search.ends);
 	array_free(&search.queue);
+	array_free(&search.tcp);
+	return !search.lost_track;
 }

@@ -12,7 +12,10 @@
 /* Whether any process can be at the other end of a descriptor. */
 bool carriers_possible(int fd);
 
-/* Appends the carriers of the descriptors, nearest first, but not @spared or its descendants. */
-void carriers_find(const int *fds, size_t count, pid_t spared, process_array *carriers);
+/*
+ * Appends the carriers of the descriptors, nearest first, but not @spared or its descendants.
+ * Returns false if the output also goes to someone whom /proc does not show.
+ */
+bool carriers_find(const int *fds, size_t count, pid_t spared, process_array *carriers);
 
 #endif

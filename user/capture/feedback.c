@@ -32,46 +32,64 @@ static bool is_named(const struct whom *whom, const struct process *process)
 static int exclude(struct feedback *feedback)
 {
 	struct nl_msg *request = control_request(feedback->control, KTRAIL_CMD_EXCLUDE);
+	const int fds[] = { feedback->output, STDERR_FILENO };
 	process_array found = { 0 };
 	uint32_t pids[KTRAIL_MAX_IDS];
-	size_t count = 0;
 
-	carriers_find(feedback->fds, feedback->fd_count, feedback->command, &found);
-	/* A few status lines make no loop, so they do not outweigh a process that was asked for. */
-	for (size_t i = 0; i < found.count && count < KTRAIL_MAX_IDS; i++) {
-		if (!feedback->streaming && is_named(feedback->whom, &found.items[i]))
-			continue;
-		pids[count] = found.items[i].pid;
-		found.items[count++] = found.items[i];
-	}
-	found.count = count;
+	feedback->all_found = carriers_find(fds, ARRAY_SIZE(fds), feedback->command, &found);
+	found.count = MIN(found.count, KTRAIL_MAX_IDS);
+	for (size_t i = 0; i < found.count; i++)
+		pids[i] = found.items[i].pid;
 	array_free(&feedback->excluded);
 	feedback->excluded = found;
-	request_add(request, KTRAIL_A_PIDS, pids, count * sizeof(*pids));
+	request_add(request, KTRAIL_A_PIDS, pids, found.count * sizeof(*pids));
 	return control_call(feedback->control, "leave out the readers of ktrail's output", request,
 			    NULL, NULL);
+}
+
+/* Says at once what would otherwise look like silence, or like a flood from nowhere. */
+static void warn(const struct feedback *feedback)
+{
+	const struct whom *whom = feedback->whom;
+
+	for (size_t i = 0; i < feedback->excluded.count; i++) {
+		const struct process *process = &feedback->excluded.items[i];
+
+		if (is_named(whom, process))
+			msg_warning(
+				"%s (%d) carries ktrail's output, so it is left out; use -o FILE "
+				"to trace it",
+				process->comm, process->pid);
+	}
+	if (!feedback->all_found && !whom_filters_tasks(whom) && !procfs_sees_everyone()) {
+		msg_warning("the output goes to processes that this PID namespace hides, so their "
+			    "calls may feed back into it");
+		msg_hint("use -o FILE, or run ktrail in the host's PID namespace");
+	}
 }
 
 int feedback_start(struct feedback *feedback, struct control *control, const struct whom *whom,
 		   int output, pid_t command)
 {
+	/* With the events in a file, a few status lines make no loop, and everyone can be traced. */
+	if (!carriers_possible(output))
+		return 0;
 	*feedback = (struct feedback){
 		.control = control,
 		.whom = whom,
 		.command = command,
-		.streaming = carriers_possible(output),
+		.output = output,
 		.pause = FIRST_PAUSE_NS,
 	};
-	if (feedback->streaming)
-		feedback->fds[feedback->fd_count++] = output;
-	if ((feedback->streaming || isatty(STDERR_FILENO)) && carriers_possible(STDERR_FILENO))
-		feedback->fds[feedback->fd_count++] = STDERR_FILENO;
-	return feedback->fd_count ? exclude(feedback) : 0;
+	if (exclude(feedback))
+		return -1;
+	warn(feedback);
+	return 0;
 }
 
 int feedback_update(struct feedback *feedback, uint64_t now)
 {
-	if (!feedback->streaming || now < feedback->next_search)
+	if (!feedback->control || now < feedback->next_search)
 		return 0;
 	if (exclude(feedback))
 		return -1;

@@ -12,17 +12,16 @@ struct feedback {
 	struct control *control;
 	const struct whom *whom;
 	pid_t command;
-	int fds[2];
-	size_t fd_count;
-	bool streaming; /* the events themselves go to another process */
+	int output;
 
 	process_array excluded;
+	bool all_found;
 	uint64_t next_search;
 	uint64_t pause;
 };
 
 /*
- * Excludes the carriers of @output, where the events go (-1 for a file), and of the status lines.
+ * Excludes the carriers of @output, where the events go (-1 for a file), if it has any.
  * Like feedback_update(), it returns 0, or -1 after reporting an error.
  */
 int feedback_start(struct feedback *feedback, struct control *control, const struct whom *whom,

@@ -8,7 +8,10 @@
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
+
+#define INITIAL_PID_NAMESPACE 0xeffffffcU /* the kernel's PROC_PID_INIT_INO */
 
 bool procfs_read(const char *path, char *text, size_t size)
 {
@@ -33,13 +36,48 @@ long procfs_number(const char *path, const char *label)
 	return found ? strtol(found + strlen(label), NULL, 10) : -1;
 }
 
+bool procfs_sees_everyone(void)
+{
+	struct stat namespace;
+
+	return stat("/proc/self/ns/pid", &namespace) || namespace.st_ino == INITIAL_PID_NAMESPACE;
+}
+
+/* NSpid has an id for each PID namespace from that of /proc down to the process's own. */
+static bool has_outer_ids(void)
+{
+	FILE *file = fopen("/proc/self/status", "re");
+	bool outer = false;
+	char *line = NULL;
+	size_t size = 0;
+
+	if (!file)
+		return true;
+	while (getline(&line, &size, file) > 0)
+		if (!strncmp(line, "NSpid:", strlen("NSpid:")))
+			outer = strchr(line, '\t') != strrchr(line, '\t');
+	free(line);
+	fclose(file);
+	return outer;
+}
+
+/* After `unshare --pid` without a new /proc, its ids mean other processes than ktrail's do. */
+static bool is_usable(void)
+{
+	static int usable = -1;
+
+	if (usable < 0)
+		usable = !has_outer_ids();
+	return usable;
+}
+
 static bool read_process(pid_t pid, struct process *process)
 {
 	char path[32], text[1024], *open, *close;
 	int terminal;
 
 	snprintf(path, sizeof(path), "/proc/%d/stat", pid);
-	if (!procfs_read(path, text, sizeof(text)))
+	if (!is_usable() || !procfs_read(path, text, sizeof(text)))
 		return false;
 	/* The name may hold anything, brackets included. */
 	open = strchr(text, '(');
@@ -108,6 +146,6 @@ pid_t procfs_process_of(pid_t tid)
 	long pid;
 
 	snprintf(path, sizeof(path), "/proc/%d/status", tid);
-	pid = procfs_number(path, "\nTgid:");
+	pid = is_usable() ? procfs_number(path, "\nTgid:") : 0;
 	return MAX(pid, 0);
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What /proc says about processes. */
+/* What /proc says about processes. One of another PID namespace counts as empty. */
 #ifndef CAPTURE_PROCFS_H
 #define CAPTURE_PROCFS_H
 
@@ -24,6 +24,9 @@ bool procfs_read(const char *path, char *text, size_t size);
 
 /* The number after @label in a small file, or -1. */
 long procfs_number(const char *path, const char *label);
+
+/* False in a container, or any PID namespace but the initial one. */
+bool procfs_sees_everyone(void);
 
 /* Appends every process, in the order of their ids. */
 void procfs_list(process_array *processes);
