@@ -6,6 +6,7 @@
 
 #include "base/alloc.h"
 #include "base/map.h"
+#include "capture/load.h"
 
 struct symbol {
 	unsigned long long address;
@@ -72,6 +73,7 @@ static void note_address(struct alias_query *query, const struct symbol *symbol)
 				      strncmp(query->target, symbol->module, length)))
 		return;
 	query->type = symbol->type;
+	query->own = !strcmp(symbol->module, KTRAIL_MODULE);
 	query->address = symbol->address;
 }
 

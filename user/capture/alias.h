@@ -9,6 +9,7 @@ struct alias_query {
 	const char *target; /* NAME or MODULE:NAME */
 
 	char type; /* as kallsyms has it; 0 if there is no such symbol */
+	bool own; /* the symbol is in ktrail's module */
 	unsigned long long address; /* 0 if the kernel hides it */
 	string_array others; /* targets for the other symbols at that address */
 };

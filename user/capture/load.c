@@ -95,18 +95,29 @@ static char *built_for(const struct kmod_module *module)
 	return release;
 }
 
-static struct kmod_module *find_installed(struct kmod_ctx *kmod)
+static struct kmod_module *find_installed(struct kmod_ctx *kmod, const char *name)
 {
 	struct kmod_module *module = NULL;
 	const char *path;
 
-	if (kmod_module_new_from_name(kmod, KTRAIL_MODULE, &module))
+	if (kmod_module_new_from_name(kmod, name, &module))
 		return NULL;
 	path = kmod_module_get_path(module);
 	if (path && !access(path, F_OK))
 		return module;
 	kmod_module_unref(module);
 	return NULL;
+}
+
+bool module_installed(const char *name)
+{
+	struct kmod_ctx *kmod = open_kmod();
+	struct kmod_module *module = find_installed(kmod, name);
+	bool found = module;
+
+	kmod_module_unref(module);
+	kmod_unref(kmod);
+	return found;
 }
 
 /* Takes a module file if it suits the kernel; otherwise says why not in @misfit. */
@@ -201,7 +212,7 @@ static int insert(struct kmod_module *module)
 int module_load(void)
 {
 	struct kmod_ctx *kmod = open_kmod();
-	struct kmod_module *module = find_installed(kmod);
+	struct kmod_module *module = find_installed(kmod, KTRAIL_MODULE);
 	struct utsname system;
 	char *misfit = NULL;
 	int status;

@@ -14,5 +14,6 @@ int module_load(void);
 bool module_loaded(const char *name);
 bool module_starting(const char *name); /* its init function has not returned */
 bool module_built_in(const char *name);
+bool module_installed(const char *name); /* modprobe would find it */
 
 #endif

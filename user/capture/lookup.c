@@ -1,26 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Checks that each target can be hooked, and explains the ones that cannot. */
+/* Checks that each target can be hooked. */
 #include "capture/lookup.h"
 
 #include "base/alloc.h"
 #include "base/buffer.h"
 #include "base/message.h"
-#include "base/suggest.h"
 #include "capture/alias.h"
+#include "capture/explain.h"
 #include "capture/load.h"
 
 /* With thousands of targets, messages of one kind stop after this many. */
 #define MESSAGE_LIMIT 8
 #define NAMES_SHOWN 4
-
-/* What is known about one target. */
-struct finding {
-	size_t first; /* among the matches */
-	size_t count;
-	size_t hookable;
-	bool absent_module;
-	char symbol_type; /* from kallsyms, if the module found nothing */
-};
 
 struct lookup {
 	struct control *control;
@@ -29,8 +20,6 @@ struct lookup {
 	match_array *matches;
 	struct finding *findings;
 	size_t notices;
-	match_array functions; /* all of them, once a suggestion is needed */
-	match_array syscalls;
 };
 
 static bool names_absent_module(const char *target)
@@ -110,7 +99,9 @@ static int replace_aliases(struct lookup *lookup)
 
 		if (query->target != targets->items[i])
 			continue;
-		lookup->findings[i].symbol_type = query->type;
+		lookup->findings[i].symbol = query->type;
+		lookup->findings[i].function = alias_is_function(query);
+		lookup->findings[i].own = query->own;
 		if (outcome >= 0)
 			outcome = adopt_alias(lookup, &targets->items[i], &query->others) ?:
 											    outcome;
@@ -119,91 +110,6 @@ static int replace_aliases(struct lookup *lookup)
 	}
 	array_free(&queries);
 	return outcome > 0 ? resolve(lookup) : outcome;
-}
-
-static const char *syscall_name(const char *symbol)
-{
-	const char *found = strstr(symbol, "sys_");
-
-	return found ? found + strlen("sys_") : symbol;
-}
-
-/* Prints near names, from the kernel and all modules or from the syscalls. */
-static void suggest(struct lookup *lookup, const char *target)
-{
-	bool syscall = target_is_syscall(target);
-	match_array *pool = syscall ? &lookup->syscalls : &lookup->functions;
-	struct suggestions near = { .typed = target_pattern(target) };
-	char *everything = syscall ? "sys:*" : "*";
-
-	if (!pool->count && targets_resolve(lookup->control, &everything, 1, pool))
-		return;
-	for (size_t i = 0; i < pool->count; i++) {
-		const char *name = pool->items[i].name;
-
-		if (pool->items[i].hookable)
-			suggest_consider(&near, syscall ? syscall_name(name) : name);
-	}
-	suggest_print(&near, syscall ? "sys:" : "");
-}
-
-static void explain_unknown(struct lookup *lookup, const char *target)
-{
-	const char *pattern = target_pattern(target);
-
-	if (target_is_syscall(target)) {
-		msg_error("there is no syscall '%s'", pattern);
-		suggest(lookup, target);
-		msg_hint("ktrail list 'sys:*' shows them all");
-		return;
-	}
-	if (pattern == target)
-		msg_error("no function '%s' in the kernel or its loaded modules", target);
-	else
-		msg_error("no function '%s' in %.*s", pattern, (int)(pattern - target - 1), target);
-	suggest(lookup, target);
-	msg_hint("if it is spelt right, it is a macro or was inlined everywhere: hook a caller");
-	if (pattern == target)
-		msg_hint("for a module that is not loaded yet, write MODULE:%s", target);
-}
-
-static void explain_absent_module(const char *target)
-{
-	char *module = target_module(target);
-
-	if (module_built_in(module)) {
-		msg_error("'%s': %s is built into this kernel, not a module", target, module);
-		msg_hint("leave out '%s:', and name its functions", module);
-	} else {
-		msg_error("'%s': module %s is not loaded", target, module);
-		msg_hint("load it with 'modprobe %s' to list its functions", module);
-	}
-	free(module);
-}
-
-static void explain(struct lookup *lookup, const char *target, const struct finding *finding)
-{
-	struct alias_query symbol = { .type = finding->symbol_type };
-
-	if (finding->absent_module) {
-		explain_absent_module(target);
-	} else if (target_is_glob(target) && finding->count) {
-		msg_error("'%s' matches only functions that cannot be hooked (notrace)", target);
-	} else if (target_is_glob(target)) {
-		msg_error("no function matches '%s'", target);
-		msg_hint("a glob must match the whole name, as in '*read*'");
-	} else if (finding->count) {
-		msg_error("'%s' exists but cannot be hooked: it has no ftrace hook site", target);
-		msg_hint(
-			"it is notrace, noinstr, init code or assembly: hook a caller or a callee");
-	} else if (alias_is_function(&symbol)) {
-		msg_error("'%s' exists but cannot be hooked under that name", target);
-		msg_hint("it is notrace or init code, or an alias that kernel.kptr_restrict hides");
-	} else if (symbol.type) {
-		msg_error("'%s' is data, not a function", target);
-	} else {
-		explain_unknown(lookup, target);
-	}
 }
 
 /* Whether the target waits for a module. Says so once for a run of targets in that module. */
@@ -220,8 +126,10 @@ static bool awaits_module(struct lookup *lookup, size_t i, char **last)
 			return false;
 		}
 		if (lookup->notices++ < MESSAGE_LIMIT)
-			msg_status("module %s is not loaded; it will be hooked when it loads",
-				   module);
+			msg_status("module %s is %s; it will be hooked when it loads", module,
+				   module_installed(module) ?
+					   "not loaded" :
+					   "neither loaded nor installed (is it spelt right?)");
 	}
 	free(*last);
 	*last = module;
@@ -255,6 +163,8 @@ static void remark(struct lookup *lookup, const char *target, const struct findi
 
 static int judge(struct lookup *lookup)
 {
+	struct explainer explainer = { .control = lookup->control,
+				       .takes_command = lookup->purpose == LOOKUP_TO_HOOK };
 	char *awaited = NULL;
 	size_t failures = 0;
 
@@ -266,9 +176,10 @@ static int judge(struct lookup *lookup)
 			remark(lookup, target, finding);
 		if (!finding->hookable && !awaits_module(lookup, i, &awaited) &&
 		    failures++ < MESSAGE_LIMIT)
-			explain(lookup, target, finding);
+			explain(&explainer, target, finding);
 	}
 	free(awaited);
+	explainer_release(&explainer);
 	if (lookup->notices > MESSAGE_LIMIT)
 		msg_status("and %zu more like these; --dry-run lists every function",
 			   lookup->notices - MESSAGE_LIMIT);
@@ -289,8 +200,6 @@ int lookup_targets(struct control *control, string_array *targets, enum lookup_p
 	};
 	int status = resolve(&lookup) || replace_aliases(&lookup) ? -1 : judge(&lookup);
 
-	match_array_free(&lookup.functions);
-	match_array_free(&lookup.syscalls);
 	free(lookup.findings);
 	return status;
 }
