@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* ktrail hook: standing hooks, which stay when ktrail exits. */
-#include <errno.h>
-
+#include "base/alloc.h"
 #include "base/message.h"
 #include "base/output.h"
+#include "base/suggest.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "commands/list.h"
@@ -40,18 +40,42 @@ static int add(struct control *control, struct rule *rule)
 	    rule_prepare(control, rule, 0) || rule_start(control, rule, true, &functions))
 		return -1;
 	check_ring_size(control, rule->ring_size);
-	msg_status("hooked %s function%s; 'ktrail trace' shows the calls",
-		   format_count(functions).text, plural(functions));
+	msg_status("added %s standing hook%s; 'ktrail trace' shows the calls",
+		   format_count(rule->targets.count).text, plural(rule->targets.count));
 	return 0;
 }
 
-static int unhook(struct control *control, struct nl_msg *request)
+static int take_target(const struct reply *hook, void *targets)
 {
-	if (!control_call(control, "remove hooks", request, NULL, NULL))
-		return 0;
-	if (control->error == ENOENT)
-		msg_hint("name each as 'ktrail hook ls' shows it");
+	array_push((string_array *)targets, xstrdup(reply_string(hook, KTRAIL_A_TARGET)));
+	return 0;
+}
+
+static int check_is_among(const string_array *standing, const char *target)
+{
+	struct suggestions near = { .typed = target };
+
+	for (size_t i = 0; i < standing->count; i++)
+		if (!strcmp(standing->items[i], target))
+			return 0;
+	for (size_t i = 0; i < standing->count; i++)
+		suggest_consider(&near, standing->items[i]);
+	msg_error("'%s' is not a standing hook, so nothing was removed", target);
+	suggest_print(&near, "");
+	msg_hint("name each as 'ktrail hook ls' shows it");
 	return -1;
+}
+
+/* The module would refuse too, but cannot say which of the targets is at fault. */
+static int check_standing(struct control *control, const string_array *targets)
+{
+	string_array standing = { 0 };
+	int status = rule_each_standing(control, take_target, &standing);
+
+	for (size_t i = 0; !status && i < targets->count; i++)
+		status = check_is_among(&standing, targets->items[i]);
+	string_array_free(&standing);
+	return status;
 }
 
 static int remove_hooks(struct control *control, const string_array *targets)
@@ -64,13 +88,15 @@ static int remove_hooks(struct control *control, const string_array *targets)
 				 targets->items[0]);
 	if (status)
 		return MIN(status, 0);
+	if (check_standing(control, targets))
+		return -1;
 	do {
 		struct nl_msg *request = control_request(control, KTRAIL_CMD_UNHOOK);
 
 		if (targets->count)
 			sent += request_add_targets(request, targets->items + sent,
 						    targets->count - sent);
-		status = unhook(control, request);
+		status = control_call(control, "remove hooks", request, NULL, NULL);
 	} while (!status && sent < targets->count);
 	return status;
 }
@@ -131,13 +157,16 @@ static int show(struct control *control, const char *path)
 			    control_request(control, KTRAIL_CMD_HOLDERS), take_holders, &holders);
 }
 
+/* Any option leaves its mark on the settings, which start as zeros. */
 static bool has_add_options(const struct rule_settings *settings)
 {
-	const struct rule *rule = &settings->plan.rule;
+	static const char zeros[sizeof(*settings)];
+	struct rule_settings rest;
 
-	return whom_filters(&rule->whom) || rule->whom.children || rule->no_stack ||
-	       rule->all_stacks || rule->count || rule->duration || rule->ring_size ||
-	       settings->dry_run;
+	memcpy(&rest, settings, sizeof(rest));
+	rest.output = NULL;
+	rest.plan.rule.whom.all = false;
+	return memcmp((const char *)&rest, zeros, sizeof(zeros));
 }
 
 static int run_add(struct control *control, struct rule_settings *settings,
@@ -178,7 +207,7 @@ static int run_ls(struct control *control, struct rule_settings *settings,
 
 static int run(int argc, char **argv)
 {
-	struct rule_settings settings = { 0 };
+	static struct rule_settings settings; /* so that its padding is zeros too */
 	struct arguments arguments = command_parse(&hook_command, argc, argv, &settings);
 	struct control control = { .device = -1 };
 	const char *action;
