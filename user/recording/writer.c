@@ -162,8 +162,8 @@ static void writer_destroy(struct sink *sink)
 static int use_window(struct writer *writer, uint64_t size)
 {
 	if (size < WINDOW_MIN_SIZE)
-		return msg_error("--keep-last: %s is too little; give at least %dK",
-				 format_size(size).text, WINDOW_MIN_SIZE >> 10);
+		return msg_error("--keep-last: %s bytes are too few; give at least %dK",
+				 format_count(size).text, WINDOW_MIN_SIZE >> 10);
 	if (!writer->destination.path)
 		return msg_error("--keep-last writes over old data, which %s does not allow; name "
 				 "a file with -o",

@@ -47,6 +47,8 @@ struct view_filter {
 	struct filter_rules rules;
 	uint64_t cost_inside;
 	uint64_t cost_outside;
+	bool offered; /* a call or a sample */
+	bool passed;
 	int status;
 };
 
@@ -65,6 +67,7 @@ static struct open_call *state_of(const struct lane *neighbour, const struct cal
 
 static void pass(struct view_filter *filter, const struct event *event)
 {
+	filter->passed |= event->kind == EVENT_ENTRY || event->kind == EVENT_SAMPLE;
 	if (!filter->status)
 		filter->status = filter->view->events(filter->view, event, 1);
 }
@@ -166,6 +169,7 @@ static void filter_enter(struct pairing *pairing, struct lane *lane, struct call
 	if (outer)
 		state_of(lane, outer)->debt += filter->cost_outside;
 	time = advance(thread, outer ? state_of(lane, outer) : NULL, call->start);
+	filter->offered = true;
 	call->mark = judge(filter, lane, call);
 	if (call->mark == KEPT) {
 		held.event = event_of(lane, call, EVENT_ENTRY, time);
@@ -237,6 +241,7 @@ static void filter_sample(struct pairing *pairing, const struct event *event)
 {
 	struct event sample = *event;
 
+	filter_of(pairing)->offered = true;
 	if (rules_keep_sample(&filter_of(pairing)->rules, &sample))
 		pass(filter_of(pairing), &sample);
 }
@@ -288,7 +293,15 @@ static int filter_idle(struct pairing *pairing)
 
 static int filter_end(struct pairing *pairing)
 {
-	return filter_status(pairing) ?: filter_of(pairing)->view->end(filter_of(pairing)->view);
+	struct view_filter *filter = filter_of(pairing);
+	struct buffer rules = { 0 };
+
+	if (filter->offered && !filter->passed) {
+		filter_describe(filter->options, &rules);
+		msg_status("nothing is left after filtering: %s", buffer_string(&rules));
+		buffer_free(&rules);
+	}
+	return filter->status ?: filter->view->end(filter->view);
 }
 
 static void filter_destroy(struct pairing *pairing)
