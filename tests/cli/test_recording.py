@@ -1,0 +1,146 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Recordings that are old, cut short, damaged, or from a later version."""
+
+import gzip
+import random
+import struct
+
+from common import ROOT, CliTest, ktrail, strict_json
+from recordings import (CUT, END, EVENTS, GUESSED, JIT, MAGIC, MARK, STRING, UNSIGNED, USER, Error,
+                        Frame, Recording, Value, Word, chunk, field)
+
+SAVED = ROOT / "tests/recordings"
+
+
+def everything():
+    """What format-1.data holds. ktrail's own writer made that file from this one."""
+    recording = Recording(kernel="6.12.0", arch="x86_64", host="guest", command="ktrail record f",
+                          targets="f", filters="everyone", profile="cpu", unit="ns", functions=3,
+                          wall_offset=10**18, log_offset=-500, cost_inside=20, cost_whole=50)
+    cat, dog = recording.task("cat", pid=7), recording.task("dog", pid=8, tid=9, cpu=70)
+    for i in range(3):
+        with cat.call(Frame("read", "ext4"), stack=[Frame("vfs", offset=9), "sys"], cut=i == 1,
+                      args={"n": -i, "p": Word("NULL"), "name": None,
+                            "arg4": Value(UNSIGNED, 2**63, flags=GUESSED)},
+                      retval=Error(5, "EIO"), values={"name": Value(STRING, text="é", flags=CUT)}):
+            cat.blocked(3_000_000)
+            dog.leaf("bark", 70, lost=i == 1)
+            cat.preempted(400)
+            for context in "softirq", "hardirq", "nmi":
+                with cat.interrupt(context):
+                    cat.leaf("tick")
+    recording.gap(4, cpu=1)
+    recording.now -= 5000
+    dog.sample([Frame("grow", "app", USER, file="list.c", line=9, inlined=True),
+                Frame("run", space=JIT), Frame("-", space=MARK)], weight=2**40, count=2)
+    recording.now += 9000
+    dog.rename("wolf")
+    dog.enter("do_exit")
+    dog.exit()
+    cat.enter("wait")
+    recording.lost |= {"ring": 4, "user_stack": 1}
+    recording.remarks = "a warning\n"
+    return recording
+
+
+def in_chunks():
+    """Four chunks of events, each with one whole call, inside a call that spans them all."""
+    recording = Recording()
+    cat = recording.task()
+    with cat.call("main"):
+        for i in range(4):
+            recording.flush()
+            cat.leaf(f"f{i}", 10 + i)
+    return recording.pieces()
+
+
+class Files(CliTest):
+    def calls(self, data, **options):
+        done = ktrail("export", "--format", "jsonl", "-", input=data, **options)
+        calls = map(strict_json, done.stdout.splitlines())
+        return {call["func"]: call["duration_ns"] for call in calls}, done.stderr
+
+    def test_format_1_opens_whole(self):
+        saved = (SAVED / "format-1.data").read_bytes()
+        for command in "tree -f +time,dmesg,cpu,offcpu", "export --format jsonl", "info --json":
+            self.assertEqual(self.view(command, saved), self.view(command, everything()))
+        info = self.info(saved)
+        self.assertEqual([info[key] for key in ("complete", "calls", "samples", "lost")],
+                         [True, 17, 2, 5])
+
+    def test_format_1_with_keep_last_opens_whole_from_a_file_or_a_pipe(self):
+        """ktrail's writer was given 40,000 calls, each with its number as a value, and 64K."""
+        saved = (SAVED / "format-1-keep-last.data").read_bytes()
+        info = self.info(saved)
+        gone = info["lost_by_cause"]["overwritten"]
+        self.assertEqual((info["complete"], gone + info["calls"]), (True, 40_000))
+        self.assertGreater(gone, 0)
+        self.assertEqual([call["values"]["i"] for call in self.jsonl(saved)],
+                         list(range(gone, 40_000)))
+        for piped in saved, gzip.compress(saved):
+            self.assertEqual(strict_json(ktrail("info", "--json", input=piped).stdout), info)
+        self.assertIn("set TMPDIR",
+                      ktrail("info", input=saved, env={"TMPDIR": "absent"}, status=1).stderr)
+
+    def test_a_file_cut_at_any_byte_opens_up_to_its_last_whole_chunk(self):
+        pieces = in_chunks()
+        whole = b"".join(pieces)
+        ends = [len(b"".join(pieces[:i + 1])) for i, piece in enumerate(pieces)
+                if piece[4] == EVENTS]
+        for length in [*range(12, 100), *range(ends[1] - 1, ends[2] + 1), len(whole) - 1]:
+            with self.subTest(length):
+                calls, warnings = self.calls(whole[:length])
+                chunks = sum(end <= length for end in ends)
+                expected = {"main": 46 if chunks == 5 else None} if chunks else {}
+                self.assertEqual(calls, expected | {f"f{i}": 10 + i for i in range(chunks - 1)})
+                self.assertIn("is cut short", warnings)
+        for length in range(1, 12):
+            self.assertIn("cut short", self.calls(whole[:length], status=1)[1])
+
+    def test_a_damaged_chunk_is_passed_over_and_nothing_is_paired_across_it(self):
+        pieces = in_chunks()
+        index = [i for i, piece in enumerate(pieces) if piece[4] == EVENTS][2]
+        for place in range(len(pieces[index])):
+            damaged = bytearray(pieces[index])
+            damaged[place] ^= 0x10
+            data = b"".join([*pieces[:index], damaged, *pieces[index + 1:]])
+            calls, warnings = self.calls(data)
+            self.assertEqual(calls, {"main": None, "f0": 10, "f2": 12, "f3": 13})
+            self.assertIn("damaged in 1 place", warnings)
+        self.assertFalse(self.info(data)["complete"])
+        self.assertIn("/* gap: the recording is damaged here */", self.view("tree", data))
+
+    def test_nonsense_under_a_right_checksum_harms_no_view(self):
+        chance = random.Random(1)
+        header, *chunks = everything().pieces()
+        views = ["tree -f +time,comm", "tree -F tick -t 1ns --subtract-cost", "info",
+                 "export --format jsonl"]
+        for attempt in range(200):
+            data = header
+            for sequence, piece in enumerate(chunks):
+                payload = bytearray(piece[28:])
+                for _ in range(chance.randrange(4) if piece[4] == EVENTS or attempt % 3 else 0):
+                    payload[chance.randrange(len(payload))] = chance.randrange(
+                        chance.choice([4, 256]))
+                data += chunk(piece[4], sequence, bytes(payload))
+            done = ktrail(*views[attempt % len(views)].split(), "-", input=data)
+            self.assertNotIn("\x1b", done.stdout + done.stderr)
+
+    def test_what_a_later_version_adds_is_passed_over(self):
+        recording = Recording()
+        cat = recording.task()
+        with cat.call("f"):
+            cat.mark(99, 1, 2, 3)
+            cat.work(5)
+        header, *chunks = recording.pieces()
+        chunks = [(piece[4], piece[28:] + field(77, "new")) for piece in chunks]
+        chunks.insert(2, (50, b"a new kind of chunk"))
+        data = header + b"".join(chunk(kind, i, body) for i, (kind, body) in enumerate(chunks))
+        self.assertEqual(self.calls(data), ({"f": 5}, ""))
+
+    def test_another_format_is_refused_by_number(self):
+        data = MAGIC + struct.pack("<I", 2) + chunk(END, 0, b"")
+        self.assertIn("format 2, and this ktrail reads format 1", self.calls(data, status=1)[1])
+
+    def test_a_second_recording_behind_the_first_is_reported(self):
+        self.assertIn("data after the end", self.calls(b"".join(in_chunks()) * 2)[1])

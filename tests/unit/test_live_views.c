@@ -1,0 +1,222 @@
+// SPDX-License-Identifier: GPL-2.0
+/* What only a live source brings to the views: idle moments, floods, and the kernel's tallies. */
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <cmocka.h>
+
+#include "base/units.h"
+#include "views/latency.h"
+#include "views/tree.h"
+
+#define PUSH(...) push((struct event){ .task = 1, __VA_ARGS__ })
+
+static struct catalog *catalog;
+static struct output output;
+static struct buffer shown;
+static struct sink *sink;
+static struct run run;
+
+static int set_up(void **state UNUSED)
+{
+	catalog = catalog_new();
+	catalog_add_task(catalog, &(struct task){ 1, 7, 7, "cat" });
+	catalog_add_func(catalog, &(struct func){ "f", "" });
+	catalog_add_func(catalog, &(struct func){ "g", "" });
+	output = (struct output){ .fd = memfd_create("shown", 0), .name = "shown" };
+	run = (struct run){ 0 };
+	return 0;
+}
+
+static int tear_down(void **state UNUSED)
+{
+	sink->destroy(sink);
+	output_close(&output);
+	close(output.fd);
+	buffer_free(&shown);
+	catalog_free(catalog);
+	return 0;
+}
+
+static void begin(struct sink *view)
+{
+	sink = view;
+	assert_int_equal(sink->begin(sink, &run, catalog), 0);
+}
+
+static void push(struct event event)
+{
+	assert_int_equal(sink->events(sink, &event, 1), 0);
+}
+
+static void idle_at(uint64_t now)
+{
+	run.now = now;
+	assert_int_equal(sink->idle(sink), 0);
+}
+
+static size_t times_shown(const char *text)
+{
+	size_t size = lseek(output.fd, 0, SEEK_CUR), count = 0;
+
+	shown.length = 0;
+	shown.length = pread(output.fd, buffer_room(&shown, size), size, 0);
+	for (const char *at = buffer_string(&shown); (at = strstr(at, text)); at++)
+		count++;
+	return count;
+}
+
+static void assert_shown(const char *text)
+{
+	if (times_shown(text) != 1)
+		fail_msg("not once: %s\nin: %s", text, shown.data);
+}
+
+static void a_finished_call_shows_at_the_next_idle_moment(void **state UNUSED)
+{
+	static const struct tree_options options = { .live = true };
+
+	begin(tree_sink_new(&output, &options));
+	PUSH(.kind = EVENT_ENTRY, .func = 1, .time = 100);
+	PUSH(.kind = EVENT_RETURN, .time = 400);
+	idle_at(500);
+	assert_shown("0.300 us [      7] | f();\n");
+}
+
+static void an_overdue_call_shows_while_it_is_open(void **state UNUSED)
+{
+	static const struct tree_options options = { .live = true };
+
+	begin(tree_sink_new(&output, &options));
+	PUSH(.kind = EVENT_ENTRY, .func = 1, .time = 100);
+	PUSH(.kind = EVENT_ENTRY, .func = 2, .depth = 1, .time = 200);
+	PUSH(.kind = EVENT_BLOCKED, .time = 150);
+	idle_at(NS_PER_S);
+	assert_shown("|   g() {\n");
+	assert_int_equal(times_shown("still running"), 0);
+	for (int i = 0; i < 3; i++)
+		idle_at((2 + i) * NS_PER_S + 200);
+	assert_shown("|     /* still running after 2.000 s */\n");
+
+	PUSH(.kind = EVENT_BLOCKED, .time = 150);
+	PUSH(.kind = EVENT_RESUMED, .time = 5 * NS_PER_S + 200);
+	PUSH(.kind = EVENT_RETURN, .depth = 1, .time = 6 * NS_PER_S + 200);
+	PUSH(.kind = EVENT_RETURN, .time = 7 * NS_PER_S + 100);
+	idle_at(8 * NS_PER_S);
+	assert_shown("schedule");
+	assert_shown("5.000 s  [      7] |     /* schedule (blocked) */\n"
+		     "   6.000 s  [      7] |   } /* g */\n"
+		     "   7.000 s  [      7] | } /* f */\n");
+}
+
+static void flood(bool alternate)
+{
+	static const struct tree_options options = { .live = true };
+
+	output.terminal = true;
+	begin(tree_sink_new(&output, &options));
+	for (int i = 0; i < 10000; i++) {
+		PUSH(.kind = EVENT_ENTRY, .func = 1 + (alternate && i % 2), .time = 1);
+		PUSH(.kind = EVENT_RETURN, .time = 2);
+	}
+	assert_int_equal(sink->end(sink), 0);
+}
+
+static void a_flood_on_a_terminal_is_thinned_and_counted(void **state UNUSED)
+{
+	char note[64];
+	size_t calls;
+
+	flood(true);
+	calls = times_shown("();\n");
+	assert_in_range(calls, 1000, 3000);
+	stpcpy(stpcpy(note, format_count(10000 - calls).text), " calls not shown");
+	assert_shown(note);
+}
+
+static void a_flood_that_folds_needs_no_thinning(void **state UNUSED)
+{
+	flood(false);
+	assert_shown("f(); /* x10000,");
+	assert_int_equal(times_shown("not shown"), 0);
+}
+
+static void tally(uint32_t func, uint64_t count, uint64_t min, uint64_t max, struct values values)
+{
+	struct tally sum = { count, count * (min + max) / 2, min, max, values };
+
+	PUSH(.kind = EVENT_TALLY, .func = func, .tally = &sum);
+}
+
+static void tallies_add_up_and_an_interval_resets_them(void **state UNUSED)
+{
+	static const struct latency_options options = {
+		.by.comm = true, .interval = 1000, .json = true, .tallied = true
+	};
+
+	begin(latency_sink_new(&output, &options));
+	tally(1, 60, 20, 20, (struct values){ 0 });
+	tally(1, 39, 40, 40, (struct values){ 0 });
+	tally(1, 1, 5000, 5000, (struct values){ 0 });
+	PUSH(.kind = EVENT_INTERVAL, .time = 1000);
+	assert_shown("{\"func\":\"f\",\"module\":null,\"comm\":\"cat\",\"count\":100,"
+		     "\"total_ns\":7760,\"min_ns\":20,\"mean_ns\":77,\"p50_ns\":20,\"p90_ns\":40,"
+		     "\"p99_ns\":40,\"p999_ns\":5000,\"max_ns\":5000,");
+	PUSH(.kind = EVENT_INTERVAL, .time = 2000);
+	assert_shown("\"rows\":[]}\n");
+	tally(1, 3, 20, 20, (struct values){ 0 });
+	run.now = 2500;
+	assert_int_equal(sink->end(sink), 0);
+	assert_shown("\"start_ns\":2000,\"duration_ns\":500,\"calls\":3,");
+	assert_int_equal(times_shown("\n"), 3);
+}
+
+static void the_kernels_overflow_is_a_row_without_made_up_percentiles(void **state UNUSED)
+{
+	static const struct latency_options options = { .by.pid = true };
+
+	begin(latency_sink_new(&output, &options));
+	tally(0, 500, 100, 9000, (struct values){ 0 });
+	tally(2, 2, 300, 300, (struct values){ 0 });
+	assert_int_equal(sink->end(sink), 0);
+	assert_shown("0.300 us  g pid=7\n        500   0.100 us   4.550 us          -          -"
+		     "          -          -   9.000 us  [overflow]\n");
+}
+
+static void equal_strings_at_different_addresses_share_a_row(void **state UNUSED)
+{
+	static const struct latency_options options = { .no_histogram = true };
+	struct buffer packed = { 0 };
+
+	begin(latency_sink_new(&output, &options));
+	for (uint64_t address = 1; address <= 3; address++) {
+		packed.length = 0;
+		values_add(&packed, &(struct value){ "name", "/etc", address, VALUE_STRING });
+		tally(1, 2, 300, 300, (struct values){ (uint8_t *)packed.data, packed.length });
+	}
+	assert_int_equal(sink->end(sink), 0);
+	assert_shown("  6   0.300 us");
+	assert_shown("f name=\"/etc\"\n");
+	buffer_free(&packed);
+}
+
+#define TEST(function) cmocka_unit_test_setup_teardown(function, set_up, tear_down)
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		TEST(a_finished_call_shows_at_the_next_idle_moment),
+		TEST(an_overdue_call_shows_while_it_is_open),
+		TEST(a_flood_on_a_terminal_is_thinned_and_counted),
+		TEST(a_flood_that_folds_needs_no_thinning),
+		TEST(tallies_add_up_and_an_interval_resets_them),
+		TEST(the_kernels_overflow_is_a_row_without_made_up_percentiles),
+		TEST(equal_strings_at_different_addresses_share_a_row),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
