@@ -13,7 +13,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 from harness.guest import WORKLOAD, call, hooked, ktrail, run, wait_until, workload
-from harness.live import STARTED, LiveTest, Screen, tids
+from harness.live import CTRL_C, STARTED, LiveTest, Screen, tids
 
 # Far more than stopping takes on a loaded machine, and far less than the floods would last.
 AT_ONCE = 30
@@ -61,6 +61,15 @@ class Output(LiveTest):
         self.assertGreater(hidden, 0)
         self.assertEqual(text.count("shape_leaf(") + hidden, count)
         self.assertEqual(run(*command).stdout.count("shape_leaf("), count)
+
+    def test_ctrl_c_stops_a_flood_on_a_terminal_that_nobody_reads(self):
+        process, master = self.on_terminal("ktrail", "trace", "shape_leaf", "-b", "64K")
+        Screen(master).until(STARTED)
+        self.flood()
+        wait_until(lambda: unread(master) >= 4000, "the terminal is full")
+        os.write(master, CTRL_C)
+        self.assertEqual(process.wait(AT_ONCE), 0)
+        self.assertEqual(hooked(), [])
 
     def test_ctrl_c_stops_a_flood_into_a_pager_that_has_stopped_reading(self):
         process = self.spawn("ktrail", "trace", "shape_leaf", "-b", "64K")

@@ -6,6 +6,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
+#include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -16,7 +17,7 @@
 
 #define DRAIN_SIZE (64 << 10)
 #define HURRIED_WAIT_MS 200
-/* What a pipe or terminal that polls as writable takes without blocking. */
+/* What a pipe or socket that polls as writable takes without blocking. */
 #define HURRIED_WRITE_SIZE 256
 
 static volatile sig_atomic_t hurried;
@@ -40,17 +41,39 @@ static bool becomes_writable(int fd)
 	return poll(&waiting, 1, HURRIED_WAIT_MS) > 0;
 }
 
+/*
+ * A terminal polls as writable with room for one byte. O_NONBLOCK goes on a descriptor of its own,
+ * since the shell shares the first. Fails with EINTR if the reader takes nothing.
+ */
+static ssize_t write_briefly(int fd, const char *data, size_t length)
+{
+	ssize_t written = -1;
+	char path[32];
+	int own, error = EAGAIN;
+
+	snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
+	own = isatty(fd) ? open(path, O_WRONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC) : -1;
+	for (int ms = 0; error == EAGAIN && ms < HURRIED_WAIT_MS && becomes_writable(fd); ms++) {
+		written = write(own < 0 ? fd : own, data, MIN(length, HURRIED_WRITE_SIZE));
+		error = written < 0 ? errno : 0;
+		if (error == EAGAIN)
+			usleep(1000);
+	}
+	if (own >= 0)
+		close(own);
+	errno = error == EAGAIN ? EINTR : error;
+	return written;
+}
+
 int write_fully(int fd, const void *data, size_t length)
 {
 	const char *rest = data;
 
 	while (length) {
 		bool careful = hurried && !is_regular(fd);
-		ssize_t written;
+		ssize_t written = careful ? write_briefly(fd, rest, length) :
+					    write(fd, rest, length);
 
-		if (careful && !becomes_writable(fd))
-			return OUTPUT_CLOSED;
-		written = write(fd, rest, careful ? MIN(length, HURRIED_WRITE_SIZE) : length);
 		if (written >= 0) {
 			rest += written;
 			length -= written;
