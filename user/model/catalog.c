@@ -3,12 +3,14 @@
 #include "model/catalog.h"
 
 #include "base/alloc.h"
+#include "base/arena.h"
 #include "base/array.h"
 #include "base/map.h"
 #include "base/text.h"
 
-/* Each item is an allocation of its own, with what it points at behind it, so it never moves. */
+/* Each item is in one piece, with what it points at behind it, and never moves. */
 struct table {
+	struct arena arena;
 	ARRAY(void *) items;
 	struct map by_hash;
 };
@@ -27,7 +29,7 @@ struct labelled_func {
 
 struct item_type {
 	bool (*equal)(const void *a, const void *b);
-	void *(*copy)(const void *item);
+	void *(*copy)(struct arena *arena, const void *item);
 };
 
 static uint32_t intern(struct table *table, const struct item_type *type, const void *item,
@@ -39,15 +41,14 @@ static uint32_t intern(struct table *table, const struct item_type *type, const 
 	for (; (id = map_get(&table->by_hash, hash)); hash++)
 		if (type->equal(table->items.items[id - 1], item))
 			return id;
-	array_push(&table->items, type->copy(item));
+	array_push(&table->items, type->copy(&table->arena, item));
 	map_set(&table->by_hash, hash, table->items.count);
 	return table->items.count;
 }
 
 static void table_free(struct table *table)
 {
-	for (size_t i = 0; i < table->items.count; i++)
-		free(table->items.items[i]);
+	arena_free(&table->arena);
 	array_free(&table->items);
 	map_free(&table->by_hash);
 }
@@ -72,7 +73,7 @@ static bool func_equal(const void *left, const void *right)
 	return a->space == b->space && !strcmp(a->name, b->name) && !strcmp(a->module, b->module);
 }
 
-static void *func_copy(const void *item)
+static void *func_copy(struct arena *arena, const void *item)
 {
 	const struct func *func = item;
 	struct buffer label = { 0 };
@@ -85,8 +86,8 @@ static void *func_copy(const void *item)
 		buffer_putc(&label, ':');
 	}
 	text_add_safe(&label, func->name);
-	copy = xmalloc(sizeof(*copy) + strlen(func->name) + strlen(func->module) + label.length +
-		       3);
+	copy = arena_take(arena, sizeof(*copy) + strlen(func->name) + strlen(func->module) +
+					 label.length + 3);
 	end = (char *)(copy + 1);
 	copy->func.name = append_string(&end, func->name);
 	copy->func.module = append_string(&end, func->module);
@@ -109,10 +110,10 @@ static bool stack_equal(const void *left, const void *right)
 	       (!a->count || !memcmp(a->frames, b->frames, frames_size(a)));
 }
 
-static void *stack_copy(const void *item)
+static void *stack_copy(struct arena *arena, const void *item)
 {
 	const struct stack *stack = item;
-	struct stack *copy = xmalloc(sizeof(*copy) + frames_size(stack));
+	struct stack *copy = arena_take(arena, sizeof(*copy) + frames_size(stack));
 
 	*copy = *stack;
 	copy->frames = (struct frame *)(copy + 1);
@@ -129,10 +130,10 @@ static bool task_equal(const void *left, const void *right)
 	       !strcmp(a->comm, b->comm);
 }
 
-static void *task_copy(const void *item)
+static void *task_copy(struct arena *arena, const void *item)
 {
 	const struct task *task = item;
-	struct task *copy = xmalloc(sizeof(*copy) + strlen(task->comm) + 1);
+	struct task *copy = arena_take(arena, sizeof(*copy) + strlen(task->comm) + 1);
 
 	*copy = *task;
 	copy->comm = strcpy((char *)(copy + 1), task->comm);
@@ -144,9 +145,9 @@ static bool string_equal(const void *a, const void *b)
 	return !strcmp(a, b);
 }
 
-static void *string_copy(const void *item)
+static void *string_copy(struct arena *arena, const void *item)
 {
-	return xstrdup(item);
+	return strcpy(arena_take(arena, strlen(item) + 1), item);
 }
 
 struct catalog *catalog_new(void)
