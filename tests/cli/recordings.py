@@ -23,7 +23,7 @@ RUN, NAMES, EVENTS, PROGRESS, END = range(1, 6)
 KERNEL, USER, JIT, MARK = range(4)
 CONTEXTS = ["task", "softirq", "hardirq", "nmi"]
 LOSSES = ["ring", "pool", "depth", "recursion", "paused", "overwritten", "return", "stack",
-          "switch", "held", "sample", "user_stack"]
+          "switch", "held", "sample", "user_stack", "imported"]
 FACTS = ["kernel", "arch", "host", "command", "targets", "filters", "profile", "unit", "functions",
          "start", "wall_offset", "log_offset", "cost_inside", "cost_whole"]
 GAP, EXIT, BREAK, PREEMPTED, BLOCKED, RESUMED, SAMPLE = range(1, 8)

@@ -45,6 +45,15 @@ class Calls(CliTest):
         self.assertEqual(pick([call], "retval", "values_cut", "values_guessed"),
                          [(-1, ["buf@return"], ["retval"])])
 
+    def test_an_error_in_a_pointer_reads_like_any_other(self):
+        self.cat.leaf("f", retval=Error(2, "ENOENT")._replace(text="ERR_PTR(-ENOENT)"))
+        self.assertEqual(pick(self.jsonl(self.recording), "retval", "error"), [(-2, "-ENOENT")])
+
+    def test_source_lines_run_beside_the_stack(self):
+        self.cat.leaf("f", stack=["read", Frame("main", file='a".c', line=63)])
+        self.assertEqual(pick(self.jsonl(self.recording), "stack", "sources"),
+                         [(["read", "main"], [None, 'a".c:63'])])
+
     def test_each_way_for_a_call_to_end(self):
         self.cat.leaf("lost", lost=True)
         self.cat.leaf("returned", 5)

@@ -36,17 +36,39 @@ void json_add_func(struct buffer *text, const struct func *func)
 	json_add_text(text, "module", *func->module ? func->module : NULL);
 }
 
+static void add_sources(struct buffer *text, const struct catalog *catalog,
+			const struct stack *stack)
+{
+	json_add_word(text, "sources", "[");
+	for (uint32_t i = 0; i < stack->count; i++) {
+		const struct frame *frame = &stack->frames[i];
+
+		if (i)
+			buffer_putc(text, ',');
+		text_add_json(text, frame->file ? catalog_string(catalog, frame->file) : NULL);
+		if (frame->file && frame->line) {
+			text->length--;
+			buffer_printf(text, ":%u\"", frame->line);
+		}
+	}
+	buffer_putc(text, ']');
+}
+
 void json_add_stack(struct buffer *text, const struct catalog *catalog, uint32_t id)
 {
 	const struct stack *stack = catalog_stack(catalog, id);
+	bool sourced = false;
 
 	json_add_word(text, "stack", "[");
 	for (uint32_t i = 0; i < stack->count; i++) {
 		if (i)
 			buffer_putc(text, ',');
 		text_add_json(text, catalog_func(catalog, stack->frames[i].func)->name);
+		sourced |= stack->frames[i].file;
 	}
 	buffer_putc(text, ']');
+	if (sourced)
+		add_sources(text, catalog, stack);
 	if (stack->cut)
 		json_add_word(text, "stack_cut", "true");
 }

@@ -19,7 +19,7 @@ void json_add_known(struct buffer *text, const char *key, bool known, uint64_t v
 /* "func" and "module". */
 void json_add_func(struct buffer *text, const struct func *func);
 
-/* "stack", and "stack_cut" if so. */
+/* "stack"; "sources" if any frame has one; and "stack_cut" if so. */
 void json_add_stack(struct buffer *text, const struct catalog *catalog, uint32_t id);
 
 /* "values", and "values_cut" and "values_guessed" if any are. Their names must differ. */

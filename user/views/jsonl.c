@@ -44,6 +44,16 @@ static void add_whom(struct buffer *line, const struct catalog *catalog, uint32_
 	json_add_text(line, "context", context_name(context));
 }
 
+/* Of "-ENOENT" and of "ERR_PTR(-ENOENT)" alike. */
+static void add_error(struct buffer *line, const char *text)
+{
+	const char *start = strchr(text, '-') ?: text;
+	char *name = xstrndup(start, strcspn(start, ")"));
+
+	json_add_text(line, "error", name);
+	free(name);
+}
+
 /* Scripts compare a result with numbers, so an error is one here, and has its name beside it. */
 static void add_result(struct buffer *line, struct values values)
 {
@@ -53,7 +63,7 @@ static void add_result(struct buffer *line, struct values values)
 		if (!(value.flags & VALUE_RESULT))
 			continue;
 		if (value.flags & VALUE_ERROR) {
-			json_add_text(line, "error", value.text);
+			add_error(line, value.text);
 			value.type = VALUE_SIGNED;
 		}
 		json_add_word(line, "retval", "");
