@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The hot path. It takes no lock and allocates nothing, and all that is rare is out of line.
+ * The hot path. It takes no lock and allocates nothing. direct.h has its shortcuts.
  *
  * A call that any session records gets a frame on the task's shadow stack and returns through the
  * trampoline. That return always pops the frame, whatever has become of the sessions.
@@ -11,6 +11,8 @@
 #include "arch.h"
 #include "call.h"
 #include "cpu.h"
+#include "detail.h"
+#include "direct.h"
 #include "hooks.h"
 #include "ring.h"
 #include "rule.h"
@@ -36,10 +38,14 @@ static noinline void miss(struct kt_cpu *cpu, struct kt_shadow *shadow, u32 rule
 /* Either ktrail itself made this call, which is no loss, or an NMI interrupted ktrail. */
 static noinline void enter_nested(struct kt_cpu *cpu, unsigned long ip)
 {
+	u32 rules;
+
 	if (!((preempt_count() ^ cpu->busy) & NMI_MASK) || !cpu_online(raw_smp_processor_id()))
 		return;
-	miss(cpu, NULL, kt_hooks_find(ip)->rules & kt_rule_select_interrupts(),
-	     KTRAIL_LOSS_RECURSION);
+	rules = kt_hooks_find(ip)->rules & kt_rule_select_interrupts();
+	if (cpu->task == current)
+		rules |= cpu->wants[KTRAIL_CONTEXT_NMI].callees & kt_rule_live();
+	miss(cpu, NULL, rules, KTRAIL_LOSS_RECURSION);
 }
 
 /* The context of anything but a plain task on its own stack. */
@@ -53,7 +59,8 @@ static noinline enum ktrail_context unusual_context(void)
 
 static __always_inline enum ktrail_context context_of(const struct kt_cpu *cpu, unsigned long *slot)
 {
-	if (likely(in_task() && kt_arch_on_task_stack(slot) && !cpu->edges))
+	if (likely(in_task() && kt_arch_on_task_stack(slot) &&
+		   !(cpu->shadow && cpu->shadow->edges)))
 		return KTRAIL_CONTEXT_TASK;
 	return unusual_context();
 }
@@ -72,6 +79,7 @@ static noinline struct kt_shadow *find_room(struct kt_cpu *cpu, u32 rules)
 		return NULL;
 	}
 	kt_cpu_introduce(cpu);
+	kt_cpu_refresh(cpu);
 	return cpu->shadow;
 }
 
@@ -95,6 +103,8 @@ static __always_inline bool record_entry(struct kt_cpu *cpu, struct kt_shadow *s
 	u32 size = sizeof(struct ktrail_record), stack = 0;
 	struct ktrail_record *record;
 
+	if (unlikely(*open >= rule->depths))
+		return false;
 	if (unlikely(rule->limited) && !*open && !kt_rule_take(rule))
 		return false;
 	/* Before the clock is read, so that it does not count as the call's time. */
@@ -120,34 +130,36 @@ static __always_inline bool record_entry(struct kt_cpu *cpu, struct kt_shadow *s
 	return true;
 }
 
-static __always_inline void record(struct kt_cpu *cpu, const struct kt_hook *hook, u32 rules,
-				   enum ktrail_context context, struct ftrace_regs *fregs,
-				   bool edge)
+/* A session records a call once, for the first of its rules that takes it. */
+static void record(struct kt_entry *entry, u32 rules, u32 detailed, bool edge)
 {
+	struct kt_cpu *cpu = entry->cpu;
 	struct kt_shadow *shadow = shadow_with_room(cpu, rules);
-	unsigned long *slot = kt_arch_return_slot(fregs);
 	u32 left, sessions = 0;
-	struct kt_frame *frame;
 	struct kt_rule *rule;
 
 	if (unlikely(!shadow))
 		return;
 	kt_for_each_rule(rule, rules, left) {
-		if (!(sessions & rule->session_bit) &&
-		    record_entry(cpu, shadow, rule, hook->label, context, fregs))
+		if (sessions & rule->session_bit)
+			continue;
+		if (rule->bit & detailed ? kt_detail_enter(entry, rule) :
+					   record_entry(cpu, shadow, rule, entry->hook->label,
+							entry->context, entry->fregs))
 			sessions |= rule->session_bit;
 	}
-	if (unlikely(!sessions && !edge))
+	if (!sessions && !entry->notes && !edge)
 		return;
-	frame = &shadow->frames[shadow->depth++];
-	frame->slot = slot;
-	frame->ret = *slot;
-	frame->sessions = sessions;
-	frame->context = context;
-	frame->edge = edge;
-	*slot = KT_TRAMPOLINE;
-	if (edge)
-		cpu->edges++;
+	kt_direct_push(shadow, entry->fregs,
+		       (struct kt_frame){ .sessions = sessions,
+					  .context = entry->context,
+					  .notes = entry->notes,
+					  .edge = edge }
+			       .purpose);
+	if (edge) {
+		shadow->edges++;
+		kt_cpu_refresh(cpu);
+	}
 }
 
 /* rmmod cannot wait for its own return, and only the standing session lets rmmod get that far. */
@@ -159,47 +171,52 @@ static u32 unloading_rules(const struct kt_hook *hook)
 	return kt_rules_standing;
 }
 
-/* For calls that need more thought than the cached set of rules. */
-static noinline void enter_carefully(struct kt_cpu *cpu, const struct kt_hook *hook,
-				     enum ktrail_context context, struct ftrace_regs *fregs)
+/* Across suspend and hibernation, calls and returns do not pair up. */
+static bool is_paused(struct ftrace_regs *fregs)
 {
-	const bool edge = hook->role == KT_ROLE_INTERRUPT && context == KTRAIL_CONTEXT_TASK;
-	u32 rules, paused;
-
-	if (edge)
-		context = KTRAIL_CONTEXT_HARDIRQ;
-	rules = kt_rule_recheck(hook->rules & cpu->rules[context], cpu->recheck);
-	/* Across suspend and hibernation, calls and returns do not pair up. */
-	if (atomic_read(&current->tracing_graph_pause) || READ_ONCE(kt_rules_paused) ||
-	    kt_arch_on_startup_stack(fregs))
-		paused = rules;
-	else
-		paused = rules & unloading_rules(hook);
-	if (paused)
-		miss(cpu, cpu->shadow, paused, KTRAIL_LOSS_PAUSED);
-	if (paused ? rules != paused : rules || edge)
-		record(cpu, hook, rules & ~paused, context, fregs, edge);
+	return atomic_read(&current->tracing_graph_pause) || READ_ONCE(kt_rules_paused) ||
+	       kt_arch_on_startup_stack(fregs);
 }
 
-static __always_inline void enter(struct kt_cpu *cpu, unsigned long ip, struct ftrace_regs *fregs)
+static void enter_hook(struct kt_entry *entry)
 {
-	enum ktrail_context context;
-	const struct kt_hook *hook;
-	u32 rules;
+	const struct kt_hook *hook = entry->hook;
+	const bool edge = hook->role == KT_ROLE_INTERRUPT && entry->context == KTRAIL_CONTEXT_TASK;
+	struct kt_cpu *cpu = entry->cpu;
+	const union kt_wants *wants;
+	u32 rules, detailed, paused;
+
+	if (edge)
+		entry->context = KTRAIL_CONTEXT_HARDIRQ;
+	else if (hook->role == KT_ROLE_SOFTIRQ && entry->context == KTRAIL_CONTEXT_HARDIRQ &&
+		 !in_hardirq())
+		entry->context = KTRAIL_CONTEXT_SOFTIRQ;
+	wants = &cpu->wants[entry->context];
+	rules = (hook->rules | hook->excluded) & wants->targets;
+	if (rules & cpu->choice.recheck)
+		rules = kt_rule_recheck(rules, cpu->choice.recheck);
+	entry->targets = hook->rules & (rules | wants->callees);
+	detailed = (rules & cpu->choice.detailed) | wants->callees;
+	rules |= wants->callees;
+	paused = is_paused(entry->fregs) ? rules : rules & unloading_rules(hook);
+	if (paused)
+		miss(cpu, cpu->shadow, paused & ~hook->excluded, KTRAIL_LOSS_PAUSED);
+	if (rules != paused || (edge && !is_paused(entry->fregs)))
+		record(entry, rules & ~paused, detailed, edge);
+}
+
+static noinline void enter(struct kt_cpu *cpu, unsigned long ip, struct ftrace_regs *fregs)
+{
+	struct kt_entry entry = { .cpu = cpu, .fregs = fregs };
 
 	if (unlikely(cpu->task != current))
 		kt_cpu_adopt(cpu);
-	context = context_of(cpu, kt_arch_return_slot(fregs));
+	entry.context = context_of(cpu, kt_arch_return_slot(fregs));
 	/* Before the hooks are touched: kt_cpu_sync() does not wait for a CPU that is offline. */
-	if (!cpu->rules[context])
+	if (!cpu->wants[entry.context].any)
 		return;
-	hook = kt_hooks_find(ip);
-	rules = hook->rules & cpu->rules[context];
-	if (unlikely(context | hook->role | (rules & cpu->recheck) |
-		     atomic_read(&current->tracing_graph_pause)))
-		enter_carefully(cpu, hook, context, fregs);
-	else if (rules)
-		record(cpu, hook, rules, KTRAIL_CONTEXT_TASK, fregs, false);
+	entry.hook = kt_hooks_find(ip);
+	enter_hook(&entry);
 }
 
 static noinline void enter_guarded(unsigned long ip, struct ftrace_regs *fregs)
@@ -215,24 +232,25 @@ static noinline void enter_guarded(unsigned long ip, struct ftrace_regs *fregs)
 		return;
 	}
 	kt_cpu_occupy(cpu);
-	enter(cpu, ip, fregs);
+	if (unlikely(!kt_direct_enter(cpu, ip, fregs)))
+		enter(cpu, ip, fregs);
 	kt_cpu_exit(cpu, flags);
 }
 
 void kt_call_enter(unsigned long ip, unsigned long parent_ip, struct ftrace_ops *ops,
 		   struct ftrace_regs *fregs)
 {
-	/* Needs no protection: whichever CPU this reads, it names us only if that was right. */
-	if (raw_cpu_read(kt_cpus.bystander) != current)
+	/* Needs no protection: whichever CPU these read, they name us only if that was right. */
+	if (raw_cpu_read(kt_cpus.bystander) == current)
+		return;
+	if (raw_cpu_read(kt_cpus.outsider) != current || kt_hooks_may_matter(ip))
 		enter_guarded(ip, fregs);
 }
 
 static __always_inline void record_return(struct kt_cpu *cpu, struct kt_shadow *shadow,
-					  const struct kt_frame *frame)
+					  const struct kt_frame *frame, u32 left)
 {
-	u32 left;
-
-	for (left = READ_ONCE(frame->sessions); left; left &= left - 1) {
+	for (; left; left &= left - 1) {
 		const unsigned int session = __ffs(left);
 		struct kt_ring *ring = READ_ONCE(cpu->rings[session]);
 		struct ktrail_record *record;
@@ -251,23 +269,31 @@ static __always_inline void record_return(struct kt_cpu *cpu, struct kt_shadow *
 	}
 }
 
-static __always_inline void pop(struct kt_cpu *cpu, struct kt_shadow *shadow, unsigned long *slot)
+static void pop(struct kt_cpu *cpu, struct kt_shadow *shadow, unsigned long *slot)
 {
 	const struct kt_frame *frame = &shadow->frames[--shadow->depth];
 
 	*slot = frame->ret;
-	record_return(cpu, shadow, frame);
-	cpu->edges -= frame->edge;
+	record_return(cpu, shadow, frame,
+		      frame->notes ? kt_detail_leave(cpu, frame, slot) :
+				     READ_ONCE(frame->sessions));
+	if (frame->edge) {
+		shadow->edges--;
+		kt_cpu_refresh(cpu);
+	}
 }
 
 /*
- * For anything but a plain return from the top frame: the frames that a tail call stacked on one
- * slot, those above it that the task left without returning, or none at all if they were restored.
+ * Pops the slot's frame, and with it those that a tail call stacked on the same slot and those above
+ * it that the task left without returning. There are none at all if they were restored.
  */
-static noinline void leave_carefully(struct kt_cpu *cpu, unsigned long *slot)
+static noinline void leave(struct kt_cpu *cpu, unsigned long *slot)
 {
-	struct kt_shadow *shadow = cpu->shadow;
+	struct kt_shadow *shadow;
 
+	if (unlikely(cpu->task != current))
+		kt_cpu_adopt(cpu);
+	shadow = cpu->shadow;
 	while (shadow && kt_shadow_real_return(shadow, slot)) {
 		const bool ours = shadow->frames[shadow->depth - 1].slot == slot;
 
@@ -287,16 +313,8 @@ asmlinkage __visible void kt_call_leave(unsigned long *slot)
 {
 	unsigned long flags;
 	struct kt_cpu *cpu = kt_cpu_enter(&flags);
-	struct kt_shadow *shadow;
-	struct kt_frame *top;
 
-	if (unlikely(cpu->task != current))
-		kt_cpu_adopt(cpu);
-	shadow = cpu->shadow;
-	top = likely(shadow && shadow->depth) ? &shadow->frames[shadow->depth - 1] : NULL;
-	if (likely(top && top->slot == slot && top->ret != KT_TRAMPOLINE && !shadow->pins))
-		pop(cpu, shadow, slot);
-	else
-		leave_carefully(cpu, slot);
+	if (unlikely(!kt_direct_leave(cpu, slot)))
+		leave(cpu, slot);
 	kt_cpu_exit(cpu, flags);
 }

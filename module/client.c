@@ -4,6 +4,7 @@
 
 #include "client.h"
 #include "engine.h"
+#include "park.h"
 #include "reader.h"
 #include "rule.h"
 #include "session.h"
@@ -46,11 +47,11 @@ static void set_session(struct kt_client *client, struct kt_session *session)
 	smp_store_release(&client->session, session);
 }
 
-static struct kt_rule *start_own(struct kt_client *client, u32 ring_size,
+static struct kt_rule *start_own(struct kt_client *client, struct kt_sizes sizes,
 				 struct netlink_ext_ack *ack)
 {
 	int err = check_no_session(client, ack);
-	struct kt_session *session = err ? ERR_PTR(err) : kt_session_new(false, ring_size, ack);
+	struct kt_session *session = err ? ERR_PTR(err) : kt_session_new(false, sizes, ack);
 
 	if (IS_ERR(session))
 		return ERR_CAST(session);
@@ -66,7 +67,7 @@ static struct kt_rule *start_own(struct kt_client *client, u32 ring_size,
 	return client->rule;
 }
 
-int kt_client_start(struct kt_client *client, bool standing, u32 ring_size,
+int kt_client_start(struct kt_client *client, bool standing, struct kt_sizes sizes,
 		    struct netlink_ext_ack *ack)
 {
 	struct kt_rule *rule;
@@ -74,10 +75,15 @@ int kt_client_start(struct kt_client *client, bool standing, u32 ring_size,
 	if (!client->draft || !client->draft->target_count)
 		return kt_fail(ack, -EINVAL,
 			       "nothing to start: send PREPARE and ADD_TARGETS first");
+	if (client->draft->tally && standing)
+		return kt_fail(ack, -EINVAL, "standing hooks record calls, and cannot tally them");
+	sizes.table = client->draft->tally ? sizes.table : 0;
+	if (client->draft->tally && !sizes.table)
+		sizes.table = KTRAIL_DEFAULT_TABLE_SIZE;
 	if (standing)
-		rule = kt_standing_add(client->draft, ring_size, ack);
+		rule = kt_standing_add(client->draft, sizes.ring, ack);
 	else
-		rule = start_own(client, ring_size, ack);
+		rule = start_own(client, sizes, ack);
 	if (IS_ERR(rule))
 		return PTR_ERR(rule);
 	client->draft = NULL;
@@ -88,10 +94,13 @@ void kt_client_stop(struct kt_client *client)
 {
 	if (!client->rule)
 		return;
+	/* Unhooking is slow, and calls that returned meanwhile would lack their callees. */
+	kt_rule_halt(client->rule->bit);
+	kt_park_visit(client->session, true);
+	kt_session_stop(client->session);
 	kt_rule_stop(client->rule->bit);
 	kt_rule_free(client->rule);
 	client->rule = NULL;
-	kt_session_stop(client->session);
 	kt_reader_set_session(client->reader, -1);
 }
 

@@ -3,7 +3,7 @@
 #ifndef KT_CLIENT_H
 #define KT_CLIENT_H
 
-#include <linux/netlink.h>
+#include "session.h"
 
 struct kt_client {
 	struct kt_reader *reader;
@@ -17,7 +17,7 @@ struct kt_client *kt_client_new(void);
 void kt_client_free(struct kt_client *client);
 
 /* Starts the draft. Returns how many functions its rule hooks, or an error. */
-int kt_client_start(struct kt_client *client, bool standing, u32 ring_size,
+int kt_client_start(struct kt_client *client, bool standing, struct kt_sizes sizes,
 		    struct netlink_ext_ack *ack);
 void kt_client_stop(struct kt_client *client);
 int kt_client_attach(struct kt_client *client, struct netlink_ext_ack *ack);

@@ -4,16 +4,15 @@
 #include <linux/smp.h>
 
 #include "cpu.h"
+#include "hold.h"
+#include "hooks.h"
+#include "park.h"
 #include "ring.h"
 #include "rule.h"
 #include "shadow.h"
 
 DEFINE_PER_CPU_ALIGNED(struct kt_cpu, kt_cpus);
 u32 kt_cpu_sessions;
-
-#define for_each_ring(cpu, ring, left)                                  \
-	for (left = READ_ONCE(kt_cpu_sessions); left; left &= left - 1) \
-		for (ring = READ_ONCE((cpu)->rings[__ffs(left)]); ring; ring = NULL)
 
 /* Has each ring name the task before its next record. */
 void kt_cpu_introduce(struct kt_cpu *cpu)
@@ -30,32 +29,88 @@ void kt_cpu_introduce(struct kt_cpu *cpu)
 		kt_ring_change_task(ring);
 }
 
+static bool plan_direct(struct kt_cpu *cpu)
+{
+	const union kt_wants *wants = &cpu->wants[KTRAIL_CONTEXT_TASK];
+	const u32 bit = wants->targets | wants->callees;
+	const struct kt_choice *choice = &cpu->choice;
+	struct kt_direct *direct = &cpu->direct;
+	struct kt_shadow *shadow = cpu->shadow;
+	struct kt_rule *rule;
+	u32 unfit;
+
+	if (wants->callees)
+		unfit = choice->detailed_callees | atomic_read(&shadow->rootless);
+	else
+		unfit = choice->detailed & ~choice->short_tallies;
+	if (!is_power_of_2(bit) || bit & (unfit | choice->recheck) || shadow->edges || shadow->pins)
+		return false;
+	rule = direct->rule = kt_rules[__ffs(bit)];
+	direct->ring = cpu->rings[rule->session];
+	direct->nature = (struct kt_hook){ .rules = wants->callees ? 0 : bit }.nature;
+	direct->nature_mask = (struct kt_hook){ .rules = bit, .role = U32_MAX }.nature;
+	direct->open = rule->tally ? NULL : &shadow->open[rule->session][KTRAIL_CONTEXT_TASK];
+	direct->purpose = (struct kt_frame){ .sessions = rule->tally ? 0 : rule->session_bit,
+					     .notes = rule->tally }
+				  .purpose;
+	direct->depths = rule->depths;
+	direct->stack_depths = rule->stack_depths;
+	direct->limited = rule->limited;
+	return direct->ring->page;
+}
+
+/* After the task has got a shadow stack, or entered or left a graph, an exclusion or an edge. */
+void kt_cpu_refresh(struct kt_cpu *cpu)
+{
+	const struct kt_choice *choice = &cpu->choice;
+	const struct kt_shadow *shadow = cpu->shadow;
+	u32 inside = 0, context;
+
+	if (shadow)
+		inside = atomic_read(&shadow->inside) & choice->live &
+			 ~atomic_read(&shadow->muted[KTRAIL_CONTEXT_TASK]);
+	for (context = 0; context < KTRAIL_CONTEXTS; context++) {
+		const u32 heard = shadow ? ~atomic_read(&shadow->muted[context]) : U32_MAX;
+
+		cpu->wants[context].targets = (context ? choice->interrupts : choice->tasks) &
+					      heard;
+		cpu->wants[context].callees = inside & heard &
+					      (context ? choice->interrupt_callees : U32_MAX);
+	}
+	cpu->direct.task = shadow && plan_direct(cpu) ? current : NULL;
+	WRITE_ONCE(cpu->outsider, READ_ONCE(kt_rules_graph) && !inside ? current : NULL);
+}
+
 void kt_cpu_adopt(struct kt_cpu *cpu)
 {
-	u32 any;
+	struct kt_shadow *shadow = kt_shadow_find(current);
+	bool wanted;
 
 	cpu->task = current;
-	cpu->shadow = kt_shadow_find();
-	if (cpu->shadow)
+	cpu->shadow = shadow;
+	if (shadow)
 		kt_cpu_introduce(cpu);
-	any = kt_rule_select(cpu->rules, &cpu->recheck);
-	WRITE_ONCE(cpu->bystander, any ? NULL : current);
+	kt_rule_choose(&cpu->choice);
+	kt_cpu_refresh(cpu);
+	wanted = cpu->choice.tasks || cpu->choice.interrupts ||
+		 (shadow && atomic_read(&shadow->inside));
+	WRITE_ONCE(cpu->bystander, wanted ? NULL : current);
 }
 
 /* The task has recorded its last on this CPU for now. */
 static void hand_over(struct kt_cpu *cpu, struct kt_shadow *shadow, bool dead)
 {
-	u64 *clock = kt_shadow_clock();
 	struct kt_ring *ring;
 	u32 left;
 
 	for_each_ring(cpu, ring, left) {
 		unsigned int session = __ffs(left);
 
-		if (dead && memchr_inv(shadow->open[session], 0, sizeof(shadow->open[session])))
+		if (dead && shadow->desk)
+			kt_hold_abandon(ring, shadow);
+		if (dead && kt_shadow_has_calls(shadow, session))
 			kt_ring_mark_exit(ring, shadow);
-		if (ring->time > READ_ONCE(*clock))
-			WRITE_ONCE(*clock, ring->time);
+		kt_shadow_pass_time(shadow, ring->time);
 		if (shadow->missed[session] && (dead || !shadow->depth)) {
 			atomic_add(shadow->missed[session], &ring->missed);
 			shadow->missed[session] = 0;
@@ -63,17 +118,25 @@ static void hand_over(struct kt_cpu *cpu, struct kt_shadow *shadow, bool dead)
 	}
 }
 
+/* Returns whether the task keeps its shadow stack. */
+static bool let_go(struct kt_cpu *cpu, struct kt_shadow *shadow)
+{
+	WRITE_ONCE(cpu->bystander, NULL);
+	WRITE_ONCE(cpu->outsider, NULL);
+	cpu->direct.task = NULL;
+	cpu->task = NULL;
+	if (!shadow)
+		return false;
+	hand_over(cpu, shadow, false);
+	if (shadow->depth)
+		return true;
+	kt_shadow_release(shadow);
+	return false;
+}
+
 void kt_cpu_forget(struct kt_cpu *cpu)
 {
-	struct kt_shadow *shadow = cpu->task == current ? cpu->shadow : NULL;
-
-	if (shadow) {
-		hand_over(cpu, shadow, false);
-		if (!shadow->depth)
-			kt_shadow_release(shadow);
-	}
-	WRITE_ONCE(cpu->bystander, NULL);
-	cpu->task = NULL;
+	let_go(cpu, cpu->task == current ? cpu->shadow : NULL);
 }
 
 /*
@@ -90,7 +153,8 @@ static void bury(struct kt_cpu *cpu)
 		kt_shadow_disown(cpu->shadow);
 		cpu->dying = cpu->shadow;
 	}
-	memset(cpu->rules, 0, sizeof(cpu->rules));
+	cpu->choice = (struct kt_choice){};
+	kt_cpu_refresh(cpu);
 	WRITE_ONCE(cpu->bystander, current);
 }
 
@@ -102,18 +166,17 @@ static void release_dying(struct kt_cpu *cpu)
 	cpu->dying = NULL;
 }
 
-void kt_cpu_switch_out(struct kt_cpu *cpu, bool dead)
+void kt_cpu_switch_out(struct kt_cpu *cpu, bool dead, bool blocked)
 {
-	struct kt_shadow *shadow = cpu->task == current ? cpu->shadow : kt_shadow_find();
+	struct kt_shadow *shadow = cpu->task == current ? cpu->shadow : kt_shadow_find(current);
 
 	release_dying(cpu);
 	if (unlikely(dead)) {
 		bury(cpu);
-		return;
-	}
-	if (shadow)
+	} else if (let_go(cpu, shadow)) {
 		kt_shadow_update_pin(shadow);
-	kt_cpu_forget(cpu);
+		kt_park(shadow, blocked);
+	}
 }
 
 static void sync_this_cpu(void *unused)
@@ -145,7 +208,8 @@ void kt_cpu_reset(unsigned int id)
 
 	release_dying(cpu);
 	cpu->bystander = NULL;
+	cpu->outsider = NULL;
+	cpu->direct.task = NULL;
 	cpu->task = NULL;
-	cpu->edges = 0;
 	kt_shadow_reset_idle(id);
 }

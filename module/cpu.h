@@ -13,36 +13,61 @@
 #include <linux/percpu.h>
 #include <linux/sched.h>
 
-#include "uapi/ktrail.h"
+#include "rule.h"
 
+struct kt_event;
 struct kt_ring;
 struct kt_shadow;
 
+/* The rules that may want a call in one context. */
+union kt_wants {
+	struct {
+		u32 targets; /* if it is one of theirs */
+		u32 callees; /* whatever it is */
+	};
+	u64 any;
+};
+
+/* All that direct.h needs to know of the one rule that concerns a task. */
+struct kt_direct {
+	struct task_struct *task; /* NULL if there is no such rule, or no shadow stack */
+	u64 nature, nature_mask; /* of the hooks whose calls can go that way */
+	u64 purpose; /* of their frames */
+	struct kt_rule *rule;
+	struct kt_ring *ring;
+	u8 *open; /* in the shadow; NULL if the rule tallies */
+	u32 depths, stack_depths;
+	bool limited;
+};
+
 struct kt_cpu {
 	struct task_struct *bystander; /* @task, if no rule can want anything that happens in it */
+	struct task_struct
+		*outsider; /* @task, if a graph has hooked everything and it is in none */
 
 	/* Valid while @task is current. Leaving the CPU and kt_cpu_sync() clear it. */
 	struct task_struct *task;
 	struct kt_shadow *shadow; /* or NULL, if it has none */
-	u32 rules[KTRAIL_CONTEXTS]; /* those that may want its calls */
-	u32 recheck; /* those that must be asked at each call */
+	union kt_wants wants[KTRAIL_CONTEXTS];
+	struct kt_direct direct;
+	struct kt_choice choice; /* before the calls in flight are taken into account */
 	pid_t tid; /* as the rings were last told */
 	u64 comm[2];
 
 	u32 busy; /* 0, or preempt_count() | 1 as of kt_cpu_enter() */
-	/*
-	 * Hooked calls in flight that are the start or the end of an interrupt, where
-	 * preempt_count() does not show it.
-	 */
-	u32 edges;
 	struct kt_shadow *dying; /* of a dead task, which may still be returning through it */
 	struct kt_ring *rings[KTRAIL_MAX_SESSIONS];
+	struct kt_event *scratch; /* of the largest size, while there are desks */
 };
 
 DECLARE_PER_CPU_ALIGNED(struct kt_cpu, kt_cpus);
 
 /* Sessions whose rings are in kt_cpu.rings. */
 extern u32 kt_cpu_sessions;
+
+#define for_each_ring(cpu, ring, left)                                  \
+	for (left = READ_ONCE(kt_cpu_sessions); left; left &= left - 1) \
+		for (ring = READ_ONCE((cpu)->rings[__ffs(left)]); ring; ring = NULL)
 
 /* With interrupts off. Only an NMI or a function that we called can find @cpu busy. */
 static __always_inline void kt_cpu_occupy(struct kt_cpu *cpu)
@@ -83,9 +108,10 @@ static __always_inline bool kt_cpu_renamed(const struct kt_cpu *cpu)
 
 /* Inside kt_cpu_enter(). */
 void kt_cpu_adopt(struct kt_cpu *cpu);
+void kt_cpu_refresh(struct kt_cpu *cpu);
 void kt_cpu_introduce(struct kt_cpu *cpu);
 void kt_cpu_forget(struct kt_cpu *cpu);
-void kt_cpu_switch_out(struct kt_cpu *cpu, bool dead);
+void kt_cpu_switch_out(struct kt_cpu *cpu, bool dead, bool blocked);
 
 void kt_cpu_sync(void);
 void kt_cpu_reset(unsigned int cpu);

@@ -52,20 +52,34 @@ static void *ring_at(const struct kt_session *session, unsigned long page)
 	return READ_ONCE(per_cpu_ptr(session->rings, cpu)->page);
 }
 
+static void *table_at(const struct kt_session *session, unsigned long page)
+{
+	const unsigned long stride = session->table_size >> PAGE_SHIFT;
+	const unsigned long cpu = stride && !(page % stride) ? page / stride : ULONG_MAX;
+
+	if (cpu >= nr_cpu_ids || !cpu_possible(cpu))
+		return NULL;
+	return READ_ONCE(per_cpu_ptr(session->rings, cpu)->table.cells);
+}
+
 /* A mapping holds the file open, and so the session and its memory stay. */
 static int device_mmap(struct file *file, struct vm_area_struct *vma)
 {
 	const struct kt_session *session = session_of(file);
+	const unsigned long tables = KTRAIL_TABLE_OFFSET >> PAGE_SHIFT;
 	void *memory;
 
 	if (kt_locked_down())
 		return -EPERM;
 	if (!session)
 		return -ENXIO;
-	memory = vma->vm_pgoff ? ring_at(session, vma->vm_pgoff) : session->page;
+	if (vma->vm_pgoff >= tables)
+		memory = table_at(session, vma->vm_pgoff - tables);
+	else
+		memory = vma->vm_pgoff ? ring_at(session, vma->vm_pgoff) : session->page;
 	if (!memory)
 		return -ENXIO;
-	if (session->standing || !vma->vm_pgoff) {
+	if (session->standing || !vma->vm_pgoff || vma->vm_pgoff >= tables) {
 		if (vma->vm_flags & VM_WRITE)
 			return -EACCES;
 		vm_flags_clear(vma, VM_MAYWRITE);

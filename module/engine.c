@@ -5,9 +5,11 @@
 #include <linux/security.h>
 #include <linux/tracepoint.h>
 
+#include "cost.h"
 #include "cpu.h"
 #include "engine.h"
 #include "label.h"
+#include "object.h"
 #include "probes.h"
 #include "shadow.h"
 #include "stack.h"
@@ -34,6 +36,7 @@ static bool try_to_retire_shadows(void)
 static void stop(void)
 {
 	kt_stack_stop();
+	kt_object_forget_labels();
 	kt_label_free_all();
 	try_to_retire_shadows();
 }
@@ -51,6 +54,7 @@ int kt_engine_get(void)
 		}
 		/* While the probes were off, nothing told the CPUs of task switches. */
 		kt_cpu_sync();
+		kt_cost_measure();
 	}
 	users++;
 	return 0;

@@ -14,14 +14,24 @@ static bool registered;
 
 static struct kt_hook_table empty = { .hooks = { {} } };
 struct kt_hook_table *kt_hook_table = &empty;
+u8 kt_hook_sieve[KT_HOOK_SIEVE_SIZE];
 
 static enum kt_role role_of(const char *name)
 {
-	if (!strcmp(name, "irq_enter_rcu") || !strcmp(name, "irq_exit_rcu"))
+	if (!strcmp(name, "irq_enter_rcu") || !strcmp(name, "irq_exit_rcu") ||
+	    !strcmp(name, "raw_irqentry_exit_cond_resched"))
 		return KT_ROLE_INTERRUPT;
+	if (!strcmp(name, "handle_softirqs") || !strcmp(name, "__do_softirq"))
+		return KT_ROLE_SOFTIRQ;
 	if (strstr(name, "sys_delete_module") || strstr(name, "_sys_call"))
 		return KT_ROLE_UNLOAD;
 	return KT_ROLE_NONE;
+}
+
+bool kt_hooks_want(const struct kt_symbol *symbol)
+{
+	return symbol->rules || symbol->excluded ||
+	       (kt_rules_graph && symbol->site && symbol->label);
 }
 
 static unsigned int count_marked(void)
@@ -31,7 +41,7 @@ static unsigned int count_marked(void)
 	unsigned int count = 0;
 
 	kt_for_each_symbol(object, symbol)
-		count += !!symbol->rules;
+		count += kt_hooks_want(symbol);
 	return count;
 }
 
@@ -45,7 +55,7 @@ static unsigned int fill(struct kt_hook_table *table, unsigned long *sites)
 	kt_for_each_symbol(object, symbol) {
 		struct kt_hook *hook;
 
-		if (!symbol->rules)
+		if (!kt_hooks_want(symbol))
 			continue;
 		hook = kt_hooks_probe(table, symbol->site);
 		if (!hook->site) {
@@ -54,6 +64,9 @@ static unsigned int fill(struct kt_hook_table *table, unsigned long *sites)
 			hook->role = role_of(kt_symbol_name(&object->symbols, symbol));
 		}
 		hook->rules |= symbol->rules;
+		hook->excluded |= symbol->excluded;
+		if (hook->excluded && !hook->role)
+			hook->role = KT_ROLE_EXCLUDED;
 	}
 	return count;
 }
@@ -96,10 +109,27 @@ static void disarm(void)
 	registered = false;
 }
 
+/* A place that matters before and after is never seen clear: bit 1 is the new, bit 0 the old. */
+static void update_sieve(const struct kt_hook_table *table)
+{
+	const struct kt_hook *hook;
+	u8 *place;
+
+	for (hook = table->hooks; hook <= table->hooks + table->mask; hook++) {
+		if (hook->rules || hook->role)
+			WRITE_ONCE(kt_hook_sieve[kt_hooks_sieve_index(hook->site)], 2);
+	}
+	for (place = kt_hook_sieve; place < kt_hook_sieve + KT_HOOK_SIEVE_SIZE; place++) {
+		if (*place)
+			WRITE_ONCE(*place, *place >> 1);
+	}
+}
+
 static void publish(struct kt_hook_table *table)
 {
 	struct kt_hook_table *old = kt_hook_table;
 
+	update_sieve(table);
 	/* Pairs with the address dependency in kt_hooks_find(). */
 	smp_store_release(&kt_hook_table, table);
 	kt_cpu_sync();
@@ -143,7 +173,10 @@ void kt_hooks_drop(const struct module *module, bool init_only)
 
 	lockdep_assert_held(&kt_lock);
 	for (; hook <= kt_hook_table->hooks + kt_hook_table->mask; hook++) {
-		if (kt_module_covers(module, hook->site, init_only))
+		if (kt_module_covers(module, hook->site, init_only)) {
 			WRITE_ONCE(hook->rules, 0);
+			WRITE_ONCE(hook->excluded, 0);
+			WRITE_ONCE(hook->label, 0);
+		}
 	}
 }

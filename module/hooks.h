@@ -11,14 +11,22 @@
 enum kt_role {
 	KT_ROLE_NONE,
 	KT_ROLE_INTERRUPT, /* part of an interrupt, though preempt_count() says otherwise */
+	KT_ROLE_SOFTIRQ, /* runs softirqs, perhaps on the stack of hard ones */
 	KT_ROLE_UNLOAD, /* may be on the stack of rmmod */
+	KT_ROLE_EXCLUDED, /* by some rule, and it has no other role */
 };
 
 struct kt_hook {
 	unsigned long site; /* 0: a free entry */
-	u32 rules;
-	u32 label : 24;
-	u32 role : 8;
+	union {
+		struct {
+			u32 rules; /* that have it as a target */
+			u32 role;
+		};
+		u64 nature; /* both at once */
+	};
+	u32 label;
+	u32 excluded;
 };
 
 /* Open addressing, at most half full. Changes replace it whole. */
@@ -49,7 +57,27 @@ static __always_inline const struct kt_hook *kt_hooks_find(unsigned long site)
 	return kt_hooks_probe(READ_ONCE(kt_hook_table), site);
 }
 
+/*
+ * While a graph has hooked everything, this tells most of the functions that matter only beneath a
+ * target from the rest. It is never freed, so it can be read with interrupts on.
+ */
+#define KT_HOOK_SIEVE_SIZE (1U << 16)
+extern u8 kt_hook_sieve[KT_HOOK_SIEVE_SIZE];
+
+static __always_inline unsigned int kt_hooks_sieve_index(unsigned long site)
+{
+	return (site >> 4) % KT_HOOK_SIEVE_SIZE;
+}
+
+static __always_inline bool kt_hooks_may_matter(unsigned long site)
+{
+	return READ_ONCE(kt_hook_sieve[kt_hooks_sieve_index(site)]);
+}
+
+struct kt_symbol;
+
 /* Under kt_lock. */
+bool kt_hooks_want(const struct kt_symbol *symbol);
 int kt_hooks_update(struct netlink_ext_ack *ack);
 void kt_hooks_drop(const struct module *module, bool init_only);
 

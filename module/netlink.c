@@ -3,9 +3,11 @@
 #include <linux/file.h>
 
 #include "client.h"
+#include "cost.h"
 #include "device.h"
 #include "engine.h"
 #include "netlink.h"
+#include "park.h"
 #include "reader.h"
 #include "rule.h"
 #include "session.h"
@@ -67,23 +69,50 @@ static int do_add_targets(struct kt_client *client, struct genl_info *info, stru
 	LIST_HEAD(targets);
 	int err;
 
-	if (!client->draft)
-		return kt_fail(info->extack, -EINVAL, "there is no draft: send PREPARE first");
 	err = kt_netlink_parse_targets(info->nlhdr, &targets, info->extack);
-	err = err ?: kt_rule_add_targets(client->draft, &targets, info->extack);
+	err = err   ?:
+		      kt_rule_add_targets(client->draft, &targets, info->attrs[KTRAIL_A_EXCLUDED],
+					  info->extack);
 	kt_target_free_all(&targets);
 	return err;
+}
+
+static int do_add_program(struct kt_client *client, struct genl_info *info, struct sk_buff *reply)
+{
+	return kt_programs_add(&client->draft->programs, info->attrs[KTRAIL_A_PROGRAM],
+			       info->extack);
+}
+
+static int do_bind(struct kt_client *client, struct genl_info *info, struct sk_buff *reply)
+{
+	return kt_programs_bind(&client->draft->programs, info->nlhdr, info->attrs, info->extack);
+}
+
+static int do_locate(struct kt_client *client, struct genl_info *info, struct sk_buff *reply)
+{
+	const struct nlattr *address = info->attrs[KTRAIL_A_ADDRESS];
+	static struct kt_place place; /* under kt_lock */
+
+	if (!address || !kt_symbols_locate(nla_get_u64(address), &place))
+		return 0;
+	return nla_put_string(reply, KTRAIL_A_NAME, place.name)		?:
+		       nla_put_u32(reply, KTRAIL_A_INDEX, place.offset) ?:
+		       *place.module ? nla_put_string(reply, KTRAIL_A_MODULE, place.module) :
+				       0;
 }
 
 static int do_start(struct kt_client *client, struct genl_info *info, struct sk_buff *reply)
 {
 	const bool standing = info->attrs[KTRAIL_A_STANDING];
-	u32 size = standing ? KTRAIL_DEFAULT_STANDING_RING_SIZE : KTRAIL_DEFAULT_RING_SIZE;
+	struct kt_sizes sizes = { standing ? KTRAIL_DEFAULT_STANDING_RING_SIZE :
+					     KTRAIL_DEFAULT_RING_SIZE };
 	int functions;
 
 	if (info->attrs[KTRAIL_A_RING_SIZE])
-		size = nla_get_u32(info->attrs[KTRAIL_A_RING_SIZE]);
-	functions = kt_client_start(client, standing, size, info->extack);
+		sizes.ring = nla_get_u32(info->attrs[KTRAIL_A_RING_SIZE]);
+	if (info->attrs[KTRAIL_A_TABLE_SIZE])
+		sizes.table = nla_get_u32(info->attrs[KTRAIL_A_TABLE_SIZE]);
+	functions = kt_client_start(client, standing, sizes, info->extack);
 	return functions < 0 ? functions : nla_put_u32(reply, KTRAIL_A_FUNCTIONS, functions);
 }
 
@@ -107,15 +136,32 @@ static int do_exclude(struct kt_client *client, struct genl_info *info, struct s
 	return 0;
 }
 
+static int put_clocks(struct sk_buff *reply)
+{
+	u64 now, log_now;
+
+	local_irq_disable();
+	log_now = cpu_clock(smp_processor_id());
+	now = sched_clock();
+	local_irq_enable();
+	return nla_put_u64_64bit(reply, KTRAIL_A_NOW, now, KTRAIL_A_PAD) ||
+			       nla_put_u64_64bit(reply, KTRAIL_A_LOG_NOW, log_now, KTRAIL_A_PAD) ||
+			       nla_put_u32(reply, KTRAIL_A_COST_INSIDE, kt_cost_inside) ||
+			       nla_put_u32(reply, KTRAIL_A_COST_WHOLE, kt_cost_whole) ?
+		       -EMSGSIZE :
+		       0;
+}
+
 static int do_status(struct kt_client *client, struct genl_info *info, struct sk_buff *reply)
 {
-	const struct kt_session *session = client->session;
+	struct kt_session *session = client->session;
 	struct nlattr *cpus;
 	unsigned int cpu;
 	u32 *words;
 
 	if (!session)
 		return kt_fail(info->extack, -ENXIO, "this file has no session yet");
+	kt_park_visit(session, false);
 	cpus = nla_reserve(reply, KTRAIL_A_CPUS, BITS_TO_U32(nr_cpu_ids) * sizeof(*words));
 	if (!cpus)
 		return -EMSGSIZE;
@@ -124,8 +170,9 @@ static int do_status(struct kt_client *client, struct genl_info *info, struct sk
 		if (READ_ONCE(per_cpu_ptr(session->rings, cpu)->page))
 			words[cpu / 32] |= BIT(cpu % 32);
 	}
-	return nla_put_u32(reply, KTRAIL_A_RING_SIZE, session->ring_size) ?:
-		       nla_put_u64_64bit(reply, KTRAIL_A_NOW, sched_clock(), KTRAIL_A_PAD);
+	return nla_put_u32(reply, KTRAIL_A_RING_SIZE, session->ring_size)	    ?:
+		       nla_put_u32(reply, KTRAIL_A_TABLE_SIZE, session->table_size) ?:
+		       put_clocks(reply);
 }
 
 static int do_unhook(struct kt_client *client, struct genl_info *info, struct sk_buff *reply)
@@ -148,10 +195,14 @@ static const struct request {
 	/* Runs under kt_lock. @reply is sent only if something was put in it. */
 	int (*run)(struct kt_client *client, struct genl_info *info, struct sk_buff *reply);
 	bool needs_client;
+	bool needs_draft;
 } requests[__KTRAIL_CMD_MAX] = {
 	[KTRAIL_CMD_HELLO] = { do_hello, false },
 	[KTRAIL_CMD_PREPARE] = { do_prepare, true },
-	[KTRAIL_CMD_ADD_TARGETS] = { do_add_targets, true },
+	[KTRAIL_CMD_ADD_TARGETS] = { do_add_targets, true, true },
+	[KTRAIL_CMD_ADD_PROGRAM] = { do_add_program, true, true },
+	[KTRAIL_CMD_BIND] = { do_bind, true, true },
+	[KTRAIL_CMD_LOCATE] = { do_locate, false },
 	[KTRAIL_CMD_START] = { do_start, true },
 	[KTRAIL_CMD_STOP] = { do_stop, true },
 	[KTRAIL_CMD_ATTACH] = { do_attach, true },
@@ -171,7 +222,11 @@ static int answer(const struct request *request, struct kt_client *client, struc
 	header = genlmsg_put_reply(reply, info, &kt_family, 0, info->genlhdr->cmd);
 	err = header ? mutex_lock_killable(&kt_lock) : -EMSGSIZE;
 	if (!err) {
-		err = request->run(client, info, reply);
+		if (request->needs_draft && !client->draft)
+			err = kt_fail(info->extack, -EINVAL,
+				      "there is no draft: send PREPARE first");
+		else
+			err = request->run(client, info, reply);
 		mutex_unlock(&kt_lock);
 	}
 	if (err || skb_tail_pointer(reply) == header) {
@@ -209,11 +264,26 @@ static int dispatch(struct sk_buff *skb, struct genl_info *info)
 POLICY(nothing) = {};
 POLICY(fd_only) = { ACCEPT_FD };
 POLICY(targets_only) = { ACCEPT_TARGETS };
-POLICY(fd_and_targets) = { ACCEPT_FD, ACCEPT_TARGETS };
+POLICY(fd_and_targets) = { ACCEPT_FD, ACCEPT_TARGETS, [KTRAIL_A_EXCLUDED] = { .type = NLA_FLAG } };
+POLICY(fd_and_program) = { ACCEPT_FD, [KTRAIL_A_PROGRAM] = { .type = NLA_BINARY } };
+POLICY(address_only) = { [KTRAIL_A_ADDRESS] = { .type = NLA_U64 } };
 POLICY(fd_and_pids) = { ACCEPT_FD, [KTRAIL_A_PIDS] = IDS };
 POLICY(fd_and_index) = { ACCEPT_FD, [KTRAIL_A_INDEX] = { .type = NLA_U32 } };
+POLICY(label_options) = {
+	ACCEPT_FD,
+	[KTRAIL_A_INDEX] = { .type = NLA_U32 },
+	[KTRAIL_A_COUNT] = { .type = NLA_U64 },
+};
+POLICY(bind_options) = {
+	ACCEPT_FD,
+	[KTRAIL_A_INDEX] = { .type = NLA_U32 },
+	[KTRAIL_A_MODULE] = { .type = NLA_NUL_STRING, .len = MODULE_NAME_LEN },
+	[KTRAIL_A_NAME] = { .type = NLA_NUL_STRING, .len = KTRAIL_MAX_TARGET_LEN },
+	[KTRAIL_A_BENEATH] = { .type = NLA_FLAG },
+};
 POLICY(start_options) = {
 	ACCEPT_FD,
+	[KTRAIL_A_TABLE_SIZE] = { .type = NLA_U32 },
 	[KTRAIL_A_STANDING] = { .type = NLA_FLAG },
 	[KTRAIL_A_RING_SIZE] = { .type = NLA_U32 },
 };
@@ -230,6 +300,13 @@ POLICY(rule_options) = {
 	[KTRAIL_A_COUNT] = { .type = NLA_U64 },
 	[KTRAIL_A_DURATION] = { .type = NLA_U64 },
 	[KTRAIL_A_NOTE] = { .type = NLA_NUL_STRING, .len = KTRAIL_MAX_NOTE_LEN },
+	[KTRAIL_A_RECIPE] = { .type = NLA_BINARY, .len = KTRAIL_MAX_RECIPE_LEN },
+	[KTRAIL_A_GRAPH] = { .type = NLA_FLAG },
+	[KTRAIL_A_DEPTH] = NLA_POLICY_MIN(NLA_U32, 1),
+	[KTRAIL_A_NO_INTERRUPTS] = { .type = NLA_FLAG },
+	[KTRAIL_A_SLOWER_THAN] = { .type = NLA_U64 },
+	[KTRAIL_A_ERRORS] = { .type = NLA_FLAG },
+	[KTRAIL_A_TALLY] = NLA_POLICY_MASK(NLA_U32, KTRAIL_BY_ALL),
 };
 
 #define OP(name, accepted) .cmd = KTRAIL_CMD_##name, .policy = accepted, .maxattr = KTRAIL_A_MAX
@@ -245,11 +322,14 @@ static const struct genl_ops operations[] = {
 	{ OP(ATTACH, fd_only), .doit = dispatch },
 	{ OP(EXCLUDE, fd_and_pids), .doit = dispatch },
 	{ OP(STATUS, fd_only), .doit = dispatch },
-	{ OP(LABELS, fd_and_index), DUMP },
+	{ OP(LABELS, label_options), DUMP },
 	{ OP(NODES, fd_and_index), DUMP },
 	{ OP(HOOKS, nothing), DUMP },
 	{ OP(UNHOOK, targets_only), .doit = dispatch },
 	{ OP(HOLDERS, nothing), DUMP },
+	{ OP(ADD_PROGRAM, fd_and_program), .doit = dispatch },
+	{ OP(BIND, bind_options), .doit = dispatch },
+	{ OP(LOCATE, address_only), .doit = dispatch },
 };
 
 struct genl_family kt_family __ro_after_init = {

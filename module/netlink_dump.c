@@ -21,6 +21,7 @@ struct dump {
 	u32 index; /* of the next target, label, node, rule or shadow */
 	u64 object; /* the serial of the one that @cursor is in */
 	u32 cursor;
+	u64 count; /* of the labels still wanted */
 };
 
 /* Ends the nested attribute, or takes it out again if part of it did not fit. */
@@ -93,7 +94,7 @@ static int fill_labels(struct sk_buff *message, struct dump *dump)
 {
 	const struct kt_label *label;
 
-	for (; (label = kt_label_get(dump->index)); dump->index++) {
+	for (; dump->count && (label = kt_label_get(dump->index)); dump->index++, dump->count--) {
 		if (put_function(message, KTRAIL_A_LABEL, label->id, label->name, label->module,
 				 false))
 			return -EMSGSIZE;
@@ -134,7 +135,9 @@ static int put_hook(struct sk_buff *message, const struct kt_rule *rule,
 		message, nest,
 		!nest || nla_put_string(message, KTRAIL_A_TARGET, target->text) ||
 			nla_put_u32(message, KTRAIL_A_FUNCTIONS, kt_target_count(target)) ||
-			(*rule->note && nla_put_string(message, KTRAIL_A_NOTE, rule->note)));
+			(*rule->note && nla_put_string(message, KTRAIL_A_NOTE, rule->note)) ||
+			(rule->recipe_size &&
+			 nla_put(message, KTRAIL_A_RECIPE, rule->recipe_size, rule->recipe)));
 }
 
 static int fill_hooks(struct sk_buff *message, struct dump *dump)
@@ -180,10 +183,12 @@ static int put_holder(struct sk_buff *message, pid_t global_tid)
 static int fill_holders(struct sk_buff *message, struct dump *dump)
 {
 	unsigned int cursor = dump->index;
-	pid_t tid;
+	const struct kt_shadow *shadow;
 
-	for (; kt_shadow_next_holder(&cursor, &tid); dump->index = cursor) {
-		if (put_holder(message, tid))
+	for (; (shadow = kt_shadow_next(&cursor)); dump->index = cursor) {
+		const u32 key = READ_ONCE(shadow->key);
+
+		if (READ_ONCE(shadow->pins) && put_holder(message, key & KT_KEY_IDLE ? 0 : key))
 			return -EMSGSIZE;
 	}
 	return 0;
@@ -200,6 +205,7 @@ static int open_session(struct dump *dump, struct netlink_callback *callback)
 {
 	const struct nlattr *index = nlmsg_find_attr(callback->nlh, GENL_HDRLEN, KTRAIL_A_INDEX);
 	const struct nlattr *fd = nlmsg_find_attr(callback->nlh, GENL_HDRLEN, KTRAIL_A_FD);
+	const struct nlattr *count = nlmsg_find_attr(callback->nlh, GENL_HDRLEN, KTRAIL_A_COUNT);
 	struct file *file = kt_netlink_fget(fd, callback->extack);
 	const struct kt_client *client;
 
@@ -207,6 +213,7 @@ static int open_session(struct dump *dump, struct netlink_callback *callback)
 		return PTR_ERR(file);
 	dump->file = file;
 	dump->index = max(index ? nla_get_u32(index) : 0, 1U);
+	dump->count = count ? nla_get_u64(count) : U64_MAX;
 	client = file->private_data;
 	if (!READ_ONCE(client->session))
 		return kt_fail(callback->extack, -ENXIO, "this file has no session yet");

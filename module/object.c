@@ -8,6 +8,7 @@
 
 #include "engine.h"
 #include "hooks.h"
+#include "label.h"
 #include "object.h"
 #include "rule.h"
 #include "stack.h"
@@ -20,6 +21,27 @@ int kt_object_index(struct kt_object *object)
 	if (object->symbols.buckets)
 		return 0;
 	return kt_symbols_build(&object->symbols, object->module, object->initialising);
+}
+
+int kt_object_label(const struct kt_object *object, struct kt_symbol *symbol)
+{
+	const int label = symbol->label ?:
+					  kt_label_intern(kt_symbol_name(&object->symbols, symbol),
+							  kt_object_module(object));
+
+	if (label < 0)
+		return label;
+	symbol->label = label;
+	return 0;
+}
+
+void kt_object_forget_labels(void)
+{
+	struct kt_object *object;
+	struct kt_symbol *symbol;
+
+	kt_for_each_symbol(object, symbol)
+		symbol->label = 0;
 }
 
 static struct kt_object *find(const struct module *module)
@@ -78,8 +100,8 @@ static void drop_text(struct kt_object *object, bool init_only)
 	for (; symbol < object->symbols.all + object->symbols.count; symbol++) {
 		if (!kt_module_covers(object->module, symbol->site, init_only))
 			continue;
-		hooked |= symbol->rules;
-		symbol->rules = 0;
+		hooked |= kt_hooks_want(symbol);
+		symbol->rules = symbol->excluded = 0;
 		symbol->site = 0;
 	}
 	if (hooked) {

@@ -5,6 +5,7 @@
 #include <trace/events/sched.h>
 
 #include "cpu.h"
+#include "park.h"
 #include "probes.h"
 #include "rule.h"
 
@@ -15,7 +16,8 @@ static void on_switch(void *data, bool preempt, struct task_struct *prev, struct
 	struct kt_cpu *cpu = kt_cpu_enter(&flags);
 
 	/* The exit tracepoint is too early to let go of a task, and the free one too late. */
-	kt_cpu_switch_out(cpu, prev_state == TASK_DEAD);
+	kt_cpu_switch_out(cpu, prev_state == TASK_DEAD, !preempt && prev_state != TASK_RUNNING);
+	kt_unpark(cpu, next);
 	kt_cpu_exit(cpu, flags);
 }
 

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The ring's slow path: blocks, the records that set the scene, and losses. */
-#include <linux/pid_namespace.h>
 #include <linux/vmalloc.h>
 
+#include "event.h"
 #include "ring.h"
 #include "session.h"
 #include "shadow.h"
@@ -11,6 +11,8 @@
 #define PREAMBLE_SIZE                                                            \
 	(sizeof(struct ktrail_time_record) + sizeof(struct ktrail_task_record) + \
 	 sizeof(struct ktrail_gap_record))
+
+#define LATE_PREAMBLE_SIZE (sizeof(struct ktrail_time_record) + sizeof(struct ktrail_cpu_record))
 
 /* Appends a record that takes no time. The next commit publishes it. */
 static void *append(struct kt_ring *ring, enum ktrail_kind kind, u32 size)
@@ -34,20 +36,21 @@ static void append_time(struct kt_ring *ring, enum ktrail_kind kind, u64 now)
 static void append_task(struct kt_ring *ring, const struct kt_shadow *shadow)
 {
 	struct ktrail_task_record *record = append(ring, KTRAIL_KIND_TASK, sizeof(*record));
-	struct pid_namespace *ns = ring->session->pid_ns;
 
 	record->key = shadow->key;
-	/* These two outlast the task's struct pid, and need no RCU, which idle tasks may lack. */
-	if (ns == &init_pid_ns || !current->pid) {
-		record->pid = current->tgid;
-		record->tid = current->pid;
-	} else {
-		record->pid = task_tgid_nr_ns(current, ns);
-		record->tid = task_pid_nr_ns(current, ns);
-	}
-	memcpy(record->comm, current->comm, sizeof(record->comm));
+	record->pid = kt_session_id_of(ring->session, shadow->task, PIDTYPE_TGID);
+	record->tid = kt_session_id_of(ring->session, shadow->task, PIDTYPE_PID);
+	memcpy(record->comm, shadow->task->comm, sizeof(record->comm));
 	record->comm[sizeof(record->comm) - 1] = '\0';
 	ring->knows_task = true;
+	ring->cpu = raw_smp_processor_id();
+}
+
+static void append_cpu(struct kt_ring *ring, u32 cpu)
+{
+	struct ktrail_cpu_record *record = append(ring, KTRAIL_KIND_CPU, sizeof(*record));
+
+	record->cpu = ring->cpu = cpu;
 }
 
 static void append_gap(struct kt_ring *ring, u32 *own)
@@ -95,7 +98,7 @@ bool kt_ring_prepare(struct kt_ring *ring, struct kt_shadow *shadow, u32 size, u
 	bool gap;
 
 	/* Readers merge rings by time, so a task must not go back in it, even if CPUs disagree. */
-	*now = max3(*now, ring->time, READ_ONCE(*kt_shadow_clock()) + 1);
+	*now = max3(*now, ring->time, kt_shadow_time(shadow) + 1);
 	if (ring->head + PREAMBLE_SIZE + size > ring->end && !next_block(ring, *now))
 		return false;
 	gap = *missed || atomic_read(&ring->missed);
@@ -110,21 +113,94 @@ bool kt_ring_prepare(struct kt_ring *ring, struct kt_shadow *shadow, u32 size, u
 	return true;
 }
 
-void kt_ring_count(struct kt_ring *ring, enum ktrail_loss cause)
+/* Fills in a record that has been reserved, and any that the event needs after it. */
+static void fill(struct kt_ring *ring, struct ktrail_record *record, const struct kt_event *event)
+{
+	unsafe_memcpy(record + 1, event->body, event->size, "the body follows");
+	if (event->size && kt_event_is_call(event)) {
+		record->head = KTRAIL_HEAD(KTRAIL_TYPE_OTHER, 0, KTRAIL_KIND_VALUES,
+					   (u32)sizeof(*record) + event->size);
+		record = (void *)(record + 1) + event->size;
+		record->delta = 0;
+	}
+	record->head = event->head;
+	if (KTRAIL_HEAD_TYPE(event->head) == KTRAIL_TYPE_ENTRY_STACK) {
+		*(u32 *)(record + 1) = event->stack;
+		if (event->stack & KTRAIL_STACK_CUT)
+			kt_ring_count(ring, KTRAIL_LOSS_STACK);
+	}
+	ring->calls += kt_event_is_entry(event);
+	kt_ring_commit(ring, kt_event_record_size(event));
+}
+
+/* False if the ring is full. */
+bool kt_ring_write(struct kt_ring *ring, struct kt_shadow *shadow, const struct kt_event *event)
+{
+	struct ktrail_record *record;
+
+	if (!kt_ring_reserve(ring, shadow, kt_event_record_size(event), event->time, &record))
+		return false;
+	fill(ring, record, event);
+	return true;
+}
+
+/* Whether records of @size bytes, with what their blocks need besides, will surely fit. */
+bool kt_ring_has_room(const struct kt_ring *ring, u64 size)
+{
+	const u32 ring_size = ring->session->ring_size;
+
+	if (!ring->page)
+		return false;
+	size += KTRAIL_BLOCK_SIZE + PREAMBLE_SIZE + LATE_PREAMBLE_SIZE;
+	if (ring->session->standing)
+		return size <= ring_size;
+	return ring->head + size - READ_ONCE(ring->page->tail) <= ring_size;
+}
+
+/* For an event that was held back: it keeps its time and CPU. End with kt_ring_change_task(). */
+void kt_ring_write_late(struct kt_ring *ring, struct kt_shadow *shadow,
+			const struct kt_event *event)
+{
+	const u32 size = kt_event_record_size(event);
+	struct ktrail_record *record;
+
+	if (ring->head + size > ring->limit || event->time - ring->time > U32_MAX ||
+	    event->cpu != ring->cpu) {
+		u64 now = sched_clock();
+
+		/* There was room, unless the reader has moved its tail backwards. */
+		if (!kt_ring_prepare(ring, shadow, LATE_PREAMBLE_SIZE + size, &now)) {
+			kt_ring_drop(ring, shadow,
+				     kt_event_is_entry(event)  ? KTRAIL_LOSS_RING :
+				     kt_event_is_return(event) ? KTRAIL_LOSS_RETURN :
+								 KTRAIL_LOSS_SWITCH);
+			return;
+		}
+		append_time(ring, KTRAIL_KIND_TIME, event->time);
+		append_cpu(ring, event->cpu);
+	}
+	record = (struct ktrail_record *)(ring->base + ring->head);
+	record->delta = event->time - ring->time;
+	ring->time = event->time;
+	fill(ring, record, event);
+}
+
+void kt_ring_count_many(struct kt_ring *ring, enum ktrail_loss cause, u64 count)
 {
 	u64 *lost = ring->page ? ring->page->lost : ring->session->page->lost;
 
-	atomic64_inc((atomic64_t *)&lost[cause]);
+	atomic64_add(count, (atomic64_t *)&lost[cause]);
 }
 
-/* Counts a dropped event and has the gap marked. Without @shadow, this is safe in a nested NMI. */
-void kt_ring_drop(struct kt_ring *ring, struct kt_shadow *shadow, enum ktrail_loss cause)
+/* Counts dropped events and has the gap marked. Without @shadow, this is safe in a nested NMI. */
+void kt_ring_drop_many(struct kt_ring *ring, struct kt_shadow *shadow, enum ktrail_loss cause,
+		       u64 count)
 {
-	kt_ring_count(ring, cause);
+	kt_ring_count_many(ring, cause, count);
 	if (shadow)
-		shadow->missed[ring->session->id]++;
+		shadow->missed[ring->session->id] += count;
 	else
-		atomic_inc(&ring->missed);
+		atomic_add(count, &ring->missed);
 	WRITE_ONCE(ring->limit, 0);
 }
 
@@ -142,8 +218,12 @@ void kt_ring_mark_exit(struct kt_ring *ring, struct kt_shadow *shadow)
 /* Before the CPU writes to it. */
 int kt_ring_alloc(struct kt_ring *ring)
 {
-	struct ktrail_ring_page *page = vmalloc_user(PAGE_SIZE + ring->session->ring_size);
+	const struct kt_session *session = ring->session;
+	struct ktrail_ring_page *page;
 
+	if (session->table_size && kt_table_alloc(&ring->table, session->table_size))
+		return -ENOMEM;
+	page = vmalloc_user(PAGE_SIZE + session->ring_size);
 	/* Pairs with the address dependencies of mmap() and poll(). */
 	smp_store_release(&ring->page, page);
 	return page ? 0 : -ENOMEM;
@@ -152,6 +232,7 @@ int kt_ring_alloc(struct kt_ring *ring)
 void kt_ring_free(struct kt_ring *ring)
 {
 	vfree(ring->page);
+	kt_table_free(&ring->table);
 }
 
 bool kt_ring_filling(const struct kt_ring *ring)

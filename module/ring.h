@@ -10,8 +10,9 @@
 #include <linux/atomic.h>
 #include <linux/sched/clock.h>
 
-#include "uapi/ktrail.h"
+#include "table.h"
 
+struct kt_event;
 struct kt_session;
 struct kt_shadow;
 
@@ -26,19 +27,37 @@ struct kt_ring {
 	u64 end; /* of the current block, less the room for its last record */
 	bool knows_task; /* the last TASK record is about the current task */
 	atomic_t missed; /* events dropped since the last record, of no task in particular */
+	u32 cpu; /* that the reader takes records to be from */
 	struct kt_session *session;
+	struct kt_table table;
 };
 
 bool kt_ring_prepare(struct kt_ring *ring, struct kt_shadow *shadow, u32 size, u64 *now);
-void kt_ring_count(struct kt_ring *ring, enum ktrail_loss cause);
-void kt_ring_drop(struct kt_ring *ring, struct kt_shadow *shadow, enum ktrail_loss cause);
+bool kt_ring_write(struct kt_ring *ring, struct kt_shadow *shadow, const struct kt_event *event);
+bool kt_ring_has_room(const struct kt_ring *ring, u64 size);
+void kt_ring_write_late(struct kt_ring *ring, struct kt_shadow *shadow,
+			const struct kt_event *event);
+void kt_ring_count_many(struct kt_ring *ring, enum ktrail_loss cause, u64 count);
+void kt_ring_drop_many(struct kt_ring *ring, struct kt_shadow *shadow, enum ktrail_loss cause,
+		       u64 count);
 void kt_ring_mark_exit(struct kt_ring *ring, struct kt_shadow *shadow);
 
 int kt_ring_alloc(struct kt_ring *ring);
 void kt_ring_free(struct kt_ring *ring);
 bool kt_ring_filling(const struct kt_ring *ring);
 
-/* Starts a record of @size bytes about the current task; false if the ring is full. */
+static inline void kt_ring_count(struct kt_ring *ring, enum ktrail_loss cause)
+{
+	kt_ring_count_many(ring, cause, 1);
+}
+
+static inline void kt_ring_drop(struct kt_ring *ring, struct kt_shadow *shadow,
+				enum ktrail_loss cause)
+{
+	kt_ring_drop_many(ring, shadow, cause, 1);
+}
+
+/* Starts a record of @size bytes about the shadow's task; false if the ring is full. */
 static __always_inline bool kt_ring_reserve(struct kt_ring *ring, struct kt_shadow *shadow,
 					    u32 size, u64 now, struct ktrail_record **record)
 {

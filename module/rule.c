@@ -1,25 +1,30 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Rules: choosing among them on the hot path, and their life from draft to stop. */
 #include <linux/sched/clock.h>
-#include <linux/slab.h>
-#include <net/netlink.h>
 
 #include "cpu.h"
 #include "engine.h"
+#include "hold.h"
 #include "hooks.h"
-#include "label.h"
 #include "reader.h"
 #include "rule.h"
 #include "session.h"
+#include "shadow.h"
 #include "target.h"
 
 struct kt_rule *kt_rules[KTRAIL_MAX_RULES];
 u32 kt_rules_known;
 u32 kt_rules_standing;
+u32 kt_rules_graph;
 bool kt_rules_paused;
 
 /* Those that record. One store starts all of a rule's hooks at the same moment. */
 static u32 live;
+
+u32 kt_rule_live(void)
+{
+	return READ_ONCE(live);
+}
 
 u32 kt_rule_select_interrupts(void)
 {
@@ -27,37 +32,58 @@ u32 kt_rule_select_interrupts(void)
 	u32 left, rules = 0;
 
 	kt_for_each_rule(rule, READ_ONCE(live), left) {
-		if (kt_whom_is_everyone(&rule->whom) && kt_whom_has_cpu(&rule->whom))
+		if (kt_whom_is_everyone(&rule->whom) && !rule->no_interrupts &&
+		    kt_whom_has_cpu(&rule->whom))
 			rules |= rule->bit;
 	}
 	return rules;
 }
 
-/* Fills in struct kt_cpu's fields of these names, and returns all of the rules. */
-u32 kt_rule_select(u32 rules[KTRAIL_CONTEXTS], u32 *recheck)
+static bool is_short_tally(const struct kt_rule *rule)
+{
+	return rule->tally && !(rule->by & ~KTRAIL_BY_STACK) && !rule->limited &&
+	       !rule->selective && !rule->programs.count && !rule->exclusion_count;
+}
+
+static void consider_way(struct kt_choice *choice, const struct kt_rule *rule)
+{
+	/* While a task holds one rule's calls, those of the session's others must wait with them. */
+	const u32 affected = rule->selective && rule->session == KT_STANDING_SESSION ?
+				     READ_ONCE(kt_rules_standing) | rule->bit :
+				     rule->bit;
+
+	choice->detailed |= affected;
+	if (rule->selective || rule->programs.for_callees)
+		choice->detailed_callees |= affected;
+	if (rule->graph && !rule->no_interrupts && !rule->errors)
+		choice->interrupt_callees |= rule->bit;
+	if (is_short_tally(rule))
+		choice->short_tallies |= rule->bit;
+}
+
+void kt_rule_choose(struct kt_choice *choice)
 {
 	const u32 candidates = cpu_online(raw_smp_processor_id()) ? READ_ONCE(live) : 0;
-	u32 left, tasks = 0, interrupts = 0;
 	struct kt_rule *rule;
+	u32 left;
 
-	*recheck = READ_ONCE(kt_rules_paused) ? candidates : 0;
+	*choice = (struct kt_choice){ .live = candidates,
+				      .recheck = READ_ONCE(kt_rules_paused) ? candidates : 0 };
 	kt_for_each_rule(rule, candidates, left) {
 		const struct kt_whom *whom = &rule->whom;
 
+		if (kt_rule_is_detailed(rule))
+			consider_way(choice, rule);
 		if (!kt_whom_has_cpu(whom) || !kt_whom_has_id(whom))
 			continue;
-		if (kt_whom_is_everyone(whom))
-			interrupts |= rule->bit;
+		if (kt_whom_is_everyone(whom) && !rule->no_interrupts)
+			choice->interrupts |= rule->bit;
 		if (kt_whom_is_volatile(whom))
-			*recheck |= rule->bit;
+			choice->recheck |= rule->bit;
 		if (!kt_reader_is_current(rule->session))
-			tasks |= rule->bit;
+			choice->tasks |= rule->bit;
 	}
-	rules[KTRAIL_CONTEXT_TASK] = tasks;
-	rules[KTRAIL_CONTEXT_SOFTIRQ] = interrupts;
-	rules[KTRAIL_CONTEXT_HARDIRQ] = interrupts;
-	rules[KTRAIL_CONTEXT_NMI] = interrupts;
-	return tasks | interrupts;
+	choice->short_tallies &= ~choice->recheck;
 }
 
 u32 kt_rule_recheck(u32 rules, u32 recheck)
@@ -95,112 +121,69 @@ void kt_rule_pause(bool pause)
 	kt_cpu_sync();
 }
 
-static u64 get_limit(const struct nlattr *attr)
+/* This and the next three return whether they marked anything, or an error. */
+static int mark_target(const struct kt_target *target, struct kt_object *object, u32 bit,
+		       bool excluded)
 {
-	return attr ? min_t(u64, nla_get_u64(attr), S64_MAX) : S64_MAX;
-}
-
-struct kt_rule *kt_rule_new(struct nlattr **attrs, struct netlink_ext_ack *ack)
-{
-	static const u8 stack_depths[] = {
-		[KTRAIL_STACKS_OUTERMOST] = 1,
-		[KTRAIL_STACKS_NONE] = 0,
-		[KTRAIL_STACKS_ALL] = KTRAIL_MAX_DEPTH,
-	};
-	const struct nlattr *stacks = attrs[KTRAIL_A_STACKS], *note = attrs[KTRAIL_A_NOTE];
-	struct kt_rule *rule = kzalloc(sizeof(*rule), GFP_KERNEL);
-	int err;
-
-	if (!rule)
-		return ERR_PTR(-ENOMEM);
-	INIT_LIST_HEAD(&rule->targets);
-	rule->stack_depths = stack_depths[stacks ? nla_get_u32(stacks) : KTRAIL_STACKS_OUTERMOST];
-	rule->limited = attrs[KTRAIL_A_COUNT] || attrs[KTRAIL_A_DURATION];
-	atomic64_set(&rule->budget, get_limit(attrs[KTRAIL_A_COUNT]));
-	rule->duration = get_limit(attrs[KTRAIL_A_DURATION]);
-	rule->note = kstrdup(note ? nla_data(note) : "", GFP_KERNEL);
-	err = rule->note ? kt_whom_parse(&rule->whom, attrs, ack) : -ENOMEM;
-	if (err) {
-		kt_rule_free(rule);
-		return ERR_PTR(err);
-	}
-	return rule;
-}
-
-/* Takes all of @targets, or none. */
-int kt_rule_add_targets(struct kt_rule *rule, struct list_head *targets,
-			struct netlink_ext_ack *ack)
-{
-	unsigned int count = rule->target_count;
-	const struct list_head *node;
-
-	list_for_each(node, targets)
-		count++;
-	if (count > KTRAIL_MAX_TARGETS)
-		return kt_fail(ack, -E2BIG,
-			       "more than " __stringify(KTRAIL_MAX_TARGETS) " targets; use globs");
-	list_splice_tail_init(targets, &rule->targets);
-	rule->target_count = count;
-	return 0;
-}
-
-void kt_rule_free(struct kt_rule *rule)
-{
-	if (!rule)
-		return;
-	kt_target_free_all(&rule->targets);
-	kt_whom_free(&rule->whom);
-	kfree(rule->note);
-	kfree(rule);
-}
-
-/* Returns how many symbols it marked, or an error. */
-static int mark_target(const struct kt_target *target, struct kt_object *object, u32 bit)
-{
-	int marked = 0, err = kt_object_index(object);
+	int err = kt_object_index(object);
 	struct kt_symbol *symbol;
+	bool any = false;
 	u32 cursor = 0;
 
-	if (err)
-		return err;
-	while ((symbol = kt_target_next(target, object, &cursor))) {
-		int label = symbol->label;
-
+	while (!err && (symbol = kt_target_next(target, object, &cursor))) {
 		if (!symbol->site)
 			continue;
-		if (!symbol->rules)
-			label = kt_label_intern(kt_symbol_name(&object->symbols, symbol),
-						kt_object_module(object));
-		if (label < 0)
-			return label;
-		symbol->label = label;
-		symbol->rules |= bit;
-		marked++;
+		err = kt_object_label(object, symbol);
+		if (!err)
+			*(excluded ? &symbol->excluded : &symbol->rules) |= bit;
+		any = true;
 	}
-	return marked;
+	return err ?: any;
 }
 
-/* Returns whether it marked anything, or an error. */
-static int mark(struct kt_object *object, u32 rules)
+static int mark_list(const struct kt_rule *rule, struct kt_object *object, bool excluded)
 {
 	const struct kt_target *target;
-	struct kt_rule *rule;
 	bool any = false;
-	u32 left;
 
-	kt_for_each_rule(rule, rules, left) {
-		list_for_each_entry(target, &rule->targets, list) {
-			int marked = 0;
+	list_for_each_entry(target, excluded ? &rule->exclusions : &rule->targets, list) {
+		int marked = 0;
 
-			if (kt_target_covers(target, object))
-				marked = mark_target(target, object, rule->bit);
-			if (marked < 0)
-				return marked;
-			any |= marked;
-			cond_resched();
-		}
+		if (kt_target_covers(target, object))
+			marked = mark_target(target, object, rule->bit, excluded);
+		if (marked < 0)
+			return marked;
+		any |= marked;
+		cond_resched();
 	}
 	return any;
+}
+
+/* For a graph, a function needs nothing but a label. */
+static int mark_all(struct kt_object *object)
+{
+	int err = kt_object_index(object);
+	u32 i;
+
+	for (i = 0; !err && i < object->symbols.count; i++) {
+		if (object->symbols.all[i].site)
+			err = kt_object_label(object, &object->symbols.all[i]);
+	}
+	return err ?: true;
+}
+
+static int mark(struct kt_object *object, u32 rules)
+{
+	int any = rules & kt_rules_graph ? mark_all(object) : false;
+	struct kt_rule *rule;
+	u32 left;
+
+	/* An error stays negative whatever is added to it. */
+	kt_for_each_rule(rule, rules, left) {
+		any |= any < 0 ? 0 : mark_list(rule, object, false);
+		any |= any < 0 ? 0 : mark_list(rule, object, true);
+	}
+	return any < 0 ? -ENOMEM : any;
 }
 
 int kt_rule_mark_object(struct kt_object *object)
@@ -213,8 +196,10 @@ static void unmark(u32 rules)
 	struct kt_object *object;
 	struct kt_symbol *symbol;
 
-	kt_for_each_symbol(object, symbol)
+	kt_for_each_symbol(object, symbol) {
 		symbol->rules &= ~rules;
+		symbol->excluded &= ~rules;
+	}
 }
 
 unsigned int kt_rule_count_functions(const struct kt_rule *rule)
@@ -242,8 +227,20 @@ int kt_rule_retarget(struct kt_rule *rule, struct netlink_ext_ack *ack)
 	return kt_hooks_update(ack);
 }
 
+static int equip(struct kt_rule *rule, struct kt_session *session, struct netlink_ext_ack *ack)
+{
+	rule->judges_results = rule->errors || rule->programs.judge_returns;
+	rule->selective = rule->judges_results || rule->threshold;
+	if (kt_rule_is_detailed(rule) && kt_shadow_start_desks())
+		return -ENOMEM;
+	if (rule->selective && !rule->tally && kt_hold_pool_start(session))
+		return kt_fail(ack, -ENOMEM, "there is no memory for calls to wait in; lower -b");
+	return kt_programs_start(&rule->programs);
+}
+
 int kt_rule_start(struct kt_rule *rule, struct kt_session *session, struct netlink_ext_ack *ack)
 {
+	static u32 serial;
 	unsigned int id;
 	int err;
 
@@ -253,16 +250,24 @@ int kt_rule_start(struct kt_rule *rule, struct kt_session *session, struct netli
 			       "all " __stringify(
 				       KTRAIL_MAX_RULES) " rules are in use; "
 							 "end a trace or remove standing hooks");
+	err = equip(rule, session, ack);
+	if (err)
+		return err;
 	id = ffz(kt_rules_known);
+	rule->id = id;
+	rule->serial = ++serial;
 	rule->bit = BIT(id);
 	rule->session = session->id;
 	rule->session_bit = BIT(session->id);
-	kt_rules[id] = rule;
+	/* Pairs with the address dependency in kt_note_rule(), which may meet an older note. */
+	smp_store_release(&kt_rules[id], rule);
 	/* No CPU may see the bit before the rule. */
 	kt_cpu_sync();
 	WRITE_ONCE(kt_rules_known, kt_rules_known | rule->bit);
 	if (session->standing)
 		WRITE_ONCE(kt_rules_standing, kt_rules_standing | rule->bit);
+	if (rule->graph)
+		WRITE_ONCE(kt_rules_graph, kt_rules_graph | rule->bit);
 
 	err = kt_rule_retarget(rule, ack);
 	if (err) {
@@ -276,22 +281,30 @@ int kt_rule_start(struct kt_rule *rule, struct kt_session *session, struct netli
 	return 0;
 }
 
+/* The rules take no more calls. */
+void kt_rule_halt(u32 rules)
+{
+	lockdep_assert_held(&kt_lock);
+	WRITE_ONCE(live, live & ~rules);
+	WRITE_ONCE(kt_rules_known, kt_rules_known & ~rules);
+	kt_cpu_sync();
+}
+
 /* The rules become drafts again. Calls in flight still have their returns recorded. */
 void kt_rule_stop(u32 rules)
 {
 	struct kt_rule *rule;
 	u32 left;
 
-	lockdep_assert_held(&kt_lock);
-	WRITE_ONCE(live, live & ~rules);
-	WRITE_ONCE(kt_rules_known, kt_rules_known & ~rules);
-	kt_cpu_sync();
+	kt_rule_halt(rules);
 	WRITE_ONCE(kt_rules_standing, kt_rules_standing & ~rules);
-	kt_for_each_rule(rule, rules, left) {
-		kt_rules[__ffs(left)] = NULL;
-		rule->bit = 0;
-	}
+	kt_for_each_rule(rule, rules, left)
+		WRITE_ONCE(kt_rules[rule->id], NULL);
+	/* Returns find their rules by their notes. */
+	kt_cpu_sync();
+	kt_shadow_forget_rules(rules);
 	unmark(rules);
+	WRITE_ONCE(kt_rules_graph, kt_rules_graph & ~rules);
 	/* If this fails, the hooks stay, unused, until the next update. */
 	kt_hooks_update(NULL);
 }

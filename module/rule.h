@@ -3,7 +3,7 @@
 #ifndef KT_RULE_H
 #define KT_RULE_H
 
-#include "uapi/ktrail.h"
+#include "program.h"
 #include "whom.h"
 
 struct kt_object;
@@ -12,45 +12,82 @@ struct kt_session;
 struct kt_rule {
 	u32 session; /* its id */
 	u32 session_bit;
+	u32 bit;
+	u32 serial;
+	u8 id;
 	u8 stack_depths; /* calls at depths below this record their stacks */
+	u8 depths; /* and only those below this are recorded */
 	bool limited; /* by @budget or @deadline */
+	bool graph;
+	bool no_interrupts;
+	bool errors;
+	bool judges_results; /* a call may be wanted though the one around it is not */
+	bool selective; /* only its return shows whether a call is wanted */
+	bool tally;
+	u8 by; /* KTRAIL_BY_* */
+	u64 threshold;
+	struct kt_programs programs;
 	struct kt_whom whom;
 	atomic64_t budget; /* outermost calls still to record */
 	u64 deadline; /* by sched_clock() */
 
 	/* Under kt_lock. */
-	u32 bit; /* 0 in a draft */
 	u64 duration;
 	char *note;
+	void *recipe;
+	u32 recipe_size;
 	struct list_head targets;
+	struct list_head exclusions;
 	unsigned int target_count;
+	unsigned int exclusion_count;
+};
+
+/* Sets of rules, for one task on one CPU. */
+struct kt_choice {
+	u32 live;
+	u32 tasks; /* those that may want its calls */
+	u32 interrupts; /* or those of its interrupts */
+	u32 interrupt_callees; /* those whose graphs show interrupts */
+	u32 recheck; /* those that must be asked at each call */
+	u32 detailed; /* those whose targets need kt_detail_enter() */
+	u32 detailed_callees;
+	u32 short_tallies; /* those whose keys have no more than a stack */
 };
 
 extern struct kt_rule *kt_rules[KTRAIL_MAX_RULES];
 extern u32 kt_rules_known; /* in kt_rules[]: following forks, though perhaps not recording yet */
 extern u32 kt_rules_standing;
+extern u32 kt_rules_graph;
 extern bool kt_rules_paused;
+
+static inline bool kt_rule_is_detailed(const struct kt_rule *rule)
+{
+	return rule->graph || rule->errors || rule->threshold || rule->tally ||
+	       rule->programs.count || rule->exclusion_count;
+}
 
 #define kt_for_each_rule(rule, rules, left) \
 	for (left = (rules); left && (rule = kt_rules[__ffs(left)], true); left &= left - 1)
 
 /* Inside kt_cpu_enter(), about the current CPU and task. */
-u32 kt_rule_select(u32 rules[KTRAIL_CONTEXTS], u32 *recheck);
+void kt_rule_choose(struct kt_choice *choice);
+u32 kt_rule_live(void);
 u32 kt_rule_select_interrupts(void);
 u32 kt_rule_recheck(u32 rules, u32 recheck);
 bool kt_rule_spent(const struct kt_rule *rule);
 bool kt_rule_take(struct kt_rule *rule);
 void kt_rule_give_back(struct kt_rule *rule);
 
-/* Drafts. @attrs are those of KTRAIL_CMD_PREPARE. */
+/* draft.c. @attrs are those of KTRAIL_CMD_PREPARE. */
 struct kt_rule *kt_rule_new(struct nlattr **attrs, struct netlink_ext_ack *ack);
-int kt_rule_add_targets(struct kt_rule *rule, struct list_head *targets,
+int kt_rule_add_targets(struct kt_rule *rule, struct list_head *targets, bool excluded,
 			struct netlink_ext_ack *ack);
 void kt_rule_free(struct kt_rule *rule);
 
 /* Under kt_lock. */
 int kt_rule_start(struct kt_rule *rule, struct kt_session *session, struct netlink_ext_ack *ack);
 int kt_rule_retarget(struct kt_rule *rule, struct netlink_ext_ack *ack);
+void kt_rule_halt(u32 rules);
 void kt_rule_stop(u32 rules);
 int kt_rule_mark_object(struct kt_object *object);
 unsigned int kt_rule_count_functions(const struct kt_rule *rule);

@@ -3,12 +3,12 @@
 #include <linux/cpu.h>
 #include <linux/cpuhotplug.h>
 #include <linux/mm.h>
-#include <linux/pid_namespace.h>
 #include <linux/slab.h>
 #include <linux/vmalloc.h>
 
 #include "cpu.h"
 #include "engine.h"
+#include "hold.h"
 #include "session.h"
 #include "shadow.h"
 
@@ -88,13 +88,19 @@ static int open_rings(struct kt_session *session)
 	return err;
 }
 
-static int check_ring_size(u32 size, struct netlink_ext_ack *ack)
+static int check_sizes(struct kt_sizes sizes, struct netlink_ext_ack *ack)
 {
+	const u32 size = sizes.ring;
+
 	if (!is_power_of_2(size) || size < KTRAIL_MIN_RING_SIZE || size > KTRAIL_MAX_RING_SIZE)
 		return kt_fail(ack, -EINVAL,
 			       "a ring's size is a power of two from 16 KiB to 1 GiB");
+	if (sizes.table && (!PAGE_ALIGNED(sizes.table) || sizes.table < KTRAIL_MIN_TABLE_SIZE ||
+			    sizes.table > KTRAIL_MAX_TABLE_SIZE))
+		return kt_fail(ack, -EINVAL,
+			       "a table's size is whole pages, from 256 KiB to 1 GiB");
 	/* Running out would wake the OOM killer, which is no way to observe a system. */
-	if ((u64)(size >> PAGE_SHIFT) * num_online_cpus() > si_mem_available() / 2)
+	if ((u64)((size + sizes.table) >> PAGE_SHIFT) * num_online_cpus() > si_mem_available() / 2)
 		return kt_fail(ack, -ENOMEM,
 			       "the rings would take over half of the available memory; lower -b");
 	return 0;
@@ -112,14 +118,14 @@ static int free_id(struct netlink_ext_ack *ack)
 	return kt_fail(ack, -ENOSPC, "15 traces are running, which is the limit; end one");
 }
 
-struct kt_session *kt_session_new(bool standing, u32 ring_size, struct netlink_ext_ack *ack)
+struct kt_session *kt_session_new(bool standing, struct kt_sizes sizes, struct netlink_ext_ack *ack)
 {
 	const int id = standing ? KT_STANDING_SESSION : free_id(ack);
 	struct kt_session *session;
 	int err;
 
 	lockdep_assert_held(&kt_lock);
-	err = id < 0 ? id : check_ring_size(ring_size, ack) ?: kt_engine_get();
+	err = id < 0 ? id : check_sizes(sizes, ack) ?: kt_engine_get();
 	if (err)
 		return ERR_PTR(err);
 	session = kzalloc(sizeof(*session), GFP_KERNEL);
@@ -130,7 +136,8 @@ struct kt_session *kt_session_new(bool standing, u32 ring_size, struct netlink_e
 	session->id = id;
 	session->users = 1;
 	session->standing = standing;
-	session->ring_size = ring_size;
+	session->ring_size = sizes.ring;
+	session->table_size = sizes.table;
 	session->pid_ns = get_pid_ns(task_active_pid_ns(current));
 	/* Not a hard irq_work: on PREEMPT_RT, waking takes a lock that sleeps. */
 	init_irq_work(&session->wake, wake);
@@ -173,6 +180,7 @@ void kt_session_put(struct kt_session *session)
 			kt_ring_free(per_cpu_ptr(session->rings, cpu));
 	}
 	free_percpu(session->rings);
+	kt_hold_pool_free(session);
 	vfree(session->page);
 	put_pid_ns(session->pid_ns);
 	kfree(session);

@@ -5,6 +5,7 @@
 
 #include <linux/irq_work.h>
 #include <linux/netlink.h>
+#include <linux/pid_namespace.h>
 #include <linux/wait.h>
 
 #include "ring.h"
@@ -15,7 +16,9 @@
 struct kt_session {
 	unsigned int id; /* meaningless once it has stopped */
 	u32 ring_size;
+	u32 table_size; /* 0 if it has no tables */
 	bool standing;
+	struct kt_hold_pool *hold_pool; /* NULL until a rule needs it */
 	struct pid_namespace *pid_ns;
 	struct kt_ring __percpu *rings;
 	struct ktrail_session_page *page;
@@ -28,8 +31,24 @@ struct kt_session {
 	bool recording;
 };
 
+struct kt_sizes {
+	u32 ring;
+	u32 table;
+};
+
+/* A task's id for the session's reader. */
+static inline pid_t kt_session_id_of(const struct kt_session *session, struct task_struct *task,
+				     enum pid_type type)
+{
+	/* These two outlast the task's struct pid, and need no RCU, which idle tasks may lack. */
+	if (session->pid_ns == &init_pid_ns || !task->pid)
+		return type == PIDTYPE_PID ? task->pid : task->tgid;
+	return __task_pid_nr_ns(task, type, session->pid_ns);
+}
+
 /* Under kt_lock. A new session has one user. Its rules stop before it does. */
-struct kt_session *kt_session_new(bool standing, u32 ring_size, struct netlink_ext_ack *ack);
+struct kt_session *kt_session_new(bool standing, struct kt_sizes sizes,
+				  struct netlink_ext_ack *ack);
 void kt_session_stop(struct kt_session *session);
 void kt_session_put(struct kt_session *session);
 

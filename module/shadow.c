@@ -9,6 +9,7 @@
 #include "arch.h"
 #include "cpu.h"
 #include "engine.h"
+#include "note.h"
 #include "shadow.h"
 
 static unsigned int capacity = 2048;
@@ -26,6 +27,8 @@ MODULE_PARM_DESC(tasks, "Tasks that can be inside hooked calls at once, 4 KiB ea
 
 struct pool {
 	struct kt_shadow *shadows;
+	struct kt_desk *desks;
+	void __percpu *scratch;
 	atomic_t *tenants; /* owners whose window starts here: most tasks need no scan */
 	struct task_struct *owners[];
 };
@@ -33,24 +36,24 @@ struct pool {
 static struct pool *pool;
 static u64 clocks[1024];
 
-#define for_each_candidate(i, left)                          \
-	for (i = home(), left = min(capacity, WINDOW); left; \
+#define for_each_candidate(task, i, left)                        \
+	for (i = home(task), left = min(capacity, WINDOW); left; \
 	     left--, i = i + 1 < capacity ? i + 1 : 0)
 
-static unsigned int home(void)
+static unsigned int home(const struct task_struct *task)
 {
-	return reciprocal_scale(hash_ptr(current, 32), capacity);
+	return reciprocal_scale(hash_ptr(task, 32), capacity);
 }
 
-struct kt_shadow *kt_shadow_find(void)
+struct kt_shadow *kt_shadow_find(const struct task_struct *task)
 {
 	struct pool *p = READ_ONCE(pool);
 	unsigned int i, left;
 
-	if (!p || !atomic_read(&p->tenants[home()]))
+	if (!p || !atomic_read(&p->tenants[home(task)]))
 		return NULL;
-	for_each_candidate(i, left) {
-		if (READ_ONCE(p->owners[i]) == current)
+	for_each_candidate(task, i, left) {
+		if (READ_ONCE(p->owners[i]) == task)
 			return &p->shadows[i];
 	}
 	return NULL;
@@ -60,11 +63,12 @@ struct kt_shadow *kt_shadow_claim(void)
 {
 	unsigned int i, left;
 
-	for_each_candidate(i, left) {
+	for_each_candidate(current, i, left) {
 		if (READ_ONCE(pool->owners[i]) || cmpxchg(&pool->owners[i], NULL, current))
 			continue;
-		pool->shadows[i].home = home();
-		atomic_inc(&pool->tenants[home()]);
+		pool->shadows[i].task = current;
+		pool->shadows[i].home = home(current);
+		atomic_inc(&pool->tenants[home(current)]);
 		return &pool->shadows[i];
 	}
 	return NULL;
@@ -85,12 +89,22 @@ static void set_pin(struct kt_shadow *shadow, bool pin)
 	WRITE_ONCE(shadow->pins, pin && try_module_get(THIS_MODULE));
 }
 
+static void drop_frames(struct kt_shadow *shadow)
+{
+	shadow->depth = shadow->edges = 0;
+	atomic_set(&shadow->inside, 0);
+	atomic_set(&shadow->rootless, 0);
+	memset(shadow->muted, 0, sizeof(shadow->muted));
+	memset(shadow->open, 0, sizeof(shadow->open));
+	if (shadow->desk)
+		memset(shadow->desk, 0, offsetof(struct kt_desk, notes));
+}
+
 void kt_shadow_release(struct kt_shadow *shadow)
 {
-	if (shadow->depth) {
-		shadow->depth = 0;
-		memset(shadow->open, 0, sizeof(shadow->open));
-	}
+	if (shadow->depth)
+		drop_frames(shadow);
+	atomic_set(&shadow->state, KT_SHADOW_RUNNING);
 	set_pin(shadow, false);
 	WRITE_ONCE(shadow->key, 0);
 	atomic_dec(&pool->tenants[shadow->home]);
@@ -99,9 +113,20 @@ void kt_shadow_release(struct kt_shadow *shadow)
 }
 
 /* The time of the task's last record. Tasks that share one only see their clocks agree. */
-u64 *kt_shadow_clock(void)
+static u64 *clock_of(const struct kt_shadow *shadow)
 {
-	return &clocks[hash_ptr(current, ilog2(ARRAY_SIZE(clocks)))];
+	return &clocks[hash_ptr(shadow->task, ilog2(ARRAY_SIZE(clocks)))];
+}
+
+u64 kt_shadow_time(const struct kt_shadow *shadow)
+{
+	return READ_ONCE(*clock_of(shadow));
+}
+
+void kt_shadow_pass_time(const struct kt_shadow *shadow, u64 time)
+{
+	if (time > kt_shadow_time(shadow))
+		WRITE_ONCE(*clock_of(shadow), time);
 }
 
 /* What @slot held before ktrail first changed it, or 0. */
@@ -181,6 +206,8 @@ bool kt_shadow_restore_all(void)
 static void free_pool(struct pool *p)
 {
 	vfree(p->shadows);
+	vfree(p->desks);
+	free_percpu(p->scratch);
 	vfree(p->tenants);
 	vfree(p);
 }
@@ -205,6 +232,26 @@ int kt_shadow_start(void)
 	return 0;
 }
 
+/* Before a rule that makes notes goes live. */
+int kt_shadow_start_desks(void)
+{
+	unsigned int i;
+
+	lockdep_assert_held(&kt_lock);
+	if (pool->desks)
+		return 0;
+	pool->scratch = pool->scratch ?: __alloc_percpu(KT_EVENT_MAX_SIZE, sizeof(u64));
+	pool->desks = pool->scratch ? vzalloc(array_size(capacity, sizeof(*pool->desks))) : NULL;
+	if (!pool->desks)
+		return -ENOMEM;
+	for_each_possible_cpu(i)
+		per_cpu(kt_cpus, i).scratch = per_cpu_ptr(pool->scratch, i);
+	/* Pairs with the address dependencies of the shadows' owners. */
+	for (i = 0; i < capacity; i++)
+		smp_store_release(&pool->shadows[i].desk, &pool->desks[i]);
+	return 0;
+}
+
 void kt_shadow_stop(void)
 {
 	struct pool *p = pool;
@@ -216,37 +263,54 @@ void kt_shadow_stop(void)
 	free_pool(p);
 }
 
+/* The session will record no return of the calls that are in flight. */
+void kt_shadow_forget_calls(struct kt_shadow *shadow, unsigned int session)
+{
+	unsigned int depth;
+
+	/* Atomic, so as not to undo a frame that the owner pushes meanwhile. */
+	for (depth = READ_ONCE(shadow->depth); depth--;)
+		atomic_andnot(BIT(session), (atomic_t *)&shadow->frames[depth].sessions);
+	memset(shadow->open[session], 0, sizeof(shadow->open[session]));
+}
+
 /* The session records nothing any more; make its id fit for the next one. */
 void kt_shadow_forget_session(unsigned int session)
 {
-	unsigned int i, depth;
+	struct kt_shadow *shadow;
 
 	lockdep_assert_held(&kt_lock);
-	for (i = 0; i < capacity; i++) {
-		struct kt_shadow *shadow = &pool->shadows[i];
-
-		/* Atomic, so as not to undo a frame that the owner pushes meanwhile. */
-		for (depth = READ_ONCE(shadow->depth); depth--;)
-			atomic_andnot(BIT(session), (atomic_t *)&shadow->frames[depth].sessions);
-		memset(shadow->open[session], 0, sizeof(shadow->open[session]));
+	for (shadow = pool->shadows; shadow < pool->shadows + capacity; shadow++) {
+		kt_shadow_forget_calls(shadow, session);
 		WRITE_ONCE(shadow->missed[session], 0);
+		if (shadow->desk)
+			shadow->desk->holds[session] = (struct kt_hold){};
 	}
 }
 
-/* Steps through the tasks that pin the module. @tid is global, and 0 for an idle task. */
-bool kt_shadow_next_holder(unsigned int *cursor, pid_t *tid)
+/* Likewise for rules. */
+void kt_shadow_forget_rules(u32 rules)
+{
+	unsigned int context, cursor = 0;
+	struct kt_shadow *shadow;
+
+	while ((shadow = kt_shadow_next(&cursor))) {
+		atomic_andnot(rules, &shadow->inside);
+		atomic_andnot(rules, &shadow->rootless);
+		for (context = 0; context < KTRAIL_CONTEXTS; context++)
+			atomic_andnot(rules, &shadow->muted[context]);
+	}
+}
+
+/* Steps through the shadows that are in use. Their owners go on changing them. */
+struct kt_shadow *kt_shadow_next(unsigned int *cursor)
 {
 	lockdep_assert_held(&kt_lock);
 	while (pool && *cursor < capacity) {
-		const struct kt_shadow *shadow = &pool->shadows[(*cursor)++];
-		u32 key = READ_ONCE(shadow->key);
-
-		if (READ_ONCE(shadow->pins)) {
-			*tid = key & KT_KEY_IDLE ? 0 : key;
-			return true;
-		}
+		if (READ_ONCE(pool->owners[(*cursor)++]))
+			return &pool->shadows[*cursor - 1];
 	}
-	return false;
+	return NULL;
 }
 
 /* A CPU that comes back starts its idle task's stack afresh, abandoning the calls on it. */

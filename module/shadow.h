@@ -20,12 +20,27 @@
 
 #include "uapi/ktrail.h"
 
+struct kt_desk;
+
 struct kt_frame {
 	unsigned long *slot;
 	unsigned long ret;
-	u32 sessions; /* those that recorded the entry */
-	u8 context;
-	bool edge; /* the start or end of an interrupt: see kt_cpu.edges */
+	union {
+		struct {
+			u32 sessions; /* those that recorded the entry */
+			u8 context;
+			u8 notes; /* on the desk */
+			bool edge; /* the start or end of an interrupt: see kt_shadow.edges */
+			u8 zero;
+		};
+		u64 purpose; /* all of those at once */
+	};
+};
+
+enum kt_shadow_state {
+	KT_SHADOW_RUNNING,
+	KT_SHADOW_PARKED,
+	KT_SHADOW_VISITED,
 };
 
 struct kt_shadow {
@@ -33,28 +48,51 @@ struct kt_shadow {
 	u32 key; /* as in struct ktrail_task_record */
 	u32 home; /* its owner's place in the pool */
 	bool pins; /* holds a reference to the module */
-	u8 open[KTRAIL_MAX_SESSIONS][KTRAIL_CONTEXTS]; /* frames that each session recorded */
+	bool blocked; /* as it last left the CPU, at @left */
+	u8 edges; /* calls in flight that are part of an interrupt, unknown to preempt_count() */
+	atomic_t state;
+	u64 left;
+	struct task_struct *task;
+	struct kt_desk *desk; /* NULL until some rule needs notes */
+
+	/* Sets of rules. */
+	atomic_t inside; /* a call of one of their graphs' targets is in flight */
+	atomic_t rootless; /* and its entry was dropped */
+	atomic_t muted[KTRAIL_CONTEXTS]; /* a call that they exclude is in flight */
+
+	/* Frames that each session recorded. */
+	u8 open[KTRAIL_MAX_SESSIONS][KTRAIL_CONTEXTS] __aligned(4);
 	u32 missed[KTRAIL_MAX_SESSIONS]; /* events dropped since the task's last record */
 	struct kt_frame frames[KTRAIL_MAX_DEPTH];
 };
 
 #define KT_KEY_IDLE 0x80000000U
 
-/* For the current task, inside kt_cpu_enter(). */
-struct kt_shadow *kt_shadow_find(void);
+static inline bool kt_shadow_has_calls(const struct kt_shadow *shadow, unsigned int session)
+{
+	BUILD_BUG_ON(sizeof(shadow->open[session]) != sizeof(u32));
+	return *(const u32 *)shadow->open[session];
+}
+
+/* Inside kt_cpu_enter(), for the current task or one that cannot run meanwhile. */
+struct kt_shadow *kt_shadow_find(const struct task_struct *task);
 struct kt_shadow *kt_shadow_claim(void);
 void kt_shadow_disown(struct kt_shadow *shadow);
 void kt_shadow_release(struct kt_shadow *shadow);
 void kt_shadow_update_pin(struct kt_shadow *shadow);
-u64 *kt_shadow_clock(void);
+u64 kt_shadow_time(const struct kt_shadow *shadow);
+void kt_shadow_pass_time(const struct kt_shadow *shadow, u64 time);
+void kt_shadow_forget_calls(struct kt_shadow *shadow, unsigned int session);
 unsigned long kt_shadow_real_return(const struct kt_shadow *shadow, const unsigned long *slot);
 
 /* Under kt_lock. */
 int kt_shadow_start(void);
+int kt_shadow_start_desks(void);
 bool kt_shadow_restore_all(void);
 void kt_shadow_stop(void);
 void kt_shadow_forget_session(unsigned int session);
-bool kt_shadow_next_holder(unsigned int *cursor, pid_t *tid);
+void kt_shadow_forget_rules(u32 rules);
+struct kt_shadow *kt_shadow_next(unsigned int *cursor);
 
 /* While the CPU is down, with the hotplug lock held. */
 void kt_shadow_reset_idle(unsigned int cpu);

@@ -50,7 +50,8 @@ static void end_if_unused(void)
 
 static bool plain(const struct kt_rule *rule)
 {
-	return kt_whom_is_everyone(&rule->whom) && !rule->whom.cpus && !rule->limited;
+	return kt_whom_is_everyone(&rule->whom) && !rule->whom.cpus && !rule->limited &&
+	       rule->depths == U8_MAX && !kt_rule_is_detailed(rule);
 }
 
 /* Rules are few, so hooks that are added one by one with no filter share one. */
@@ -96,7 +97,8 @@ struct kt_rule *kt_standing_add(struct kt_rule *draft, u32 ring_size, struct net
 
 	lockdep_assert_held(&kt_lock);
 	if (!kt_standing) {
-		struct kt_session *session = kt_session_new(true, ring_size, ack);
+		struct kt_session *session =
+			kt_session_new(true, (struct kt_sizes){ ring_size }, ack);
 
 		if (IS_ERR(session))
 			return ERR_CAST(session);
@@ -190,7 +192,7 @@ static int add_from_parameter(struct kt_rule *draft, char *list, struct netlink_
 		err = *text ? kt_target_add(&targets, text, ack) : 0;
 	list_for_each_entry(target, &targets, list)
 		err = err ?: check_target(target);
-	err = err ?: kt_rule_add_targets(draft, &targets, ack);
+	err = err ?: kt_rule_add_targets(draft, &targets, false, ack);
 	kt_target_free_all(&targets);
 	if (err)
 		return err;

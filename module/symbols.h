@@ -11,7 +11,8 @@ struct kt_symbol {
 	u32 name; /* offset in kt_symbols.names */
 	u32 next; /* 1 + the index of the next symbol in its bucket, or 0 */
 	u32 rules; /* those that hook it */
-	u32 label; /* valid while @rules is not 0 */
+	u32 excluded; /* the rules that leave out its calls, and all beneath them */
+	u32 label; /* 0 until it is first hooked */
 };
 
 struct kt_symbols {

@@ -40,6 +40,17 @@ static inline void vm_flags_clear(struct vm_area_struct *vma, unsigned long flag
 }
 #endif
 
+/* Whether a task that has begun to leave a CPU is still there. With one CPU, we would not run. */
+static inline bool kt_task_on_cpu(const struct task_struct *task)
+{
+#ifdef CONFIG_SMP
+	/* Pairs with the scheduler's release in finish_task(): all that the task did is visible. */
+	return smp_load_acquire(&task->on_cpu);
+#else
+	return false;
+#endif
+}
+
 #ifndef arch_ftrace_regs
 #define arch_ftrace_regs(fregs) (fregs)
 #endif

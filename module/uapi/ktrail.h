@@ -80,9 +80,12 @@ enum ktrail_command {
 	 * the device is left out of every session anyway.
 	 */
 	KTRAIL_CMD_EXCLUDE,
-	/* FD -> RING_SIZE TABLE_SIZE CPUS NOW LOG_NOW COST_INSIDE COST_WHOLE. CPUS are those with a ring. */
+	/*
+	 * FD -> RING_SIZE TABLE_SIZE CPUS NOW LOG_NOW COST_INSIDE COST_WHOLE. CPUS are
+	 * those with a ring. It also has the session record the held calls that are overdue.
+	 */
 	KTRAIL_CMD_STATUS,
-	/* Dump. FD INDEX -> LABEL{INDEX NAME [MODULE]}..., every label from that id on. */
+	/* Dump. FD INDEX [COUNT] -> LABEL{INDEX NAME [MODULE]}..., the labels from that id on. */
 	KTRAIL_CMD_LABELS,
 	/*
 	 * Dump. FD INDEX -> NODES..., every node from that id on that is complete. Naming the
@@ -284,6 +287,7 @@ struct ktrail_node {
  *
  *	offset 0, one page				struct ktrail_session_page, read-only
  *	offset PAGE + cpu * (PAGE + SIZE), PAGE + SIZE	struct ktrail_ring_page, then the data
+ *	offset KTRAIL_TABLE_OFFSET + cpu * TABLE_SIZE	struct ktrail_table, read-only
  *
  * poll() reports a file's own session readable once a ring is filling. Readers that want events
  * sooner, and readers of the standing session, use a timeout.
@@ -293,6 +297,10 @@ struct ktrail_node {
 #define KTRAIL_MAX_RING_SIZE (1U << 30)
 #define KTRAIL_DEFAULT_RING_SIZE (4U << 20)
 #define KTRAIL_DEFAULT_STANDING_RING_SIZE (1U << 20)
+#define KTRAIL_TABLE_OFFSET (1ULL << 46)
+#define KTRAIL_MIN_TABLE_SIZE (256U << 10)
+#define KTRAIL_MAX_TABLE_SIZE (1U << 30)
+#define KTRAIL_DEFAULT_TABLE_SIZE (2U << 20)
 
 enum ktrail_loss {
 	/* Whole calls: neither the entry nor the return was recorded. */
@@ -304,6 +312,9 @@ enum ktrail_loss {
 	/* Parts of calls whose entries were recorded. */
 	KTRAIL_LOSS_RETURN, /* the ring was full */
 	KTRAIL_LOSS_STACK, /* the stack is marked KTRAIL_STACK_CUT */
+	KTRAIL_LOSS_SWITCH, /* an OFF_CPU record */
+	/* Whole calls, which did not fit where a tree waits to be judged, in a tree that was kept. */
+	KTRAIL_LOSS_HELD,
 	KTRAIL_LOSS_SLOTS = 16
 };
 
@@ -332,8 +343,9 @@ struct ktrail_ring_page {
  * A ring is a series of blocks, each readable by itself: it opens with a BLOCK record, has a TASK
  * record before its first call, and closes with END. Records are aligned to 4 bytes.
  *
- * A record's time is the previous record's plus its delta. It never falls within a ring, and it
- * rises strictly when a task with calls in flight moves from one ring to another.
+ * A record's time is the previous record's plus its delta. It rises strictly when a task with calls
+ * in flight moves from one ring to another. Within a ring it falls only where calls that were held
+ * back until they proved wanted follow a TIME record.
  *
  * Calls nest within a *lane*: one context of one task. Depth counts the enclosing calls of the
  * lane that this session recorded. A return is written only if its entry was, so it belongs to the
@@ -349,7 +361,7 @@ struct ktrail_record {
 #define KTRAIL_HEAD_TYPE(head)		((head) & 7)
 #define KTRAIL_HEAD_CONTEXT(head)	((head) >> 3 & 3)
 #define KTRAIL_HEAD_DEPTH(head)		((head) >> 5 & 127)
-#define KTRAIL_HEAD_LABEL(head)		((head) >> 12)	/* of an entry */
+#define KTRAIL_HEAD_LABEL(head)		((head) >> 12)	/* 0 in most returns */
 #define KTRAIL_HEAD_KIND(head)		((head) >> 5 & 127)	/* of KTRAIL_TYPE_OTHER */
 #define KTRAIL_HEAD_SIZE(head)		((head) >> 12)	/* likewise: bytes, all included */
 #define KTRAIL_HEAD(type, context, depth_or_kind, label_or_size) \
@@ -380,6 +392,9 @@ enum ktrail_kind {
 	KTRAIL_KIND_TASK,
 	KTRAIL_KIND_GAP,
 	KTRAIL_KIND_EXIT, /* the task has died, so its open calls will never return */
+	KTRAIL_KIND_VALUES,
+	KTRAIL_KIND_OFF_CPU,
+	KTRAIL_KIND_CPU,
 };
 
 /* BLOCK and TIME: sets the time outright. */
@@ -403,6 +418,82 @@ struct ktrail_gap_record {
 	struct ktrail_record record;
 	__u32 own; /* this task's */
 	__u32 others; /* on this CPU, of tasks that cannot be told */
+};
+
+/* Belongs to the entry or return that follows it in the same block, which has a label. */
+struct ktrail_values_record {
+	struct ktrail_record record;
+	__u32 tag;
+	__u8 values[]; /* struct ktrail_value, end to end */
+};
+
+#define KTRAIL_OFF_CPU_BLOCKED 1 /* it was not merely preempted */
+#define KTRAIL_OFF_CPU_STILL 2 /* the session has ended before the task could run again */
+
+/* A task with open calls has been off the CPU up to the record's time. */
+struct ktrail_off_cpu_record {
+	struct ktrail_record record;
+	__u64 since;
+	__u32 flags;
+} __attribute__((packed, aligned(4)));
+
+/* Up to the next TASK record, records were made on this CPU and held back. */
+struct ktrail_cpu_record {
+	struct ktrail_record record;
+	__u32 cpu;
+};
+
+/*
+ * A table is a series of cells, each the sum of all that had one key on one CPU. Cells are only
+ * added, and only grow. Load `used`, and a cell's count, with acquire.
+ */
+struct ktrail_table {
+	__u32 used; /* bytes, this head included */
+	__u32 reserved[15];
+};
+
+#define KTRAIL_BY_STACK 1
+#define KTRAIL_BY_PID 2
+#define KTRAIL_BY_COMM 4
+#define KTRAIL_BY_ALL 7
+
+/* Durations share a cell only if they lie in the same one of this many steps of a power of two. */
+#define KTRAIL_STEPS 32
+
+#define KTRAIL_KEY_OVERFLOW 1 /* the table was full, so all but the step is left out */
+
+/* What was not asked for is 0. */
+struct ktrail_key {
+	__u32 label;
+	__u16 step;
+	__u16 flags;
+	__u32 stack;
+	__u32 pid;
+};
+
+enum ktrail_key_kind {
+	KTRAIL_KEY_COMM,
+	KTRAIL_KEY_ENTRY_VALUES, /* a tag and values, as in struct ktrail_values_record */
+	KTRAIL_KEY_RETURN_VALUES,
+};
+
+struct ktrail_key_part {
+	__u32 kind;
+	__u32 size;
+	__u8 bytes[];
+};
+
+#define KTRAIL_KEY_PART_SIZE(size) (sizeof(struct ktrail_key_part) + (((size) + 7) & ~7U))
+
+struct ktrail_cell {
+	__u32 size; /* bytes, all included */
+	__u32 next; /* the module's own */
+	__u64 time; /* when it was made */
+	__u64 count;
+	__u64 total;
+	__u64 min;
+	__u64 max;
+	struct ktrail_key key; /* parts follow */
 };
 
 #endif

@@ -33,6 +33,45 @@ static __always_inline unsigned long *kt_arch_return_slot(struct ftrace_regs *fr
 	return (unsigned long *)arch_ftrace_regs(fregs)->regs.sp;
 }
 
+#define KT_ARCH_REGISTERS 6
+
+static inline unsigned long kt_arch_register(struct ftrace_regs *fregs, unsigned int argument)
+{
+	static const u8 offsets[KT_ARCH_REGISTERS] = {
+		offsetof(struct pt_regs, di), offsetof(struct pt_regs, si),
+		offsetof(struct pt_regs, dx), offsetof(struct pt_regs, cx),
+		offsetof(struct pt_regs, r8), offsetof(struct pt_regs, r9),
+	};
+
+	return *(unsigned long *)((void *)&arch_ftrace_regs(fregs)->regs + offsets[argument]);
+}
+
+static inline unsigned long kt_arch_stacked_arguments(struct ftrace_regs *fregs)
+{
+	return (unsigned long)(kt_arch_return_slot(fregs) + 1);
+}
+
+/* The trampoline keeps rax and rdx just below the slot. */
+static inline unsigned long kt_arch_result(const unsigned long *slot, unsigned int word)
+{
+	return READ_ONCE_NOCHECK(*(slot - 1 - word));
+}
+
+/* Calls kt_call_enter() for @site and returns, as an empty function with a hook would. */
+void kt_arch_yardstick(unsigned long site);
+
+/* Whether a kernel address is no device's. Those are mapped uncached, outside the linear map. */
+static inline bool kt_arch_is_memory(unsigned long address)
+{
+	const pte_t *entry;
+	unsigned int level;
+
+	if (address - PAGE_OFFSET < (unsigned long)high_memory - PAGE_OFFSET)
+		return true;
+	entry = lookup_address(address, &level);
+	return entry && pte_present(*entry) && !(pte_flags(*entry) & (_PAGE_PCD | _PAGE_PWT));
+}
+
 static __always_inline bool kt_arch_on_task_stack(const void *address)
 {
 	return (unsigned long)address - (unsigned long)task_stack_page(current) < THREAD_SIZE;

@@ -96,15 +96,12 @@ static __always_inline unsigned long see_through(const struct kt_shadow *shadow,
 }
 
 /* Follows the kernel's unwinder, adding the nodes that are new. */
-static noinline u32 explore(const struct kt_shadow *shadow, unsigned long *slot, bool interrupt)
+static u32 follow(const struct kt_shadow *shadow, unsigned long *slot, bool interrupt)
 {
 	struct unwind_state state;
 	unsigned int frames;
 	u32 id = 0;
 
-	/* Deep in the idle loop, the kernel may not look up modules. */
-	if (!rcu_is_watching())
-		return KTRAIL_STACK_CUT;
 	__unwind_start(&state, current, NULL, slot);
 	for (frames = 0; frames < KTRAIL_MAX_FRAMES && !unwind_done(&state); frames++) {
 		struct kt_node node = { .callee = id, .exact = !!state.regs };
@@ -128,6 +125,31 @@ static noinline u32 explore(const struct kt_shadow *shadow, unsigned long *slot,
 			return id;
 	}
 	return id | KTRAIL_STACK_CUT;
+}
+
+/*
+ * The kernel's unwinder sees through other tracers' trampolines only where it finds them on the
+ * stack. So for the moment, those that ours has replaced go back.
+ */
+static noinline u32 explore(const struct kt_shadow *shadow, unsigned long *slot, bool interrupt)
+{
+	DECLARE_BITMAP(lifted, KTRAIL_MAX_DEPTH) = {};
+	unsigned int i;
+	u32 id;
+
+	/* Deep in the idle loop, the kernel may not look up modules. */
+	if (!rcu_is_watching())
+		return KTRAIL_STACK_CUT;
+	for (i = shadow->depth; i--;) {
+		if (READ_ONCE_NOCHECK(*shadow->frames[i].slot) != KT_TRAMPOLINE)
+			continue;
+		*shadow->frames[i].slot = shadow->frames[i].ret;
+		__set_bit(i, lifted);
+	}
+	id = follow(shadow, slot, interrupt);
+	for_each_set_bit(i, lifted, KTRAIL_MAX_DEPTH)
+		*shadow->frames[i].slot = KT_TRAMPOLINE;
+	return id;
 }
 
 /* Returns 0 at the first frame that the remembered rules do not cover. */

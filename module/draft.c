@@ -1,0 +1,101 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Drafts: rules as their requests describe them, before they start. */
+#include <linux/slab.h>
+#include <net/netlink.h>
+
+#include "engine.h"
+#include "rule.h"
+#include "target.h"
+
+static u64 get_limit(const struct nlattr *attr)
+{
+	return attr ? min_t(u64, nla_get_u64(attr), S64_MAX) : S64_MAX;
+}
+
+static u32 get_u32(const struct nlattr *attr, u32 otherwise)
+{
+	return attr ? nla_get_u32(attr) : otherwise;
+}
+
+static int parse_options(struct kt_rule *rule, struct nlattr **attrs, struct netlink_ext_ack *ack)
+{
+	static const u8 stack_depths[] = {
+		[KTRAIL_STACKS_OUTERMOST] = 1,
+		[KTRAIL_STACKS_NONE] = 0,
+		[KTRAIL_STACKS_ALL] = KTRAIL_MAX_DEPTH,
+	};
+
+	rule->stack_depths = stack_depths[get_u32(attrs[KTRAIL_A_STACKS], KTRAIL_STACKS_OUTERMOST)];
+	rule->depths = min_t(u32, get_u32(attrs[KTRAIL_A_DEPTH], U8_MAX), U8_MAX);
+	rule->graph = attrs[KTRAIL_A_GRAPH];
+	rule->no_interrupts = attrs[KTRAIL_A_NO_INTERRUPTS];
+	rule->errors = attrs[KTRAIL_A_ERRORS];
+	rule->tally = attrs[KTRAIL_A_TALLY];
+	rule->by = get_u32(attrs[KTRAIL_A_TALLY], 0);
+	rule->threshold = attrs[KTRAIL_A_SLOWER_THAN] ? get_limit(attrs[KTRAIL_A_SLOWER_THAN]) : 0;
+	rule->limited = attrs[KTRAIL_A_COUNT] || attrs[KTRAIL_A_DURATION];
+	atomic64_set(&rule->budget, get_limit(attrs[KTRAIL_A_COUNT]));
+	rule->duration = get_limit(attrs[KTRAIL_A_DURATION]);
+	if (rule->tally && (rule->graph || attrs[KTRAIL_A_DEPTH]))
+		return kt_fail(ack, -EINVAL, "a tally is of its targets, with no graph or depth");
+	return 0;
+}
+
+static int copy_words(struct kt_rule *rule, const struct nlattr *note, const struct nlattr *recipe)
+{
+	rule->note = kstrdup(note ? nla_data(note) : "", GFP_KERNEL);
+	rule->recipe_size = recipe ? nla_len(recipe) : 0;
+	rule->recipe = kmemdup(recipe ? nla_data(recipe) : "", rule->recipe_size, GFP_KERNEL);
+	return rule->note && rule->recipe ? 0 : -ENOMEM;
+}
+
+struct kt_rule *kt_rule_new(struct nlattr **attrs, struct netlink_ext_ack *ack)
+{
+	struct kt_rule *rule = kzalloc(sizeof(*rule), GFP_KERNEL);
+	int err;
+
+	if (!rule)
+		return ERR_PTR(-ENOMEM);
+	INIT_LIST_HEAD(&rule->targets);
+	INIT_LIST_HEAD(&rule->exclusions);
+	INIT_LIST_HEAD(&rule->programs.bindings);
+	err = parse_options(rule, attrs, ack);
+	err = err ?: copy_words(rule, attrs[KTRAIL_A_NOTE], attrs[KTRAIL_A_RECIPE]);
+	err = err ?: kt_whom_parse(&rule->whom, attrs, ack);
+	if (err) {
+		kt_rule_free(rule);
+		return ERR_PTR(err);
+	}
+	return rule;
+}
+
+/* Takes all of @targets, or none. */
+int kt_rule_add_targets(struct kt_rule *rule, struct list_head *targets, bool excluded,
+			struct netlink_ext_ack *ack)
+{
+	unsigned int *total = excluded ? &rule->exclusion_count : &rule->target_count;
+	unsigned int count = *total;
+	const struct list_head *node;
+
+	list_for_each(node, targets)
+		count++;
+	if (count > KTRAIL_MAX_TARGETS)
+		return kt_fail(ack, -E2BIG,
+			       "more than " __stringify(KTRAIL_MAX_TARGETS) " targets; use globs");
+	list_splice_tail_init(targets, excluded ? &rule->exclusions : &rule->targets);
+	*total = count;
+	return 0;
+}
+
+void kt_rule_free(struct kt_rule *rule)
+{
+	if (!rule)
+		return;
+	kt_target_free_all(&rule->targets);
+	kt_target_free_all(&rule->exclusions);
+	kt_programs_free(&rule->programs);
+	kt_whom_free(&rule->whom);
+	kfree(rule->note);
+	kfree(rule->recipe);
+	kfree(rule);
+}

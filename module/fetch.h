@@ -1,0 +1,48 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Runs programs, inside kt_cpu_enter(). */
+#ifndef KT_FETCH_H
+#define KT_FETCH_H
+
+#include <linux/ftrace.h>
+
+#include "program.h"
+
+/* What a program keeps from the entry to the return, in a note. */
+struct kt_memo {
+	u32 faulty_words;
+	u32 faulty_values;
+	u64 words[];
+};
+
+struct kt_fetch {
+	const struct kt_program *program;
+	struct ftrace_regs *fregs; /* at the entry */
+	const unsigned long *slot; /* at the return */
+	struct kt_memo *memo; /* NULL if the program has nothing to do at the return */
+	bool user; /* the current task's memory is the caller's */
+};
+
+static inline u32 kt_memo_size(const struct kt_program *program)
+{
+	return program && program->at_return ?
+		       sizeof(struct kt_memo) + program->saved * sizeof(u64) :
+		       0;
+}
+
+bool kt_fetch_run_condition(const struct kt_fetch *fetch, enum ktrail_part part);
+
+static inline bool kt_fetch_test(const struct kt_fetch *fetch, enum ktrail_part part)
+{
+	return !kt_program_has(fetch->program, part) || kt_fetch_run_condition(fetch, part);
+}
+
+/* Writes the program's tag and a part's values to @out. Returns the size: 0 if there are none. */
+u32 kt_fetch_values(const struct kt_fetch *fetch, enum ktrail_part part, u32 *out);
+
+/* The error that the call returned, negated, or 0. */
+u16 kt_fetch_error(const struct kt_fetch *fetch);
+
+/* Reads the kernel's memory or, if @user, the current task's. Never faults or sleeps. */
+bool kt_peek(void *to, unsigned long from, size_t size, bool user);
+
+#endif

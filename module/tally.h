@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Tallies: durations summed in the session's table, with no record of any call. */
+#ifndef KT_TALLY_H
+#define KT_TALLY_H
+
+#include "detail.h"
+#include "fetch.h"
+#include "note.h"
+#include "ring.h"
+#include "stack.h"
+
+void kt_tally_enter(struct kt_entry *entry, struct kt_rule *rule, struct kt_fetch *fetch);
+void kt_tally_leave(struct kt_cpu *cpu, struct kt_rule *rule, struct kt_note *note,
+		    enum ktrail_context context, const unsigned long *slot);
+
+static __always_inline u64 kt_tally_duration(const struct kt_note *note)
+{
+	return max_t(s64, sched_clock() - note->start, 0);
+}
+
+#endif
