@@ -83,6 +83,7 @@ static int take_hook(const struct reply *hook, void *context)
 
 	add_word(&capture->targets, reply_string(hook, KTRAIL_A_TARGET));
 	capture->run.functions += reply_u32(hook, KTRAIL_A_FUNCTIONS);
+	interpreter_learn(capture->plan->rule.interpreter, hook);
 	capture->hooks_have_options |= *reply_string(hook, KTRAIL_A_NOTE) != '\0';
 	return 0;
 }
@@ -108,6 +109,7 @@ static int attach(struct capture *capture)
 		return control->error == ENOENT ?
 			       report_no_hooks() :
 			       control_report(control, "read the standing hooks");
+	capture->plan->rule.interpreter = interpreter_new(control, capture->plan->cmd);
 	return rule_each_standing(control, take_hook, capture);
 }
 
@@ -126,6 +128,10 @@ static void describe_filters(struct capture *capture)
 	}
 	if (!text->length)
 		buffer_puts(text, "everyone");
+	if (rule_is_detailed(&plan->rule)) {
+		buffer_putc(text, ';');
+		rule_describe_choice(&plan->rule, text);
+	}
 }
 
 static void describe_run(struct capture *capture)
@@ -135,6 +141,9 @@ static void describe_run(struct capture *capture)
 
 	clock_gettime(CLOCK_REALTIME, &wall);
 	run->wall_offset = wall.tv_sec * NS_PER_S + wall.tv_nsec - capture->reader->clock;
+	run->log_offset = capture->reader->log_offset;
+	run->cost_inside = capture->reader->cost_inside;
+	run->cost_whole = capture->reader->cost_whole;
 	uname(&capture->system);
 	describe_filters(capture);
 	run->kernel = capture->system.release;
@@ -156,7 +165,9 @@ static int open_reader(struct capture *capture)
 		return -1;
 	capture->reader = reader;
 	describe_run(capture);
-	reader->gate.limit = rule->count;
+	reader->names.interpreter = rule->interpreter;
+	reader->gate.limit = rule->tally ? 0 : rule->count;
+	reader->gate.graph = rule->graph;
 	if (reader->standing) {
 		reader->gate.whom = &rule->whom;
 		reader->gate.no_stacks = rule->no_stack;
@@ -190,6 +201,9 @@ static void report_empty(const struct capture *capture)
 	if (reads_standing(plan))
 		msg_status("no calls: the standing hooks have caught none%s",
 			   whom_filters(whom) ? " that match" : "");
+	else if (plan->rule.slower_than || plan->rule.recipe.errors || plan->rule.recipe.condition)
+		msg_status("no calls: the hooks were in, but no call qualified (%s)",
+			   capture->run.filters);
 	else if (capture->run.functions)
 		msg_status("no calls: the hooks were in, but nothing hit them (%s)",
 			   capture->run.filters);
@@ -284,5 +298,20 @@ int capture_run(struct capture_plan *plan, struct sink *sink, struct capture_res
 	buffer_free(&capture.targets);
 	buffer_free(&capture.filters);
 	catalog_free(capture.catalog);
+	return status;
+}
+
+int capture_to_output(struct capture_plan *plan, struct sink *sink, struct output *output)
+{
+	struct capture_result result;
+	int status;
+
+	plan->output = output->fd;
+	status = capture_run(plan, sink, &result);
+	sink->destroy(sink);
+	if (!result.began)
+		output_abandon(output);
+	else if (output_close(output) < 0)
+		status = -1;
 	return status;
 }

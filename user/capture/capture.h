@@ -3,6 +3,7 @@
 #ifndef CAPTURE_CAPTURE_H
 #define CAPTURE_CAPTURE_H
 
+#include "base/output.h"
 #include "capture/rule.h"
 #include "model/event.h"
 
@@ -10,6 +11,7 @@ struct capture_plan {
 	struct rule rule; /* without targets, the standing hooks are read */
 	char **cmd; /* or NULL */
 	bool no_follow;
+	uint64_t interval; /* ns between the reports of a tally, or 0 */
 
 	const char *command_line;
 	const char *verb; /* for the status line: "tracing" */
@@ -26,5 +28,8 @@ struct capture_result {
 
 /* Returns ktrail's exit status, or -1 after reporting its own failure. */
 int capture_run(struct capture_plan *plan, struct sink *sink, struct capture_result *result);
+
+/* The same for a view that prints to @output. Destroys the sink and closes the output. */
+int capture_to_output(struct capture_plan *plan, struct sink *sink, struct output *output);
 
 #endif

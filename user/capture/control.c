@@ -20,12 +20,14 @@
 #define FAMILY_PAUSE_US 20000
 
 static struct nla_policy policy[KTRAIL_A_MAX + 1] = {
-	[KTRAIL_A_ABI] = { .type = NLA_U32 },	    [KTRAIL_A_VERSION] = { .type = NLA_STRING },
-	[KTRAIL_A_TARGET] = { .type = NLA_STRING }, [KTRAIL_A_NOTE] = { .type = NLA_STRING },
-	[KTRAIL_A_RING_SIZE] = { .type = NLA_U32 }, [KTRAIL_A_FUNCTIONS] = { .type = NLA_U32 },
-	[KTRAIL_A_NOW] = { .type = NLA_U64 },	    [KTRAIL_A_INDEX] = { .type = NLA_U32 },
-	[KTRAIL_A_NAME] = { .type = NLA_STRING },   [KTRAIL_A_MODULE] = { .type = NLA_STRING },
-	[KTRAIL_A_PID] = { .type = NLA_U32 },
+	[KTRAIL_A_ABI] = { .type = NLA_U32 },	     [KTRAIL_A_VERSION] = { .type = NLA_STRING },
+	[KTRAIL_A_TARGET] = { .type = NLA_STRING },  [KTRAIL_A_NOTE] = { .type = NLA_STRING },
+	[KTRAIL_A_RING_SIZE] = { .type = NLA_U32 },  [KTRAIL_A_FUNCTIONS] = { .type = NLA_U32 },
+	[KTRAIL_A_NOW] = { .type = NLA_U64 },	     [KTRAIL_A_INDEX] = { .type = NLA_U32 },
+	[KTRAIL_A_NAME] = { .type = NLA_STRING },    [KTRAIL_A_MODULE] = { .type = NLA_STRING },
+	[KTRAIL_A_PID] = { .type = NLA_U32 },	     [KTRAIL_A_TABLE_SIZE] = { .type = NLA_U32 },
+	[KTRAIL_A_LOG_NOW] = { .type = NLA_U64 },    [KTRAIL_A_COST_INSIDE] = { .type = NLA_U32 },
+	[KTRAIL_A_COST_WHOLE] = { .type = NLA_U32 },
 };
 
 struct exchange {

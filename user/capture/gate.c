@@ -59,24 +59,34 @@ static bool wants_entry(const struct gate *gate, const struct gate_task *task,
 	return task->wanted && whom_matches_cpu(gate->whom, event->cpu);
 }
 
+static bool has_open(const struct gate_thread *thread)
+{
+	for (int context = 0; context < CONTEXTS; context++)
+		if (thread->open[context])
+			return true;
+	return false;
+}
+
 static bool pass_call(struct gate *gate, const struct gate_task *task, struct event *event)
 {
-	unsigned __int128 *lane = &gate->threads.items[task->thread - 1].open[event->context];
+	struct gate_thread *thread = &gate->threads.items[task->thread - 1];
+	unsigned __int128 *lane = &thread->open[event->context];
 	unsigned __int128 bit = (unsigned __int128)1 << event->depth;
 	unsigned __int128 outer = *lane & (bit - 1);
-	bool was_open = *lane & bit;
+	bool was_open = *lane & bit, outermost;
 
 	set_open(gate, lane, outer);
 	if (event->kind == EVENT_RETURN)
 		return was_open;
-	if (!wants_entry(gate, task, event) || (!outer && gate_full(gate)))
+	outermost = gate->graph ? !has_open(thread) : !outer;
+	if (!wants_entry(gate, task, event) || (outermost && gate_full(gate)))
 		return false;
 	if (event->time < gate->horizon) {
 		gate->too_old++;
 		return false;
 	}
 	set_open(gate, lane, outer | bit);
-	gate->outermost += !outer;
+	gate->outermost += outermost;
 	gate->calls++;
 	if (gate->no_stacks)
 		event->stack = 0;
@@ -86,13 +96,10 @@ static bool pass_call(struct gate *gate, const struct gate_task *task, struct ev
 static bool pass_mark(struct gate *gate, const struct gate_task *task, const struct event *event)
 {
 	struct gate_thread *thread = &gate->threads.items[task->thread - 1];
-	bool was_open = false;
+	bool was_open = has_open(thread);
 
-	for (int context = 0; context < CONTEXTS; context++) {
-		was_open |= !!thread->open[context];
-		if (event->kind == EVENT_EXIT)
-			set_open(gate, &thread->open[context], 0);
-	}
+	for (int context = 0; event->kind == EVENT_EXIT && context < CONTEXTS; context++)
+		set_open(gate, &thread->open[context], 0);
 	return was_open || (event->kind == EVENT_GAP && task->wanted && !gate_full(gate) &&
 			    event->time >= gate->horizon);
 }

@@ -27,6 +27,7 @@ struct gate {
 	uint32_t own_pid;
 	const char *own_comm;
 	bool no_stacks;
+	bool graph; /* an interrupt's calls are part of the call that it interrupted */
 
 	uint64_t calls; /* entries passed */
 	uint64_t outermost;

@@ -7,6 +7,7 @@
 
 #include "base/alloc.h"
 #include "base/message.h"
+#include "capture/values.h"
 
 /* Far more than the module has room for; keeps a wild id from sizing a table. */
 #define MAX_NODES (1U << 26)
@@ -17,6 +18,12 @@
 
 void names_release(struct names *names)
 {
+	names_end_batch(names);
+	for (size_t i = 0; i < names->labels.count; i++)
+		free(names->labels.items[i]);
+	array_free(&names->labels);
+	array_free(&names->scratch);
+	buffer_free(&names->values);
 	array_free(&names->funcs);
 	array_free(&names->stacks);
 	array_free(&names->nodes);
@@ -43,6 +50,11 @@ static bool has_label(const struct names *names, uint32_t label)
 	return label < names->funcs.count && names->funcs.items[label];
 }
 
+static bool is_waiting(const struct names *names, uint32_t label)
+{
+	return label < names->labels.count && names->labels.items[label];
+}
+
 static bool has_node(const struct names *names, uint32_t id)
 {
 	return id < names->nodes.count && names->nodes.items[id].id;
@@ -50,16 +62,11 @@ static bool has_node(const struct names *names, uint32_t id)
 
 int names_add_label(struct names *names, uint32_t label, const char *name, const char *module)
 {
-	struct func func = { .module = module };
-	char *hot;
-
 	if (label >= KTRAIL_MAX_LABELS)
 		return msg_error("the module sent function id %u, which is out of range", label);
-	func.name = hot = xstrndup(name, hot_length(name));
-	*array_slot(&names->funcs, label) = catalog_add_func(names->catalog, &func);
-	free(hot);
-	while (has_label(names, names->known_labels + 1))
-		names->known_labels++;
+	if (!has_label(names, label) && !is_waiting(names, label))
+		*array_slot(&names->labels, label) =
+			xasprintf("%.*s%c%s", (int)hot_length(name), name, '\0', module);
 	return 0;
 }
 
@@ -76,15 +83,24 @@ int names_add_node(struct names *names, const struct ktrail_node *node)
 
 uint32_t names_func(struct names *names, uint32_t label)
 {
-	if (!has_label(names, label)) {
-		if (label ? names->fetch_labels(names, names->known_labels + 1) :
-			    names_add_label(names, 0, "[unknown]", ""))
-			return 0;
-	}
+	char *name;
+
 	if (has_label(names, label))
 		return names->funcs.items[label];
-	msg_error("an event names function %u, which the module does not know", label);
-	return 0;
+	if (!is_waiting(names, label) &&
+	    (label ? names->fetch_labels(names, label - (label - 1) % NAMES_WINDOW) :
+		     names_add_label(names, 0, "[unknown]", "")))
+		return 0;
+	if (!is_waiting(names, label)) {
+		msg_error("an event names function %u, which the module does not know", label);
+		return 0;
+	}
+	name = names->labels.items[label];
+	*array_slot(&names->funcs, label) =
+		catalog_add_func(names->catalog, &(struct func){ name, name + strlen(name) + 1 });
+	names->labels.items[label] = NULL;
+	free(name);
+	return names->funcs.items[label];
 }
 
 static int need_node(struct names *names, uint32_t id)
@@ -151,4 +167,41 @@ uint32_t names_task(struct names *names, const struct ktrail_task_record *record
 	recent->record = *record;
 	recent->id = catalog_add_task(names->catalog, &task);
 	return recent->id;
+}
+
+void names_interpret(struct names *names, uint32_t func, bool at_return, const void *data,
+		     size_t size)
+{
+	struct raw_values raw = { .at_return = at_return };
+
+	if (!names->interpreter || !func || size < sizeof(raw.tag))
+		return;
+	memcpy(&raw.tag, data, sizeof(raw.tag));
+	raw.func = catalog_func(names->catalog, func);
+	raw.data = (const char *)data + sizeof(raw.tag);
+	raw.size = size - sizeof(raw.tag);
+	interpreter_read(names->interpreter, &raw, &names->values);
+}
+
+const struct values *names_take_values(struct names *names)
+{
+	struct values *values = names_scratch(names, sizeof(*values) + names->values.length);
+
+	*values = (struct values){ (const uint8_t *)(values + 1), names->values.length };
+	if (values->size)
+		memcpy(values + 1, names->values.data, values->size);
+	names->values.length = 0;
+	return values;
+}
+
+void *names_scratch(struct names *names, size_t size)
+{
+	array_push(&names->scratch, xmalloc(size));
+	return *array_last(&names->scratch);
+}
+
+void names_end_batch(struct names *names)
+{
+	while (names->scratch.count)
+		free(names->scratch.items[--names->scratch.count]);
 }

@@ -37,6 +37,9 @@ static bool count_reached(struct pump *pump, uint64_t now)
 {
 	const struct gate *gate = &pump->reader->gate;
 
+	if (pump->plan->rule.tally)
+		return pump->plan->rule.count &&
+		       reader_calls(pump->reader) >= pump->plan->rule.count;
 	if (!gate_full(gate))
 		return false;
 	if (!pump->full_since)
@@ -82,6 +85,7 @@ static void await(struct pump *pump, uint64_t timeout)
 static void tick(struct pump *pump, uint64_t now)
 {
 	pump->next_tick = now + TICK_NS;
+	pump->ticked = true;
 	await(pump, 0);
 	if (pump->plan->cmd)
 		check_command(pump);
@@ -176,12 +180,37 @@ static void begin_pass(struct pump *pump, bool sync)
 		stop_for(pump, STOP_FAILED);
 }
 
+static void read_tallies(struct pump *pump)
+{
+	begin_pass(pump, true);
+	tables_begin_round(&pump->reader->tables);
+	read_pass(pump);
+}
+
+static void follow_tallies(struct pump *pump, uint64_t now)
+{
+	const uint64_t interval = pump->plan->interval;
+	const bool due = interval && now >= pump->next_report;
+	struct event end = { .kind = EVENT_INTERVAL };
+
+	if (due || pump->plan->rule.count)
+		read_tallies(pump);
+	if (!due || !can_deliver(pump))
+		return;
+	pump->next_report += interval * (1 + (now - pump->next_report) / interval);
+	end.time = pump->run->now;
+	reader_losses(pump->reader, pump->run->lost);
+	note_sink(pump, pump->sink->events(pump->sink, &end, 1));
+}
+
 static uint64_t time_to_sleep(const struct pump *pump, uint64_t now, bool busy)
 {
 	uint64_t timeout = pump->next_tick - now, duration = pump->plan->rule.duration;
 
 	if (duration)
 		timeout = MIN(timeout, duration - (now - pump->started));
+	if (pump->plan->interval)
+		timeout = MIN(timeout, pump->next_report - MIN(pump->next_report, now));
 	return busy && pump->reader->standing ? MIN(timeout, BUSY_STANDING_NS) : timeout;
 }
 
@@ -192,21 +221,27 @@ static void follow(struct pump *pump)
 		uint64_t now = monotonic_ns();
 
 		check_limits(pump, now);
+		if (!pump->stop && pump->plan->rule.tally)
+			follow_tallies(pump, now);
 		if (!pump->stop && now >= pump->next_tick)
 			tick(pump, now);
 		if (pump->stop)
 			break;
 		await(pump, time_to_sleep(pump, now, busy));
+		/* A sync also brings out the calls that are overdue. */
 		if (!pump->stop)
-			begin_pass(pump, monotonic_ns() >= pump->next_tick);
+			begin_pass(pump, pump->ticked);
+		pump->ticked = false;
 	}
 	unhook(pump);
 	begin_pass(pump, true);
+	tables_begin_round(&pump->reader->tables);
 }
 
 void pump_run(struct pump *pump)
 {
 	pump->next_tick = monotonic_ns() + TICK_NS;
+	pump->next_report = pump->started + pump->plan->interval;
 	if (!pump->plan->no_follow)
 		follow(pump);
 	read_pass(pump);

@@ -7,6 +7,7 @@
 
 #include "base/alloc.h"
 #include "base/message.h"
+#include "capture/tally.h"
 
 static int take_label(const struct reply *label, void *names)
 {
@@ -42,6 +43,7 @@ static int fetch_labels(struct names *names, uint32_t first)
 	struct nl_msg *request = control_request(names->source, KTRAIL_CMD_LABELS);
 
 	request_add_u32(request, KTRAIL_A_INDEX, first);
+	request_add_u64(request, KTRAIL_A_COUNT, NAMES_WINDOW);
 	return control_call(names->source, "read function names", request, take_labels, names);
 }
 
@@ -68,7 +70,7 @@ static int map_ring(struct reader *reader, uint32_t cpu)
 	ring->names = &reader->names;
 	merge_add(&reader->merge, ring);
 	*array_slot(&reader->mapped, cpu) = true;
-	return 0;
+	return reader->tables.size ? tables_map(&reader->tables, reader->control->device, cpu) : 0;
 }
 
 static int take_status(const struct reply *reply, void *context)
@@ -82,6 +84,10 @@ static int take_status(const struct reply *reply, void *context)
 		return msg_error("the module reports an impossible ring size, %u", size);
 	reader->ring_size = size;
 	reader->clock = reply_u64(reply, KTRAIL_A_NOW);
+	reader->log_offset = reply_u64(reply, KTRAIL_A_LOG_NOW) - reader->clock;
+	reader->cost_inside = reply_u32(reply, KTRAIL_A_COST_INSIDE);
+	reader->cost_whole = reply_u32(reply, KTRAIL_A_COST_WHOLE);
+	reader->tables.size = reply_u32(reply, KTRAIL_A_TABLE_SIZE);
 	for (uint32_t cpu = 0; cpu < limit; cpu++) {
 		const uint32_t *words = nla_data(cpus);
 
@@ -140,6 +146,7 @@ void reader_free(struct reader *reader)
 		free(ring);
 	}
 	munmap((void *)reader->page, getpagesize());
+	tables_release(&reader->tables);
 	merge_release(&reader->merge);
 	names_release(&reader->names);
 	gate_release(&reader->gate);
@@ -167,10 +174,24 @@ static bool is_gated(const struct reader *reader)
 	return reader->standing || reader->gate.limit;
 }
 
+static int next_tallies(struct reader *reader)
+{
+	struct gain gain;
+
+	for (reader->count = 0; reader->count < MERGE_BATCH && tables_next(&reader->tables, &gain);
+	     reader->count++) {
+		if (tally_event(&reader->names, &gain, &reader->events[reader->count]))
+			return -1;
+		reader->events[reader->count].time = reader->clock;
+	}
+	return !!reader->count;
+}
+
 int reader_next(struct reader *reader)
 {
 	ssize_t count;
 
+	names_end_batch(&reader->names);
 	if (reader->merge.horizon > reader->gate.horizon) {
 		gate_forget_before(&reader->gate, reader->merge.horizon);
 		reader->events[0] =
@@ -180,7 +201,7 @@ int reader_next(struct reader *reader)
 	}
 	count = merge_read(&reader->merge, reader->events);
 	if (count <= 0)
-		return count;
+		return count ?: next_tallies(reader);
 	reader->count = is_gated(reader) ? gate_filter(&reader->gate, reader->events, count) :
 					   (size_t)count;
 	return 1;
@@ -190,6 +211,8 @@ uint64_t reader_calls(const struct reader *reader)
 {
 	uint64_t calls = 0;
 
+	if (reader->tables.size)
+		return reader->tables.count;
 	if (is_gated(reader))
 		return reader->gate.calls;
 	for (size_t i = 0; i < reader->merge.rings.count; i++)
@@ -203,7 +226,8 @@ static void add_losses(uint64_t lost[LOSSES], const __u64 *counters)
 		[KTRAIL_LOSS_RING] = LOSS_RING,	    [KTRAIL_LOSS_POOL] = LOSS_POOL,
 		[KTRAIL_LOSS_DEPTH] = LOSS_DEPTH,   [KTRAIL_LOSS_RECURSION] = LOSS_RECURSION,
 		[KTRAIL_LOSS_PAUSED] = LOSS_PAUSED, [KTRAIL_LOSS_RETURN] = LOSS_RETURN,
-		[KTRAIL_LOSS_STACK] = LOSS_STACK,
+		[KTRAIL_LOSS_STACK] = LOSS_STACK,   [KTRAIL_LOSS_SWITCH] = LOSS_SWITCH,
+		[KTRAIL_LOSS_HELD] = LOSS_HELD,
 	};
 
 	for (size_t slot = 0; slot < ARRAY_SIZE(causes); slot++)

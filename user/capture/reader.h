@@ -6,6 +6,7 @@
 #include "capture/control.h"
 #include "capture/gate.h"
 #include "capture/merge.h"
+#include "capture/tables.h"
 
 struct reader {
 	struct control *control;
@@ -14,11 +15,15 @@ struct reader {
 
 	struct names names;
 	struct merge merge;
+	struct tables tables;
 	const struct ktrail_session_page *page;
 	uint32_t rings_seen;
 	uint32_t ring_size;
 	u32_array mapped; /* the CPUs */
 	uint64_t clock; /* the records' clock at the last reader_sync() */
+	int64_t log_offset; /* these three are as in struct run */
+	uint32_t cost_inside;
+	uint32_t cost_whole;
 
 	/* The batch that reader_next() gave. */
 	struct event events[MERGE_BATCH];
@@ -37,7 +42,10 @@ int reader_sync(struct reader *reader);
 /* Begins a pass over what has been written so far. */
 int reader_begin_pass(struct reader *reader);
 
-/* Returns 1 with the pass's next batch, which may be empty, or 0 once the pass is over. */
+/*
+ * Returns 1 with the pass's next batch, which may be empty, or 0 once the pass is over. After
+ * tables_begin_round(), the pass includes the tallies.
+ */
 int reader_next(struct reader *reader);
 
 /* So far. */

@@ -59,7 +59,7 @@ static inline struct event *decode_calls(struct ring *ring, struct event *restri
 	const struct names *names = ring->names;
 	const uint8_t *start = record_at(ring, ring->position), *at = start;
 	const uint8_t *last = start + length - sizeof(struct ktrail_record);
-	const uint32_t task = ring->task, cpu = ring->cpu;
+	const uint32_t task = ring->task, cpu = ring->made_on;
 	uint64_t time = ring->time, calls = ring->calls;
 
 	for (; at <= last; out++) {
@@ -138,7 +138,7 @@ static void add_mark(const struct ring *ring, struct event **out, enum event_kin
 	*(*out)++ = (struct event){
 		.time = ring->time,
 		.task = task,
-		.cpu = ring->cpu,
+		.cpu = ring->made_on,
 		.count = count,
 		.kind = kind,
 	};
@@ -153,6 +153,44 @@ static void add_gaps(const struct ring *ring, struct event **out,
 		add_mark(ring, out, EVENT_GAP, ring->task, gap->own);
 }
 
+static void add_time_off(const struct ring *ring, struct event **out,
+			 const struct ktrail_off_cpu_record *record)
+{
+	add_mark(ring, out,
+		 record->flags & KTRAIL_OFF_CPU_BLOCKED ? EVENT_BLOCKED : EVENT_PREEMPTED,
+		 ring->task, 0);
+	(*out)[-1].time = MIN(record->since, ring->time);
+	if (!(record->flags & KTRAIL_OFF_CPU_STILL))
+		add_mark(ring, out, EVENT_RESUMED, ring->task, 0);
+}
+
+/* Decodes the call that the values belong to, which is at the position. */
+static enum step decode_with_values(struct ring *ring, const struct ktrail_record *values,
+				    uint64_t length, struct event **out)
+{
+	const struct stack_record *call = record_at(ring, ring->position);
+	uint32_t head = length < sizeof(call->record) ? 0 : call->record.head, func;
+	struct event *event = *out;
+
+	if (KTRAIL_HEAD_TYPE(head) == KTRAIL_TYPE_OTHER)
+		return damaged(ring, "values have no call");
+	if (learn_call(ring, call, length) != STEP_ON ||
+	    !(func = names_func(ring->names, KTRAIL_HEAD_LABEL(head))))
+		return STEP_FAILED;
+	*out = decode_calls(ring, event,
+			    KTRAIL_HEAD_TYPE(head) == KTRAIL_TYPE_ENTRY_STACK ?
+				    sizeof(*call) :
+				    sizeof(call->record),
+			    RING_EMPTY);
+	if (*out == event)
+		return damaged(ring, "a time is impossible");
+	names_interpret(ring->names, func, event->kind == EVENT_RETURN, values + 1,
+			KTRAIL_HEAD_SIZE(values->head) - sizeof(*values));
+	if (ring->names->values.length)
+		event->values = names_take_values(ring->names);
+	return STEP_ON;
+}
+
 static size_t least_size(enum ktrail_kind kind)
 {
 	switch (kind) {
@@ -163,9 +201,19 @@ static size_t least_size(enum ktrail_kind kind)
 		return sizeof(struct ktrail_task_record);
 	case KTRAIL_KIND_GAP:
 		return sizeof(struct ktrail_gap_record);
+	case KTRAIL_KIND_OFF_CPU:
+		return sizeof(struct ktrail_off_cpu_record);
+	case KTRAIL_KIND_CPU:
+		return sizeof(struct ktrail_cpu_record);
 	default:
 		return sizeof(struct ktrail_record);
 	}
+}
+
+static void set_task(struct ring *ring, const struct ktrail_task_record *record)
+{
+	ring->task = names_task(ring->names, record);
+	ring->made_on = ring->cpu;
 }
 
 static enum step decode_other(struct ring *ring, const struct ktrail_record *record,
@@ -180,19 +228,31 @@ static enum step decode_other(struct ring *ring, const struct ktrail_record *rec
 	if (kind == KTRAIL_KIND_BLOCK || kind == KTRAIL_KIND_TIME)
 		set_time(ring, (const void *)record);
 	else if (kind == KTRAIL_KIND_TASK)
-		ring->task = names_task(ring->names, (const void *)record);
+		set_task(ring, (const void *)record);
+	else if (kind == KTRAIL_KIND_CPU)
+		ring->made_on = ((const struct ktrail_cpu_record *)record)->cpu;
+	else if (kind == KTRAIL_KIND_OFF_CPU && ring->task)
+		add_time_off(ring, out, (const void *)record);
 	else if (kind == KTRAIL_KIND_GAP)
 		add_gaps(ring, out, (const void *)record);
 	else if (kind == KTRAIL_KIND_EXIT && ring->task)
 		add_mark(ring, out, EVENT_EXIT, ring->task, 0);
 	ring->position += size;
-	return STEP_ON;
+	return kind == KTRAIL_KIND_VALUES ? decode_with_values(ring, record, length - size, out) :
+					    STEP_ON;
 }
 
 static bool is_kind(const struct ktrail_record *record, enum ktrail_kind kind)
 {
 	return KTRAIL_HEAD_TYPE(record->head) == KTRAIL_TYPE_OTHER &&
 	       KTRAIL_HEAD_KIND(record->head) == kind;
+}
+
+static bool makes_events(const struct ktrail_record *record)
+{
+	return KTRAIL_HEAD_TYPE(record->head) != KTRAIL_TYPE_OTHER ||
+	       is_kind(record, KTRAIL_KIND_GAP) || is_kind(record, KTRAIL_KIND_EXIT) ||
+	       is_kind(record, KTRAIL_KIND_VALUES) || is_kind(record, KTRAIL_KIND_OFF_CPU);
 }
 
 /* The slow path: one record, of which at most @length bytes may be read. */
@@ -209,8 +269,7 @@ static enum step decode_one(struct ring *ring, uint64_t length, uint64_t until, 
 	}
 	if (length < sizeof(*record))
 		return damaged(ring, "a record is cut short");
-	if ((call || is_kind(record, KTRAIL_KIND_GAP) || is_kind(record, KTRAIL_KIND_EXIT)) &&
-	    ring->time + record->delta >= until) {
+	if (makes_events(record) && ring->time + record->delta >= until) {
 		ring->next = ring->time + record->delta;
 		return ring->next == RING_EMPTY ? damaged(ring, "a time is impossible") : STEP_WAIT;
 	}

@@ -17,6 +17,7 @@ struct ring {
 	uint64_t time;
 	uint32_t task;
 	uint32_t cpu;
+	uint32_t made_on; /* the CPU that the records at the position are from */
 
 	const uint8_t *data; /* the mapping, or the copy if there is one */
 	uint64_t size;

@@ -18,16 +18,60 @@ struct hook_visit {
 void rule_release(struct rule *rule)
 {
 	string_array_free(&rule->targets);
+	string_array_free(&rule->exclusions);
 	whom_release(&rule->whom);
+	recipe_release(&rule->recipe);
+	match_array_free(&rule->matches);
+	if (rule->interpreter)
+		interpreter_free(rule->interpreter);
+}
+
+bool rule_is_detailed(const struct rule *rule)
+{
+	return rule->graph || rule->depth || rule->exclusions.count || rule->no_interrupts ||
+	       rule->slower_than || recipe_given(&rule->recipe);
 }
 
 int rule_check_targets(struct control *control, struct rule *rule)
 {
-	match_array matches = { 0 };
-	int status = lookup_targets(control, &rule->targets, LOOKUP_TO_HOOK, &matches);
+	match_array excluded = { 0 };
+	int status = lookup_targets(control, &rule->targets, LOOKUP_TO_HOOK, &rule->matches);
 
-	match_array_free(&matches);
+	if (!status && rule->exclusions.count)
+		status = lookup_targets(control, &rule->exclusions, LOOKUP_TO_HOOK, &excluded);
+	match_array_free(&excluded);
 	return status;
+}
+
+static void add_option(struct buffer *text, const char *option)
+{
+	buffer_printf(text, "%s%s", text->length ? " " : "", option);
+}
+
+void rule_describe_choice(const struct rule *rule, struct buffer *text)
+{
+	struct buffer recipe = { 0 };
+
+	if (rule->graph)
+		add_option(text, "--graph");
+	if (rule->depth) {
+		add_option(text, "--depth");
+		add_option(text, format_number(rule->depth).text);
+	}
+	for (size_t i = 0; i < rule->exclusions.count; i++) {
+		add_option(text, "--exclude");
+		add_option(text, rule->exclusions.items[i]);
+	}
+	if (rule->no_interrupts)
+		add_option(text, "--no-interrupts");
+	if (rule->slower_than) {
+		add_option(text, "--slower-than");
+		buffer_printf(text, " %.9gms", (double)rule->slower_than / NS_PER_MS);
+	}
+	recipe_describe(&rule->recipe, &recipe);
+	if (recipe.length)
+		add_option(text, buffer_string(&recipe) + (*recipe.data == ' '));
+	buffer_free(&recipe);
 }
 
 /* The options, as `hook ls` shows them. */
@@ -43,6 +87,7 @@ static void add_note(struct nl_msg *request, const struct rule *rule)
 		buffer_printf(&note, " --count %" PRIu64, rule->count);
 	if (rule->duration)
 		buffer_printf(&note, " --duration %.9gs", (double)rule->duration / NS_PER_S);
+	rule_describe_choice(rule, &note);
 	text = buffer_string(&note);
 	text += *text == ' ';
 	if (strlen(text) >= KTRAIL_MAX_NOTE_LEN)
@@ -72,6 +117,25 @@ static void add_whom(struct nl_msg *request, const struct whom *whom, pid_t exec
 		request_add(request, KTRAIL_A_CHILDREN, NULL, 0);
 }
 
+static void add_flag(struct nl_msg *request, int type, bool set)
+{
+	if (set)
+		request_add(request, type, NULL, 0);
+}
+
+static void add_choice(struct nl_msg *request, const struct rule *rule)
+{
+	add_flag(request, KTRAIL_A_GRAPH, rule->graph);
+	add_flag(request, KTRAIL_A_NO_INTERRUPTS, rule->no_interrupts);
+	add_flag(request, KTRAIL_A_ERRORS, rule->recipe.errors);
+	if (rule->depth)
+		request_add_u32(request, KTRAIL_A_DEPTH, MIN(rule->depth, UINT32_MAX));
+	if (rule->slower_than)
+		request_add_u64(request, KTRAIL_A_SLOWER_THAN, rule->slower_than);
+	if (rule->tally)
+		request_add_u32(request, KTRAIL_A_TALLY, rule->by);
+}
+
 static int draft(struct control *control, const struct rule *rule, pid_t exec_pid, int cgroup)
 {
 	struct nl_msg *request = control_request(control, KTRAIL_CMD_PREPARE);
@@ -84,16 +148,35 @@ static int draft(struct control *control, const struct rule *rule, pid_t exec_pi
 				rule->no_stack ? KTRAIL_STACKS_NONE : KTRAIL_STACKS_ALL);
 	if (rule->count)
 		request_add_u64(request, KTRAIL_A_COUNT, rule->count);
-	if (rule->duration)
+	/* A tally stops soon enough without a deadline, and costs less. */
+	if (rule->duration && !rule->tally)
 		request_add_u64(request, KTRAIL_A_DURATION, rule->duration);
+	add_choice(request, rule);
 	add_note(request, rule);
+	if (recipe_given(&rule->recipe) && recipe_add(request, &rule->recipe)) {
+		nlmsg_free(request);
+		return -1;
+	}
 	return control_call(control, "prepare the hooks", request, NULL, NULL);
 }
 
-int rule_prepare(struct control *control, const struct rule *rule, pid_t exec_pid)
+static int send_targets(struct control *control, const string_array *targets, bool excluded)
+{
+	int status = 0;
+
+	for (size_t sent = 0; !status && sent < targets->count;) {
+		struct nl_msg *request = control_request(control, KTRAIL_CMD_ADD_TARGETS);
+
+		add_flag(request, KTRAIL_A_EXCLUDED, excluded);
+		sent += request_add_targets(request, targets->items + sent, targets->count - sent);
+		status = control_call(control, "add the targets", request, NULL, NULL);
+	}
+	return status;
+}
+
+int rule_prepare(struct control *control, struct rule *rule, pid_t exec_pid)
 {
 	int cgroup = rule->whom.cgroup ? whom_open_cgroup(&rule->whom) : -1;
-	const string_array *targets = &rule->targets;
 	int status;
 
 	if (rule->whom.cgroup && cgroup < 0)
@@ -101,13 +184,13 @@ int rule_prepare(struct control *control, const struct rule *rule, pid_t exec_pi
 	status = draft(control, rule, exec_pid, cgroup);
 	if (cgroup >= 0)
 		close(cgroup);
-	for (size_t sent = 0; !status && sent < targets->count;) {
-		struct nl_msg *request = control_request(control, KTRAIL_CMD_ADD_TARGETS);
-
-		sent += request_add_targets(request, targets->items + sent, targets->count - sent);
-		status = control_call(control, "add the targets", request, NULL, NULL);
-	}
-	return status;
+	if (status || send_targets(control, &rule->targets, false) ||
+	    send_targets(control, &rule->exclusions, true))
+		return -1;
+	if (!recipe_given(&rule->recipe))
+		return 0;
+	rule->interpreter = interpreter_new(control, rule->cmd);
+	return interpreter_send(rule->interpreter, &rule->recipe, &rule->targets, &rule->matches);
 }
 
 static int take_functions(const struct reply *reply, void *functions)
@@ -120,13 +203,14 @@ int rule_start(struct control *control, const struct rule *rule, bool standing, 
 {
 	struct nl_msg *request = control_request(control, KTRAIL_CMD_START);
 
-	if (standing)
-		request_add(request, KTRAIL_A_STANDING, NULL, 0);
+	add_flag(request, KTRAIL_A_STANDING, standing);
+	if (rule->table_size)
+		request_add_u32(request, KTRAIL_A_TABLE_SIZE, rule->table_size);
 	if (rule->ring_size)
 		request_add_u32(request, KTRAIL_A_RING_SIZE, rule->ring_size);
 	if (!control_call(control, "hook", request, take_functions, functions))
 		return 0;
-	if (control->error == ENOMEM && rule->ring_size)
+	if (control->error == ENOMEM && rule->ring_size > KTRAIL_MIN_RING_SIZE)
 		msg_hint("--buffer takes %s for each CPU; try less",
 			 format_size(rule->ring_size).text);
 	return -1;

@@ -3,7 +3,7 @@
 #ifndef CAPTURE_RULE_H
 #define CAPTURE_RULE_H
 
-#include "capture/target.h"
+#include "capture/values.h"
 #include "capture/whom.h"
 
 /* Numbers are 0 where the user gave none. */
@@ -15,17 +15,39 @@ struct rule {
 	uint64_t count;
 	uint64_t duration;
 	uint32_t ring_size;
+
+	bool graph;
+	uint64_t depth;
+	string_array exclusions;
+	bool no_interrupts;
+	uint64_t slower_than;
+	struct recipe recipe;
+	char *const *cmd; /* or NULL: it may name a module's file */
+
+	bool tally;
+	uint32_t by; /* KTRAIL_BY_* */
+	uint32_t table_size;
+
+	/* These are set on the way to the module. */
+	match_array matches;
+	struct interpreter *interpreter;
 };
 
 void rule_release(struct rule *rule);
 
-/* All but rule_release() return 0, or -1 after reporting the error. */
+/* Whether it says which calls to keep, or to record more of them than their times and stacks. */
+bool rule_is_detailed(const struct rule *rule);
+
+/* Appends the options that rule_is_detailed() is about. */
+void rule_describe_choice(const struct rule *rule, struct buffer *text);
+
+/* The rest return 0, or -1 after reporting the error. */
 
 /* Checks the targets against the kernel; see lookup_targets(). */
 int rule_check_targets(struct control *control, struct rule *rule);
 
 /* Drafts the rule. With @exec_pid, it is for that process from its next exec on. */
-int rule_prepare(struct control *control, const struct rule *rule, pid_t exec_pid);
+int rule_prepare(struct control *control, struct rule *rule, pid_t exec_pid);
 
 /* Hooks the draft, in the device's own session or the standing one. */
 int rule_start(struct control *control, const struct rule *rule, bool standing,

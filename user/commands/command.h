@@ -23,6 +23,7 @@ struct option_spec {
 int option_flag(void *field, const char *option, const char *value); /* bool */
 int option_string(void *field, const char *option, const char *value); /* const char * */
 int option_size(void *field, const char *option, const char *value); /* uint64_t bytes */
+int option_positive_size(void *field, const char *option, const char *value); /* the same, from 1 */
 int option_count(void *field, const char *option, const char *value); /* uint64_t, from 1 */
 int option_seconds(void *field, const char *option, const char *value); /* uint64_t ns, from 1 */
 
@@ -87,7 +88,7 @@ extern const struct command tree_command;
 extern const struct command info_command;
 extern const struct command flame_command;
 extern const struct command export_command;
-extern const struct command latency_command __attribute__((weak));
+extern const struct command latency_command;
 extern const struct command profile_command __attribute__((weak));
 extern const struct command report_command __attribute__((weak));
 extern const struct command diff_command __attribute__((weak));

@@ -46,6 +46,13 @@ int option_size(void *field, const char *option, const char *value)
 	return parse_size(option, value, field);
 }
 
+int option_positive_size(void *field, const char *option, const char *value)
+{
+	if (parse_size(option, value, field))
+		return -1;
+	return *(uint64_t *)field ? 0 : msg_error("%s: '%s' must be more than 0", option, value);
+}
+
 int option_count(void *field, const char *option, const char *value)
 {
 	return parse_number(option, value, 1, INT64_MAX, field);

@@ -7,9 +7,15 @@
 #include "base/message.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "capture/overdue.h"
 #include "commands/list.h"
 #include "commands/rule_options.h"
 #include "recording/writer.h"
+
+struct settings {
+	struct rule_settings rule;
+	uint64_t keep_last;
+};
 
 /* A descriptor of the stream that a path stands for, or -1 if it is a file of its own. */
 static int open_stream(const char *path)
@@ -25,9 +31,9 @@ static int open_stream(const char *path)
 	return S_ISFIFO(file.st_mode) ? open(path, O_WRONLY | O_NONBLOCK | O_CLOEXEC) : -1;
 }
 
-static int record(struct capture_plan *plan, const char *path)
+static int record(struct capture_plan *plan, const char *path, uint64_t keep_last)
 {
-	struct sink *sink = recording_sink_new(path, 0);
+	struct sink *sink = recording_sink_new(path, keep_last), *watch = NULL;
 	struct capture_result result;
 	int status;
 
@@ -36,7 +42,11 @@ static int record(struct capture_plan *plan, const char *path)
 	plan->verb = "recording";
 	plan->output = open_stream(path);
 	plan->binary = true;
-	status = capture_run(plan, sink, &result);
+	if (plan->rule.slower_than)
+		watch = overdue_sink_new(sink, plan->rule.slower_than);
+	status = capture_run(plan, watch ?: sink, &result);
+	if (watch)
+		watch->destroy(watch);
 	if (result.complete)
 		msg_status("recorded %s call%s to %s (%s)", format_count(result.calls).text,
 			   plural(result.calls), strcmp(path, "-") ? path : "standard output",
@@ -49,22 +59,25 @@ static int record(struct capture_plan *plan, const char *path)
 
 static int run(int argc, char **argv)
 {
-	struct rule_settings settings = { .output = RECORDING_DEFAULT_PATH };
-	struct arguments arguments = command_parse(&record_command, argc, argv, &settings);
+	struct settings all = { .rule.output = RECORDING_DEFAULT_PATH };
+	struct arguments arguments = command_parse(&record_command, argc, argv, &all);
+	struct rule_settings *settings = &all.rule;
 	int status;
 
-	rule_settings_finish(&record_command, &settings, &arguments);
-	if (settings.dry_run)
-		status = list_functions(&settings.plan.rule.targets, LOOKUP_TO_HOOK, NULL);
+	rule_settings_finish(&record_command, settings, &arguments);
+	if (settings->dry_run)
+		status = list_functions(&settings->plan.rule.targets, LOOKUP_TO_HOOK, NULL);
 	else
-		status = record(&settings.plan, settings.output);
-	rule_release(&settings.plan.rule);
+		status = record(&settings->plan, settings->output, all.keep_last);
+	rule_release(&settings->plan.rule);
 	return status;
 }
 
 static const struct option_spec options[] = {
 	{ "no-follow", 0, NULL, "without a TARGET: save what has been caught so far, and exit",
 	  option_flag, offsetof(struct rule_settings, plan.no_follow) },
+	{ "keep-last", 0, "SIZE", "keep only the newest SIZE of the file, as in 100M",
+	  option_positive_size, offsetof(struct settings, keep_last) },
 	{ "output", 'o', "FILE",
 	  "write to FILE (default: " RECORDING_DEFAULT_PATH "); one that exists becomes FILE.old",
 	  option_string, offsetof(struct rule_settings, output) },
@@ -89,6 +102,8 @@ const struct command record_command = {
 			  "one command's calls; 'ktrail tree' then shows them" },
 			{ "sudo ktrail record 'vfs_*' -d 10 -o vfs.data",
 			  "ten seconds of everyone's file system calls" },
+			{ "sudo ktrail record --graph sys:fsync -t 50ms --keep-last 100M",
+			  "wait all night for a rare stall" },
 			{ "sudo ktrail record --no-follow", "what the standing hooks have caught" },
 			{ 0 },
 		},

@@ -6,28 +6,67 @@
 #include "base/units.h"
 #include "commands/help.h"
 
-static int set_ring_size(void *field, const char *option, const char *value)
+/* Rounds up to a power of two. */
+static int set_buffer_size(uint32_t *size, const char *option, const char *value, uint32_t least)
 {
-	uint32_t *size = field;
 	uint64_t wanted;
 
 	if (parse_size(option, value, &wanted))
 		return -1;
-	if (wanted < KTRAIL_MIN_RING_SIZE || wanted > KTRAIL_MAX_RING_SIZE)
+	if (wanted < least || wanted > KTRAIL_MAX_RING_SIZE)
 		return msg_error("%s: '%s' is out of range; give %uK to %uG", option, value,
-				 KTRAIL_MIN_RING_SIZE >> 10, KTRAIL_MAX_RING_SIZE >> 30);
-	for (*size = KTRAIL_MIN_RING_SIZE; *size < wanted;)
+				 least >> 10, KTRAIL_MAX_RING_SIZE >> 30);
+	for (*size = least; *size < wanted;)
 		*size *= 2;
 	return 0;
 }
 
-static int refuse_g(void *field UNUSED, const char *option UNUSED, const char *value UNUSED)
+static int set_ring_size(void *field, const char *option, const char *value)
+{
+	return set_buffer_size(field, option, value, KTRAIL_MIN_RING_SIZE);
+}
+
+int option_table_size(void *field, const char *option, const char *value)
+{
+	return set_buffer_size(field, option, value, KTRAIL_MIN_TABLE_SIZE);
+}
+
+int option_refuse_g(void *field UNUSED, const char *option UNUSED, const char *value UNUSED)
 {
 	msg_error(
 		"-g is perf's option; ktrail records the stack of each outermost call without it");
-	msg_hint("--all-stacks records every call's; to see what a function calls, hook those too");
+	msg_hint(
+		"--graph (-G) shows all that a function calls, and 'ktrail profile cpu' samples stacks");
 	return -1;
 }
+
+static int add_exclusion(void *field, const char *option UNUSED, const char *value)
+{
+	return target_parse(field, value);
+}
+
+static int set_threshold(void *field, const char *option, const char *value)
+{
+	return parse_time(option, value, 0, field);
+}
+
+const struct option_spec graph_options[] = {
+	{ "graph", 'G', NULL, "every kernel function that is called beneath the targets",
+	  option_flag, offsetof(struct rule, graph) },
+	{ "depth", 'D', "N", "no more than N levels, the outermost call included", option_count,
+	  offsetof(struct rule, depth) },
+	{ "exclude", 'N', "TARGET", "not these functions, nor what they call; may be repeated",
+	  add_exclusion, offsetof(struct rule, exclusions) },
+	{ 0 },
+};
+
+const struct option_spec choice_options[] = {
+	{ "slower-than", 't', "TIME", "only calls that take this long, as in 5ms", set_threshold,
+	  offsetof(struct rule, slower_than) },
+	{ "no-interrupts", 0, NULL, "no calls made by interrupts", option_flag,
+	  offsetof(struct rule, no_interrupts) },
+	{ 0 },
+};
 
 const struct option_spec whom_options[] = {
 	{ "pid", 'p', "PID,...", "these processes, with all their threads", whom_parse_ids,
@@ -63,7 +102,7 @@ const struct option_spec hook_options[] = {
 	  set_ring_size, offsetof(struct rule_settings, plan.rule.ring_size) },
 	{ "dry-run", 0, NULL, "print the functions that would be hooked, and do no more",
 	  option_flag, offsetof(struct rule_settings, dry_run) },
-	{ "call-graph", 'g', NULL, NULL, refuse_g, 0 },
+	{ "call-graph", 'g', NULL, NULL, option_refuse_g, 0 },
 	{ 0 },
 };
 
@@ -84,6 +123,8 @@ static const char *hook_time_option(const struct rule *rule)
 		return "--children";
 	if (rule->all_stacks)
 		return "--all-stacks";
+	if (rule_is_detailed(rule))
+		return "the options for graphs, values and conditions";
 	return rule->ring_size ? "--buffer" : NULL;
 }
 
@@ -115,7 +156,8 @@ void rule_settings_finish(const struct command *command, struct rule_settings *s
 	struct capture_plan *plan = &settings->plan;
 	struct rule *rule = &plan->rule;
 
-	plan->cmd = arguments->cmd;
+	rule->cmd = plan->cmd = arguments->cmd;
+	rule->recipe.graph = rule->graph;
 	plan->command_line = command_line();
 	parse_targets(arguments->operands, arguments->count, &rule->targets);
 	if (rule->whom.all && whom_filters_tasks(&rule->whom))

@@ -5,6 +5,7 @@
 
 #include "capture/capture.h"
 #include "commands/command.h"
+#include "commands/value_options.h"
 
 struct rule_settings {
 	struct capture_plan plan;
@@ -12,13 +13,25 @@ struct rule_settings {
 	bool dry_run;
 };
 
-/* The settings of the first two are a struct rule, those of the third a struct rule_settings. */
+/* The settings of the first four are a struct rule, those of the last a struct rule_settings. */
 extern const struct option_spec whom_options[];
 extern const struct option_spec limit_options[];
+extern const struct option_spec graph_options[];
+extern const struct option_spec choice_options[];
 extern const struct option_spec hook_options[];
+
+int option_table_size(void *field, const char *option, const char *value); /* uint32_t */
+int option_refuse_g(void *field, const char *option, const char *value);
 
 /* clang-format off */
 #define RULE_OPTION_GROUPS								\
+	{ "What to record", graph_options, offsetof(struct rule_settings, plan.rule) },	\
+	{ "What to record", value_options,						\
+	  offsetof(struct rule_settings, plan.rule.recipe) },				\
+	{ "Which calls to keep", choice_options,					\
+	  offsetof(struct rule_settings, plan.rule) },					\
+	{ "Which calls to keep", condition_options,					\
+	  offsetof(struct rule_settings, plan.rule.recipe) },				\
 	{ "Whom to trace", whom_options, offsetof(struct rule_settings, plan.rule) },	\
 	{ "When to stop", limit_options, offsetof(struct rule_settings, plan.rule) },	\
 	{ "Options", hook_options, 0 }

@@ -2,43 +2,38 @@
 /* ktrail trace: a live call tree. */
 #include "commands/list.h"
 #include "commands/rule_options.h"
-#include "views/tree.h"
+#include "commands/view_options.h"
 
-static int trace(struct capture_plan *plan, const char *path)
+struct settings {
+	struct rule_settings rule;
+	struct tree_options tree;
+};
+
+static int trace(struct settings *settings)
 {
-	struct tree_options options = { .live = !plan->no_follow };
-	struct capture_result result;
+	struct capture_plan *plan = &settings->rule.plan;
 	struct output output;
-	struct sink *sink;
-	int status;
 
-	if (output_open(&output, path))
+	if (output_open(&output, settings->rule.output))
 		return -1;
 	plan->verb = "tracing";
-	plan->output = output.fd;
 	plan->impatient = true;
-	sink = tree_sink_new(&output, &options);
-	status = capture_run(plan, sink, &result);
-	sink->destroy(sink);
-	if (!result.began)
-		output_abandon(&output);
-	else if (output_close(&output) < 0)
-		status = -1;
-	return status;
+	settings->tree.live = !plan->no_follow;
+	return capture_to_output(plan, tree_sink_new(&output, &settings->tree), &output);
 }
 
 static int run(int argc, char **argv)
 {
-	struct rule_settings settings = { 0 };
+	struct settings settings = { 0 };
 	struct arguments arguments = command_parse(&trace_command, argc, argv, &settings);
 	int status;
 
-	rule_settings_finish(&trace_command, &settings, &arguments);
-	if (settings.dry_run)
-		status = list_functions(&settings.plan.rule.targets, LOOKUP_TO_HOOK, NULL);
+	rule_settings_finish(&trace_command, &settings.rule, &arguments);
+	if (settings.rule.dry_run)
+		status = list_functions(&settings.rule.plan.rule.targets, LOOKUP_TO_HOOK, NULL);
 	else
-		status = trace(&settings.plan, settings.output);
-	rule_release(&settings.plan.rule);
+		status = trace(&settings);
+	rule_release(&settings.rule.plan.rule);
 	return status;
 }
 
@@ -62,6 +57,8 @@ const struct command trace_command = {
 		"and follows them. Needs root.\n\n" TARGET_HELP,
 	.groups = (const struct option_group[]){ RULE_OPTION_GROUPS,
 						 { "Options", options, 0 },
+						 { "Options", tree_option_specs,
+						   offsetof(struct settings, tree) },
 						 { 0 } },
 	.examples =
 		(const struct example[]){
@@ -69,6 +66,12 @@ const struct command trace_command = {
 			  "who calls a function, and how long it takes" },
 			{ "sudo ktrail trace sys:read vfs_read 'ext4_*' -p 1234",
 			  "a running process's reads, as nested calls" },
+			{ "sudo ktrail trace --graph vfs_read -D 4 -- cat /proc/uptime",
+			  "all that a function calls, four levels deep" },
+			{ "sudo ktrail trace vfs_read -A 'file->f_path.dentry->d_name.name' -t 5ms",
+			  "which files are slow to read" },
+			{ "sudo ktrail trace --graph sys:openat --errors -- cat /nowhere",
+			  "where an error comes from" },
 			{ "sudo ktrail trace -n 5 tcp_sendmsg", "the next five calls by anyone" },
 			{ "sudo ktrail trace 'loop:*' -a -- modprobe loop",
 			  "a module from its first moment" },

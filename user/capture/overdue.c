@@ -1,0 +1,117 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Says on stderr which calls are overdue and still open. A call's mark is that it was reported. */
+#include "capture/overdue.h"
+
+#include "base/alloc.h"
+#include "base/message.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "model/pairing.h"
+
+/* A call that returns sooner than this needs no word before it does. */
+#define PATIENCE NS_PER_S
+#define MOST_REPORTS 20
+
+struct overdue {
+	struct sink sink;
+	struct sink *next;
+	struct pairing pairing;
+	uint64_t threshold;
+	uint64_t reports;
+};
+
+static void report(struct pairing *pairing, struct call *call, const char *when)
+{
+	struct overdue *overdue = container_of(pairing, struct overdue, pairing);
+	const struct task *task = catalog_task(pairing->catalog, call->task);
+
+	call->mark = true;
+	if (overdue->reports++ < MOST_REPORTS)
+		msg_warning("overdue: %s in %s [%u] is still open %safter %s",
+			    catalog_label(pairing->catalog, call->func), task->comm, task->tid,
+			    when, format_time(pairing->run->now - call->start).text);
+}
+
+static void check_lane(struct pairing *pairing, struct lane *lane)
+{
+	const struct overdue *overdue = container_of(pairing, struct overdue, pairing);
+	struct call *root = lane->open.items;
+
+	if (!root->mark && pairing->run->now >= root->start + MAX(overdue->threshold, PATIENCE))
+		report(pairing, root, "");
+}
+
+static void on_leave(struct pairing *pairing, struct lane *lane, struct call *call)
+{
+	const struct overdue *overdue = container_of(pairing, struct overdue, pairing);
+
+	if (call->outcome == CALL_RUNNING && !call_parent(lane, call) &&
+	    call->duration >= overdue->threshold)
+		report(pairing, call, "at the end, ");
+}
+
+static void keep(struct pairing *pairing UNUSED)
+{
+}
+
+static struct overdue *overdue_of(struct sink *sink)
+{
+	return container_of(sink, struct overdue, sink);
+}
+
+static int overdue_begin(struct sink *sink, const struct run *run, const struct catalog *catalog)
+{
+	struct sink *own = &overdue_of(sink)->pairing.sink, *next = overdue_of(sink)->next;
+
+	return own->begin(own, run, catalog) ?: next->begin(next, run, catalog);
+}
+
+static int overdue_events(struct sink *sink, const struct event *events, size_t count)
+{
+	struct sink *own = &overdue_of(sink)->pairing.sink, *next = overdue_of(sink)->next;
+
+	return own->events(own, events, count) ?: next->events(next, events, count);
+}
+
+static int overdue_idle(struct sink *sink)
+{
+	struct overdue *overdue = overdue_of(sink);
+
+	pairing_visit(&overdue->pairing, check_lane);
+	return overdue->next->idle(overdue->next);
+}
+
+static int overdue_end(struct sink *sink)
+{
+	struct overdue *overdue = overdue_of(sink);
+
+	overdue->pairing.sink.end(&overdue->pairing.sink);
+	if (overdue->reports > MOST_REPORTS) {
+		uint64_t more = overdue->reports - MOST_REPORTS;
+
+		msg_warning("and %s more overdue call%s; 'ktrail tree' shows them",
+			    format_count(more).text, plural(more));
+	}
+	return overdue->next->end(overdue->next);
+}
+
+static void overdue_destroy(struct sink *sink)
+{
+	struct overdue *overdue = overdue_of(sink);
+
+	overdue->pairing.sink.destroy(&overdue->pairing.sink);
+	free(overdue);
+}
+
+struct sink *overdue_sink_new(struct sink *next, uint64_t threshold)
+{
+	static const struct pairing_ops ops = { .leave = on_leave, .destroy = keep };
+	struct overdue *overdue = xcalloc(1, sizeof(*overdue));
+
+	overdue->sink = (struct sink){ overdue_begin, overdue_events, overdue_idle, overdue_end,
+				       overdue_destroy };
+	overdue->next = next;
+	overdue->threshold = threshold;
+	pairing_init(&overdue->pairing, &ops);
+	return &overdue->sink;
+}

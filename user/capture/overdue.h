@@ -1,0 +1,11 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Says on stderr which calls are overdue and still open, while events go on to a file. */
+#ifndef CAPTURE_OVERDUE_H
+#define CAPTURE_OVERDUE_H
+
+#include "model/event.h"
+
+/* A sink in front of @next, which it does not destroy. */
+struct sink *overdue_sink_new(struct sink *next, uint64_t threshold);
+
+#endif

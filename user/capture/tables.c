@@ -1,0 +1,83 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Reads the tables in which the module sums. */
+#include "capture/tables.h"
+
+#include <sys/mman.h>
+
+#include "base/message.h"
+
+int tables_map(struct tables *tables, int device, uint32_t cpu)
+{
+	void *cells = mmap(NULL, tables->size, PROT_READ, MAP_SHARED, device,
+			   KTRAIL_TABLE_OFFSET + (uint64_t)cpu * tables->size);
+
+	if (cells == MAP_FAILED)
+		return msg_errno("cannot map the table of CPU %u", cpu);
+	array_push(&tables->all, (struct sum_table){ .cells = cells, .cpu = cpu });
+	return 0;
+}
+
+void tables_release(struct tables *tables)
+{
+	for (size_t i = 0; i < tables->all.count; i++) {
+		munmap((void *)tables->all.items[i].cells, tables->size);
+		array_free(&tables->all.items[i].last);
+	}
+	array_free(&tables->all);
+}
+
+static void begin_table(struct tables *tables, size_t index)
+{
+	tables->table = index;
+	tables->cell = 0;
+	tables->offset = sizeof(struct ktrail_table);
+	tables->reading = index < tables->all.count;
+}
+
+void tables_begin_round(struct tables *tables)
+{
+	begin_table(tables, 0);
+}
+
+/* The module adds to the total before the count, so a total may be ahead until the next round. */
+static bool read_cell(struct sum_table *table, size_t index, const struct ktrail_cell *cell,
+		      struct gain *gain)
+{
+	struct table_reading *last = array_slot(&table->last, index);
+	uint64_t count = __atomic_load_n(&cell->count, __ATOMIC_ACQUIRE);
+	uint64_t total = __atomic_load_n(&cell->total, __ATOMIC_RELAXED);
+
+	if (count == last->count)
+		return false;
+	*gain = (struct gain){ cell, table->cpu, count - last->count, total - last->total };
+	*last = (struct table_reading){ count, total };
+	return true;
+}
+
+bool tables_next(struct tables *tables, struct gain *gain)
+{
+	while (tables->reading) {
+		struct sum_table *table = &tables->all.items[tables->table];
+		const struct ktrail_cell *cell = (void *)((char *)table->cells + tables->offset);
+
+		if (tables->offset >= __atomic_load_n(&table->cells->used, __ATOMIC_ACQUIRE)) {
+			begin_table(tables, tables->table + 1);
+			continue;
+		}
+		tables->offset += cell->size;
+		if (read_cell(table, tables->cell++, cell, gain)) {
+			tables->count += gain->count;
+			return true;
+		}
+	}
+	return false;
+}
+
+const struct ktrail_key_part *cell_next_part(const struct ktrail_cell *cell,
+					     const struct ktrail_key_part *part)
+{
+	const char *next = part ? (const char *)part + KTRAIL_KEY_PART_SIZE(part->size) :
+				  (const char *)(cell + 1);
+
+	return next < (const char *)cell + cell->size ? (const void *)next : NULL;
+}
