@@ -1,9 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0
 """Runs in a guest: takes the measures that the arguments name and prints them as JSON.
 
-usage: measures.py instructions|wall ROUNDS NAME...
+usage: measures.py instructions|wall|size ROUNDS NAME...
 
-A measure returns nanoseconds per call, and fails unless its tracer caught what it should have.
+A measure returns nanoseconds per call, or bytes, and fails unless its tracer caught what it should have.
 """
 
 import collections
@@ -11,6 +11,8 @@ import contextlib
 import json
 import os
 import re
+import shutil
+import signal
 import subprocess
 import sys
 import time
@@ -26,6 +28,9 @@ SETTLE_SECONDS = 5
 FUNCTION = "__do_sys_getppid"
 LOOP = [WORKLOAD, "--wait", "--time", f"--count={CALLS}", "getppid"]
 IDLE = [WORKLOAD, "--wait", "--count=0", "getppid"]
+READS = 2000
+READ_LOOP = [WORKLOAD, "--wait", "--time", f"--count={READS}", "cpu-list"]
+BPF_ENTRY = f"kfunc:{FUNCTION} {{ @start[tid] = nsecs; }}"
 
 
 def expect(what, found, wanted):
@@ -35,7 +40,9 @@ def expect(what, found, wanted):
 
 def expect_recorded(calls):
     info = Recording("ktrail.data").info()
-    expect("ktrail's calls and losses", (info["calls"], info["lost"]), (calls, 0))
+    counts = {row["func"]: row["count"] for row in info["functions"]}
+    expect("ktrail's calls and losses",
+           (counts.get(FUNCTION, 0) + counts.get("show_cpus_attr", 0), info["lost"]), (calls, 0))
     os.unlink("ktrail.data")
 
 
@@ -47,13 +54,18 @@ def start(*command):
     return process
 
 
-def release(process):
+def release(process, calls=CALLS):
     """Let a waiting loop run, while this process sleeps, and return its time per call."""
     print(file=process.stdin, flush=True)
-    return int(process.stdout.readline()) / CALLS
+    return int(process.stdout.readline()) / calls
 
 
 def loop():
+    """The least of two, since the kernel has work of its own now and then."""
+    return min(loop_once(), loop_once())
+
+
+def loop_once():
     with start(*LOOP) as process:
         return release(process)
 
@@ -69,11 +81,13 @@ def recording(*args, calls):
 
 
 @contextlib.contextmanager
-def tracer(name, events):
-    with tracefs.setting("buffer_size_kb", 16384, 4), tracefs.tracer(name, FUNCTION):
+def tracer(name, events, function=FUNCTION):
+    """Checks that there are at least so many events, or none, and that none was lost."""
+    with tracefs.setting("buffer_size_kb", 65536, 4), tracefs.tracer(name, function):
         yield
         stats = tracefs.read("per_cpu/cpu0/stats")
-        expect(f"{name}'s events", int(re.match(r"entries: (\d+)", stats)[1]), events)
+        found, lost = map(int, re.match(r"entries: (\d+)\noverrun: (\d+)", stats).groups())
+        expect(f"{name}'s events and losses", (min(found, events or found), lost), (events, 0))
 
 
 def getppid_bare():
@@ -104,18 +118,88 @@ def getppid_bystander():
 
 def getppid_graph():
     with tracer("function_graph", 2 * CALLS):
-        return loop()
+        return loop_once()
 
 
 def getppid_function_stack():
     with tracer("function", 2 * CALLS), tracefs.setting("options/func_stack_trace", 1, 0):
-        return loop()
+        return loop_once()
 
 
 def getppid_graph_bystander():
     with start(*IDLE) as other, tracefs.setting("set_ftrace_pid", other.pid):
         with tracer("function_graph", 0):
             return loop()
+
+
+def read_bare():
+    with start(*READ_LOOP) as process:
+        return release(process, READS)
+
+
+def read_ktrail():
+    with recording("--graph", "vfs_read", "--", *READ_LOOP, calls=READS) as process:
+        return release(process, READS)
+
+
+@contextlib.contextmanager
+def graph_of_reads(pid, events):
+    with (tracefs.setting("set_ftrace_pid", pid), tracefs.setting("set_graph_function", "vfs_read"),
+          tracer("function_graph", events, function="")):
+        yield
+
+
+def read_graph():
+    with start(*READ_LOOP) as process, graph_of_reads(process.pid, 20 * READS):
+        return release(process, READS)
+
+
+def getppid_beside_ktrail():
+    with recording("--graph", "vfs_read", "--", *IDLE, calls=0):
+        return loop_once()
+
+
+def getppid_beside_graph():
+    with start(*IDLE) as other, graph_of_reads(other.pid, 0):
+        return loop_once()
+
+
+def latency(*options):
+    with start("ktrail", "latency", "-o", "latency.json", "--json", *options, "sys:getppid", "--",
+               *LOOP) as process:
+        spent = release(process)
+    rows = json.loads(Path("latency.json").read_text())["rows"]
+    expect("latency's count", sum(row["count"] for row in rows), CALLS)
+    return spent
+
+
+def latency_ktrail():
+    return latency()
+
+
+def latency_ktrail_stack():
+    return latency("--by", "stack")
+
+
+def bpftrace(key):
+    program = (f"{BPF_ENTRY} kretfunc:{FUNCTION} /@start[tid]/ "
+               f"{{ @ns{key} = hist(nsecs - @start[tid]); delete(@start[tid]); }} "
+               'interval:ms:100 /!@told/ { @told = 1; printf("ready\\n"); }')
+    with start("bpftrace", "-q", "-B", "none", "-e", program) as process:
+        spent = loop_once()
+        process.send_signal(signal.SIGINT)
+        histogram = process.communicate()[0]
+    counts = re.findall(r"^\[.*?[])] +(\d+) \|", histogram, re.MULTILINE)
+    expect("bpftrace's count", min(CALLS, sum(map(int, counts))), CALLS)
+    return spent
+
+
+def latency_bpftrace():
+    return bpftrace("")
+
+
+def latency_bpftrace_stack():
+    return bpftrace("[kstack]")
 
 
 def clock():
@@ -150,6 +234,84 @@ def million_trace_cmd():
     run("trace-cmd", "reset")
     tracefs.write("tracing_on", 1)
     return spent
+
+
+def time_to_first_event(*command):
+    began = clock()
+    with subprocess.Popen(command, text=True, stdout=subprocess.PIPE,
+                          stderr=subprocess.DEVNULL) as process:
+        found = any("getppid" in line for line in process.stdout)
+        spent = clock() - began
+        process.communicate()
+    expect(f"{command[0]}'s first event", found, True)
+    return spent
+
+
+def start_ktrail():
+    """With the module still to load, and its index of the kernel's functions still to make."""
+    ktrail("trace", "sys:getppid", "--", "true")
+    run("rmmod", "ktrail")
+    return time_to_first_event("ktrail", "trace", "sys:getppid", "--", WORKLOAD, "getppid")
+
+
+def start_bpftrace():
+    command = ["bpftrace", "-q", "-B", "none", "-c", f"{shutil.which(WORKLOAD)} getppid", "-e",
+               f'kfunc:{FUNCTION} {{ printf("getppid\\n"); }}']
+    run(*command)
+    return time_to_first_event(*command)
+
+
+def size_ktrail():
+    ktrail("record", "--buffer", "64M", "--graph", "vfs_read", "--", WORKLOAD,
+           f"--count={10 * READS}", "cpu-list", timeout=None)
+    size = os.path.getsize("ktrail.data")
+    expect_recorded(10 * READS)
+    return size
+
+
+def size_trace_cmd():
+    run("trace-cmd", "record", "--compression", "zstd", "-b", 262144, "-p", "function_graph", "-g",
+        "vfs_read", "-F", WORKLOAD, f"--count={10 * READS}", "cpu-list", timeout=None)
+    run("trace-cmd", "reset")
+    tracefs.write("tracing_on", 1)
+    return os.path.getsize("trace.dat")
+
+
+def peak_memory(*args):
+    process = subprocess.Popen(["ktrail", *args], stdout=subprocess.DEVNULL,
+                               stderr=subprocess.DEVNULL)
+    peak = 0
+    while process.poll() is None:
+        with contextlib.suppress(OSError, TypeError):
+            status = Path(f"/proc/{process.pid}/status").read_text()
+            peak = max(peak, int(re.search(r"RssAnon:\s+(\d+)", status)[1]) * 1024)
+        time.sleep(0.05)
+    expect(f"{args}'s exit status", process.returncode, 0)
+    return peak
+
+
+def growth(command):
+    """The program's own memory for ten times the calls, as a share of that for a tenth."""
+    peaks = []
+    for calls in (MILLION // 5, 2 * MILLION):
+        live = ["sys:getppid", "--", WORKLOAD, f"--count={calls}", "getppid"]
+        if command == "tree":
+            ktrail("record", "--buffer", "64M", *live, timeout=None)
+        peaks.append(peak_memory(command, *["--no-fold"] * (command != "record"),
+                                 *live * (command != "tree")))
+    return peaks[1] / peaks[0]
+
+
+def growth_trace():
+    return growth("trace")
+
+
+def growth_record():
+    return growth("record")
+
+
+def growth_tree():
+    return growth("tree")
 
 
 def kernel_memory():

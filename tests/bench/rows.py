@@ -10,7 +10,7 @@ class Row(NamedTuple):
     peer: Optional[str]
     peer_name: str
     limit: float  # on instructions added, as a share of the peer's; without a peer, as they are
-    bare: str = "getppid_bare"  # the same work with no tracer, which is subtracted from both
+    bare: Optional[str] = "getppid_bare"  # the same work with no tracer, subtracted from both
 
 
 ROWS = [
@@ -22,7 +22,21 @@ ROWS = [
     Row("a million calls to disk", "million_ktrail", "million_trace_cmd", "trace-cmd record", 0.4,
         bare="million_bare"),
     Row("loaded, nothing hooked", "getppid_loaded", None, "", 0),
+    Row("graph of a sysfs read", "read_ktrail", "read_graph", "function_graph", 0.25,
+        bare="read_bare"),
+    Row("getppid beside that graph", "getppid_beside_ktrail", "getppid_beside_graph",
+        "function_graph", 0.25),
+    Row("latency", "latency_ktrail", "latency_bpftrace", "bpftrace", 0.2),
+    Row("latency --by stack", "latency_ktrail_stack", "latency_bpftrace_stack", "bpftrace", 0.1),
+    Row("start to first event", "start_ktrail", "start_bpftrace", "bpftrace", 0.2, bare=None),
+]
+
+# In bytes, on a real clock.
+SIZE_ROWS = [
+    Row("graphs of 20,000 reads", "size_ktrail", "size_trace_cmd", "trace-cmd, zstd", 0.5,
+        bare=None),
 ]
 
 MEMORY_CPUS = 4
 MEMORY_LIMIT = 32 << 20
+GROWTH_LIMIT = 1.25  # of the CLI's memory, when a run grows tenfold

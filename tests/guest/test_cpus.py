@@ -8,7 +8,7 @@ from pathlib import Path
 
 from harness.guest import NEST, GuestTest, call, on_cpu, outline
 
-MACHINE = ["--cpus", "4,maxcpus=128", "--kaslr"]
+MACHINE = ["--cpus", "4,maxcpus=128", "--kaslr", "--append", "possible_cpus=128"]
 CPUS = Path("/sys/devices/system/cpu")
 RING = 64 << 20
 

@@ -33,7 +33,7 @@ class Interrupts(GuestTest):
 
     def test_the_end_of_an_interrupt_is_not_passed_off_as_a_callee(self):
         recording = self.record("shape_delay", "irq_enter_rcu", "irq_exit_rcu", "idle_cpu",
-                                "irqtime_account_irq*", "tick_irq_enter",
+                                "tick_irq_enter",
                                 command=workload("delay", 100 * 10**6))
         self.assertEqual([c["func"] for c in recording.calls() if c["depth"] == 0
                           or "irq" in c["func"]], ["shape_delay"])

@@ -113,14 +113,13 @@ class Losses(GuestTest):
         self.assertGreater(len(cut), 0)
         self.assertEqual(recording.losses(), {"stack": len(cut)})
 
-    def test_calls_during_a_suspend(self):
-        self.setting("/sys/module/suspend/parameters/pm_test_delay", 0)
+    def test_calls_during_hibernation(self):
         self.addCleanup(run, "sh", "-c", "echo none >/sys/power/pm_test")
         run("sh", "-c", "echo freezer >/sys/power/pm_test")
-        recording = self.record("pm_suspend", "freeze_processes",
-                                command=["sh", "-c", "echo freeze >/sys/power/state"])
+        recording = self.record("hibernate", "freeze_processes",
+                                command=["sh", "-c", "echo disk >/sys/power/state"])
         calls = recording.calls()
-        self.assertEqual(outline(calls), [(0, "pm_suspend")])
+        self.assertEqual(outline(calls), [(0, "hibernate")])
         self.assertReturned(calls)
         self.assertEqual(recording.losses(), {"paused": 1})
 

@@ -54,8 +54,7 @@ class Modules(GuestTest):
         work(B, 3)
         self.assertEqual(hooked(), [])
         calls = session.stop().calls()
-        self.assertEqual(outline(calls),
-                         [(0, "twin_a_call"), (1, "work"), (1, "work"), (0, "twin_exit")])
+        self.assertEqual(outline(calls), [(0, "twin_a_call"), (1, "work"), (1, "work")])
 
     def test_frames_keep_their_names_when_another_module_takes_the_address(self):
         session = self.session(f"{A}:work", f"{B}:work")

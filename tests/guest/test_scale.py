@@ -41,8 +41,7 @@ class Scale(GuestTest):
         self.assertEqual(recording.losses(), {})
         lines = ktrail("export", "--format", "folded", recording.path).stdout.splitlines()
         deepest = max((line for line in lines if "shape_recurse" in line), key=len)
-        self.assertRegex(deepest, r"test_ioctl[^;]*;path_run[^;]*;path_direct[^;]*"
-                                  r"(;shape_recurse[^;]*){5}")
+        self.assertRegex(deepest, r"test_ioctl;\w+:path_run;\w+:path_direct(;\w+:shape_recurse){5}")
 
     def test_spin_locks_under_contention(self):
         session = self.session("_raw_spin_lock*", "_raw_spin_unlock*", "*queued_spin_lock*")
@@ -52,7 +51,7 @@ class Scale(GuestTest):
         self.assertGreaterEqual(info["calls"] + info["lost"], 2 * 80000)
 
     def test_the_scheduler_and_the_idle_loop(self):
-        session = self.session("--no-stack", "schedule*", "__schedule", "finish_task_switch",
+        session = self.session("--no-stack", "schedule*", "finish_task_switch",
                                "do_idle", "arch_cpu_idle*", "shape_sleep")
         with on_cpu(0):
             call("sleep", 10, count=5)

@@ -46,7 +46,7 @@ class Targets(GuestTest):
     def test_a_glob_hooks_the_rest_when_some_matches_have_no_hook_site(self):
         calls = self.record("shape_*", command=workload("hidden")).calls()
         self.assertEqual([(c["func"], c["stack"][:2]) for c in calls],
-                         [("shape_leaf", ["shape_notrace", "path_direct"])])
+                         [("shape_leaf", ["shape_notrace", "call_hidden"])])
 
     def test_all_that_list_prints_can_be_hooked(self):
         listed = ktrail("list", "shape_*").stdout.splitlines()

@@ -63,6 +63,11 @@ u64 call_namesakes(u64 x);
 u64 call_clones(u64 x);
 u64 call_hidden(u64 x);
 
+/* trees.c */
+u64 shape_stall(u64 ms);
+u64 shape_crowd(u64 count);
+u64 call_probe(u64 error);
+
 /* nmi.c */
 int nmi_init(void);
 void nmi_shutdown(void);

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * The body of two modules that both define `work`, in the same layout, so that one can load where
- * the other was. Loading calls twin_probe once; writing N to the `call` parameter calls work N times.
+ * the other was. Loading calls twin_probe once, which fails with the parameter `fail`; writing N to
+ * the parameter `call` calls work N times.
  */
 #include <linux/module.h>
 
@@ -25,9 +26,12 @@ static opaque int TWIN_CALLER(const char *text, const struct kernel_param *param
 static const struct kernel_param_ops call_ops = { .set = TWIN_CALLER };
 module_param_cb(call, &call_ops, NULL, 0200);
 
+static bool fail;
+module_param(fail, bool, 0);
+
 static opaque int twin_probe(void)
 {
-	return 0;
+	return fail ? -ENODEV : 0;
 }
 
 static opaque int __init twin_init(void)

@@ -20,10 +20,10 @@
 #define THREAD_STACK_SIZE 65536
 
 static const char usage[] =
-	"usage: ktrail-workload [OPTION...] getppid|SHAPE [ARG]\n"
+	"usage: ktrail-workload [OPTION...] getppid|yield|cpu-list|SHAPE [ARG]\n"
 	"\n"
-	"Calls getppid, or a shape of the ktrail_test module with ARG, and prints the sum of the\n"
-	"results (for getppid, the number of calls): one line per process.\n"
+	"Makes syscalls, or calls a shape of the ktrail_test module with ARG, and prints the sum of the\n"
+	"results (for syscalls, the count): one line per process.\n"
 	"\n"
 	"  -n, --count N     calls per thread (default 1)\n"
 	"  -t, --threads N   threads besides the main one, in each process\n"
@@ -36,7 +36,8 @@ static const char usage[] =
 struct plan {
 	struct test_request request;
 	unsigned long threads, children;
-	int device; /* -1 for getppid */
+	void (*call)(void); /* NULL for the module's shapes */
+	int device;
 	int wait, time;
 };
 
@@ -60,13 +61,44 @@ static unsigned long now_ns(void)
 	return now.tv_sec * 1000000000UL + now.tv_nsec;
 }
 
+static void call_getppid(void)
+{
+	syscall(SYS_getppid);
+}
+
+static void call_yield(void)
+{
+	syscall(SYS_sched_yield);
+}
+
+static void read_cpu_list(void)
+{
+	int fd = open("/sys/devices/system/cpu/online", O_RDONLY);
+	char text[64];
+
+	if (fd < 0 || read(fd, text, sizeof(text)) <= 0)
+		err(1, "the list of CPUs");
+	close(fd);
+}
+
+/* The shapes that need no module. */
+static const struct own_shape {
+	const char *name;
+	void (*call)(void);
+} own_shapes[] = {
+	{ "getppid", call_getppid },
+	{ "yield", call_yield },
+	{ "cpu-list", read_cpu_list },
+	{},
+};
+
 static unsigned long make_calls(const struct plan *plan)
 {
 	struct test_request request = plan->request;
 
-	if (plan->device < 0) {
+	if (plan->call) {
 		for (unsigned long i = 0; i < request.count; i++)
-			syscall(SYS_getppid);
+			plan->call();
 		return request.count;
 	}
 	if (ioctl(plan->device, TEST_CALL, &request))
@@ -181,7 +213,10 @@ int main(int argc, char **argv)
 	struct plan plan = { .request = { .path = "direct", .count = 1 }, .device = -1 };
 
 	parse(&plan, argc, argv);
-	if (strcmp(plan.request.shape, "getppid") != 0) {
+	for (const struct own_shape *shape = own_shapes; shape->name; shape++)
+		if (!strcmp(shape->name, plan.request.shape))
+			plan.call = shape->call;
+	if (!plan.call) {
 		plan.device = open(TEST_DEVICE, O_RDONLY);
 		if (plan.device < 0)
 			err(1, "%s (modprobe ktrail_test)", TEST_DEVICE);

@@ -1,0 +1,171 @@
+# SPDX-License-Identifier: GPL-2.0
+"""--graph: every function beneath a target, with interrupts and time off the CPU in their places."""
+
+import os
+import re
+
+from harness import tracefs
+from harness.guest import (NEST, WORKLOAD, GuestTest, call, hooked, ktrail, on_cpu, outline, run,
+                           workload)
+
+CPU_LIST = "/sys/devices/system/cpu/online"
+
+
+def of_task(calls):
+    return [c for c in calls if c["context"] == "task"]
+
+
+def trees(outlined):
+    """Cut an outline at each outermost call."""
+    found = []
+    for depth, name in outlined:
+        if not depth:
+            found.append([])
+        found[-1].append((depth, name))
+    return found
+
+
+def function_graph_outline():
+    """The calls in tracefs's buffer, without those that it marks as an interrupt's."""
+    calls, depth, interrupt = [], 0, None
+    for line in tracefs.read("trace").splitlines():
+        text = line.partition("|")[2].strip()
+        if entry := re.match(r"([\w.]+)(?: \[\w+\])?\(\)(;| \{)", text):
+            if interrupt is None and re.match(r"irq_(enter|exit)_rcu|__sysvec|__common_int", text):
+                interrupt = depth
+            if interrupt is None:
+                calls.append((depth, entry[1]))
+            depth += entry[2] != ";"
+        elif text.startswith("}"):
+            depth -= 1
+        if interrupt == depth:
+            interrupt = None
+    return calls
+
+
+class Graphs(GuestTest):
+    def test_the_sequence_of_calls_equals_function_graphs(self):
+        """Both trace the same calls at once, so even a path that varies must agree."""
+        roots = ["shape_outer", "shape_tail", "shape_recurse", "__x64_sys_openat", "__x64_sys_read",
+                 "__x64_sys_close", "__x64_sys_newuname"]
+        session = self.session("--graph", "--no-interrupts", "-p", os.getpid(), *roots)
+        with (on_cpu(0), tracefs.setting("set_ftrace_pid", os.getpid()),
+              tracefs.setting("set_graph_function", " ".join(roots)),
+              tracefs.setting("tracing_on", 0, 1),
+              tracefs.setting("current_tracer", "function_graph", "nop"),
+              open(tracefs.TRACING / "tracing_on", "wb", buffering=0) as switch):
+            switch.write(b"1")
+            call("nest")
+            call("tail")
+            call("recurse", 20)
+            for _ in range(3):
+                with open(CPU_LIST, "rb", buffering=0) as cpus:
+                    cpus.read(64)
+            os.uname()
+            switch.write(b"0")
+            theirs = trees(function_graph_outline())
+        recording = session.stop()
+        ours = trees(outline(recording.calls()))
+        first = ours.index(NEST) - theirs.index(NEST)
+        self.assertEqual(ours[first:first + len(theirs)], theirs)
+        self.assertEqual({tree[0][1] for tree in theirs}, set(roots))
+        self.assertIn("show_cpus_attr", [name for tree in theirs for _, name in tree])
+        self.assertEqual(recording.losses(), {})
+        self.assertEqual(hooked(), [])
+
+    def test_depth_exclusions_and_other_sessions_at_once(self):
+        me = ["-p", os.getpid(), "--no-interrupts"]
+        sessions = [self.session(*me, *options) for options in (
+            ["-G", "shape_outer"],
+            ["-G", "-D", 2, "shape_outer"],
+            ["-G", "-N", "shape_middle", "shape_outer"],
+            ["-G", "shape_middle", "shape_leaf"],
+            ["-N", "shape_middle", "shape_*"],
+            ["shape_leaf"])]
+        self.assertEqual(call("nest", 1, count=2), 42)
+        run(*workload("nest"))
+        expected = [NEST, [line for line in NEST if line[0] < 2],
+                    [(0, "shape_outer"), (1, "shape_leaf")],
+                    [(depth - 1, name) for depth, name in NEST[1:]],
+                    [(0, "shape_outer"), (1, "shape_leaf")], [(0, "shape_leaf")] * 3]
+        for session, calls in zip(sessions, expected):
+            found = session.stop().calls()
+            self.assertEqual(outline(found), calls * 2)
+            self.assertEqual(["stack" in c for c in found], [not depth for depth, _ in calls * 2])
+
+    def test_every_syscall_of_a_command(self):
+        recording = self.record("--graph", "sys:*", command=["cat", CPU_LIST])
+        calls = of_task(recording.calls())
+        roots = [c["func"].partition("sys_")[2] for c in calls if not c["depth"]]
+        self.assertEqual(roots[-1], "exit_group")
+        self.assertLessEqual({"openat", "read", "write", "close", "mmap"}, set(roots))
+        self.assertEqual([c["func"] for c in calls].count("show_cpus_attr"), 1)
+        self.assertEqual(recording.losses(), {})
+
+    def test_interrupts_are_marked_and_never_callees(self):
+        session = self.session("--graph", "-N", "ktime_get*", "-p", os.getpid(), "-n", 2,
+                               "shape_crowd", "shape_leaf")
+        with on_cpu(0):
+            call("ticker-start", 5 * 10**6)
+            call("crowd", 3)
+            call("ticker-stop")
+        recording = session.stop()
+        calls = recording.calls()
+        self.assertEqual(outline(of_task(calls)),
+                         [(0, "shape_crowd")] + [(1, "shape_leaf")] * 3 + [(1, "shape_delay")])
+        self.assertEqual({c["context"] for c in calls if c["func"] == "shape_tick"}, {"hardirq"})
+        self.assertRegex(recording.tree(), r"(?s)shape_crowd.*interrupt.*shape_tick.*shape_crowd")
+        self.assertNotIn("shape_tick", ktrail("tree", "--no-interrupts", recording.path).stdout)
+
+    def test_a_full_ring_counts_callees_and_shows_none_without_its_root(self):
+        session = self.session("--graph", "--no-interrupts", "-b", "16K", "-p", os.getpid(),
+                               "shape_outer")
+        with session.reader_stopped(), on_cpu(0):
+            call("nest", count=1000)
+        recording = session.stop()
+        calls = recording.calls()
+        self.assertEqual(outline(calls), (NEST * 1000)[:len(calls)])
+        self.assertEqual(len(calls) + recording.losses()["ring"], 6000)
+
+    def test_a_standing_graph_is_removed_with_a_task_asleep_in_it(self):
+        self.load()
+        ktrail("hook", "add", "--graph", "--comm", "sleeper", "shape_wait")
+        sleeper = self.sleepers()
+        self.assertRegex(ktrail("trace", "--no-follow").stdout, r"(?s)shape_wait\(\) \{.*schedule")
+        self.unload()
+        call("release")
+        self.assertEqual(sleeper.communicate()[0], "42\n")
+
+
+class TimeOffTheCpu(GuestTest):
+    def test_a_sleep_is_blocked_time_in_the_call_that_slept(self):
+        recording = self.record("shape_*", command=workload("stall", 200))
+        stall, _, sleep, _ = recording.calls()
+        self.assertGreater(sleep["offcpu_ns"], 190e6)
+        self.assertLessEqual(sleep["offcpu_ns"], sleep["duration_ns"])
+        self.assertGreaterEqual(stall["offcpu_ns"], sleep["offcpu_ns"])
+        self.assertRegex(recording.tree(),
+                         r"shape_sleep\(\) \{\n +\d{3}\.\d+ ms .*/\* schedule \(blocked\) \*/\n")
+
+    def test_losing_the_cpu_to_another_task_is_preemption(self):
+        with on_cpu(0):
+            self.spawn(*workload("getppid", count=10**9))
+            recording = self.record("sys:sched_yield", command=[WORKLOAD, "-n20", "yield"])
+        self.assertIn("/* schedule (pre-empted) */", recording.tree())
+        self.assertNotIn("blocked", recording.tree())
+
+    def test_a_task_still_asleep_at_the_end(self):
+        session = self.session("shape_wait")
+        self.sleepers()
+        call("sleep", 300)
+        recording = session.stop()
+        folded = ktrail("export", "--format", "folded", "--weight", "offcpu", recording.path).stdout
+        self.assertGreater(int(folded.split()[-1]), 300e6)
+
+    def test_the_tracers_own_cost_can_be_taken_off(self):
+        recording = self.record("shape_*", command=workload("nest", count=200))
+        plain, net = (
+            sum(int(line.split()[-1]) for line in
+                ktrail("export", "--format", "folded", *option, recording.path).stdout.splitlines())
+            for option in ([], ["--subtract-cost"]))
+        self.assertLess(net, plain)
