@@ -109,6 +109,7 @@ void pager_start(struct output *output)
 		terminal_stderr = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
 		dup2(pager_input, STDERR_FILENO);
 	}
+	atexit(wait_for_pager);
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGINT, on_signal);
 }

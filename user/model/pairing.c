@@ -4,95 +4,9 @@
 
 #include "base/alloc.h"
 
-struct open_lane {
-	struct thread *thread;
-	struct lane *lane;
-};
-
 static struct pairing *pairing_of(struct sink *sink)
 {
 	return container_of(sink, struct pairing, sink);
-}
-
-static struct thread *find_thread(const struct pairing *pairing, uint32_t key)
-{
-	uint32_t id = map_get(&pairing->by_key, key);
-
-	return id ? pairing->threads.items[id - 1] : NULL;
-}
-
-static void place_thread(struct pairing *pairing, struct thread *thread, uint32_t place)
-{
-	pairing->threads.items[place] = thread;
-	thread->place = place;
-	map_set(&pairing->by_key, thread->key, place + 1);
-}
-
-static struct thread *new_thread(void)
-{
-	struct thread *thread = xcalloc(1, sizeof(*thread));
-
-	for (int context = 0; context < CONTEXTS; context++)
-		thread->lanes[context].thread = thread;
-	return thread;
-}
-
-static struct thread *add_thread(struct pairing *pairing, uint32_t key)
-{
-	struct thread *thread;
-
-	if (pairing->active == pairing->threads.count)
-		array_push(&pairing->threads, new_thread());
-	thread = pairing->threads.items[pairing->active];
-	thread->key = key;
-	thread->absent = false;
-	thread->latest = 0;
-	place_thread(pairing, thread, pairing->active++);
-	return thread;
-}
-
-static void retire_if_idle(struct pairing *pairing, struct thread *thread)
-{
-	if (thread->open)
-		return;
-	map_remove(&pairing->by_key, thread->key);
-	if (thread->place != --pairing->active)
-		place_thread(pairing, pairing->threads.items[pairing->active], thread->place);
-	pairing->threads.items[pairing->active] = thread;
-}
-
-static struct call *last_before(const struct thread *thread, uint64_t serial)
-{
-	struct call *last = NULL;
-
-	for (const struct lane *lane = thread->lanes; lane < thread->lanes + CONTEXTS; lane++) {
-		size_t i = lane->open.count;
-
-		while (i && lane->open.items[i - 1].serial >= serial)
-			i--;
-		if (i && (!last || lane->open.items[i - 1].serial > last->serial))
-			last = &lane->open.items[i - 1];
-	}
-	return last;
-}
-
-struct call *call_outer(const struct lane *lane, struct call *call)
-{
-	if (likely(lane->thread->open == lane->open.count))
-		return call_parent(lane, call);
-	return last_before(lane->thread, call->serial);
-}
-
-struct call *call_interrupted(const struct lane *lane, struct call *call)
-{
-	struct call *outer = call->context == CONTEXT_TASK ? NULL : call_outer(lane, call);
-
-	return outer && outer->context != call->context ? outer : NULL;
-}
-
-struct call *thread_innermost(const struct thread *thread)
-{
-	return last_before(thread, UINT64_MAX);
 }
 
 static void end_period(struct pairing *pairing, struct thread *thread, uint64_t time)
@@ -179,7 +93,7 @@ static void leave_thread(struct pairing *pairing, struct thread *thread, enum ou
 	while (thread->open)
 		leave(pairing, thread, &thread->lanes[thread_innermost(thread)->context], outcome,
 		      time);
-	retire_if_idle(pairing, thread);
+	threads_retire_if_idle(&pairing->threads, thread);
 }
 
 static void lose_return(struct pairing *pairing, struct thread *thread, struct lane *lane)
@@ -264,7 +178,7 @@ static void on_return(struct pairing *pairing, struct thread *thread, const stru
 	} else {
 		on_missing(pairing, thread, event);
 	}
-	retire_if_idle(pairing, thread);
+	threads_retire_if_idle(&pairing->threads, thread);
 }
 
 /* Returns that the source says it dropped, and that no call has been found to lack. */
@@ -284,48 +198,21 @@ static void on_exit_event(struct pairing *pairing, struct thread *thread, uint64
 	leave_thread(pairing, thread, unsure ? CALL_UNSURE : CALL_EXITED, time);
 }
 
-static int compare_lanes(const void *left, const void *right)
-{
-	const struct call *a = ((const struct open_lane *)left)->lane->open.items;
-	const struct call *b = ((const struct open_lane *)right)->lane->open.items;
-
-	if (a->start != b->start)
-		return a->start < b->start ? -1 : 1;
-	return a->task != b->task ? (a->task < b->task ? -1 : 1) : a->context - b->context;
-}
-
-/* Longest open first. The list ends with a zeroed item, and the caller frees it. */
-static struct open_lane *list_open_lanes(const struct pairing *pairing)
-{
-	ARRAY(struct open_lane) list = { 0 };
-
-	for (size_t i = 0; i < pairing->active; i++) {
-		struct thread *thread = pairing->threads.items[i];
-
-		for (struct lane *lane = thread->lanes; lane < thread->lanes + CONTEXTS; lane++)
-			if (lane->open.count)
-				array_push(&list, (struct open_lane){ thread, lane });
-	}
-	array_sort(&list, compare_lanes);
-	array_push(&list, (struct open_lane){ 0 });
-	return list.items;
-}
-
 void pairing_visit(struct pairing *pairing, void (*visit)(struct pairing *, struct lane *))
 {
-	struct open_lane *list = list_open_lanes(pairing);
+	struct lane **list = threads_list_lanes(&pairing->threads);
 
-	for (struct open_lane *item = list; item->lane; item++)
-		visit(pairing, item->lane);
+	for (struct lane **lane = list; *lane; lane++)
+		visit(pairing, *lane);
 	free(list);
 }
 
 static void leave_all(struct pairing *pairing, enum outcome outcome, uint64_t time)
 {
-	struct open_lane *list = list_open_lanes(pairing);
+	struct lane **list = threads_list_lanes(&pairing->threads);
 
-	for (struct open_lane *item = list; item->lane; item++) {
-		struct thread *thread = item->thread;
+	for (struct lane **lane = list; *lane; lane++) {
+		struct thread *thread = (*lane)->thread;
 
 		if (!thread->open)
 			continue;
@@ -341,14 +228,14 @@ static void leave_all(struct pairing *pairing, enum outcome outcome, uint64_t ti
 static void on_event(struct pairing *pairing, const struct event *event)
 {
 	uint32_t key = event->task ? catalog_task(pairing->catalog, event->task)->key : 0;
-	struct thread *thread = event->task ? find_thread(pairing, key) : NULL;
+	struct thread *thread = event->task ? threads_find(&pairing->threads, key) : NULL;
 
 	switch (event->kind) {
 	case EVENT_ENTRY:
-		on_entry(pairing, thread ?: add_thread(pairing, key), event);
+		on_entry(pairing, thread ?: threads_add(&pairing->threads, key), event);
 		break;
 	case EVENT_RETURN:
-		on_return(pairing, thread ?: add_thread(pairing, key), event);
+		on_return(pairing, thread ?: threads_add(&pairing->threads, key), event);
 		break;
 	case EVENT_GAP:
 		pairing->gaps++;
@@ -414,8 +301,8 @@ static enum outcome final_outcome(const struct pairing *pairing)
 	uint64_t unexplained = returns_unexplained(pairing);
 	uint64_t candidates = pairing->outcomes[CALL_UNSURE];
 
-	for (size_t i = 0; i < pairing->active; i++)
-		candidates += pairing->threads.items[i]->open;
+	for (size_t i = 0; i < pairing->threads.active; i++)
+		candidates += pairing->threads.all.items[i]->open;
 	if (!unexplained)
 		return CALL_RUNNING;
 	return unexplained == candidates ? CALL_RETURN_LOST : CALL_UNSURE;
@@ -429,25 +316,13 @@ static int pairing_end(struct sink *sink)
 	return pairing->ops->end ? pairing->ops->end(pairing) : 0;
 }
 
-static void free_thread(struct thread *thread)
-{
-	for (struct lane *lane = thread->lanes; lane < thread->lanes + CONTEXTS; lane++) {
-		for (size_t i = 0; i < lane->open.count; i++)
-			free((void *)lane->open.items[i].entry_values.data);
-		array_free(&lane->open);
-	}
-	free(thread);
-}
-
 static void pairing_destroy(struct sink *sink)
 {
-	struct pairing *pairing = pairing_of(sink), copy = *pairing;
+	struct pairing *pairing = pairing_of(sink);
+	struct threads threads = pairing->threads;
 
 	pairing->ops->destroy(pairing);
-	for (size_t i = 0; i < copy.threads.count; i++)
-		free_thread(copy.threads.items[i]);
-	array_free(&copy.threads);
-	map_free(&copy.by_key);
+	threads_free(&threads);
 }
 
 struct sink *pairing_init(struct pairing *pairing, const struct pairing_ops *ops)

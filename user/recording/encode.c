@@ -5,15 +5,33 @@
 #include "base/alloc.h"
 #include "recording/columns.h"
 
-/* The most that one event adds to one column: a task, a context and a sample's field. */
-#define EVENT_LIMIT 32
 /* A column's tag and length go just before its data. */
 #define HEAD_ROOM (2 * VARINT_LIMIT)
-#define COLUMN_SIZE (HEAD_ROOM + EVENTS_PER_CHUNK * EVENT_LIMIT)
+#define ID_LIMIT 5
+
+/* The most that one event adds to each: for the rest, a task, a context and a sample's field. */
+static const uint8_t event_limits[COLUMN_VALUES] = {
+	[COLUMN_OPS] = 1,
+	[COLUMN_TIME_LOW] = 1,
+	[COLUMN_TIME_HIGH] = VARINT_LIMIT,
+	[COLUMN_FUNCS] = ID_LIMIT,
+	[COLUMN_STACKS] = ID_LIMIT,
+	[COLUMN_CPUS] = ID_LIMIT,
+	[COLUMN_REST] = 3 * ID_LIMIT + 3 + VARINT_LIMIT,
+};
+
+static size_t size_before(int column)
+{
+	size_t size = 0;
+
+	while (--column >= COLUMN_OPS)
+		size += HEAD_ROOM + (size_t)EVENTS_PER_CHUNK * event_limits[column];
+	return size;
+}
 
 static uint8_t *column_start(const struct encoder *encoder, int column)
 {
-	return encoder->memory + (column - COLUMN_OPS) * COLUMN_SIZE + HEAD_ROOM;
+	return encoder->memory + size_before(column) + HEAD_ROOM;
 }
 
 static void reset(struct encoder *encoder)
@@ -31,7 +49,7 @@ void encoder_init(struct encoder *encoder)
 	*encoder = (struct encoder){
 		.event_limit = EVENTS_PER_CHUNK,
 		.values_limit = VALUES_PER_CHUNK,
-		.memory = xmalloc((COLUMN_VALUES - COLUMN_OPS) * COLUMN_SIZE),
+		.memory = xmalloc(size_before(COLUMN_VALUES)),
 	};
 	reset(encoder);
 }

@@ -8,12 +8,9 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "model/profile.h"
-#include "views/tree_draft.h"
-#include "views/tree_text.h"
+#include "views/tree_queue.h"
 
-/* Beyond these sizes, or this age in a live trace, a tree is printed in parts. */
-#define DRAFT_LIMIT (1 << 20)
-#define WAITING_LIMIT (8 << 20)
+/* Beyond this age a live tree is printed in parts. */
 #define LIVE_PATIENCE (500 * NS_PER_MS)
 
 #define EXITS_LISTED 1000
@@ -34,13 +31,9 @@
 struct tree {
 	struct pairing pairing;
 	const struct tree_options *options;
-	struct tree_pen pen;
-	struct block held; /* the latest whole tree, which the next may repeat */
+	struct tree_queue queue;
 	struct block loose;
-	struct draft *spare;
-	size_t waiting; /* bytes in drafts */
 	bool thinned;
-	int64_t credit;
 	uint64_t hidden;
 	uint64_t idles;
 	ARRAY(struct call) unreturned;
@@ -52,64 +45,16 @@ static struct tree *tree_of(struct pairing *pairing)
 	return container_of(pairing, struct tree, pairing);
 }
 
-static void print_block(struct tree *tree, struct block *block, struct place owner)
-{
-	tree_text_block(&tree->pen, block, owner);
-	tree->credit -= tree->pen.extra_lines;
-	tree->pen.extra_lines = 0;
-	block_clear(block);
-}
-
-static void print_held(struct tree *tree)
-{
-	print_block(tree, &tree->held, (struct place){ 0 });
-}
-
-/* Empties the block. */
-static void hold(struct tree *tree, struct block *block)
-{
-	struct block emptied;
-
-	if (!tree->options->no_fold && block_absorb(&tree->held, block)) {
-		tree->credit += block->lines.count;
-		block_clear(block);
-		return;
-	}
-	print_held(tree);
-	emptied = tree->held;
-	tree->held = *block;
-	*block = emptied;
-}
-
-static void print_draft(struct tree *tree, struct draft *draft)
-{
-	if (!draft || !draft->block.lines.count)
-		return;
-	print_held(tree);
-	draft->printed += draft->block.lines.count;
-	print_block(tree, &draft->block, draft->owner);
-	block_free(&draft->block);
-	tree->waiting -= draft->size;
-	draft->size = draft->lines = 0;
-}
-
 static void visit_print(struct pairing *pairing, struct lane *lane)
 {
-	print_draft(tree_of(pairing), lane->thread->view);
+	queue_print_draft(&tree_of(pairing)->queue, lane->thread->view);
 }
 
-/* After each change to a draft. */
 static void account(struct tree *tree, struct draft *draft)
 {
-	tree->waiting += block_size(&draft->block) - draft->size;
-	tree->credit -= draft->block.lines.count - draft->lines;
-	draft->size = block_size(&draft->block);
-	draft->lines = draft->block.lines.count;
 	draft->touched = tree->idles;
 	draft->elided = false;
-	if (draft->size > DRAFT_LIMIT)
-		print_draft(tree, draft);
-	if (tree->waiting > WAITING_LIMIT)
+	if (queue_account(&tree->queue, draft))
 		pairing_visit(&tree->pairing, visit_print);
 }
 
@@ -124,13 +69,13 @@ static void note_inside(struct tree *tree, struct lane *lane, struct call *call,
 static void note_alone(struct tree *tree, struct place place, const char *note)
 {
 	block_add_note(&tree->loose, place, note);
-	tree->credit--;
-	hold(tree, &tree->loose);
+	tree->queue.credit--;
+	queue_hold(&tree->queue, &tree->loose);
 }
 
 static bool lacks_credit(const struct tree *tree, bool begun)
 {
-	return tree->thinned && tree->credit <= (begun ? -OVERDRAFT : 0);
+	return tree->thinned && tree->queue.credit <= (begun ? -OVERDRAFT : 0);
 }
 
 static void hide_call(struct tree *tree, struct lane *lane, struct call *call, struct call *outer)
@@ -145,37 +90,22 @@ static void hide_call(struct tree *tree, struct lane *lane, struct call *call, s
 	draft->elided = true;
 }
 
-static struct draft *new_draft(struct tree *tree, uint64_t since)
-{
-	struct draft *draft = tree->spare ?: xcalloc(1, sizeof(*draft));
-
-	tree->spare = NULL;
-	draft->fold = !tree->options->no_fold;
-	draft->printed = draft->size = draft->lines = 0;
-	draft->since = since;
-	return draft;
-}
-
-static void free_draft(struct draft *draft)
-{
-	if (draft)
-		draft_free(draft);
-	free(draft);
-}
-
 static void tree_enter(struct pairing *pairing, struct lane *lane, struct call *call)
 {
 	struct call *outer = draft_outer(lane, call);
+	struct draft *draft = lane->thread->view;
 	struct tree *tree = tree_of(pairing);
 
 	if (lacks_credit(tree, outer) || (outer && outer->mark == HIDDEN)) {
 		hide_call(tree, lane, call, outer);
 		return;
 	}
-	if (!lane->thread->view)
-		lane->thread->view = new_draft(tree, call->start);
-	draft_enter(lane->thread->view, pairing->catalog, lane, call);
-	account(tree, lane->thread->view);
+	if (!draft) {
+		draft = lane->thread->view = queue_new_draft(&tree->queue);
+		draft->since = call->start;
+	}
+	draft_enter(draft, pairing->catalog, lane, call);
+	account(tree, draft);
 }
 
 /* Exits are without number in a long run; calls still running at its end are not. */
@@ -185,22 +115,6 @@ static void list_unreturned(struct tree *tree, const struct call *call)
 		array_push(&tree->unreturned, *call);
 	else
 		tree->unlisted++;
-}
-
-static void finish_draft(struct tree *tree, struct draft *draft)
-{
-	if (draft->printed) {
-		print_draft(tree, draft);
-	} else {
-		tree->waiting -= draft->size;
-		hold(tree, &draft->block);
-	}
-	/* A spare with a large block would hand it to a thread that may sleep on it for long. */
-	if (draft->block.lines.capacity * sizeof(struct line) + draft->block.text.capacity >
-	    DRAFT_LIMIT / 64)
-		block_free(&draft->block);
-	free_draft(tree->spare);
-	tree->spare = draft;
 }
 
 static void tree_leave(struct pairing *pairing, struct lane *lane, struct call *call)
@@ -215,7 +129,7 @@ static void tree_leave(struct pairing *pairing, struct lane *lane, struct call *
 		account(tree, draft);
 	}
 	if (draft && lane->thread->open == 1) {
-		finish_draft(tree, draft);
+		queue_finish_draft(&tree->queue, draft);
 		lane->thread->view = NULL;
 	}
 }
@@ -230,7 +144,7 @@ static void tree_offcpu(struct pairing *pairing, struct lane *lane, struct call 
 	    period->duration < tree->options->filter.slower_than)
 		return;
 	/* A tree without columns is for diff, and where a task is pre-empted is chance. */
-	if (period->kind == OFF_PREEMPTED && !tree->pen.columns.fields.count)
+	if (period->kind == OFF_PREEMPTED && !tree->queue.pen.columns.fields.count)
 		return;
 	draft_offcpu(draft, draft_state(draft, lane, call), period);
 	account(tree, draft);
@@ -243,7 +157,7 @@ static void tree_sample(struct pairing *pairing, const struct event *event)
 	if (event->depth & SAMPLE_BASELINE)
 		return;
 	block_add_sample(&tree->loose, pairing->catalog, event);
-	hold(tree, &tree->loose);
+	queue_hold(&tree->queue, &tree->loose);
 }
 
 static void describe_missing(const struct event *event, char note[NOTE_SIZE])
@@ -300,7 +214,7 @@ static void note_if_stuck(struct tree *tree, struct lane *lane, struct draft *dr
 		return;
 	draft_state(draft, lane, call)->overdue = true;
 	snprintf(note, sizeof(note), "still running after %s", format_time(now - call->start).text);
-	if (columns_timed(&tree->pen.columns)) {
+	if (columns_timed(&tree->queue.pen.columns)) {
 		note_inside(tree, lane, call, note);
 		draft->since = 0;
 	}
@@ -316,7 +230,7 @@ static void print_if_overdue(struct pairing *pairing, struct lane *lane)
 	if (pairing->run->now < draft->since + LIVE_PATIENCE)
 		return;
 	draft->since = pairing->run->now;
-	print_draft(tree_of(pairing), draft);
+	queue_print_draft(&tree_of(pairing)->queue, draft);
 }
 
 static int tree_begin(struct pairing *pairing)
@@ -330,28 +244,29 @@ static int tree_begin(struct pairing *pairing)
 
 	if (!fields.chosen)
 		fields = pairing->run->profile ? for_samples : for_calls;
-	tree->pen.columns =
-		(struct columns){ fields, pairing->run, pairing->catalog, tree->pen.output->color };
+	tree->queue.pen.columns = (struct columns){ fields, pairing->run, pairing->catalog,
+						    tree->queue.pen.output->color };
 	return 0;
 }
 
 static int tree_status(struct pairing *pairing)
 {
-	return tree_of(pairing)->pen.output->status;
+	return tree_of(pairing)->queue.pen.output->status;
 }
 
 static int tree_idle(struct pairing *pairing)
 {
 	struct tree *tree = tree_of(pairing);
-	struct output *output = tree->pen.output;
+	struct output *output = tree->queue.pen.output;
 
 	if (!tree->options->live)
 		return output->status;
 	pairing_visit(pairing, print_if_overdue);
 	if (++tree->idles % IDLES_PER_COUNT == 0)
 		note_hidden(tree);
-	print_held(tree);
-	tree->credit = MIN(MAX(tree->credit, -OVERDRAFT) + CREDIT_PER_IDLE, CREDIT_LIMIT);
+	queue_print_held(&tree->queue);
+	tree->queue.credit =
+		MIN(MAX(tree->queue.credit, -OVERDRAFT) + CREDIT_PER_IDLE, CREDIT_LIMIT);
 	return output->text.length ? output_flush(output) : output->status;
 }
 
@@ -367,16 +282,16 @@ static int tree_end(struct pairing *pairing)
 	struct tree *tree = tree_of(pairing);
 
 	note_hidden(tree);
-	print_held(tree);
+	queue_print_held(&tree->queue);
 	array_sort(&tree->unreturned, compare_starts);
-	tree_text_unreturned(&tree->pen, tree->unreturned.items, tree->unreturned.count,
+	tree_text_unreturned(&tree->queue.pen, tree->unreturned.items, tree->unreturned.count,
 			     tree->unlisted);
-	return output_flush(tree->pen.output);
+	return output_flush(tree->queue.pen.output);
 }
 
 static void visit_free(struct pairing *pairing UNUSED, struct lane *lane)
 {
-	free_draft(lane->thread->view);
+	draft_free(lane->thread->view);
 	lane->thread->view = NULL;
 }
 
@@ -385,8 +300,7 @@ static void tree_destroy(struct pairing *pairing)
 	struct tree *tree = tree_of(pairing);
 
 	pairing_visit(pairing, visit_free);
-	free_draft(tree->spare);
-	block_free(&tree->held);
+	queue_free(&tree->queue);
 	block_free(&tree->loose);
 	array_free(&tree->unreturned);
 	free(tree);
@@ -409,8 +323,9 @@ struct sink *tree_sink_new(struct output *output, const struct tree_options *opt
 	struct tree *tree = xcalloc(1, sizeof(*tree));
 
 	tree->options = options;
-	tree->pen.output = output;
+	tree->queue.fold = !options->no_fold;
+	tree->queue.pen.output = output;
 	tree->thinned = options->live && output->terminal;
-	tree->credit = CREDIT_LIMIT;
+	tree->queue.credit = CREDIT_LIMIT;
 	return filter_sink_new(pairing_init(&tree->pairing, &ops), &options->filter);
 }

@@ -194,7 +194,10 @@ void block_add_sample(struct block *block, const struct catalog *catalog,
 
 void draft_free(struct draft *draft)
 {
+	if (!draft)
+		return;
 	block_free(&draft->block);
 	for (int context = 0; context < CONTEXTS; context++)
 		array_free(&draft->calls[context]);
+	free(draft);
 }

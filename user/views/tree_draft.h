@@ -12,7 +12,6 @@ struct drafted_call {
 	bool overdue; /* a line has said that it is still running */
 };
 
-/* Start with { .fold = ... }. */
 struct draft {
 	bool fold;
 	struct block block;
@@ -20,12 +19,14 @@ struct draft {
 	struct place owner; /* of the outermost call */
 	ARRAY(struct drafted_call) calls[CONTEXTS];
 
-	/* For the tree. */
-	uint64_t since;
-	uint64_t touched;
+	/* For the queue: what it has counted. */
 	size_t size;
 	size_t lines;
-	bool elided;
+
+	/* For a live tree. */
+	uint64_t since; /* when it began, or was last printed */
+	uint64_t touched; /* the count of idle moments at its latest change */
+	bool elided; /* the latest line says that calls are not shown */
 };
 
 /* The open call under which this one is drawn, or NULL. */
