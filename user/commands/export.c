@@ -106,7 +106,7 @@ static int export_merged(struct viewing *viewing, struct profile *profile,
 		return msg_error("pprof's format is of no use on a terminal; add -o profile.pb.gz");
 	/* Where the output can tell namesakes apart, they stay apart. */
 	profile->merging.by_object = settings->format != FORMAT_FOLDED || annotated ||
-				     import_is_folded(&viewing->import);
+				     (viewing->count == 1 && import_is_folded(&viewing->import));
 	status = viewing_merge(viewing, profile);
 	if (status)
 		return status;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Reads text as Windows and old Macs save it. */
+/* Reads text as Windows and old Macs save it, or as it is pasted from a web page. */
 #include <stdint.h>
 #include <stdlib.h>
 
@@ -8,6 +8,7 @@
 
 #define SNIFF_SIZE 4096
 #define LONGEST_CHARACTER 4
+#define NO_BREAK_SPACE "\xc2\xa0"
 #define REPLACEMENT 0xfffd
 
 /* iconv() would do, but it stops at half a surrogate pair and needs modules that images omit. */
@@ -70,6 +71,20 @@ static ssize_t returns_read(struct filter *filter, char *to, size_t room)
 	return (ssize_t)length;
 }
 
+static ssize_t spaces_read(struct filter *filter, char *to, size_t room)
+{
+	struct stream *source = filter->source;
+	size_t length = 0;
+
+	while (length < room && stream_peek(source, 1)) {
+		bool hard = stream_starts(source, NO_BREAK_SPACE, 2);
+
+		to[length++] = (char)(hard ? ' ' : *(const char *)stream_data(source));
+		stream_skip(source, 1 + hard);
+	}
+	return (ssize_t)length;
+}
+
 static void destroy(struct filter *filter)
 {
 	free(filter);
@@ -94,6 +109,13 @@ static bool only_returns(struct stream *stream)
 	       memchr(stream_data(stream), '\r', length - 1);
 }
 
+static bool has_hard_spaces(struct stream *stream)
+{
+	size_t length = stream_peek(stream, SNIFF_SIZE);
+
+	return length && memmem(stream_data(stream), length, NO_BREAK_SPACE, 2);
+}
+
 void unpack_text(struct stream *stream)
 {
 	bool big_endian = stream_starts(stream, "\xfe\xff", 2) || mostly_zero(stream, 0);
@@ -109,5 +131,10 @@ void unpack_text(struct stream *stream)
 		struct filter returns = { returns_read, destroy };
 
 		stream_filter(stream, xmemdup(&returns, sizeof(returns)));
+	}
+	if (has_hard_spaces(stream)) {
+		struct filter spaces = { spaces_read, destroy };
+
+		stream_filter(stream, xmemdup(&spaces, sizeof(spaces)));
 	}
 }

@@ -235,8 +235,11 @@ static void read_folded(struct reading *reading)
 	survey(&folded);
 	while (reading_next(reading, &line)) {
 		line = span_trim(line);
-		if (!span_empty(line) && *line.start != '#' && !read_line(&folded, line))
-			reading_reject(reading, line);
+		if (span_empty(line) || *line.start == '#' || read_line(&folded, line))
+			continue;
+		/* A stack without its count is no title. */
+		reading->in_data |= span_first(line, ';') && !span_find(line, "; ");
+		reading_reject(reading, line);
 	}
 	memo_free(&folded.memo);
 }

@@ -15,6 +15,8 @@ struct graph {
 	struct memo funcs;
 	struct buffer packed; /* the values of the next event */
 	bool timed;
+	bool has_durations;
+	bool unindented; /* so only braces show the nesting */
 };
 
 static bool recognize(struct span text)
@@ -212,11 +214,12 @@ static void bury_if_dead(struct graph *graph, struct graph_thread *thread)
 	memset(thread->told, 0, sizeof(thread->told));
 }
 
-static void on_line(struct graph *graph, const struct graph_line *line)
+static void on_line(struct graph *graph, struct graph_line *line)
 {
 	struct graph_thread *thread = graph_threads_enter(&graph->threads, line);
 
 	graph->timed |= line->timed;
+	graph->has_durations |= line->has_duration;
 	if (line->kind == GRAPH_INTERRUPT) {
 		thread->interrupted = true;
 	} else if (line->kind == GRAPH_BLOCKED || line->kind == GRAPH_PREEMPTED) {
@@ -224,6 +227,8 @@ static void on_line(struct graph *graph, const struct graph_line *line)
 		thread->clock = MAX(thread->clock, line->time);
 	} else if (line->kind != GRAPH_SWITCH) {
 		thread = follow_migration(graph, thread, line);
+		if (graph->unindented)
+			line->indent = INDENT * (thread->open.count + (line->kind != GRAPH_RETURN));
 		if (line->kind != GRAPH_RETURN)
 			on_entry(graph, thread, line);
 		if (line->kind != GRAPH_ENTRY)
@@ -248,11 +253,32 @@ static void finish(struct graph *graph)
 		reading_push(graph->reading, &(struct event){ run->now, .kind = EVENT_BREAK });
 	if (graph->timed || !graph->reading->begun || graph->reading->status)
 		return;
+	if (!graph->has_durations)
+		reading_remark(graph->reading, "the trace has no durations, so every call shows 0");
 	msg_status("%s has no timestamps, so its calls are laid end to end",
 		   graph->reading->stream->name);
 	/* Nothing says how long the calls that are still open had run. */
 	reading_flush(graph->reading);
 	run->now = run->start;
+}
+
+/* Mail and web pages squeeze runs of blanks. */
+static bool lost_indentation(struct span preview)
+{
+	struct graph_line before = { 0 }, line;
+	struct span text;
+	int balance = 0;
+
+	while (preview_next(&preview, &text)) {
+		if (!graph_parse(text, &line))
+			continue;
+		if (before.kind == GRAPH_ENTRY &&
+		    (line.kind == GRAPH_ENTRY || line.kind == GRAPH_LEAF) &&
+		    before.cpu == line.cpu && before.task.pid == line.task.pid)
+			balance += line.indent == before.indent + INDENT ? 1 : -1;
+		before = line;
+	}
+	return balance < 0;
 }
 
 static void read_graph(struct reading *reading)
@@ -261,6 +287,7 @@ static void read_graph(struct reading *reading)
 	struct graph_line line;
 	struct span text;
 
+	graph.unindented = lost_indentation(import_preview(reading->stream));
 	graph_threads_survey(&graph.threads);
 	while (reading_next(reading, &text)) {
 		struct span trimmed = span_trim(text);

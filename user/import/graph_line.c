@@ -175,9 +175,8 @@ static void parse_remark(struct span text, struct graph_line *line)
 
 static bool is_function(struct span name)
 {
-	const char *space = span_first(name, ' ');
-
-	return !span_empty(name) && (!space || (space[1] == '[' && span_ends(name, "]")));
+	return !span_empty(take_word(&name)) &&
+	       (span_empty(name) || (*name.start == '[' && span_ends(name, "]")));
 }
 
 static uint32_t take_indent(struct span *text, const char *line_start)
@@ -195,21 +194,27 @@ static uint32_t take_indent(struct span *text, const char *line_start)
 	return column - start;
 }
 
+static bool take_arguments(struct span *text, struct graph_line *line)
+{
+	line->arguments.start = text->start;
+	while ((line->arguments.end = span_first(*text, ')'))) {
+		text->start = line->arguments.end + 1;
+		skip_blanks(text);
+		line->kind = span_starts(*text, ";") ? GRAPH_LEAF : GRAPH_ENTRY;
+		if (take_prefix(text, ";") || take_prefix(text, "{"))
+			return true;
+	}
+	return false;
+}
+
 static bool parse_call(struct span text, struct graph_line *line)
 {
-	const char *close;
-
 	if (take_prefix(&text, "}")) {
 		line->kind = GRAPH_RETURN;
 	} else {
 		line->name = take_until(&text, '(');
-		close = span_find(text, ");");
-		line->kind = close ? GRAPH_LEAF : GRAPH_ENTRY;
-		close = close ?: span_find(text, ") {");
-		if (!close || !is_function(line->name))
+		if (!is_function(line->name) || !take_arguments(&text, line))
 			return false;
-		line->arguments = (struct span){ text.start, close };
-		text.start = close + (line->kind == GRAPH_LEAF ? strlen(");") : strlen(") {"));
 	}
 	skip_blanks(&text);
 	if (!span_empty(text))
@@ -219,12 +224,12 @@ static bool parse_call(struct span text, struct graph_line *line)
 
 static bool parse_switch(struct span text, struct graph_line *line)
 {
-	const char *arrow = span_find(text, " => ");
+	const char *arrow = span_find(text, "=>");
 
 	*line = (struct graph_line){ .kind = GRAPH_SWITCH };
 	return arrow && take_cpu(&text, line) &&
 	       parse_task((struct span){ text.start, arrow }, &line->previous) &&
-	       parse_task((struct span){ arrow + strlen(" => "), text.end }, &line->task);
+	       parse_task((struct span){ arrow + strlen("=>"), text.end }, &line->task);
 }
 
 /* The kernel's "CPU:0 [LOST 7 EVENTS]", or trace-cmd's "CPU:0 [7 EVENTS DROPPED]". */

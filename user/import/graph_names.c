@@ -46,20 +46,19 @@ struct graph_func graph_func(struct reading *reading, struct memo *memo, struct 
 	const struct note *note = memo_find(memo, name);
 	struct func func = { .module = "", .space = SPACE_KERNEL };
 	struct graph_func found;
-	char *text, *module;
+	struct buffer module = { 0 };
+	struct span rest = name;
 
 	if (note) {
 		memcpy(&found, note->data, sizeof(found));
 		return found;
 	}
-	func.name = text = span_string(name, &reading->text);
-	module = strstr(text, " [");
-	if (module && span_ends(name, "]")) {
-		*module = text[reading->text.length - 1] = 0;
-		func.module = module + strlen(" [");
-	}
+	func.name = span_string(take_word(&rest), &reading->text);
+	if (take_prefix(&rest, "[") && take_suffix(&rest, "]"))
+		func.module = span_string(rest, &module);
 	found = (struct graph_func){ catalog_add_func(reading->recording->catalog, &func),
 				     role_of(func.name) };
+	buffer_free(&module);
 	memo_tidy(memo);
 	memo_add(memo, name, &found, sizeof(found));
 	return found;

@@ -54,7 +54,7 @@ void graph_threads_survey(struct graph_threads *threads)
 	struct span text = reading_ahead(threads->reading);
 
 	text.end = text.start + MIN(length, SURVEY_SIZE);
-	for (const char *arrow; (arrow = span_find(text, " => "));) {
+	for (const char *arrow; (arrow = span_find(text, "=>"));) {
 		const char *newline = span_last((struct span){ text.start, arrow }, '\n');
 		struct graph_line line;
 		struct graph_cpu *cpu;

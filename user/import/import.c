@@ -12,7 +12,7 @@
 #define PREVIEW_LINES 64
 #define PREVIEW_SIZE (64 << 10)
 
-/* Where they claim as many lines, the first wins: its lines are the hardest to mistake. */
+/* A line counts for the first that claims it, so the hardest to mistake come first. */
 static const struct importer *const importers[] = { &graph_importer, &perf_importer,
 						    &folded_importer };
 
@@ -92,30 +92,35 @@ static int refuse_unknown(struct stream *stream, struct span preview)
 	return -1;
 }
 
+static const struct importer *elect(struct span preview)
+{
+	size_t votes[ARRAY_SIZE(importers) + 1] = { 0 }, best = 0, i;
+	struct span line;
+
+	while (preview_next(&preview, &line)) {
+		for (i = 0; i < ARRAY_SIZE(importers) && !importers[i]->recognize(line);)
+			i++;
+		votes[i]++;
+	}
+	for (i = 1; i < ARRAY_SIZE(importers); i++)
+		if (votes[i] > votes[best])
+			best = i;
+	return votes[best] ? importers[best] : NULL;
+}
+
 int import_recognize(struct import *import, struct stream *stream, const char *path)
 {
 	struct span preview;
-	size_t most = 0;
 
 	for (size_t i = 0; i < ARRAY_SIZE(strangers); i++)
 		if (stream_starts(stream, strangers[i].magic, strlen(strangers[i].magic)))
 			return refuse_stranger(&strangers[i], stream->name, path);
 	unpack_text(stream);
 	preview = import_preview(stream);
-	for (size_t i = 0; i < ARRAY_SIZE(importers); i++) {
-		struct span rest = preview, line;
-		size_t claimed = 0;
-
-		while (preview_next(&rest, &line))
-			claimed += importers[i]->recognize(line);
-		if (claimed > most) {
-			most = claimed;
-			import->importer = importers[i];
-		}
-	}
+	import->importer = elect(preview);
 	if (stream->failed)
 		return -1;
-	return most ? 0 : refuse_unknown(stream, preview);
+	return import->importer ? 0 : refuse_unknown(stream, preview);
 }
 
 const char *import_format(const struct import *import)
@@ -139,8 +144,9 @@ static int finish(struct reading *reading)
 		return msg_error("%s looks like %s, but holds no %s", name,
 				 import_format(reading->import), reading->import->importer->things);
 	if (reading->titles)
-		msg_status("%s: passed over %s line%s above the data", name,
-			   format_count(reading->titles).text, plural(reading->titles));
+		msg_status("%s: passed over %s line%s above the data (%sline %" PRIu64 ")", name,
+			   format_count(reading->titles).text, plural(reading->titles),
+			   reading->titles > 1 ? "the first is " : "", reading->first_title);
 	if (reading->bad_lines)
 		reading_remark(reading, "%s line%s of %s could not be read (%sline %" PRIu64 ")",
 			       format_count(reading->bad_lines).text, plural(reading->bad_lines),

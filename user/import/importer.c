@@ -49,7 +49,8 @@ void reading_reject(struct reading *reading, struct span line)
 	bool cut = span_length(quote) > QUOTE_LENGTH;
 
 	if (!reading->in_data) {
-		reading->titles++;
+		if (!reading->titles++)
+			reading->first_title = reading->line;
 		return;
 	}
 	if (!reading->bad_lines++)

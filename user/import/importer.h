@@ -19,6 +19,7 @@ struct reading {
 	bool in_data; /* set by the importer: past any title, so odd lines are bad lines */
 	bool begun;
 	uint64_t titles;
+	uint64_t first_title;
 	uint64_t bad_lines;
 	uint64_t first_bad_line;
 	ARRAY(struct frame) frames; /* of the stack being read */

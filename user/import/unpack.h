@@ -8,7 +8,7 @@
 /* If the stream is gzip or zstd, makes it yield the content. */
 void unpack_compression(struct stream *stream);
 
-/* Makes text UTF-8 without a byte-order mark, with lines that end in LF or CRLF. */
+/* Makes text UTF-8 without a byte-order mark or no-break spaces, with lines that end in LF or CRLF. */
 void unpack_text(struct stream *stream);
 
 static inline bool stream_starts(struct stream *stream, const char *magic, size_t length)
