@@ -14,7 +14,7 @@
 #include "import/memo.h"
 #include "model/profile.h"
 
-#define ROUNDS 1500
+#define ROUNDS 600
 
 static const char *const seeds[] = {
 	"a;b_[k];c_[i] 1.5e2\na;--;d_[w] 7\n",

@@ -25,8 +25,10 @@ static bool parse_task(struct span text, struct graph_task *task)
 	const char *dash = span_last(text, '-');
 	uint64_t pid;
 
-	if (!dash || !span_number(span_trim((struct span){ dash + 1, text.end }), &pid) ||
-	    pid > UINT32_MAX)
+	/* perf writes a task that has gone as ":-1 -1". */
+	if (!dash || (dash > text.start && is_blank(dash[-1]) && span_find(text, ":-1")))
+		return false;
+	if (!span_number(span_trim((struct span){ dash + 1, text.end }), &pid) || pid > UINT32_MAX)
 		return false;
 	*task = (struct graph_task){ span_trim((struct span){ text.start, dash }), pid, true };
 	return true;

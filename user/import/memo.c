@@ -78,11 +78,12 @@ static void grow(struct memo *memo)
 	}
 }
 
-/* The first page stays small, for small files. */
+/* The first pages stay small, for small files. */
 static void allocate(struct memo *memo)
 {
-	memo->notes = aligned_alloc(HUGE_PAGE, CAPACITY);
-	if (!memo->notes)
+	memo->notes =
+		mmap(NULL, CAPACITY, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	if (memo->notes == MAP_FAILED)
 		die("out of memory");
 	madvise(memo->notes + HUGE_PAGE, CAPACITY - HUGE_PAGE, MADV_HUGEPAGE);
 	memo->used = ALIGNMENT;
@@ -119,6 +120,7 @@ void memo_tidy(struct memo *memo)
 
 void memo_free(struct memo *memo)
 {
-	free(memo->notes);
+	if (memo->notes)
+		munmap(memo->notes, CAPACITY);
 	free(memo->slots);
 }
