@@ -108,6 +108,28 @@ class Widths(FlameTest):
                     self.assertEqual(found, expected)
                     self.check_geometry(boxes)
 
+    def test_random_calls_count_each_nanosecond_once_in_every_form(self):
+        def grow(task, depth):
+            with task.call(generator.choice("fgh"), lost=depth > 0 and generator.random() < 0.1):
+                for _ in range(generator.randrange(5 - depth)):
+                    task.work(generator.randrange(50))
+                    task.blocked(generator.randrange(50))
+                    with task.interrupt(generator.choice([task.context] * 5 + ["hardirq"])):
+                        grow(task, depth + 1)
+                task.work(1)
+
+        for seed in range(5):
+            generator, recording = random.Random(seed), Recording()
+            tasks = [recording.task(name, pid) for pid, name in enumerate("ab", 1)]
+            for _ in range(8):
+                grow(generator.choice(tasks), 0)
+            wall = recording.now - recording.facts["start"]
+            for options in [], ["--reverse"], ["--flamechart"], ["--flamechart", "--minwidth=9"]:
+                with self.subTest(seed=seed, options=options):
+                    boxes = self.draw(recording, *options).boxes
+                    self.assertEqual(boxes[0].weight, wall)
+                    self.check_geometry(boxes)
+
     def check_geometry(self, boxes):
         root, below, edges = boxes[0], {}, collections.defaultdict(float)
         for box in boxes:
@@ -226,6 +248,11 @@ class Options(FlameTest):
                 (busy, ["--comm", "nobody"], "nothing is left")]:
             with self.subTest(words):
                 self.assertIn(words, self.refusal(content, *options))
+
+    def test_the_name_of_another_kind_of_image_is_refused(self):
+        for command in "flame", "diff":
+            done = ktrail(command, self.save("a 1 2\n"), "-o", "x.png", status=2)
+            self.assertIn("writes no .png", done.stderr)
 
     def test_a_terminal_gets_advice_instead(self):
         shown = on_terminal("flame", self.save("a 1\n"))

@@ -79,6 +79,15 @@ class FlameInBrowser(BrowserTest):
         self.assertEqual(self.width("m"), WIDTH - 32)
         self.assertAlmostEqual(self.box(f"{frame('b')} rect")["x"], 16 + (WIDTH - 32) * 0.75, 0)
 
+    def test_a_tall_flame_opens_at_its_root_unless_it_warns(self):
+        tower = "main;" + "f;" * 99 + "top 1\nmain 99\n"
+        self.draw(tower)
+        for selector in frame("all"), "#search":
+            self.assertTrue(0 < self.middle(selector)[1] < HEIGHT, selector)
+        self.assertLessEqual(self.box("svg")["width"], self.js("return visualViewport.width"))
+        self.draw(tower + "no count here\n")
+        self.assertGreater(self.middle(".warning")[1], 0)
+
     def test_a_differential_zooms_into_what_is_gone(self):
         self.show("diff.svg", "diff", self.save("m;old;x 1\nm;old;y 3\nm 4\n"), self.save("m 9\n"),
                   "--width", "1032")

@@ -33,8 +33,8 @@ static int run(int argc, char **argv)
 {
 	struct settings settings = { .gather.compare = true };
 	struct arguments arguments = command_parse(&diff_command, argc, argv, &settings);
-	enum picture_format format = settings.picture.format ?:
-					     picture_format_of(settings.gather.output);
+	enum picture_format format =
+		picture_format(&diff_command, settings.gather.output, &settings.picture);
 
 	if (!arguments.count || arguments.count > 2)
 		command_misuse(&diff_command, "name two files, BEFORE and AFTER");
@@ -43,6 +43,7 @@ static int run(int argc, char **argv)
 	if (settings.limit.given)
 		command_misuse(&diff_command,
 			       "--percent-limit is for the table; a picture has --minwidth");
+	settings.picture.format = format;
 	return picture_draw(&settings.gather, &settings.picture, &arguments);
 }
 

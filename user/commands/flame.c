@@ -18,6 +18,8 @@ static int run(int argc, char **argv)
 		command_misuse(
 			&flame_command,
 			"--flamechart keeps stacks apart and --reverse merges them; choose one");
+	settings.picture.format =
+		picture_format(&flame_command, settings.gather.output, &settings.picture);
 	return picture_draw(&settings.gather, &settings.picture, &arguments);
 }
 
@@ -28,7 +30,8 @@ bool flame_is_picture(const char *path)
 
 int flame_draw_file(const char *input, const char *picture)
 {
-	struct settings settings = { .gather.output = picture };
+	struct settings settings = { .gather.output = picture,
+				     .picture.format = picture_format_of(picture) };
 	char *operands[] = { (char *)input };
 
 	return picture_draw(&settings.gather, &settings.picture,

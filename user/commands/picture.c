@@ -8,13 +8,32 @@
 #include "base/units.h"
 #include "views/page.h"
 
+static const char *suffix_of(const char *path)
+{
+	return strrchr(path ?: "", '.') ?: "";
+}
+
 enum picture_format picture_format_of(const char *path)
 {
-	const char *suffix = strrchr(path ?: "", '.') ?: "";
+	const char *suffix = suffix_of(path);
 
 	if (!strcasecmp(suffix, ".html") || !strcasecmp(suffix, ".htm"))
 		return PICTURE_HTML;
 	return strcasecmp(suffix, ".svg") ? PICTURE_UNKNOWN : PICTURE_SVG;
+}
+
+enum picture_format picture_format(const struct command *command, const char *path,
+				   const struct picture_settings *picture)
+{
+	static const char *const images[] = { ".png", ".jpg", ".jpeg", ".gif", ".pdf" };
+	const char *suffix = suffix_of(path);
+
+	for (size_t i = 0; i < ARRAY_SIZE(images) && !picture->format; i++)
+		if (!strcasecmp(suffix, images[i]))
+			command_misuse(command,
+				       "ktrail writes no %s; end the name in .svg or .html",
+				       suffix);
+	return picture->format ?: picture_format_of(path);
 }
 
 static int draw_svg(struct gather *gather, const struct flame_options *options)
@@ -50,7 +69,7 @@ static int draw_page(struct gather *gather, const struct picture_settings *pictu
 int picture_draw(struct gather_settings *settings, const struct picture_settings *picture,
 		 const struct arguments *arguments)
 {
-	bool page = (picture->format ?: picture_format_of(settings->output)) == PICTURE_HTML;
+	bool page = picture->format == PICTURE_HTML;
 	struct gather gather;
 	int status;
 

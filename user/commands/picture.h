@@ -24,6 +24,10 @@ extern const struct option_spec picture_options[];
 /* By its suffix. The path may be NULL. */
 enum picture_format picture_format_of(const char *path);
 
+/* The one that was asked for, by option or by name. Exits if the name is that of an image. */
+enum picture_format picture_format(const struct command *command, const char *path,
+				   const struct picture_settings *picture);
+
 /* Reads the inputs and draws a page, or for any other format an SVG. Returns 0 or -1. */
 int picture_draw(struct gather_settings *settings, const struct picture_settings *picture,
 		 const struct arguments *arguments);

@@ -150,20 +150,6 @@ static uint32_t stack_node(struct merger *merger, uint32_t base, uint32_t id, en
 	return node;
 }
 
-static uint32_t caller_node(struct merger *merger, const struct call *call,
-			    const struct call *parent)
-{
-	const struct catalog *catalog = merger->pairing.catalog;
-
-	if (!parent)
-		return stack_node(merger, base_node(merger, call->task, call->context), call->stack,
-				  FRAME_CALLER);
-	if (!call->stack)
-		return parent->mark;
-	return add_frames(merger, parent->mark, catalog_stack(catalog, call->stack),
-			  call_own_frames(catalog, call, parent), FRAME_CALLER);
-}
-
 /* In order, a callee's place follows from the time that its caller has spent by itself so far. */
 static void advance(struct profile *profile, const struct call *call, const struct call *parent)
 {
@@ -174,17 +160,30 @@ static void advance(struct profile *profile, const struct call *call, const stru
 			elapsed - MIN(elapsed, call->covered - parent->covered);
 }
 
+static uint32_t caller_node(struct merger *merger, const struct lane *lane, struct call *call)
+{
+	const struct catalog *catalog = merger->pairing.catalog;
+	const struct call *parent;
+
+	/* An interrupt can nest in one of its own kind, by way of a softirq. */
+	if (lane->open.count == 1 ||
+	    (call->context != CONTEXT_TASK && call_interrupted(lane, call)))
+		return stack_node(merger, base_node(merger, call->task, call->context), call->stack,
+				  FRAME_CALLER);
+	parent = call - 1;
+	if (merger->profile->merging.in_order)
+		advance(merger->profile, call, parent);
+	if (!call->stack)
+		return parent->mark;
+	return add_frames(merger, parent->mark, catalog_stack(catalog, call->stack),
+			  call_own_frames(catalog, call, parent), FRAME_CALLER);
+}
+
 static void merger_enter(struct pairing *pairing, struct lane *lane, struct call *call)
 {
 	struct merger *merger = merger_of(pairing);
-	const struct call *parent = call_parent(lane, call);
 
-	/* An interrupt can nest in one of its own kind, by way of a softirq. */
-	if (parent && call->context != CONTEXT_TASK && call_interrupted(lane, call))
-		parent = NULL;
-	if (parent && merger->profile->merging.in_order)
-		advance(merger->profile, call, parent);
-	call->mark = func_node(merger, caller_node(merger, call, parent),
+	call->mark = func_node(merger, caller_node(merger, lane, call),
 			       &(struct frame){ .func = call->func }, FRAME_HOOKED);
 }
 

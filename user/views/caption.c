@@ -6,7 +6,8 @@
 #include "base/text.h"
 #include "views/losses.h"
 
-#define LONGEST_FACT 120
+#define LONGEST_FACT 200
+#define LONGEST_HOOKS 64
 
 struct subject {
 	const char *kind;
@@ -57,15 +58,20 @@ static void add_note(struct caption *caption, struct buffer *text, bool warning)
 	text->length = 0;
 }
 
-static void add_fact(struct buffer *text, const char *name, const char *value)
+static void add_cut_fact(struct buffer *text, const char *name, const char *value, size_t limit)
 {
 	char *safe = text_safe(value ?: "");
-	size_t length = text_prefix(safe, LONGEST_FACT);
+	size_t length = text_prefix(safe, limit);
 
 	if (length)
 		buffer_printf(text, "%s%s: %.*s%s", text->length ? " · " : "", name, (int)length,
 			      safe, safe[length] ? "…" : "");
 	free(safe);
+}
+
+static void add_fact(struct buffer *text, const char *name, const char *value)
+{
+	add_cut_fact(text, name, value, LONGEST_FACT);
 }
 
 static void add_sources(struct buffer *text, const struct profile *profile)
@@ -76,7 +82,7 @@ static void add_sources(struct buffer *text, const struct profile *profile)
 		add_fact(text, "Files merged", format_count(profile->inputs).text);
 	add_fact(text, "Before", profile->compared[0]);
 	add_fact(text, "After", profile->compared[1]);
-	add_fact(text, "Hooks", profile->sampled ? NULL : run->targets);
+	add_cut_fact(text, "Hooks", profile->sampled ? NULL : run->targets, LONGEST_HOOKS);
 	add_fact(text, profile->sampled ? "Profiled" : "Traced", run->filters);
 	add_fact(text, "Shown", profile->selection);
 	add_fact(text, "Host", run->host);

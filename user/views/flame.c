@@ -25,6 +25,8 @@ EMBED_TEXT(flame_style, "user/views/flame.css");
 #define SMALL_GRAPH 5000
 #define NARROWEST 0.1
 
+#define SEPARATOR " · "
+
 /* The sizes go with the fonts in flame.css. */
 static const struct style {
 	const char *class;
@@ -40,6 +42,19 @@ struct sheet {
 	uint32_t width;
 };
 
+/* Between facts if that leaves the line half full, else between words. */
+static char *line_end(char *text, size_t columns)
+{
+	char *end = text + flame_fit(text, columns), *space = memrchr(text, ' ', end - text);
+
+	if (!*end || !space)
+		return end;
+	for (char *at = space; at > text + columns / 2; at--)
+		if (!strncmp(at, SEPARATOR, strlen(SEPARATOR)) && at + strlen(SEPARATOR) <= end)
+			return at + strlen(SEPARATOR);
+	return space + 1;
+}
+
 static void add_paragraph(struct sheet *sheet, const struct style *style, const char *text,
 			  uint32_t width)
 {
@@ -47,9 +62,8 @@ static void add_paragraph(struct sheet *sheet, const struct style *style, const 
 	char *safe = text_safe(text), *rest = safe;
 
 	while (*rest) {
-		char *end = rest + flame_fit(rest, columns);
-		char *space = *end ? memrchr(rest, ' ', end - rest) : NULL;
-		char saved = *(end = space ? space + 1 : end);
+		char *end = line_end(rest, columns);
+		char saved = *end;
 
 		sheet->y += style->line;
 		buffer_printf(&sheet->svg, "<text class=\"%s\" x=\"%d\" y=\"%s\">", style->class,
@@ -83,13 +97,15 @@ static void add_form(struct sheet *sheet, const struct profile *profile,
 	struct buffer text = { 0 };
 
 	if (profile->merging.in_order)
-		buffer_puts(&text, " · Each thread's stacks run in order of time, left to right");
+		buffer_puts(&text,
+			    SEPARATOR "Each thread's stacks run in order of time, left to right");
 	if (profile->reversed)
-		buffer_puts(&text, " · Reversed: stacks start from their innermost frame");
+		buffer_puts(&text, SEPARATOR "Reversed: stacks start from their innermost frame");
 	if (layout->pruned)
-		buffer_printf(&text, " · Frames under %g pixels wide are left out", narrowest);
+		buffer_printf(&text, SEPARATOR "Frames narrower than %g px are left out",
+			      narrowest);
 	if (text.length)
-		add_paragraph(sheet, &note_style, buffer_string(&text) + strlen(" · "),
+		add_paragraph(sheet, &note_style, buffer_string(&text) + strlen(SEPARATOR),
 			      sheet->width);
 	buffer_free(&text);
 }

@@ -7,6 +7,7 @@
 	const SVG = "http://www.w3.org/2000/svg";
 	const HTML = "http://www.w3.org/1999/xhtml";
 	const CONTROLS_WIDTH = 400;
+	const SCROLL_BAR = 17;
 	const FEWEST_COLUMNS = 3;
 	const FIRST_WIDE_CHARACTER = "\u3000";
 
@@ -84,8 +85,7 @@
 	let focus = whole;
 
 	const toolbar = find(svg, "#toolbar");
-	const holder = create(SVG, "foreignObject",
-		{ y: datum(toolbar, "top"), height: datum(toolbar, "height") });
+	const holder = create(SVG, "foreignObject", { id: "holder", height: datum(toolbar, "height") });
 	const details = /** @type {HTMLElement} */ (create(HTML, "div", { id: "details" }));
 	const matched = create(HTML, "span", { id: "matched", role: "status" });
 	const input = /** @type {HTMLInputElement} */ (create(HTML, "input", {
@@ -242,8 +242,9 @@
 	}
 
 	function fitWindow() {
-		const wanted = alone && datum(plot, "fluid") ?
-			Math.max(leastWidth, svg.clientWidth - 2 * left) : leastWidth;
+		// Asking for the width inside the scroll bar would lay out all frames one more time.
+		const room = window.innerWidth - (height > window.innerHeight ? SCROLL_BAR : 0) - 2 * left;
+		const wanted = alone && datum(plot, "fluid") ? Math.max(leastWidth, room) : leastWidth;
 		const controls = Math.min(CONTROLS_WIDTH, wanted);
 		set(holder, { x: left + wanted - controls + 2, width: controls });
 		if (wanted === width)
@@ -253,6 +254,17 @@
 		zoom(focus);
 	}
 
+	function keepControlsInSight() {
+		set(holder, { y: Math.max(datum(toolbar, "top"), alone ? window.scrollY + 6 : 0) });
+	}
+
+	/** The top of a tall flame is mostly air. But a warning up there must not be missed. */
+	function showRoot() {
+		const y = Number(find(frames[0].element, "rect").getAttribute("y"));
+		if (y > window.innerHeight && !svg.querySelector(".warning"))
+			window.scrollTo(0, height);
+	}
+
 	function addControls() {
 		const controls = create(HTML, "div", { id: "controls" });
 		const overlay = create(SVG, "foreignObject", { id: "overlay", width: "100%", height });
@@ -260,13 +272,13 @@
 		controls.append(matched, input, button);
 		holder.append(controls);
 		overlay.append(details);
-		toolbar.append(holder);
-		svg.append(overlay);
+		svg.append(holder, overlay);
 		plot.classList.add("live");
 		updateButton();
 	}
 
 	addControls();
+	keepControlsInSight();
 	fitWindow();
 	plot.addEventListener("click", (event) => zoom(frameAt(event) ?? focus));
 	plot.addEventListener("mouseover", (event) => describe(frameAt(event)));
@@ -276,6 +288,8 @@
 	button.addEventListener("click", reset);
 	if (alone) {
 		window.addEventListener("resize", fitWindow);
+		window.addEventListener("scroll", keepControlsInSight);
+		window.addEventListener("load", showRoot);
 		document.addEventListener("keydown", onKey);
 		input.value = new URLSearchParams(location.search).get("s") ?? "";
 		if (input.value)
