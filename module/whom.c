@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Whom a rule traces. */
 #include <linux/cgroup.h>
+#include <linux/sched/signal.h>
 #include <linux/slab.h>
 #include <linux/vmalloc.h>
 #include <net/netlink.h>
@@ -122,6 +123,21 @@ static int parse_ids(unsigned long **ids, const struct nlattr *attr, bool proces
 	return 0;
 }
 
+/* Later ones join as they are forked. */
+static void add_descendants(struct kt_whom *whom)
+{
+	struct task_struct *task, *above;
+
+	rcu_read_lock();
+	for_each_process(task) {
+		for (above = task; above->pid && !has_task(whom, above);)
+			above = rcu_dereference(above->real_parent);
+		if (above->pid && above != task)
+			__set_bit(task->tgid, whom->processes);
+	}
+	rcu_read_unlock();
+}
+
 static int parse_family(struct kt_whom *whom, struct nlattr **attrs, struct netlink_ext_ack *ack)
 {
 	if (attrs[KTRAIL_A_EXEC_PID]) {
@@ -130,8 +146,10 @@ static int parse_family(struct kt_whom *whom, struct nlattr **attrs, struct netl
 			return kt_fail(ack, -ESRCH, "the command to trace has already ended");
 	}
 	whom->children = attrs[KTRAIL_A_CHILDREN];
-	if (whom->pending || (whom->children && whom->threads))
-		return need_ids(&whom->processes);
+	if ((whom->pending || (whom->children && whom->threads)) && need_ids(&whom->processes))
+		return -ENOMEM;
+	if (whom->children && whom->processes)
+		add_descendants(whom);
 	return 0;
 }
 

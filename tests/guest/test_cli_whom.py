@@ -32,6 +32,14 @@ class Whom(LiveTest):
             self.assertEqual(len({c["tid"] for c in calls}), 3 * processes)
             self.assertEqual(len({c["pid"] for c in calls} - {family.pid}), processes - 1)
 
+    def test_children_that_are_already_running_count(self):
+        parent = self.spawn("sh", "-c", f"({WORKLOAD} --wait leaf; true); true")
+        self.assertEqual(parent.stdout.readline(), "ready\n")
+        session = self.session("shape_leaf", "-p", parent.pid, "--children")
+        call("leaf")
+        parent.communicate()
+        self.assertEqual([c["comm"] for c in session.stop().calls()], [WORKLOAD])
+
     def test_a_tid_covers_one_thread(self):
         with concurrent.futures.ThreadPoolExecutor(1) as thread:
             tid = thread.submit(threading.get_native_id).result()
