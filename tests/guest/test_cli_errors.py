@@ -90,3 +90,13 @@ class Errors(GuestTest):
         self.assertIn("belongs to neither root nor", run(*command, status=1).stderr)
         os.chown(nearby, 0, 0)
         self.assertEqual(run(*command).stdout, "ktrail_test:shape_leaf\n")
+
+    def test_a_module_of_another_abi(self):
+        self.unload()
+        name = b"ktrail_abi"
+        Path("other.ko").write_bytes((MODULES / "ktrail_abi.ko").read_bytes()
+                                     .replace(name, b"ktrail".ljust(len(name), b"\0")))
+        run("insmod", "other.ko")
+        self.addCleanup(self.unload)
+        self.assertRegex(ktrail("trace", "shape_leaf", status=1).stderr,
+                         r"version 99\.0\) has ABI 99, .* needs ABI \d+\n.*rmmod ktrail")
