@@ -60,7 +60,8 @@ enum ktrail_command {
 	KTRAIL_CMD_RESOLVE,
 	/*
 	 * FD [STACKS] [PIDS] [TIDS] [COMMS] [CGROUP_FD] [CPUS] [EXEC_PID] [CHILDREN] [COUNT]
-	 * [DURATION] [GRAPH] [DEPTH] [NO_INTERRUPTS] [SLOWER_THAN] [ERRORS] [TALLY] [NOTE] [RECIPE].
+	 * [DURATION] [GRAPH] [DEPTH] [NO_INTERRUPTS] [SLOWER_THAN] [ERRORS] [TALLY] [NOTE] [RECIPE]
+	 * [USER_STACKS] [USER_BYTES] [PROFILE] [FREES] [STATES] [THREADS].
 	 * Replaces the file's draft. With none of PIDS, TIDS, COMMS, CGROUP_FD
 	 * and EXEC_PID the rule is for everyone, interrupts included. Otherwise it is for tasks
 	 * that match one of the given ids (PIDS, TIDS, EXEC_PID), and one of COMMS, and the cgroup.
@@ -108,6 +109,11 @@ enum ktrail_command {
 	KTRAIL_CMD_BIND,
 	/* ADDRESS -> [NAME [MODULE] INDEX]. The symbol that covers it, and the offset into that. */
 	KTRAIL_CMD_LOCATE,
+	/*
+	 * FD FILE_FD ADDRESS NAME MODULE ROLE. Adds a user function, at that offset in the file, to
+	 * the draft. Its label's module is MODULE after KTRAIL_USER_PREFIX.
+	 */
+	KTRAIL_CMD_ADD_UPROBE,
 	__KTRAIL_CMD_MAX
 };
 
@@ -158,6 +164,14 @@ enum ktrail_attribute {
 	KTRAIL_A_LOG_NOW, /* u64: the kernel log's clock, at KTRAIL_A_NOW */
 	KTRAIL_A_COST_INSIDE, /* u32: the ns that recording a plain call adds to its duration */
 	KTRAIL_A_COST_WHOLE, /* u32: and to its caller's */
+	KTRAIL_A_USER_STACKS, /* u32: enum ktrail_user_stacks; wherever a kernel stack is taken */
+	KTRAIL_A_USER_BYTES, /* u32: how much of a user stack to copy */
+	KTRAIL_A_PROFILE, /* u32: enum ktrail_profile */
+	KTRAIL_A_FREES, /* flag: report each allocation with its address, and each free */
+	KTRAIL_A_STATES, /* u32: the waits to count, as bits of a task's state; by default all */
+	KTRAIL_A_THREADS, /* u32: enum ktrail_threads */
+	KTRAIL_A_FILE_FD, /* u32 */
+	KTRAIL_A_ROLE, /* u32: enum ktrail_role */
 	__KTRAIL_A_MAX
 };
 
@@ -169,6 +183,58 @@ enum ktrail_stacks {
 	KTRAIL_STACKS_OUTERMOST, /* the default */
 	KTRAIL_STACKS_NONE,
 	KTRAIL_STACKS_ALL,
+};
+
+enum ktrail_user_stacks {
+	KTRAIL_USER_STACKS_NONE,
+	KTRAIL_USER_STACKS_FRAMES, /* by frame pointers */
+	KTRAIL_USER_STACKS_BYTES, /* copied, for the reader to unwind; by frames if the ring is full */
+};
+
+#define KTRAIL_MAX_USER_FRAMES 96
+#define KTRAIL_MAX_USER_BYTES 65536
+#define KTRAIL_MAX_UPROBES 16384 /* per rule */
+#define KTRAIL_USER_PREFIX "u:"
+
+/*
+ * A profile records no calls. It sums in the session's tables by task and stacks, or writes SAMPLE
+ * records where each is of its own: with FREES, or with a copy of a user stack.
+ */
+enum ktrail_profile {
+	KTRAIL_PROFILE_NONE,
+	/* The ns from leaving a CPU to having one again, or to STOP, if at least SLOWER_THAN. */
+	KTRAIL_PROFILE_OFFCPU,
+	KTRAIL_PROFILE_WAKEUP, /* with the waker's stacks in place of the sleeper's */
+	KTRAIL_PROFILE_OFFWAKE, /* with both */
+	KTRAIL_PROFILE_MALLOC, /* bytes asked of the user functions with such roles */
+	KTRAIL_PROFILE_KMALLOC, /* bytes asked of the slab and page allocators */
+	/* These count at the entries of the rule's targets. */
+	KTRAIL_PROFILE_BRK, /* bytes by which the current syscall, brk, asks the heap to grow */
+	KTRAIL_PROFILE_MMAP, /* bytes that the current syscall, mmap, asks for */
+	KTRAIL_PROFILE_COUNT, /* 1 */
+};
+
+/* In KTRAIL_A_STATES: also the time that a task is runnable after losing the CPU. */
+#define KTRAIL_STATE_PREEMPTED 0x80000000U
+
+enum ktrail_threads {
+	KTRAIL_THREADS_ALL,
+	KTRAIL_THREADS_USER,
+	KTRAIL_THREADS_KERNEL,
+};
+
+enum ktrail_role {
+	KTRAIL_ROLE_CALL,
+	KTRAIL_ROLE_ENTRY_ONLY, /* its return address is left alone, and its duration is 0 */
+	/* It starts to unwind the stack, so calls in flight get their return addresses back. */
+	KTRAIL_ROLE_UNWIND,
+	/* For KTRAIL_PROFILE_MALLOC, by prototype. What one of them calls does not count again. */
+	KTRAIL_ROLE_MALLOC, /* valloc and pvalloc too */
+	KTRAIL_ROLE_CALLOC,
+	KTRAIL_ROLE_REALLOC,
+	KTRAIL_ROLE_MEMALIGN, /* aligned_alloc too */
+	KTRAIL_ROLE_POSIX_MEMALIGN,
+	KTRAIL_ROLE_FREE,
 };
 
 /*
@@ -315,6 +381,7 @@ enum ktrail_loss {
 	KTRAIL_LOSS_SWITCH, /* an OFF_CPU record */
 	/* Whole calls, which did not fit where a tree waits to be judged, in a tree that was kept. */
 	KTRAIL_LOSS_HELD,
+	KTRAIL_LOSS_SAMPLE, /* of a profile: the ring was full, or too many tasks were waiting */
 	KTRAIL_LOSS_SLOTS = 16
 };
 
@@ -395,6 +462,10 @@ enum ktrail_kind {
 	KTRAIL_KIND_VALUES,
 	KTRAIL_KIND_OFF_CPU,
 	KTRAIL_KIND_CPU,
+	KTRAIL_KIND_USER_STACK, /* struct ktrail_user_stack, of the next entry in the same block */
+	KTRAIL_KIND_COPY,
+	KTRAIL_KIND_BYTES, /* the bytes that a COPY announced, in as many records as it takes */
+	KTRAIL_KIND_SAMPLE,
 };
 
 /* BLOCK and TIME: sets the time outright. */
@@ -443,6 +514,36 @@ struct ktrail_cpu_record {
 	__u32 cpu;
 };
 
+#define KTRAIL_USER_STACK_CUT 1 /* outer frames are, or may well be, missing */
+
+struct ktrail_user_stack {
+	__u32 copy; /* the id of an earlier COPY; or 0, and there are frames */
+	__u32 flags;
+	__u64 frames[]; /* where the task is, then return addresses */
+} __attribute__((packed, aligned(4)));
+
+/*
+ * A user stack from @sp up to @end. Only its first @fresh bytes follow: the rest are as in the
+ * ring's previous copy, which has the same @end.
+ */
+struct ktrail_copy_record {
+	struct ktrail_record record;
+	__u32 id; /* counts the session's copies */
+	__u32 pid;
+	__u32 fresh;
+	__u32 known; /* bit n: the register with DWARF number n is among those that follow */
+	__u64 ip, sp, end;
+	__u64 registers[];
+} __attribute__((packed, aligned(4)));
+
+/* It belongs to no TASK record. */
+struct ktrail_sample_record {
+	struct ktrail_record record;
+	__u64 weight;
+	__u64 address;
+	__u32 key[]; /* a struct ktrail_key and its parts */
+} __attribute__((packed, aligned(4)));
+
 /*
  * A table is a series of cells, each the sum of all that had one key on one CPU. Cells are only
  * added, and only grow. Load `used`, and a cell's count, with acquire.
@@ -461,6 +562,8 @@ struct ktrail_table {
 #define KTRAIL_STEPS 32
 
 #define KTRAIL_KEY_OVERFLOW 1 /* the table was full, so all but the step is left out */
+#define KTRAIL_KEY_PAGES 2 /* from the page allocator */
+#define KTRAIL_KEY_FREE 4 /* a sample that says no more than that its address was freed */
 
 /* What was not asked for is 0. */
 struct ktrail_key {
@@ -475,6 +578,17 @@ enum ktrail_key_kind {
 	KTRAIL_KEY_COMM,
 	KTRAIL_KEY_ENTRY_VALUES, /* a tag and values, as in struct ktrail_values_record */
 	KTRAIL_KEY_RETURN_VALUES,
+	KTRAIL_KEY_USER_STACK, /* struct ktrail_user_stack */
+	KTRAIL_KEY_PARTY, /* struct ktrail_party */
+	KTRAIL_KEY_WAKER, /* likewise; a user stack after it is the waker's */
+};
+
+struct ktrail_party {
+	__u32 pid;
+	__u32 tid;
+	__u32 stack;
+	__u32 context;
+	char comm[KTRAIL_COMM_LEN];
 };
 
 struct ktrail_key_part {

@@ -5,6 +5,16 @@
 
 #include "capture/values.h"
 #include "capture/whom.h"
+#include "symbols/symbols.h"
+
+/* A function of a program or library. The rule owns the strings. */
+struct user_probe {
+	char *path;
+	char *module;
+	char *name;
+	uint64_t offset;
+	enum ktrail_role role;
+};
 
 /* Numbers are 0 where the user gave none. */
 struct rule {
@@ -27,6 +37,17 @@ struct rule {
 	bool tally;
 	uint32_t by; /* KTRAIL_BY_* */
 	uint32_t table_size;
+
+	enum ktrail_user_stacks user_stacks;
+	struct symbols_options symbols; /* how to name them */
+	uint32_t user_bytes;
+	ARRAY(struct user_probe) probes;
+
+	/* A profile needs no targets or probes but those that its kind counts. */
+	enum ktrail_profile profile;
+	bool frees;
+	uint32_t states;
+	enum ktrail_threads threads;
 
 	/* These are set on the way to the module. */
 	match_array matches;

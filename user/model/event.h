@@ -27,6 +27,7 @@ enum event_kind {
 	/* Only from live sources that sum calls in the kernel; recordings do not hold them. */
 	EVENT_TALLY,
 	EVENT_INTERVAL, /* nobody's: the tallies of one interval are complete */
+	EVENT_OCCURRENCE, /* nobody's: what a profile's source still has to make samples of */
 };
 
 enum context {
@@ -72,6 +73,7 @@ struct event {
 		const struct values *values; /* entry, return; or NULL */
 		const struct tally
 			*tally; /* whose task has only the pid or comm that is in the key */
+		const struct occurrence *occurrence;
 		uint64_t weight; /* sample: in the run's unit */
 	};
 };

@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What the module's profiles give, once the stacks in it have names. */
+#ifndef CAPTURE_OCCURRENCE_H
+#define CAPTURE_OCCURRENCE_H
+
+#include <stdint.h>
+
+/* Catalog ids. A stack is 0 if it was not asked for, or if there is none. */
+struct party {
+	uint32_t task;
+	uint32_t kernel_stack;
+	uint32_t user_stack;
+};
+
+/* One thing that happened or, from a table, many with the same stacks. */
+struct occurrence {
+	uint64_t count;
+	uint64_t weight; /* of them all: ns, bytes, or faults */
+	uint64_t address; /* with KTRAIL_A_FREES: of the memory */
+	uint32_t flags; /* KTRAIL_KEY_*; with OVERFLOW or FREE, no party is known */
+	struct party party;
+	struct party waker; /* its task is 0 if no wake-up was seen */
+};
+
+#endif
