@@ -13,6 +13,7 @@
 #include "symbols/proc.h"
 
 /* Files are dated by a clock that lags by up to a tick, and a fork's time is an estimate. */
+#define TICK_NS (10 * NS_PER_MS)
 #define DATE_SLACK_NS (500 * NS_PER_MS)
 #define MAX_JIT_REMARKS 3
 
@@ -43,13 +44,13 @@ static void inspect(struct images *images, struct image *image)
 		image->inner_pid = atoi(line);
 }
 
-static void read_jit_map(struct images *images, struct image *image)
+/* @until is the wall time of the exec that ended the image, or 0. */
+static void read_jit_map(struct images *images, struct image *image, uint64_t until)
 {
 	struct stat status;
 	char path[48];
 	int fd;
 
-	image->jit_round = images->round + 1;
 	snprintf(path, sizeof(path), "/tmp/perf-%u.map", image->inner_pid);
 	fd = image->replaced ? -1 : open_regular(image->root, path, O_NOFOLLOW, &status);
 	if (fd < 0)
@@ -61,10 +62,10 @@ static void read_jit_map(struct images *images, struct image *image)
 		image->jit_refused = "belongs to another user than";
 	} else if (timespec_ns(status.st_mtim) + DATE_SLACK_NS < image->born) {
 		image->jit_refused = "is older than";
-	} else {
+	} else if (!until || image->jit || timespec_ns(status.st_mtim) + TICK_NS < until) {
 		if (!image->jit)
 			image->jit = xcalloc(1, sizeof(*image->jit));
-		jit_read(image->jit, fd, latest(images, image->pid) != image);
+		jit_read(image->jit, fd, until);
 	}
 	close(fd);
 }
@@ -76,9 +77,6 @@ static struct image *add_image(struct images *images, uint32_t pid, uint64_t tim
 	*image = (struct image){ pid, time, earlier, .inner_pid = pid, .root = -1 };
 	array_push(&images->all, image);
 	map_set(&images->latest, pid, images->all.count);
-	/* The last chance: from now on that file is the next program's. */
-	if (earlier && earlier->generates_code)
-		read_jit_map(images, earlier);
 	if (earlier)
 		earlier->replaced = true;
 	return image;
@@ -133,6 +131,13 @@ static bool is_known(const struct image *image, const struct mapping *new)
 	return false;
 }
 
+static void note_generating(struct images *images, struct image *image)
+{
+	image->generates_code = true;
+	array_push(&images->generating, image);
+	inspect(images, image);
+}
+
 static void add_mapping(struct images *images, struct image *image, const struct mapped_file *file,
 			uint64_t time)
 {
@@ -142,10 +147,8 @@ static void add_mapping(struct images *images, struct image *image, const struct
 
 	if (!is_known(image, &mapping))
 		array_push(&image->mappings, mapping);
-	if (generated && !image->generates_code) {
-		image->generates_code = true;
-		inspect(images, image);
-	}
+	if (generated && !image->generates_code)
+		note_generating(images, image);
 }
 
 static bool scan_maps(struct images *images, struct image *image, uint32_t tid, uint64_t time)
@@ -220,15 +223,18 @@ void images_fork(struct images *images, uint32_t pid, uint32_t parent_pid, uint6
 	image->born = wall_time;
 	image->user = parent->user;
 	image->root = parent->root;
-	image->generates_code = parent->generates_code;
-	if (image->generates_code)
-		inspect(images, image);
+	if (parent->generates_code)
+		note_generating(images, image);
 }
 
-void images_exec(struct images *images, uint32_t pid, uint64_t time)
+void images_exec(struct images *images, uint32_t pid, uint64_t time, uint64_t wall_time)
 {
-	struct image *image = add_image(images, pid, time);
-	const struct image *before = image->earlier;
+	struct image *before = latest(images, pid), *image;
+
+	/* The last chance, unless the next program has already made the map its own. */
+	if (before && before->generates_code)
+		read_jit_map(images, before, wall_time);
+	image = add_image(images, pid, time);
 
 	if (before) {
 		image->born = before->born;
@@ -248,8 +254,26 @@ void images_exit(struct images *images, uint32_t pid)
 {
 	struct image *image = latest(images, pid);
 
-	if (image && image->generates_code)
-		read_jit_map(images, image);
+	if (!image)
+		return;
+	image->exited = true;
+	if (image->generates_code)
+		read_jit_map(images, image, 0);
+}
+
+void images_read_maps(struct images *images)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < images->generating.count; i++) {
+		struct image *image = images->generating.items[i];
+
+		if (image->replaced || image->exited)
+			continue;
+		read_jit_map(images, image, 0);
+		images->generating.items[count++] = image;
+	}
+	images->generating.count = count;
 }
 
 bool image_find_generated(struct images *images, struct image *image, uint64_t address,
@@ -257,7 +281,8 @@ bool image_find_generated(struct images *images, struct image *image, uint64_t a
 {
 	for (; image; image = image->parent) {
 		if (image->jit_round <= images->round)
-			read_jit_map(images, image);
+			read_jit_map(images, image, 0);
+		image->jit_round = images->round + 1;
 		if (image->jit && jit_find(image->jit, address, entry))
 			return true;
 	}
@@ -293,6 +318,7 @@ void images_release(struct images *images)
 		free(image);
 	}
 	array_free(&images->all);
+	array_free(&images->generating);
 	map_free(&images->latest);
 	files_release(&images->files);
 }

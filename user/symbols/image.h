@@ -21,6 +21,7 @@ struct image {
 	struct image *earlier; /* under the same pid */
 	struct image *parent; /* whose mappings at `start` this has too */
 	bool replaced;
+	bool exited; /* its first thread, at least */
 	ARRAY(struct mapping) mappings; /* in the order of time */
 
 	uint64_t born; /* wall time of the fork */
@@ -39,6 +40,7 @@ struct image {
 struct images {
 	struct files files;
 	ARRAY(struct image *) all;
+	ARRAY(struct image *) generating;
 	struct map latest; /* by pid */
 	uint64_t round; /* each perf map is looked at once a round */
 };
@@ -56,9 +58,12 @@ void images_release(struct images *images);
 
 void images_fork(struct images *images, uint32_t pid, uint32_t parent, uint64_t time,
 		 uint64_t wall_time);
-void images_exec(struct images *images, uint32_t pid, uint64_t time);
+void images_exec(struct images *images, uint32_t pid, uint64_t time, uint64_t wall_time);
 void images_map(struct images *images, const struct mapped_file *file, uint64_t time);
 void images_exit(struct images *images, uint32_t pid);
+
+/* Keeps up with the perf maps, which may be rewritten by the time that a stack needs them. */
+void images_read_maps(struct images *images);
 
 /* Adds what /proc shows and the latest image lacks. */
 void images_scan(struct images *images, uint32_t pid, uint64_t time);

@@ -12,6 +12,7 @@
 
 #define RING_SIZE (256 << 10)
 #define MAX_PASSES 4
+#define READ_MAPS_NS (100 * NS_PER_MS)
 /* Two clocks drift apart by less than one part in this many. */
 #define DRIFT 1000
 
@@ -63,6 +64,7 @@ struct tracker {
 	uint64_t lost;
 	int64_t offset; /* CLOCK_MONOTONIC is no further than this ahead of the records' clock */
 	uint64_t offset_time;
+	uint64_t maps_read;
 };
 
 static void add_naming(struct tracker *tracker, uint32_t tid, uint64_t time, const char *comm)
@@ -121,7 +123,7 @@ static void apply(struct tracker *tracker, const struct pending *pending, int64_
 	case PERF_RECORD_COMM:
 		add_naming(tracker, comm->tid, time, comm->comm);
 		if (comm->header.misc & PERF_RECORD_MISC_COMM_EXEC)
-			images_exec(&tracker->images, comm->pid, time);
+			images_exec(&tracker->images, comm->pid, time, time + wall_offset);
 		break;
 	case PERF_RECORD_FORK:
 		inherited = find_comm(tracker, task->parent_pid, task->parent_tid, time);
@@ -240,10 +242,16 @@ void tracker_unlock(struct tracker *tracker)
 	pthread_mutex_unlock(&tracker->lock);
 }
 
-static void wake(void *tracker)
+static void wake(void *context)
 {
+	struct tracker *tracker = context;
+
 	tracker_lock(tracker);
 	drain(tracker);
+	if (monotonic_ns() - tracker->maps_read >= READ_MAPS_NS) {
+		images_read_maps(&tracker->images);
+		tracker->maps_read = monotonic_ns();
+	}
 	tracker_unlock(tracker);
 }
 
