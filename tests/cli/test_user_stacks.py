@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """User stacks are whole, and their frames have the right names."""
 
+import random
 import re
 import shutil
 import subprocess
@@ -12,6 +13,8 @@ from programs.stacks import BURN, PROGRAMS, SOURCES
 
 JIT = PROGRAMS / "jit"
 MAIN = r"^[^;]*;_start;[^[]*;main;"
+INLINED = r"_\[i\];"
+INLINES = f";main;inlines;outer{INLINED}inner{INLINED}leaf;"
 
 
 class Unwinding(ProfileTest):
@@ -65,6 +68,9 @@ class Unwinding(ProfileTest):
             profile = self.profile("--unwind", unwind, command=["./nested"])
             self.assertMostly(profile, "^nested;runtime.goexit[^;]*;runtime.main;main.main;"
                               f"{outer}main.leaf;", "main.leaf;")
+        run("strip", "nested")
+        self.assertMostly(self.profile(command=["./nested"]),
+                          "^nested;runtime.goexit;runtime.main;main.main;main.outer;main.leaf;")
 
 
 class Names(ProfileTest):
@@ -73,7 +79,7 @@ class Names(ProfileTest):
         self.assertMostly(profile, MAIN + "split;(seventy|thirty);leaf;")
 
     def test_inlined_frames(self):
-        self.assertMostly(self.burn("inlines", 50, inline=True), ";main;inlines;outer;inner;leaf;")
+        self.assertMostly(self.burn("inlines", 50, inline=True), INLINES)
         self.assertMostly(self.burn("inlines", 50), ";main;inlines;leaf;")
 
     def test_libraries_that_take_turns_at_one_address(self):
@@ -122,13 +128,12 @@ class Names(ProfileTest):
         path.parent.mkdir(parents=True)
         Path("burn.debug").rename(path)
         profile = self.burn("inlines", 50, "--debug-dir", "debug", program="./burn", inline=True)
-        self.assertMostly(profile, ";main;inlines;outer;inner;leaf;")
+        self.assertMostly(profile, INLINES)
 
     def test_a_debug_file_by_link(self):
         for options in [], ["--remove-section=.note.gnu.build-id"]:
             self.strip("--add-gnu-debuglink=burn.debug", *options)
-            self.assertMostly(self.burn("inlines", 30, program="./burn"), ";inlines;leaf;",
-                              share=0.7)
+            self.assertMostly(self.burn("inlines", 50, program="./burn"), ";inlines;leaf;")
             run("objcopy", "--only-keep-debug", PROGRAMS / "burn-other", "burn.debug")
             self.assertNever(self.burn("inlines", 30, program="./burn"), "leaf")
 
@@ -145,11 +150,26 @@ class Names(ProfileTest):
 
     def test_cxx(self):
         self.assertMostly(self.compiled("g++", "-O2", SOURCES / "nested.cc"),
-                          ";main;shapes::outer;shapes::Box<long>::inlined;shapes::Box<long>::leaf;")
+                          f";shapes::outer;shapes::Box<long>::inlined{INLINED}[^;]*>::leaf;")
 
     def test_rust(self):
         self.assertMostly(self.compiled("rustc", "-O", SOURCES / "nested.rs"),
-                          ";nested::main;nested::shapes::inlined;nested::shapes::leaf;")
+                          f";nested::main;nested::shapes::inlined{INLINED}nested::shapes::leaf;")
+
+    def test_damaged_programs_do_no_harm(self):
+        """The loader reads only the segments, so anything may be in the rest."""
+        original = BURN.read_bytes()
+        sections = run("readelf", "-SW", BURN)
+        first = int(re.search(r"\.comment +PROGBITS +\w+ (\w+)", sections)[1], 16)
+        chance = random.Random(4)
+        for number in range(40):
+            damaged = bytearray(original)
+            for _ in range(chance.choice([10, 100, 1000])):
+                damaged[chance.randrange(first, len(damaged))] = chance.randrange(256)
+            Path(f"p{number}").write_bytes(damaged)
+            Path(f"p{number}").chmod(0o755)
+        script = "for p in p*; do ./$p inlines,sort 3; done"
+        self.assertMostly(self.profile(command=["sh", "-c", script], inline=True), r"^p\d+;")
 
     def test_the_recording_needs_no_files(self):
         shutil.copy(BURN, "burn")
@@ -189,8 +209,8 @@ class PerfMaps(ProfileTest):
         found = subprocess.run([SOURCES / "find-python"], stdout=subprocess.PIPE, text=True)
         if found.returncode:
             self.skipTest("there is no python3.12, nor micromamba to install one")
-        profile = self.profile("-F", 2000, command=[found.stdout.strip(), "-S", "-X", "perf",
-                                                    SOURCES / "nested.py", 1])
+        profile = self.profile(command=[found.stdout.strip(), "-S", "-X", "perf",
+                                        SOURCES / "nested.py", 2])
         self.remove_maps(profile)
         whole = ";_start;.*;py::baz:.*;py::bar:.*;py::foo:"
         self.assertMostly(profile, whole, r"py::(foo|step):|\[cut\]", share=0.99)

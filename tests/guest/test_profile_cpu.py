@@ -78,6 +78,13 @@ class Profiles(GuestTest, ProfileAssertions):
         lines = ktrail("export", "--format", "jsonl", "ktrail.data").stdout.splitlines()
         self.assertEqual({json.loads(line)["cpu"] for line in lines}, {1})
 
+    def test_one_cpu_with_its_idle_time(self):
+        with on_cpu(0):
+            profile = self.profile("cpu", "-C", 1, "--idle", "--stacks", "user", "--",
+                                   BURN, "split,naps", 200)
+        self.assertMostly(profile, r"^\[idle\];\[kernel\];$", share=0.5)
+        self.assertNever(profile, "^burn;")
+
     def cgroup(self):
         group = Path("/sys/fs/cgroup/profiled")
         (group / "inner").mkdir(parents=True)

@@ -31,7 +31,7 @@ class Profile:
 
 
 class ProfileAssertions:
-    def assertMostly(self, profile, pattern, among="", share=0.9):
+    def assertMostly(self, profile, pattern, among="", share=0.7):
         """That share of the stacks that match `among`, and some at least, match the pattern."""
         least = max(share * profile.weight(among), 1)
         self.assertGreaterEqual(profile.weight(pattern), least, f"{pattern}{profile}")

@@ -220,6 +220,8 @@ static void go_is_recognised(void **state UNUSED)
 		skip();
 	assert_int_equal(probe_find(&found, "/usr/bin/gofmt", "main.main", 0, true), 0);
 	assert_true(found.go);
+	assert_int_equal(found.sites.count, 1);
+	assert_true(found.sites.items[0].entry_only);
 	probe_sites_release(&found);
 }
 

@@ -102,8 +102,7 @@ static int check_writable(const char *path)
 	return 0;
 }
 
-static int conclude(const struct profile_result *result, const char *path, uint64_t size,
-		    const char *picture)
+static int conclude(const struct profile_result *result, const char *path, uint64_t size, const char *picture)
 {
 	msg_status("recorded %s sample%s to %s (%s)", format_count(result->samples).text,
 		   plural(result->samples), strcmp(path, "-") ? path : "standard output",
@@ -119,13 +118,14 @@ static int conclude(const struct profile_result *result, const char *path, uint6
 
 static int profile(struct settings *settings)
 {
-	const char *picture = flame_is_picture(settings->output) ? settings->output : NULL;
-	const char *path = picture ? RECORDING_DEFAULT_PATH : settings->output;
+	bool draws = flame_is_picture(settings->output);
+	const char *picture = draws ? settings->output : NULL;
+	const char *path = draws ? RECORDING_DEFAULT_PATH : settings->output;
 	struct profile_result result = { 0 };
 	struct sink *sink;
 	int status;
 
-	if (picture && check_writable(picture))
+	if (draws && check_writable(picture))
 		return -1;
 	sink = recording_sink_new(path, 0);
 	if (!sink)

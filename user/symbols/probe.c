@@ -12,6 +12,7 @@
 #include "base/message.h"
 #include "base/suggest.h"
 #include "symbols/demangle.h"
+#include "symbols/golang.h"
 #include "symbols/locate.h"
 #include "symbols/symtab.h"
 
@@ -237,9 +238,7 @@ int probe_find(struct probe_sites *found, const char *binary, const char *symbol
 	if (!search.binary)
 		return -1;
 	found->module = basename(found->path);
-	found->go = binary_section(search.binary->elf, ".go.buildinfo") ||
-		    binary_section(search.binary->elf, ".gopclntab") ||
-		    binary_section(search.binary->elf, ".note.go.buildid");
+	found->go = golang_built(search.binary->elf);
 	search.pattern = xstrndup(symbol, at - symbol);
 	search.version = *at ? at + strspn(at, "@") : NULL;
 	search.glob = strpbrk(search.pattern, "*?[");

@@ -6,6 +6,7 @@
 
 #include "base/alloc.h"
 #include "symbols/arch.h"
+#include "symbols/golang.h"
 
 #define VERSION_HIDDEN 0x8000
 
@@ -160,16 +161,18 @@ static int compare_symbols(const void *left, const void *right)
 	return strcmp(a->name, b->name);
 }
 
+/* What starts inside a function of known size is a label or an alias of it. */
 static void choose_best(struct symtab *symtab)
 {
+	uint64_t taken = 0;
+
 	for (size_t i = 0; i < symtab->all.count; i++) {
 		const struct symbol *symbol = &symtab->all.items[i];
-		const struct symbol *last = symtab->best.count ? array_last(&symtab->best) : NULL;
 
-		/* What starts inside a function of known size is a label or an alias of it. */
-		if (!last ||
-		    symbol->span.start >= (last->sized ? last->span.end : last->span.start + 1))
-			array_push(&symtab->best, *symbol);
+		if (symbol->span.start < taken)
+			continue;
+		array_push(&symtab->best, *symbol);
+		taken = symbol->sized ? symbol->span.end : symbol->span.start + 1;
 	}
 }
 
@@ -184,6 +187,8 @@ const struct symtab *symtab_of(struct binary *binary)
 	add_table(symtab,
 		  binary_section(binary->elf, ".symtab") ? binary->elf : binary_debug_file(binary),
 		  ".symtab");
+	if (!binary->debug && !binary_section(binary->elf, ".symtab"))
+		golang_add_symbols(symtab, binary->elf);
 	if (binary->header.e_machine == ARCH_MACHINE)
 		add_plt(symtab, binary->elf);
 	array_sort(&symtab->all, compare_symbols);

@@ -106,6 +106,22 @@ static bool leave_python(struct unwinder *unwinder, const struct step *step)
 	return (!bare && try_slot(unwinder, sp + WORD_SIZE)) || try_slot(unwinder, sp);
 }
 
+static uint64_t function_start(const struct step *step)
+{
+	return step->address - step->returns - (step->place->address - step->place->function);
+}
+
+/* In a function with a frame, the word on top may be the return address of some earlier call. */
+static bool may_have_no_frame(struct unwinder *unwinder, const struct step *step)
+{
+	uint64_t address, callee;
+
+	if (!step->place->function || step->address == function_start(step))
+		return true;
+	return stack_copy_read(&unwinder->copy, unwinder->registers.value[REG_SP], &address) &&
+	       follows_call(unwinder, address, &callee) && callee == function_start(step);
+}
+
 static bool leave_without_rule(struct unwinder *unwinder, const struct step *step)
 {
 	const char *name = step->generated.name;
@@ -113,8 +129,8 @@ static bool leave_without_rule(struct unwinder *unwinder, const struct step *ste
 
 	if (name && !strncmp(name, PYTHON_PREFIX, strlen(PYTHON_PREFIX)))
 		return leave_python(unwinder, step);
-	/* Code without rules that has not touched the stack: assembly, or a function's first byte. */
-	if (!step->returns && step->place && try_slot(unwinder, sp))
+	if (!step->returns && step->place && may_have_no_frame(unwinder, step) &&
+	    try_slot(unwinder, sp))
 		return true;
 	return try_frame_pointer(unwinder) ||
 	       try_slot(unwinder, sp + (step->returns ? WORD_SIZE : 0));
@@ -127,7 +143,7 @@ static bool leave_without_rule(struct unwinder *unwinder, const struct step *ste
 static void recover_frame_pointer(struct unwinder *unwinder, const struct step *step)
 {
 	const struct place *place = step->place;
-	uint64_t start = step->address - step->returns - (place->address - place->function);
+	uint64_t start = function_start(step);
 	uint64_t first, address, callee;
 	const uint8_t *code;
 
