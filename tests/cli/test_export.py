@@ -136,21 +136,23 @@ class Dot(FormatTest):
 
 class Chrome(FormatTest):
     def events(self, content, *args):
+        """By phase. Under "X" are the slices, as they end, which must nest and be in order."""
         text = self.export(content, *args, kind="chrome").stdout
-        events = collections.defaultdict(list)
+        events, begun, clocks = collections.defaultdict(list), collections.defaultdict(list), {}
         for event in json.loads(text, parse_float=Decimal)["traceEvents"]:
             events[event["ph"]].append(event)
-        self.assert_nested(events["X"])
+            track = event["pid"], event["tid"]
+            if event["ph"] in "BE":
+                self.assertGreaterEqual(event["ts"], clocks.get(track, 0))
+                clocks[track] = event["ts"]
+            if event["ph"] == "B":
+                begun[track].append(event)
+            elif event["ph"] == "E":
+                begin = begun[track].pop()
+                self.assertEqual(begin["name"], event["name"])
+                events["X"].append(event | {"ts": begin["ts"], "dur": event["ts"] - begin["ts"]})
+        self.assertFalse(any(begun.values()))
         return events
-
-    def assert_nested(self, slices):
-        ends = collections.defaultdict(list)
-        for event in sorted(slices, key=lambda event: (event["ts"], -event["dur"])):
-            open_ends, end = ends[event["pid"], event["tid"]], event["ts"] + event["dur"]
-            while open_ends and open_ends[-1] <= event["ts"]:
-                open_ends.pop()
-            self.assertLessEqual(end, min(open_ends, default=end), event)
-            open_ends.append(end)
 
     def test_calls(self):
         events = self.events(reads())
@@ -187,7 +189,7 @@ class Chrome(FormatTest):
     def test_samples_are_laid_out_as_a_flame_graph(self):
         self.assertEqual([(event["name"], event["ts"], event["dur"])
                           for event in self.events("a;c 2\na;b 3\nd 1\na 1\n")["X"]],
-                         [("a", 0, 6), ("b", 0, 3), ("c", 3, 2), ("d", 6, 1)])
+                         [("b", 0, 3), ("c", 3, 2), ("a", 0, 6), ("d", 6, 1)])
 
     def test_names_stay_text(self):
         events = self.events(nasty())

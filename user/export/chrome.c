@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Trace-event JSON. Its times are microseconds, which are written to three decimals. */
+/*
+ * Trace-event JSON. Its times are microseconds, which are written to three decimals. A slice is a
+ * begin and an end event, not one with a duration: readers add that in floating point, and slices
+ * that touch then overlap.
+ */
 #include "export/chrome.h"
 
 #include "base/alloc.h"
@@ -11,6 +15,7 @@
 
 /* Ids stay below 2^22. Those of later inputs, and threads that have none, are moved past them. */
 #define IDLESS 5000000
+#define SAMPLES_ID (IDLESS - 1)
 #define INPUT_STRIDE 10000000ULL
 
 struct slicer {
@@ -59,7 +64,8 @@ static void close_with(struct buffer *text, const char *key, const char *value)
 	buffer_puts(text, "}}");
 }
 
-static struct buffer *open_task_event(struct slicer *slicer, const char *name, uint32_t id)
+static struct buffer *open_task_event(struct slicer *slicer, char phase, const char *name,
+				      uint32_t id)
 {
 	const struct task *task = catalog_task(slicer->pairing.catalog, id);
 	uint64_t pid = slicer->base + (task->pid ?: task->tid ?: IDLESS);
@@ -74,29 +80,39 @@ static struct buffer *open_task_event(struct slicer *slicer, const char *name, u
 		map_set(&slicer->processes, pid, 1);
 		close_with(open_event(chrome, 'M', "thread_name", pid, tid), "name", comm);
 	}
-	return open_event(chrome, 'X', name, pid, tid);
+	return open_event(chrome, phase, name, pid, tid);
 }
 
-static struct buffer *open_slice(struct slicer *slicer, const char *name, const char *category,
-				 uint32_t task, uint64_t start, uint64_t end)
+static struct buffer *open_edge(struct slicer *slicer, char phase, const char *name,
+				const char *category, uint32_t task, uint64_t time)
 {
-	struct buffer *text = open_task_event(slicer, name, task);
+	struct buffer *text = open_task_event(slicer, phase, name, task);
 
 	buffer_puts(text, ",\"cat\":\"");
 	buffer_puts(text, category);
-	add_number(text, "\",\"ts\":", start, 3);
-	add_number(text, ",\"dur\":", end - start, 3);
+	add_number(text, "\",\"ts\":", time, 3);
 	return text;
 }
 
-/* speedscope makes arguments part of a frame's name, so an ordinary call has none. */
+/* A track's time must not go back, even if a return was lost or the clock was coarse. */
+static struct buffer *open_call_edge(struct pairing *pairing, char phase, const struct lane *lane,
+				     const struct call *call, uint64_t time)
+{
+	return open_edge(slicer_of(pairing), phase, catalog_label(pairing->catalog, call->func),
+			 context_name(call->context), call->task, MAX(time, lane->thread->latest));
+}
+
+static void slicer_enter(struct pairing *pairing, struct lane *lane, struct call *call)
+{
+	buffer_putc(open_call_edge(pairing, 'B', lane, call, call->start), '}');
+}
+
+/* All values go with the end, as speedscope would make the begin's a part of the frame's name. */
 static void slicer_leave(struct pairing *pairing, struct lane *lane, struct call *call)
 {
 	struct slicer *slicer = slicer_of(pairing);
-	/* Slices must nest, even if the return was lost or the clock was coarse. */
-	uint64_t end = MAX(call->start + call->duration, lane->thread->latest);
-	struct buffer *text = open_slice(slicer, catalog_label(pairing->catalog, call->func),
-					 context_name(call->context), call->task, call->start, end);
+	struct buffer *text =
+		open_call_edge(pairing, 'E', lane, call, call->start + call->duration);
 	struct buffer *packed = &slicer->packed;
 
 	call_values(call, packed);
@@ -114,10 +130,11 @@ static void slicer_offcpu(struct pairing *pairing, struct lane *lane UNUSED,
 			  struct call *call UNUSED, const struct period *period)
 {
 	const char *name = period->kind == OFF_BLOCKED ? "[blocked]" : "[preempted]";
+	struct slicer *slicer = slicer_of(pairing);
+	uint64_t end = period->start + period->duration;
 
-	buffer_putc(open_slice(slicer_of(pairing), name, "offcpu", period->task, period->start,
-			       period->start + period->duration),
-		    '}');
+	buffer_putc(open_edge(slicer, 'B', name, "offcpu", period->task, period->start), '}');
+	buffer_putc(open_edge(slicer, 'E', name, "offcpu", period->task, end), '}');
 }
 
 static void slicer_sample(struct pairing *pairing, const struct event *event)
@@ -182,6 +199,7 @@ struct sink *chrome_sink_new(struct chrome *chrome, struct profile *samples)
 {
 	static const struct pairing_ops ops = {
 		.begin = slicer_begin,
+		.enter = slicer_enter,
 		.leave = slicer_leave,
 		.offcpu = slicer_offcpu,
 		.sample = slicer_sample,
@@ -198,35 +216,44 @@ struct sink *chrome_sink_new(struct chrome *chrome, struct profile *samples)
 	return pairing_init(&slicer->pairing, &ops);
 }
 
+static void add_node_edge(struct chrome *chrome, char phase, const struct profile *profile,
+			  uint32_t node, uint64_t weight)
+{
+	bool is_time = !strcmp(profile_unit(profile), "ns");
+	struct buffer *text;
+
+	if (!profile->nodes.items[node].total)
+		return;
+	text = open_event(chrome, phase, profile_label(profile, node), SAMPLES_ID, SAMPLES_ID);
+	add_number(text, ",\"ts\":", weight, profile->decimals + (is_time ? 3 : 0));
+	buffer_putc(text, '}');
+}
+
 /* A slice for each node, as in a flame graph. */
 static void add_samples(struct chrome *chrome, const struct profile *profile)
 {
+	const struct node *nodes = profile->nodes.items;
 	const char *unit = profile_unit(profile);
-	bool is_time = !strcmp(unit, "ns");
-	uint32_t decimals = profile->decimals + (is_time ? 3 : 0), node = 0, depth = 0;
-	char *track = is_time ? xstrdup("merged stacks") :
-				xasprintf("merged stacks (microseconds stand for %s)", unit);
-	uint64_t id = IDLESS - 1;
-	ARRAY(uint64_t) starts = { 0 }; /* of the next slice, by depth */
+	char *track = strcmp(unit, "ns") ?
+			      xasprintf("merged stacks (microseconds stand for %s)", unit) :
+			      xstrdup("merged stacks");
+	uint32_t node = 0, depth = 0;
+	uint64_t passed = 0;
 
-	close_with(open_event(chrome, 'M', "process_name", id, id), "name", "ktrail");
-	close_with(open_event(chrome, 'M', "thread_name", id, id), "name", track);
-	while ((node = profile_next(profile, node, true, &depth)) &&
-	       !output_drain(chrome->output)) {
-		uint64_t start = *array_slot(&starts, depth),
-			 total = profile->nodes.items[node].total;
-		struct buffer *text;
+	close_with(open_event(chrome, 'M', "process_name", SAMPLES_ID, SAMPLES_ID), "name",
+		   "ktrail");
+	close_with(open_event(chrome, 'M', "thread_name", SAMPLES_ID, SAMPLES_ID), "name", track);
+	do {
+		uint32_t latest = node;
 
-		starts.items[depth] += total;
-		*array_slot(&starts, depth + 1) = start;
-		if (!total)
-			continue;
-		text = open_event(chrome, 'X', profile_label(profile, node), id, id);
-		add_number(text, ",\"ts\":", start, decimals);
-		add_number(text, ",\"dur\":", total, decimals);
-		buffer_putc(text, '}');
-	}
-	array_free(&starts);
+		node = profile_next(profile, node, true, &depth);
+		for (; latest != nodes[node].parent; latest = nodes[latest].parent) {
+			passed += nodes[latest].self;
+			add_node_edge(chrome, 'E', profile, latest, passed);
+		}
+		if (node)
+			add_node_edge(chrome, 'B', profile, node, passed);
+	} while (node && !output_drain(chrome->output));
 	free(track);
 }
 

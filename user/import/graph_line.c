@@ -25,10 +25,8 @@ static bool parse_task(struct span text, struct graph_task *task)
 	const char *dash = span_last(text, '-');
 	uint64_t pid;
 
-	/* perf writes a task that has gone as ":-1 -1". */
-	if (!dash || (dash > text.start && is_blank(dash[-1]) && span_find(text, ":-1")))
-		return false;
-	if (!span_number(span_trim((struct span){ dash + 1, text.end }), &pid) || pid > UINT32_MAX)
+	if (!dash || !span_number(span_trim((struct span){ dash + 1, text.end }), &pid) ||
+	    pid > UINT32_MAX)
 		return false;
 	*task = (struct graph_task){ span_trim((struct span){ text.start, dash }), pid, true };
 	return true;
@@ -134,6 +132,9 @@ static bool parse_report_context(struct span text, struct graph_line *line)
 	instance = span_find(text, ":  ");
 	if (instance)
 		text.start = instance + 1;
+	/* That is how perf names a task that has gone. */
+	if (span_starts(text, ":-1"))
+		return false;
 	return parse_cpu(cpu, line) && parse_task(text, &line->task);
 }
 
