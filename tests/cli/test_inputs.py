@@ -1,9 +1,11 @@
 # SPDX-License-Identifier: GPL-2.0
 """Folded stacks, and what holds for every input: encodings, bad lines, limits, several files."""
 
+import collections
 import gzip
 import os
 import pty
+import random
 import re
 import select
 import subprocess
@@ -37,6 +39,14 @@ class Folded(FormatTest):
             with self.subTest(text):
                 self.assertCountEqual(self.export(text).stdout.splitlines(), text.splitlines())
                 self.assertEqual(self.said, "")
+
+    def test_lines_that_start_alike_are_told_apart(self):
+        rng = random.Random(1)
+        names = ["f", "ff", "g" * 15, "g" * 16, "g" * 17]
+        stacks = [";".join(rng.choices(names, k=rng.randint(1, 6))) for _ in range(4000)]
+        for lines in stacks, sorted(stacks):
+            self.assertEqual(self.stacks("".join(f"{stack} 1\n" for stack in lines)),
+                             collections.Counter(stacks))
 
     def test_counts_add_up_exactly(self):
         text = f"a 0.1\na .2\na 1.5e+02\na 19.0\nb {2**53}\nb 1\n"

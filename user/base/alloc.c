@@ -4,6 +4,7 @@
 
 #include <malloc.h>
 #include <stdarg.h>
+#include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -12,6 +13,8 @@
 #include <unistd.h>
 
 #include "base/message.h"
+
+#define PLENTY (64 << 20)
 
 /* Not die(), which allocates. */
 static void *checked(void *memory)
@@ -36,6 +39,25 @@ static void *with_huge_pages(void *memory, size_t size)
 	before = (uintptr_t)memory % getpagesize();
 	madvise((char *)memory - before, before + malloc_usable_size(memory), MADV_HUGEPAGE);
 	return memory;
+}
+
+void alloc_expect_plenty(void)
+{
+	static bool done;
+	char *start = sbrk(0);
+	void *volatile block;
+
+	if (done)
+		return;
+	done = true;
+	/* Tables that double would each get a fresh mapping, and fault it in page by page. */
+	mallopt(M_MMAP_THRESHOLD, PLENTY / 2);
+	mallopt(M_TRIM_THRESHOLD, 2 * PLENTY);
+	/* Extends the heap, so that there is something to advise on. */
+	block = malloc(PLENTY / 2 - HUGE_PAGE);
+	free(block);
+	start -= (uintptr_t)start % getpagesize();
+	madvise(start, (char *)sbrk(0) - start, MADV_HUGEPAGE);
 }
 
 void *xmalloc(size_t size)

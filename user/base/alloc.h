@@ -9,6 +9,9 @@
 
 #define HUGE_PAGE (2 << 20)
 
+/* Trades a few MiB for fewer page faults. For jobs that will build large tables. */
+void alloc_expect_plenty(void);
+
 void *xmalloc(size_t size);
 void *xcalloc(size_t count, size_t size);
 void *xreallocarray(void *memory, size_t count, size_t size);

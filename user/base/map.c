@@ -8,6 +8,7 @@
 #include "base/alloc.h"
 
 #define GOLDEN_RATIO 0x9e3779b97f4a7c15ULL
+#define LONG_DATA 128
 #define ROOT_OF_TWO 0xb504f333f9de6485ULL
 
 static size_t home(const struct map *map, uint64_t key)
@@ -92,14 +93,29 @@ static uint64_t load(const unsigned char *bytes, size_t size)
 	return word;
 }
 
+static uint64_t step(uint64_t hash, const unsigned char *bytes)
+{
+	return fold_product(load(bytes, 8) ^ GOLDEN_RATIO, load(bytes + 8, 8) ^ hash);
+}
+
 /* Sixteen bytes a step. The last step's loads may overlap, so none goes byte by byte. */
 uint64_t hash_bytes(uint64_t seed, const void *data, size_t length)
 {
 	uint64_t hash = fold_product(seed ^ ROOT_OF_TWO, length ^ GOLDEN_RATIO), a = 0, b = 0;
 	const unsigned char *bytes = data;
 
+	/* Two chains of products run side by side. */
+	if (length > LONG_DATA) {
+		uint64_t other = ~hash;
+
+		for (; length > 32; bytes += 32, length -= 32) {
+			hash = step(hash, bytes);
+			other = step(other, bytes + 16);
+		}
+		hash = fold_product(hash, ROOT_OF_TWO) ^ other;
+	}
 	for (; length > 16; bytes += 16, length -= 16)
-		hash = fold_product(load(bytes, 8) ^ GOLDEN_RATIO, load(bytes + 8, 8) ^ hash);
+		hash = step(hash, bytes);
 	if (length >= 8) {
 		a = load(bytes, 8);
 		b = load(bytes + length - 8, 8);

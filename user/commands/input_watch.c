@@ -7,6 +7,8 @@
 #include "base/alloc.h"
 #include "base/message.h"
 
+#define LARGE_INPUT (1 << 20)
+
 struct watch {
 	struct sink sink;
 	struct sink *view;
@@ -46,6 +48,8 @@ static int watch_events(struct sink *sink, const struct event *events, size_t co
 	struct watch *watch = watch_of(sink);
 	struct viewing *viewing = watch->viewing;
 
+	if (viewing->progress.done > LARGE_INPUT)
+		alloc_expect_plenty();
 	if (watch->on_screen && (viewing->output.started || viewing->output.text.length)) {
 		progress_clear();
 		viewing->progress.due = 0;

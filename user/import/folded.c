@@ -6,15 +6,24 @@
 #include "model/profile.h"
 
 #define LARGEST_EXPONENT 400
+#define COMPARE_STEP 16
 
 struct count {
 	uint64_t digits;
 	unsigned int decimals;
 };
 
+/* A frame of the latest stack. */
+struct step {
+	struct frame frame;
+	size_t end; /* in its text */
+};
+
 struct folded {
 	struct reading *reading;
 	struct memo memo;
+	struct buffer latest;
+	ARRAY(struct step) steps; /* outermost first */
 	bool differential;
 	size_t titles; /* lines to come that end in a number, and yet are no stacks */
 };
@@ -172,29 +181,44 @@ static struct frame take_frame(struct folded *folded, struct span *stack, struct
 	return frame;
 }
 
+static size_t common_length(struct span text, const struct buffer *other)
+{
+	size_t most = MIN(span_length(text), other->length), length = 0;
+
+	while (most - length >= COMPARE_STEP &&
+	       !memcmp(text.start + length, other->data + length, COMPARE_STEP))
+		length += COMPARE_STEP;
+	while (length < most && text.start[length] == other->data[length])
+		length++;
+	return length;
+}
+
+/* Lines are mostly sorted, so most of one repeats the one before. */
 static uint32_t read_stack(struct folded *folded, struct span stack)
 {
 	struct reading *reading = folded->reading;
+	size_t common = common_length(stack, &folded->latest), count;
 	struct note *previous = NULL;
-	struct frame *frames;
+	struct span rest = stack;
 
+	/* The last step has no semicolon to show that its name ends here too. */
+	folded->steps.count -= !!folded->steps.count;
+	while (folded->steps.count && array_last(&folded->steps)->end > common)
+		folded->steps.count--;
+	rest.start += folded->steps.count ? array_last(&folded->steps)->end : 0;
+	folded->latest.length = common;
+	buffer_add(&folded->latest, stack.start + common, span_length(stack) - common);
 	memo_tidy(&folded->memo);
-	reading->frames.count = 0;
-	while (!span_empty(stack)) {
-		array_push(&reading->frames, take_frame(folded, &stack, &previous));
-		if (unlikely(reading->frames.count > IMPORT_DEPTH_LIMIT))
-			break;
-	}
-	if (reading_too_deep(reading, reading->frames.count))
-		return 0;
-	frames = reading->frames.items;
-	for (size_t i = 0, j = reading->frames.count - 1; i < j; i++, j--) {
-		struct frame outer = frames[i];
+	while (!span_empty(rest) && folded->steps.count <= IMPORT_DEPTH_LIMIT) {
+		struct frame frame = take_frame(folded, &rest, &previous);
 
-		frames[i] = frames[j];
-		frames[j] = outer;
+		array_push(&folded->steps, (struct step){ frame, rest.start - stack.start });
 	}
-	return reading_stack(reading);
+	count = reading->frames.count = folded->steps.count;
+	array_reserve(&reading->frames, count);
+	for (size_t i = 0; i < count; i++)
+		reading->frames.items[count - 1 - i] = folded->steps.items[i].frame;
+	return reading_too_deep(reading, count) ? 0 : reading_stack(reading);
 }
 
 static void push(struct reading *reading, uint32_t stack, struct count count, unsigned int form)
@@ -242,6 +266,8 @@ static void read_folded(struct reading *reading)
 		reading_reject(reading, line);
 	}
 	memo_free(&folded.memo);
+	buffer_free(&folded.latest);
+	array_free(&folded.steps);
 }
 
 const struct importer folded_importer = { "folded stacks", "stacks", recognize, read_folded };
