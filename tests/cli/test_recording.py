@@ -6,8 +6,9 @@ import random
 import struct
 
 from common import ROOT, CliTest, ktrail, strict_json
-from recordings import (CUT, END, EVENTS, GUESSED, JIT, MAGIC, MARK, STRING, UNSIGNED, USER, Error,
-                        Frame, Recording, Value, Word, chunk, field)
+from recordings import (BLOCKED, BREAK, CONTEXTS, CUT, END, EVENTS, EXIT, GAP, GUESSED, JIT, MAGIC,
+                        MARK, PREEMPTED, RESUMED, STRING, UNSIGNED, USER, Error, Frame, Recording,
+                        Value, Word, chunk, field)
 
 SAVED = ROOT / "tests/recordings"
 
@@ -125,6 +126,35 @@ class Files(CliTest):
                 data += chunk(piece[4], sequence, bytes(payload))
             done = ktrail(*views[attempt % len(views)].split(), "-", input=data)
             self.assertNotIn("\x1b", done.stdout + done.stderr)
+
+    def test_events_in_any_order_lose_no_call(self):
+        chance = random.Random(2)
+        recording = Recording(cost_inside=20, cost_whole=50)
+        tasks = [recording.task(pid=pid) for pid in range(3)]
+        entries = 0
+        for _ in range(20_000):
+            task = chance.choice(tasks)
+            task.work(chance.randrange(-50, 200))
+            task.context = chance.choice(["task"] * 3 + CONTEXTS)
+            depth = task.depths[task.context] + chance.choice([0] * 8 + [-1, 1])
+            task.depths[task.context] = min(max(depth, 0), 6)
+            values = chance.choice([{}, {}, {"a": None}, {"a": 1}])
+            if chance.random() < .1:
+                task.mark(chance.choice([GAP, PREEMPTED, BLOCKED, RESUMED] * 5 + [EXIT, BREAK]), 1)
+            elif task.depths[task.context] and chance.random() < .6:
+                task.leave(values=values)
+            else:
+                task.enter(chance.choice("fg"), chance.choice([None, ["f", "x"]]), args=values)
+                entries += 1
+        data = recording.bytes()
+        for option in [], ["--subtract-cost"]:
+            tree = self.view("tree --no-fold", data, *option)
+            self.assertEqual(tree.count("f(") + tree.count("g("), entries)
+        self.assertEqual(len(self.jsonl(data)), entries)
+        self.assertIn("g(", self.view("tree", data))
+        self.assertIn("g(", self.view("tree -F g -D 3 -t 90ns --since 1us --subtract-cost", data))
+        result = strict_json(self.view("latency --json --by stack --by a", data))
+        self.assertEqual(result["calls"] + result["untimed"], entries)
 
     def test_what_a_later_version_adds_is_passed_over(self):
         recording = Recording()

@@ -251,14 +251,19 @@ class Interruptions(TreeTest):
               ! irq_exit() {
               !   /* interrupt (softirq) */
               !   ! run_timers() {
-              !       /* interrupt (hardirq) */
-              !       ! tick();
+              !   !   /* interrupt (hardirq) */
+              !   !   ! tick();
               !   ! } /* run_timers */
               !   /* schedule (blocked) */
               ! } /* irq_exit */
               copy();
             } /* read */
             """)
+
+    def test_an_interrupt_keeps_its_own_stack(self):
+        with self.cat.call("read"), self.cat.interrupt():
+            self.cat.leaf("tick", stack=["hrtimer_interrupt"])
+        self.assertIn("  ! : hrtimer_interrupt\n  ! tick();\n", self.tree("-f", "none"))
 
     def test_hiding_interrupts_keeps_the_time_off_the_cpu(self):
         self.interrupted_read()

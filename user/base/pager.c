@@ -2,7 +2,6 @@
 /* Long text on a terminal goes through $PAGER, or less. */
 #include "base/pager.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <spawn.h>
@@ -71,8 +70,7 @@ static void wait_for_pager(void)
 		close(terminal_stderr);
 		terminal_stderr = -1;
 	}
-	while (waitpid(pager, NULL, 0) < 0 && errno == EINTR)
-		continue;
+	waitpid(pager, NULL, 0);
 	pager = 0;
 }
 

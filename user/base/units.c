@@ -128,7 +128,7 @@ struct formatted format_time(uint64_t ns)
 	uint64_t scale = ns >= NS_PER_S ? NS_PER_MS : ns >= NS_PER_MS ? NS_PER_US : 1;
 	struct formatted result = format_fixed(ns / scale, 3);
 
-	strcpy(strchr(result.text, '\0'), ns >= NS_PER_S ? " s" : ns >= NS_PER_MS ? " ms" : " us");
+	stpcpy(strchr(result.text, '\0'), ns >= NS_PER_S ? " s" : ns >= NS_PER_MS ? " ms" : " us");
 	return result;
 }
 
@@ -193,7 +193,7 @@ struct formatted format_clock(uint64_t ns)
 	struct tm parts = { 0 };
 
 	localtime_r(&seconds, &parts);
-	strcpy(result.text + strftime(result.text, sizeof(result.text), "%T", &parts),
+	stpcpy(result.text + strftime(result.text, sizeof(result.text), "%T", &parts),
 	       format_seconds(ns % NS_PER_S).text + 1);
 	return result;
 }

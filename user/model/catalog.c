@@ -136,7 +136,7 @@ static void *task_copy(struct arena *arena, const void *item)
 	struct task *copy = arena_take(arena, sizeof(*copy) + strlen(task->comm) + 1);
 
 	*copy = *task;
-	copy->comm = strcpy((char *)(copy + 1), task->comm);
+	copy->comm = memcpy(copy + 1, task->comm, strlen(task->comm) + 1);
 	return copy;
 }
 
@@ -147,7 +147,9 @@ static bool string_equal(const void *a, const void *b)
 
 static void *string_copy(struct arena *arena, const void *item)
 {
-	return strcpy(arena_take(arena, strlen(item) + 1), item);
+	size_t size = strlen(item) + 1;
+
+	return memcpy(arena_take(arena, size), item, size);
 }
 
 struct catalog *catalog_new(void)

@@ -100,10 +100,8 @@ static void tree_enter(struct pairing *pairing, struct lane *lane, struct call *
 		hide_call(tree, lane, call, outer);
 		return;
 	}
-	if (!draft) {
+	if (!draft)
 		draft = lane->thread->view = queue_new_draft(&tree->queue);
-		draft->since = call->start;
-	}
 	draft_enter(draft, pairing->catalog, lane, call);
 	account(tree, draft);
 }

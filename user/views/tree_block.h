@@ -21,12 +21,13 @@ struct span {
 	uint32_t length;
 };
 
+#define MARKS 4
+
 /* Where a line stands. Marks run down the side of an interrupt's lines. */
 struct place {
 	uint32_t task;
 	uint16_t level;
-	uint16_t outer_mark; /* one more than the level of the mark, or 0 */
-	uint16_t inner_mark;
+	uint16_t marks[MARKS]; /* outermost first: one more than the level of each, or 0 */
 	uint16_t context;
 };
 

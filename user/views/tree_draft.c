@@ -20,6 +20,16 @@ static struct place deeper(struct place place, unsigned int levels)
 	return place;
 }
 
+static struct place marked(struct place place)
+{
+	size_t next = 0;
+
+	while (next < MARKS - 1 && place.marks[next])
+		next++;
+	place.marks[next] = place.level;
+	return place;
+}
+
 static struct line *add_line(struct block *block, enum line_kind kind, struct place place)
 {
 	array_push(&block->lines, (struct line){
@@ -86,9 +96,7 @@ static struct place place_of(struct draft *draft, const struct lane *lane, const
 	if (outer && outer->context == call->context) {
 		place = deeper(draft_state(draft, lane, outer)->place, call->depth - outer->depth);
 	} else if (outer) {
-		place = deeper(draft_state(draft, lane, outer)->place, 2);
-		place.inner_mark = place.level;
-		place.outer_mark = place.outer_mark ?: place.level;
+		place = marked(deeper(draft_state(draft, lane, outer)->place, 2));
 	}
 	place.task = call->task;
 	place.context = call->context;
@@ -103,14 +111,16 @@ void draft_enter(struct draft *draft, const struct catalog *catalog, const struc
 	struct block *block = &draft->block;
 	struct line *line;
 
+	if (!draft->printed && !block->lines.count)
+		draft->since = call->start;
 	*draft_state(draft, lane, call) =
 		(struct drafted_call){ place, draft->printed + block->lines.count };
 	line = add_line(block, LINE_OPEN, place);
 	line->shape.func = call->func;
-	line->shape.frames = call_own_frames(catalog, call, outer);
-	line->shape.stack = line->shape.frames || !outer ? call->stack : 0;
 	line->shape.outermost = !outer;
 	line->shape.interrupts = outer && outer->context != call->context;
+	line->shape.frames = call_own_frames(catalog, call, line->shape.interrupts ? NULL : outer);
+	line->shape.stack = line->shape.frames || !outer ? call->stack : 0;
 	line->time = call->start;
 	line->cpu = call->cpu;
 	line->text = add_arguments(block, call);

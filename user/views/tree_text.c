@@ -48,14 +48,13 @@ static void start(struct tree_pen *pen)
 
 static void indent(struct tree_pen *pen, struct place place)
 {
-	const unsigned int marks[] = { place.outer_mark, place.inner_mark };
 	struct buffer *text = &pen->output->text;
 	unsigned int done = 0;
 
-	for (size_t i = 0; i < ARRAY_SIZE(marks); i++) {
-		unsigned int mark = MIN(marks[i], DEEPEST_INDENT);
+	for (size_t i = 0; i < MARKS; i++) {
+		unsigned int mark = MIN(place.marks[i], DEEPEST_INDENT);
 
-		if (mark <= done || marks[i] > place.level)
+		if (mark <= done || place.marks[i] > place.level)
 			continue;
 		buffer_fill(text, ' ', 2 * (mark - 1 - done));
 		paint(pen, COLOR_MAGENTA);
@@ -105,8 +104,8 @@ static void put_heading(struct tree_pen *pen, struct place place, bool continued
 /* An interrupt's entry, its handler and its exit come one after another, and share a heading. */
 static void put_interrupt_heading(struct tree_pen *pen, struct place place)
 {
-	if (pen->latest.task == place.task && pen->latest.inner_mark == place.inner_mark &&
-	    pen->latest.context == place.context)
+	if (pen->latest.task == place.task && pen->latest.context == place.context &&
+	    !memcmp(pen->latest.marks, place.marks, sizeof(place.marks)))
 		return;
 	place.level--;
 	start_extra_line(pen, place, COLOR_MAGENTA, "/* interrupt (");
