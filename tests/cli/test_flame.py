@@ -284,6 +284,14 @@ class Colours(FlameTest):
                 self.assertLess(end + 4, start, palette)
             self.assertEqual(picture.text("note legend"), "userJITkernelmodule")
 
+    def test_flamegraph_pls_other_palettes(self):
+        for palette, hue in [("green", 120), ("blue", 216), ("aqua", 180), ("yellow", 52),
+                             ("purple", 284), ("orange", 28)]:
+            self.assertAlmostEqual(self.draw("f 1\n", "--colors", palette)["f"].hue, hue, delta=8)
+        for palette, name in ("java", "java/util/Map.get"), ("js", "f /a.js"), ("perl", "A::f"):
+            picture = self.draw(f"main;{name} 1\n", "--colors", palette)
+            self.assertTrue(picture["main"].hue < 30 and picture[f"main;{name}"].hue > 100, palette)
+
     def test_perfs_kernel_is_no_module(self):
         picture = self.draw("app 7 1.0: cycles:\n\tffffffff81000001 f ([kernel.kallsyms])\n\n")
         self.assertEqual(picture["app;f"].fill, self.draw("f_[k] 1\n")["f"].fill)

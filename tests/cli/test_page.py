@@ -136,6 +136,8 @@ class Calls(PageTest):
         self.assertEqual(self.js(PIXEL, "#graph canvas", *self.in_graph(0.7, 4)), MATCH)
         self.assertNotEqual(self.js(PIXEL, "#graph canvas", *self.in_graph(0.98, 4)), MATCH)
         self.assertEqual(self.js(PIXEL, "#timeline canvas", *self.in_timeline(57 / 60, 0)), MATCH)
+        self.press(Keys.ENTER, Keys.DOWN, Keys.ENTER)
+        self.assertEqual(self.texts("#detail h2"), ["vfs_read"])
         self.press(Keys.ESCAPE)
         self.assertEqual((len(self.rows("functions")), self.find("#matched").text), (7, ""))
 

@@ -19,6 +19,7 @@ EMBED_TEXT(flame_style, "user/views/flame.css");
 #define SPACING 12
 #define CONTROLS_WIDTH 400 /* what flame.js puts beside the title, or in a narrow picture below */
 #define CONTROLS_HEIGHT 34
+#define LEGEND_CHARACTER 6.2
 #define ROOMY 800
 
 /* By default a large graph leaves out frames too narrow to see; a small one keeps them for zoom. */
@@ -117,7 +118,7 @@ static void add_legend(struct sheet *sheet, const struct painter *painter)
 	uint32_t x = 0;
 
 	for (size_t i = 0; i < count; i++) {
-		uint32_t width = 3 * SPACING + strlen(legend[i].meaning) * note_style.character;
+		uint32_t width = 3 * SPACING + strlen(legend[i].meaning) * LEGEND_CHARACTER;
 
 		if (!i || x + width > sheet->width) {
 			sheet->y += note_style.line + 4;

@@ -78,6 +78,7 @@ function addControls(focus) {
 		focus.reset();
 	};
 	search.addEventListener("input", () => focus.search(search.value));
+	search.addEventListener("keydown", ({ key }) => key === "Enter" && goTo("functions"));
 	focus.follow((change) => {
 		if (change !== "pick")
 			byId("matched").textContent = focus.matches ? `Matched: ${formatShare(focus.matchedShare())}` : "";
