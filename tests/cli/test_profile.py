@@ -24,6 +24,9 @@ class Mistakes(CliTest):
             "cpu --stack-size 1M": "give 256 to 64K",
             "cpu --debug-dir nowhere": "cannot use 'nowhere'",
             "cpu --state D": "--state does not apply to 'profile cpu'",
+            "offcpu -F 99": "--frequency does not apply",
+            "offcpu -t 5": "--slower-than: '5'",
+            "malloc --kernel": "--kernel does not apply",
             "proc --state tired": "'tired' is not a state",
             "cpu -a -p 1": "-a means everyone",
             "cpu --children": "--children needs --pid",
@@ -110,6 +113,16 @@ class Cpu(ProfileTest):
             profile = self.attach("threads,forks", *args.split())
             self.assertEqual({who for stack, who in stacks.items() if profile.weight(stack)},
                              expected, args)
+
+    def test_children_that_already_run(self):
+        shell = self.enterContext(subprocess.Popen(
+            ["sh", "-c", f"{BURN} waits,split 60000; :"], stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE, start_new_session=True))
+        self.addCleanup(os.killpg, shell.pid, signal.SIGKILL)
+        shell.stdout.readline()
+        for kind, stack in ("cpu", ";seventy;leaf;"), ("proc", r"\[running\]"):
+            profile = self.profile("-p", shell.pid, "--children", "-n", 10, kind=kind, command=None)
+            self.assertMostly(profile, f"^burn.*{stack}", share=0.3)
 
     def test_ctrl_c_keeps_the_recording(self):
         process = self.start("waits", 0)

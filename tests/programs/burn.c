@@ -186,6 +186,53 @@ FRAME void stuck(long time)
 	/* NOLINTEND(clang-analyzer-*) */
 }
 
+static FRAME void known_waker(int fd)
+{
+	if (write(fd, "", 1) < 0)
+		abort();
+}
+
+static FRAME void known_sleeper(int fd)
+{
+	char byte;
+
+	if (read(fd, &byte, 1) < 0)
+		abort();
+}
+
+static FRAME void *wake_later(void *fd)
+{
+	prctl(PR_SET_NAME, "waker");
+	usleep(milliseconds * 1000);
+	known_waker(*(int *)fd);
+	return NULL;
+}
+
+static long microseconds(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return now.tv_sec * 1000000 + now.tv_nsec / 1000;
+}
+
+/* Prints how many microseconds its wait took. */
+FRAME void woken(long time)
+{
+	pthread_t thread;
+	int ends[2];
+
+	if (pipe(ends) || pthread_create(&thread, NULL, wake_later, &ends[1]))
+		abort();
+	time = microseconds();
+	known_sleeper(ends[0]);
+	printf("%ld\n", microseconds() - time);
+	pthread_join(thread, NULL);
+}
+
+CALLER(timed_nap, long began = microseconds(); naps(time); printf("%ld\n", microseconds() - began))
+CALLER(dozes, for (long i = 0; i < time / 10; i++) usleep(1000))
+
 #define SHAPE(name)         \
 	{                   \
 #name, name \
@@ -195,10 +242,10 @@ static const struct {
 	const char *name;
 	void (*run)(long time);
 } shapes[] = {
-	SHAPE(split),	  SHAPE(sort),	SHAPE(inlines), SHAPE(signalled),
-	SHAPE(threads),	  SHAPE(forks), SHAPE(wide),	SHAPE(mostly_wide),
-	SHAPE(realigned), SHAPE(deep),	SHAPE(plugins), SHAPE(clocks),
-	SHAPE(zeroes),	  SHAPE(waits), SHAPE(naps),	SHAPE(stuck),
+	SHAPE(split),	SHAPE(sort),   SHAPE(inlines),	   SHAPE(signalled), SHAPE(threads),
+	SHAPE(forks),	SHAPE(wide),   SHAPE(mostly_wide), SHAPE(realigned), SHAPE(deep),
+	SHAPE(plugins), SHAPE(clocks), SHAPE(zeroes),	   SHAPE(waits),     SHAPE(naps),
+	SHAPE(stuck),	SHAPE(woken),  SHAPE(timed_nap),   SHAPE(dozes),
 };
 
 /* SHAPE may be a comma-separated list, which is run in turn. */

@@ -2,17 +2,21 @@
 # Programs with known profiles. Their flags are part of what is tested, so CFLAGS is not used.
 
 PROGRAMS_DIR := $(BUILD)/programs.d
-PROGRAM_NAMES := burn burn-fp burn-plain burn-other mangled jit plugin.so other.so
+PROGRAM_NAMES := burn burn-fp burn-plain burn-other mangled jit plugin.so other.so \
+	memory memory-static
 PROGRAMS := $(PROGRAM_NAMES:%=$(PROGRAMS_DIR)/%)
 
 $(PROGRAMS_DIR)/burn-fp: PROGRAM_FLAGS := -fno-omit-frame-pointer
 $(PROGRAMS_DIR)/burn-plain: PROGRAM_FLAGS := -O0 -g0 -no-pie
 $(PROGRAMS_DIR)/burn-other: PROGRAM_FLAGS := -DLEAF=other_leaf
+$(PROGRAMS_DIR)/memory: PROGRAM_FLAGS := -fno-omit-frame-pointer -fno-builtin
+$(PROGRAMS_DIR)/memory-static: PROGRAM_FLAGS := -fno-builtin -static-pie
 $(PROGRAMS_DIR)/plugin.so: PROGRAM_FLAGS := -shared -fPIC
 $(PROGRAMS_DIR)/other.so: PROGRAM_FLAGS := -shared -fPIC -DLEAF=other_leaf
 
 $(filter $(PROGRAMS_DIR)/burn%,$(PROGRAMS)): tests/programs/burn.c
 $(filter %.so,$(PROGRAMS)): tests/programs/plugin.c
+$(filter $(PROGRAMS_DIR)/memory%,$(PROGRAMS)): tests/programs/memory.c
 $(PROGRAMS_DIR)/mangled: tests/programs/mangled.c
 $(PROGRAMS_DIR)/jit: tests/programs/jit.c
 

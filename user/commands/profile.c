@@ -9,28 +9,42 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "commands/flame.h"
-#include "commands/rule_options.h"
-#include "commands/stack_options.h"
-#include "profile/states.h"
+#include "commands/profile_options.h"
 #include "recording/writer.h"
 
-/* The kernel's sampling timer goes no faster. */
-#define MAX_FREQUENCY 100000
+#define HOOKED_OPTIONS " --unwind --buffer --table-size"
+#define WAIT_OPTIONS "--state --threads --slower-than" HOOKED_OPTIONS
+#define MEMORY_OPTIONS "--weight" HOOKED_OPTIONS
 
 static const struct profile_kind kinds[] = {
-	{ "cpu", "samples", "--frequency --idle --buffer --unwind", profile_cpu },
-	{ "proc", "samples", "--frequency --idle --state", profile_proc },
+	{ "cpu", "samples", "--frequency --count --idle --unwind --buffer", profile_cpu },
+	{ "offcpu", "ns", WAIT_OPTIONS, profile_hooked, KTRAIL_PROFILE_OFFCPU },
+	{ "wakeup", "ns", WAIT_OPTIONS, profile_hooked, KTRAIL_PROFILE_WAKEUP },
+	{ "offwake", "ns", WAIT_OPTIONS, profile_hooked, KTRAIL_PROFILE_OFFWAKE },
+	{ "malloc", "bytes", MEMORY_OPTIONS, profile_hooked, KTRAIL_PROFILE_MALLOC },
+	{ "brk", "bytes", MEMORY_OPTIONS, profile_hooked, KTRAIL_PROFILE_BRK, "sys:brk" },
+	{ "mmap", "bytes", MEMORY_OPTIONS, profile_hooked, KTRAIL_PROFILE_MMAP, "sys:mmap" },
+	{ "faults", "faults", HOOKED_OPTIONS, profile_hooked, KTRAIL_PROFILE_COUNT,
+	  "handle_mm_fault" },
+	{ "kmalloc", "bytes", MEMORY_OPTIONS, profile_hooked, KTRAIL_PROFILE_KMALLOC },
+	{ "leaks", "bytes", "--kernel --older-than --weight --unwind --buffer", profile_hooked,
+	  KTRAIL_PROFILE_MALLOC, .frees = true },
+	{ "proc", "samples", "--frequency --count --idle --state", profile_proc },
 };
 
-#define KIND_HELP                                                                           \
-	"  cpu    what runs on the CPUs; needs no module, nor root for your own programs\n" \
-	"  proc   each thread's state, syscall and stack, asleep or not; needs no module\n"
-
-struct settings {
-	struct profile_plan plan;
-	const char *output;
-	bool call_graph;
-};
+#define KIND_HELP                                                                         \
+	"  cpu      samples of what runs on the CPUs\n"                                   \
+	"  offcpu   time blocked, by the stack that waits\n"                              \
+	"  wakeup   time blocked, by the stack that ends the wait\n"                      \
+	"  offwake  both: the sleeper below, and its waker above\n"                       \
+	"  malloc   bytes asked of malloc() and its family\n"                             \
+	"  brk      bytes by which heaps grow\n"                                          \
+	"  mmap     bytes mapped\n"                                                       \
+	"  faults   page faults\n"                                                        \
+	"  kmalloc  bytes that the kernel allocates, from slabs and as pages\n"           \
+	"  leaks    bytes allocated and not freed\n"                                      \
+	"  proc     samples of each thread's state, syscall and stack, asleep or not\n\n" \
+	"cpu and proc need no module, nor root for your own programs.\n"
 
 static const struct profile_kind *find_kind(const struct arguments *arguments)
 {
@@ -77,6 +91,13 @@ static void check_plan(const struct profile_plan *plan, const struct arguments *
 	if (whom->children && !whom_has_ids(whom) && (!plan->cmd || whom_given(whom)))
 		command_misuse(&profile_command, "--children needs --pid or --tid");
 	check_taken(plan->kind, "--frequency", plan->frequency);
+	check_taken(plan->kind, "--count", plan->rule.count);
+	check_taken(plan->kind, "--threads", plan->rule.threads);
+	check_taken(plan->kind, "--slower-than", plan->rule.slower_than);
+	check_taken(plan->kind, "--weight", plan->by_calls);
+	check_taken(plan->kind, "--kernel", plan->kernel_memory);
+	check_taken(plan->kind, "--older-than", plan->older_than);
+	check_taken(plan->kind, "--table-size", plan->rule.table_size);
 	check_taken(plan->kind, "--idle", plan->idle);
 	check_taken(plan->kind, "--state", plan->states);
 	check_taken(plan->kind, "--buffer", plan->rule.ring_size);
@@ -102,7 +123,8 @@ static int check_writable(const char *path)
 	return 0;
 }
 
-static int conclude(const struct profile_result *result, const char *path, uint64_t size, const char *picture)
+static int conclude(const struct profile_result *result, const char *path, uint64_t size,
+		    const char *picture)
 {
 	msg_status("recorded %s sample%s to %s (%s)", format_count(result->samples).text,
 		   plural(result->samples), strcmp(path, "-") ? path : "standard output",
@@ -116,7 +138,7 @@ static int conclude(const struct profile_result *result, const char *path, uint6
 	return flame_draw_file(path, picture);
 }
 
-static int profile(struct settings *settings)
+static int profile(struct profile_settings *settings)
 {
 	bool draws = flame_is_picture(settings->output);
 	const char *picture = draws ? settings->output : NULL;
@@ -140,7 +162,7 @@ static int profile(struct settings *settings)
 
 static int run(int argc, char **argv)
 {
-	struct settings settings = {
+	struct profile_settings settings = {
 		.plan.stack.size = DEFAULT_STACK_SIZE,
 		.output = RECORDING_DEFAULT_PATH,
 	};
@@ -156,73 +178,14 @@ static int run(int argc, char **argv)
 	return status;
 }
 
-static int set_frequency(void *field, const char *option, const char *value)
-{
-	return parse_number(option, value, 1, MAX_FREQUENCY, field);
-}
-
-static int set_stacks(void *field, const char *option, const char *value)
-{
-	int choice = option_choose(option, value,
-				   (const char *const[]){ "both", "user", "kernel", NULL });
-
-	*(enum stacks *)field = MAX(choice, 0);
-	return choice < 0 ? -1 : 0;
-}
-
-static int set_buffer(void *field, const char *option, const char *value)
-{
-	const struct option_spec *spec = hook_options;
-
-	while (strcmp(spec->name, "buffer"))
-		spec++;
-	return spec->set(field, option, value);
-}
-
-static const struct option_spec stop_options[] = {
-	{ "duration", 'd', "TIME", "after this long, as in 5 or 200ms, even if CMD ends sooner",
-	  option_seconds, offsetof(struct rule, duration) },
-	{ "count", 'n', "N", "after N samples", option_count, offsetof(struct rule, count) },
-	{ 0 },
-};
-
-static const struct option_spec side_options[] = {
-	{ "stacks", 0, "user|kernel", "take only that part of each stack (default: both)",
-	  set_stacks, offsetof(struct settings, plan.stack.stacks) },
-	{ "call-graph", 'g', NULL, "ignored: profiles always take stacks", option_flag,
-	  offsetof(struct settings, call_graph) },
-	{ 0 },
-};
-
-static const struct option_spec options[] = {
-	{ "frequency", 'F', "HZ", "samples a second (default: 999 for cpu, 49 for proc)",
-	  set_frequency, offsetof(struct settings, plan.frequency) },
-	{ "state", 0, "STATE,...",
-	  "only threads in these states, as in running,uninterruptible or R,D or 0,2", states_parse,
-	  offsetof(struct settings, plan.states) },
-	{ "idle", 0, NULL, "also idle CPUs (cpu), or kernel threads at rest (proc)", option_flag,
-	  offsetof(struct settings, plan.idle) },
-	{ "buffer", 'b', "SIZE", "the ring of each CPU (default: to suit the kind and -F)",
-	  set_buffer, offsetof(struct settings, plan.rule.ring_size) },
-	{ "output", 'o', "FILE",
-	  "write to FILE (default: " RECORDING_DEFAULT_PATH "); a .svg or .html is drawn as well",
-	  option_string, offsetof(struct settings, output) },
-	{ 0 },
-};
-
-static const struct option_group groups[] = {
-	{ "Whom to profile", whom_options, offsetof(struct settings, plan.rule) },
-	{ "When to stop", stop_options, offsetof(struct settings, plan.rule) },
-	{ "Stacks", side_options, 0 },
-	{ "Stacks", user_stack_options, offsetof(struct settings, plan.stack) },
-	{ "Options", options, 0 },
-	{ 0 },
-};
-
 static const struct example examples[] = {
 	{ "ktrail profile cpu -o cpu.svg -- make", "where a build spends its CPU time" },
 	{ "sudo ktrail profile cpu -F 99 -d 30",
 	  "the whole machine; 'ktrail report' then sums it up" },
+	{ "sudo ktrail profile offwake -p 4242 -d 10 -o waits.svg",
+	  "what a server waits for, and who ends its waits" },
+	{ "sudo ktrail profile leaks --older-than 5s -d 60 -p 4242",
+	  "memory that it takes and keeps" },
 	{ "sudo ktrail profile proc --state D -d 10 -o stuck.html",
 	  "what uninterruptible threads wait for" },
 	{ 0 },
@@ -236,7 +199,7 @@ const struct command profile_command = {
 		"Saves user and kernel stacks with their weights, for flame, report and export.\n"
 		"With CMD, it profiles that command and its descendants, and exits with its\n"
 		"status. KIND is one of:\n\n" KIND_HELP,
-	.groups = groups,
+	.groups = profile_groups,
 	.examples = examples,
 	.takes_cmd = true,
 	.run = run,

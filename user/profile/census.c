@@ -25,7 +25,8 @@ int census_init(struct census *census, const struct perf_scope *scope)
 	u32_array pids = { 0 };
 
 	*census = (struct census){ scope, whom->cgroup ? whom_open_cgroup(whom) : -1 };
-	proc_processes(&pids);
+	if (!whom->children)
+		proc_processes(&pids);
 	for (size_t i = 0; i < pids.count; i++)
 		map_set(&census->kin, pids.items[i], STRANGER);
 	array_free(&pids);

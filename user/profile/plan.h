@@ -39,6 +39,9 @@ struct profile_plan {
 	uint64_t frequency;
 	uint32_t states; /* see profile/states.h */
 	bool idle;
+	bool by_calls; /* memory is weighed by the number of calls, not in bytes */
+	bool kernel_memory;
+	uint64_t older_than;
 };
 
 struct profile_result {
@@ -53,8 +56,17 @@ struct profile_kind {
 	const char *options; /* which of the kinds' own options it takes: "--frequency --idle" */
 	/* Feeds the sink. Returns ktrail's exit status, or -1 after reporting its own failure. */
 	int (*run)(struct profile_plan *plan, struct sink *sink, struct profile_result *result);
+
+	/* For profile_hooked(). */
+	enum ktrail_profile profile;
+	const char *target; /* the kernel function at whose entry it counts, or NULL */
+	bool frees;
 };
 
+/* Appends, for run.filters, what narrows the profile beyond whom: "; uninterruptible". */
+void plan_describe_choice(const struct profile_plan *plan, struct buffer *text);
+
+int profile_hooked(struct profile_plan *plan, struct sink *sink, struct profile_result *result);
 int profile_cpu(struct profile_plan *plan, struct sink *sink, struct profile_result *result);
 int profile_proc(struct profile_plan *plan, struct sink *sink, struct profile_result *result);
 

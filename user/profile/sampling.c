@@ -46,6 +46,7 @@ static void describe_run(struct sampling *sampling)
 	}
 	if (!filters->length)
 		buffer_puts(filters, "everyone");
+	plan_describe_choice(plan, filters);
 	uname(&sampling->system);
 	run->kernel = sampling->system.release;
 	run->arch = sampling->system.machine;

@@ -12,11 +12,13 @@
 
 uint64_t snapshot_progress(uint32_t pid, uint32_t tid)
 {
-	char text[96];
+	char text[8192], *counts = text;
 
 	if (!proc_read(pid, tid, "schedstat", text, sizeof(text)) || !strcmp(text, "0 0 0"))
-		return 0;
-	return hash_bytes(0, text, strlen(text));
+		counts = proc_read(pid, tid, "status", text, sizeof(text)) ?
+				 strstr(text, "\nvoluntary_ctxt") :
+				 NULL;
+	return counts ? hash_bytes(0, counts, strlen(counts)) : 0;
 }
 
 static uint32_t read_kernel_stack(struct kernel_names *names, uint32_t pid, uint32_t tid)

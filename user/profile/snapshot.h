@@ -28,7 +28,7 @@ struct snapshot {
 bool snapshot_take(const struct snapshot_tools *tools, uint32_t pid, uint32_t tid, uint64_t time,
 		   struct snapshot *snapshot);
 
-/* A number that changes when the thread runs; 0 if the kernel keeps none. */
+/* A number that changes when the thread runs; 0 once it has gone. */
 uint64_t snapshot_progress(uint32_t pid, uint32_t tid);
 
 #endif

@@ -7,6 +7,9 @@
 
 #include "base/alloc.h"
 #include "base/message.h"
+#include "ktrail.h"
+
+#define TASK_NOLOAD 0x400
 
 static const struct thread_state all[] = {
 	{ "running", "R", "0", STATE_RUNNING },
@@ -28,6 +31,23 @@ const struct thread_state *state_of_letter(char letter)
 	while (i + 1 < ARRAY_SIZE(all) && *all[i].letter != letter)
 		i++;
 	return &all[i];
+}
+
+uint32_t states_for_module(uint32_t states)
+{
+	return (states & ~(uint32_t)(STATE_IDLE | STATE_RUNNING)) |
+	       (states & STATE_IDLE ? TASK_NOLOAD : 0) |
+	       (states & STATE_RUNNING ? KTRAIL_STATE_PREEMPTED : 0);
+}
+
+void states_describe(uint32_t states, struct buffer *text)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(all); i++) {
+		if (!(states & all[i].bit))
+			continue;
+		states &= ~all[i].bit;
+		buffer_printf(text, "%s%s", all[i].name, states ? " or " : "");
+	}
 }
 
 static uint32_t find_state(const char *word)

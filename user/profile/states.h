@@ -5,6 +5,8 @@
 
 #include <stdint.h>
 
+#include "base/buffer.h"
+
 /* Bits of a set. The first four are the kernel's own TASK_ values. */
 #define STATE_SLEEPING 0x01
 #define STATE_UNINTERRUPTIBLE 0x02
@@ -23,6 +25,12 @@ struct thread_state {
 };
 
 const struct thread_state *state_of_letter(char letter);
+
+/* As KTRAIL_A_STATES takes them. */
+uint32_t states_for_module(uint32_t states);
+
+/* Appends "sleeping or stopped". */
+void states_describe(uint32_t states, struct buffer *text);
 
 /* An option's setter: adds a comma-separated list of names, letters or numbers to a uint32_t. */
 int states_parse(void *states, const char *option, const char *value);

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "profile/census.h"
+#include "profile/frames.h"
 #include "profile/sampling.h"
 #include "profile/snapshot.h"
 #include "profile/states.h"
@@ -26,7 +27,7 @@ struct proc_sampler {
 	struct census census;
 	ARRAY(struct memory) memories;
 	struct map by_tid;
-	ARRAY(struct frame) frames;
+	struct frames frames;
 	uint64_t rounds;
 	uint64_t rounds_due;
 	bool refused;
@@ -41,33 +42,22 @@ static struct memory *memory_of(struct proc_sampler *proc, uint32_t tid)
 	return &proc->memories.items[map_get(&proc->by_tid, tid) - 1];
 }
 
-static void add_mark(struct proc_sampler *proc, const char *prefix, const char *word)
+static void add_mark(struct frames *frames, const char *prefix, const char *word)
 {
 	char name[64];
-	struct func mark = { name, "", SPACE_MARK };
 
 	snprintf(name, sizeof(name), "[%s%s]", prefix, word);
-	array_push(&proc->frames,
-		   (struct frame){ catalog_add_func(proc->sampling.catalog, &mark) });
+	frames_add_mark(frames, name);
 }
 
 /* The state and the syscall go outermost, so that pictures and reports group by them first. */
-static uint32_t mark_stack(struct proc_sampler *proc, const struct snapshot *snapshot)
+static uint32_t mark_stack(struct frames *frames, const struct snapshot *snapshot)
 {
-	struct catalog *catalog = proc->sampling.catalog;
-	const struct stack *stack = snapshot->stack ? catalog_stack(catalog, snapshot->stack) :
-						      NULL;
-
-	proc->frames.count = 0;
-	for (uint32_t i = 0; stack && i < stack->count; i++)
-		array_push(&proc->frames, stack->frames[i]);
-	if (stack && stack->cut)
-		add_mark(proc, "", "cut");
+	frames_add_stack(frames, snapshot->stack);
 	if (snapshot->syscall >= 0)
-		add_mark(proc, "sys:", syscall_name(snapshot->syscall).text);
-	add_mark(proc, "", state_of_letter(snapshot->stat.state)->name);
-	return catalog_add_stack(catalog,
-				 &(struct stack){ proc->frames.items, proc->frames.count });
+		add_mark(frames, "sys:", syscall_name(snapshot->syscall).text);
+	add_mark(frames, "", state_of_letter(snapshot->stat.state)->name);
+	return frames_finish(frames);
 }
 
 static bool is_wanted(const struct profile_plan *plan, const struct proc_stat *stat)
@@ -110,7 +100,7 @@ static uint32_t find_stack(struct proc_sampler *proc, struct thread_id id, uint6
 	memory->state = snapshot.stat.state;
 	memory->has_user_stack = snapshot.has_user_stack;
 	memory->cut = snapshot.stack && catalog_stack(sampling->catalog, snapshot.stack)->cut;
-	memory->stack = mark_stack(proc, &snapshot);
+	memory->stack = mark_stack(&proc->frames, &snapshot);
 	return memory->stack;
 }
 
@@ -169,6 +159,7 @@ static int start(struct sampling *sampling)
 	struct proc_sampler *proc = container_of(sampling, struct proc_sampler, sampling);
 
 	sampling->symbols = symbols_open(sampling->catalog, &sampling->plan->stack.symbols, NULL);
+	proc->frames.catalog = sampling->catalog;
 	return census_init(&proc->census, &sampling->scope);
 }
 
@@ -179,7 +170,7 @@ static void release(struct sampling *sampling)
 	census_release(&proc->census);
 	array_free(&proc->memories);
 	map_free(&proc->by_tid);
-	array_free(&proc->frames);
+	frames_release(&proc->frames);
 }
 
 int profile_proc(struct profile_plan *plan, struct sink *sink, struct profile_result *result)

@@ -147,7 +147,7 @@ static char *seen_by(uint32_t pid, const char *path)
 	return realpath(path, NULL);
 }
 
-static char *search_mapped(uint32_t pid, const char *name)
+char *locate_mapped(const char *name, uint32_t pid)
 {
 	char line[PATH_MAX + 128], *found = NULL;
 	FILE *maps;
@@ -186,6 +186,11 @@ static char *search_system(const char *name)
 	return real;
 }
 
+char *locate_installed(const char *name)
+{
+	return strchr(name, '/') ? realpath(name, NULL) : search_system(name);
+}
+
 char *locate_binary(const char *name, uint32_t pid)
 {
 	char *path;
@@ -200,7 +205,7 @@ char *locate_binary(const char *name, uint32_t pid)
 			msg_errno("cannot open '%s'", name);
 		return path;
 	}
-	path = (pid ? search_mapped(pid, name) : NULL) ?: search_system(name);
+	path = (pid ? locate_mapped(name, pid) : NULL) ?: search_system(name);
 	if (path)
 		return path;
 	msg_error("there is no program '%s' on PATH, and no library of that name", name);

@@ -118,16 +118,18 @@ static int attach_task(struct perf *perf, pid_t tid, bool inherit)
 
 static int attach_tasks(struct perf *perf, const struct whom *whom)
 {
-	u32_array threads = { 0 };
+	u32_array pids = { 0 }, threads = { 0 };
 	int status = 0;
 
-	for (size_t i = 0; i < whom->pids.count; i++)
-		proc_threads(whom->pids.items[i], &threads);
+	proc_family(whom, &pids);
+	for (size_t i = 0; i < pids.count; i++)
+		proc_threads(pids.items[i], &threads);
 	for (size_t i = 0; i < threads.count && !status; i++)
 		status = attach_task(perf, threads.items[i], true);
 	for (size_t i = 0; i < whom->tids.count && !status; i++)
 		if (!u32_array_has(&threads, whom->tids.items[i]))
 			status = attach_task(perf, whom->tids.items[i], whom->children);
+	array_free(&pids);
 	array_free(&threads);
 	return status;
 }

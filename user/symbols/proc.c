@@ -51,6 +51,36 @@ void proc_threads(uint32_t pid, u32_array *tids)
 	list_ids(path, tids);
 }
 
+static bool is_below(const process_array *processes, const struct process *process, pid_t ancestor)
+{
+	return process->pid != ancestor && procfs_descends(processes, process, ancestor);
+}
+
+void proc_family(const struct whom *whom, u32_array *pids)
+{
+	process_array processes = { 0 };
+	u32_array roots = { 0 };
+
+	for (size_t i = 0; i < whom->pids.count; i++) {
+		array_push(pids, whom->pids.items[i]);
+		array_push(&roots, whom->pids.items[i]);
+	}
+	for (size_t i = 0; i < whom->tids.count; i++)
+		array_push(&roots, procfs_process_of(whom->tids.items[i]));
+	if (whom->children)
+		procfs_list(&processes);
+	for (size_t i = 0; i < processes.count; i++) {
+		const struct process *process = &processes.items[i];
+
+		for (size_t j = 0; j < roots.count && process->pid != getpid(); j++)
+			if (is_below(&processes, process, roots.items[j]) &&
+			    !u32_array_has(pids, process->pid))
+				array_push(pids, process->pid);
+	}
+	array_free(&processes);
+	array_free(&roots);
+}
+
 void proc_read_whole(const char *path, struct buffer *text)
 {
 	int fd = open(path, O_RDONLY | O_CLOEXEC);

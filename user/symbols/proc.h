@@ -21,6 +21,7 @@ struct proc_stat {
 /* These append ids. */
 void proc_processes(u32_array *pids);
 void proc_threads(uint32_t pid, u32_array *tids);
+void proc_family(const struct whom *whom, u32_array *pids); /* its pids, and any children's */
 
 /* Appends a file of any length, or nothing if it cannot be read. */
 void proc_read_whole(const char *path, struct buffer *text);

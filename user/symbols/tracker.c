@@ -281,8 +281,7 @@ static int follow(struct tracker *tracker, const struct perf_scope *scope)
 	struct whom whole = { 0 };
 	struct perf_scope wider = { &whole, scope->command, scope->monotonic };
 
-	for (size_t i = 0; i < scope->whom->pids.count; i++)
-		array_push(&whole.pids, scope->whom->pids.items[i]);
+	proc_family(scope->whom, &whole.pids);
 	for (size_t i = 0; i < scope->whom->tids.count; i++) {
 		uint32_t pid = procfs_process_of(scope->whom->tids.items[i]);
 
