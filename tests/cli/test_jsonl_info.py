@@ -161,4 +161,5 @@ class Samples(CliTest):
         folded = "a;b 31.25\na;c 10.75\n"
         self.assertEqual(pick(self.jsonl(folded), "weight"), [(31.25,), (10.75,)])
         self.assertEqual(pick([self.info(folded)], "weight", "imported"), [(42, "folded stacks")])
+        self.assertIn("folded stacks\nWeight:     42 samples\n", self.view("info", folded))
         self.assertRegex(self.view("tree", folded), r" 31.25 .*\| b\n")

@@ -64,7 +64,9 @@ static void add_samples(struct buffer *text, const struct info *info)
 	uint64_t weight = info->summary->weight;
 	char *amount = xasprintf("%s %s", format_count(weight).text, unit);
 
-	add_fact(text, "Samples:", format_count(info->summary->samples).text);
+	/* Folded stacks give weights, but not how many samples made them. */
+	if (info->summary->samples || !weight)
+		add_fact(text, "Samples:", format_count(info->summary->samples).text);
 	add_fact(text, "Weight:", strcmp(unit, "ns") ? amount : format_time(weight).text);
 	add_fact(text, "Stacks:", format_count(info->summary->stacks).text);
 	free(amount);
@@ -86,6 +88,7 @@ void info_add_text(struct buffer *text, const struct info *info)
 {
 	const struct summary *summary = info->summary;
 	const struct run *run = info->run;
+	bool sampled = run->profile || run->unit || summary->samples;
 	const char *rest = run->remarks;
 
 	add_fact(text, "Command:", run->command);
@@ -101,9 +104,9 @@ void info_add_text(struct buffer *text, const struct info *info)
 	add_fact(text, "Started:", format_start(run).text);
 	add_fact(text, "Duration:", format_time(duration_of(run)).text);
 	add_fact(text, "Format:", info->imported ?: format_number(info->format).text);
-	if (run->profile || summary->samples)
+	if (sampled)
 		add_samples(text, info);
-	if (summary->calls || (!run->profile && !summary->samples))
+	if (summary->calls || !sampled)
 		add_calls(text, info);
 	add_fact(text, "Threads:", format_count(summary->threads).text);
 	buffer_printf(text, "%-12s", "Lost:");
