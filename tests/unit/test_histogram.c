@@ -37,7 +37,6 @@ static void check(const struct histogram *histogram, const uint64_t *sorted, siz
 	assert_int_equal(histogram->count, count);
 	assert_int_equal(histogram->min, sorted[0]);
 	assert_int_equal(histogram->max, sorted[count - 1]);
-	assert_false(histogram->coarse);
 }
 
 static void percentiles_are_within_a_part_in_63(void **state UNUSED)

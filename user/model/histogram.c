@@ -60,7 +60,6 @@ void histogram_add(struct histogram *histogram, const struct tally *tally)
 	if (bucket - histogram->first >= histogram->length)
 		widen(histogram, bucket);
 	histogram->buckets[bucket - histogram->first] += tally->count;
-	histogram->coarse |= bucket_of(tally->max) > bucket_of(tally->min) + 1;
 	histogram->min = histogram->count ? MIN(histogram->min, tally->min) : tally->min;
 	histogram->max = MAX(histogram->max, tally->max);
 	histogram->count += tally->count;

@@ -12,7 +12,6 @@ struct histogram {
 	uint64_t total;
 	uint64_t min;
 	uint64_t max;
-	bool coarse; /* a tally spanned many buckets, so only the four above are known */
 	uint32_t first; /* only the buckets from the least to the greatest in use are stored */
 	uint32_t length;
 	uint64_t *buckets;

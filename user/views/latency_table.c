@@ -78,7 +78,7 @@ static void add_figures(struct buffer *text, const struct histogram *histogram)
 	for (size_t i = 0; i < ARRAY_SIZE(percentiles); i++) {
 		uint64_t ns = histogram_percentile(histogram, percentiles[i].thousandths);
 
-		add_cell(text, histogram->coarse ? "-" : format_time(ns).text);
+		add_cell(text, format_time(ns).text);
 	}
 	add_cell(text, format_time(histogram->max).text);
 	buffer_puts(text, "  ");
@@ -118,7 +118,7 @@ static void add_stack(struct buffer *text, const struct catalog *catalog, uint32
 static void add_details(struct buffer *text, const struct latency_table *table, size_t index)
 {
 	const struct latency_row *row = &table->rows.items[index];
-	bool bars = !table->options->no_histogram && !row->histogram.coarse;
+	bool bars = !table->options->no_histogram;
 
 	if (!bars && !row->key.stack)
 		return;
@@ -195,7 +195,7 @@ static void add_json_bars(struct buffer *text, const struct histogram *histogram
 
 	histogram_octaves(histogram, counts);
 	json_add_word(text, "histogram", "[");
-	for (unsigned int i = 0; i < OCTAVES && !histogram->coarse; i++) {
+	for (unsigned int i = 0; i < OCTAVES; i++) {
 		if (!counts[i])
 			continue;
 		buffer_puts(text, opening);
@@ -215,8 +215,8 @@ static void add_json_figures(struct buffer *text, const struct histogram *histog
 	json_add_number(text, "min_ns", histogram->min);
 	json_add_number(text, "mean_ns", mean_of(histogram));
 	for (size_t i = 0; i < ARRAY_SIZE(percentiles); i++)
-		json_add_known(text, percentiles[i].key, !histogram->coarse,
-			       histogram_percentile(histogram, percentiles[i].thousandths));
+		json_add_number(text, percentiles[i].key,
+				histogram_percentile(histogram, percentiles[i].thousandths));
 	json_add_number(text, "max_ns", histogram->max);
 }
 
