@@ -20,11 +20,8 @@ static const char *suffix_of(const struct profile *profile, uint32_t node, unsig
 /* The format has no escapes, and a semicolon in a name would split the frame. */
 static void add_label(struct buffer *path, const char *label)
 {
-	size_t start = path->length;
-
-	buffer_puts(path, label);
-	for (char *at; (at = memchr(path->data + start, ';', path->length - start));)
-		*at = ':';
+	for (; *label; label++)
+		buffer_putc(path, (char)(*label == ';' ? ':' : *label));
 }
 
 static void add_weight(struct buffer *text, const struct profile *profile, uint64_t weight)
@@ -53,7 +50,7 @@ void folded_print(const struct profile *profile, unsigned int annotated, struct 
 		*array_slot(&lengths, depth) = path.length;
 		if (!item->self && !(profile->differential && item->baseline.self))
 			continue;
-		buffer_add(&output->text, path.data, path.length);
+		buffer_add(&output->text, buffer_string(&path), path.length);
 		if (profile->differential)
 			add_weight(&output->text, profile, item->baseline.self);
 		add_weight(&output->text, profile, item->self);

@@ -231,7 +231,7 @@ static void push(struct reading *reading, uint32_t stack, struct count count, un
 
 static bool read_line(struct folded *folded, struct span line)
 {
-	struct count count, before;
+	struct count count, before = { 0 };
 	uint32_t stack;
 
 	if (!take_count(&line, &count))

@@ -222,6 +222,7 @@ static void read_other(struct perf *perf, struct span line)
 	perf_parse_header(line, &header);
 	if (!span_starts(line, "# ") && is_header(perf, &header)) {
 		start_sample(perf, &header);
+		/* Without call graphs the next line is a header, which may start as a frame does. */
 		if (!perf->reading->frames.count)
 			perf->chained = perf_stack_follow(&perf->stack);
 	} else if (*line.start == '#') {

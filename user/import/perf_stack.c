@@ -40,6 +40,23 @@ static inline const char *skip_hex(const char *at, const char *end)
 	return at;
 }
 
+/* Leaves the blank that must follow it. */
+static inline bool take_address(struct span *text, char *kind)
+{
+	const char *start;
+
+	if (starts_as_frame(*text)) {
+		*kind = kind_of(text->start + 1, ADDRESS_WIDTH);
+		text->start += AFTER_ADDRESS;
+		return true;
+	}
+	skip_blanks(text);
+	start = text->start;
+	text->start = skip_hex(start, text->end);
+	*kind = kind_of(start, text->start - start);
+	return text->start != start && span_starts(*text, " ");
+}
+
 /* The digits of the symbol's offset; if there are none, an empty span at the end. */
 static struct span find_offset(struct span text)
 {
@@ -150,12 +167,15 @@ bool perf_stack_follow(struct perf_stack *stack)
 	struct span ahead = reading_ahead(reading);
 	const char *start = ahead.start;
 
-	while (starts_as_frame(ahead) && reading->frames.count <= IMPORT_DEPTH_LIMIT) {
-		struct span text = { ahead.start + AFTER_ADDRESS, ahead.end };
+	while (reading->frames.count <= IMPORT_DEPTH_LIMIT) {
 		struct note *note = stack->latest ? stack->latest->next : NULL;
-		char kind = kind_of(ahead.start + 1, ADDRESS_WIDTH);
-		const char *end = note ? match(note, text, kind) : NULL;
+		struct span text = ahead;
+		const char *end;
+		char kind;
 
+		if (!take_address(&text, &kind))
+			break;
+		end = note ? match(note, text, kind) : NULL;
 		if (!end) {
 			text.end = end = span_first(text, '\n');
 			note = end ? memo_find(&stack->memo,
