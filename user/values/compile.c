@@ -31,6 +31,7 @@ static void note_outcome(struct job *job, struct wish *wish, int status)
 	struct compiler *compiler = job->compiler;
 	struct problem last = wish->problem;
 
+	wish->tried++;
 	if (!status) {
 		wish->applied++;
 		compiler->named = true;

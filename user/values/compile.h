@@ -19,6 +19,7 @@ struct wish {
 	struct expression expression;
 	bool done; /* with the function that is being compiled */
 	size_t applied; /* functions */
+	size_t tried;
 	struct problem problem; /* the one that got furthest */
 	char *culprit; /* the function that had it, or NULL */
 };

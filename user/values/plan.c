@@ -145,8 +145,12 @@ static int check_wish(const struct order *order, struct wish *wish)
 
 	if (wish->applied)
 		return 0;
-	if (wish->culprit)
-		return problem_report(&wish->problem, option, wish->culprit, expression->source);
+	if (wish->culprit) {
+		problem_report(&wish->problem, option, wish->culprit, expression->source);
+		if (wish->tried > 1)
+			msg_hint("it resolves in none of the other functions either");
+		return -1;
+	}
 	problem_set(&wish->problem, 0, "'%s' is none of the %s", expression->target ?: "",
 		    order->graph && wish->use <= USE_AT_RETURN ? "functions that can be hooked" :
 								 "targets");

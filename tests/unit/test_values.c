@@ -1,0 +1,438 @@
+// SPDX-License-Identifier: GPL-2.0
+/* From options to shown values, for this file's own functions as its DWARF describes them. */
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <cmocka.h>
+
+#include <asm/ptrace.h>
+#include <errno.h>
+#include <stdio.h>
+
+#include "value_bench.h"
+
+#define DESCRIBED static __attribute__((used))
+#define at(pointer) ((uintptr_t)(pointer))
+#define expect(text, ...) assert_string_equal(shown(__VA_ARGS__), text)
+
+#pragma GCC diagnostic ignored "-Wunused-parameter"
+
+enum tint {
+	TINT_NONE = -1,
+	TINT_RED,
+	TINT_BLUE = 7
+};
+
+struct spot {
+	int x;
+	short y;
+};
+
+struct widget {
+	int id;
+	unsigned int ready : 1;
+	int tilt : 5;
+	unsigned long serial : 40;
+	enum tint tint;
+	union {
+		uint32_t word;
+		struct {
+			uint16_t low;
+			uint16_t high;
+		};
+	};
+	char tag[4];
+	const char *label;
+	const unsigned char *name;
+	const unsigned char *mac;
+	short grid[2][3];
+	struct spot spots[2];
+	struct widget *next;
+	struct undefined *secret;
+	void *private;
+	void (*show)(void);
+};
+
+/* The prefix keeps them from having namesakes in ktrail. */
+/* clang-format off */
+DESCRIBED int my_poke(struct widget *widget, int index) { return 0; }
+DESCRIBED void my_mix(int8_t a, uint16_t b, int c, unsigned int d, long e, unsigned long f) {}
+DESCRIBED void my_say(const char *text, char *word, char *buf) {}
+DESCRIBED long my_fill(char *buf, size_t size) { return 0; }
+DESCRIBED void my_seek(const char *name, int len, const char *label, size_t size) {}
+DESCRIBED void *my_make(void) { return NULL; }
+DESCRIBED unsigned int my_count_up(int err, int offset, unsigned long addr) { return 0; }
+DESCRIBED uint16_t my_checksum(void) { return 0; }
+DESCRIBED enum tint my_paint(bool flag, char letter, enum tint tint) { return 0; }
+DESCRIBED struct spot my_move(struct spot spot, double speed, int after) { return spot; }
+DESCRIBED int my_print(const char *format, ...) { return 0; }
+/* clang-format on */
+
+static struct widget last = { .id = 2, .tag = "ab", .next = (void *)16 };
+static struct widget first = {
+	.id = 1,
+	.ready = 1,
+	.tilt = -3,
+	.serial = 1000000000000,
+	.tint = TINT_BLUE,
+	.word = 0x20001,
+	.tag = { 'f', 'u', 'l', 'l' },
+	.label = "first",
+	.name = (const unsigned char *)"passwd",
+	.mac = (const unsigned char *)0x5254,
+	.grid = { { 1, 2, 3 }, { 4, 5, -6 } },
+	.spots = { { 10, 11 }, { 12, 13 } },
+	.next = &last,
+	.show = (void (*)(void))0x1000,
+};
+
+static void arguments_have_their_types_sign_and_width(void **state UNUSED)
+{
+	bench_call(0x1280, 0x12ffff, 0x12fffffffb, 0x12fffffffb, -5, -5);
+	expect("a=-128 b=65535 c=-5 d=4294967291 e=-5 f=18446744073709551611", "my_mix", "--args");
+	expect("a=0x80 c=4294967291 d=-5 b=0177777 e=-EIO", "my_mix", "A a:x", "A c:u", "A d:d",
+	       "A b:o", "A e:err");
+	bench_call(0x100, '\n', 7);
+	bench_machine.results[0] = 0xffffffff;
+	expect("flag=false letter='\\n' tint=TINT_BLUE | retval=TINT_NONE", "my_paint", "--args");
+	bench_call(1, 'k', 3);
+	expect("flag=true letter=107 tint=3 arg2='k' | retval=TINT_RED", "my_paint", "--args",
+	       "A arg2", "A letter:d");
+}
+
+static void errors_are_named_where_they_can_be_errors(void **state UNUSED)
+{
+	bench_call(-ENOENT, -ENOENT, 4096);
+	bench_machine.results[0] = (uint32_t)-517;
+	expect("err=-ENOENT offset=-2 addr=0x1000 | retval=-EPROBE_DEFER", "my_count_up", "--args");
+	expect("| retval=0xfffffdfb", "my_count_up", "R retval:x");
+	expect("| retval=0xfffffdfb", "my_make", "--errors");
+	expect("| retval=4294966779", "my_fill", "--errors");
+	expect("| retval=65019", "my_checksum", "--errors");
+	expect("| retval=-EPROBE_DEFER?", "unknown", "--errors");
+	bench_machine.results[0] = -ENOENT;
+	expect("| retval=ERR_PTR(-ENOENT)", "my_make", "--errors");
+	expect("", "my_mix", "--errors");
+	bench_machine.results[0] = -1000;
+	expect("| retval=ERR_PTR(-1000)", "my_make", "--errors");
+	expect("| retval=-1000", "my_fill", "--errors");
+}
+
+static void paths_reach_members_bits_and_elements(void **state UNUSED)
+{
+	static const char *const cases[][2] = {
+		{ "widget->id", "1" },
+		{ "widget.next->id", "2" },
+		{ "widget->ready", "1" },
+		{ "widget->tilt", "-3" },
+		{ "widget->serial", "1000000000000" },
+		{ "widget->tint", "TINT_BLUE" },
+		{ "widget->high", "2" },
+		{ "widget->tag", "<full>" },
+		{ "widget->next->tag", "<ab>" },
+		{ "widget->tag[index]", "'u'" },
+		{ "widget->label", "<first>" },
+		{ "widget->label + 2", "<rst>" },
+		{ "widget->name", "<passwd>" },
+		{ "widget->mac", "0x5254" },
+		{ "widget->next->label", "NULL" },
+		{ "widget->grid[index][2]", "-6" },
+		{ "widget->grid", "[[1, 2, 3], [4, 5, -6]]" },
+		{ "widget->spots[1].y", "13" },
+		{ "*widget->spots", "{x=10, y=11}" },
+		{ "(&widget->spots[1] - widget->spots)", "1" },
+		{ "widget->show", "known_symbol" },
+		{ "widget->next->show", "NULL" },
+		{ "widget->next->next->id", "FAULT" },
+		{ "widget->next->next->label", "FAULT" },
+		{ "((struct spot *)widget)->x", "1" },
+		{ "(u8)widget->word", "1" },
+	};
+
+	bench_call(at(&first), 1);
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		char option[80], text[120];
+
+		snprintf(option, sizeof(option), "A %s", cases[i][0]);
+		snprintf(text, sizeof(text), "%s=%s | retval=0", cases[i][0], cases[i][1]);
+		expect(text, "my_poke", option);
+	}
+	expect("| retval=0 widget->next->next->id=FAULT index=1", "my_poke",
+	       "R widget->next->next->id", "R index");
+	expect("&widget->word=<01 00 02 00> index=1 index:x=0x1 | retval=0", "my_poke",
+	       "A &widget->word:hex", "A index", "A index:x");
+}
+
+static void text_is_told_from_data_and_from_room(void **state UNUSED)
+{
+	char endless[400] = "", expected[sizeof(endless)];
+
+	bench_call(at("text"), at("word"), 0x30);
+	expect("text=<text> word=<word> buf=0x30", "my_say", "--args");
+	bench_call(16, 0x20, 0);
+	expect("text=FAULT word=0x20 buf=NULL", "my_say", "--args");
+	bench_call(-EFAULT, at("\1\2"));
+	assert_non_null(strstr(shown("my_say", "--args"), "text=ERR_PTR(-EFAULT) word=0x"));
+	bench_call(at("usr/bin"), 3, at("label"), 2);
+	expect("name=<usr> len=3 label=<label> size=2", "my_seek", "--args");
+	expect("label=<la> label:hex(3)=<6c 61 62>", "my_seek", "A label:str(size)",
+	       "A label:hex(3)");
+
+	bench_call(at("a\0bcdef"), 8);
+	bench_machine.results[0] = 3;
+	expect("| retval=3 buf=\"a\\x00b\"", "my_fill", "R buf");
+	assert_non_null(strstr(shown("my_fill", "--args"), "buf=0x"));
+	bench_machine.results[0] = -EIO;
+	expect("| retval=-EIO buf=<>", "my_fill", "R buf");
+
+	bench_call(at(memset(endless, 'e', sizeof(endless) - 1)));
+	snprintf(expected, sizeof(expected), "text=<%.256s>...", endless);
+	expect(expected, "my_say", "A text");
+	assert_int_equal(strlen(shown("my_say", "A text:str(1024)")), strlen("text=<>") + 399);
+}
+
+static void structs_floats_and_variadics_follow_the_convention(void **state UNUSED)
+{
+	bench_call(0x1234fffe00000001, 9);
+	bench_machine.results[0] = 0x400000003;
+	expect("spot={x=1, y=-2} speed=FAULT after=9 | retval={x=3, y=4}", "my_move", "--args");
+	expect("| retval={x=3, y=4} spot.y=-2 retval.y=4", "my_move", "R spot.y", "R retval.y");
+	bench_call(at("%d %s"), 5, at("six"));
+	bench_machine.stacked[1] = 8;
+	expect("format=<%d %s> arg2=5? arg3=<six> arg8=8? | retval=0", "my_print", "--args",
+	       "A arg2", "A arg3:str", "A arg8");
+}
+
+static void without_types_words_are_guessed(void **state UNUSED)
+{
+	bench_call(0, 7, 0xfffffffe, -100, 0xffff888000000000, 0x80000000);
+	expect("arg1=0? arg2=7? arg3=-2? arg4=-100? arg5=0xffff888000000000? arg6=0x80000000? "
+	       "| retval=0?",
+	       "my_mix.isra.0", "--args");
+	expect("", "unknown", "I arg3 == -2 && arg3 < 0 && arg4 < 0 && arg6 > 0");
+	bench_call(at(&first));
+	expect("((struct widget *)arg1)->tilt=-3 | retval=0?", "unknown",
+	       "A ((struct widget *)arg1)->tilt");
+}
+
+static void syscalls_show_their_own_arguments(void **state UNUSED)
+{
+	struct pt_regs regs = { .rdi = 7, .rsi = at("hello world"), .rdx = 5, .r10 = -1, .rbx = 9 };
+
+	bench_call(at(&regs));
+	bench_machine.results[0] = 5;
+	expect("fd=7 buf=<hello> count=5 | retval=5", "__x64_sys_write", "--args");
+	expect("pos=-1 | retval=5", "__x64_sys_pwrite64", "A sys:pw*@pos", "A sys:read@fd");
+	expect("| retval=5 buf=<hello>", "__x64_sys_read", "R buf");
+	expect("fd=9 | retval=5", "__ia32_sys_close", "--args");
+	expect("arg1=9? | retval=5", "__ia32_compat_sys_ioctl", "A arg1");
+	expect("arg4=-1? | retval=5", "__x64_sys_of_the_future", "A arg4");
+	expect("| retval=5", "__do_sys_getpid", "--args");
+	expect("", "__x64_sys_write", "I buf == \"hello\" && buf ~ \"he*\" && buf != \"hell\"");
+	expect("dropped", "__x64_sys_write", "I buf ~ \"hello w*\"");
+}
+
+static void conditions_keep_and_drop(void **state UNUSED)
+{
+	static const char *const kept[] = {
+		"I widget",
+		"I widget->tint == TINT_BLUE && TINT_NONE < 0",
+		"I widget->label == \"first\" && 'first' == widget->label",
+		"I widget->label != \"firs\" && widget->label != \"first!\"",
+		"I widget->tag == \"full\" && widget->next->tag == \"ab\"",
+		"I widget->tag != \"ful\" && widget->tag != \"fullx\"",
+		"I widget->tag[0] == 'f' && widget->private == NULL",
+		"I widget->ready > -1",
+		"I retval == -EPROBE_DEFER && index == 1",
+		"I index || widget->next->next->id",
+		"I other@0",
+	};
+	static const char *const dropped[] = {
+		"I !widget",
+		"I retval >= 0",
+		"I widget->next->next->id == 0",
+		"I widget->next->next->id != 0",
+		"I widget->next->label != \"x\"",
+		"I vmlinux:my_po*@0",
+	};
+
+	bench_call(at(&first), 1);
+	bench_machine.results[0] = (uint32_t)-517;
+	for (size_t i = 0; i < ARRAY_SIZE(kept); i++)
+		if (*shown("my_poke", kept[i]))
+			fail_msg("%s: %s", kept[i], shown("my_poke", kept[i]));
+	for (size_t i = 0; i < ARRAY_SIZE(dropped); i++)
+		expect("dropped", "my_poke", dropped[i]);
+}
+
+/* This compiler is the judge of what each expression gives. */
+#pragma GCC diagnostic ignored "-Wsign-compare"
+#pragma GCC diagnostic ignored "-Wparentheses"
+#define AS_IN_C(expression)                                                                      \
+	do {                                                                                     \
+		snprintf(text, sizeof(text), "(long)(%s)=%ld", #expression, (long)(expression)); \
+		expect(text, "my_mix", "A (long)(" #expression ")");                             \
+	} while (0)
+
+static uint64_t random_word(void)
+{
+	uint64_t word = (uint64_t)random() << 33 ^ (uint64_t)random() << 2 ^ random();
+
+	return random() % 2 ? word : (uint64_t)(random() % 5 - 2);
+}
+
+static void arithmetic_is_that_of_c(void **state UNUSED)
+{
+	srandom(3);
+	for (int round = 0; round < 150; round++) {
+		uint64_t words[6];
+		char text[200];
+
+		for (int i = 0; i < 6; i++)
+			bench_machine.registers[i] = words[i] = random_word();
+
+		int8_t a = words[0];
+		uint16_t b = words[1];
+		int c = words[2];
+		unsigned int d = words[3];
+		long e = words[4];
+		unsigned long f = words[5];
+
+		AS_IN_C(a * b - b + ~a);
+		AS_IN_C(d - c);
+		AS_IN_C(-d + f * e);
+		AS_IN_C((c ^ d) | a & b);
+		AS_IN_C(c ^ e);
+		AS_IN_C((c >> 3) + (d >> 31) + (e >> 60) + (a >> 9));
+		AS_IN_C((d << 4) ^ (f << 63) ^ (f >> 1));
+		AS_IN_C((c < d) + 2 * (c <= e) + 4 * (e > f) + 8 * (d >= e) + 16 * (a < b));
+		AS_IN_C((c == d) + 2 * (d != -1) + 4 * (e == d) + 8 * (c == 0xffffffff));
+		AS_IN_C(!a || b && c == e < 0);
+		AS_IN_C((short)f + (unsigned char)c + (bool)b + (long)d);
+		AS_IN_C(c + 4294967296 + 010 - 1u);
+	}
+}
+
+static void mistakes_are_explained_at_their_place(void **state UNUSED)
+{
+	static const char *const cases[][3] = {
+		{ "my_poke", "A widget->spots[0].z",
+		  "17: 'struct spot' has no member 'z' (did you mean 'x'? its members are x, y)" },
+		{ "my_poke", "A wigdet->id",
+		  "0: there is no argument 'wigdet' (its arguments are widget, index)" },
+		{ "my_poke", "A arg3",
+		  "0: there is no argument 'arg3' (its arguments are widget, index)" },
+		{ "my_poke", "A retval", "0: retval is not known at the entry; use --at-return" },
+		{ "my_mix", "R retval", "0: there is no retval, since it returns void" },
+		{ "my_poke", "A index.x", "6: 'int' has no members" },
+		{ "my_poke", "A widget->tag[4]", "12: 'char [4]' ends before that" },
+		{ "my_poke", "A widget->secret->x",
+		  "16: 'struct undefined' is declared here, but not defined" },
+		{ "my_poke", "A &index", "0: this has no address" },
+		{ "my_poke", "A index:str", "0: 'int' is no address" },
+		{ "my_poke", "A widget->private:hex",
+		  "16: this needs a length, as in :bytes(16) or :hex(count)" },
+		{ "my_poke", "I index == \"a\"", "0: 'int' is no string" },
+		{ "my_poke", "I *widget", "0: 'struct widget' is not a number of up to 64 bits" },
+		{ "my_poke", "I 1 << index", "5: this shift must be by a constant from 0 to 31" },
+		{ "my_poke", "I widget->label ~ \"*a\"",
+		  "16: ~ takes the start of a string and one star, as in \"/etc/*\"" },
+		{ "my_make", "I retval < 0",
+		  "7: 'void *' has no sign, so it is never below 0 "
+		  "(cast it, or use --errors for calls that fail)" },
+		{ "unknown", "A arg1->x",
+		  "6: the type of arg1 is unknown (cast it, as in ((struct file *)arg1)->f_flags)" },
+		{ "my_poke.constprop.0", "A index",
+		  "0: there is no argument 'index' (the compiler may have changed the prototype "
+		  "of this copy, so use arg1 to arg6)" },
+		{ "my_mix",
+		  "A a^b^c^d^e^f^a^b^c^d^e^f^a^b^c^d^e^f^a^b^c^d^e^f^a^b^c^d^e^f^a^b^c^d^e^f",
+		  "the expression is too intricate" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++)
+		expect(cases[i][2], cases[i][0], cases[i][1]);
+	assert_non_null(strstr(shown("my_poke", "A widget->lo"), "tint, word, low, high, tag"));
+}
+
+static void keys_are_exact_and_come_without_the_result(void **state UNUSED)
+{
+	struct buffer raw[2] = { 0 };
+
+	bench_call(0, 3);
+	expect("index=3 | retval < 0=false", "my_poke", "--errors", "K index", "K retval < 0");
+	for (uint64_t i = 0; i < 2; i++) {
+		bench_call(0, i << 32 | 3);
+		machine_run(&bench_machine, (const void *)bench_compiler.image.data,
+			    KTRAIL_PART_ENTRY, &raw[i]);
+	}
+	assert_memory_equal(raw[0].data, raw[1].data, raw[0].length);
+	buffer_free(&raw[0]);
+	buffer_free(&raw[1]);
+}
+
+/* Whatever parses must give a problem or a program that keeps the ABI's rules. */
+static void random_expressions_never_give_a_bad_program(void **state UNUSED)
+{
+	static const char *const starts[] = {
+		"widget",  "index",	    "retval",	    "1",
+		"arg1",	   "\"a\"",	    "-2",	    "TINT_RED",
+		"*widget", "(char *)index", "&widget->tag", "(widget"
+	};
+	static const char *const joints[] = { "->next", "->tag",   "->grid", "->tilt", "->spots",
+					      "[1]",	"[index]", ".x",     ")",      " + ",
+					      " - ",	" == ",	   " && ",   " >> ",   " ^ ",
+					      " ~ ",	":hex",	   ":str(",  ":x" };
+	int compiled = 0;
+
+	srandom(5);
+	bench_call(at(&first), 1);
+	for (int round = 0; round < 6000; round++) {
+		struct buffer text = { 0 };
+		struct problem problem = { 0 };
+		struct expression expression;
+
+		buffer_puts(&text, round % 2 ? "A " : "R ");
+		for (int parts = random() % 5 + 1; parts--;) {
+			if (strchr(" (", text.data[text.length - 1]))
+				buffer_puts(&text, starts[random() % ARRAY_SIZE(starts)]);
+			else
+				buffer_puts(&text, joints[random() % ARRAY_SIZE(joints)]);
+		}
+		if (!expression_parse(&expression, buffer_string(&text) + 2, &problem))
+			compiled += !!strstr(shown("my_poke", text.data), "retval=");
+		assert_true(problem.at <= text.length - 2);
+		expression_release(&expression);
+		problem_release(&problem);
+		buffer_free(&text);
+	}
+	assert_true(compiled > 500);
+}
+
+static int open_own_types(void **state UNUSED)
+{
+	bench_open(bench_own_types());
+	return 0;
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(arguments_have_their_types_sign_and_width),
+		cmocka_unit_test(errors_are_named_where_they_can_be_errors),
+		cmocka_unit_test(paths_reach_members_bits_and_elements),
+		cmocka_unit_test(text_is_told_from_data_and_from_room),
+		cmocka_unit_test(structs_floats_and_variadics_follow_the_convention),
+		cmocka_unit_test(without_types_words_are_guessed),
+		cmocka_unit_test(syscalls_show_their_own_arguments),
+		cmocka_unit_test(conditions_keep_and_drop),
+		cmocka_unit_test(arithmetic_is_that_of_c),
+		cmocka_unit_test(mistakes_are_explained_at_their_place),
+		cmocka_unit_test(keys_are_exact_and_come_without_the_result),
+		cmocka_unit_test(random_expressions_never_give_a_bad_program),
+	};
+
+	return cmocka_run_group_tests(tests, open_own_types, bench_close);
+}
