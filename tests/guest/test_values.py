@@ -263,6 +263,16 @@ class Kernel(GuestTest):
         self.assertIn('sys_chdir(filename="/nowhere") = -ENOENT;', done.stdout)
         self.assertRegex(done.stdout, r"sys_getppid\(\) = \d+;")
 
+    def test_a_syscall_that_the_table_lacks_is_read_from_tracefs(self):
+        events = Path("/sys/kernel/tracing/events/syscalls")
+        Path("events/sys_enter_nice").mkdir(parents=True)
+        Path("events/sys_enter_nice/format").write_text(
+            (events / "sys_enter_chmod/format").read_text())
+        done = run("unshare", "--mount", "sh", "-c",
+                   f"mount --bind events {events} && ktrail list -v sys:nice sys:signal")
+        self.assertRegex(done.stdout, r"nice\(const char \*filename, umode_t mode\)\n"
+                                      r".*signal\(\?\) /\* ktrail does not know")
+
     def test_a_string_whose_page_is_absent_is_read_at_the_return(self):
         Path("name").write_bytes(b"/no/such/file\0")
         libc = ctypes.CDLL(None)

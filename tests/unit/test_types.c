@@ -84,6 +84,15 @@ static void namesakes_have_a_prototype_only_if_all_agree(void **state UNUSED)
 	assert_non_null(strstr(declaration("third.part.0", 1), "(?) /* the compiler"));
 }
 
+static void every_module_has_the_same_entry(void **state UNUSED)
+{
+	struct prototype prototype;
+
+	prototype_find(&bench_compiler.library, "any", "init_module", 1, &prototype);
+	assert_int_equal(prototype.count, 0);
+	assert_int_equal(result_kind(&prototype.result), KTRAIL_RESULT_32);
+}
+
 static void a_declared_struct_is_completed_unless_it_is_ambiguous(void **state UNUSED)
 {
 	int value = 5;
@@ -289,6 +298,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		TEST(prototypes_are_written_in_c),
 		TEST(namesakes_have_a_prototype_only_if_all_agree),
+		TEST(every_module_has_the_same_entry),
 		TEST(a_declared_struct_is_completed_unless_it_is_ambiguous),
 		TEST(types_that_contain_themselves_do_no_harm),
 		TEST(syntax_errors_point_at_their_place),

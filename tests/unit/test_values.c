@@ -61,7 +61,7 @@ DESCRIBED int my_poke(struct widget *widget, int index) { return 0; }
 DESCRIBED void my_mix(int8_t a, uint16_t b, int c, unsigned int d, long e, unsigned long f) {}
 DESCRIBED void my_say(const char *text, char *word, char *buf) {}
 DESCRIBED long my_fill(char *buf, size_t size) { return 0; }
-DESCRIBED void my_seek(const char *name, int len, const char *label, size_t size) {}
+DESCRIBED void my_seek(const char *name, int len, const char *label, int silent) {}
 DESCRIBED void *my_make(void) { return NULL; }
 DESCRIBED unsigned int my_count_up(int err, int offset, unsigned long addr) { return 0; }
 DESCRIBED uint16_t my_checksum(void) { return 0; }
@@ -176,8 +176,8 @@ static void text_is_told_from_data_and_from_room(void **state UNUSED)
 	bench_call(-EFAULT, at("\1\2"));
 	assert_non_null(strstr(shown("my_say", "--args"), "text=ERR_PTR(-EFAULT) word=0x"));
 	bench_call(at("usr/bin"), 3, at("label"), 2);
-	expect("name=<usr> len=3 label=<label> size=2", "my_seek", "--args");
-	expect("label=<la> label:hex(3)=<6c 61 62>", "my_seek", "A label:str(size)",
+	expect("name=<usr> len=3 label=<label> silent=2", "my_seek", "--args");
+	expect("label=<la> label:hex(3)=<6c 61 62>", "my_seek", "A label:str(silent)",
 	       "A label:hex(3)");
 
 	bench_call(at("a\0bcdef"), 8);

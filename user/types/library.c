@@ -69,7 +69,7 @@ static const char *shelve(struct library *library, const char *path, struct shel
 
 	if (file)
 		why = objfile_misfit(file);
-	*shelf = why ? NULL : library_shelf(library, file->module);
+	*shelf = file && !why ? library_shelf(library, file->module) : NULL;
 	if (*shelf && !(*shelf)->file)
 		(*shelf)->file = file;
 	else

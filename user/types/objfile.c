@@ -214,7 +214,7 @@ static bool is_entry(const GElf_Sym *symbol, const char *name)
 
 void objfile_functions(const struct objfile *file, match_array *functions)
 {
-	GElf_Shdr header;
+	GElf_Shdr header = { 0 };
 	Elf_Data *symbols = elf_getdata(find_section(file->elf, ".symtab", &header), NULL);
 	size_t first = functions->count;
 	GElf_Sym symbol;

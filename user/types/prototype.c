@@ -101,7 +101,7 @@ static bool same_declaration(struct type a, struct type b)
 	return same;
 }
 
-/* BTF often has one entry for a name, and does not say which of the namesakes it describes. */
+/* BTF may describe only some of the namesakes, and does not say which. */
 static enum doubt look_up(struct typeset *set, const char *name, unsigned int namesakes,
 			  struct type *function)
 {
@@ -129,13 +129,26 @@ static enum doubt find(struct library *library, const char *module, const char *
 	return set ? look_up(set, name, namesakes, function) : DOUBT_NO_TYPES;
 }
 
+/* These are aliases of a module's own functions, so no types describe them. */
+static bool take_module_entry(struct prototype *prototype, const char *name)
+{
+	bool init = !strcmp(name, "init_module");
+
+	if (!init && strcmp(name, "cleanup_module"))
+		return false;
+	start(prototype, DOUBT_NONE,
+	      (struct parameter){ "retval", type_builtin(init ? "int" : "void") });
+	return true;
+}
+
 void prototype_find(struct library *library, const char *module, const char *name,
 		    unsigned int namesakes, struct prototype *prototype)
 {
 	struct type function;
 	enum doubt doubt;
 
-	if (!*module && syscall_prototype(library, name, prototype))
+	if (*module ? take_module_entry(prototype, name) :
+		      syscall_prototype(library, name, prototype))
 		return;
 	doubt = find(library, module, name, namesakes, &function);
 	if (doubt)

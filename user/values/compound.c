@@ -22,7 +22,7 @@ void show_quoted(struct buffer *text, const uint8_t *bytes, size_t size, char qu
 {
 	buffer_putc(text, quote);
 	for (size_t i = 0; i < size; i++) {
-		if (bytes[i] == quote || bytes[i] == '\\')
+		if (bytes[i] == (uint8_t)quote || bytes[i] == '\\')
 			buffer_printf(text, "\\%c", bytes[i]);
 		else if (bytes[i] == '\n' || bytes[i] == '\t')
 			buffer_puts(text, bytes[i] == '\n' ? "\\n" : "\\t");

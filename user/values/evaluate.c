@@ -130,7 +130,7 @@ int evaluate_word(const struct scope *scope, struct term *term, const struct ope
 static int evaluate_index(const struct scope *scope, struct term *term, struct operand *operand)
 {
 	struct code *code = scope->code;
-	struct operand index;
+	struct operand index = { 0 };
 	uint64_t number;
 	bool fixed;
 

@@ -21,9 +21,17 @@ static bool names_text(const char *name)
 	return strstr(name, "name") || strstr(name, "str") || strstr(name, "path");
 }
 
+/* As in len, namelen and length, but not silent. */
+static bool says_len(const char *name)
+{
+	const char *len = strstr(name, "len");
+
+	return len && (!len[3] || len[3] == '_' || len[3] == 'g');
+}
+
 static bool names_length(const char *name)
 {
-	return strstr(name, "len") || strstr(name, "count") || strstr(name, "siz") ||
+	return says_len(name) || strstr(name, "count") || strstr(name, "siz") ||
 	       strstr(name, "bytes") || !strcmp(name, "cnt") || !strcmp(name, "n") ||
 	       !strcmp(name, "nr");
 }
@@ -89,7 +97,7 @@ static struct text pointer_text(const struct scope *scope, const struct operand 
 
 	if (length && buffer)
 		return constant ? bounded(scope, FORMAT_BYTES, length) : filled(scope, length);
-	if (length && constant && strstr(length->name, "len"))
+	if (length && constant && says_len(length->name))
 		return bounded(scope, FORMAT_STRING, length);
 	if (asked || (constant && !buffer))
 		return (struct text){ FORMAT_STRING };
