@@ -57,6 +57,10 @@ def script(module=MODULE):
 CALL = ["sh", "-c", script()]
 
 
+def build_id(module):
+    return Path(f"/sys/module/{module}/notes/.note.gnu.build-id").read_bytes()[-20:]
+
+
 def each(option, expressions):
     return [word for expression in expressions for word in (option, expression)]
 
@@ -99,18 +103,23 @@ class Arguments(ValueTest):
         self.assertRegex(recording.stderr, r"value_namesake are guesses: several functions")
         self.assertNotRegex(tree, r"height|width")
 
-    def test_a_graph_has_them_for_every_callee(self):
-        found = by_function(self.record("--args", "--graph", "sys:write", command=CALL))
+    def test_a_graph_has_them_for_every_callee_even_of_a_module_yet_to_load(self):
+        self.unload(MODULE)
+        found = by_function(self.record(
+            "--args", "--graph", "sys:write", "-A", "value_gadget@gadget->label",
+            command=["sh", "-c", f"modprobe {MODULE}; {script()}"]))
         self.assertArguments(found)
         self.assertEqual(found["vfs_write"],
                          [dict(file=ADDRESS, buf="1\n", count=2, pos=ADDRESS, retval=2)])
         self.assertEqual(found["value_copy.isra.0"][0]["arg2"], 5)
+        self.assertEqual(found["value_gadget"][0]["gadget->label"], "first")
 
     def test_paths_reach_members_bits_and_elements(self):
         expected = {
             "gadget->id": 1, "gadget->ready": 1, "gadget->tilt": -3, "gadget->serial": 1000000,
             "gadget->colour": "COLOUR_BLUE", "gadget->high": 2, "gadget->tag": "full",
-            "gadget->grid[index][2]": -6, "gadget->corners[1].x": 12,
+            "((short *)gadget->grid)[index * 3 + 2]": -6,
+            "gadget->corners[1].x": 12,
             "gadget->corners": "[{x=10, y=11}, {x=12, y=13}]", "gadget->next->label": "last",
             "gadget->next->next->id": None, "gadget->next->alike": "NULL",
             "gadget->alike": f"{MODULE}:value_alike", "gadget->release": "kfree_const", "arg2": 1,
@@ -173,17 +182,11 @@ class Choosing(ValueTest):
 
     def test_a_probe_that_fails_while_its_module_loads_shows_why(self):
         self.unload(MODULE)
-        recording = self.record("--graph", f"{MODULE}:value_probe", "--errors", "-A", "name", "-a",
+        recording = self.record(f"{MODULE}:value_*", "--errors", "-A", "name",
                                 command=["modprobe", MODULE])
         self.assertEqual(by_function(recording),
                          {"value_probe": [dict(name="gadget0", retval="-EPROBE_DEFER")],
                           "value_clock": [dict(retval="-EPROBE_DEFER")]})
-
-    def test_an_expression_can_name_a_function_beneath_the_target(self):
-        found = by_function(self.record("--graph", "values_call", "-A", "value_ten@j",
-                                        command=CALL))
-        self.assertEqual(found["value_ten"], [dict(j=10, retval=11)])
-        self.assertEqual(found["value_small"], [None])
 
     def test_latency_sums_by_values(self):
         done = ktrail("latency", "value_gadget", "--json", "--by", "gadget->label", "--by",
@@ -218,12 +221,27 @@ class Sources(ValueTest):
         recording = self.record(f"{COPY}:value_ten", "-A", "h", "--types", "full.ko", command=call)
         self.assertEqual(by_function(recording), {"value_ten": [dict(h="eight", retval=11)]})
 
+    def test_a_stripped_module_has_its_types_in_a_debug_file(self):
+        Path("full.ko").write_bytes(self.copy(b".BTF\0"))
+        run("objcopy", "--only-keep-debug", "full.ko", f"{COPY}.ko.debug")
+        Path(f"{COPY}.ko").write_bytes(self.copy(b".BTF\0", b".debug_"))
+        run("insmod", f"{COPY}.ko")
+        listing = ["list", "-v", f"{COPY}:value_short"]
+        typed = f"short {COPY}:value_short(short result)\n"
+        self.assertEqual(ktrail(*listing, "--types", f"{COPY}.ko.debug").stdout, typed)
+
+        name = build_id(COPY).hex()
+        link = Path(f"/usr/lib/debug/.build-id/{name[:2]}/{name[2:]}.debug")
+        link.parent.mkdir(parents=True, exist_ok=True)
+        link.symlink_to(self.folder / f"{COPY}.ko.debug")
+        self.addCleanup(link.unlink)
+        self.assertEqual(ktrail(*listing).stdout, typed)
+
     def test_the_file_of_another_build_is_refused(self):
         code = self.copy()
         Path("one.ko").write_bytes(code)
         run("insmod", "one.ko")
-        build_id = Path(f"/sys/module/{COPY}/notes/.note.gnu.build-id").read_bytes()[-20:]
-        Path("other.ko").write_bytes(code.replace(build_id, bytes(20)))
+        Path("other.ko").write_bytes(code.replace(build_id(COPY), bytes(20)))
         self.assertIn("another build", ktrail(
             "list", "-v", f"{COPY}:value_ten", "--types", "other.ko", status=1).stderr)
 

@@ -226,6 +226,7 @@ static void syscalls_show_their_own_arguments(void **state UNUSED)
 	expect("fd=7 buf=<hello> count=5 | retval=5", "__x64_sys_write", "--args");
 	expect("pos=-1 | retval=5", "__x64_sys_pwrite64", "A sys:pw*@pos", "A sys:read@fd");
 	expect("| retval=5 buf=<hello>", "__x64_sys_read", "R buf");
+	expect("brk=0x7 | retval=0x5", "__x64_sys_brk", "--args");
 	expect("fd=9 | retval=5", "__ia32_sys_close", "--args");
 	expect("arg1=9? | retval=5", "__ia32_compat_sys_ioctl", "A arg1");
 	expect("arg4=-1? | retval=5", "__x64_sys_of_the_future", "A arg4");
@@ -330,6 +331,9 @@ static void mistakes_are_explained_at_their_place(void **state UNUSED)
 		{ "my_poke", "A widget->tag[4]", "12: 'char [4]' ends before that" },
 		{ "my_poke", "A widget->secret->x",
 		  "16: 'struct undefined' is declared here, but not defined" },
+		{ "my_poke", "A widget->tag[1][2]",
+		  "14: 'char' has no elements (BTF gives an array one dimension, "
+		  "so write [ROW * COLUMNS + COLUMN])" },
 		{ "my_poke", "A &index", "0: this has no address" },
 		{ "my_poke", "A index:str", "0: 'int' is no address" },
 		{ "my_poke", "A widget->private:hex",

@@ -196,9 +196,27 @@ static struct typeset *from_dwarf(const struct objfile *file, struct typeset *ke
 	return typeset_new(btf, kernel);
 }
 
+/* Split BTF on another base than its own parses, but its names come out garbled. */
+static bool describes(struct typeset *set, const struct objfile *file)
+{
+	match_array functions = { 0 };
+	bool found = false;
+
+	objfile_functions(file, &functions);
+	for (size_t i = 0; i < functions.count && !found; i++)
+		found = typeset_find(set, functions.items[i].name, BTF_KIND_FUNC, 0);
+	match_array_free(&functions);
+	return found;
+}
+
 struct typeset *objfile_types(const struct objfile *file, struct typeset *kernel)
 {
-	return from_btf(file, kernel) ?: from_dwarf(file, kernel);
+	struct typeset *set = from_btf(file, kernel);
+
+	if (set && (!*file->module || describes(set, file)))
+		return set;
+	typeset_free(set);
+	return from_dwarf(file, kernel);
 }
 
 static int compare_names(const void *a, const void *b)

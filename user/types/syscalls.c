@@ -123,6 +123,12 @@ static bool take_parameters(struct library *library, const char *name, struct pr
 	return known;
 }
 
+static bool returns_address(const char *name)
+{
+	return !strcmp(name, "mmap") || !strcmp(name, "mremap") || !strcmp(name, "brk") ||
+	       !strcmp(name, "shmat");
+}
+
 bool syscall_prototype(struct library *library, const char *function, struct prototype *prototype)
 {
 	const char *name;
@@ -132,7 +138,7 @@ bool syscall_prototype(struct library *library, const char *function, struct pro
 		return false;
 	prototype_guess(prototype, DOUBT_SYSCALL);
 	prototype->variadic = false;
-	prototype->result.type = type_builtin("long");
+	prototype->result.type = type_builtin(returns_address(name) ? "uintptr_t" : "long");
 	prototype->result.guessed = false;
 	for (int i = 0; i < SYSCALL_PARAMETERS; i++)
 		prototype->parameters[i].location = wrapper->locations[i];

@@ -144,6 +144,12 @@ static int evaluate_index(const struct scope *scope, struct term *term, struct o
 		if (number >= length && (length > 1 || operand->place != STORED))
 			return operand_refuse(scope, term->right->at, operand, "ends before that");
 		operand->type = type_target(operand->type);
+	} else if (term->left->kind == TERM_INDEX && type_class(operand->type) != TYPE_ARRAY &&
+		   type_class(operand->type) != TYPE_POINTER) {
+		operand_refuse(scope, term->at, operand, "has no elements");
+		buffer_puts(&scope->problem->hint,
+			    "BTF gives an array one dimension, so write [ROW * COLUMNS + COLUMN]");
+		return -1;
 	} else if (operand_follow(scope, term->at, operand)) {
 		return -1;
 	}

@@ -76,6 +76,17 @@ static bool is_new_target(struct planner *planner, const struct match *match)
 	return !seen;
 }
 
+static void note_target(struct planner *planner, const struct match *match)
+{
+	enum doubt doubt = planner->compiler->prototype.doubt;
+
+	/* 'sys:*' matches a hundred wrappers that no program can reach. */
+	if (doubt == DOUBT_SYSCALL &&
+	    target_is_glob(planner->roster->targets->items[match->target]))
+		doubt = DOUBT_NONE;
+	mention(planner->compiler->shut ? &planner->shut : &planner->doubts[doubt], match);
+}
+
 static int add_function(struct planner *planner, const struct match *match, unsigned int namesakes,
 			unsigned int variant)
 {
@@ -94,9 +105,7 @@ static int add_function(struct planner *planner, const struct match *match, unsi
 	     !(planner->order->args || planner->order->errors)))
 		return 0;
 	if (!variant)
-		mention(compiler->shut ? &planner->shut :
-					 &planner->doubts[compiler->prototype.doubt],
-			match);
+		note_target(planner, match);
 	assignment = assign(planner, tag);
 	array_push(&assignment->functions, match);
 	return 0;

@@ -30,7 +30,7 @@ static enum format integer_format(struct type type, const char *name)
 		return is_among(name, errors) ? FORMAT_ERROR : FORMAT_SIGNED;
 	if (type_is_called(type, "umode_t"))
 		return FORMAT_OCTAL;
-	if (type_is_called(type, "gfp_t") ||
+	if (type_is_called(type, "gfp_t") || type_is_called(type, "uintptr_t") ||
 	    (type_size(type) == sizeof(uint64_t) && is_among(name, addresses)))
 		return FORMAT_HEX;
 	return FORMAT_UNSIGNED;
