@@ -65,6 +65,11 @@ def each(option, expressions):
     return [word for expression in expressions for word in (option, expression)]
 
 
+def flat(tree):
+    """Put each call that left the CPU back on one line."""
+    return re.sub(r" \{\n(?:.*/\* schedule .*\n)+.*\| +\}", "", tree)
+
+
 def by_function(recording):
     found = {}
     for call in recording.calls():
@@ -94,7 +99,7 @@ class Arguments(ValueTest):
         recording = self.record("--args", f"{MODULE}:value_*", command=CALL)
         found = by_function(recording)
         self.assertArguments(found)
-        tree = recording.tree()
+        tree = flat(recording.tree())
         self.assertIn(f'wild=<fault>, endless="{"e" * 256}"...,', tree)
 
         self.assertRegex(tree, r"value_copy\.isra\.0\(arg1=3\?, arg2=5\?, .*\) = -ENOENT\?")
@@ -140,8 +145,8 @@ class Arguments(ValueTest):
         ktrail("hook", "add", "value_small", "value_namesake", "--args")
         self.assertIn("--if 'index == 1' -A 'gadget->label'", ktrail("hook", "ls").stdout)
         run(*CALL)
-        tree = ktrail("trace", "--no-follow").stdout
-        self.assertEqual(re.findall(r"value_gadget\(.*", tree),
+        tree = flat(ktrail("trace", "--no-follow").stdout)
+        self.assertEqual(re.findall(r"value_gadget\(.*?;", tree),
                          ['value_gadget(gadget->label="first") = 2;'])
         self.assertIn("value_small(point={x=1, y=-2}, ", tree)
         self.assertIn("value_namesake(arg1=11?, ", tree)
@@ -214,7 +219,7 @@ class Sources(ValueTest):
         call = ["sh", "-c", script(COPY)]
         done = ktrail("trace", f"{COPY}:value_ten", "--args", "--if", "arg2 == -2", "--", *call)
         self.assertIn("value_ten(arg1=1?, arg2=-2?, arg3=3?, arg4=-4?, arg5=5?, arg6=-6?) = 11?",
-                      done.stdout)
+                      flat(done.stdout))
         self.assertRegex(done.stderr, r"no BTF or DWARF was found\n.*--types")
         self.assertIn("neither BTF nor DWARF", ktrail(
             "list", "-v", f"{COPY}:value_ten", "--types", "bare.ko", status=1).stderr)
@@ -263,7 +268,7 @@ class Kernel(GuestTest):
                       "-R", "buf", "--", "cat", online)
         text = online.read_text()
         self.assertIn("show_cpus_attr(attr->show=show_cpus_attr, attr->store=NULL) = "
-                      f"{len(text)} {{buf={json.dumps(text)}}};", done.stdout)
+                      f"{len(text)} {{buf={json.dumps(text)}}};", flat(done.stdout))
 
     def test_a_file_has_its_name(self):
         name = "file->f_path.dentry->d_name.name"
@@ -276,10 +281,11 @@ class Kernel(GuestTest):
     def test_syscalls_show_their_own_arguments_without_tracefs(self):
         done = run("unshare", "--mount", "sh", "-c", "umount /sys/kernel/tracing && "
                    "ktrail trace --args sys:write sys:chdir sys:getppid -- "
-                   "sh -c 'cd /nowhere 2>&-; printf hello' | cat")
-        self.assertIn('sys_write(fd=1, buf="hello", count=5) = 5;', done.stdout)
-        self.assertIn('sys_chdir(filename="/nowhere") = -ENOENT;', done.stdout)
-        self.assertRegex(done.stdout, r"sys_getppid\(\) = \d+;")
+                   "sh -c 'cd /nowhere 2>&-; printf hello'")
+        tree = flat(done.stdout)
+        self.assertIn('sys_write(fd=1, buf="hello", count=5) = 5;', tree)
+        self.assertIn('sys_chdir(filename="/nowhere") = -ENOENT;', tree)
+        self.assertRegex(tree, r"sys_getppid\(\) = \d+;")
 
     def test_a_syscall_that_the_table_lacks_is_read_from_tracefs(self):
         events = Path("/sys/kernel/tracing/events/syscalls")
