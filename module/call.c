@@ -57,12 +57,20 @@ static noinline enum ktrail_context unusual_context(void)
 						       KTRAIL_CONTEXT_HARDIRQ;
 }
 
-static __always_inline enum ktrail_context context_of(const struct kt_cpu *cpu, unsigned long *slot)
+enum ktrail_context kt_call_context(void)
 {
-	if (likely(in_task() && kt_arch_on_task_stack(slot) &&
-		   !(cpu->shadow && cpu->shadow->edges)))
+	return in_task() ? KTRAIL_CONTEXT_TASK : unusual_context();
+}
+
+static enum ktrail_context context_of(const struct kt_cpu *cpu, unsigned long *slot)
+{
+	const u8 edges = cpu->shadow ? cpu->shadow->edges : 0;
+
+	/* The last calls of a task that is leaving are made on the next one's stack. */
+	if (likely(in_task() && !edges && (kt_arch_on_task_stack(slot) || cpu->leaving == current)))
 		return KTRAIL_CONTEXT_TASK;
-	return unusual_context();
+	return edges >= KT_EDGE_IN_SOFTIRQ && !in_nmi() ? KTRAIL_CONTEXT_HARDIRQ :
+							  unusual_context();
 }
 
 /* Gives the current task a shadow stack with room for a frame, or counts the miss. */
@@ -91,6 +99,13 @@ static __always_inline struct kt_shadow *shadow_with_room(struct kt_cpu *cpu, u3
 		     (shadow->depth ? shadow->depth == KTRAIL_MAX_DEPTH : kt_cpu_renamed(cpu))))
 		return find_room(cpu, rules);
 	return shadow;
+}
+
+struct kt_shadow *kt_call_shadow(struct kt_cpu *cpu, u32 rules)
+{
+	if (cpu->task != current)
+		kt_cpu_adopt(cpu);
+	return shadow_with_room(cpu, rules);
 }
 
 static __always_inline bool record_entry(struct kt_cpu *cpu, struct kt_shadow *shadow,
@@ -131,7 +146,7 @@ static __always_inline bool record_entry(struct kt_cpu *cpu, struct kt_shadow *s
 }
 
 /* A session records a call once, for the first of its rules that takes it. */
-static void record(struct kt_entry *entry, u32 rules, u32 detailed, bool edge)
+static void record(struct kt_entry *entry, u32 rules, u32 detailed, u8 edge)
 {
 	struct kt_cpu *cpu = entry->cpu;
 	struct kt_shadow *shadow = shadow_with_room(cpu, rules);
@@ -157,7 +172,7 @@ static void record(struct kt_entry *entry, u32 rules, u32 detailed, bool edge)
 					  .edge = edge }
 			       .purpose);
 	if (edge) {
-		shadow->edges++;
+		shadow->edges += edge;
 		kt_cpu_refresh(cpu);
 	}
 }
@@ -181,7 +196,9 @@ static bool is_paused(struct ftrace_regs *fregs)
 static void enter_hook(struct kt_entry *entry)
 {
 	const struct kt_hook *hook = entry->hook;
-	const bool edge = hook->role == KT_ROLE_INTERRUPT && entry->context == KTRAIL_CONTEXT_TASK;
+	const u8 edge = hook->role != KT_ROLE_INTERRUPT || in_nmi() ? 0 :
+			in_serving_softirq()			    ? KT_EDGE_IN_SOFTIRQ :
+								      1;
 	struct kt_cpu *cpu = entry->cpu;
 	const union kt_wants *wants;
 	u32 rules, detailed, paused;
@@ -213,7 +230,7 @@ static noinline void enter(struct kt_cpu *cpu, unsigned long ip, struct ftrace_r
 		kt_cpu_adopt(cpu);
 	entry.context = context_of(cpu, kt_arch_return_slot(fregs));
 	/* Before the hooks are touched: kt_cpu_sync() does not wait for a CPU that is offline. */
-	if (!cpu->wants[entry.context].any)
+	if (!(cpu->wants[entry.context].any | cpu->wants[KTRAIL_CONTEXT_TASK].any))
 		return;
 	entry.hook = kt_hooks_find(ip);
 	enter_hook(&entry);
@@ -278,7 +295,7 @@ static void pop(struct kt_cpu *cpu, struct kt_shadow *shadow, unsigned long *slo
 		      frame->notes ? kt_detail_leave(cpu, frame, slot) :
 				     READ_ONCE(frame->sessions));
 	if (frame->edge) {
-		shadow->edges--;
+		shadow->edges -= frame->edge;
 		kt_cpu_refresh(cpu);
 	}
 }

@@ -5,10 +5,18 @@
 
 #include <linux/ftrace.h>
 
+#include "cpu.h"
+
 void kt_call_enter(unsigned long ip, unsigned long parent_ip, struct ftrace_ops *ops,
 		   struct ftrace_regs *fregs);
 
 /* From the trampoline. Leaves the address to go on at in @slot. */
 asmlinkage void kt_call_leave(unsigned long *slot);
+
+/* What the current code is running as, by preempt_count() alone. */
+enum ktrail_context kt_call_context(void);
+
+/* Inside kt_cpu_enter(): the task's shadow stack, or NULL after counting a miss for @rules. */
+struct kt_shadow *kt_call_shadow(struct kt_cpu *cpu, u32 rules);
 
 #endif

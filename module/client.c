@@ -5,6 +5,7 @@
 #include "client.h"
 #include "engine.h"
 #include "park.h"
+#include "profile/profile.h"
 #include "reader.h"
 #include "rule.h"
 #include "session.h"
@@ -70,16 +71,17 @@ static struct kt_rule *start_own(struct kt_client *client, struct kt_sizes sizes
 int kt_client_start(struct kt_client *client, bool standing, struct kt_sizes sizes,
 		    struct netlink_ext_ack *ack)
 {
+	const struct kt_rule *draft = client->draft;
 	struct kt_rule *rule;
 
-	if (!client->draft || !client->draft->target_count)
+	if (!draft || !(draft->target_count || draft->uprobe_count || draft->profile))
 		return kt_fail(ack, -EINVAL,
 			       "nothing to start: send PREPARE and ADD_TARGETS first");
-	if (client->draft->tally && standing)
-		return kt_fail(ack, -EINVAL, "standing hooks record calls, and cannot tally them");
-	sizes.table = client->draft->tally ? sizes.table : 0;
-	if (client->draft->tally && !sizes.table)
-		sizes.table = KTRAIL_DEFAULT_TABLE_SIZE;
+	if (standing &&
+	    (draft->tally || draft->profile || draft->uprobe_count || draft->user_stacks))
+		return kt_fail(ack, -EINVAL, "standing hooks record only kernel calls and stacks");
+	sizes.table = draft->tally || draft->profile ? sizes.table ?: KTRAIL_DEFAULT_TABLE_SIZE : 0;
+	sizes.user_bytes = draft->user_bytes;
 	if (standing)
 		rule = kt_standing_add(client->draft, sizes.ring, ack);
 	else
@@ -87,7 +89,7 @@ int kt_client_start(struct kt_client *client, bool standing, struct kt_sizes siz
 	if (IS_ERR(rule))
 		return PTR_ERR(rule);
 	client->draft = NULL;
-	return kt_rule_count_functions(rule);
+	return kt_rule_count_functions(rule) + rule->uprobe_count;
 }
 
 void kt_client_stop(struct kt_client *client)
@@ -96,6 +98,7 @@ void kt_client_stop(struct kt_client *client)
 		return;
 	/* Unhooking is slow, and calls that returned meanwhile would lack their callees. */
 	kt_rule_halt(client->rule->bit);
+	kt_wait_end_all(client->rule);
 	kt_park_visit(client->session, true);
 	kt_session_stop(client->session);
 	kt_rule_stop(client->rule->bit);

@@ -21,7 +21,7 @@ void kt_cpu_introduce(struct kt_cpu *cpu)
 	u32 left;
 
 	/* An exec can change a thread's id, but a return must have the key that its entry had. */
-	if (!cpu->shadow->depth)
+	if (!kt_shadow_in_use(cpu->shadow))
 		WRITE_ONCE(cpu->shadow->key, current->pid ?: KT_KEY_IDLE | raw_smp_processor_id());
 	cpu->tid = cpu->shadow->key == current->pid || !current->pid ? current->pid : -1;
 	memcpy(cpu->comm, kt_current_comm(), sizeof(cpu->comm));
@@ -111,7 +111,7 @@ static void hand_over(struct kt_cpu *cpu, struct kt_shadow *shadow, bool dead)
 		if (dead && kt_shadow_has_calls(shadow, session))
 			kt_ring_mark_exit(ring, shadow);
 		kt_shadow_pass_time(shadow, ring->time);
-		if (shadow->missed[session] && (dead || !shadow->depth)) {
+		if (shadow->missed[session] && (dead || !kt_shadow_in_use(shadow))) {
 			atomic_add(shadow->missed[session], &ring->missed);
 			shadow->missed[session] = 0;
 		}
@@ -128,7 +128,7 @@ static bool let_go(struct kt_cpu *cpu, struct kt_shadow *shadow)
 	if (!shadow)
 		return false;
 	hand_over(cpu, shadow, false);
-	if (shadow->depth)
+	if (kt_shadow_in_use(shadow))
 		return true;
 	kt_shadow_release(shadow);
 	return false;
@@ -170,6 +170,7 @@ void kt_cpu_switch_out(struct kt_cpu *cpu, bool dead, bool blocked)
 {
 	struct kt_shadow *shadow = cpu->task == current ? cpu->shadow : kt_shadow_find(current);
 
+	cpu->leaving = current;
 	release_dying(cpu);
 	if (unlikely(dead)) {
 		bury(cpu);
@@ -184,6 +185,7 @@ static void sync_this_cpu(void *unused)
 	unsigned long flags;
 	struct kt_cpu *cpu = kt_cpu_enter(&flags);
 
+	cpu->leaving = NULL;
 	release_dying(cpu);
 	kt_cpu_forget(cpu);
 	kt_cpu_exit(cpu, flags);

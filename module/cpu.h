@@ -55,6 +55,7 @@ struct kt_cpu {
 	u64 comm[2];
 
 	u32 busy; /* 0, or preempt_count() | 1 as of kt_cpu_enter() */
+	struct task_struct *leaving; /* the last that the scheduler has announced would */
 	struct kt_shadow *dying; /* of a dead task, which may still be returning through it */
 	struct kt_ring *rings[KTRAIL_MAX_SESSIONS];
 	struct kt_event *scratch; /* of the largest size, while there are desks */

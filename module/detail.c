@@ -3,6 +3,7 @@
 #include "detail.h"
 #include "fetch.h"
 #include "note.h"
+#include "profile/profile.h"
 #include "ring.h"
 #include "stack.h"
 #include "tally.h"
@@ -91,8 +92,13 @@ static struct kt_event *describe_entry(const struct kt_entry *entry, const struc
 		event->stack =
 			kt_arch_unwind(shadow, entry->fregs, entry->context != KTRAIL_CONTEXT_TASK);
 	event->flags = spare ? KT_EVENT_SPARE_STACK : 0;
+	if ((stack || spare) && fetch->user)
+		kt_event_add_user_stack(event,
+					kt_user_stack(entry->cpu->rings[rule->session], rule,
+						      KT_USER_ANYWHERE, (void *)event->body));
 	if (fetch->program)
-		event->size = kt_fetch_values(fetch, KTRAIL_PART_ENTRY, event->body);
+		event->size += kt_fetch_values(fetch, KTRAIL_PART_ENTRY,
+					       (void *)event->body + event->size);
 	event->time = sched_clock();
 	return event;
 }
@@ -105,8 +111,7 @@ static bool deliver_entry(struct kt_cpu *cpu, struct kt_rule *rule, struct kt_no
 	if (held) {
 		note->start = event->time;
 		note->held =
-			kt_hold_enter(ring, cpu->shadow, event,
-				      rule->threshold ? event->time + rule->threshold : U64_MAX);
+			kt_hold_enter(ring, cpu->shadow, event, kt_rule_due(rule, event->time));
 		return note->held;
 	}
 	if (kt_ring_write(ring, cpu->shadow, event))
@@ -161,6 +166,10 @@ bool kt_detail_enter(struct kt_entry *entry, struct kt_rule *rule)
 		return false;
 	if (atomic_read(&shadow->rootless) & rule->bit) {
 		kt_ring_drop(entry->cpu->rings[rule->session], shadow, KTRAIL_LOSS_RING);
+		return false;
+	}
+	if (rule->profile) {
+		kt_sample_call(entry, rule);
 		return false;
 	}
 	if (rule->tally) {

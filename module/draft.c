@@ -6,6 +6,7 @@
 #include "engine.h"
 #include "rule.h"
 #include "target.h"
+#include "user/uprobe.h"
 
 static u64 get_limit(const struct nlattr *attr)
 {
@@ -41,6 +42,26 @@ static int parse_options(struct kt_rule *rule, struct nlattr **attrs, struct net
 	return 0;
 }
 
+static int parse_profile(struct kt_rule *rule, struct nlattr **attrs, struct netlink_ext_ack *ack)
+{
+	rule->user_stacks = get_u32(attrs[KTRAIL_A_USER_STACKS], KTRAIL_USER_STACKS_NONE);
+	if (rule->user_stacks == KTRAIL_USER_STACKS_BYTES)
+		rule->user_bytes = get_u32(attrs[KTRAIL_A_USER_BYTES], KTRAIL_MAX_USER_BYTES / 2);
+	rule->profile = get_u32(attrs[KTRAIL_A_PROFILE], KTRAIL_PROFILE_NONE);
+	rule->frees = attrs[KTRAIL_A_FREES];
+	rule->states = get_u32(attrs[KTRAIL_A_STATES], 0);
+	rule->threads = get_u32(attrs[KTRAIL_A_THREADS], KTRAIL_THREADS_ALL);
+	if (rule->user_bytes > KTRAIL_MAX_USER_BYTES ||
+	    (rule->user_stacks == KTRAIL_USER_STACKS_BYTES && !rule->user_bytes))
+		return kt_fail(ack, -EINVAL, "a copy of a user stack has from 1 byte to 64 KiB");
+	if (rule->profile && (rule->tally || rule->graph || rule->errors))
+		return kt_fail(ack, -EINVAL, "a profile has no tally, graph or errors");
+	if (rule->frees && rule->profile != KTRAIL_PROFILE_MALLOC &&
+	    rule->profile != KTRAIL_PROFILE_KMALLOC)
+		return kt_fail(ack, -EINVAL, "only a profile of allocations has frees");
+	return 0;
+}
+
 static int copy_words(struct kt_rule *rule, const struct nlattr *note, const struct nlattr *recipe)
 {
 	rule->note = kstrdup(note ? nla_data(note) : "", GFP_KERNEL);
@@ -58,8 +79,9 @@ struct kt_rule *kt_rule_new(struct nlattr **attrs, struct netlink_ext_ack *ack)
 		return ERR_PTR(-ENOMEM);
 	INIT_LIST_HEAD(&rule->targets);
 	INIT_LIST_HEAD(&rule->exclusions);
+	INIT_LIST_HEAD(&rule->uprobes);
 	INIT_LIST_HEAD(&rule->programs.bindings);
-	err = parse_options(rule, attrs, ack);
+	err = parse_options(rule, attrs, ack) ?: parse_profile(rule, attrs, ack);
 	err = err ?: copy_words(rule, attrs[KTRAIL_A_NOTE], attrs[KTRAIL_A_RECIPE]);
 	err = err ?: kt_whom_parse(&rule->whom, attrs, ack);
 	if (err) {
@@ -93,6 +115,8 @@ void kt_rule_free(struct kt_rule *rule)
 		return;
 	kt_target_free_all(&rule->targets);
 	kt_target_free_all(&rule->exclusions);
+	kt_uprobes_free(rule);
+	kt_slots_free(&rule->slots);
 	kt_programs_free(&rule->programs);
 	kt_whom_free(&rule->whom);
 	kfree(rule->note);

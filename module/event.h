@@ -5,7 +5,7 @@
 
 #include <linux/smp.h>
 
-#include "uapi/ktrail.h"
+#include "user/stack.h"
 
 #define KT_EVENT_VOID BIT(0) /* the call is not wanted, though some that it made are */
 #define KT_EVENT_SPARE_STACK BIT(1) /* the stack is wanted only if the call turns out outermost */
@@ -17,11 +17,13 @@ struct kt_event {
 	u16 size; /* of the body, a multiple of 4 */
 	u16 cpu;
 	u16 error; /* what a call in a graph of errors returned, negated */
-	u16 flags;
-	u32 body[]; /* of a call, nothing or a tag and values; otherwise that of its record */
+	u8 flags;
+	u8 user_words;
+	u32 body[]; /* of a call, any user stack and then any tag and values; else its record's */
 };
 
-#define KT_EVENT_MAX_SIZE (sizeof(struct kt_event) + sizeof(u32) + KTRAIL_MAX_VALUE_BYTES)
+#define KT_EVENT_MAX_SIZE \
+	(sizeof(struct kt_event) + sizeof(u32) + KTRAIL_MAX_VALUE_BYTES + KT_USER_STACK_MAX_SIZE)
 
 /* Declares @name, an event that is no call, with a zeroed body of the size of @type's. */
 #define KT_MARK(name, kind, type, when)                                                   \
@@ -58,6 +60,18 @@ static inline bool kt_event_is_call(const struct kt_event *event)
 	return KTRAIL_HEAD_TYPE(event->head) != KTRAIL_TYPE_OTHER;
 }
 
+static inline u32 kt_event_user_size(const struct kt_event *event)
+{
+	return event->user_words * sizeof(u64);
+}
+
+/* It is at the start of the body. */
+static inline void kt_event_add_user_stack(struct kt_event *event, u32 size)
+{
+	event->size = size;
+	event->user_words = size / sizeof(u64);
+}
+
 /* The bytes that it takes in a ring. */
 static inline u32 kt_event_record_size(const struct kt_event *event)
 {
@@ -65,7 +79,11 @@ static inline u32 kt_event_record_size(const struct kt_event *event)
 
 	if (KTRAIL_HEAD_TYPE(event->head) == KTRAIL_TYPE_ENTRY_STACK)
 		size += sizeof(event->stack);
-	return size + (event->size && kt_event_is_call(event) ? sizeof(struct ktrail_record) : 0);
+	if (event->user_words)
+		size += sizeof(struct ktrail_record);
+	if (kt_event_is_call(event) && event->size > kt_event_user_size(event))
+		size += sizeof(struct ktrail_record);
+	return size;
 }
 
 #endif

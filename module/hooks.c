@@ -78,6 +78,16 @@ static void reset_ops(void)
 	memset(&ops, 0, sizeof(ops));
 }
 
+/* Setting a filter of every function takes ftrace a good while, even if nothing changes. */
+static bool is_armed(const unsigned long *sites, unsigned int count)
+{
+	if (!registered || count != kt_hook_table->count)
+		return false;
+	while (count && kt_hooks_probe(kt_hook_table, sites[count - 1])->site)
+		count--;
+	return !count;
+}
+
 static int arm(unsigned long *sites, unsigned int count, struct netlink_ext_ack *ack)
 {
 	int err = ftrace_set_filter_ips(&ops, sites, count, 0, 1);
@@ -156,7 +166,8 @@ int kt_hooks_update(struct netlink_ext_ack *ack)
 	sites = kvmalloc_array(marked, sizeof(*sites), GFP_KERNEL);
 	if (table && sites) {
 		table->mask = size - 1;
-		err = arm(sites, fill(table, sites), ack);
+		table->count = fill(table, sites);
+		err = is_armed(sites, table->count) ? 0 : arm(sites, table->count, ack);
 	}
 	kvfree(sites);
 	if (err)

@@ -32,6 +32,7 @@ struct kt_hook {
 /* Open addressing, at most half full. Changes replace it whole. */
 struct kt_hook_table {
 	u32 mask;
+	u32 count;
 	struct kt_hook hooks[];
 };
 

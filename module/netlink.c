@@ -13,6 +13,7 @@
 #include "session.h"
 #include "standing.h"
 #include "target.h"
+#include "user/uprobe.h"
 
 int kt_netlink_check_access(const struct sk_buff *request, struct netlink_ext_ack *ack)
 {
@@ -86,6 +87,11 @@ static int do_add_program(struct kt_client *client, struct genl_info *info, stru
 static int do_bind(struct kt_client *client, struct genl_info *info, struct sk_buff *reply)
 {
 	return kt_programs_bind(&client->draft->programs, info->nlhdr, info->attrs, info->extack);
+}
+
+static int do_add_uprobe(struct kt_client *client, struct genl_info *info, struct sk_buff *reply)
+{
+	return kt_uprobes_add(client->draft, info->attrs, info->extack);
 }
 
 static int do_locate(struct kt_client *client, struct genl_info *info, struct sk_buff *reply)
@@ -202,6 +208,7 @@ static const struct request {
 	[KTRAIL_CMD_ADD_TARGETS] = { do_add_targets, true, true },
 	[KTRAIL_CMD_ADD_PROGRAM] = { do_add_program, true, true },
 	[KTRAIL_CMD_BIND] = { do_bind, true, true },
+	[KTRAIL_CMD_ADD_UPROBE] = { do_add_uprobe, true, true },
 	[KTRAIL_CMD_LOCATE] = { do_locate, false },
 	[KTRAIL_CMD_START] = { do_start, true },
 	[KTRAIL_CMD_STOP] = { do_stop, true },
@@ -281,6 +288,14 @@ POLICY(bind_options) = {
 	[KTRAIL_A_NAME] = { .type = NLA_NUL_STRING, .len = KTRAIL_MAX_TARGET_LEN },
 	[KTRAIL_A_BENEATH] = { .type = NLA_FLAG },
 };
+POLICY(uprobe_options) = {
+	ACCEPT_FD,
+	[KTRAIL_A_FILE_FD] = { .type = NLA_U32 },
+	[KTRAIL_A_ADDRESS] = { .type = NLA_U64 },
+	[KTRAIL_A_NAME] = { .type = NLA_NUL_STRING, .len = KTRAIL_MAX_TARGET_LEN },
+	[KTRAIL_A_MODULE] = { .type = NLA_NUL_STRING, .len = NAME_MAX },
+	[KTRAIL_A_ROLE] = NLA_POLICY_MAX(NLA_U32, KTRAIL_ROLE_FREE),
+};
 POLICY(start_options) = {
 	ACCEPT_FD,
 	[KTRAIL_A_TABLE_SIZE] = { .type = NLA_U32 },
@@ -307,6 +322,12 @@ POLICY(rule_options) = {
 	[KTRAIL_A_SLOWER_THAN] = { .type = NLA_U64 },
 	[KTRAIL_A_ERRORS] = { .type = NLA_FLAG },
 	[KTRAIL_A_TALLY] = NLA_POLICY_MASK(NLA_U32, KTRAIL_BY_ALL),
+	[KTRAIL_A_USER_STACKS] = NLA_POLICY_MAX(NLA_U32, KTRAIL_USER_STACKS_BYTES),
+	[KTRAIL_A_USER_BYTES] = { .type = NLA_U32 },
+	[KTRAIL_A_PROFILE] = NLA_POLICY_MAX(NLA_U32, KTRAIL_PROFILE_COUNT),
+	[KTRAIL_A_FREES] = { .type = NLA_FLAG },
+	[KTRAIL_A_STATES] = { .type = NLA_U32 },
+	[KTRAIL_A_THREADS] = NLA_POLICY_MAX(NLA_U32, KTRAIL_THREADS_KERNEL),
 };
 
 #define OP(name, accepted) .cmd = KTRAIL_CMD_##name, .policy = accepted, .maxattr = KTRAIL_A_MAX
@@ -329,6 +350,7 @@ static const struct genl_ops operations[] = {
 	{ OP(HOLDERS, nothing), DUMP },
 	{ OP(ADD_PROGRAM, fd_and_program), .doit = dispatch },
 	{ OP(BIND, bind_options), .doit = dispatch },
+	{ OP(ADD_UPROBE, uprobe_options), .doit = dispatch },
 	{ OP(LOCATE, address_only), .doit = dispatch },
 };
 

@@ -1,23 +1,75 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The scheduler's tracepoints: task switches, forks and execs. */
+/* The scheduler's tracepoints: switches, wake-ups, forks and execs. */
 #include <linux/binfmts.h>
 #include <linux/tracepoint.h>
 #include <trace/events/sched.h>
 
-#include "cpu.h"
+#include "call.h"
 #include "park.h"
 #include "probes.h"
-#include "rule.h"
+#include "profile/profile.h"
+#include "user/uprobe.h"
+
+/* The rules that have slots for tasks; changed under kt_lock. */
+static u32 watching;
+
+static u32 watchers(void)
+{
+	return READ_ONCE(watching) & kt_rule_live();
+}
+
+static noinline void tell_of_switch(struct kt_cpu *cpu, unsigned int state,
+				    struct task_struct *next, const struct kt_origin *origin)
+{
+	struct kt_rule *rule;
+	u32 left;
+
+	kt_for_each_rule(rule, watchers(), left) {
+		void *slot;
+
+		if (kt_rule_has_waits(rule)) {
+			if (state != TASK_DEAD)
+				kt_wait_begin(cpu, rule, state, origin);
+			kt_wait_end(cpu, rule, next);
+		} else if (!rule->profile) {
+			kt_user_calls_switch(cpu, rule, state == TASK_DEAD);
+		} else if (state == TASK_DEAD &&
+			   (slot = kt_slots_find(&rule->slots, current->pid))) {
+			kt_slots_release(&rule->slots, slot);
+		}
+	}
+}
 
 static void on_switch(void *data, bool preempt, struct task_struct *prev, struct task_struct *next,
 		      unsigned int prev_state)
 {
+	const unsigned int state = preempt && prev_state != TASK_DEAD ? TASK_RUNNING : prev_state;
 	unsigned long flags;
 	struct kt_cpu *cpu = kt_cpu_enter(&flags);
 
+	if (READ_ONCE(watching)) {
+		const struct kt_origin origin = KT_HERE();
+
+		tell_of_switch(cpu, state, next, &origin);
+	}
 	/* The exit tracepoint is too early to let go of a task, and the free one too late. */
-	kt_cpu_switch_out(cpu, prev_state == TASK_DEAD, !preempt && prev_state != TASK_RUNNING);
+	kt_cpu_switch_out(cpu, state == TASK_DEAD, state != TASK_RUNNING);
 	kt_unpark(cpu, next);
+	kt_cpu_exit(cpu, flags);
+}
+
+static void on_waking(void *data, struct task_struct *sleeper)
+{
+	const struct kt_origin origin = KT_HERE();
+	unsigned long flags;
+	struct kt_cpu *cpu = kt_cpu_enter(&flags);
+	struct kt_rule *rule;
+	u32 left;
+
+	kt_for_each_rule(rule, watchers(), left) {
+		if (kt_rule_has_waits(rule) && rule->profile != KTRAIL_PROFILE_OFFCPU)
+			kt_wait_wake(cpu, rule, sleeper, &origin);
+	}
 	kt_cpu_exit(cpu, flags);
 }
 
@@ -42,57 +94,78 @@ static void on_exec(void *data, struct task_struct *task, pid_t old_tid, struct 
 
 	kt_for_each_rule(rule, READ_ONCE(kt_rules_known), left)
 		kt_whom_executed(&rule->whom, task, old_tid);
+	kt_for_each_rule(rule, watchers(), left) {
+		if (!rule->profile)
+			kt_user_calls_exec(cpu, rule, old_tid);
+	}
 	kt_cpu_forget(cpu);
 	kt_cpu_exit(cpu, flags);
 }
 
-struct probe {
-	const char *name;
-	void *function;
-	struct tracepoint *tracepoint; /* set while registered */
-};
-
-static struct probe probes[] = {
+static struct kt_tracepoint basic[] = {
 	{ "sched_switch", on_switch },
 	{ "sched_process_fork", on_fork },
 	{ "sched_process_exec", on_exec },
+	{},
 };
 
-static void attach(struct tracepoint *tracepoint, void *data)
+static struct kt_tracepoint wakeups[] = { { "sched_waking", on_waking }, {} };
+
+/* Fails the build where a prototype is not the kernel's. */
+static void __maybe_unused check_prototypes(void)
 {
-	struct probe *probe = data;
-
-	if (!strcmp(tracepoint->name, probe->name) &&
-	    !tracepoint_probe_register(tracepoint, probe->function, NULL))
-		probe->tracepoint = tracepoint;
-}
-
-int kt_probes_start(void)
-{
-	struct probe *probe;
-
-	/* Empty functions that fail the build where a prototype is not the kernel's. */
 	check_trace_callback_type_sched_switch(on_switch);
 	check_trace_callback_type_sched_process_fork(on_fork);
 	check_trace_callback_type_sched_process_exec(on_exec);
+	check_trace_callback_type_sched_waking(on_waking);
+}
 
-	for (probe = probes; probe < probes + ARRAY_SIZE(probes); probe++) {
-		if (!probe->tracepoint)
+static void attach(struct tracepoint *tracepoint, void *data)
+{
+	struct kt_tracepoint *probe = data;
+
+	if (!strcmp(tracepoint->name, probe->name) &&
+	    !tracepoint_probe_register(tracepoint, probe->function, NULL))
+		probe->attached = tracepoint;
+}
+
+/* A probe may still be running after it is switched off: kt_cpu_sync() waits for what it touches. */
+static int switch_set(struct kt_tracepoint *probe, bool on)
+{
+	for (; probe->name; probe++) {
+		if (on && !probe->attached)
 			for_each_kernel_tracepoint(attach, probe);
-		if (!probe->tracepoint)
+		if (on && !probe->attached)
 			return -ENOMEM;
+		if (!on && probe->attached) {
+			tracepoint_probe_unregister(probe->attached, probe->function, NULL);
+			probe->attached = NULL;
+		}
 	}
 	return 0;
 }
 
-/* A probe may still be running on return: kt_cpu_sync() waits for what it touches. */
+int kt_probes_start(void)
+{
+	return switch_set(basic, true);
+}
+
 void kt_probes_stop(void)
 {
-	struct probe *probe;
+	switch_set(basic, false);
+}
 
-	for (probe = probes; probe < probes + ARRAY_SIZE(probes); probe++) {
-		if (probe->tracepoint)
-			tracepoint_probe_unregister(probe->tracepoint, probe->function, NULL);
-		probe->tracepoint = NULL;
+int kt_probes_update(void)
+{
+	u32 left, slotted = 0, profiles = 0;
+	struct kt_rule *rule;
+
+	kt_for_each_rule(rule, kt_rules_known, left) {
+		slotted |= rule->slots.count ? rule->bit : 0;
+		profiles |= BIT(rule->profile);
 	}
+	WRITE_ONCE(watching, slotted);
+	return switch_set(wakeups,
+			  profiles & (BIT(KTRAIL_PROFILE_WAKEUP) | BIT(KTRAIL_PROFILE_OFFWAKE))) |
+	       switch_set(kt_kmalloc_tracepoints, profiles & BIT(KTRAIL_PROFILE_KMALLOC));
 }

@@ -1,10 +1,19 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The scheduler's tracepoints: task switches, forks and execs. */
+/* The tracepoints that the module listens to. */
 #ifndef KT_PROBES_H
 #define KT_PROBES_H
 
-/* Under kt_lock. Each may be called again. */
+/* A set of them ends with a zeroed one. */
+struct kt_tracepoint {
+	const char *name;
+	void *function;
+	struct tracepoint *attached;
+};
+
+/* Under kt_lock. The first two are for those that every session needs. */
 int kt_probes_start(void);
 void kt_probes_stop(void);
+/* Listens to what the known rules' profiles need, and to no more. */
+int kt_probes_update(void);
 
 #endif

@@ -20,13 +20,13 @@ static bool carries(const struct kt_reader *reader, pid_t process)
 	return false;
 }
 
-bool kt_reader_is_current(unsigned int session)
+bool kt_reader_is(unsigned int session, const struct task_struct *task)
 {
-	const pid_t process = current->tgid;
+	const pid_t process = task->tgid;
 	unsigned int i;
 
 	/* Standing hooks are in place while the CLI starts up, before it can introduce itself. */
-	if (session == KT_STANDING_SESSION && !strcmp(current->comm, KBUILD_MODNAME))
+	if (session == KT_STANDING_SESSION && !strcmp(task->comm, KBUILD_MODNAME))
 		return true;
 	for_each_set_bit(i, in_use, KTRAIL_MAX_FILES) {
 		const struct kt_reader *reader = &readers[i];

@@ -3,7 +3,7 @@
 #ifndef KT_READER_H
 #define KT_READER_H
 
-#include <linux/types.h>
+#include <linux/sched.h>
 
 #include "uapi/ktrail.h"
 
@@ -14,8 +14,8 @@ struct kt_reader {
 	pid_t carriers[KTRAIL_MAX_IDS];
 };
 
-/* Inside kt_cpu_enter(): whether @session leaves the current task out. */
-bool kt_reader_is_current(unsigned int session);
+/* Whether @session leaves the task out. */
+bool kt_reader_is(unsigned int session, const struct task_struct *task);
 
 /* Under kt_lock. */
 struct kt_reader *kt_reader_add(void);

@@ -86,7 +86,7 @@ static bool next_block(struct kt_ring *ring, u64 now)
 	ring->head = start;
 	ring->end = start + KTRAIL_BLOCK_SIZE - sizeof(struct ktrail_record);
 	ring->base = (unsigned long)ring->page + PAGE_SIZE + (start & (size - 1)) - start;
-	ring->knows_task = false;
+	kt_ring_change_task(ring);
 	append_time(ring, KTRAIL_KIND_BLOCK, now);
 	return true;
 }
@@ -113,15 +113,48 @@ bool kt_ring_prepare(struct kt_ring *ring, struct kt_shadow *shadow, u32 size, u
 	return true;
 }
 
+/* Starts a record that is about no task, to be committed; NULL if the ring is full. */
+void *kt_ring_begin(struct kt_ring *ring, enum ktrail_kind kind, u32 size)
+{
+	const u64 now = max(sched_clock(), ring->time);
+	struct ktrail_record *record;
+
+	if (ring->head + sizeof(struct ktrail_time_record) + size > ring->end &&
+	    !next_block(ring, now))
+		return NULL;
+	if (now - ring->time > U32_MAX)
+		append_time(ring, KTRAIL_KIND_TIME, now);
+	record = (struct ktrail_record *)(ring->base + ring->head);
+	*record = (struct ktrail_record){ KTRAIL_HEAD(KTRAIL_TYPE_OTHER, 0, kind, size),
+					  now - ring->time };
+	ring->time = now;
+	return record;
+}
+
+/* Fills in a record that goes before a call's, and returns the next, which takes no time. */
+static struct ktrail_record *fill_prefix(struct ktrail_record *record, enum ktrail_kind kind,
+					 const void *body, u32 size)
+{
+	if (!size)
+		return record;
+	record->head = KTRAIL_HEAD(KTRAIL_TYPE_OTHER, 0, kind, (u32)sizeof(*record) + size);
+	unsafe_memcpy(record + 1, body, size, "the body follows");
+	record = (void *)(record + 1) + size;
+	record->delta = 0;
+	return record;
+}
+
 /* Fills in a record that has been reserved, and any that the event needs after it. */
 static void fill(struct kt_ring *ring, struct ktrail_record *record, const struct kt_event *event)
 {
-	unsafe_memcpy(record + 1, event->body, event->size, "the body follows");
-	if (event->size && kt_event_is_call(event)) {
-		record->head = KTRAIL_HEAD(KTRAIL_TYPE_OTHER, 0, KTRAIL_KIND_VALUES,
-					   (u32)sizeof(*record) + event->size);
-		record = (void *)(record + 1) + event->size;
-		record->delta = 0;
+	const u32 user_size = kt_event_user_size(event);
+
+	if (kt_event_is_call(event)) {
+		record = fill_prefix(record, KTRAIL_KIND_USER_STACK, event->body, user_size);
+		record = fill_prefix(record, KTRAIL_KIND_VALUES, (void *)event->body + user_size,
+				     event->size - user_size);
+	} else {
+		unsafe_memcpy(record + 1, event->body, event->size, "the body follows");
 	}
 	record->head = event->head;
 	if (KTRAIL_HEAD_TYPE(event->head) == KTRAIL_TYPE_ENTRY_STACK) {
@@ -223,6 +256,8 @@ int kt_ring_alloc(struct kt_ring *ring)
 
 	if (session->table_size && kt_table_alloc(&ring->table, session->table_size))
 		return -ENOMEM;
+	if (kt_copies_alloc(&ring->copies, session->user_bytes))
+		return -ENOMEM;
 	page = vmalloc_user(PAGE_SIZE + session->ring_size);
 	/* Pairs with the address dependencies of mmap() and poll(). */
 	smp_store_release(&ring->page, page);
@@ -232,6 +267,7 @@ int kt_ring_alloc(struct kt_ring *ring)
 void kt_ring_free(struct kt_ring *ring)
 {
 	vfree(ring->page);
+	kt_copies_free(&ring->copies);
 	kt_table_free(&ring->table);
 }
 

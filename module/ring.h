@@ -11,6 +11,7 @@
 #include <linux/sched/clock.h>
 
 #include "table.h"
+#include "user/stack.h"
 
 struct kt_event;
 struct kt_session;
@@ -30,10 +31,12 @@ struct kt_ring {
 	u32 cpu; /* that the reader takes records to be from */
 	struct kt_session *session;
 	struct kt_table table;
+	struct kt_copies copies;
 };
 
 bool kt_ring_prepare(struct kt_ring *ring, struct kt_shadow *shadow, u32 size, u64 *now);
 bool kt_ring_write(struct kt_ring *ring, struct kt_shadow *shadow, const struct kt_event *event);
+void *kt_ring_begin(struct kt_ring *ring, enum ktrail_kind kind, u32 size);
 bool kt_ring_has_room(const struct kt_ring *ring, u64 size);
 void kt_ring_write_late(struct kt_ring *ring, struct kt_shadow *shadow,
 			const struct kt_event *event);

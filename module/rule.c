@@ -6,11 +6,14 @@
 #include "engine.h"
 #include "hold.h"
 #include "hooks.h"
+#include "probes.h"
+#include "profile/profile.h"
 #include "reader.h"
 #include "rule.h"
 #include "session.h"
 #include "shadow.h"
 #include "target.h"
+#include "user/uprobe.h"
 
 struct kt_rule *kt_rules[KTRAIL_MAX_RULES];
 u32 kt_rules_known;
@@ -74,16 +77,29 @@ void kt_rule_choose(struct kt_choice *choice)
 
 		if (kt_rule_is_detailed(rule))
 			consider_way(choice, rule);
-		if (!kt_whom_has_cpu(whom) || !kt_whom_has_id(whom))
+		if (!kt_whom_has_cpu(whom) || !kt_whom_has_id(whom, current))
 			continue;
 		if (kt_whom_is_everyone(whom) && !rule->no_interrupts)
 			choice->interrupts |= rule->bit;
 		if (kt_whom_is_volatile(whom))
 			choice->recheck |= rule->bit;
-		if (!kt_reader_is_current(rule->session))
+		if (!kt_reader_is(rule->session, current))
 			choice->tasks |= rule->bit;
 	}
 	choice->short_tallies &= ~choice->recheck;
+}
+
+/* For probes, which come too seldom for the CPU's choice to pay. */
+bool kt_rule_wants_current(const struct kt_rule *rule, enum ktrail_context context)
+{
+	const struct kt_whom *whom = &rule->whom;
+
+	if (!kt_whom_has_cpu(whom))
+		return false;
+	if (context != KTRAIL_CONTEXT_TASK)
+		return kt_whom_is_everyone(whom) && !rule->no_interrupts;
+	return kt_whom_has_id(whom, current) && kt_whom_has_name_and_cgroup(whom) &&
+	       !kt_reader_is(rule->session, current);
 }
 
 u32 kt_rule_recheck(u32 rules, u32 recheck)
@@ -122,8 +138,8 @@ void kt_rule_pause(bool pause)
 }
 
 /* This and the next three return whether they marked anything, or an error. */
-static int mark_target(const struct kt_target *target, struct kt_object *object, u32 bit,
-		       bool excluded)
+static int mark_target(const struct kt_target *target, struct kt_object *object,
+		       const struct kt_rule *rule, bool excluded)
 {
 	int err = kt_object_index(object);
 	struct kt_symbol *symbol;
@@ -131,11 +147,12 @@ static int mark_target(const struct kt_target *target, struct kt_object *object,
 	u32 cursor = 0;
 
 	while (!err && (symbol = kt_target_next(target, object, &cursor))) {
-		if (!symbol->site)
+		if (!symbol->site || (rule->uprobe_count && !object->module &&
+				      kt_uprobes_run_in(kt_symbol_name(&object->symbols, symbol))))
 			continue;
 		err = kt_object_label(object, symbol);
 		if (!err)
-			*(excluded ? &symbol->excluded : &symbol->rules) |= bit;
+			*(excluded ? &symbol->excluded : &symbol->rules) |= rule->bit;
 		any = true;
 	}
 	return err ?: any;
@@ -150,7 +167,7 @@ static int mark_list(const struct kt_rule *rule, struct kt_object *object, bool 
 		int marked = 0;
 
 		if (kt_target_covers(target, object))
-			marked = mark_target(target, object, rule->bit, excluded);
+			marked = mark_target(target, object, rule, excluded);
 		if (marked < 0)
 			return marked;
 		any |= marked;
@@ -227,13 +244,24 @@ int kt_rule_retarget(struct kt_rule *rule, struct netlink_ext_ack *ack)
 	return kt_hooks_update(ack);
 }
 
+static u32 slot_size(const struct kt_rule *rule)
+{
+	if (kt_rule_has_waits(rule))
+		return kt_wait_size(rule);
+	if (!rule->uprobe_count)
+		return 0;
+	return rule->profile ? kt_malloc_size() : kt_user_calls_size();
+}
+
 static int equip(struct kt_rule *rule, struct kt_session *session, struct netlink_ext_ack *ack)
 {
 	rule->judges_results = rule->errors || rule->programs.judge_returns;
 	rule->selective = rule->judges_results || rule->threshold;
 	if (kt_rule_is_detailed(rule) && kt_shadow_start_desks())
 		return -ENOMEM;
-	if (rule->selective && !rule->tally && kt_hold_pool_start(session))
+	if (slot_size(rule) && kt_slots_start(&rule->slots, slot_size(rule)))
+		return -ENOMEM;
+	if (rule->selective && !rule->tally && !rule->profile && kt_hold_pool_start(session))
 		return kt_fail(ack, -ENOMEM, "there is no memory for calls to wait in; lower -b");
 	return kt_programs_start(&rule->programs);
 }
@@ -269,7 +297,7 @@ int kt_rule_start(struct kt_rule *rule, struct kt_session *session, struct netli
 	if (rule->graph)
 		WRITE_ONCE(kt_rules_graph, kt_rules_graph | rule->bit);
 
-	err = kt_rule_retarget(rule, ack);
+	err = kt_rule_retarget(rule, ack) ?: kt_probes_update() ?: kt_uprobes_start(rule, ack);
 	if (err) {
 		kt_rule_stop(rule->bit);
 		return err;
@@ -298,8 +326,11 @@ void kt_rule_stop(u32 rules)
 
 	kt_rule_halt(rules);
 	WRITE_ONCE(kt_rules_standing, kt_rules_standing & ~rules);
-	kt_for_each_rule(rule, rules, left)
+	kt_probes_update();
+	kt_for_each_rule(rule, rules, left) {
+		kt_uprobes_stop(rule);
 		WRITE_ONCE(kt_rules[rule->id], NULL);
+	}
 	/* Returns find their rules by their notes. */
 	kt_cpu_sync();
 	kt_shadow_forget_rules(rules);

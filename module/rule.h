@@ -4,6 +4,7 @@
 #define KT_RULE_H
 
 #include "program.h"
+#include "slots.h"
 #include "whom.h"
 
 struct kt_object;
@@ -25,7 +26,13 @@ struct kt_rule {
 	bool selective; /* only its return shows whether a call is wanted */
 	bool tally;
 	u8 by; /* KTRAIL_BY_* */
+	u8 user_stacks;
+	u8 profile;
+	bool frees;
+	u8 threads;
+	u32 states;
 	u64 threshold;
+	struct kt_slots slots; /* for its waits, its allocations or its user calls */
 	struct kt_programs programs;
 	struct kt_whom whom;
 	atomic64_t budget; /* outermost calls still to record */
@@ -38,6 +45,9 @@ struct kt_rule {
 	u32 recipe_size;
 	struct list_head targets;
 	struct list_head exclusions;
+	struct list_head uprobes;
+	u32 user_bytes;
+	unsigned int uprobe_count;
 	unsigned int target_count;
 	unsigned int exclusion_count;
 };
@@ -63,7 +73,19 @@ extern bool kt_rules_paused;
 static inline bool kt_rule_is_detailed(const struct kt_rule *rule)
 {
 	return rule->graph || rule->errors || rule->threshold || rule->tally ||
-	       rule->programs.count || rule->exclusion_count;
+	       rule->programs.count || rule->exclusion_count || rule->user_stacks ||
+	       rule->profile || rule->uprobe_count;
+}
+
+static inline bool kt_rule_has_waits(const struct kt_rule *rule)
+{
+	return rule->profile >= KTRAIL_PROFILE_OFFCPU && rule->profile <= KTRAIL_PROFILE_OFFWAKE;
+}
+
+/* When a call that starts at @start is sure to be slow enough. */
+static inline u64 kt_rule_due(const struct kt_rule *rule, u64 start)
+{
+	return rule->threshold ? start + rule->threshold : U64_MAX;
 }
 
 #define kt_for_each_rule(rule, rules, left) \
@@ -72,6 +94,7 @@ static inline bool kt_rule_is_detailed(const struct kt_rule *rule)
 /* Inside kt_cpu_enter(), about the current CPU and task. */
 void kt_rule_choose(struct kt_choice *choice);
 u32 kt_rule_live(void);
+bool kt_rule_wants_current(const struct kt_rule *rule, enum ktrail_context context);
 u32 kt_rule_select_interrupts(void);
 u32 kt_rule_recheck(u32 rules, u32 recheck);
 bool kt_rule_spent(const struct kt_rule *rule);

@@ -138,6 +138,7 @@ struct kt_session *kt_session_new(bool standing, struct kt_sizes sizes, struct n
 	session->standing = standing;
 	session->ring_size = sizes.ring;
 	session->table_size = sizes.table;
+	session->user_bytes = sizes.user_bytes;
 	session->pid_ns = get_pid_ns(task_active_pid_ns(current));
 	/* Not a hard irq_work: on PREEMPT_RT, waking takes a lock that sleeps. */
 	init_irq_work(&session->wake, wake);

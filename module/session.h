@@ -17,6 +17,8 @@ struct kt_session {
 	unsigned int id; /* meaningless once it has stopped */
 	u32 ring_size;
 	u32 table_size; /* 0 if it has no tables */
+	u32 user_bytes; /* 0 if it copies no user stacks */
+	atomic_t copies;
 	bool standing;
 	struct kt_hold_pool *hold_pool; /* NULL until a rule needs it */
 	struct pid_namespace *pid_ns;
@@ -34,6 +36,7 @@ struct kt_session {
 struct kt_sizes {
 	u32 ring;
 	u32 table;
+	u32 user_bytes;
 };
 
 /* A task's id for the session's reader. */

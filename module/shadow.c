@@ -94,6 +94,7 @@ static void drop_frames(struct kt_shadow *shadow)
 	shadow->depth = shadow->edges = 0;
 	atomic_set(&shadow->inside, 0);
 	atomic_set(&shadow->rootless, 0);
+	atomic_set(&shadow->user_calls, 0);
 	memset(shadow->muted, 0, sizeof(shadow->muted));
 	memset(shadow->open, 0, sizeof(shadow->open));
 	if (shadow->desk)
@@ -102,7 +103,7 @@ static void drop_frames(struct kt_shadow *shadow)
 
 void kt_shadow_release(struct kt_shadow *shadow)
 {
-	if (shadow->depth)
+	if (kt_shadow_in_use(shadow))
 		drop_frames(shadow);
 	atomic_set(&shadow->state, KT_SHADOW_RUNNING);
 	set_pin(shadow, false);
@@ -212,6 +213,11 @@ static void free_pool(struct pool *p)
 	vfree(p);
 }
 
+unsigned int kt_shadow_capacity(void)
+{
+	return capacity;
+}
+
 int kt_shadow_start(void)
 {
 	struct pool *p;
@@ -297,6 +303,7 @@ void kt_shadow_forget_rules(u32 rules)
 	while ((shadow = kt_shadow_next(&cursor))) {
 		atomic_andnot(rules, &shadow->inside);
 		atomic_andnot(rules, &shadow->rootless);
+		atomic_andnot(rules, &shadow->user_calls);
 		for (context = 0; context < KTRAIL_CONTEXTS; context++)
 			atomic_andnot(rules, &shadow->muted[context]);
 	}

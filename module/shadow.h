@@ -30,7 +30,7 @@ struct kt_frame {
 			u32 sessions; /* those that recorded the entry */
 			u8 context;
 			u8 notes; /* on the desk */
-			bool edge; /* the start or end of an interrupt: see kt_shadow.edges */
+			u8 edge; /* what it adds to kt_shadow.edges */
 			u8 zero;
 		};
 		u64 purpose; /* all of those at once */
@@ -58,6 +58,7 @@ struct kt_shadow {
 	/* Sets of rules. */
 	atomic_t inside; /* a call of one of their graphs' targets is in flight */
 	atomic_t rootless; /* and its entry was dropped */
+	atomic_t user_calls; /* a call of one of their user functions is in flight */
 	atomic_t muted[KTRAIL_CONTEXTS]; /* a call that they exclude is in flight */
 
 	/* Frames that each session recorded. */
@@ -66,7 +67,15 @@ struct kt_shadow {
 	struct kt_frame frames[KTRAIL_MAX_DEPTH];
 };
 
+/* An edge counts for 1, or for this if its interrupt struck a softirq. */
+#define KT_EDGE_IN_SOFTIRQ 64
+
 #define KT_KEY_IDLE 0x80000000U
+
+static inline bool kt_shadow_in_use(const struct kt_shadow *shadow)
+{
+	return shadow->depth || atomic_read(&shadow->user_calls);
+}
 
 static inline bool kt_shadow_has_calls(const struct kt_shadow *shadow, unsigned int session)
 {
@@ -86,6 +95,7 @@ void kt_shadow_forget_calls(struct kt_shadow *shadow, unsigned int session);
 unsigned long kt_shadow_real_return(const struct kt_shadow *shadow, const unsigned long *slot);
 
 /* Under kt_lock. */
+unsigned int kt_shadow_capacity(void);
 int kt_shadow_start(void);
 int kt_shadow_start_desks(void);
 bool kt_shadow_restore_all(void);

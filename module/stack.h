@@ -52,10 +52,20 @@ int kt_stack_describe(u32 id, struct ktrail_node *out);
 void kt_stack_retire(const struct module *module, bool init_only);
 
 /*
- * The id of the stack beneath the function being entered, perhaps with KTRAIL_STACK_CUT. An
- * @interrupt's stack ends at its entry code: what it interrupted did not call it.
+ * The id of the stack from the return address in @slot outwards, perhaps with KTRAIL_STACK_CUT. An
+ * @interrupt's stack ends at its entry code: what it interrupted did not call it. @shadow is the
+ * current task's, or NULL if it has none.
  */
-u32 kt_arch_unwind(const struct kt_shadow *shadow, struct ftrace_regs *fregs, bool interrupt);
+u32 kt_arch_unwind_from(const struct kt_shadow *shadow, unsigned long *slot, unsigned long fp,
+			bool interrupt);
 void kt_arch_unwind_init(void);
+
+/* Beneath the function being entered. */
+static __always_inline u32 kt_arch_unwind(const struct kt_shadow *shadow, struct ftrace_regs *fregs,
+					  bool interrupt)
+{
+	return kt_arch_unwind_from(shadow, kt_arch_return_slot(fregs), kt_arch_frame_pointer(fregs),
+				   interrupt);
+}
 
 #endif

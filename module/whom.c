@@ -25,9 +25,9 @@ bool kt_whom_has_cpu(const struct kt_whom *whom)
 	return !whom->cpus || test_bit(raw_smp_processor_id(), whom->cpus);
 }
 
-bool kt_whom_has_id(const struct kt_whom *whom)
+bool kt_whom_has_id(const struct kt_whom *whom, const struct task_struct *task)
 {
-	return (!whom->processes && !whom->threads) || has_task(whom, current);
+	return (!whom->processes && !whom->threads) || has_task(whom, task);
 }
 
 static bool in_cgroup(struct cgroup *cgroup)

@@ -32,6 +32,7 @@
 
 #include <linux/ftrace.h>
 #include <linux/mm.h>
+#include <linux/uprobes.h>
 
 #ifndef KT_HAVE_VM_FLAGS_CLEAR
 static inline void vm_flags_clear(struct vm_area_struct *vma, unsigned long flags)
@@ -50,6 +51,36 @@ static inline bool kt_task_on_cpu(const struct task_struct *task)
 	return false;
 #endif
 }
+
+#ifdef KT_HAVE_UPROBE_HANDLE
+#define KT_UPROBE_FILTER_ARGUMENTS(consumer, mm) \
+	struct uprobe_consumer *consumer, struct mm_struct *mm
+#define kt_uprobe_register(inode, offset, consumer) uprobe_register(inode, offset, 0, consumer)
+#define kt_uprobe_unregister(handle, inode, offset, consumer) \
+	uprobe_unregister_nosync(handle, consumer)
+#define kt_uprobe_unregister_sync() uprobe_unregister_sync()
+#else
+#define KT_UPROBE_FILTER_ARGUMENTS(consumer, mm) \
+	struct uprobe_consumer *consumer, enum uprobe_filter_ctx context, struct mm_struct *mm
+#define kt_uprobe_register(inode, offset, consumer) \
+	(ERR_PTR(uprobe_register(inode, offset, consumer)) ?: (consumer))
+#define kt_uprobe_unregister(handle, inode, offset, consumer) \
+	uprobe_unregister(inode, offset, consumer)
+#define kt_uprobe_unregister_sync() ((void)0)
+#endif
+
+/* The current task's user calls whose return addresses the kernel has replaced, innermost first. */
+#ifdef CONFIG_UPROBES
+#define kt_for_each_return_probe(instance)                                                  \
+	for (instance = current->utask ? current->utask->return_instances : NULL; instance; \
+	     instance = instance->next)
+#else
+struct return_instance {
+	unsigned long stack, orig_ret_vaddr;
+};
+
+#define kt_for_each_return_probe(instance) for (instance = NULL; instance;)
+#endif
 
 #ifndef arch_ftrace_regs
 #define arch_ftrace_regs(fregs) (fregs)

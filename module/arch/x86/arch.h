@@ -33,9 +33,14 @@ static __always_inline unsigned long *kt_arch_return_slot(struct ftrace_regs *fr
 	return (unsigned long *)arch_ftrace_regs(fregs)->regs.sp;
 }
 
+static __always_inline unsigned long kt_arch_frame_pointer(struct ftrace_regs *fregs)
+{
+	return arch_ftrace_regs(fregs)->regs.bp;
+}
+
 #define KT_ARCH_REGISTERS 6
 
-static inline unsigned long kt_arch_register(struct ftrace_regs *fregs, unsigned int argument)
+static inline unsigned long kt_arch_user_argument(struct pt_regs *regs, unsigned int argument)
 {
 	static const u8 offsets[KT_ARCH_REGISTERS] = {
 		offsetof(struct pt_regs, di), offsetof(struct pt_regs, si),
@@ -43,7 +48,31 @@ static inline unsigned long kt_arch_register(struct ftrace_regs *fregs, unsigned
 		offsetof(struct pt_regs, r8), offsetof(struct pt_regs, r9),
 	};
 
-	return *(unsigned long *)((void *)&arch_ftrace_regs(fregs)->regs + offsets[argument]);
+	return *(unsigned long *)((void *)regs + offsets[argument]);
+}
+
+/* The kernel passes arguments as programs do. */
+static inline unsigned long kt_arch_register(struct ftrace_regs *fregs, unsigned int argument)
+{
+	return kt_arch_user_argument(&arch_ftrace_regs(fregs)->regs, argument);
+}
+
+/* At a return probe: what the stack pointer was when the function was entered. */
+static inline unsigned long kt_arch_user_entry_sp(struct pt_regs *regs)
+{
+	return user_stack_pointer(regs) - sizeof(long);
+}
+
+#define KT_ARCH_USER_REGISTERS 6
+
+/* Those that a call preserves, for an unwinder. Returns their DWARF numbers, as bits. */
+static inline u32 kt_arch_user_registers(const struct pt_regs *regs, u64 *out)
+{
+	const u64 values[KT_ARCH_USER_REGISTERS] = { regs->bx,	regs->bp,  regs->r12,
+						     regs->r13, regs->r14, regs->r15 };
+
+	memcpy(out, values, sizeof(values));
+	return BIT(3) | BIT(6) | GENMASK(15, 12);
 }
 
 static inline unsigned long kt_arch_stacked_arguments(struct ftrace_regs *fregs)

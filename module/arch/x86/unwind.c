@@ -91,7 +91,7 @@ static __always_inline unsigned long see_through(const struct kt_shadow *shadow,
 						 unsigned long sp)
 {
 	if (unlikely(ip == KT_TRAMPOLINE))
-		return kt_shadow_real_return(shadow, (unsigned long *)sp - 1);
+		return shadow ? kt_shadow_real_return(shadow, (unsigned long *)sp - 1) : 0;
 	return ip;
 }
 
@@ -140,7 +140,7 @@ static noinline u32 explore(const struct kt_shadow *shadow, unsigned long *slot,
 	/* Deep in the idle loop, the kernel may not look up modules. */
 	if (!rcu_is_watching())
 		return KTRAIL_STACK_CUT;
-	for (i = shadow->depth; i--;) {
+	for (i = shadow ? shadow->depth : 0; i--;) {
 		if (READ_ONCE_NOCHECK(*shadow->frames[i].slot) != KT_TRAMPOLINE)
 			continue;
 		*shadow->frames[i].slot = shadow->frames[i].ret;
@@ -183,12 +183,12 @@ static __always_inline u32 recall(const struct kt_shadow *shadow, unsigned long 
 	}
 }
 
-u32 kt_arch_unwind(const struct kt_shadow *shadow, struct ftrace_regs *fregs, bool interrupt)
+u32 kt_arch_unwind_from(const struct kt_shadow *shadow, unsigned long *slot, unsigned long fp,
+			bool interrupt)
 {
-	unsigned long *slot = kt_arch_return_slot(fregs);
 	u32 id = 0;
 
 	if (likely(kt_arch_on_task_stack(slot)))
-		id = recall(shadow, (unsigned long)(slot + 1), arch_ftrace_regs(fregs)->regs.bp);
+		id = recall(shadow, (unsigned long)(slot + 1), fp);
 	return likely(id) ? id : explore(shadow, slot, interrupt);
 }

@@ -1,0 +1,96 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The kernel's allocations, from the tracepoints of its slab and page allocators. */
+#include <linux/slab.h>
+#include <trace/events/kmem.h>
+
+#include "call.h"
+#include "probes.h"
+#include "profile/profile.h"
+#include "ring.h"
+
+/* With no @origin, the memory is being freed. */
+static void report(const void *address, u64 size, u16 key_flags, const struct kt_origin *origin)
+{
+	struct kt_sample *sample;
+	struct kt_rule *rule;
+	unsigned long flags;
+	struct kt_cpu *cpu;
+	u32 left;
+
+	/* A debugging kernel may allocate on behalf of ktrail itself. */
+	if (ZERO_OR_NULL_PTR(address) || raw_cpu_read(kt_cpus.busy))
+		return;
+	cpu = kt_cpu_enter(&flags);
+	kt_for_each_rule(rule, kt_rule_live(), left) {
+		if (rule->profile != KTRAIL_PROFILE_KMALLOC)
+			continue;
+		if (!origin && rule->frees)
+			kt_sample_free(cpu, rule, (unsigned long)address, key_flags);
+		if (!origin || !kt_rule_wants_current(rule, origin->context))
+			continue;
+		sample = kt_sample_start(cpu->scratch, 0, key_flags);
+		kt_sample_party(sample, cpu, rule, KTRAIL_KEY_PARTY, origin);
+		kt_sample_finish(sample, cpu, rule, size, (unsigned long)address);
+	}
+	kt_cpu_exit(cpu, flags);
+}
+
+static void on_kmalloc(void *data, unsigned long site, const void *address, size_t asked,
+		       size_t given, gfp_t gfp, int node)
+{
+	const struct kt_origin origin = KT_HERE();
+
+	report(address, asked, 0, &origin);
+}
+
+static void on_cache_alloc(void *data, unsigned long site, const void *address,
+			   struct kmem_cache *cache, gfp_t gfp, int node)
+{
+	const struct kt_origin origin = KT_HERE();
+
+	report(address, kmem_cache_size(cache), 0, &origin);
+}
+
+static void on_page_alloc(void *data, struct page *page, unsigned int order, gfp_t gfp, int type)
+{
+	const struct kt_origin origin = KT_HERE();
+
+	report(page, PAGE_SIZE << order, KTRAIL_KEY_PAGES, &origin);
+}
+
+static void on_kfree(void *data, unsigned long site, const void *address)
+{
+	report(address, 0, 0, NULL);
+}
+
+static void on_cache_free(void *data, unsigned long site, const void *address,
+			  const struct kmem_cache *cache)
+{
+	report(address, 0, 0, NULL);
+}
+
+static void on_page_free(void *data, struct page *page, unsigned int order)
+{
+	report(page, 0, KTRAIL_KEY_PAGES, NULL);
+}
+
+struct kt_tracepoint kt_kmalloc_tracepoints[] = {
+	{ "kmalloc", on_kmalloc },
+	{ "kmem_cache_alloc", on_cache_alloc },
+	{ "mm_page_alloc", on_page_alloc },
+	{ "kfree", on_kfree },
+	{ "kmem_cache_free", on_cache_free },
+	{ "mm_page_free", on_page_free },
+	{},
+};
+
+/* Fails the build where a prototype is not the kernel's. */
+static void __maybe_unused check_prototypes(void)
+{
+	check_trace_callback_type_kmalloc(on_kmalloc);
+	check_trace_callback_type_kmem_cache_alloc(on_cache_alloc);
+	check_trace_callback_type_mm_page_alloc(on_page_alloc);
+	check_trace_callback_type_kfree(on_kfree);
+	check_trace_callback_type_kmem_cache_free(on_cache_free);
+	check_trace_callback_type_mm_page_free(on_page_free);
+}

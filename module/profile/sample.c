@@ -1,0 +1,132 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Builds a sample's key, and adds the sample to a table or writes it to a ring. */
+#include <asm/syscall.h>
+
+#include "detail.h"
+#include "event.h"
+#include "profile/profile.h"
+#include "session.h"
+#include "stack.h"
+
+struct kt_sample *kt_sample_start(void *memory, u32 label, u16 flags)
+{
+	struct kt_sample *sample = memory;
+
+	*sample = (struct kt_sample){ .size = sizeof(struct ktrail_key) };
+	*(struct ktrail_key *)sample->words = (struct ktrail_key){ .label = label, .flags = flags };
+	return sample;
+}
+
+static struct ktrail_key_part *next_part(struct kt_sample *sample)
+{
+	return (void *)sample->words + sample->size;
+}
+
+/* The bytes are in place, and a multiple of 8. */
+static void close_part(struct kt_sample *sample, enum ktrail_key_kind kind, u32 size)
+{
+	*next_part(sample) = (struct ktrail_key_part){ kind, size };
+	sample->size += KTRAIL_KEY_PART_SIZE(size);
+}
+
+void kt_sample_party(struct kt_sample *sample, struct kt_cpu *cpu, const struct kt_rule *rule,
+		     enum ktrail_key_kind kind, const struct kt_origin *origin)
+{
+	struct ktrail_party *party = (void *)next_part(sample)->bytes;
+	struct kt_ring *ring = cpu->rings[rule->session];
+	struct ktrail_user_stack *user;
+	u32 size;
+
+	*party = (struct ktrail_party){ .context = origin ? origin->context : 0 };
+	if (!party->context) {
+		party->pid = kt_session_id_of(ring->session, current, PIDTYPE_TGID);
+		party->tid = kt_session_id_of(ring->session, current, PIDTYPE_PID);
+		memcpy(party->comm, current->comm, sizeof(party->comm));
+	}
+	if (origin && origin->slot && rule->stack_depths) {
+		party->stack = kt_arch_unwind_from(cpu->task == current ? cpu->shadow :
+									  kt_shadow_find(current),
+						   origin->slot, origin->fp, party->context);
+		if (party->stack & KTRAIL_STACK_CUT)
+			kt_ring_count(ring, KTRAIL_LOSS_STACK);
+	}
+	close_part(sample, kind, sizeof(*party));
+	user = (void *)next_part(sample)->bytes;
+	size = origin && !origin->context ? kt_user_stack(ring, rule, origin->place, user) : 0;
+	if (size) {
+		close_part(sample, KTRAIL_KEY_USER_STACK, size);
+		sample->single |= user->copy;
+	}
+}
+
+static bool write_sample(struct kt_ring *ring, const struct kt_sample *sample, u64 weight,
+			 u64 address)
+{
+	const u32 size = sizeof(struct ktrail_sample_record) + sample->size;
+	struct ktrail_sample_record *record = kt_ring_begin(ring, KTRAIL_KIND_SAMPLE, size);
+
+	if (!record)
+		return false;
+	record->weight = weight;
+	record->address = address;
+	memcpy(record->key, sample->words, sample->size);
+	kt_ring_commit(ring, size);
+	return true;
+}
+
+void kt_sample_finish(struct kt_sample *sample, struct kt_cpu *cpu, struct kt_rule *rule,
+		      u64 weight, u64 address)
+{
+	struct kt_ring *ring = cpu->rings[rule->session];
+
+	if (rule->limited && !kt_rule_take(rule))
+		return;
+	if ((sample->single || rule->frees) && write_sample(ring, sample, weight, address))
+		return;
+	/* A sum can stand in for a record, unless the address matters. */
+	if (ring->page && !rule->frees)
+		kt_table_add(&ring->table, sample->words, sample->size / sizeof(u64), weight);
+	else
+		kt_ring_count(ring, KTRAIL_LOSS_SAMPLE);
+}
+
+void kt_sample_free(struct kt_cpu *cpu, struct kt_rule *rule, u64 address, u16 flags)
+{
+	struct kt_sample *sample = kt_sample_start(cpu->scratch, 0, KTRAIL_KEY_FREE | flags);
+	struct kt_ring *ring = cpu->rings[rule->session];
+
+	if (rule->profile == KTRAIL_PROFILE_MALLOC)
+		kt_sample_party(sample, cpu, rule, KTRAIL_KEY_PARTY, NULL);
+	if (!write_sample(ring, sample, 0, address))
+		kt_ring_count(ring, KTRAIL_LOSS_SAMPLE);
+}
+
+static u64 weight_of_call(const struct kt_rule *rule)
+{
+	unsigned long arguments[6];
+
+	if (rule->profile == KTRAIL_PROFILE_COUNT)
+		return 1;
+	if (!current->mm)
+		return 0;
+	syscall_get_arguments(current, task_pt_regs(current), arguments);
+	if (rule->profile == KTRAIL_PROFILE_MMAP)
+		return arguments[1];
+	return arguments[0] - min(arguments[0], READ_ONCE(current->mm->brk));
+}
+
+void kt_sample_call(const struct kt_entry *entry, struct kt_rule *rule)
+{
+	const struct kt_origin origin = { kt_arch_return_slot(entry->fregs),
+					  kt_arch_frame_pointer(entry->fregs), entry->context };
+	const u64 weight = weight_of_call(rule);
+	struct kt_sample *sample;
+
+	BUILD_BUG_ON(sizeof(*sample) + sizeof(struct ktrail_key) + 2 * KT_PARTY_SIZE >
+		     KT_EVENT_MAX_SIZE);
+	if (!weight)
+		return;
+	sample = kt_sample_start(entry->cpu->scratch, entry->hook->label, 0);
+	kt_sample_party(sample, entry->cpu, rule, KTRAIL_KEY_PARTY, &origin);
+	kt_sample_finish(sample, entry->cpu, rule, weight, 0);
+}

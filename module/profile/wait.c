@@ -1,0 +1,117 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Waits. A task that leaves the CPU puts its stacks in a slot, its waker adds its own, and whoever
+ * hands the CPU back adds the time. The scheduler's locks order the three.
+ */
+#include "engine.h"
+#include "profile/profile.h"
+#include "session.h"
+
+#define SAMPLE_SIZE (sizeof(struct kt_sample) + sizeof(struct ktrail_key) + KT_PARTY_SIZE)
+
+struct wait {
+	u64 since;
+	bool blocked;
+	bool woken;
+	u64 sleeper[SAMPLE_SIZE / sizeof(u64)];
+	u64 waker[]; /* another sample, if the rule has wakers; apart, since it may be made first */
+};
+
+u32 kt_wait_size(const struct kt_rule *rule)
+{
+	return sizeof(struct wait) + (rule->profile == KTRAIL_PROFILE_OFFCPU ? 0 : SAMPLE_SIZE);
+}
+
+/* A thread with nothing to do sleeps uninterruptibly too, but nobody who asks for that means it. */
+static bool counts(const struct kt_rule *rule, unsigned int state)
+{
+	if (rule->threads &&
+	    (rule->threads == KTRAIL_THREADS_KERNEL) != !!(current->flags & PF_KTHREAD))
+		return false;
+	if (state == TASK_RUNNING)
+		return rule->states & KTRAIL_STATE_PREEMPTED;
+	return !rule->states || rule->states & (state & TASK_NOLOAD ?: state);
+}
+
+void kt_wait_begin(struct kt_cpu *cpu, struct kt_rule *rule, unsigned int state,
+		   const struct kt_origin *origin)
+{
+	struct wait *wait;
+
+	if (!current->pid || !counts(rule, state) ||
+	    !kt_rule_wants_current(rule, KTRAIL_CONTEXT_TASK))
+		return;
+	wait = kt_slots_claim(&rule->slots, current->pid);
+	if (!wait) {
+		kt_ring_count(cpu->rings[rule->session], KTRAIL_LOSS_POOL);
+		return;
+	}
+	WRITE_ONCE(wait->blocked, state != TASK_RUNNING);
+	kt_sample_party(kt_sample_start(wait->sleeper, 0, 0), cpu, rule, KTRAIL_KEY_PARTY,
+			rule->profile == KTRAIL_PROFILE_WAKEUP ? NULL : origin);
+	wait->since = sched_clock();
+}
+
+void kt_wait_wake(struct kt_cpu *cpu, struct kt_rule *rule, const struct task_struct *sleeper,
+		  const struct kt_origin *origin)
+{
+	struct wait *wait = kt_slots_find(&rule->slots, sleeper->pid);
+
+	/* A task that was only preempted can get a CPU at any moment, and give up its slot. */
+	if (!wait || !READ_ONCE(wait->blocked))
+		return;
+	kt_sample_party(kt_sample_start(wait->waker, 0, 0), cpu, rule, KTRAIL_KEY_WAKER, origin);
+	wait->woken = true;
+}
+
+static struct kt_sample *join(struct kt_cpu *cpu, const struct wait *wait)
+{
+	const struct kt_sample *sleeper = (const void *)wait->sleeper,
+			       *waker = (const void *)wait->waker;
+	const u32 size = waker->size - sizeof(struct ktrail_key);
+	struct kt_sample *both = (void *)cpu->scratch;
+
+	unsafe_memcpy(both, sleeper, sizeof(*sleeper) + sleeper->size, "the key follows");
+	memcpy((void *)both->words + both->size,
+	       (const void *)waker->words + sizeof(struct ktrail_key), size);
+	both->size += size;
+	both->single |= waker->single;
+	return both;
+}
+
+static void end(struct kt_cpu *cpu, struct kt_rule *rule, struct wait *wait)
+{
+	const u64 time = max_t(s64, sched_clock() - wait->since, 0);
+
+	if (time >= rule->threshold)
+		kt_sample_finish(wait->woken ? join(cpu, wait) : (void *)wait->sleeper, cpu, rule,
+				 time, 0);
+	wait->blocked = wait->woken = false;
+	kt_slots_release(&rule->slots, wait);
+}
+
+void kt_wait_end(struct kt_cpu *cpu, struct kt_rule *rule, const struct task_struct *task)
+{
+	struct wait *wait = kt_slots_find(&rule->slots, task->pid);
+
+	if (wait)
+		end(cpu, rule, wait);
+}
+
+void kt_wait_end_all(struct kt_rule *rule)
+{
+	u32 i;
+
+	lockdep_assert_held(&kt_lock);
+	for (i = 0; kt_rule_has_waits(rule) && i < rule->slots.count; i++) {
+		struct wait *wait = kt_slots_at(&rule->slots, i);
+		unsigned long flags;
+		struct kt_cpu *cpu;
+
+		if (!wait)
+			continue;
+		cpu = kt_cpu_enter(&flags);
+		end(cpu, rule, wait);
+		kt_cpu_exit(cpu, flags);
+	}
+}

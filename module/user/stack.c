@@ -1,0 +1,205 @@
+// SPDX-License-Identifier: GPL-2.0
+/* User stacks. Nothing here can bring a page in, so what is absent is left out. */
+#include <linux/uprobes.h>
+#include <linux/vmalloc.h>
+
+#include "arch.h"
+#include "fetch.h"
+#include "rule.h"
+#include "session.h"
+#include "user/stack.h"
+
+#define BYTES_PER_RECORD 960
+
+struct position {
+	unsigned long ip, sp, fp;
+};
+
+static bool peek(void *to, unsigned long from, size_t size)
+{
+	return from < TASK_SIZE_MAX && kt_peek(to, from, size, true);
+}
+
+/* What a return probe has replaced at @slot, if it has. */
+static unsigned long real_word(unsigned long slot, unsigned long word)
+{
+	const struct return_instance *instance;
+
+	if (likely(!kt_user_may_be_trampoline(word)))
+		return word;
+	kt_for_each_return_probe(instance) {
+		if (instance->stack == slot)
+			return instance->orig_ret_vaddr;
+	}
+	return word;
+}
+
+static bool locate(struct position *at, enum kt_user_place place)
+{
+	struct pt_regs *regs = task_pt_regs(current);
+
+	if (!current->mm || current->flags & (PF_KTHREAD | PF_IO_WORKER) || !user_64bit_mode(regs))
+		return false;
+	*at = (struct position){ instruction_pointer(regs), user_stack_pointer(regs),
+				 frame_pointer(regs) };
+	if (place == KT_USER_ENTERING) {
+		if (!peek(&at->ip, at->sp, sizeof(at->ip)))
+			return false;
+		at->ip = real_word(at->sp, at->ip);
+		at->sp += sizeof(at->ip);
+	}
+	/* Into the call instruction, since what follows it may be another function or line. */
+	at->ip -= place != KT_USER_ANYWHERE;
+	return at->sp;
+}
+
+static u32 walk(const struct position *at, struct ktrail_user_stack *out)
+{
+	unsigned long fp = at->fp, floor = at->sp, frame[2];
+	u32 count = 1;
+
+	out->frames[0] = at->ip;
+	for (; fp >= floor && IS_ALIGNED(fp, sizeof(long));
+	     floor = fp + sizeof(frame), fp = frame[0]) {
+		if (count == KTRAIL_MAX_USER_FRAMES || !peek(frame, fp, sizeof(frame))) {
+			out->flags |= KTRAIL_USER_STACK_CUT;
+			break;
+		}
+		if (!frame[1])
+			break;
+		out->frames[count++] = real_word(fp + sizeof(long), frame[1]);
+	}
+	return sizeof(*out) + count * sizeof(*out->frames);
+}
+
+static u32 buffer_size(u32 user_bytes)
+{
+	return PAGE_ALIGN(user_bytes) + PAGE_SIZE;
+}
+
+/* Copies from @sp up to the returned end. Pages that were never touched are zeros. */
+static unsigned long take_bytes(u8 *buffer, unsigned long sp, u32 user_bytes)
+{
+	const unsigned long first_frame = current->mm->start_stack;
+	unsigned long at, next, end = sp, limit = PAGE_ALIGN(sp + user_bytes);
+	const struct return_instance *instance;
+
+	if (first_frame >= sp && first_frame < limit)
+		limit = ALIGN(first_frame + 1, sizeof(long));
+	for (at = sp; at < limit; at = next) {
+		next = min(limit, PAGE_ALIGN(at + 1));
+		if (peek(buffer + (at - sp), at, next - at))
+			end = next;
+		else
+			memset(buffer + (at - sp), 0, next - at);
+	}
+	kt_for_each_return_probe(instance) {
+		unsigned long *word = (void *)buffer + (instance->stack - sp);
+
+		if (instance->stack >= sp && instance->stack < end &&
+		    end - instance->stack >= sizeof(*word) && kt_user_may_be_trampoline(*word))
+			*word = instance->orig_ret_vaddr;
+	}
+	return end;
+}
+
+/* Outer frames seldom change from one copy to the next. */
+static u32 count_fresh(const struct kt_copies *copies, const u8 *buffer, unsigned long sp,
+		       unsigned long end)
+{
+	const unsigned long floor = end == copies->last_end ? max(sp, copies->last_sp) : end;
+	const u64 *now = (const void *)buffer + (end - sp);
+	const u64 *before = (const void *)copies->last + (end - copies->last_sp);
+
+	while (end > floor && *--now == *--before)
+		end -= sizeof(u64);
+	return end - sp;
+}
+
+static bool write_bytes(struct kt_ring *ring, const u8 *bytes, u32 left)
+{
+	while (left) {
+		const u32 size = min_t(u32, left, BYTES_PER_RECORD);
+		struct ktrail_record *record =
+			kt_ring_begin(ring, KTRAIL_KIND_BYTES, sizeof(*record) + size);
+
+		if (!record)
+			return false;
+		unsafe_memcpy(record + 1, bytes, size, "the bytes follow");
+		kt_ring_commit(ring, sizeof(*record) + size);
+		bytes += size;
+		left -= size;
+	}
+	return true;
+}
+
+/* Returns the copy's id, or 0. It leaves a quarter of the ring to what needs it more. */
+static u32 copy(struct kt_ring *ring, const struct position *at)
+{
+	const u32 size = sizeof(struct ktrail_copy_record) + KT_ARCH_USER_REGISTERS * sizeof(u64);
+	const unsigned long sp = ALIGN_DOWN(at->sp, sizeof(u64));
+	struct kt_session *session = ring->session;
+	struct kt_copies *copies = &ring->copies;
+	u8 *buffer = copies->memory +
+		     (copies->last == copies->memory) * buffer_size(session->user_bytes);
+	u64 registers[KT_ARCH_USER_REGISTERS];
+	struct ktrail_copy_record *record;
+	unsigned long end;
+	u32 id, fresh;
+
+	if (!ring->page || sp >= TASK_SIZE_MAX)
+		return 0;
+	end = take_bytes(buffer, sp, session->user_bytes);
+	fresh = count_fresh(copies, buffer, sp, end);
+	if (!kt_ring_has_room(ring, size + fresh + fresh / 2 + session->ring_size / 4))
+		return 0;
+	record = kt_ring_begin(ring, KTRAIL_KIND_COPY, size);
+	if (!record)
+		return 0;
+	id = atomic_inc_return(&session->copies) ?: atomic_inc_return(&session->copies);
+	*record = (struct ktrail_copy_record){
+		.record = record->record,
+		.id = id,
+		.pid = kt_session_id_of(session, current, PIDTYPE_TGID),
+		.fresh = fresh,
+		.known = kt_arch_user_registers(task_pt_regs(current), registers),
+		.ip = at->ip,
+		.sp = sp,
+		.end = end,
+	};
+	memcpy(record->registers, registers, sizeof(registers));
+	kt_ring_commit(ring, size);
+	copies->last = buffer;
+	copies->last_sp = sp;
+	copies->last_end = write_bytes(ring, buffer, fresh) ? end : 0;
+	return copies->last_end ? id : 0;
+}
+
+u32 kt_user_stack(struct kt_ring *ring, const struct kt_rule *rule, enum kt_user_place place,
+		  struct ktrail_user_stack *out)
+{
+	struct position at;
+
+	if (!rule->user_stacks || !locate(&at, place))
+		return 0;
+	out->copy = out->flags = 0;
+	if (rule->user_stacks == KTRAIL_USER_STACKS_BYTES) {
+		out->copy = copy(ring, &at);
+		if (out->copy)
+			return sizeof(*out);
+		out->flags = KTRAIL_USER_STACK_CUT;
+	}
+	return walk(&at, out);
+}
+
+int kt_copies_alloc(struct kt_copies *copies, u32 user_bytes)
+{
+	if (user_bytes && !copies->memory)
+		copies->memory = vmalloc(2 * buffer_size(user_bytes));
+	return user_bytes && !copies->memory ? -ENOMEM : 0;
+}
+
+void kt_copies_free(struct kt_copies *copies)
+{
+	vfree(copies->memory);
+}

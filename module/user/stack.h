@@ -1,0 +1,43 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* User stacks: a walk of the frame pointers, or a copy in the ring for the reader to unwind. */
+#ifndef KT_USER_STACK_H
+#define KT_USER_STACK_H
+
+#include <linux/mm.h>
+
+#include "uapi/ktrail.h"
+
+struct kt_ring;
+struct kt_rule;
+
+#define KT_USER_STACK_MAX_SIZE \
+	(sizeof(struct ktrail_user_stack) + KTRAIL_MAX_USER_FRAMES * sizeof(u64))
+
+/* Where the current task is in its own code. */
+enum kt_user_place {
+	KT_USER_ANYWHERE,
+	KT_USER_ENTERING, /* at a function's first instruction: the stack is to be its caller's */
+	KT_USER_RETURNED,
+};
+
+/* A ring's last copy, and room for the next. */
+struct kt_copies {
+	u8 *memory;
+	u8 *last;
+	unsigned long last_sp, last_end;
+};
+
+int kt_copies_alloc(struct kt_copies *copies, u32 user_bytes);
+void kt_copies_free(struct kt_copies *copies);
+
+/* Inside kt_cpu_enter(), in task context. Returns the size of @out: 0 if there is no stack. */
+u32 kt_user_stack(struct kt_ring *ring, const struct kt_rule *rule, enum kt_user_place place,
+		  struct ktrail_user_stack *out);
+
+/* Whether a word of a user stack may be the kernel's trampoline for return probes. */
+static inline bool kt_user_may_be_trampoline(unsigned long word)
+{
+	return word && PAGE_ALIGNED(word);
+}
+
+#endif
