@@ -21,6 +21,7 @@ struct capture {
 	struct catalog *catalog;
 	struct child child;
 	struct feedback feedback;
+	struct symbols *symbols; /* until the reader has it */
 	struct reader *reader;
 	struct run run;
 	struct buffer targets;
@@ -32,7 +33,7 @@ struct capture {
 
 static bool reads_standing(const struct capture_plan *plan)
 {
-	return !plan->rule.targets.count;
+	return !rule_has_targets(&plan->rule);
 }
 
 static bool traces_command(const struct capture_plan *plan)
@@ -62,6 +63,21 @@ static int clear_the_way(struct capture *capture)
 			      capture->child.pid);
 }
 
+/* Whoever wakes a traced task has a stack to name too. */
+static int follow_mappings(struct capture *capture)
+{
+	static const struct whom everyone;
+	const struct rule *rule = &capture->plan->rule;
+	struct perf_scope scope = { &everyone };
+
+	if (!rule->user_stacks)
+		return 0;
+	if (rule->profile != KTRAIL_PROFILE_WAKEUP && rule->profile != KTRAIL_PROFILE_OFFWAKE)
+		scope = (struct perf_scope){ &rule->whom, traces_command(capture->plan) ? capture->child.pid : 0 };
+	capture->symbols = symbols_open(capture->catalog, &rule->symbols, &scope);
+	return capture->symbols ? 0 : -1;
+}
+
 static int hook(struct capture *capture)
 {
 	struct control *control = &capture->control;
@@ -69,9 +85,11 @@ static int hook(struct capture *capture)
 
 	for (size_t i = 0; i < rule->targets.count; i++)
 		add_word(&capture->targets, rule->targets.items[i]);
+	for (size_t i = 0; i < rule->user_targets.count; i++)
+		add_word(&capture->targets, rule->user_targets.items[i]);
 	if (control_connect(control, true) || whom_check(&rule->whom) ||
 	    control_open_device(control) || rule_check_targets(control, rule) ||
-	    clear_the_way(capture) ||
+	    clear_the_way(capture) || follow_mappings(capture) ||
 	    rule_prepare(control, rule, traces_command(capture->plan) ? capture->child.pid : 0))
 		return -1;
 	return rule_start(control, rule, false, &capture->run.functions);
@@ -166,7 +184,10 @@ static int open_reader(struct capture *capture)
 	capture->reader = reader;
 	describe_run(capture);
 	reader->names.interpreter = rule->interpreter;
-	reader->gate.limit = rule->tally ? 0 : rule->count;
+	reader->gate.limit = rule_sums(rule) ? 0 : rule->count;
+	reader->profile = rule->profile;
+	reader->names.user.symbols = capture->symbols;
+	capture->symbols = NULL;
 	reader->gate.graph = rule->graph;
 	if (reader->standing) {
 		reader->gate.whom = &rule->whom;
@@ -188,7 +209,9 @@ static void announce(const struct capture *capture)
 	const struct capture_plan *plan = capture->plan;
 	uint32_t functions = capture->run.functions;
 
-	if (!plan->cmd && !plan->no_follow)
+	if (!plan->cmd && plan->rule.profile)
+		msg_status("%s (%s); Ctrl-C stops", plan->verb, capture->run.filters);
+	else if (!plan->cmd && !plan->no_follow)
 		msg_status("%s %s function%s (%s); Ctrl-C stops", plan->verb,
 			   format_count(functions).text, plural(functions), capture->run.filters);
 }
@@ -231,7 +254,7 @@ static void report(const struct capture *capture, const struct pump *pump)
 			    format_count(pump->skipped).text, plural(pump->skipped));
 	if (pump->sink_status || pump->stop == STOP_FAILED)
 		return;
-	if (!reader_calls(capture->reader) && !losses_total(&capture->run))
+	if (!reader_calls(capture->reader) && !losses_total(&capture->run) && !capture->plan->rule.profile)
 		report_empty(capture);
 	feedback_report(&capture->feedback);
 }
@@ -292,6 +315,8 @@ int capture_run(struct capture_plan *plan, struct sink *sink, struct capture_res
 	*result = (struct capture_result){ 0 };
 	status = start(&capture) ?: feed(&capture, sink, result);
 	child_finish(&capture.child, false);
+	if (capture.symbols)
+		symbols_close(capture.symbols);
 	reader_free(capture.reader);
 	control_close(&capture.control);
 	feedback_release(&capture.feedback);

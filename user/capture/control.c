@@ -89,7 +89,7 @@ struct nl_msg *control_request(struct control *control, enum ktrail_command comm
 				     is_dump(command) ? NLM_F_DUMP : 0, command, KTRAIL_ABI))
 		die("out of memory");
 	if ((command >= KTRAIL_CMD_PREPARE && command <= KTRAIL_CMD_NODES) ||
-	    command == KTRAIL_CMD_ADD_PROGRAM || command == KTRAIL_CMD_BIND)
+	    command == KTRAIL_CMD_ADD_PROGRAM || command == KTRAIL_CMD_BIND || command == KTRAIL_CMD_ADD_UPROBE)
 		request_add_u32(request, KTRAIL_A_FD, control->device);
 	return request;
 }

@@ -21,6 +21,7 @@ void names_release(struct names *names)
 	names_end_batch(names);
 	for (size_t i = 0; i < names->labels.count; i++)
 		free(names->labels.items[i]);
+	user_stacks_release(&names->user);
 	array_free(&names->labels);
 	array_free(&names->scratch);
 	buffer_free(&names->values);
@@ -83,6 +84,8 @@ int names_add_node(struct names *names, const struct ktrail_node *node)
 
 uint32_t names_func(struct names *names, uint32_t label)
 {
+	const size_t prefix = strlen(KTRAIL_USER_PREFIX);
+	struct func func;
 	char *name;
 
 	if (has_label(names, label))
@@ -96,8 +99,10 @@ uint32_t names_func(struct names *names, uint32_t label)
 		return 0;
 	}
 	name = names->labels.items[label];
-	*array_slot(&names->funcs, label) =
-		catalog_add_func(names->catalog, &(struct func){ name, name + strlen(name) + 1 });
+	func = (struct func){ name, name + strlen(name) + 1 };
+	if (!strncmp(func.module, KTRAIL_USER_PREFIX, prefix))
+		func = (struct func){ name, func.module + prefix, SPACE_USER };
+	*array_slot(&names->funcs, label) = catalog_add_func(names->catalog, &func);
 	names->labels.items[label] = NULL;
 	free(name);
 	return names->funcs.items[label];
@@ -146,8 +151,11 @@ static uint32_t add_stack(struct names *names, uint32_t id, bool cut)
 
 uint32_t names_stack(struct names *names, uint32_t stack)
 {
-	uint32_t id = add_stack(names, stack & ~KTRAIL_STACK_CUT, stack & KTRAIL_STACK_CUT);
+	uint32_t id;
 
+	if (stack_index(stack) < names->stacks.count && names->stacks.items[stack_index(stack)])
+		return names->stacks.items[stack_index(stack)];
+	id = add_stack(names, stack & ~KTRAIL_STACK_CUT, stack & KTRAIL_STACK_CUT);
 	if (id)
 		*array_slot(&names->stacks, stack_index(stack)) = id;
 	return id;

@@ -5,7 +5,7 @@
 
 #include "base/array.h"
 #include "base/buffer.h"
-#include "ktrail.h"
+#include "capture/user_stacks.h"
 #include "model/catalog.h"
 #include "model/values.h"
 
@@ -36,6 +36,7 @@ struct names {
 	ARRAY(uint32_t) stacks; /* by stack_index() */
 	ARRAY(struct ktrail_node) nodes; /* by id */
 	uint32_t known_nodes; /* every id up to this has been fetched */
+	struct user_stacks user;
 	struct buffer values;
 	ARRAY(void *) scratch;
 

@@ -3,7 +3,8 @@
 #ifndef CAPTURE_OCCURRENCE_H
 #define CAPTURE_OCCURRENCE_H
 
-#include <stdint.h>
+#include "capture/names.h"
+#include "model/event.h"
 
 /* Catalog ids. A stack is 0 if it was not asked for, or if there is none. */
 struct party {
@@ -21,5 +22,12 @@ struct occurrence {
 	struct party party;
 	struct party waker; /* its task is 0 if no wake-up was seen */
 };
+
+/*
+ * Completes @event, whose time and CPU are set, from a key of @size bytes. It lasts until
+ * names_end_batch(). Returns 0, or -1 after reporting the error.
+ */
+int occurrence_event(struct names *names, const struct ktrail_key *key, size_t size,
+		     const struct occurrence *figures, struct event *event);
 
 #endif

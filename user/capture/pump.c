@@ -37,7 +37,7 @@ static bool count_reached(struct pump *pump, uint64_t now)
 {
 	const struct gate *gate = &pump->reader->gate;
 
-	if (pump->plan->rule.tally)
+	if (rule_sums(&pump->plan->rule))
 		return pump->plan->rule.count &&
 		       reader_calls(pump->reader) >= pump->plan->rule.count;
 	if (!gate_full(gate))
@@ -221,7 +221,7 @@ static void follow(struct pump *pump)
 		uint64_t now = monotonic_ns();
 
 		check_limits(pump, now);
-		if (!pump->stop && pump->plan->rule.tally)
+		if (!pump->stop && rule_sums(&pump->plan->rule))
 			follow_tallies(pump, now);
 		if (!pump->stop && now >= pump->next_tick)
 			tick(pump, now);
@@ -249,6 +249,7 @@ void pump_run(struct pump *pump)
 	reader_losses(pump->reader, pump->run->lost);
 	if (pump->sink_status)
 		return;
+	pump->run->remarks = reader_remarks(pump->reader);
 	pump->run->incomplete = pump->stop == STOP_FAILED;
 	note_sink(pump, pump->sink->end(pump->sink));
 }

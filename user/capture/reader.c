@@ -7,6 +7,7 @@
 
 #include "base/alloc.h"
 #include "base/message.h"
+#include "capture/occurrence.h"
 #include "capture/tally.h"
 
 static int take_label(const struct reply *label, void *names)
@@ -85,6 +86,7 @@ static int take_status(const struct reply *reply, void *context)
 	reader->ring_size = size;
 	reader->clock = reply_u64(reply, KTRAIL_A_NOW);
 	reader->log_offset = reply_u64(reply, KTRAIL_A_LOG_NOW) - reader->clock;
+	reader->names.user.log_offset = reader->log_offset;
 	reader->cost_inside = reply_u32(reply, KTRAIL_A_COST_INSIDE);
 	reader->cost_whole = reply_u32(reply, KTRAIL_A_COST_WHOLE);
 	reader->tables.size = reply_u32(reply, KTRAIL_A_TABLE_SIZE);
@@ -124,7 +126,7 @@ struct reader *reader_new(struct control *control, struct catalog *catalog, bool
 	reader->control = control;
 	reader->standing = standing;
 	reader->page = page;
-	reader->gate.catalog = reader->names.catalog = catalog;
+	reader->gate.catalog = reader->names.catalog = reader->names.user.catalog = catalog;
 	reader->names.fetch_labels = fetch_labels;
 	reader->names.fetch_nodes = fetch_nodes;
 	reader->names.source = control;
@@ -146,6 +148,7 @@ void reader_free(struct reader *reader)
 		free(ring);
 	}
 	munmap((void *)reader->page, getpagesize());
+	buffer_free(&reader->remarks);
 	tables_release(&reader->tables);
 	merge_release(&reader->merge);
 	names_release(&reader->names);
@@ -166,7 +169,11 @@ int reader_begin_pass(struct reader *reader)
 	merge_mark(&reader->merge);
 	if (map_new_rings(reader))
 		return -1;
-	return merge_load(&reader->merge);
+	if (merge_load(&reader->merge))
+		return -1;
+	if (reader->names.user.symbols)
+		symbols_sync(reader->names.user.symbols);
+	return 0;
 }
 
 static bool is_gated(const struct reader *reader)
@@ -174,16 +181,29 @@ static bool is_gated(const struct reader *reader)
 	return reader->standing || reader->gate.limit;
 }
 
-static int next_tallies(struct reader *reader)
+static int gain_event(struct reader *reader, const struct gain *gain, struct event *event)
+{
+	const struct ktrail_cell *cell = gain->cell;
+
+	if (reader->profile) {
+		*event = (struct event){ .time = cell->time, .cpu = gain->cpu };
+		return occurrence_event(&reader->names, &cell->key, cell_key_size(cell),
+					&(struct occurrence){ gain->count, gain->total }, event);
+	}
+	if (tally_event(&reader->names, gain, event))
+		return -1;
+	event->time = reader->clock;
+	return 0;
+}
+
+static int next_gains(struct reader *reader)
 {
 	struct gain gain;
 
 	for (reader->count = 0; reader->count < MERGE_BATCH && tables_next(&reader->tables, &gain);
-	     reader->count++) {
-		if (tally_event(&reader->names, &gain, &reader->events[reader->count]))
+	     reader->count++)
+		if (gain_event(reader, &gain, &reader->events[reader->count]))
 			return -1;
-		reader->events[reader->count].time = reader->clock;
-	}
 	return !!reader->count;
 }
 
@@ -201,7 +221,7 @@ int reader_next(struct reader *reader)
 	}
 	count = merge_read(&reader->merge, reader->events);
 	if (count <= 0)
-		return count ?: next_tallies(reader);
+		return count ?: next_gains(reader);
 	reader->count = is_gated(reader) ? gate_filter(&reader->gate, reader->events, count) :
 					   (size_t)count;
 	return 1;
@@ -209,15 +229,20 @@ int reader_next(struct reader *reader)
 
 uint64_t reader_calls(const struct reader *reader)
 {
-	uint64_t calls = 0;
+	uint64_t calls = reader->tables.count;
 
-	if (reader->tables.size)
-		return reader->tables.count;
 	if (is_gated(reader))
 		return reader->gate.calls;
 	for (size_t i = 0; i < reader->merge.rings.count; i++)
-		calls += reader->merge.rings.items[i]->calls;
+		calls += reader->merge.rings.items[i]->calls + reader->merge.rings.items[i]->samples;
 	return calls;
+}
+
+char *reader_remarks(struct reader *reader)
+{
+	if (reader->names.user.symbols)
+		symbols_remarks(reader->names.user.symbols, &reader->remarks);
+	return reader->remarks.length ? buffer_string(&reader->remarks) : NULL;
 }
 
 static void add_losses(uint64_t lost[LOSSES], const __u64 *counters)
@@ -228,6 +253,7 @@ static void add_losses(uint64_t lost[LOSSES], const __u64 *counters)
 		[KTRAIL_LOSS_PAUSED] = LOSS_PAUSED, [KTRAIL_LOSS_RETURN] = LOSS_RETURN,
 		[KTRAIL_LOSS_STACK] = LOSS_STACK,   [KTRAIL_LOSS_SWITCH] = LOSS_SWITCH,
 		[KTRAIL_LOSS_HELD] = LOSS_HELD,
+[KTRAIL_LOSS_SAMPLE] = LOSS_SAMPLE,
 	};
 
 	for (size_t slot = 0; slot < ARRAY_SIZE(causes); slot++)
@@ -239,6 +265,8 @@ void reader_losses(const struct reader *reader, uint64_t lost[LOSSES])
 	memset(lost, 0, LOSSES * sizeof(*lost));
 	add_losses(lost, reader->page->lost);
 	lost[LOSS_OVERWRITTEN] = reader->gate.too_old;
+	if (reader->names.user.symbols)
+		lost[LOSS_USER_STACK] = symbols_cut_stacks(reader->names.user.symbols);
 	for (size_t i = 0; i < reader->merge.rings.count; i++) {
 		add_losses(lost, reader->merge.rings.items[i]->page->lost);
 		lost[LOSS_OVERWRITTEN] += reader->merge.rings.items[i]->overwritten;

@@ -16,6 +16,8 @@ struct reader {
 	struct names names;
 	struct merge merge;
 	struct tables tables;
+	bool profile; /* they hold its sums, not tallies */
+	struct buffer remarks;
 	const struct ktrail_session_page *page;
 	uint32_t rings_seen;
 	uint32_t ring_size;
@@ -50,6 +52,8 @@ int reader_next(struct reader *reader);
 
 /* So far. */
 uint64_t reader_calls(const struct reader *reader);
+/* At the end: for run.remarks, or NULL. */
+char *reader_remarks(struct reader *reader);
 void reader_losses(const struct reader *reader, uint64_t lost[LOSSES]);
 
 #endif

@@ -7,6 +7,7 @@
 
 #include "base/alloc.h"
 #include "base/message.h"
+#include "capture/occurrence.h"
 
 #define BLOCK ((uint64_t)KTRAIL_BLOCK_SIZE)
 
@@ -37,6 +38,7 @@ void ring_init(struct ring *ring, struct ktrail_ring_page *page, const void *dat
 void ring_release(struct ring *ring)
 {
 	free(ring->copy);
+	free(ring->user_copy.memory);
 }
 
 static enum step damaged(const struct ring *ring, const char *what)
@@ -164,31 +166,99 @@ static void add_time_off(const struct ring *ring, struct event **out,
 		add_mark(ring, out, EVENT_RESUMED, ring->task, 0);
 }
 
-/* Decodes the call that the values belong to, which is at the position. */
-static enum step decode_with_values(struct ring *ring, const struct ktrail_record *values,
-				    uint64_t length, struct event **out)
+static bool is_kind(const struct ktrail_record *record, enum ktrail_kind kind)
+{
+	return KTRAIL_HEAD_TYPE(record->head) == KTRAIL_TYPE_OTHER &&
+	       KTRAIL_HEAD_KIND(record->head) == kind;
+}
+
+static size_t body_size(const struct ktrail_record *record)
+{
+	return KTRAIL_HEAD_SIZE(record->head) - sizeof(*record);
+}
+
+static enum step decode_other(struct ring *ring, const struct ktrail_record *record,
+			      uint64_t length, struct event **out);
+
+/* Decodes the call that a user stack or values belong to, and so precede. */
+static enum step decode_prefixed(struct ring *ring, const struct ktrail_record *prefix,
+				 uint64_t length, struct event **out)
 {
 	const struct stack_record *call = record_at(ring, ring->position);
-	uint32_t head = length < sizeof(call->record) ? 0 : call->record.head, func;
+	uint32_t head = length < sizeof(call->record) ? 0 : call->record.head;
 	struct event *event = *out;
 
+	if (head && is_kind(prefix, KTRAIL_KIND_USER_STACK) && is_kind(&call->record, KTRAIL_KIND_VALUES))
+		return decode_other(ring, &call->record, length, out);
 	if (KTRAIL_HEAD_TYPE(head) == KTRAIL_TYPE_OTHER)
-		return damaged(ring, "values have no call");
-	if (learn_call(ring, call, length) != STEP_ON ||
-	    !(func = names_func(ring->names, KTRAIL_HEAD_LABEL(head))))
+		return damaged(ring, "values or a user stack have no call");
+	if (learn_call(ring, call, length) != STEP_ON)
 		return STEP_FAILED;
 	*out = decode_calls(ring, event,
-			    KTRAIL_HEAD_TYPE(head) == KTRAIL_TYPE_ENTRY_STACK ?
-				    sizeof(*call) :
-				    sizeof(call->record),
+			    KTRAIL_HEAD_TYPE(head) == KTRAIL_TYPE_ENTRY_STACK ? sizeof(*call) :
+										sizeof(call->record),
 			    RING_EMPTY);
 	if (*out == event)
 		return damaged(ring, "a time is impossible");
-	names_interpret(ring->names, func, event->kind == EVENT_RETURN, values + 1,
-			KTRAIL_HEAD_SIZE(values->head) - sizeof(*values));
+	if (is_kind(prefix, KTRAIL_KIND_VALUES))
+		names_interpret(ring->names, names_func(ring->names, KTRAIL_HEAD_LABEL(head)),
+				event->kind == EVENT_RETURN, prefix + 1, body_size(prefix));
 	if (ring->names->values.length)
 		event->values = names_take_values(ring->names);
 	return STEP_ON;
+}
+
+static enum step decode_with_user_stack(struct ring *ring, const struct ktrail_record *record,
+					uint64_t length, struct event **out)
+{
+	struct user_stacks *stacks = &ring->names->user;
+	struct event *event = *out;
+	uint32_t user;
+
+	if (decode_prefixed(ring, record, length, out) != STEP_ON)
+		return STEP_FAILED;
+	user = user_stacks_name(stacks, record + 1, body_size(record),
+				catalog_task(ring->names->catalog, event->task)->pid, event->time, 1);
+	event->stack = user_stacks_join(stacks, event->stack, user);
+	return STEP_ON;
+}
+
+static enum step decode_sample(struct ring *ring, const struct ktrail_sample_record *record,
+			       struct event **out)
+{
+	const struct occurrence figures = { 1, record->weight, record->address };
+	const struct ktrail_key *key = (const void *)(record + 1);
+
+	**out = (struct event){ .time = ring->time, .cpu = ring->cpu };
+	ring->samples += !(key->flags & KTRAIL_KEY_FREE);
+	if (occurrence_event(ring->names, key, KTRAIL_HEAD_SIZE(record->record.head) - sizeof(*record),
+			     &figures, (*out)++))
+		return STEP_FAILED;
+	return STEP_ON;
+}
+
+/* Those that can fail. The position is past the record, with @length bytes left to read there. */
+static enum step decode_content(struct ring *ring, const struct ktrail_record *record,
+				uint64_t length, struct event **out)
+{
+	struct user_stacks *stacks = &ring->names->user;
+
+	switch (KTRAIL_HEAD_KIND(record->head)) {
+	case KTRAIL_KIND_VALUES:
+		return decode_prefixed(ring, record, length, out);
+	case KTRAIL_KIND_USER_STACK:
+		return decode_with_user_stack(ring, record, length, out);
+	case KTRAIL_KIND_SAMPLE:
+		return decode_sample(ring, (const void *)record, out);
+	case KTRAIL_KIND_COPY:
+		return user_stacks_begin_copy(stacks, &ring->user_copy, (const void *)record, ring->time) ?
+			       STEP_ON : damaged(ring, "a user stack has an impossible size");
+	case KTRAIL_KIND_BYTES:
+		return user_stacks_add_bytes(stacks, &ring->user_copy, record) ?
+			       STEP_ON : damaged(ring, "a user stack has too many bytes");
+	default:
+		return STEP_ON;
+	}
 }
 
 static size_t least_size(enum ktrail_kind kind)
@@ -203,6 +273,10 @@ static size_t least_size(enum ktrail_kind kind)
 		return sizeof(struct ktrail_gap_record);
 	case KTRAIL_KIND_OFF_CPU:
 		return sizeof(struct ktrail_off_cpu_record);
+	case KTRAIL_KIND_COPY:
+		return sizeof(struct ktrail_copy_record);
+	case KTRAIL_KIND_SAMPLE:
+		return sizeof(struct ktrail_sample_record) + sizeof(struct ktrail_key);
 	case KTRAIL_KIND_CPU:
 		return sizeof(struct ktrail_cpu_record);
 	default:
@@ -238,21 +312,14 @@ static enum step decode_other(struct ring *ring, const struct ktrail_record *rec
 	else if (kind == KTRAIL_KIND_EXIT && ring->task)
 		add_mark(ring, out, EVENT_EXIT, ring->task, 0);
 	ring->position += size;
-	return kind == KTRAIL_KIND_VALUES ? decode_with_values(ring, record, length - size, out) :
-					    STEP_ON;
+	return decode_content(ring, record, length - size, out);
 }
 
-static bool is_kind(const struct ktrail_record *record, enum ktrail_kind kind)
+/* Those that only set the scene can be read ahead of their turn. */
+static bool waits_its_turn(const struct ktrail_record *record)
 {
-	return KTRAIL_HEAD_TYPE(record->head) == KTRAIL_TYPE_OTHER &&
-	       KTRAIL_HEAD_KIND(record->head) == kind;
-}
-
-static bool makes_events(const struct ktrail_record *record)
-{
-	return KTRAIL_HEAD_TYPE(record->head) != KTRAIL_TYPE_OTHER ||
-	       is_kind(record, KTRAIL_KIND_GAP) || is_kind(record, KTRAIL_KIND_EXIT) ||
-	       is_kind(record, KTRAIL_KIND_VALUES) || is_kind(record, KTRAIL_KIND_OFF_CPU);
+	return !is_kind(record, KTRAIL_KIND_BLOCK) && !is_kind(record, KTRAIL_KIND_TIME) &&
+	       !is_kind(record, KTRAIL_KIND_TASK) && !is_kind(record, KTRAIL_KIND_CPU);
 }
 
 /* The slow path: one record, of which at most @length bytes may be read. */
@@ -269,7 +336,7 @@ static enum step decode_one(struct ring *ring, uint64_t length, uint64_t until, 
 	}
 	if (length < sizeof(*record))
 		return damaged(ring, "a record is cut short");
-	if (makes_events(record) && ring->time + record->delta >= until) {
+	if (waits_its_turn(record) && ring->time + record->delta >= until) {
 		ring->next = ring->time + record->delta;
 		return ring->next == RING_EMPTY ? damaged(ring, "a time is impossible") : STEP_WAIT;
 	}

@@ -22,6 +22,8 @@ struct ring {
 	const uint8_t *data; /* the mapping, or the copy if there is one */
 	uint64_t size;
 	struct names *names;
+	struct stack_copy user_copy;
+	uint64_t samples;
 	struct ktrail_ring_page *page;
 	const uint8_t *mapped;
 

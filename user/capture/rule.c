@@ -9,6 +9,7 @@
 #include "base/message.h"
 #include "base/units.h"
 #include "capture/lookup.h"
+#include "capture/user_target.h"
 
 struct hook_visit {
 	reply_handler *handler;
@@ -19,6 +20,13 @@ void rule_release(struct rule *rule)
 {
 	string_array_free(&rule->targets);
 	string_array_free(&rule->exclusions);
+	string_array_free(&rule->user_targets);
+	for (size_t i = 0; i < rule->probes.count; i++) {
+		free(rule->probes.items[i].path);
+		free(rule->probes.items[i].module);
+		free(rule->probes.items[i].name);
+	}
+	array_free(&rule->probes);
 	whom_release(&rule->whom);
 	recipe_release(&rule->recipe);
 	match_array_free(&rule->matches);
@@ -35,8 +43,10 @@ bool rule_is_detailed(const struct rule *rule)
 int rule_check_targets(struct control *control, struct rule *rule)
 {
 	match_array excluded = { 0 };
-	int status = lookup_targets(control, &rule->targets, LOOKUP_TO_HOOK, &rule->matches);
+	int status = user_targets_resolve(rule);
 
+	if (!status && rule->targets.count)
+		status = lookup_targets(control, &rule->targets, LOOKUP_TO_HOOK, &rule->matches);
 	if (!status && rule->exclusions.count)
 		status = lookup_targets(control, &rule->exclusions, LOOKUP_TO_HOOK, &excluded);
 	match_array_free(&excluded);
@@ -136,6 +146,20 @@ static void add_choice(struct nl_msg *request, const struct rule *rule)
 		request_add_u32(request, KTRAIL_A_TALLY, rule->by);
 }
 
+static void add_profile(struct nl_msg *request, const struct rule *rule)
+{
+	const uint32_t numbers[][2] = {
+		{ KTRAIL_A_USER_STACKS, rule->user_stacks }, { KTRAIL_A_USER_BYTES, rule->user_bytes },
+		{ KTRAIL_A_PROFILE, rule->profile }, { KTRAIL_A_STATES, rule->states },
+		{ KTRAIL_A_THREADS, rule->threads },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(numbers); i++)
+		if (numbers[i][1])
+			request_add_u32(request, numbers[i][0], numbers[i][1]);
+	add_flag(request, KTRAIL_A_FREES, rule->frees);
+}
+
 static int draft(struct control *control, const struct rule *rule, pid_t exec_pid, int cgroup)
 {
 	struct nl_msg *request = control_request(control, KTRAIL_CMD_PREPARE);
@@ -148,10 +172,11 @@ static int draft(struct control *control, const struct rule *rule, pid_t exec_pi
 				rule->no_stack ? KTRAIL_STACKS_NONE : KTRAIL_STACKS_ALL);
 	if (rule->count)
 		request_add_u64(request, KTRAIL_A_COUNT, rule->count);
-	/* A tally stops soon enough without a deadline, and costs less. */
-	if (rule->duration && !rule->tally)
+	/* Sums stop soon enough without a deadline, and cost less. */
+	if (rule->duration && !rule_sums(rule))
 		request_add_u64(request, KTRAIL_A_DURATION, rule->duration);
 	add_choice(request, rule);
+	add_profile(request, rule);
 	add_note(request, rule);
 	if (recipe_given(&rule->recipe) && recipe_add(request, &rule->recipe)) {
 		nlmsg_free(request);
@@ -185,7 +210,7 @@ int rule_prepare(struct control *control, struct rule *rule, pid_t exec_pid)
 	if (cgroup >= 0)
 		close(cgroup);
 	if (status || send_targets(control, &rule->targets, false) ||
-	    send_targets(control, &rule->exclusions, true))
+	    send_targets(control, &rule->exclusions, true) || user_probes_send(control, rule))
 		return -1;
 	if (!recipe_given(&rule->recipe))
 		return 0;

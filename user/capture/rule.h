@@ -41,6 +41,8 @@ struct rule {
 	enum ktrail_user_stacks user_stacks;
 	struct symbols_options symbols; /* how to name them */
 	uint32_t user_bytes;
+	string_array user_targets;
+	bool entry_only;
 	ARRAY(struct user_probe) probes;
 
 	/* A profile needs no targets or probes but those that its kind counts. */
@@ -55,6 +57,16 @@ struct rule {
 };
 
 void rule_release(struct rule *rule);
+
+static inline bool rule_has_targets(const struct rule *rule)
+{
+	return rule->targets.count || rule->user_targets.count || rule->profile;
+}
+
+static inline bool rule_sums(const struct rule *rule)
+{
+	return rule->tally || rule->profile;
+}
 
 /* Whether it says which calls to keep, or to record more of them than their times and stacks. */
 bool rule_is_detailed(const struct rule *rule);

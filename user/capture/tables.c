@@ -73,11 +73,15 @@ bool tables_next(struct tables *tables, struct gain *gain)
 	return false;
 }
 
-const struct ktrail_key_part *cell_next_part(const struct ktrail_cell *cell,
-					     const struct ktrail_key_part *part)
+const struct ktrail_key_part *key_next_part(const struct ktrail_key *key, size_t size,
+					    const struct ktrail_key_part *part)
 {
-	const char *next = part ? (const char *)part + KTRAIL_KEY_PART_SIZE(part->size) :
-				  (const char *)(cell + 1);
+	size_t at = sizeof(*key);
 
-	return next < (const char *)cell + cell->size ? (const void *)next : NULL;
+	if (part)
+		at = (const char *)part - (const char *)key + KTRAIL_KEY_PART_SIZE(part->size);
+	if (at + sizeof(*part) > size)
+		return NULL;
+	part = (const void *)((const char *)key + at);
+	return part->size <= size - at - sizeof(*part) ? part : NULL;
 }

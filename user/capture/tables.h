@@ -48,8 +48,13 @@ void tables_begin_round(struct tables *tables);
 /* The next cell that has grown; false once the round is over. */
 bool tables_next(struct tables *tables, struct gain *gain);
 
-/* Steps through the parts of a cell's key: start with NULL, and stop at NULL. */
-const struct ktrail_key_part *cell_next_part(const struct ktrail_cell *cell,
-					     const struct ktrail_key_part *part);
+static inline size_t cell_key_size(const struct ktrail_cell *cell)
+{
+	return cell->size - offsetof(struct ktrail_cell, key);
+}
+
+/* Steps through the parts of a key of @size bytes: start with NULL, and stop at NULL. */
+const struct ktrail_key_part *key_next_part(const struct ktrail_key *key, size_t size,
+					    const struct ktrail_key_part *part);
 
 #endif

@@ -27,7 +27,7 @@ int tally_event(struct names *names, const struct gain *gain, struct event *even
 	event->func = names_func(names, key->label);
 	if (!event->func || (key->stack && !(event->stack = names_stack(names, key->stack))))
 		return -1;
-	while ((part = cell_next_part(cell, part)))
+	while ((part = key_next_part(key, cell_key_size(cell), part)))
 		read_part(names, part, event->func, comm);
 	tally->values = *names_take_values(names);
 	event->task = catalog_add_task(

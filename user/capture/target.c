@@ -66,7 +66,7 @@ static const char *flaw(const char *text)
 	const char *pattern = target_pattern(text);
 
 	if (has_prefix(text, "u:"))
-		return "ktrail hooks kernel functions, not those of user programs";
+		return "only trace and record hook user functions, and only as targets";
 	if (has_prefix(text, "t:"))
 		return "ktrail hooks functions, not tracepoints";
 	if (!*pattern || *text == ':' || strchr(pattern, ':'))

@@ -8,7 +8,6 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "capture/overdue.h"
-#include "commands/list.h"
 #include "commands/rule_options.h"
 #include "recording/writer.h"
 
@@ -31,6 +30,18 @@ static int open_stream(const char *path)
 	return S_ISFIFO(file.st_mode) ? open(path, O_WRONLY | O_NONBLOCK | O_CLOEXEC) : -1;
 }
 
+static void report(const struct sink *sink, const char *path, uint64_t calls)
+{
+	uint64_t overwritten = MIN(calls, recording_sink_overwritten(sink));
+
+	calls -= overwritten;
+	msg_status("recorded %s call%s to %s (%s)", format_count(calls).text, plural(calls),
+		   strcmp(path, "-") ? path : "standard output",
+		   format_size(recording_sink_size(sink)).text);
+	if (overwritten)
+		msg_hint("they took the place of %s older ones", format_count(overwritten).text);
+}
+
 static int record(struct capture_plan *plan, const char *path, uint64_t keep_last)
 {
 	struct sink *sink = recording_sink_new(path, keep_last), *watch = NULL;
@@ -48,9 +59,7 @@ static int record(struct capture_plan *plan, const char *path, uint64_t keep_las
 	if (watch)
 		watch->destroy(watch);
 	if (result.complete)
-		msg_status("recorded %s call%s to %s (%s)", format_count(result.calls).text,
-			   plural(result.calls), strcmp(path, "-") ? path : "standard output",
-			   format_size(recording_sink_size(sink)).text);
+		report(sink, path, result.calls);
 	if (plan->output > STDERR_FILENO)
 		close(plan->output);
 	sink->destroy(sink);
@@ -66,7 +75,7 @@ static int run(int argc, char **argv)
 
 	rule_settings_finish(&record_command, settings, &arguments);
 	if (settings->dry_run)
-		status = list_functions(&settings->plan.rule.targets, LOOKUP_TO_HOOK, NULL);
+		status = rule_dry_run(&settings->plan.rule);
 	else
 		status = record(&settings->plan, settings->output, all.keep_last);
 	rule_release(&settings->plan.rule);
@@ -92,10 +101,11 @@ const struct command record_command = {
 	.description =
 		"Hooks kernel functions and saves their calls for tree, flame, info and export.\n"
 		"With CMD, it traces that command and its descendants, and exits with its status.\n"
-		"Without a TARGET, it saves what the standing hooks catch. Needs root.\n\n" TARGET_HELP,
-	.groups = (const struct option_group[]){ RULE_OPTION_GROUPS,
-						 { "Options", options, 0 },
-						 { 0 } },
+		"Without a TARGET, it saves what the standing hooks catch. Needs root.\n\n" TARGET_HELP
+			USER_TARGET_HELP "\n" EXPRESSION_HELP,
+	.groups =
+		(const struct option_group[]){
+			RULE_OPTION_GROUPS, USER_OPTION_GROUPS, { "Options", options, 0 }, { 0 } },
 	.examples =
 		(const struct example[]){
 			{ "sudo ktrail record show_cpus_attr -- cat /sys/devices/system/cpu/online",

@@ -2,9 +2,13 @@
 /* The options that trace, record and hook share. */
 #include "commands/rule_options.h"
 
+#include "base/alloc.h"
 #include "base/message.h"
 #include "base/units.h"
+#include "base/text.h"
+#include "capture/user_target.h"
 #include "commands/help.h"
+#include "commands/list.h"
 
 /* Rounds up to a power of two. */
 static int set_buffer_size(uint32_t *size, const char *option, const char *value, uint32_t least)
@@ -72,7 +76,7 @@ const struct option_spec whom_options[] = {
 	{ "pid", 'p', "PID,...", "these processes, with all their threads", whom_parse_ids,
 	  offsetof(struct rule, whom.pids) },
 	{ "tid", 0, "TID,...", "these threads", whom_parse_ids, offsetof(struct rule, whom.tids) },
-	{ "children", 0, NULL, "with --pid or --tid: also the processes they start", option_flag,
+	{ "children", 0, NULL, "with --pid or --tid: also their descendants", option_flag,
 	  offsetof(struct rule, whom.children) },
 	{ "comm", 0, "NAME,...", "tasks of these names", whom_parse_comms,
 	  offsetof(struct rule, whom.comms) },
@@ -106,12 +110,68 @@ const struct option_spec hook_options[] = {
 	{ 0 },
 };
 
-void parse_targets(char **operands, int count, string_array *targets)
+const struct option_spec user_options[] = {
+	{ "user-stack", 'u', NULL, "record the user stack wherever a kernel stack is", option_flag,
+	  offsetof(struct rule_settings, user_stack) },
+	{ "entry-only", 0, NULL, "no return probes on user functions, for programs that switch stacks",
+	  option_flag, offsetof(struct rule_settings, plan.rule.entry_only) },
+	{ 0 },
+};
+
+static void parse_operands(char **operands, int count, string_array *targets, string_array *user)
 {
 	for (int i = 0; i < count; i++)
-		if (target_parse(targets, operands[i]))
+		if (user && target_is_user(operands[i]) ? user_target_parse(user, operands[i]) :
+							  target_parse(targets, operands[i]))
 			exit(failure_status() == FAILURE_WITH_COMMAND ? FAILURE_WITH_COMMAND :
 									MISUSE_STATUS);
+}
+
+void parse_targets(char **operands, int count, string_array *targets)
+{
+	parse_operands(operands, count, targets, NULL);
+}
+
+int rule_dry_run(struct rule *rule)
+{
+	struct output output;
+
+	if (user_targets_resolve(rule) ||
+	    (rule->targets.count && list_functions(&rule->targets, LOOKUP_TO_HOOK, NULL)) ||
+	    output_open(&output, NULL))
+		return -1;
+	for (size_t i = 0; i < rule->probes.count; i++) {
+		const struct user_probe *probe = &rule->probes.items[i];
+		char *line = xasprintf(KTRAIL_USER_PREFIX "%s:%s", probe->path, probe->name);
+
+		if (probe->role != KTRAIL_ROLE_UNWIND) {
+			text_add_safe(&output.text, line);
+			buffer_putc(&output.text, '\n');
+		}
+		free(line);
+	}
+	return MIN(output_close(&output), 0);
+}
+
+static void finish_user_options(const struct command *command, struct rule_settings *settings)
+{
+	const struct stack_options *stack = &settings->stack;
+	struct rule *rule = &settings->plan.rule;
+
+	if (rule->entry_only && !rule->user_targets.count)
+		command_misuse(command, "--entry-only is for targets of the form u:BINARY:SYMBOL");
+	if (rule->user_targets.count && !rule->targets.count && (rule->graph || recipe_given(&rule->recipe)))
+		command_misuse(command, "graphs, values and conditions are of kernel functions; add one, such as 'sys:*'");
+	if (!settings->user_stack) {
+		if (stack->unwind || stack->size || stack->symbols.debug_dir)
+			command_misuse(command, "the options for user stacks need -u");
+		return;
+	}
+	if (rule->no_stack || !rule_has_targets(rule))
+		command_misuse(command, "-u needs a TARGET, and cannot go with --no-stack");
+	rule->user_stacks = stack->unwind == UNWIND_FP ? KTRAIL_USER_STACKS_FRAMES : KTRAIL_USER_STACKS_BYTES;
+	rule->user_bytes = stack->size ?: DEFAULT_STACK_SIZE;
+	rule->symbols = stack->symbols;
 }
 
 /* An option that only the hooks themselves can honour, or NULL. */
@@ -159,7 +219,9 @@ void rule_settings_finish(const struct command *command, struct rule_settings *s
 	rule->cmd = plan->cmd = arguments->cmd;
 	rule->recipe.graph = rule->graph;
 	plan->command_line = command_line();
-	parse_targets(arguments->operands, arguments->count, &rule->targets);
+	parse_operands(arguments->operands, arguments->count, &rule->targets,
+		       command == &trace_command || command == &record_command ? &rule->user_targets : NULL);
+	finish_user_options(command, settings);
 	if (rule->whom.all && whom_filters_tasks(&rule->whom))
 		command_misuse(command,
 			       "-a means everyone, so it cannot go with --pid, --tid, --comm or "
@@ -169,7 +231,7 @@ void rule_settings_finish(const struct command *command, struct rule_settings *s
 		command_misuse(command, "--children needs --pid or --tid");
 	if (rule->no_stack && rule->all_stacks)
 		command_misuse(command, "give --no-stack or --all-stacks, not both");
-	if (!rule->targets.count)
+	if (!rule_has_targets(rule))
 		check_standing(command, settings);
 	else if (plan->no_follow)
 		command_misuse(command,
