@@ -134,6 +134,6 @@ clean:
 		Module.symvers modules.order
 	@find module \( -name '*.o' -o -name '.*.cmd' -o -name '.*.d' \) -delete
 
--include tests/programs/programs.mk
+-include tests/programs/programs.mk tests/programs/probed.mk
 -include $(wildcard $(patsubst %.o,%.d,$(USER_OBJECTS) $(WORKLOAD_OBJECTS) $(UNIT_SHARED)) \
 	$(BUILD)/san/tests/unit/*.d)

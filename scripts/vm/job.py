@@ -34,7 +34,7 @@ class Job:
 def _script(job: Job) -> str:
     env = {"PATH": "/ktrail/bin:/usr/sbin:/usr/bin:/sbin:/bin", "HOME": "/ktrail",
            "LANG": "C.UTF-8", "TERM": os.environ.get("TERM", "dumb") if job.terminal else "dumb",
-           "KTRAIL_GUEST": "1", "KTRAIL_ROOT": str(ROOT)}
+           "KTRAIL_GUEST": "1", "KTRAIL_ROOT": str(ROOT), "BUILD": str(BUILD)}
     lines = [f"export {key}={shlex.quote(value)}" for key, value in env.items()]
     if job.terminal:
         size = shutil.get_terminal_size()

@@ -57,7 +57,7 @@ class Choosing(GuestTest):
         session = self.session("-t", "50ms", "shape_wait")
         sleeper = self.sleepers()
         self.assertTrue(select.select([session.process.stderr], [], [], TIMEOUT)[0])
-        self.assertIn(f"overdue: shape_wait in sleeper [{sleeper.pid}]",
+        self.assertIn(f"overdue: ktrail_test:shape_wait in sleeper [{sleeper.pid}]",
                       session.process.stderr.readline())
         call("release")
         sleeper.wait()
@@ -114,7 +114,7 @@ class Choosing(GuestTest):
         self.assertIn("--slower-than 250ms", ktrail("hook", "ls").stdout)
         recording = self.record("-a", command=workload("getppid"))
         self.assertEqual(outline(recording.calls()),
-                         [(0, "shape_leaf")] * 2 + [line for line in STALL if "sleep" not in line[1]])
+                         [(0, "shape_leaf")] * 2 + [line for line in STALL if line != STALL[2]])
 
     def test_keep_last_bounds_the_file(self):
         recording = self.record("--keep-last", "1M", "-b", "32M", "sys:getppid",

@@ -3,6 +3,7 @@
 #include <linux/completion.h>
 #include <linux/sched.h>
 #include <linux/slab.h>
+#include <linux/sched/signal.h>
 #include <linux/string.h>
 #include <linux/workqueue.h>
 
@@ -20,11 +21,20 @@ struct errand {
 	struct work_struct work;
 };
 
+/* Now and then in a very long job. */
+static bool is_killed(u64 turn)
+{
+	if (!turn || turn % (1 << 20) || !in_task())
+		return false;
+	cond_resched();
+	return fatal_signal_pending(current);
+}
+
 static opaque int path_direct(struct job *job)
 {
 	u64 i;
 
-	for (i = 0; i < job->count; i++)
+	for (i = 0; i < job->count && !is_killed(i); i++)
 		job->result += job->shape->call(job->arg);
 	return 0;
 }

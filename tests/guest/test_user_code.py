@@ -1,0 +1,125 @@
+# SPDX-License-Identifier: GPL-2.0
+"""User functions as targets, and user stacks beneath hooks."""
+
+from pathlib import Path
+
+from harness.guest import GuestTest, ktrail, outline, run
+from programs.stacks import PROGRAMS
+
+PROBED = PROGRAMS / "probed"
+STEPS = f"u:{PROBED}:step_*"
+CPUS = Path("/sys/devices/system/cpu/online").read_text()
+
+
+def outcomes(calls):
+    return [(c["depth"], c["func"], c["outcome"]) for c in calls]
+
+
+class UserFunctions(GuestTest):
+    def test_one_tree_from_main_down_into_the_kernel(self):
+        recording = self.record(f"u:{PROBED}:main", "u:libc:fopen", "u:libc:fgetc", "vfs_read",
+                                "show_cpus_attr", command=[PROBED])
+        self.assertEqual(recording.stdout, CPUS)
+        calls = recording.calls()
+        self.assertReturned(calls)
+        tree = outline(calls)
+        self.assertEqual(tree[tree.index((0, "main")):],
+                         [(0, "main"), (1, "fopen"), (1, "fgetc"), (2, "vfs_read"),
+                          (3, "show_cpus_attr")] + [(1, "fgetc")] * len(CPUS) + [(2, "vfs_read")])
+        self.assertEqual(recording.losses(), {})
+
+    def test_threads_and_children_beside_every_syscall(self):
+        recording = self.record(STEPS, "sys:*", command=[PROBED, "family"])
+        calls = [c for c in recording.calls() if c["func"].startswith("step_")]
+        self.assertReturned(calls)
+        self.assertEqual(sorted(outline(calls)),
+                         [(0, "step_family")] + [(0, "step_thread")] * 2 + [(1, "step_leaf")] * 40)
+        self.assertEqual((len({c["tid"] for c in calls}), recording.losses()), (3, {}))
+
+    def test_longjmp_and_exec_leave_calls_without_returns(self):
+        recording = self.record(STEPS, f"u:{PROBED}:main", command=[PROBED, "exec"])
+        self.assertEqual(recording.stdout, "3\n")
+        landing = ([(1, "step_land", "returned")] + [(n, "step_jump", "lost") for n in (2, 3, 4)]
+                   + [(2, "step_leaf", "returned")])
+        self.assertEqual(outcomes(recording.calls()),
+                         [(0, "main", "lost"), (0, "main", "returned")] + landing * 3)
+
+    def test_exceptions_pass_through_hooked_functions(self):
+        thrower = PROGRAMS / "thrower"
+        recording = self.record(*(f"u:{thrower}:play::{name}" for name in ("field", "pass", "pitch")),
+                                command=[thrower])
+        self.assertEqual(recording.stdout, "3 4\n")
+        calls = recording.calls()
+        self.assertEqual([c["depth"] for c in calls], [0, 1, 2] * 4)
+        self.assertEqual([c["outcome"] for c in calls], ["lost"] * 9 + ["returned"] * 3)
+
+    def test_go_and_entry_only_have_no_return_probes(self):
+        grower = PROGRAMS / "grower"
+        recording = self.record(f"u:{grower}:main.grow", command=[grower])
+        self.assertIn("only entries", recording.stderr)
+        self.assertIn("500\n", recording.stderr)
+        self.assertEqual({c["func"] for c in recording.calls()}, {"main.grow"})
+        recording = self.record(STEPS, "--entry-only", command=[PROBED, "recurse"])
+        self.assertEqual(outline(recording.calls()), [(0, "step_recurse")] * 100)
+
+    def test_recursion_past_the_kernels_return_probes_is_counted(self):
+        recording = self.record(STEPS, command=[PROBED, "recurse"])
+        calls = recording.calls()
+        self.assertReturned(calls)
+        self.assertEqual((recording.stdout, [c["depth"] for c in calls], recording.losses()),
+                         ("100\n", list(range(64)), {"depth": 36}))
+
+    def test_only_slow_calls_with_their_time_off_the_cpu(self):
+        (nap,) = self.record(STEPS, "-t", "300ms", command=[PROBED, "nap"]).calls()
+        self.assertEqual(nap["func"], "step_nap")
+        self.assertGreater(nap["offcpu_ns"], 390e6)
+
+    def test_a_running_process_alone_and_unharmed_by_kill_9(self):
+        traced, other = (self.spawn(PROBED, "wait") for _ in range(2))
+        self.assertEqual([p.stdout.readline() for p in (traced, other)], ["ready\n"] * 2)
+        doomed = self.session("-p", other.pid, "u:libc:getchar", STEPS)
+        session = self.session("-p", traced.pid, STEPS)
+        print("ab", end="", file=other.stdin, flush=True)
+        self.assertEqual(traced.communicate("abc")[0], "3\n")
+        self.assertEqual([c["tid"] for c in session.stop().calls()], [traced.pid] * 3)
+        self.kill(doomed.process)
+        self.unload()
+        self.assertEqual(other.communicate("cd")[0], "4\n")
+
+    def test_mistakes(self):
+        for target, cause in (("u:libc", "u:BINARY:SYMBOL"), ("u:/nowhere:main", "/nowhere"),
+                              (f"u:{PROBED}:step_laef", "step_leaf")):
+            done = ktrail("trace", target, "--", "true", status=125)
+            self.assertIn(cause, done.stderr)
+        self.assertEqual(ktrail("trace", "--dry-run", f"u:{PROBED}:step_le*").stdout,
+                         f"u:{PROBED}:step_leaf\n")
+
+
+class UserStacks(GuestTest):
+    def test_a_hook_has_the_whole_stack_through_libc_with_its_values(self):
+        (call,) = self.record("-u", "--no-inline", "show_cpus_attr", "-A", "attr->show",
+                              command=[PROBED]).calls()
+        self.assertRegex(" ".join(call["stack"]),
+                         r"^dev_attr_show .* entry_SYSCALL\S* \S*read .*underflow.* step_read main .*_start$")
+        self.assertEqual(call["values"], {"attr->show": "show_cpus_attr"})
+        self.assertNotIn("stack_cut", call)
+
+    def test_stacks_see_through_return_probes(self):
+        recording = self.record("-u", "--no-inline", "--all-stacks", STEPS, f"u:{PROBED}:main",
+                                command=[PROBED, "family"])
+        leaves = [c for c in recording.calls() if c["func"] == "step_leaf" and c["tid"] == c["pid"]]
+        self.assertEqual([c["stack"][:3] for c in leaves],
+                         [["step_thread", "step_family", "main"]] * 20)
+
+    def test_frame_pointers_and_a_ring_with_no_room_for_copies(self):
+        run("ktrail", "record", "-u", "--unwind", "fp", "--no-inline", "-n", 1, "sys:exit_group",
+            "--", PROBED)
+        self.assertRegex(ktrail("export", "--format", "folded", "--weight", "calls").stdout,
+                         r"(?i)_exit;entry_SYSCALL")
+        session = self.session("-u", "--no-inline", "-b", "16K", "--comm", "probed", "sys:openat")
+        with session.reader_stopped():
+            for _ in range(8):
+                run(PROBED)
+        recording = session.stop()
+        self.assertGreater(recording.losses()["user_stack"], 0)
+        self.assertGreaterEqual(len(recording.calls()), 8 * 3)
