@@ -48,6 +48,11 @@ class Folded(FormatTest):
             self.assertEqual(self.stacks("".join(f"{stack} 1\n" for stack in lines)),
                              collections.Counter(stacks))
 
+    def test_filters_and_jsonl_see_the_stacks_too(self):
+        text = "a;b;c 1\na;d 2\n"
+        self.assertEqual(self.stacks(text, "--exclude=b"), {"a;d": 2})
+        self.assertEqual([line["stack"] for line in self.jsonl(text)], [list("cba"), list("da")])
+
     def test_counts_add_up_exactly(self):
         text = f"a 0.1\na .2\na 1.5e+02\na 19.0\nb {2**53}\nb 1\n"
         self.assertEqual(self.export(text).stdout, f"a 169.3\nb {2**53 + 1}\n")

@@ -200,7 +200,10 @@ int viewing_replay(struct viewing *viewing, struct sink *sink)
 		close_latest(viewing);
 		status = open_next(viewing);
 	}
-	sink = input_watch(viewing, filter_sink_new(sink, &viewing->settings.filter));
+	sink = filter_sink_new(sink, &viewing->settings.filter);
+	if (import_is_folded(&viewing->import))
+		viewing->import.lending = profile_sink_borrow(sink, &viewing->import.loan);
+	sink = input_watch(viewing, sink);
 	status = status ?: replay(viewing, sink);
 	viewing->replayed++;
 	sink->destroy(sink);

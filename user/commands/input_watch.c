@@ -48,7 +48,7 @@ static int watch_events(struct sink *sink, const struct event *events, size_t co
 	struct watch *watch = watch_of(sink);
 	struct viewing *viewing = watch->viewing;
 
-	if (viewing->progress.done > LARGE_INPUT)
+	if (MAX(viewing->progress.done, viewing->progress.total) > LARGE_INPUT)
 		alloc_expect_plenty();
 	if (watch->on_screen && (viewing->output.started || viewing->output.text.length)) {
 		progress_clear();

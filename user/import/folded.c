@@ -218,7 +218,10 @@ static uint32_t read_stack(struct folded *folded, struct span stack)
 	array_reserve(&reading->frames, count);
 	for (size_t i = 0; i < count; i++)
 		reading->frames.items[count - 1 - i] = folded->steps.items[i].frame;
-	return reading_too_deep(reading, count) ? 0 : reading_stack(reading);
+	reading->import->loan = (struct stack){ reading->frames.items, count };
+	return reading_too_deep(reading, count) || reading->import->lending ?
+		       0 :
+		       reading_stack(reading);
 }
 
 static void push(struct reading *reading, uint32_t stack, struct count count, unsigned int form)
@@ -247,6 +250,8 @@ static bool read_line(struct folded *folded, struct span line)
 	if (folded->differential)
 		push(folded->reading, stack, before, SAMPLE_BASELINE);
 	push(folded->reading, stack, count, 0);
+	if (folded->reading->import->lending)
+		reading_flush(folded->reading);
 	return true;
 }
 

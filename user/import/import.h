@@ -23,6 +23,8 @@ struct importer;
 struct import {
 	const struct importer *importer;
 	struct import_options options;
+	struct stack loan; /* folded stacks: the latest line's */
+	bool lending; /* the sink reads `loan`, so stacks need no ids */
 	unsigned int
 		annotated; /* a bit for each enum space that folded stacks marked by a suffix */
 };

@@ -20,6 +20,7 @@ struct merger {
 	ARRAY(uint32_t) func_names;
 	ARRAY(uint32_t) task_nodes;
 	struct map stack_nodes;
+	const struct stack *borrowed;
 	ARRAY(struct step) steps; /* of the latest sample, by depth */
 };
 
@@ -226,7 +227,8 @@ static void merger_sample(struct pairing *pairing, const struct event *event)
 	struct merger *merger = merger_of(pairing);
 	struct profile *profile = merger->profile;
 	uint32_t base = base_node(merger, event->task, event->context);
-	uint32_t node = stack_node(merger, base, event->stack, FRAME_SAMPLED);
+	uint32_t node = merger->borrowed ? walk_stack(merger, base, merger->borrowed) :
+					   stack_node(merger, base, event->stack, FRAME_SAMPLED);
 
 	if (unlikely(!node))
 		node = named_node(merger, 0, "[unknown]", FRAME_MARK);
@@ -278,18 +280,29 @@ static void merger_destroy(struct pairing *pairing)
 	free(merger);
 }
 
+static const struct pairing_ops ops = {
+	.enter = merger_enter,
+	.leave = merger_leave,
+	.sample = merger_sample,
+	.status = merger_status,
+	.end = merger_end,
+	.destroy = merger_destroy,
+};
+
 struct sink *profile_sink_new(struct profile *profile)
 {
-	static const struct pairing_ops ops = {
-		.enter = merger_enter,
-		.leave = merger_leave,
-		.sample = merger_sample,
-		.status = merger_status,
-		.end = merger_end,
-		.destroy = merger_destroy,
-	};
 	struct merger *merger = xcalloc(1, sizeof(*merger));
 
 	merger->profile = profile;
 	return pairing_init(&merger->pairing, &ops);
+}
+
+bool profile_sink_borrow(struct sink *sink, const struct stack *stack)
+{
+	struct pairing *pairing = pairing_behind(sink);
+
+	if (!pairing || pairing->ops != &ops || merger_of(pairing)->profile->merging.in_order)
+		return false;
+	merger_of(pairing)->borrowed = stack;
+	return true;
 }

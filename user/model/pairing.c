@@ -334,3 +334,8 @@ struct sink *pairing_init(struct pairing *pairing, const struct pairing_ops *ops
 	};
 	return &pairing->sink;
 }
+
+struct pairing *pairing_behind(struct sink *sink)
+{
+	return sink->destroy == pairing_destroy ? pairing_of(sink) : NULL;
+}

@@ -44,6 +44,9 @@ struct pairing {
 
 struct sink *pairing_init(struct pairing *pairing, const struct pairing_ops *ops);
 
+/* NULL for a sink of another kind. */
+struct pairing *pairing_behind(struct sink *sink);
+
 /* Visits the lanes that have open calls, longest open first. */
 void pairing_visit(struct pairing *pairing, void (*visit)(struct pairing *, struct lane *));
 

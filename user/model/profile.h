@@ -109,6 +109,13 @@ void profile_free(struct profile *profile);
 /* A sink that adds one input's calls or samples. Use one after another for several inputs. */
 struct sink *profile_sink_new(struct profile *profile);
 
+/*
+ * A short cut for a source whose stacks seldom repeat, so that a catalog would only be a second copy
+ * of the tree. If this returns true, as it can only for such a sink, each sample's stack is what
+ * `stack` holds when the sample arrives.
+ */
+bool profile_sink_borrow(struct sink *sink, const struct stack *stack);
+
 /* Sums the totals and puts siblings in order of name. Call it once, when all is added. */
 void profile_finish(struct profile *profile);
 
