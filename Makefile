@@ -4,10 +4,12 @@
 #   V=1        show each command        WERROR=1   warnings are errors
 #   BUILD=DIR  where the CLI is built   KDIR=DIR   the kernel to build the module for
 #   ARGS=...   for test, bench, lint    KERNEL=VERSION   the demo's guest kernel
+#   BENCH=...  which of the programs in tests/bench to run
 
 BUILD ?= build
 KDIR ?= /lib/modules/$(shell uname -r)/build
 KERNEL ?= 6.12
+BENCH ?= run views page profiles
 PKG_CONFIG ?= pkg-config
 PROTOC_C ?= protoc-c
 PYTHON ?= /usr/bin/python3
@@ -117,7 +119,8 @@ test:
 
 bench:
 	@scripts/setup --bench
-	@BUILD=$(BUILD) $(PYTHON) tests/bench/run $(ARGS)
+	@status=0; for bench in $(BENCH); do \
+		BUILD=$(BUILD) $(PYTHON) tests/bench/$$bench $(ARGS) || status=1; done; exit $$status
 
 format:
 	@scripts/lint --fix

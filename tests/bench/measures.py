@@ -30,6 +30,9 @@ LOOP = [WORKLOAD, "--wait", "--time", f"--count={CALLS}", "getppid"]
 IDLE = [WORKLOAD, "--wait", "--count=0", "getppid"]
 READS = 2000
 READ_LOOP = [WORKLOAD, "--wait", "--time", f"--count={READS}", "cpu-list"]
+TURNS = 10000
+SWITCH_LOOP = [WORKLOAD, "--wait", "--time", f"--count={TURNS}", "ping-pong"]
+MALLOC_LOOP = [WORKLOAD, "--wait", "--time", f"--count={TURNS}", "malloc"]
 BPF_ENTRY = f"kfunc:{FUNCTION} {{ @start[tid] = nsecs; }}"
 
 
@@ -181,14 +184,19 @@ def latency_ktrail_stack():
     return latency("--by", "stack")
 
 
-def bpftrace(key):
-    program = (f"{BPF_ENTRY} kretfunc:{FUNCTION} /@start[tid]/ "
-               f"{{ @ns{key} = hist(nsecs - @start[tid]); delete(@start[tid]); }} "
-               'interval:ms:100 /!@told/ { @told = 1; printf("ready\\n"); }')
+def under_bpftrace(program, work):
+    """Returns what the work does, and what bpftrace prints at the end."""
+    program += ' interval:ms:100 /!@told/ { @told = 1; printf("ready\\n"); }'
     with start("bpftrace", "-q", "-B", "none", "-e", program) as process:
-        spent = loop_once()
+        spent = work()
         process.send_signal(signal.SIGINT)
-        histogram = process.communicate()[0]
+        return spent, process.communicate()[0]
+
+
+def bpftrace(key):
+    spent, histogram = under_bpftrace(
+        f"{BPF_ENTRY} kretfunc:{FUNCTION} /@start[tid]/ "
+        f"{{ @ns{key} = hist(nsecs - @start[tid]); delete(@start[tid]); }}", loop_once)
     counts = re.findall(r"^\[.*?[])] +(\d+) \|", histogram, re.MULTILINE)
     expect("bpftrace's count", min(CALLS, sum(map(int, counts))), CALLS)
     return spent
@@ -200,6 +208,54 @@ def latency_bpftrace():
 
 def latency_bpftrace_stack():
     return bpftrace("[kstack]")
+
+
+def run_loop(command, events):
+    with start(*command) as process:
+        return release(process, events)
+
+
+def profiled(kind, command, events):
+    spent = run_loop(["ktrail", "profile", kind, "--unwind", "fp", "--no-inline", "--", *command],
+                     events)
+    info = Recording("ktrail.data").info()
+    expect("ktrail's samples and losses", (min(info["samples"], 0.97 * events), info["lost"]),
+           (0.97 * events, 0))
+    return spent
+
+
+def switch_bare():
+    return run_loop(SWITCH_LOOP, 2 * TURNS)
+
+
+def switch_ktrail():
+    return profiled("offcpu", SWITCH_LOOP, 2 * TURNS)
+
+
+def switch_bpftrace():
+    """As bcc's offcputime does it, with kernel stacks alone."""
+    spent, sums = under_bpftrace(
+        "kprobe:finish_task_switch* { @left[((struct task_struct *)arg0)->pid] = nsecs; "
+        "$left = @left[tid]; if ($left) { @ns[kstack, comm] = sum(nsecs - $left); "
+        "delete(@left[tid]); } }", switch_bare)
+    expect("bpftrace saw the pipe", "pipe_read" in sums, True)
+    return spent
+
+
+def malloc_bare():
+    return run_loop(MALLOC_LOOP, TURNS)
+
+
+def malloc_ktrail():
+    return profiled("malloc", MALLOC_LOOP, TURNS)
+
+
+def malloc_bpftrace():
+    spent, sums = under_bpftrace(
+        'uprobe:libc:malloc /comm == "ktrail-workload"/ { @bytes[ustack, comm] = sum(arg0); }',
+        malloc_bare)
+    expect("bpftrace saw the bytes", f": {64 * TURNS}\n" in sums, True)
+    return spent
 
 
 def clock():

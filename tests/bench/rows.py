@@ -28,6 +28,9 @@ ROWS = [
         "function_graph", 0.25),
     Row("latency", "latency_ktrail", "latency_bpftrace", "bpftrace", 0.2),
     Row("latency --by stack", "latency_ktrail_stack", "latency_bpftrace_stack", "bpftrace", 0.1),
+    Row("offcpu, a context switch", "switch_ktrail", "switch_bpftrace", "bpftrace", 0.2,
+        bare="switch_bare"),
+    Row("malloc", "malloc_ktrail", "malloc_bpftrace", "bpftrace", 1, bare="malloc_bare"),
     Row("start to first event", "start_ktrail", "start_bpftrace", "bpftrace", 0.2, bare=None),
 ]
 

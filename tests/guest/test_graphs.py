@@ -45,10 +45,13 @@ def function_graph_outline(trace):
 
 class Graphs(GuestTest):
     def test_the_sequence_of_calls_equals_function_graphs(self):
-        """Both trace the same calls at once, so even a path that varies must agree."""
+        """Both trace the same calls at once, so even a path that varies must agree.
+
+        With stacks, function_graph would also show ktrail asking the kernel's unwinder.
+        """
         roots = ["shape_outer", "shape_tail", "shape_recurse", "__x64_sys_openat", "__x64_sys_read",
                  "__x64_sys_close", "__x64_sys_newuname"]
-        session = self.session("--graph", "--no-interrupts", "-p", os.getpid(), *roots)
+        session = self.session("--graph", "--no-interrupts", "--no-stack", "-p", os.getpid(), *roots)
         with (on_cpu(0), tracefs.setting("set_ftrace_pid", os.getpid()),
               tracefs.setting("set_graph_function", " ".join(roots)),
               tracefs.setting("tracing_on", 0, 1),
@@ -67,8 +70,9 @@ class Graphs(GuestTest):
             theirs = trees(function_graph_outline(tracefs_text))
         recording = session.stop()
         ours = trees(outline(recording.calls()))
-        self.assertIn(NEST, theirs, tracefs_text[:3000])
-        first = ours.index(NEST) - theirs.index(NEST)
+        self.assertIn(NEST, theirs, tracefs_text[:300])
+        theirs = theirs[theirs.index(NEST):]
+        first = ours.index(NEST)
         self.assertEqual(ours[first:first + len(theirs)], theirs)
         self.assertEqual({tree[0][1] for tree in theirs}, set(roots))
         self.assertIn("show_cpus_attr", [name for tree in theirs for _, name in tree])

@@ -43,7 +43,7 @@ class Latency(GuestTest):
                         workload("leaf", 0, 50, "right") + ["-Nbert"],
                         workload("leaf", 0, 7, "right") + ["-Nanna"])
         rows = latency("shape_leaf", "--by", "stack", command=command)["rows"]
-        self.assertEqual({row["stack"][0]: row["count"] for row in rows},
+        self.assertEqual({row["stack"][1]: row["count"] for row in rows},
                          {"path_left": 30, "path_right": 57})
         self.assertEqual(counts(latency("shape_leaf", "--by", "comm", command=command), "comm"),
                          {"anna": 37, "bert": 50})

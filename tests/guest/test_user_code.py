@@ -101,7 +101,7 @@ class UserStacks(GuestTest):
                               command=[PROBED]).calls()
         self.assertRegex(" ".join(call["stack"]),
                          r"^dev_attr_show .* entry_SYSCALL\S* \S*read .*underflow.* step_read main .*_start$")
-        self.assertEqual(call["values"], {"attr->show": "show_cpus_attr"})
+        self.assertEqual(call["values"], {"attr->show": "show_cpus_attr", "retval": len(CPUS)})
         self.assertNotIn("stack_cut", call)
 
     def test_stacks_see_through_return_probes(self):

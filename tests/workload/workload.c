@@ -20,7 +20,7 @@
 #define THREAD_STACK_SIZE 65536
 
 static const char usage[] =
-	"usage: ktrail-workload [OPTION...] getppid|yield|cpu-list|SHAPE [ARG]\n"
+	"usage: ktrail-workload [OPTION...] getppid|yield|cpu-list|malloc|ping-pong|SHAPE [ARG]\n"
 	"\n"
 	"Makes syscalls, or calls a shape of the ktrail_test module with ARG, and prints the sum of the\n"
 	"results (for syscalls, the count): one line per process.\n"
@@ -81,15 +81,42 @@ static void read_cpu_list(void)
 	close(fd);
 }
 
+static void call_malloc(void)
+{
+	void *volatile memory = malloc(64);
+
+	free(memory);
+}
+
+/* A byte to a child process and back: two context switches on one CPU. */
+static void play_ping_pong(void)
+{
+	static int there[2], back[2];
+	char ball = 0;
+
+	if (!there[1]) {
+		/* So that each switch is a wait, and none a preemption by the task just woken. */
+		if (sched_setscheduler(0, SCHED_BATCH, &(struct sched_param){ 0 }) || pipe(there) ||
+		    pipe(back))
+			err(1, "ping-pong");
+		if (!fork()) {
+			close(there[1]);
+			while (read(there[0], &ball, 1) == 1 && write(back[1], &ball, 1) == 1)
+				continue;
+			_exit(0);
+		}
+	}
+	if (write(there[1], &ball, 1) != 1 || read(back[0], &ball, 1) != 1)
+		err(1, "ping-pong");
+}
+
 /* The shapes that need no module. */
 static const struct own_shape {
 	const char *name;
 	void (*call)(void);
 } own_shapes[] = {
-	{ "getppid", call_getppid },
-	{ "yield", call_yield },
-	{ "cpu-list", read_cpu_list },
-	{},
+	{ "getppid", call_getppid }, { "yield", call_yield },	      { "cpu-list", read_cpu_list },
+	{ "malloc", call_malloc },   { "ping-pong", play_ping_pong }, {},
 };
 
 static unsigned long make_calls(const struct plan *plan)
@@ -162,7 +189,7 @@ static int run_family(const struct plan *plan)
 		}
 	}
 	run_process(plan);
-	while (wait(&status) > 0)
+	for (unsigned long i = 0; i < plan->children && wait(&status) > 0; i++)
 		failed |= status != 0;
 	return failed;
 }

@@ -9,22 +9,12 @@
 #include "base/suggest.h"
 #include "commands/help.h"
 
-static const struct command *commands[] = {
+static const struct command *const commands[] = {
 	&list_command, &trace_command,	 &record_command, &latency_command,
 	&hook_command, &profile_command, &tree_command,	  &report_command,
 	&info_command, &flame_command,	 &diff_command,	  &export_command,
 	NULL,
 };
-
-static void drop_unlinked(void)
-{
-	size_t kept = 0;
-
-	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
-		if (commands[i])
-			commands[kept++] = commands[i];
-	commands[kept] = NULL;
-}
 
 static struct buffer typed_line;
 
@@ -96,7 +86,6 @@ int command_main(int argc, char **argv)
 	bool help;
 	int status;
 
-	drop_unlinked();
 	if (argc < 2) {
 		help_overview(commands);
 		return MISUSE_STATUS;

@@ -89,8 +89,8 @@ extern const struct command info_command;
 extern const struct command flame_command;
 extern const struct command export_command;
 extern const struct command latency_command;
-extern const struct command profile_command __attribute__((weak));
-extern const struct command report_command __attribute__((weak));
-extern const struct command diff_command __attribute__((weak));
+extern const struct command profile_command;
+extern const struct command report_command;
+extern const struct command diff_command;
 
 #endif
