@@ -78,6 +78,30 @@ static int follow_mappings(struct capture *capture)
 	return capture->symbols ? 0 : -1;
 }
 
+static bool hooks_terminals(const struct rule *rule)
+{
+	for (size_t i = 0; i < rule->matches.count; i++) {
+		const char *name = rule->matches.items[i].name;
+
+		if (strstr(name, "tty") || strstr(name, "ldisc"))
+			return true;
+	}
+	return false;
+}
+
+/* A kworker hands what ktrail prints to the terminal's other side, and is no carrier by its id. */
+static void spare_terminal(struct capture *capture)
+{
+	struct capture_plan *plan = capture->plan;
+	struct rule *rule = &plan->rule;
+
+	if (plan->output < 0 || !isatty(plan->output) || traces_command(plan) ||
+	    whom_filters_tasks(&rule->whom) || rule_sums(rule) || !hooks_terminals(rule))
+		return;
+	array_push(&rule->exclusions, xstrdup("flush_to_ldisc"));
+	msg_status("leaving out flush_to_ldisc, which carries ktrail's output; -o FILE shows it");
+}
+
 static int hook(struct capture *capture)
 {
 	struct control *control = &capture->control;
@@ -87,9 +111,11 @@ static int hook(struct capture *capture)
 		add_word(&capture->targets, rule->targets.items[i]);
 	for (size_t i = 0; i < rule->user_targets.count; i++)
 		add_word(&capture->targets, rule->user_targets.items[i]);
-	if (control_connect(control, true) || whom_check(&rule->whom) ||
-	    control_open_device(control) || rule_check_targets(control, rule) ||
-	    clear_the_way(capture) || follow_mappings(capture) ||
+	if (control_connect(control, true) || whom_check(&rule->whom) || control_open_device(control) ||
+	    rule_check_targets(control, rule))
+		return -1;
+	spare_terminal(capture);
+	if (clear_the_way(capture) || follow_mappings(capture) ||
 	    rule_prepare(control, rule, traces_command(capture->plan) ? capture->child.pid : 0))
 		return -1;
 	return rule_start(control, rule, false, &capture->run.functions);

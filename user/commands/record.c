@@ -60,6 +60,8 @@ static int record(struct capture_plan *plan, const char *path, uint64_t keep_las
 		watch->destroy(watch);
 	if (result.complete)
 		report(sink, path, result.calls);
+	else if (result.began && status >= 0)
+		msg_warning("the recording is cut short: its reader has gone, or was too slow");
 	if (plan->output > STDERR_FILENO)
 		close(plan->output);
 	sink->destroy(sink);
