@@ -1,0 +1,187 @@
+# SPDX-License-Identifier: GPL-2.0
+"""The profiles that the module measures, against programs with known answers."""
+
+import json
+import re
+from pathlib import Path
+
+from harness.guest import GuestTest, ktrail, wait_until, workload
+from programs.stacks import BURN, PROGRAMS, Profile, ProfileAssertions
+
+MEMORY = PROGRAMS / "memory"
+TAKE = ["sh", "-c", "echo >/sys/module/ktrail_memory/parameters/take"]
+FAMILY = {"malloc": 101, "calloc": 200, "realloc": 30000, "first_realloc": 404,
+          "reallocarray": 50000, "memalign": 606, "aligned_alloc": 704, "posix_memalign": 808,
+          "valloc": 909, "strdup": 10}
+MS = 1_000_000
+
+
+class Kinds(GuestTest, ProfileAssertions):
+    def profile(self, kind, *args):
+        """Reading the C library's debug data would take seconds under emulation."""
+        self.done = ktrail("profile", kind, "--no-inline", *args)
+        return self.weighed()
+
+    def weighed(self, *args):
+        return Profile(ktrail("export", "--format", "folded", *args, "ktrail.data").stdout,
+                       self.done)
+
+    def facts(self):
+        return json.loads(ktrail("info", "--json", "ktrail.data").stdout)
+
+    def assertWeighs(self, profile, pattern, weight, tolerance=0):
+        self.assertAlmostEqual(profile.weight(pattern), weight, delta=tolerance * weight,
+                               msg=f"{pattern}{profile}")
+
+    def asleep(self, shapes, milliseconds=0):
+        process = self.spawn(BURN, shapes, milliseconds)
+        process.stdout.readline()
+        wait_until(lambda: ") S " in Path(f"/proc/{process.pid}/stat").read_text(), "it sleeps")
+        return process
+
+
+class Waits(Kinds):
+    """Programs time their own waits, which a busy host can stretch."""
+
+    def test_a_200_ms_sleep(self):
+        for program, unwind, stack in (
+                (BURN, "dwarf", "_start;.*;main;timed_nap;naps;usleep;.*"),
+                (PROGRAMS / "burn-fp", "fp", ".*nanosleep;")):
+            profile = self.profile("offcpu", "--unwind", unwind, "--",
+                                   program, "dozes,timed_nap", 200)
+            slept = int(profile.stdout) * 1000
+            self.assertGreaterEqual(slept, 200 * MS)
+            stack = f"^{program.name};{stack}entry_SYSCALL_64.*;do_nanosleep;.*schedule;$"
+            heaviest = max((weight for text, weight in profile.stacks
+                            if re.search(stack, f"{text};")), default=0)
+            if unwind == "dwarf":
+                self.assertAlmostEqual(heaviest, slept, delta=0.05 * slept, msg=profile)
+            else:  # libc hides the callers, so the dozes may share this stack
+                self.assertGreater(heaviest, 0.95 * slept, profile)
+            self.assertEqual((self.facts()["unit"], self.facts()["lost"]), ("ns", 0))
+
+    def test_states_and_a_minimum(self):
+        command = ["--", BURN, "dozes,naps,stuck", 200]
+        profile = self.profile("offcpu", "--state", 2, *command)
+        self.assertGreater(profile.weight(";stuck;vfork;"), 190 * MS, profile)
+        self.assertNever(profile, "do_nanosleep")
+        profile = self.profile("offcpu", "--state", "sleeping", "-t", "150ms", *command)
+        self.assertGreater(profile.weight(";naps;"), 190 * MS, profile)
+        self.assertNever(profile, ";vfork;")
+        self.assertEqual(self.weighed("--weight", "calls").weight(";naps;"), 1)
+        self.assertLess(self.weighed("--weight", "calls").weight(";dozes;"), 5)
+
+    def test_a_known_waker(self):
+        command = ["--", BURN, "woken", 300]
+        profile = self.profile("wakeup", *command)
+        self.assertWeighs(profile, "^waker;.*;wake_later;known_waker;write;.*;pipe_write;.*;burn;$",
+                          int(profile.stdout) * 1000, 0.05)
+        profile = self.profile("offwake", *command)
+        self.assertWeighs(profile, "^burn;_start;.*;woken;known_sleeper;read;.*;pipe_read;.*;--;"
+                          ".*;pipe_write;.*;write;known_waker;wake_later;.*;waker;$",
+                          int(profile.stdout) * 1000, 0.05)
+
+    def test_a_wait_that_is_open_at_the_end(self):
+        profile = self.profile("offcpu", "-d", 3, "--", BURN, "naps", 60000)
+        self.assertTrue(1500 * MS < profile.weight(";naps;usleep;") <= 3150 * MS, profile)
+
+    def test_a_task_that_is_asleep_throughout(self):
+        sleeper = self.asleep("waits")
+        for threads, own, kernels in ("user", 1, 0), ("kernel", 0, 1):
+            profile = self.profile("offcpu", "--threads", threads, "-d", 1)
+            length = self.facts()["duration_ns"]
+            self.assertAlmostEqual(length, 1000 * MS, delta=50 * MS)
+            self.assertWeighs(profile, "^burn;_start;.*;waits;await;read;.*;pipe_read;",
+                              own * length)
+            self.assertWeighs(profile, "^kthreadd;", kernels * length, 0.05)
+        self.assertEqual(self.profile("offcpu", "-p", sleeper.pid, "--state", "D", "-d", 0.1,
+                                      "-o", "other.data").stderr.count("recorded 0 samples"), 1)
+
+    def test_a_task_that_wakes_during_the_run(self):
+        sleeper = self.asleep("waits,naps", 60000)
+        profile = self.profile("offcpu", "-p", sleeper.pid, "--", "sh", "-c",
+                               f"sleep 1; echo >/proc/{sleeper.pid}/fd/0; sleep 1")
+        self.assertWeighs(profile, "^burn;", self.facts()["duration_ns"], 0.1)
+        for stack in ";await;", ";naps;":
+            self.assertMostly(profile, stack, share=0.3)
+
+    def test_wake_ups_under_load(self):
+        self.spawn(*workload("sleep", 1, count=10**6, threads=8))
+        self.spawn("sh", "-c", "yes | cat >/dev/null")
+        profile = self.profile("offwake", "--stacks", "kernel", "-d", 1)
+        self.assertGreater(profile.weight("shape_sleep;.*;--;"), 0, profile)
+        self.assertGreater(profile.weight("^(yes|cat);.*;--;.*;(yes|cat);$"), 0, profile)
+
+
+class UserMemory(Kinds):
+    def test_malloc_counts_each_call_once(self):
+        for program, unwind in ((MEMORY, "dwarf"), (MEMORY, "fp"),
+                                (PROGRAMS / "memory-static", "dwarf")):
+            with self.subTest(program=program.name, unwind=unwind):
+                profile = self.profile("malloc", "--unwind", unwind, "--", program, "leaky,family")
+                calls = self.weighed("--weight", "calls")
+                self.assertWeighs(profile, ";main;leaky;$", 1000 * 4096)
+                self.assertWeighs(calls, ";main;leaky;$", 1000)
+                self.assertWeighs(profile, ";family;", sum(FAMILY.values()))
+                self.assertWeighs(calls, ";family;", len(FAMILY))
+                for name, size in FAMILY.items() if unwind == "dwarf" else ():
+                    self.assertWeighs(profile, f";family;by_{name};", size)
+
+    def test_calls_as_the_weight(self):
+        profile = self.profile("malloc", "--weight", "calls", "-o", "x.svg", "--", MEMORY, "leaky")
+        self.assertWeighs(profile, ";leaky;", 1000)
+        self.assertIn("1,000 calls", Path("x.svg").read_text())
+
+    def test_leaks(self):
+        profile = self.profile("leaks", "--", MEMORY, "leaky,family,by_failing,handed_over")
+        self.assertWeighs(profile, ";main;leaky;$", 10 * 4096)
+        for name, size in (FAMILY | {"calloc": 0, "first_realloc": 0}).items():
+            self.assertWeighs(profile, f";family;by_{name};", size)
+        self.assertNever(profile, ";by_failing;|;handed_over;by_malloc;")
+        self.assertNotIn("unsure", profile.stderr)
+
+    def test_leaks_of_a_minimum_age(self):
+        profile = self.profile("leaks", "--older-than", "1900ms", "--", MEMORY, "ages")
+        self.assertWeighs(profile, ";ages;old;", 111)
+        self.assertNever(profile, ";young;")
+
+    def test_leaks_are_unsure_after_a_loss(self):
+        script = f"kill -STOP $PPID; {MEMORY} leaky,leaky,leaky; kill -CONT $PPID"
+        self.profile("leaks", "-b", "64K", "--unwind", "fp", "--", "sh", "-c", script)
+        self.assertGreater(self.facts()["lost"], 0)
+        self.assertIn("unsure", self.done.stderr)
+        self.assertIn("unsure", "".join(self.facts()["warnings"]))
+
+    def test_brk_mmap_and_faults(self):
+        for kind, stack, weight in (("brk", ";main;grows;sbrk;.*sys_brk;", 10 * 100000),
+                                    ("mmap", ";main;maps;mmap;.*sys_mmap;", 10 * 65536),
+                                    ("faults", ";main;touches;touch;.*;handle_mm_fault;", 100)):
+            self.assertWeighs(self.profile(kind, "--", MEMORY, "grows,maps,touches"), stack, weight)
+
+    def test_more_stacks_than_the_table_holds(self):
+        profile = self.profile("malloc", "--unwind", "fp", "--table-size", "256K", "--",
+                               MEMORY, "maze")
+        self.assertWeighs(profile, r";maze;|\[overflow\]", 16384 * 8)
+        self.assertMostly(profile, r"\[overflow\]")
+        self.assertEqual({weight for stack, weight in profile.stacks if ";maze;" in stack}, {8})
+        self.assertIn("raise --table-size", profile.stderr)
+
+
+class KernelMemory(Kinds):
+    def setUp(self):
+        super().setUp()
+        self.load("ktrail_memory")
+
+    def test_slabs_and_pages_count_once(self):
+        profile = self.profile("kmalloc", "--", *TAKE)
+        self.assertWeighs(profile, "^sh;.*;write;.*:memory_objects;", 1000 * 4096)
+        self.assertWeighs(profile, ":memory_pages;", 5 * 8192)
+        self.assertWeighs(profile, ":memory_large;", 65536)
+
+    def test_freed_in_a_softirq_under_load_is_no_leak(self):
+        self.spawn("sh", "-c", "while :; do : </proc/uptime; done")
+        profile = self.profile("leaks", "--kernel", "--stacks", "kernel", "-b", "32M", "--", *TAKE)
+        self.assertEqual(self.facts()["lost"], 0)
+        self.assertWeighs(profile, ":memory_objects;", 10 * 4096)
+        self.assertWeighs(profile, ":memory_pages;", 8192)
+        self.assertNever(profile, ":memory_large;")
