@@ -24,6 +24,13 @@ from vm.splat import SPLAT  # noqa: E402
 TIMEOUT = 120
 WORKLOAD = "ktrail-workload"
 
+X86 = os.uname().machine == "x86_64"
+SYSCALL_PREFIX = "__x64_sys_" if X86 else "__arm64_sys_"
+LINUX = tuple(map(int, re.match(r"(\d+)\.(\d+)", os.uname().release).groups()))
+CONFIG = Path(f"/boot/config-{os.uname().release}").read_text()
+
+slow = unittest.skipUnless(os.environ.get("KTRAIL_SLOW"), "slow; KTRAIL_SLOW=1 runs it")
+
 # The calls that the shape "nest" makes, as outline() gives them.
 NEST = [(0, "shape_outer"), (1, "shape_middle"), (2, "shape_leaf"), (1, "shape_middle"),
         (2, "shape_leaf"), (1, "shape_leaf")]
@@ -42,6 +49,16 @@ def run(*command, status=0, **options):
         raise AssertionError(f"{' '.join(done.args)[:300]}: exit status {done.returncode}, not "
                              f"{status}\n{done.stdout[-2000:]}{done.stderr[-2000:]}")
     return done
+
+
+def configured(option):
+    return f"\nCONFIG_{option}=y\n" in CONFIG or f"\nCONFIG_{option}=m\n" in CONFIG
+
+
+def needs(*options):
+    """Skips a test on a kernel that lacks one of these options."""
+    missing = [option for option in options if not configured(option)]
+    return unittest.skipIf(missing, f"the kernel has no {', '.join(missing)}")
 
 
 def ktrail(*args, **options):

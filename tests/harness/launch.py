@@ -47,7 +47,8 @@ def unit(tally, file, pattern):
 
 def _suite_command(selected):
     folder = next(iter(selected)).parent
-    return ["env", f"PYTHONPATH={TESTS}", "/usr/bin/python3", "-m", "harness.suite", str(folder),
+    return ["env", f"PYTHONPATH={TESTS}", f"KTRAIL_SLOW={os.environ.get('KTRAIL_SLOW', '')}",
+            "/usr/bin/python3", "-m", "harness.suite", str(folder),
             *(f"{file.stem}:{pattern}" for file, pattern in selected.items())]
 
 
