@@ -294,13 +294,14 @@ void kt_shadow_forget_session(unsigned int session)
 	}
 }
 
-/* Likewise for rules. */
+/* Likewise for rules. A shadow that went back to the pool since they stopped has their bits too. */
 void kt_shadow_forget_rules(u32 rules)
 {
-	unsigned int context, cursor = 0;
 	struct kt_shadow *shadow;
+	unsigned int context;
 
-	while ((shadow = kt_shadow_next(&cursor))) {
+	lockdep_assert_held(&kt_lock);
+	for (shadow = pool->shadows; shadow < pool->shadows + capacity; shadow++) {
 		atomic_andnot(rules, &shadow->inside);
 		atomic_andnot(rules, &shadow->rootless);
 		atomic_andnot(rules, &shadow->user_calls);
