@@ -5,11 +5,12 @@ import os
 import shutil
 from pathlib import Path
 
-from .host import BUILD, ROOT, digest, locked, note, run
+from . import sysroot
+from .arch import NATIVE, Arch
+from .host import BUILD, JOBS, ROOT, digest, locked, note, run
 from .kernel import Kernel
 
-JOBS = f"-j{len(os.sched_getaffinity(0))}"
-PROGRAMS = (BUILD / "ktrail", BUILD / "ktrail-workload")
+PROGRAMS = ("ktrail", "ktrail-workload")
 KBUILD_OUTPUT = (".o", ".ko", ".mod", ".mod.c", ".symvers", ".order")
 
 
@@ -61,18 +62,33 @@ def test_modules(kernel: Kernel) -> None:
         _kbuild(kernel, _sources(base), base, kernel_folder(kernel) / "test-modules")
 
 
-def programs(*targets: str) -> None:
-    folder = BUILD.relative_to(ROOT) if BUILD.is_relative_to(ROOT) else BUILD
-    with locked(BUILD / "programs"):
-        run("make", "-s", JOBS, f"BUILD={folder}", *targets, cwd=ROOT, warn=True)
+def programs_folder(arch: Arch) -> Path:
+    return BUILD / arch.name if arch.foreign else BUILD
+
+
+def _cross_variables(arch: Arch) -> list[str]:
+    root = sysroot.fetch(arch)
+    return [f"CC={arch.triplet}-gcc-12 --sysroot={root}",
+            f"CXX={arch.triplet}-g++-12 --sysroot={root}", f"GOARCH={arch.name}",
+            f"PKG_CONFIG=PKG_CONFIG_SYSROOT_DIR={root} "
+            f"PKG_CONFIG_LIBDIR={root}/usr/lib/{arch.triplet}/pkgconfig pkg-config"]
+
+
+def programs(*targets: str, arch: Arch = NATIVE) -> None:
+    folder = programs_folder(arch)
+    name = folder.relative_to(ROOT) if folder.is_relative_to(ROOT) else folder
+    variables = _cross_variables(arch) if arch.foreign else []
+    with locked(folder / "programs"):
+        run("make", "-s", JOBS, f"BUILD={name}", *variables, *targets, cwd=ROOT, warn=True)
 
 
 def collect(kernel: Kernel, folder: Path) -> list[Path]:
     """Copy what is built into `folder`, safe from later builds, and return the modules."""
     (folder / "bin").mkdir()
     (folder / "extra").mkdir()
-    with locked(BUILD / "programs"):
-        for program in filter(Path.exists, PROGRAMS):
+    source = programs_folder(kernel.arch)
+    with locked(source / "programs"):
+        for program in filter(Path.exists, (source / name for name in PROGRAMS)):
             shutil.copy(program, folder / "bin")
     with locked(kernel_folder(kernel)):
         for built in kernel_folder(kernel).glob("*/*.ko"):

@@ -1,60 +1,142 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Downloads Debian's kernel and header packages and unpacks them without installing."""
+"""Finds Debian's kernel and header packages by a short name, and unpacks them into the cache."""
 
 import re
+from dataclasses import dataclass
 from pathlib import Path
 
+from . import toolchain
+from .apt import Archive, host_suite
+from .arch import ARM64, NATIVE, Arch
 from .host import CACHE, Failure, locked, note, run, staged
 
 KERNELS = CACHE / "kernels"
+HEADERS = CACHE / "headers"
+
+NAME = re.compile(r"(?P<version>\d+(\.\d+)*(-\d+|\+\w+)?)(?P<flavour>-rt|-cloud)?"
+                  r"(-(?P<arch>amd64|arm64))?(@(?P<suite>[a-z-]+))?")
+
+# Where to look for a series that the host's lists lack.
+SUITES = {"5.10": "bullseye", "6.1": "bookworm", "6.12": "bookworm", "7": "trixie-backports"}
 
 
-def _newest_release(version: str) -> str:
-    """The newest release in apt's lists that has both an image and headers."""
-    wanted = re.compile(rf"{re.escape(version)}(\.\d+(-\d+|\+\w+)?-amd64)?")
+@dataclass(frozen=True)
+class Release:
+    name: str
+    archive: Archive
 
-    def releases(prefix: str) -> set[str]:
-        return {name.removeprefix(prefix) for name in run("apt-cache", "pkgnames", prefix).split()}
-
-    known = releases("linux-headers-") & releases("linux-image-")
-    found = [release for release in known if wanted.fullmatch(release)]
-    if not found:
-        series = sorted({match[0] for name in known if (match := re.match(r"\d+\.\d+", name))})
-        raise Failure(f"apt has no kernel '{version}'; it has: {', '.join(series) or 'none'}. "
-                      "Run apt-get update, or give a kernel build directory")
-    return max(found, key=lambda release: [int(n) for n in re.findall(r"\d+", release)])
+    @property
+    def headers(self) -> str:
+        return f"linux-headers-{self.name}"
 
 
-def _packages(release: str) -> list[str]:
-    headers = f"linux-headers-{release}"
-    parts = re.findall(r"Depends: (linux-(?:headers|kbuild)-\S+)",
-                       run("apt-cache", "depends", headers))
-    return [f"linux-image-{release}", headers, *parts]
+def arch_of(name: str) -> Arch:
+    return ARM64 if "-arm64" in name else NATIVE
 
 
-def _unpack(release: str, tree: Path) -> None:
-    note(f"fetching Linux {release} into {KERNELS}")
-    with staged(tree) as draft:
-        run("apt-get", "download", *_packages(release), cwd=draft.parent)
-        for package in draft.parent.glob("*.deb"):
-            run("dpkg-deb", "-x", package, draft)
-        # The headers include their common part by its installed path.
-        makefile = draft / f"usr/src/linux-headers-{release}/Makefile"
-        makefile.write_text(makefile.read_text().replace("/usr/src/", f"{tree}/usr/src/"))
+def _releases(archive: Archive) -> dict[str, list[str]]:
+    """The releases that have both an image and headers, each with the packages of its image."""
+    known = archive.names("linux-")
+    found = {}
+    for release in (name.removeprefix("linux-headers-") for name in known):
+        split = [f"linux-{part}-{release}" for part in ("binary-unsigned", "modules", "base")]
+        for image in split, [f"linux-image-{release}"], [f"linux-image-{release}-unsigned"]:
+            if known.issuperset(image) and re.match(r"\d+\.\d+\.\d+", release):
+                found[release] = image
+                break
+    return found
 
 
-def fetch(version: str, newest: bool = False) -> Path:
+def _newest(name: str) -> Release:
+    parts = NAME.fullmatch(name)
+    if not parts:
+        raise Failure(f"'{name}' is neither a kernel's name, such as 6.12, 6.12-rt, 6.1-arm64, "
+                      "debug or host, nor a directory")
+    if not host_suite():
+        raise Failure(f"fetching kernel '{name}' needs Debian and its apt. Here, give 'host' for "
+                      "an installed kernel, or a kernel build directory")
+    version, arch = parts["version"], arch_of(name)
+    wanted = re.compile(rf"{re.escape(version)}(\.\d+)*(-\d+|\+\w+)?{parts['flavour'] or ''}"
+                        f"-{arch.name}")
+    archives = [Archive(parts["suite"] or (host_suite() if arch.foreign else None), arch)]
+    if not parts["suite"]:
+        archives += [Archive(suite, arch) for series, suite in SUITES.items()
+                     if f"{version}.".startswith(f"{series}.")]
+    known: set[str] = set()
+    for archive in archives:
+        known.update(_releases(archive))
+        if found := [release for release in known if wanted.fullmatch(release)]:
+            return Release(max(found, key=lambda text: list(map(int, re.findall(r"\d+", text)))),
+                           archive)
+    series = sorted({".".join(release.split(".")[:2]) for release in known} | set(SUITES))
+    raise Failure(f"apt has no kernel '{name}'; there are: {', '.join(series)}. "
+                  "Run apt-get update, or give a kernel build directory")
+
+
+def _unpack_headers(release: Release, draft: Path, tree: Path) -> None:
+    """Leaves headers that build a module with a plain `make -C`, whatever compiler they need."""
+    archive = release.archive
+    native = Archive(archive.suite)
+    needs = archive.depends(release.headers)
+    kbuild = next(name for name in needs if name.startswith("linux-kbuild-"))
+    archive.unpack([release.headers, *(name for name in needs if release.name in name
+                                       and name.startswith("linux-base-")),
+                    *(name for name in needs if name.startswith("linux-headers-"))], draft)
+    native.unpack([kbuild], draft)
+
+    # The headers include their common part by its installed path.
+    headers = draft / "usr/src" / release.headers
+    makefile = headers / "Makefile"
+    makefile.write_text(makefile.read_text().replace("/usr/src/", f"{tree}/usr/src/"))
+
+    settings = {"CROSS_COMPILE": f"{archive.arch.triplet}-"}
+    if archive.suite and archive.suite.removesuffix("-backports") != host_suite():
+        variables = (headers / ".kernelvariables").read_text()
+        compiler = re.findall(r"gcc-\d+", variables)[0]
+        if archive.arch.foreign:
+            compiler += f"-{archive.arch.triplet}"
+        tools = toolchain.fetch(native, [compiler, "dwarves", *native.depends(kbuild)])
+        toolchain.adopt(draft / "usr/lib" / kbuild, tools, native)
+        settings = {"CROSS_COMPILE": f"{tools}/usr/bin/{archive.arch.triplet}-",
+                    "PAHOLE": f"{tools}/usr/bin/pahole"}
+    with open(headers / ".kernelvariables", "a") as file:
+        file.writelines(f"override {name} = {value}\n" for name, value in settings.items())
+
+
+def fetch(name: str, newest: bool = False, image: bool = True) -> Path:
     """The unpacked packages of a series or release, in a folder named after the release."""
-    if not re.fullmatch(r"\d+\.\d+[\w.+-]*", version):
-        raise Failure(f"'{version}' is neither a kernel version such as 6.12 nor a directory")
-    alias = KERNELS / version
-    if alias.exists() and not newest:
+    store = KERNELS if image else HEADERS
+    alias = store / name
+    if NAME.fullmatch(name) and alias.exists() and not newest:
         return alias.resolve()
-    tree = KERNELS / _newest_release(version)
+    release = _newest(name)
+    if (KERNELS / release.name).exists() and not image:
+        return KERNELS / release.name
+    tree = store / release.name
     with locked(tree):
         if not tree.exists():
-            _unpack(tree.name, tree)
+            note(f"fetching Linux {release.name} into {store}")
+            with staged(tree) as draft:
+                _unpack_headers(release, draft, tree)
+                if image:
+                    release.archive.unpack(_releases(release.archive)[release.name], draft)
     if alias != tree:
         with staged(alias) as draft:
             draft.symlink_to(tree.name)
+    return tree
+
+
+def source(series: str) -> Path:
+    """Debian's source of a series, as it was when first asked for."""
+    tree = CACHE / "sources" / series
+    with locked(tree):
+        if not tree.exists():
+            archive = _newest(series).archive
+            note(f"fetching the source of Linux {series} into {tree}")
+            with staged(tree) as draft:
+                package = draft.with_name("package")
+                archive.unpack([f"linux-source-{series}"], package)
+                draft.mkdir()
+                run("tar", "-xf", package / f"usr/src/linux-source-{series}.tar.xz", "-C", draft,
+                    "--strip-components=1", "--no-same-owner")
     return tree

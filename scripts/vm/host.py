@@ -16,6 +16,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = ROOT / (os.environ.get("BUILD") or "build")
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache").resolve() / "ktrail"
+JOBS = f"-j{len(os.sched_getaffinity(0))}"
 
 # kbuild says this of every module where the headers come without a vmlinux.
 NOISE = re.compile(r"^Skipping BTF generation .*\n", re.MULTILINE)

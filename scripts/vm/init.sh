@@ -28,6 +28,10 @@ mount_root() {
 	mount -t tmpfs -o size=75% ram /ram
 	mkdir /ram/upper /ram/work
 	mount -t overlay -o lowerdir=/lower,upperdir=/ram/upper,workdir=/ram/work root /new
+	if [ -L /job/system ]; then
+		mount --bind "/new$(readlink /job/system)/usr" /new/usr
+		mount --bind "/new$(readlink /job/system)/etc" /new/etc
+	fi
 	share out /new/out cache=mmap
 	mkdir -p /new/ktrail /shm /dev/pts /dev/shm
 	mount -t tmpfs ktrail /new/ktrail

@@ -15,7 +15,7 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
-from . import build, qemu, verdict
+from . import build, qemu, sysroot, verdict
 from .host import BUILD, ROOT
 from .kernel import Kernel, initramfs, module_index, quick_image
 
@@ -31,10 +31,10 @@ class Job:
     console: Path | None = None
 
 
-def _script(job: Job) -> str:
+def _script(job: Job, programs: Path) -> str:
     env = {"PATH": "/ktrail/bin:/usr/sbin:/usr/bin:/sbin:/bin", "HOME": "/ktrail",
            "LANG": "C.UTF-8", "TERM": os.environ.get("TERM", "dumb") if job.terminal else "dumb",
-           "KTRAIL_GUEST": "1", "KTRAIL_ROOT": str(ROOT), "BUILD": str(BUILD)}
+           "KTRAIL_GUEST": "1", "KTRAIL_ROOT": str(ROOT), "BUILD": str(programs)}
     lines = [f"export {key}={shlex.quote(value)}" for key, value in env.items()]
     if job.terminal:
         size = shutil.get_terminal_size()
@@ -103,11 +103,15 @@ def run(kernel: Kernel, machine: qemu.Machine, job: Job) -> int:
         console = job.console or Path(scratch) / "console"
         index = module_index(kernel, build.collect(kernel, folder))
         (folder / "index").symlink_to(index)
-        (folder / "command").write_text(_script(job), errors="surrogateescape")
+        (folder / "command").write_text(_script(job, build.programs_folder(kernel.arch)),
+                                        errors="surrogateescape")
+        if kernel.arch.foreign:
+            (folder / "system").symlink_to(sysroot.fetch(kernel.arch))
         if job.terminal:
             (folder / "terminal").touch()
         image = kernel.image if machine.kaslr else quick_image(kernel)
-        finished = _emulate(qemu.command(machine, image, initramfs(kernel, index), console)
+        archive = initramfs(kernel, index)
+        finished = _emulate(qemu.command(kernel.arch, machine, image, archive, console)
                             + qemu.share("root", Path("/"), writable=False)
                             + qemu.share("job", folder, writable=True)
                             + qemu.share("out", job.out, writable=True), job)

@@ -1,17 +1,23 @@
 # SPDX-License-Identifier: GPL-2.0
 """A kernel to boot, from Debian or a build directory, and the files derived from it."""
 
+import gzip
 import lzma
+import os
+import re
 import shutil
 import struct
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
-from . import debian
+from . import debian, small, sysroot
+from .apt import host_suite
+from .arch import AMD64, ARM64, Arch
 from .host import CACHE, Failure, digest, locked, run, staged, tool
 
 BOOT_MODULES = ("virtio_pci", "virtio_console", "9pnet_virtio", "9p", "overlay")
+INSTALLED = Path("/lib/modules")
 
 
 @dataclass(frozen=True)
@@ -33,23 +39,69 @@ class Kernel:
     def has(self, option: str) -> bool:
         return f"\nCONFIG_{option}=y\n" in (self.headers / ".config").read_text()
 
+    @property
+    def arch(self) -> Arch:
+        return ARM64 if self.has("ARM64") else AMD64
+
 
 def _from_build(folder: Path) -> Kernel:
     release = folder / "include/config/kernel.release"
-    image = folder / "arch/x86/boot/bzImage"
+    image = folder / ("arch/arm64/boot/Image" if (folder / "arch/arm64/include/generated").exists()
+                      else "arch/x86/boot/bzImage")
     for needed in (release, image, folder / "Module.symvers", folder / "modules.order"):
         if not needed.exists():
-            raise Failure(f"{needed} is missing; run 'make bzImage modules' in {folder}")
+            raise Failure(f"{needed} is missing; run 'make {image.name} modules' in {folder}")
     return Kernel(release.read_text().strip(), image, folder, folder)
 
 
-def find(version_or_folder: str) -> Kernel:
-    if Path(version_or_folder).is_dir():
-        return _from_build(Path(version_or_folder).resolve())
-    tree = debian.fetch(version_or_folder)
+def _image(root: Path, release: str) -> Path:
+    places = (root / f"lib/modules/{release}/vmlinuz", root / f"lib/modules/{release}/vmlinuz.unsigned",
+              root / f"boot/vmlinuz-{release}")
+    return next(filter(Path.exists, places), places[-1])
+
+
+def _installed() -> Kernel:
+    """The running kernel, or else the newest that is installed with its headers."""
+    releases = [config.parents[1].name for config in INSTALLED.glob("*/build/.config")
+                if _image(Path("/"), config.parents[1].name).exists()]
+    if not releases:
+        raise Failure(f"no kernel is installed with both its image and its headers, in /boot and "
+                      f"{INSTALLED}/RELEASE/build. Install them (scripts/setup lists the "
+                      "packages), or give a kernel build directory")
+    release = max(releases, key=lambda name: (name == os.uname().release,
+                                              list(map(int, re.findall(r"\d+", name)))))
+    image = _image(Path("/"), release)
+    if not os.access(image, os.R_OK):
+        raise Failure(f"only root can read {image}; run: sudo chmod a+r {image}")
+    return Kernel(release, image, (INSTALLED / release / "build").resolve(), INSTALLED / release)
+
+
+def defaults() -> list[str]:
+    """The kernels of `make test`. The last is the one called "default"."""
+    return ["6.1", "6.12"] if host_suite() else ["host"]
+
+
+def find(name: str, newest: bool = False, image: bool = True) -> Kernel:
+    """Fetches or builds the kernel if need be. Without `image` it may be fit only for builds."""
+    name = defaults()[-1] if name == "default" else name
+    if name == "host":
+        return _installed()
+    if name in small.NAMES:
+        return _from_build(small.build(name))
+    if Path(name).is_dir():
+        return _from_build(Path(name).resolve())
+    tree = debian.fetch(name, newest, image)
     release = tree.name
-    return Kernel(release, tree / f"boot/vmlinuz-{release}",
-                  tree / f"usr/src/linux-headers-{release}", tree / f"lib/modules/{release}")
+    return Kernel(release, _image(tree, release), tree / f"usr/src/linux-headers-{release}",
+                  tree / f"lib/modules/{release}")
+
+
+def _decompress(data: bytes, suffix: str) -> bytes:
+    if suffix == ".zst":
+        return subprocess.check_output([tool("zstd"), "-dc"], input=data)
+    if suffix == ".xz":
+        return lzma.decompress(data)
+    return gzip.decompress(data) if suffix == ".gz" else data
 
 
 def quick_image(kernel: Kernel) -> Path:
@@ -65,8 +117,7 @@ def quick_image(kernel: Kernel) -> Path:
     start = (image[0x1f1] + 1) * 512 + offset
     payload = image[start:start + length - 4]
     with staged(elf) as draft:
-        draft.write_bytes(lzma.decompress(payload) if kernel.has("KERNEL_XZ") else
-                          subprocess.check_output([tool("zstd"), "-dc"], input=payload))
+        draft.write_bytes(_decompress(payload, ".xz" if kernel.has("KERNEL_XZ") else ".zst"))
     return elf
 
 
@@ -125,12 +176,12 @@ def initramfs(kernel: Kernel, index: Path) -> Path:
         tree = draft.with_name("tree")
         (tree / "bin").mkdir(parents=True)
         (tree / "modules").mkdir()
-        shutil.copy(tool("busybox"), tree / "bin")
+        shutil.copy(sysroot.fetch(kernel.arch) / "bin/busybox" if kernel.arch.foreign
+                    else tool("busybox"), tree / "bin")
         shutil.copy(init, tree / "init")
         (tree / "init").chmod(0o755)
         for number, module in enumerate(_boot_modules(kernel, index)):
-            code = module.read_bytes()
             (tree / f"modules/{number:02}.ko").write_bytes(
-                lzma.decompress(code) if module.suffix == ".xz" else code)
+                _decompress(module.read_bytes(), module.suffix))
         run("sh", "-c", 'find . | busybox cpio -o -H newc -R 0:0 >"$0"', draft, cwd=tree)
     return archive
