@@ -13,6 +13,7 @@
 #include "cpu.h"
 #include "detail.h"
 #include "direct.h"
+#include "handler.h"
 #include "hooks.h"
 #include "ring.h"
 #include "rule.h"
@@ -28,9 +29,11 @@ static noinline void miss(struct kt_cpu *cpu, struct kt_shadow *shadow, u32 rule
 	u32 left, seen = 0;
 
 	kt_for_each_rule(rule, rules, left) {
-		if (seen & BIT(rule->session) || kt_rule_spent(rule))
+		if (rule->handlers)
+			kt_handler_miss(rule);
+		if (!(rule->session_bit & ~seen) || kt_rule_spent(rule))
 			continue;
-		seen |= BIT(rule->session);
+		seen |= rule->session_bit;
 		kt_ring_drop(cpu->rings[rule->session], shadow, cause);
 	}
 }

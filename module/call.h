@@ -3,8 +3,7 @@
 #ifndef KT_CALL_H
 #define KT_CALL_H
 
-#include <linux/ftrace.h>
-
+#include "compat/compat.h"
 #include "cpu.h"
 
 void kt_call_enter(unsigned long ip, unsigned long parent_ip, struct ftrace_ops *ops,

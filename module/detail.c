@@ -2,6 +2,7 @@
 /* Calls that need more than two plain records: values, conditions, and the edges of graphs. */
 #include "detail.h"
 #include "fetch.h"
+#include "handler.h"
 #include "note.h"
 #include "profile/profile.h"
 #include "ring.h"
@@ -158,6 +159,10 @@ bool kt_detail_enter(struct kt_entry *entry, struct kt_rule *rule)
 	};
 	bool counts, recorded;
 
+	if (rule->handlers) {
+		kt_handler_enter(entry, rule);
+		return false;
+	}
 	if (entry->hook->excluded & rule->bit) {
 		mute(entry, rule);
 		return false;
@@ -262,6 +267,8 @@ u32 kt_detail_leave(struct kt_cpu *cpu, const struct kt_frame *frame, const unsi
 			end_scope(cpu, rule, note, frame->context);
 		else if (rule && rule->tally)
 			kt_tally_leave(cpu, rule, note, frame->context, slot);
+		else if (rule && rule->handlers)
+			kt_handler_leave(cpu, rule, note, frame->context, slot);
 	}
 	return sessions;
 }

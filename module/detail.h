@@ -3,6 +3,7 @@
 #ifndef KT_DETAIL_H
 #define KT_DETAIL_H
 
+#include "compat/compat.h"
 #include "cpu.h"
 #include "hooks.h"
 #include "rule.h"

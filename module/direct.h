@@ -13,12 +13,12 @@ static __always_inline void kt_direct_push(struct kt_shadow *shadow, struct ftra
 					   u64 purpose)
 {
 	struct kt_frame *frame = &shadow->frames[shadow->depth++];
-	unsigned long *slot = kt_arch_return_slot(fregs);
+	unsigned long *address = kt_arch_return_address(fregs);
 
-	frame->slot = slot;
-	frame->ret = *slot;
+	frame->slot = kt_arch_return_slot(fregs);
+	frame->ret = *address;
 	frame->purpose = purpose;
-	*slot = KT_TRAMPOLINE;
+	*address = KT_TRAMPOLINE;
 }
 
 static __always_inline bool kt_direct_record(struct kt_cpu *cpu, u32 label,

@@ -91,6 +91,14 @@ struct kt_rule *kt_rule_new(struct nlattr **attrs, struct netlink_ext_ack *ack)
 	return rule;
 }
 
+struct kt_rule *kt_rule_new_plain(void)
+{
+	static struct nlattr *none[KTRAIL_A_MAX + 1];
+	struct kt_rule *rule = kt_rule_new(none, NULL);
+
+	return IS_ERR(rule) ? NULL : rule;
+}
+
 /* Takes all of @targets, or none. */
 int kt_rule_add_targets(struct kt_rule *rule, struct list_head *targets, bool excluded,
 			struct netlink_ext_ack *ack)

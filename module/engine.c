@@ -78,8 +78,7 @@ void kt_engine_exit(void)
 	mutex_lock(&kt_lock);
 	while (!try_to_retire_shadows()) {
 		if (++tries == 20)
-			pr_notice(
-				"waiting for a call that another tracer has also hooked to return\n");
+			pr_notice("waiting for a hooked call to return\n");
 		msleep(tries < 20 ? 10 : 1000);
 	}
 	mutex_unlock(&kt_lock);

@@ -5,6 +5,7 @@
 
 #include <linux/smp.h>
 
+#include "compat/compat.h"
 #include "user/stack.h"
 
 #define KT_EVENT_VOID BIT(0) /* the call is not wanted, though some that it made are */

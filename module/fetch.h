@@ -3,8 +3,7 @@
 #ifndef KT_FETCH_H
 #define KT_FETCH_H
 
-#include <linux/ftrace.h>
-
+#include "compat/compat.h"
 #include "program.h"
 
 /* What a program keeps from the entry to the return, in a note. */

@@ -1,16 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Makes ftrace and the hook table agree with the symbols that rules have marked. */
-#include <linux/ftrace.h>
 #include <linux/slab.h>
 
-#include "call.h"
+#include "arch.h"
 #include "cpu.h"
 #include "engine.h"
+#include "filter.h"
 #include "hooks.h"
 #include "object.h"
-
-static struct ftrace_ops ops;
-static bool registered;
 
 static struct kt_hook_table empty = { .hooks = { {} } };
 struct kt_hook_table *kt_hook_table = &empty;
@@ -18,14 +15,18 @@ u8 kt_hook_sieve[KT_HOOK_SIEVE_SIZE];
 
 static enum kt_role role_of(const char *name)
 {
-	if (!strcmp(name, "irq_enter_rcu") || !strcmp(name, "irq_exit_rcu") ||
-	    !strcmp(name, "raw_irqentry_exit_cond_resched"))
+	static const char *const interrupts[] = { "irq_enter_rcu", "irq_exit_rcu",
+						  "*irqentry_exit_cond_resched",
+						  "arm64_preempt_schedule_irq", NULL };
+	static const char *const softirqs[] = { "handle_softirqs", "__do_softirq", NULL };
+	static const char *const unloaders[] = { "*sys_delete_module*", KT_ARCH_SYSCALL_CALLERS,
+						 NULL };
+
+	if (kt_name_is_among(name, interrupts))
 		return KT_ROLE_INTERRUPT;
-	if (!strcmp(name, "handle_softirqs") || !strcmp(name, "__do_softirq"))
+	if (kt_name_is_among(name, softirqs))
 		return KT_ROLE_SOFTIRQ;
-	if (strstr(name, "sys_delete_module") || strstr(name, "_sys_call"))
-		return KT_ROLE_UNLOAD;
-	return KT_ROLE_NONE;
+	return kt_name_is_among(name, unloaders) ? KT_ROLE_UNLOAD : KT_ROLE_NONE;
 }
 
 bool kt_hooks_want(const struct kt_symbol *symbol)
@@ -71,17 +72,10 @@ static unsigned int fill(struct kt_hook_table *table, unsigned long *sites)
 	return count;
 }
 
-/* ftrace leaves the freed filter in the ops, and would free it again. */
-static void reset_ops(void)
-{
-	ftrace_free_filter(&ops);
-	memset(&ops, 0, sizeof(ops));
-}
-
 /* Setting a filter of every function takes ftrace a good while, even if nothing changes. */
 static bool is_armed(const unsigned long *sites, unsigned int count)
 {
-	if (!registered || count != kt_hook_table->count)
+	if (count != kt_hook_table->count)
 		return false;
 	while (count && kt_hooks_probe(kt_hook_table, sites[count - 1])->site)
 		count--;
@@ -90,33 +84,11 @@ static bool is_armed(const unsigned long *sites, unsigned int count)
 
 static int arm(unsigned long *sites, unsigned int count, struct netlink_ext_ack *ack)
 {
-	int err = ftrace_set_filter_ips(&ops, sites, count, 0, 1);
+	int err = kt_filter_set(sites, count);
 
-	if (err)
-		return kt_fail(ack, err, "ftrace refused the functions; see dmesg");
-	if (registered)
-		return 0;
-	ops.func = kt_call_enter;
-	/* This makes kernel.ftrace_enabled=0 an error, where it would otherwise be silence. */
-	ops.flags |= FTRACE_OPS_FL_PERMANENT;
-	err = register_ftrace_function(&ops);
-	registered = !err;
-	if (!err)
-		return 0;
-	reset_ops();
 	if (err == -EBUSY)
 		return kt_fail(ack, err, "ftrace is off; run sysctl kernel.ftrace_enabled=1");
-	return kt_fail(ack, err, "ftrace refused the hook; see dmesg");
-}
-
-/* An empty filter would hook everything, so the ops goes before its last address does. */
-static void disarm(void)
-{
-	if (!registered)
-		return;
-	WARN_ON_ONCE(unregister_ftrace_function(&ops));
-	reset_ops();
-	registered = false;
+	return err ? kt_fail(ack, err, "ftrace refused the functions; see dmesg") : 0;
 }
 
 /* A place that matters before and after is never seen clear: bit 1 is the new, bit 0 the old. */
@@ -157,7 +129,7 @@ int kt_hooks_update(struct netlink_ext_ack *ack)
 
 	lockdep_assert_held(&kt_lock);
 	if (!marked) {
-		disarm();
+		kt_filter_clear();
 		publish(&empty);
 		return 0;
 	}

@@ -40,10 +40,11 @@ static noinline void tell_of_switch(struct kt_cpu *cpu, unsigned int state,
 	}
 }
 
-static void on_switch(void *data, bool preempt, struct task_struct *prev, struct task_struct *next,
-		      unsigned int prev_state)
+static void on_switch(void *data, bool preempt, struct task_struct *prev,
+		      struct task_struct *next KT_PREV_STATE)
 {
-	const unsigned int state = preempt && prev_state != TASK_DEAD ? TASK_RUNNING : prev_state;
+	const unsigned int was = kt_prev_state(prev);
+	const unsigned int state = preempt && was != TASK_DEAD ? TASK_RUNNING : was;
 	unsigned long flags;
 	struct kt_cpu *cpu = kt_cpu_enter(&flags);
 
@@ -62,10 +63,14 @@ static void on_waking(void *data, struct task_struct *sleeper)
 {
 	const struct kt_origin origin = KT_HERE();
 	unsigned long flags;
-	struct kt_cpu *cpu = kt_cpu_enter(&flags);
 	struct kt_rule *rule;
+	struct kt_cpu *cpu;
 	u32 left;
 
+	/* Another module's handler may wake a task. */
+	if (raw_cpu_read(kt_cpus.busy))
+		return;
+	cpu = kt_cpu_enter(&flags);
 	kt_for_each_rule(rule, watchers(), left) {
 		if (kt_rule_has_waits(rule) && rule->profile != KTRAIL_PROFILE_OFFCPU)
 			kt_wait_wake(cpu, rule, sleeper, &origin);

@@ -83,7 +83,7 @@ void kt_rule_choose(struct kt_choice *choice)
 			choice->interrupts |= rule->bit;
 		if (kt_whom_is_volatile(whom))
 			choice->recheck |= rule->bit;
-		if (!kt_reader_is(rule->session, current))
+		if (rule->handlers || !kt_reader_is(rule->session, current))
 			choice->tasks |= rule->bit;
 	}
 	choice->short_tallies &= ~choice->recheck;
@@ -285,14 +285,14 @@ int kt_rule_start(struct kt_rule *rule, struct kt_session *session, struct netli
 	rule->id = id;
 	rule->serial = ++serial;
 	rule->bit = BIT(id);
-	rule->session = session->id;
-	rule->session_bit = BIT(session->id);
+	rule->session = session ? session->id : 0;
+	rule->session_bit = session ? BIT(session->id) : 0;
 	/* Pairs with the address dependency in kt_note_rule(), which may meet an older note. */
 	smp_store_release(&kt_rules[id], rule);
 	/* No CPU may see the bit before the rule. */
 	kt_cpu_sync();
 	WRITE_ONCE(kt_rules_known, kt_rules_known | rule->bit);
-	if (session->standing)
+	if (session && session->standing)
 		WRITE_ONCE(kt_rules_standing, kt_rules_standing | rule->bit);
 	if (rule->graph)
 		WRITE_ONCE(kt_rules_graph, kt_rules_graph | rule->bit);

@@ -9,6 +9,7 @@
 
 struct kt_object;
 struct kt_session;
+struct ktrail_hook;
 
 struct kt_rule {
 	u32 session; /* its id */
@@ -32,6 +33,7 @@ struct kt_rule {
 	u8 threads;
 	u32 states;
 	u64 threshold;
+	struct ktrail_hook *handlers; /* if so, it has no session */
 	struct kt_slots slots; /* for its waits, its allocations or its user calls */
 	struct kt_programs programs;
 	struct kt_whom whom;
@@ -74,7 +76,7 @@ static inline bool kt_rule_is_detailed(const struct kt_rule *rule)
 {
 	return rule->graph || rule->errors || rule->threshold || rule->tally ||
 	       rule->programs.count || rule->exclusion_count || rule->user_stacks ||
-	       rule->profile || rule->uprobe_count;
+	       rule->profile || rule->uprobe_count || rule->handlers;
 }
 
 static inline bool kt_rule_has_waits(const struct kt_rule *rule)
@@ -103,6 +105,7 @@ void kt_rule_give_back(struct kt_rule *rule);
 
 /* draft.c. @attrs are those of KTRAIL_CMD_PREPARE. */
 struct kt_rule *kt_rule_new(struct nlattr **attrs, struct netlink_ext_ack *ack);
+struct kt_rule *kt_rule_new_plain(void); /* with no options; NULL if there is no memory */
 int kt_rule_add_targets(struct kt_rule *rule, struct list_head *targets, bool excluded,
 			struct netlink_ext_ack *ack);
 void kt_rule_free(struct kt_rule *rule);

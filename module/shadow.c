@@ -142,11 +142,13 @@ unsigned long kt_shadow_real_return(const struct kt_shadow *shadow, const unsign
 	return 0;
 }
 
-/* False if another tracer has swapped a slot after us, and so keeps our address out of reach. */
+/* False if the architecture, or a tracer that swapped after us, keeps our address out of reach. */
 static bool restorable(const struct kt_shadow *shadow)
 {
 	const struct kt_frame *frame, *above = NULL;
 
+	if (!KT_ARCH_PUSHED)
+		return !shadow->depth;
 	for (frame = shadow->frames + shadow->depth; frame-- > shadow->frames; above = frame) {
 		bool shared = above && above->slot == frame->slot;
 

@@ -15,7 +15,9 @@ struct kt_node {
 	unsigned long ip; /* 0 once its code has been unloaded */
 	u32 callee;
 	u32 next; /* in the hash bucket */
+#ifdef CONFIG_UNWINDER_ORC
 	struct kt_arch_step step;
+#endif
 	bool exact; /* @ip is where an exception struck, not a return address */
 
 	/* Under kt_lock. */
@@ -64,8 +66,8 @@ void kt_arch_unwind_init(void);
 static __always_inline u32 kt_arch_unwind(const struct kt_shadow *shadow, struct ftrace_regs *fregs,
 					  bool interrupt)
 {
-	return kt_arch_unwind_from(shadow, kt_arch_return_slot(fregs), kt_arch_frame_pointer(fregs),
-				   interrupt);
+	return kt_arch_unwind_from(shadow, kt_arch_return_address(fregs),
+				   kt_arch_frame_pointer(fregs), interrupt);
 }
 
 #endif

@@ -152,33 +152,14 @@ int kt_standing_remove(const struct list_head *targets, struct netlink_ext_ack *
 	return err;
 }
 
-/* With no CLI to explain, a target that hooks nothing fails the load, unless it may yet. */
 static int check_target(const struct kt_target *target)
 {
-	bool loaded = false, named = false;
-	struct kt_object *object;
+	struct netlink_ext_ack ack = {};
+	int err = kt_target_check(target, &ack);
 
-	kt_for_each_object(object) {
-		const struct kt_symbol *symbol;
-		u32 cursor = 0;
-
-		if (!kt_target_covers(target, object))
-			continue;
-		if (kt_object_index(object))
-			return -ENOMEM;
-		loaded = true;
-		while ((symbol = kt_target_next(target, object, &cursor))) {
-			if (symbol->site)
-				return 0;
-			named = true;
-		}
-	}
-	if (!loaded)
-		return 0;
-	pr_err("hook=%s: %s; `ktrail list` shows what can be hooked\n", target->text,
-	       named ? "the function has no hook site (notrace)" :
-		       "no such function (misspelt, or inlined everywhere)");
-	return -EINVAL;
+	if (ack._msg)
+		pr_err("hook=%s: %s\n", target->text, ack._msg);
+	return err;
 }
 
 static int add_from_parameter(struct kt_rule *draft, char *list, struct netlink_ext_ack *ack)
@@ -205,7 +186,6 @@ static int add_from_parameter(struct kt_rule *draft, char *list, struct netlink_
 
 int __init kt_standing_init(void)
 {
-	struct nlattr *no_attrs[KTRAIL_A_MAX + 1] = {};
 	struct netlink_ext_ack ack = {};
 	struct kt_rule *draft;
 	char *list;
@@ -213,9 +193,9 @@ int __init kt_standing_init(void)
 
 	if (!hook || !*hook)
 		return 0;
-	draft = kt_rule_new(no_attrs, &ack);
-	if (IS_ERR(draft))
-		return PTR_ERR(draft);
+	draft = kt_rule_new_plain();
+	if (!draft)
+		return -ENOMEM;
 	list = kstrdup(hook, GFP_KERNEL);
 	mutex_lock(&kt_lock);
 	err = list ? add_from_parameter(draft, list, &ack) : -ENOMEM;

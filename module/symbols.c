@@ -4,11 +4,12 @@
  * tells where the symbol ends. So the kernel's text is walked symbol by symbol, once. That works
  * at load time, with no reader to help, and whatever kptr_restrict says.
  */
-#include <linux/ftrace.h>
+#include <linux/glob.h>
 #include <linux/slab.h>
 #include <linux/stringhash.h>
 
 #include "arch.h"
+#include "filter.h"
 #include "symbols.h"
 
 struct builder {
@@ -34,16 +35,23 @@ bool kt_symbols_locate(unsigned long address, struct kt_place *place)
 	return true;
 }
 
+bool kt_name_is_among(const char *name, const char *const *globs)
+{
+	while (*globs && !glob_match(*globs, name))
+		globs++;
+	return *globs;
+}
+
 /* Moves @used bytes to a buffer of @size, or returns NULL and leaves them be. */
 static void *resize(void *old, size_t used, size_t size)
 {
-	void *new = kvmalloc(size, GFP_KERNEL);
+	void *moved = kvmalloc(size, GFP_KERNEL);
 
-	if (new &&old) {
-		memcpy(new, old, used);
+	if (moved && old) {
+		memcpy(moved, old, used);
 		kvfree(old);
 	}
-	return new;
+	return moved;
 }
 
 static void *make_room(void *buffer, size_t *room, size_t used, size_t more)
@@ -145,7 +153,7 @@ static int confirm(struct ftrace_ops *ops, struct kt_symbol *symbols, unsigned i
 		if (symbols[i].site)
 			sites[found++] = symbols[i].site;
 	}
-	err = found ? ftrace_set_filter_ips(ops, sites, found, 0, 1) : 0;
+	err = found ? kt_filter_check(ops, sites, found) : 0;
 	if (err != -EINVAL)
 		return err;
 	if (count == 1) {

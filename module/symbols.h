@@ -38,6 +38,9 @@ void kt_symbols_free(struct kt_symbols *symbols);
 u32 kt_symbols_bucket(const struct kt_symbols *symbols, const char *name);
 bool kt_symbols_locate(unsigned long address, struct kt_place *place);
 
+/* @globs ends with NULL. */
+bool kt_name_is_among(const char *name, const char *const *globs);
+
 static inline const char *kt_symbol_name(const struct kt_symbols *symbols,
 					 const struct kt_symbol *symbol)
 {

@@ -3,6 +3,7 @@
 #include <linux/sched/clock.h>
 #include <linux/vmalloc.h>
 
+#include "compat/compat.h"
 #include "table.h"
 
 /* Kept for the cells of keys that found no room: one for each step that a duration can have. */

@@ -126,7 +126,7 @@ static bool matches(const struct kt_target *target, const struct kt_symbols *sym
 	if (glob_match(target->pattern, name))
 		return true;
 	dot = strchr(name, '.');
-	if (!dot)
+	if (!dot || target->exact)
 		return false;
 	strscpy(stem, name, min_t(size_t, dot - name + 1, sizeof(stem)));
 	return glob_match(target->pattern, stem);
@@ -158,19 +158,61 @@ struct kt_symbol *kt_target_next(const struct kt_target *target, const struct kt
 	}
 }
 
+static unsigned int count_in(const struct kt_target *target, const struct kt_object *object,
+			     bool hookable)
+{
+	const struct kt_symbol *symbol;
+	unsigned int count = 0;
+	u32 cursor = 0;
+
+	if (!object->symbols.buckets || !kt_target_covers(target, object))
+		return 0;
+	while ((symbol = kt_target_next(target, object, &cursor)))
+		count += symbol->site || !hookable;
+	return count;
+}
+
 unsigned int kt_target_count(const struct kt_target *target)
 {
 	const struct kt_object *object;
-	const struct kt_symbol *symbol;
 	unsigned int count = 0;
 
-	kt_for_each_object(object) {
-		u32 cursor = 0;
-
-		if (!object->symbols.buckets || !kt_target_covers(target, object))
-			continue;
-		while ((symbol = kt_target_next(target, object, &cursor)))
-			count += !!symbol->site;
-	}
+	kt_for_each_object(object)
+		count += count_in(target, object, true);
 	return count;
+}
+
+const struct kt_object *kt_target_home(const struct kt_target *target)
+{
+	const struct kt_object *object;
+
+	kt_for_each_object(object) {
+		if (count_in(target, object, true))
+			return object;
+	}
+	return NULL;
+}
+
+int kt_target_check(const struct kt_target *target, struct netlink_ext_ack *ack)
+{
+	bool loaded = false, named = false;
+	struct kt_object *object;
+
+	kt_for_each_object(object) {
+		if (!kt_target_covers(target, object))
+			continue;
+		if (kt_object_index(object))
+			return -ENOMEM;
+		loaded = true;
+		named |= count_in(target, object, false);
+	}
+	if (!loaded || kt_target_home(target))
+		return 0;
+	if (named)
+		return kt_fail(
+			ack, -EINVAL,
+			"the function has no hook site (notrace); `ktrail list` shows what can be hooked");
+	return kt_fail(
+		ack, -EINVAL,
+		"no such function (misspelt, or inlined everywhere); `ktrail list` shows what can be hooked");
 }

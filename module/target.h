@@ -13,6 +13,7 @@ struct kt_target {
 	const char *pattern;
 	bool syscall;
 	bool glob;
+	bool exact; /* it does not stand for the compiler's copies */
 	char text[];
 };
 
@@ -29,5 +30,11 @@ struct kt_symbol *kt_target_next(const struct kt_target *target, const struct kt
 
 /* How many functions in the objects indexed so far it can hook. */
 unsigned int kt_target_count(const struct kt_target *target);
+
+/* For when no CLI can explain: a target that hooks nothing is an error, unless it may yet. */
+int kt_target_check(const struct kt_target *target, struct netlink_ext_ack *ack);
+
+/* The first indexed object in which it can hook something, or NULL. */
+const struct kt_object *kt_target_home(const struct kt_target *target);
 
 #endif

@@ -6,7 +6,6 @@
 #include <linux/vmalloc.h>
 #include <net/netlink.h>
 
-#include "cpu.h"
 #include "engine.h"
 #include "whom.h"
 
@@ -42,14 +41,12 @@ static bool in_cgroup(struct cgroup *cgroup)
 
 bool kt_whom_has_name_and_cgroup(const struct kt_whom *whom)
 {
-	const u64 *comm = kt_current_comm();
 	unsigned int i;
 
 	if (whom->cgroup && !in_cgroup(whom->cgroup))
 		return false;
-	/* The kernel pads names with zeros, and so did parse_comms(). */
 	for (i = 0; i < whom->comm_count; i++) {
-		if (whom->comms[i][0] == comm[0] && whom->comms[i][1] == comm[1])
+		if (!strncmp(whom->comms[i], current->comm, KTRAIL_COMM_LEN))
 			return true;
 	}
 	return !whom->comm_count;
@@ -166,8 +163,7 @@ static int parse_comms(struct kt_whom *whom, const struct nlattr *attr, struct n
 		return -ENOMEM;
 	whom->comm_count = nla_len(attr) / KTRAIL_COMM_LEN;
 	for (i = 0; i < whom->comm_count; i++)
-		strscpy_pad((char *)whom->comms[i], nla_data(attr) + i * KTRAIL_COMM_LEN,
-			    KTRAIL_COMM_LEN);
+		strscpy_pad(whom->comms[i], nla_data(attr) + i * KTRAIL_COMM_LEN, KTRAIL_COMM_LEN);
 	return 0;
 }
 

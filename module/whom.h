@@ -7,6 +7,8 @@
 #include <linux/netlink.h>
 #include <linux/sched.h>
 
+#include "uapi/ktrail.h"
+
 struct kt_whom {
 	/*
 	 * Bitmaps by global id, or NULL. They have room for every task there can be, and an id is
@@ -18,7 +20,7 @@ struct kt_whom {
 	bool children;
 
 	unsigned int comm_count;
-	u64 (*comms)[2];
+	char (*comms)[KTRAIL_COMM_LEN];
 	struct cgroup *cgroup;
 	unsigned long *cpus; /* NULL for all */
 };

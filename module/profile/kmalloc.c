@@ -35,6 +35,9 @@ static void report(const void *address, u64 size, u16 key_flags, const struct kt
 	kt_cpu_exit(cpu, flags);
 }
 
+#ifdef KT_HAVE_SLAB_NODE_EVENTS
+#include "compat/old_slab.h"
+#else
 static void on_kmalloc(void *data, unsigned long site, const void *address, size_t asked,
 		       size_t given, gfp_t gfp, int node)
 {
@@ -51,6 +54,20 @@ static void on_cache_alloc(void *data, unsigned long site, const void *address,
 	report(address, kmem_cache_size(cache), 0, &origin);
 }
 
+static void on_cache_free(void *data, unsigned long site, const void *address,
+			  const struct kmem_cache *cache)
+{
+	report(address, 0, 0, NULL);
+}
+
+/* clang-format off */
+#define SLAB_EVENTS(event)                      \
+	event(kmalloc, on_kmalloc)              \
+	event(kmem_cache_alloc, on_cache_alloc) \
+	event(kmem_cache_free, on_cache_free)
+/* clang-format on */
+#endif
+
 static void on_page_alloc(void *data, struct page *page, unsigned int order, gfp_t gfp, int type)
 {
 	const struct kt_origin origin = KT_HERE();
@@ -63,34 +80,26 @@ static void on_kfree(void *data, unsigned long site, const void *address)
 	report(address, 0, 0, NULL);
 }
 
-static void on_cache_free(void *data, unsigned long site, const void *address,
-			  const struct kmem_cache *cache)
-{
-	report(address, 0, 0, NULL);
-}
-
 static void on_page_free(void *data, struct page *page, unsigned int order)
 {
 	report(page, 0, KTRAIL_KEY_PAGES, NULL);
 }
 
-struct kt_tracepoint kt_kmalloc_tracepoints[] = {
-	{ "kmalloc", on_kmalloc },
-	{ "kmem_cache_alloc", on_cache_alloc },
-	{ "mm_page_alloc", on_page_alloc },
-	{ "kfree", on_kfree },
-	{ "kmem_cache_free", on_cache_free },
-	{ "mm_page_free", on_page_free },
-	{},
-};
+/* clang-format off */
+#define EVENTS(event)                       \
+	SLAB_EVENTS(event)                  \
+	event(kfree, on_kfree)              \
+	event(mm_page_alloc, on_page_alloc) \
+	event(mm_page_free, on_page_free)
+/* clang-format on */
+
+#define ROW(name, probe) { #name, probe },
+#define CHECK(name, probe) check_trace_callback_type_##name(probe);
+
+struct kt_tracepoint kt_kmalloc_tracepoints[] = { EVENTS(ROW){} };
 
 /* Fails the build where a prototype is not the kernel's. */
 static void __maybe_unused check_prototypes(void)
 {
-	check_trace_callback_type_kmalloc(on_kmalloc);
-	check_trace_callback_type_kmem_cache_alloc(on_cache_alloc);
-	check_trace_callback_type_mm_page_alloc(on_page_alloc);
-	check_trace_callback_type_kfree(on_kfree);
-	check_trace_callback_type_kmem_cache_free(on_cache_free);
-	check_trace_callback_type_mm_page_free(on_page_free);
+	EVENTS(CHECK)
 }

@@ -6,6 +6,7 @@
 #include "fetch.h"
 #include "profile/profile.h"
 #include "ring.h"
+#include "user/returns.h"
 #include "user/uprobe.h"
 
 struct request {
@@ -82,7 +83,7 @@ void kt_malloc_leave(struct kt_cpu *cpu, const struct kt_uprobe *probe, struct p
 	struct request *request = kt_slots_find(&rule->slots, current->pid);
 	unsigned long address = regs_return_value(regs);
 
-	if (!request || request->probe != probe || request->sp != kt_arch_user_entry_sp(regs))
+	if (!request || request->probe != probe || request->sp != kt_user_entry_sp(regs))
 		return;
 	if (probe->role == KTRAIL_ROLE_POSIX_MEMALIGN &&
 	    ((int)address || !kt_peek(&address, request->first, sizeof(address), true)))

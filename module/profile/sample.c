@@ -117,7 +117,7 @@ static u64 weight_of_call(const struct kt_rule *rule)
 
 void kt_sample_call(const struct kt_entry *entry, struct kt_rule *rule)
 {
-	const struct kt_origin origin = { kt_arch_return_slot(entry->fregs),
+	const struct kt_origin origin = { kt_arch_return_address(entry->fregs),
 					  kt_arch_frame_pointer(entry->fregs), entry->context };
 	const u64 weight = weight_of_call(rule);
 	struct kt_sample *sample;

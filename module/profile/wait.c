@@ -3,6 +3,7 @@
  * Waits. A task that leaves the CPU puts its stacks in a slot, its waker adds its own, and whoever
  * hands the CPU back adds the time. The scheduler's locks order the three.
  */
+#include "compat/compat.h"
 #include "engine.h"
 #include "profile/profile.h"
 #include "session.h"

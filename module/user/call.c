@@ -5,9 +5,9 @@
  */
 #include "arch.h"
 #include "call.h"
-#include "fetch.h"
 #include "note.h"
 #include "ring.h"
+#include "user/returns.h"
 #include "user/stack.h"
 #include "user/uprobe.h"
 
@@ -125,11 +125,9 @@ static bool begin_call(const struct lane *lane, struct user_call *call)
 }
 
 /* A jump from a probed function finds that one's return probe where its own would go. */
-static bool is_tail_call(unsigned long sp)
+static bool is_tail_call(struct pt_regs *regs)
 {
-	unsigned long word;
-
-	return kt_peek(&word, sp, sizeof(word), true) && kt_user_may_be_trampoline(word);
+	return kt_user_may_be_trampoline(kt_user_entry_return(regs));
 }
 
 void kt_user_call_enter(struct kt_cpu *cpu, const struct kt_uprobe *probe, struct pt_regs *regs)
@@ -151,7 +149,7 @@ void kt_user_call_enter(struct kt_cpu *cpu, const struct kt_uprobe *probe, struc
 		kt_ring_drop(lane.ring, lane.shadow, KTRAIL_LOSS_POOL);
 		return;
 	}
-	end_below(&lane, calls, call.sp + !is_tail_call(call.sp));
+	end_below(&lane, calls, call.sp + !is_tail_call(regs));
 	if (returns && calls->count == DEPTH) {
 		kt_ring_drop(lane.ring, lane.shadow, KTRAIL_LOSS_DEPTH);
 	} else if (begin_call(&lane, &call)) {
@@ -165,7 +163,7 @@ void kt_user_call_enter(struct kt_cpu *cpu, const struct kt_uprobe *probe, struc
 
 void kt_user_call_leave(struct kt_cpu *cpu, const struct kt_uprobe *probe, struct pt_regs *regs)
 {
-	const unsigned long sp = kt_arch_user_entry_sp(regs);
+	const unsigned long sp = kt_user_entry_sp(regs);
 	struct user_calls *calls = kt_slots_find(&probe->rule->slots, current->pid);
 	const struct user_call *top;
 	struct lane lane;

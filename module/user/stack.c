@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /* User stacks. Nothing here can bring a page in, so what is absent is left out. */
-#include <linux/uprobes.h>
 #include <linux/vmalloc.h>
 
 #include "arch.h"
 #include "fetch.h"
 #include "rule.h"
 #include "session.h"
+#include "user/returns.h"
 #include "user/stack.h"
 
 #define BYTES_PER_RECORD 960
@@ -20,33 +20,20 @@ static bool peek(void *to, unsigned long from, size_t size)
 	return from < TASK_SIZE_MAX && kt_peek(to, from, size, true);
 }
 
-/* What a return probe has replaced at @slot, if it has. */
-static unsigned long real_word(unsigned long slot, unsigned long word)
-{
-	const struct return_instance *instance;
-
-	if (likely(!kt_user_may_be_trampoline(word)))
-		return word;
-	kt_for_each_return_probe(instance) {
-		if (instance->stack == slot)
-			return instance->orig_ret_vaddr;
-	}
-	return word;
-}
-
 static bool locate(struct position *at, enum kt_user_place place)
 {
 	struct pt_regs *regs = task_pt_regs(current);
 
-	if (!current->mm || current->flags & (PF_KTHREAD | PF_IO_WORKER) || !user_64bit_mode(regs))
+	if (!current->mm || current->flags & (PF_KTHREAD | PF_IO_WORKER) ||
+	    !kt_arch_user_is_native(regs))
 		return false;
 	*at = (struct position){ instruction_pointer(regs), user_stack_pointer(regs),
 				 frame_pointer(regs) };
 	if (place == KT_USER_ENTERING) {
-		if (!peek(&at->ip, at->sp, sizeof(at->ip)))
+		at->ip = kt_user_real_return(at->sp, kt_user_entry_return(regs));
+		if (!at->ip)
 			return false;
-		at->ip = real_word(at->sp, at->ip);
-		at->sp += sizeof(at->ip);
+		at->sp += KT_ARCH_PUSHED;
 	}
 	/* Into the call instruction, since what follows it may be another function or line. */
 	at->ip -= place != KT_USER_ANYWHERE;
@@ -67,7 +54,7 @@ static u32 walk(const struct position *at, struct ktrail_user_stack *out)
 		}
 		if (!frame[1])
 			break;
-		out->frames[count++] = real_word(fp + sizeof(long), frame[1]);
+		out->frames[count++] = kt_user_real_return(fp + sizeof(long), frame[1]);
 	}
 	return sizeof(*out) + count * sizeof(*out->frames);
 }
@@ -82,7 +69,6 @@ static unsigned long take_bytes(u8 *buffer, unsigned long sp, u32 user_bytes)
 {
 	const unsigned long first_frame = current->mm->start_stack;
 	unsigned long at, next, end = sp, limit = PAGE_ALIGN(sp + user_bytes);
-	const struct return_instance *instance;
 
 	if (first_frame >= sp && first_frame < limit)
 		limit = ALIGN(first_frame + 1, sizeof(long));
@@ -92,13 +78,6 @@ static unsigned long take_bytes(u8 *buffer, unsigned long sp, u32 user_bytes)
 			end = next;
 		else
 			memset(buffer + (at - sp), 0, next - at);
-	}
-	kt_for_each_return_probe(instance) {
-		unsigned long *word = (void *)buffer + (instance->stack - sp);
-
-		if (instance->stack >= sp && instance->stack < end &&
-		    end - instance->stack >= sizeof(*word) && kt_user_may_be_trampoline(*word))
-			*word = instance->orig_ret_vaddr;
 	}
 	return end;
 }
@@ -142,7 +121,7 @@ static u32 copy(struct kt_ring *ring, const struct position *at)
 	struct kt_copies *copies = &ring->copies;
 	u8 *buffer = copies->memory +
 		     (copies->last == copies->memory) * buffer_size(session->user_bytes);
-	u64 registers[KT_ARCH_USER_REGISTERS];
+	u64 registers[KT_ARCH_USER_REGISTERS], *link = &registers[KT_ARCH_USER_REGISTERS - 1];
 	struct ktrail_copy_record *record;
 	unsigned long end;
 	u32 id, fresh;
@@ -150,6 +129,7 @@ static u32 copy(struct kt_ring *ring, const struct position *at)
 	if (!ring->page || sp >= TASK_SIZE_MAX)
 		return 0;
 	end = take_bytes(buffer, sp, session->user_bytes);
+	kt_user_repair_copy(buffer, sp, end, at->fp);
 	fresh = count_fresh(copies, buffer, sp, end);
 	if (!kt_ring_has_room(ring, size + fresh + fresh / 2 + session->ring_size / 4))
 		return 0;
@@ -167,6 +147,8 @@ static u32 copy(struct kt_ring *ring, const struct position *at)
 		.sp = sp,
 		.end = end,
 	};
+	if (!KT_ARCH_PUSHED)
+		*link = kt_user_real_return(sp, *link);
 	memcpy(record->registers, registers, sizeof(registers));
 	kt_ring_commit(ring, size);
 	copies->last = buffer;

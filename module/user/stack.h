@@ -34,10 +34,4 @@ void kt_copies_free(struct kt_copies *copies);
 u32 kt_user_stack(struct kt_ring *ring, const struct kt_rule *rule, enum kt_user_place place,
 		  struct ktrail_user_stack *out);
 
-/* Whether a word of a user stack may be the kernel's trampoline for return probes. */
-static inline bool kt_user_may_be_trampoline(unsigned long word)
-{
-	return word && PAGE_ALIGNED(word);
-}
-
 #endif

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Puts breakpoints in the processes that a rule may want, and passes their hits on. */
 #include <linux/file.h>
-#include <linux/glob.h>
 #include <linux/sched/signal.h>
 #include <linux/slab.h>
 #include <net/netlink.h>
@@ -11,7 +10,8 @@
 #include "label.h"
 #include "profile/profile.h"
 #include "reader.h"
-#include "user/stack.h"
+#include "symbols.h"
+#include "user/returns.h"
 #include "user/uprobe.h"
 
 static struct kt_uprobe *probe_of(struct uprobe_consumer *consumer)
@@ -45,40 +45,6 @@ static bool filter(KT_UPROBE_FILTER_ARGUMENTS(consumer, mm))
 	return wants_memory(probe_of(consumer)->rule, mm);
 }
 
-static bool is_trampoline(unsigned long address)
-{
-	const struct vm_area_struct *vma;
-	const char *name = NULL;
-	bool found;
-
-	if (!kt_user_may_be_trampoline(address) || mmap_read_lock_killable(current->mm))
-		return false;
-	vma = find_vma(current->mm, address);
-	if (vma && vma->vm_start == address && vma->vm_ops && vma->vm_ops->name)
-		name = vma->vm_ops->name((struct vm_area_struct *)vma);
-	found = name && !strcmp(name, "[uprobes]");
-	mmap_read_unlock(current->mm);
-	return found;
-}
-
-/*
- * An unwinder that meets the kernel's trampoline ends the program. The kernel treats calls whose
- * returns it never sees as it does after a longjmp().
- */
-static void give_returns_back(void)
-{
-	const struct return_instance *instance;
-	unsigned long word;
-
-	kt_for_each_return_probe(instance) {
-		unsigned long __user *slot = (unsigned long __user *)instance->stack;
-
-		if (!get_user(word, slot) && is_trampoline(word) &&
-		    put_user(instance->orig_ret_vaddr, slot))
-			return;
-	}
-}
-
 static void pass_on(const struct kt_uprobe *probe, struct pt_regs *regs, bool returned)
 {
 	unsigned long flags;
@@ -93,7 +59,7 @@ static void pass_on(const struct kt_uprobe *probe, struct pt_regs *regs, bool re
 	kt_cpu_exit(cpu, flags);
 }
 
-static int on_entry(struct uprobe_consumer *consumer, struct pt_regs *regs)
+static int on_entry(struct uprobe_consumer *consumer, struct pt_regs *regs KT_UPROBE_DATA)
 {
 	const struct kt_uprobe *probe = probe_of(consumer);
 
@@ -101,13 +67,14 @@ static int on_entry(struct uprobe_consumer *consumer, struct pt_regs *regs)
 	if (!wants_memory(probe->rule, current->mm))
 		return UPROBE_HANDLER_REMOVE;
 	if (probe->role == KTRAIL_ROLE_UNWIND)
-		give_returns_back();
+		kt_user_give_returns_back(regs);
 	else
 		pass_on(probe, regs, false);
 	return 0;
 }
 
-static int on_return(struct uprobe_consumer *consumer, unsigned long function, struct pt_regs *regs)
+static int on_return(struct uprobe_consumer *consumer, unsigned long function,
+		     struct pt_regs *regs KT_UPROBE_DATA)
 {
 	pass_on(probe_of(consumer), regs, true);
 	return 0;
@@ -115,18 +82,13 @@ static int on_return(struct uprobe_consumer *consumer, unsigned long function, s
 
 bool kt_uprobes_run_in(const char *function)
 {
-	static const char *const patterns[] = {
-		"uprobe_notify_resume*", "*handle_trampoline*", "handle_swbp*",
-		"handler_chain*",	 "*uretprobe*",		"*_sys_call",
-		"exit_to_user_mode_*",
+	static const char *const globs[] = {
+		"uprobe_notify_resume*", "*handle_trampoline*",	  "handle_swbp*",
+		"handler_chain*",	 "*uretprobe*",		  "exit_to_user_mode_*",
+		"do_notify_resume",	 KT_ARCH_SYSCALL_CALLERS, NULL,
 	};
-	unsigned int i;
 
-	for (i = 0; i < ARRAY_SIZE(patterns); i++) {
-		if (glob_match(patterns[i], function))
-			return true;
-	}
-	return false;
+	return kt_name_is_among(function, globs);
 }
 
 static bool needs_return(const struct kt_rule *rule, enum ktrail_role role)

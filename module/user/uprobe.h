@@ -3,8 +3,7 @@
 #ifndef KT_UPROBE_H
 #define KT_UPROBE_H
 
-#include <linux/uprobes.h>
-
+#include "compat/compat.h"
 #include "cpu.h"
 
 struct kt_uprobe {

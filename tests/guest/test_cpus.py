@@ -6,7 +6,7 @@ import os
 import re
 from pathlib import Path
 
-from harness.guest import NEST, GuestTest, call, on_cpu, outline
+from harness.guest import LINUX, NEST, X86, GuestTest, call, on_cpu, outline
 
 MACHINE = ["--cpus", "4,maxcpus=128", "--kaslr", "--append", "possible_cpus=128"]
 CPUS = Path("/sys/devices/system/cpu")
@@ -46,7 +46,8 @@ class Cpus(GuestTest):
         self.assertNotIn("warning", recording.stderr)
 
     def test_four_of_128(self):
-        self.assertEqual((CPUS / "possible").read_text(), "0-127\n")
+        if X86 and LINUX < (6, 9):  # under emulation, later ones ignore absent CPUs
+            self.assertEqual((CPUS / "possible").read_text(), "0-127\n")
         session = self.session("shape_*")
         call_on(0, 1, 2, 3)
         self.assertNestsOn(session.stop(), [0, 1, 2, 3])

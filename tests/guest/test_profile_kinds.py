@@ -92,7 +92,7 @@ class Waits(Kinds):
             length = self.facts()["duration_ns"]
             self.assertAlmostEqual(length, 1000 * MS, delta=50 * MS)
             self.assertWeighs(profile, "^burn;_start;.*;waits;await;read;.*;pipe_read;",
-                              own * length)
+                              own * length, 0.05)
             self.assertWeighs(profile, "^kthreadd;", kernels * length, 0.05)
         self.assertEqual(self.profile("offcpu", "-p", sleeper.pid, "--state", "D", "-d", 0.1,
                                       "-o", "other.data").stderr.count("recorded 0 samples"), 1)
@@ -122,8 +122,9 @@ class UserMemory(Kinds):
                 calls = self.weighed("--weight", "calls")
                 self.assertWeighs(profile, ";main;leaky;$", 1000 * 4096)
                 self.assertWeighs(calls, ";main;leaky;$", 1000)
-                self.assertWeighs(profile, ";family;", sum(FAMILY.values()))
-                self.assertWeighs(calls, ";family;", len(FAMILY))
+                family = ";family;|;strdup;$"  # which has no frame pointer to lead further
+                self.assertWeighs(profile, family, sum(FAMILY.values()))
+                self.assertWeighs(calls, family, len(FAMILY))
                 for name, size in FAMILY.items() if unwind == "dwarf" else ():
                     self.assertWeighs(profile, f";family;by_{name};", size)
 

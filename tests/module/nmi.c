@@ -2,10 +2,12 @@
 /* Non-maskable interrupts that call shape_nmi on another CPU, whatever it is doing. */
 #include <linux/cpumask.h>
 #include <linux/sched.h>
-#include <asm/apic.h>
-#include <asm/nmi.h>
 
 #include "shapes.h"
+
+#ifdef CONFIG_X86
+#include <asm/apic.h>
+#include <asm/nmi.h>
 
 static int target = -1;
 
@@ -46,3 +48,19 @@ void nmi_shutdown(void)
 {
 	unregister_nmi_handler(NMI_LOCAL, KBUILD_MODNAME);
 }
+#else
+/* Elsewhere a module cannot send one. */
+u64 nmi_send(u64 cpu)
+{
+	return 0;
+}
+
+int nmi_init(void)
+{
+	return 0;
+}
+
+void nmi_shutdown(void)
+{
+}
+#endif

@@ -22,9 +22,9 @@ struct errand {
 };
 
 /* Now and then in a very long job. */
-static bool is_killed(u64 turn)
+static bool is_killed(const struct job *job, u64 turn)
 {
-	if (!turn || turn % (1 << 20) || !in_task())
+	if (!turn || (!job->shape->sleeps && turn % (1 << 20)) || !in_task())
 		return false;
 	cond_resched();
 	return fatal_signal_pending(current);
@@ -34,7 +34,7 @@ static opaque int path_direct(struct job *job)
 {
 	u64 i;
 
-	for (i = 0; i < job->count && !is_killed(i); i++)
+	for (i = 0; i < job->count && !is_killed(job, i); i++)
 		job->result += job->shape->call(job->arg);
 	return 0;
 }

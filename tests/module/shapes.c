@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Functions whose calls, results and durations are known in advance. */
 #include <linux/delay.h>
+#include <linux/kernel.h>
 #include <linux/ktime.h>
 #include <linux/sched.h>
 #include <linux/seq_file.h>
 #include <linux/stacktrace.h>
-#include <linux/stdarg.h>
 #include <linux/wait.h>
 
 #include "shapes.h"

@@ -4,13 +4,18 @@
 #define KTRAIL_TEST_TIMER_H
 
 #include <linux/hrtimer.h>
+#include <linux/version.h>
 
 static inline void timer_prepare(struct hrtimer *timer,
 				 enum hrtimer_restart (*function)(struct hrtimer *),
 				 enum hrtimer_mode mode)
 {
+#if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 15, 0)
+	hrtimer_setup(timer, function, CLOCK_MONOTONIC, mode);
+#else
 	hrtimer_init(timer, CLOCK_MONOTONIC, mode);
 	timer->function = function;
+#endif
 }
 
 #endif

@@ -5,16 +5,17 @@
 
 #include <linux/sched/task_stack.h>
 #include <linux/uaccess.h>
-#include <asm/ibt.h>
 #include <asm/text-patching.h>
 
 #include "compat/compat.h"
 
-#ifndef CONFIG_X86_64
-#error "ktrail needs a kernel with CONFIG_X86_64"
-#endif
-
 #define KT_ARCH_SYSCALL_PREFIX "__x64_sys_"
+
+/* Globs of the functions that lie between the entry code and a syscall's own. */
+#define KT_ARCH_SYSCALL_CALLERS "*_sys_call"
+
+/* Bytes that a call puts on the stack: its return address, which stays there. */
+#define KT_ARCH_PUSHED sizeof(long)
 
 /* Bytes before each compiled function that have a symbol of their own. */
 #ifdef CONFIG_CALL_PADDING
@@ -28,17 +29,21 @@ extern const char kt_arch_trampoline[];
 #define KT_TRAMPOLINE ((unsigned long)kt_arch_trampoline)
 
 /* Where the return address of the function being entered is kept. */
-static __always_inline unsigned long *kt_arch_return_slot(struct ftrace_regs *fregs)
+static __always_inline unsigned long *kt_arch_return_address(struct ftrace_regs *fregs)
 {
-	return (unsigned long *)arch_ftrace_regs(fregs)->regs.sp;
+	return (unsigned long *)kt_ftrace_pt_regs(fregs)->sp;
 }
+
+/* The word in which the trampoline will expect that address. */
+#define kt_arch_return_slot kt_arch_return_address
 
 static __always_inline unsigned long kt_arch_frame_pointer(struct ftrace_regs *fregs)
 {
-	return arch_ftrace_regs(fregs)->regs.bp;
+	return kt_ftrace_pt_regs(fregs)->bp;
 }
 
-#define KT_ARCH_REGISTERS 6
+#define KT_ARCH_ARGUMENTS 6
+#define KT_ARCH_REGISTERS KT_ARCH_ARGUMENTS
 
 static inline unsigned long kt_arch_user_argument(struct pt_regs *regs, unsigned int argument)
 {
@@ -54,26 +59,39 @@ static inline unsigned long kt_arch_user_argument(struct pt_regs *regs, unsigned
 /* The kernel passes arguments as programs do. */
 static inline unsigned long kt_arch_register(struct ftrace_regs *fregs, unsigned int argument)
 {
-	return kt_arch_user_argument(&arch_ftrace_regs(fregs)->regs, argument);
+	return kt_arch_user_argument(kt_ftrace_pt_regs(fregs), argument);
 }
 
-/* At a return probe: what the stack pointer was when the function was entered. */
-static inline unsigned long kt_arch_user_entry_sp(struct pt_regs *regs)
+static inline bool kt_arch_user_is_native(struct pt_regs *regs)
 {
-	return user_stack_pointer(regs) - sizeof(long);
+	return user_64bit_mode(regs);
 }
 
-#define KT_ARCH_USER_REGISTERS 6
+/* NULL where there is none. */
+static inline unsigned long *kt_arch_user_link_register(struct pt_regs *regs)
+{
+	return NULL;
+}
 
-/* Those that a call preserves, for an unwinder. Returns their DWARF numbers, as bits. */
+#define KT_ARCH_USER_REGISTERS 7
+
+/*
+ * For an unwinder: those that a call preserves, and rdi, in which vfork() keeps its return address.
+ * Returns their DWARF numbers, as bits.
+ */
 static inline u32 kt_arch_user_registers(const struct pt_regs *regs, u64 *out)
 {
-	const u64 values[KT_ARCH_USER_REGISTERS] = { regs->bx,	regs->bp,  regs->r12,
+	const u64 values[KT_ARCH_USER_REGISTERS] = { regs->bx,	regs->di,  regs->bp, regs->r12,
 						     regs->r13, regs->r14, regs->r15 };
 
 	memcpy(out, values, sizeof(values));
-	return BIT(3) | BIT(6) | GENMASK(15, 12);
+	return BIT(3) | BIT(5) | BIT(6) | GENMASK(15, 12);
 }
+
+/* Return addresses are not signed here. */
+#define kt_arch_user_address(word) (word)
+#define kt_arch_user_sign_like(address, word, sp) (address)
+#define kt_arch_kernel_address(word) (word)
 
 static inline unsigned long kt_arch_stacked_arguments(struct ftrace_regs *fregs)
 {
@@ -133,14 +151,40 @@ static inline bool kt_arch_looks_like_site(const u8 *code)
 /* The address that ftrace would report for a function, or 0. Only ftrace can confirm it. */
 static inline unsigned long kt_arch_site(unsigned long function)
 {
-	u8 code[ENDBR_INSN_SIZE + MCOUNT_INSN_SIZE];
+	u8 code[KT_ENDBR_SIZE + MCOUNT_INSN_SIZE];
 
 	if (copy_from_kernel_nofault(code, (void *)function, sizeof(code)))
 		return 0;
 	if (kt_arch_looks_like_site(code))
 		return function;
-	return kt_arch_looks_like_site(code + ENDBR_INSN_SIZE) ? function + ENDBR_INSN_SIZE : 0;
+	return kt_arch_looks_like_site(code + KT_ENDBR_SIZE) ? function + KT_ENDBR_SIZE : 0;
 }
+
+/* Whether a call ends just before @ip: a direct one, or one through a register or memory. */
+static inline bool kt_arch_follows_call(unsigned long ip)
+{
+	u8 code[7];
+	unsigned int i;
+
+	if (!kt_arch_is_code(ip - 1) ||
+	    copy_from_kernel_nofault(code, (void *)ip - sizeof(code), sizeof(code)))
+		return false;
+	for (i = 0; i < sizeof(code) - 1; i++) {
+		if (code[i] == 0xff && (code[i + 1] & 0x38) == 0x10)
+			return true;
+	}
+	return code[sizeof(code) - CALL_INSN_SIZE] == CALL_INSN_OPCODE;
+}
+
+/* With frame pointers, entry code points rbp at the registers that it saves, and sets bit 0. */
+static __always_inline struct pt_regs *kt_arch_frame_registers(unsigned long fp)
+{
+	return fp % sizeof(long) == 1 ? (struct pt_regs *)(fp - 1) : NULL;
+}
+
+#define kt_arch_confirms_registers(saved, sp) true
+#define kt_arch_saved_ip(saved) (&(saved)->ip)
+#define kt_arch_saved_fp(saved) (&(saved)->bp)
 
 /* How to get from a return address's frame to its caller's. */
 struct kt_arch_step {

@@ -10,10 +10,6 @@
 #include "shadow.h"
 #include "stack.h"
 
-#ifndef CONFIG_UNWINDER_ORC
-#error "ktrail needs a kernel with CONFIG_UNWINDER_ORC"
-#endif
-
 enum step_kind {
 	STEP_UNKNOWN,
 	STEP_FROM_SP,

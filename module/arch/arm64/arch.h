@@ -1,0 +1,152 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What the module needs to know about arm64. */
+#ifndef KT_ARCH_H
+#define KT_ARCH_H
+
+#include <linux/sched/task_stack.h>
+#include <linux/uaccess.h>
+
+#include "compat/compat.h"
+
+#define KT_ARCH_SYSCALL_PREFIX "__arm64_sys_"
+
+/* Globs of the functions that lie between the entry code and a syscall's own. */
+#define KT_ARCH_SYSCALL_CALLERS "invoke_syscall*", "el0_svc_common*", "do_el0_svc"
+
+/* Bytes before each compiled function that have a symbol of their own. */
+#define KT_ARCH_PADDING 0
+
+/*
+ * Bytes that a call puts on the stack. Here the return address arrives in a register, and its
+ * function signs it and stores it where it likes, so it cannot be put back later.
+ */
+#define KT_ARCH_PUSHED 0
+
+/* Not a function: hooked calls return here. */
+extern const char kt_arch_trampoline[];
+#define KT_TRAMPOLINE ((unsigned long)kt_arch_trampoline)
+
+static __always_inline unsigned long *kt_arch_saved(struct ftrace_regs *fregs, unsigned int offset)
+{
+	return (void *)fregs + offset;
+}
+
+/* Where the return address of the function being entered is kept, until the callback returns. */
+static __always_inline unsigned long *kt_arch_return_address(struct ftrace_regs *fregs)
+{
+	return kt_arch_saved(fregs, KT_FREGS_LR);
+}
+
+/* The word in which the trampoline will expect that address. Until then it only names the call. */
+static __always_inline unsigned long *kt_arch_return_slot(struct ftrace_regs *fregs)
+{
+	return (unsigned long *)*kt_arch_saved(fregs, KT_FREGS_SP) - 1;
+}
+
+static __always_inline unsigned long kt_arch_frame_pointer(struct ftrace_regs *fregs)
+{
+	return *kt_arch_saved(fregs, KT_FREGS_FP);
+}
+
+#define KT_ARCH_ARGUMENTS 8
+#define KT_ARCH_REGISTERS 9 /* x8 points to a result that is too large for registers */
+
+static inline unsigned long kt_arch_register(struct ftrace_regs *fregs, unsigned int argument)
+{
+	return kt_arch_saved(fregs, KT_FREGS_X0)[argument];
+}
+
+static inline unsigned long kt_arch_stacked_arguments(struct ftrace_regs *fregs)
+{
+	return *kt_arch_saved(fregs, KT_FREGS_SP);
+}
+
+/* The trampoline keeps x0 and x1 just below the slot. */
+static inline unsigned long kt_arch_result(const unsigned long *slot, unsigned int word)
+{
+	return READ_ONCE_NOCHECK(*(slot - 1 - word));
+}
+
+static inline bool kt_arch_user_is_native(struct pt_regs *regs)
+{
+	return !compat_user_mode(regs);
+}
+
+static inline unsigned long kt_arch_user_argument(struct pt_regs *regs, unsigned int argument)
+{
+	return regs->regs[argument];
+}
+
+/* NULL where there is none. */
+static inline unsigned long *kt_arch_user_link_register(struct pt_regs *regs)
+{
+	return (unsigned long *)&regs->regs[30];
+}
+
+#define KT_ARCH_USER_REGISTERS 12
+
+/* Those that a call preserves and then x30, for an unwinder. Returns their DWARF numbers, as bits. */
+static inline u32 kt_arch_user_registers(const struct pt_regs *regs, u64 *out)
+{
+	memcpy(out, &regs->regs[19], KT_ARCH_USER_REGISTERS * sizeof(*out));
+	return GENMASK(30, 19);
+}
+
+/* A return address without its signature. */
+static inline unsigned long kt_arch_user_address(unsigned long word)
+{
+	return word & (BIT(vabits_actual) - 1);
+}
+
+/* @address, signed as @word was by a function entered at @sp; or @word, if that is not known. */
+unsigned long kt_arch_user_sign_like(unsigned long address, unsigned long word, unsigned long sp);
+
+static __always_inline unsigned long kt_arch_kernel_address(unsigned long word)
+{
+	return word & BIT(55) ? word | ~(BIT(vabits_actual) - 1) : word;
+}
+
+/* Calls kt_call_enter() for @site and returns, as an empty function with a hook would. */
+void kt_arch_yardstick(unsigned long site);
+
+static __always_inline bool kt_arch_on_task_stack(const void *address)
+{
+	return (unsigned long)address - (unsigned long)task_stack_page(current) < THREAD_SIZE;
+}
+
+static __always_inline bool kt_arch_on_startup_stack(const void *address)
+{
+	return false;
+}
+
+/* Entry code keeps a frame record inside the registers that it saves. Any record might be one. */
+static __always_inline struct pt_regs *kt_arch_frame_registers(unsigned long fp)
+{
+	if (!fp || !IS_ALIGNED(fp, sizeof(long)))
+		return NULL;
+	return (struct pt_regs *)(fp - offsetof(struct pt_regs, stackframe));
+}
+
+/* An exception in the kernel saves them just below its stack pointer, @sp. */
+static __always_inline bool kt_arch_confirms_registers(const struct pt_regs *regs, unsigned long sp)
+{
+	const unsigned long *record = (const void *)&regs->stackframe;
+	unsigned long ip, pc;
+
+	if (likely(sp != (unsigned long)(regs + 1)) || get_kernel_nofault(ip, record + 1) ||
+	    get_kernel_nofault(pc, (const unsigned long *)&regs->pc))
+		return false;
+	/* From 6.13 on, that record is empty. */
+	return !ip || ip == pc;
+}
+
+#define kt_arch_saved_ip(saved) (&(saved)->pc)
+#define kt_arch_saved_fp(saved) (&(saved)->regs[29])
+
+/* memory.c */
+bool kt_arch_is_memory(unsigned long address);
+bool kt_arch_is_code(unsigned long address);
+unsigned long kt_arch_site(unsigned long function);
+bool kt_arch_follows_call(unsigned long ip);
+
+#endif

@@ -1,0 +1,61 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Signs a return address as the current task would, for putting one back on its stack. */
+#include <asm/cpufeature.h>
+#include <asm/sysreg.h>
+
+#include "arch.h"
+
+#ifdef CONFIG_ARM64_PTR_AUTH
+/* The forms that any assembler takes: they sign x17, with x16 as the context. */
+#define SIGN(instruction, address, context)                                  \
+	({                                                                   \
+		register unsigned long x17 asm("x17") = address;             \
+		register unsigned long x16 asm("x16") = context;             \
+                                                                             \
+		asm volatile(instruction : "+r"(x17) : "r"(x16) : "memory"); \
+		x17;                                                         \
+	})
+
+static __always_inline void set_key_a(unsigned long low, unsigned long high)
+{
+	write_sysreg_s(low, SYS_APIAKEYLO_EL1);
+	write_sysreg_s(high, SYS_APIAKEYHI_EL1);
+	isb();
+}
+
+/* The kernel has put its own in place of the task's A key. No function may return meanwhile. */
+static noinline unsigned long sign_with_a(unsigned long address, unsigned long sp)
+{
+	const struct ptrauth_key key = current->thread.keys_user.apia;
+	unsigned long flags, low, high;
+
+	local_irq_save(flags);
+	low = read_sysreg_s(SYS_APIAKEYLO_EL1);
+	high = read_sysreg_s(SYS_APIAKEYHI_EL1);
+	set_key_a(key.lo, key.hi);
+	address = SIGN("hint #8", address, sp); /* pacia1716 */
+	set_key_a(low, high);
+	local_irq_restore(flags);
+	return address;
+}
+
+static unsigned long sign_with_b(unsigned long address, unsigned long sp)
+{
+	return SIGN("hint #10", address, sp); /* pacib1716 */
+}
+#endif
+
+unsigned long kt_arch_user_sign_like(unsigned long address, unsigned long word, unsigned long sp)
+{
+	const unsigned long bare = kt_arch_user_address(word);
+
+	if (word == bare)
+		return address;
+#ifdef CONFIG_ARM64_PTR_AUTH
+	if (system_supports_address_auth() && sign_with_a(bare, sp) == word)
+		return sign_with_a(address, sp);
+	if (system_supports_address_auth() && sign_with_b(bare, sp) == word)
+		return sign_with_b(address, sp);
+#endif
+	return word;
+}

@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Has ftrace call kt_call_enter() at a set of sites. Under kt_lock. */
+#ifndef KT_FILTER_H
+#define KT_FILTER_H
+
+#include "compat/compat.h"
+
+/*
+ * All or nothing, and a site that stays in the set misses no call. Other sites may be hooked too.
+ * -EBUSY means kernel.ftrace_enabled=0.
+ */
+int kt_filter_set(unsigned long *sites, unsigned int count);
+void kt_filter_clear(void);
+
+/* -EINVAL unless ftrace knows all of @sites. It changes the filter of @spare, which is never used. */
+int kt_filter_check(struct ftrace_ops *spare, unsigned long *sites, unsigned int count);
+
+#endif

@@ -1,0 +1,222 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The C interface. Each attached hook is a rule that belongs to no session. */
+#include <linux/sched/clock.h>
+#include <linux/slab.h>
+
+#include "engine.h"
+#include "fetch.h"
+#include "handler.h"
+#include "stack.h"
+#include "target.h"
+
+/* A call as ktrail_print_stack() needs it. */
+struct visit {
+	struct ktrail_call call;
+	const struct kt_shadow *shadow;
+	unsigned long *address; /* where its return address is */
+	unsigned long fp;
+	bool interrupt;
+};
+
+/* What a call keeps in its note. */
+struct kept {
+	u64 cookie;
+	unsigned long fp;
+	unsigned long arguments[];
+};
+
+static unsigned long argument(struct ftrace_regs *fregs, unsigned int index)
+{
+	unsigned long word;
+
+	if (index < KT_ARCH_ARGUMENTS)
+		return kt_arch_register(fregs, index);
+	index -= KT_ARCH_ARGUMENTS;
+	return kt_peek(&word, kt_arch_stacked_arguments(fregs) + index * sizeof(word), sizeof(word),
+		       false) ?
+		       word :
+		       0;
+}
+
+void kt_handler_enter(struct kt_entry *entry, const struct kt_rule *rule)
+{
+	const struct ktrail_hook *hook = rule->handlers;
+	const size_t size = hook->argument_count * sizeof(long);
+	struct visit visit = {
+		.call.function = hook->function,
+		.shadow = entry->cpu->shadow,
+		.address = kt_arch_return_address(entry->fregs),
+		.fp = kt_arch_frame_pointer(entry->fregs),
+		.interrupt = entry->context != KTRAIL_CONTEXT_TASK,
+	};
+	struct kt_note *note = NULL;
+	struct kept *kept;
+	unsigned int i;
+
+	if (hook->on_return)
+		note = kt_note_push(entry->cpu->shadow->desk, rule, sizeof(*kept) + size);
+	if (hook->on_return && !note) {
+		kt_handler_miss(rule);
+		return;
+	}
+	for (i = 0; i < hook->argument_count; i++)
+		visit.call.arguments[i] = argument(entry->fregs, i);
+	kept = note ? (void *)note->words : NULL;
+	if (kept)
+		memcpy(kept->arguments, visit.call.arguments, size);
+	if (hook->on_entry)
+		hook->on_entry(&visit.call);
+	if (!kept)
+		return;
+	kept->cookie = visit.call.cookie;
+	kept->fp = visit.fp;
+	note->flags = 0;
+	entry->notes++;
+	note->start = sched_clock();
+}
+
+void kt_handler_leave(struct kt_cpu *cpu, const struct kt_rule *rule, const struct kt_note *note,
+		      enum ktrail_context context, const unsigned long *slot)
+{
+	const struct ktrail_hook *hook = rule->handlers;
+	const struct kept *kept = (const void *)note->words;
+	struct visit visit = {
+		.call = { .function = hook->function,
+			  .duration_ns = max_t(s64, sched_clock() - note->start, 0),
+			  .cookie = kept->cookie,
+			  .result = kt_arch_result(slot, 0) },
+		.shadow = cpu->shadow,
+		.address = (unsigned long *)slot,
+		.fp = kept->fp,
+		.interrupt = context != KTRAIL_CONTEXT_TASK,
+	};
+
+	memcpy(visit.call.arguments, kept->arguments, hook->argument_count * sizeof(long));
+	hook->on_return(&visit.call);
+}
+
+/* A stack's nodes lead from its outermost frame inwards, and there is no room to turn them round. */
+static void print_nodes(u32 outermost)
+{
+	u32 printed = 0, id;
+
+	for (; printed != outermost; printed = id) {
+		for (id = outermost; kt_nodes[id].callee != printed;)
+			id = kt_nodes[id].callee;
+		if (kt_nodes[id].exact)
+			pr_info("  %pS\n", (void *)kt_nodes[id].ip);
+		else
+			pr_info("  %pB\n", (void *)kt_nodes[id].ip);
+	}
+}
+
+void ktrail_print_stack(const struct ktrail_call *call)
+{
+	const struct visit *visit = container_of(call, struct visit, call);
+	const u32 id =
+		kt_arch_unwind_from(visit->shadow, visit->address, visit->fp, visit->interrupt);
+
+	pr_info("%s, in %s (%d), was called by:\n", call->function, current->comm, current->pid);
+	print_nodes(id & ~KTRAIL_STACK_CUT);
+	if (id & KTRAIL_STACK_CUT)
+		pr_info("  (outer frames are missing)\n");
+}
+EXPORT_SYMBOL_GPL(ktrail_print_stack);
+
+static int set_target(struct kt_rule *rule, const char *text, struct netlink_ext_ack *ack)
+{
+	int err;
+
+	kt_target_free_all(&rule->targets);
+	err = kt_target_add(&rule->targets, text, ack);
+	if (err)
+		return err;
+	list_first_entry(&rule->targets, struct kt_target, list)->exact = true;
+	rule->target_count = 1;
+	return 0;
+}
+
+/* Handlers suit one prototype, so a name must mean one function, whatever is loaded later. */
+static int add_target(struct kt_rule *rule, const char *text, struct netlink_ext_ack *ack)
+{
+	const struct kt_target *target;
+	const struct kt_object *home;
+	char *full;
+	int err;
+
+	if (strpbrk(text, "*?["))
+		return kt_fail(ack, -EINVAL, "handlers take one function, not a glob");
+	err = set_target(rule, text, ack);
+	target = list_first_entry_or_null(&rule->targets, struct kt_target, list);
+	err = err ?: kt_target_check(target, ack);
+	if (!err && kt_target_count(target) > 1)
+		err = kt_fail(ack, -ENOTUNIQ, "several functions have that name; try MODULE:NAME");
+	if (err || target->module)
+		return err;
+	home = kt_target_home(target);
+	full = kasprintf(GFP_KERNEL, "%s:%s", home->module ? home->module->name : "vmlinux", text);
+	err = full ? set_target(rule, full, ack) : -ENOMEM;
+	kfree(full);
+	return err;
+}
+
+static int start(struct kt_rule *rule, struct ktrail_hook *hook, struct netlink_ext_ack *ack)
+{
+	int err;
+
+	if (hook->private)
+		return kt_fail(ack, -EALREADY, "it is attached already");
+	if (!hook->function || hook->argument_count > KTRAIL_MAX_ARGUMENTS)
+		return kt_fail(ack, -EINVAL, "a hook has a function, and up to 12 arguments");
+	if (kt_locked_down())
+		return kt_fail(ack, -EPERM, "the kernel is locked down for confidentiality");
+	err = add_target(rule, hook->function, ack) ?: kt_engine_get();
+	if (err)
+		return err;
+	rule->handlers = hook;
+	atomic_long_set(&hook->missed, 0);
+	err = kt_rule_start(rule, NULL, ack);
+	if (err)
+		kt_engine_put();
+	else
+		hook->private = rule;
+	return err;
+}
+
+int ktrail_attach(struct ktrail_hook *hook)
+{
+	struct netlink_ext_ack ack = {};
+	struct kt_rule *rule = kt_rule_new_plain();
+	int err = -ENOMEM;
+
+	mutex_lock(&kt_lock);
+	if (rule)
+		err = start(rule, hook, &ack);
+	mutex_unlock(&kt_lock);
+	if (!err)
+		return 0;
+	pr_err("cannot attach to %s: %s\n", hook->function ?: "nothing",
+	       ack._msg ?: "out of memory");
+	kt_rule_free(rule);
+	return err;
+}
+EXPORT_SYMBOL_GPL(ktrail_attach);
+
+void ktrail_detach(struct ktrail_hook *hook)
+{
+	struct kt_rule *rule;
+
+	mutex_lock(&kt_lock);
+	rule = hook->private;
+	hook->private = NULL;
+	if (rule) {
+		kt_rule_stop(rule->bit);
+		kt_engine_put();
+	}
+	mutex_unlock(&kt_lock);
+	if (rule && atomic_long_read(&hook->missed))
+		pr_warn("the handlers of %s missed %ld calls\n", hook->function,
+			atomic_long_read(&hook->missed));
+	kt_rule_free(rule);
+}
+EXPORT_SYMBOL_GPL(ktrail_detach);

@@ -1,0 +1,1 @@
+../../docs/examples/cpus_hook.c
