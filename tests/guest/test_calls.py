@@ -4,7 +4,8 @@
 import collections
 import os
 
-from harness.guest import NEST, GuestTest, call, ktrail, on_cpu, outline, wait_until, workload
+from harness.guest import (NEST, SYSCALL_PREFIX, GuestTest, call, ktrail, on_cpu, outline,
+                           wait_until, workload)
 
 
 def end(call):
@@ -108,7 +109,8 @@ class Calls(GuestTest):
     def test_exec_and_fork_return_through_their_hooks(self):
         calls = self.record("sys:execve", "kernel_clone",
                             command=["sh", "-c", "/bin/true; /bin/true; exit"]).calls()
-        self.assertEqual([c["func"] for c in calls], ["kernel_clone", "__x64_sys_execve"] * 2)
+        self.assertEqual([c["func"] for c in calls],
+                         ["kernel_clone", f"{SYSCALL_PREFIX}execve"] * 2)
         self.assertReturned(calls)
 
     def test_count_is_exact_during_a_burst(self):

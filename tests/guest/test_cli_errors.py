@@ -5,7 +5,7 @@ import os
 import shutil
 from pathlib import Path
 
-from harness.guest import GuestTest, hooked, ktrail, loaded, run
+from harness.guest import GuestTest, hooked, ktrail, loaded, needs, run
 
 RELEASE = os.uname().release
 MODULES = Path("/lib/modules", RELEASE, "extra")
@@ -40,6 +40,7 @@ class Errors(GuestTest):
                         r"modprobe ktrail_twin_a", r"no module ktrail_twn is loaded or installed")
         self.assertEqual(done.stdout, "ktrail_test:shape_leaf\n")
 
+    @needs("IA32_EMULATION")
     def test_a_dry_run_tells_aliases_and_absent_modules(self):
         done = ktrail("trace", "--dry-run", "__x64_sys_getppid", "__ia32_sys_getppid",
                       "ktrail_twin_a:work", "ktrail_twn:work", "--", "touch", "ran")

@@ -5,8 +5,8 @@ import os
 import re
 
 from harness import tracefs
-from harness.guest import (NEST, WORKLOAD, GuestTest, call, hooked, ktrail, on_cpu, outline, run,
-                           workload)
+from harness.guest import (NEST, SYSCALL_PREFIX, WORKLOAD, GuestTest, call, hooked, ktrail, on_cpu,
+                           outline, run, workload)
 
 CPU_LIST = "/sys/devices/system/cpu/online"
 
@@ -49,8 +49,8 @@ class Graphs(GuestTest):
 
         With stacks, function_graph would also show ktrail asking the kernel's unwinder.
         """
-        roots = ["shape_outer", "shape_tail", "shape_recurse", "__x64_sys_openat", "__x64_sys_read",
-                 "__x64_sys_close", "__x64_sys_newuname"]
+        roots = ["shape_outer", "shape_tail", "shape_recurse",
+                 *(SYSCALL_PREFIX + name for name in ("openat", "read", "close", "newuname"))]
         session = self.session("--graph", "--no-interrupts", "--no-stack", "-p", os.getpid(), *roots)
         with (on_cpu(0), tracefs.setting("set_ftrace_pid", os.getpid()),
               tracefs.setting("set_graph_function", " ".join(roots)),

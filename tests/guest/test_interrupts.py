@@ -4,7 +4,7 @@
 import collections
 import os
 
-from harness.guest import NEST, GuestTest, call, on_cpu, outline, workload
+from harness.guest import NEST, GuestTest, call, needs, on_cpu, outline, workload
 
 
 class Interrupts(GuestTest):
@@ -55,6 +55,7 @@ class Interrupts(GuestTest):
         self.assertEqual(outline(by_context["hardirq"]),
                          [(0, "shape_tick"), (1, "shape_tock")] * ticks)
 
+    @needs("X86")
     def test_calls_from_an_nmi(self):
         session = self.session("shape_nmi")
         with on_cpu(0):

@@ -4,7 +4,8 @@
 import json
 import os
 
-from harness.guest import NEST, GuestTest, call, ktrail, losses, on_cpu, outline, run, workload
+from harness.guest import (NEST, SYSCALL_ENTRY, GuestTest, call, ktrail, losses, needs, on_cpu,
+                           outline, run, workload)
 
 POOL = 16
 
@@ -89,6 +90,7 @@ class Losses(GuestTest):
         self.assertReturned(calls)
         self.assertEqual(recording.losses(), {"depth": 2 * 72})
 
+    @needs("X86")
     def test_nmis_that_land_inside_ktrail(self):
         session = self.session("--no-stack", "shape_leaf", "shape_nmi")
         made = 0
@@ -108,7 +110,7 @@ class Losses(GuestTest):
         self.load(stack_nodes=1024)
         recording = self.record("shape_leaf", command=workload("leaf", 1024, 1024, "maze"))
         calls = recording.calls()
-        cut = [c for c in calls if c.get("stack", [])[-1:] != ["entry_SYSCALL_64_after_hwframe"]]
+        cut = [c for c in calls if c.get("stack", [])[-1:] != [SYSCALL_ENTRY]]
         self.assertEqual(len(calls), 1024)
         self.assertGreater(len(cut), 0)
         self.assertEqual(recording.losses(), {"stack": len(cut)})

@@ -38,7 +38,7 @@ class Profiles(GuestTest, ProfileAssertions):
         self.unload()
         self.setting(SETTINGS / "perf_event_max_sample_rate", 150)
         profile = self.profile("cpu", "--", BURN, "zeroes,split", 700)
-        self.assertMostly(profile, "^burn;_start;.*;main;zeroes;read;entry_SYSCALL_64.*;vfs_read;"
+        self.assertMostly(profile, "^burn;_start;.*;main;zeroes;read;(entry_SYSCALL|el0t).*;vfs_read;"
                           "read_zero;", "read_zero;", share=1)
         self.assertMostly(profile, ";seventy;leaf;", ";split;", share=0.6)
         self.assertIn("sampled at 150 Hz, not 199", profile.stderr)
@@ -74,7 +74,7 @@ class Profiles(GuestTest, ProfileAssertions):
         self.assertMostly(profile, ";compare;leaf;", share=0.1)
         self.assertMostly(profile, ";inlines;leaf;", share=0.1)
         self.assertMostly(profile, "^burn;", share=1)
-        self.assertNever(profile, "do_syscall_64|asm_exc_page_fault")
+        self.assertNever(profile, "do_syscall_64|asm_exc_page_fault|el0t_64")
         lines = ktrail("export", "--format", "jsonl", "ktrail.data").stdout.splitlines()
         self.assertEqual({json.loads(line)["cpu"] for line in lines}, {1})
 
@@ -143,8 +143,8 @@ class Profiles(GuestTest, ProfileAssertions):
         self.assertEqual(profile.weight(r"^sleeper;\[\w+\];\[sys:ioctl\];[^[]*shape_wait;"), 2,
                          profile)
         self.assertEqual(profile.weight(r"^burn;\[sleeping\];\[sys:read\];_start;.*;waits;await;"
-                                        "read;entry_SYSCALL_64.*;pipe_read;"), 1, profile)
+                                        "read;(entry_SYSCALL|el0t).*;pipe_read;"), 1, profile)
         self.assertEqual(profile.weight(r"^kthreadd;\[sleeping\];.*kthreadd;"), 1, profile)
         self.assertNever(profile, r"^ktrail;|\[idle\]")
         profile = self.profile("proc", "--tid", sleeper.pid, "--stacks", "kernel", "-n", 2)
-        self.assertEqual(profile.weight(r"\[sys:ioctl\];entry_SYSCALL_64.*shape_wait;"), 2, profile)
+        self.assertEqual(profile.weight(r"\[sys:ioctl\];(entry_SYSCALL|el0t).*shape_wait;"), 2, profile)

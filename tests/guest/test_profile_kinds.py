@@ -51,7 +51,7 @@ class Waits(Kinds):
                                    program, "dozes,timed_nap", 200)
             slept = int(profile.stdout) * 1000
             self.assertGreaterEqual(slept, 200 * MS)
-            stack = f"^{program.name};{stack}entry_SYSCALL_64.*;do_nanosleep;.*schedule;$"
+            stack = f"^{program.name};{stack}(entry_SYSCALL|el0t).*;do_nanosleep;.*schedule;$"
             heaviest = max((weight for text, weight in profile.stacks
                             if re.search(stack, f"{text};")), default=0)
             if unwind == "dwarf":

@@ -3,7 +3,7 @@
 
 from pathlib import Path
 
-from harness.guest import GuestTest, call, hooked, ktrail, on_cpu, outline, run, workload
+from harness.guest import GuestTest, call, hooked, ktrail, on_cpu, outline, run, slow, workload
 
 TRACING = Path("/sys/kernel/tracing")
 
@@ -24,13 +24,14 @@ class Scale(GuestTest):
         self.assertEqual([c["func"] for c in session.stop().calls()].count("shape_leaf"), 10)
         self.assertEqual(hooked(), [])
 
+    @slow
     def test_every_function_for_everyone(self):
         session = self.session("*")
         self.assertEqual(call("wide", 1), 8002)
         call("sleep", 100)
         enabled = (TRACING / "enabled_functions").read_text()
         info = session.stop().info()
-        self.assertGreater(enabled.count("\n"), 30000)
+        self.assertGreater(enabled.count("\n"), 10000)
         self.assertNotRegex(enabled, r"(?m)^\S+ \[ktrail\]")
         self.assertGreater(info["calls"], 1000)
         self.assertEqual(hooked(), [])

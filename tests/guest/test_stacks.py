@@ -4,15 +4,22 @@
 import re
 from pathlib import Path
 
-from harness.guest import GuestTest, call, outline, workload
+from harness.guest import (LINUX, SYSCALL_ENTRY, SYSCALL_PREFIX, X86, GuestTest, call, configured,
+                           outline, workload)
 
 TASK_PATHS = ("direct", "alloca", "left", "right", "deep", "kworker")
-SYSCALL = ["do_syscall_64", "entry_SYSCALL_64_after_hwframe"]
+INTERRUPT_ENTRY = "asm_sysvec_apic_timer_interrupt" if X86 else "el1h_64_irq"
+READ_PATH = ["dev_attr_show", "sysfs_kf_seq_show", "seq_read_iter", "vfs_read", "ksys_read"]
 
 
 def kernel_stack(path, arg=0):
     call("stack", arg, path=path)
     return re.findall(r"^[^+\s]+", Path("/proc/ktrail-test-stack").read_text(), re.MULTILINE)
+
+
+def syscall_callers():
+    stack = kernel_stack("direct")
+    return stack[stack.index(f"{SYSCALL_PREFIX}ioctl") + 1:]
 
 
 def maze_number(stack):
@@ -24,7 +31,7 @@ class Stacks(GuestTest):
     def test_equal_to_the_kernels_when_first_met_and_when_remembered(self):
         trips = [(path, arg) for arg in (0, 500, 16, 1000) for path in TASK_PATHS]
         expected = [kernel_stack(*trip) for trip in trips]
-        self.assertEqual(expected[0][-2:], SYSCALL)
+        self.assertEqual(expected[0][-1], SYSCALL_ENTRY)
         self.load()
         session = self.session("shape_stack")
         for path, arg in trips:
@@ -61,7 +68,7 @@ class Stacks(GuestTest):
     def test_stack_offset_randomisation_does_not_change_the_stack(self):
         calls = self.record("sys:getppid", command=workload("getppid", count=300)).calls()
         (stack,) = {tuple(c["stack"]) for c in calls}
-        self.assertEqual(list(stack), SYSCALL)
+        self.assertEqual(list(stack), syscall_callers())
 
     def test_only_outermost_calls_have_one_by_default(self):
         for options, having in (([], [0]), (["--no-stack"], []), (["--all-stacks"], range(6))):
@@ -72,7 +79,7 @@ class Stacks(GuestTest):
 
     def test_an_interrupts_stack_ends_at_its_entry(self):
         stack = kernel_stack("hardirq")
-        expected = stack[:stack.index("asm_sysvec_apic_timer_interrupt") + 1]
+        expected = stack[:stack.index(INTERRUPT_ENTRY) + 1]
         session = self.session("shape_stack")
         for _ in range(3):
             call("stack", path="hardirq")
@@ -86,15 +93,17 @@ class Stacks(GuestTest):
         recording = self.record("show_cpus_attr", command=["cat", "/sys/devices/system/cpu/online"])
         self.assertEqual(recording.stdout, "0-1\n")
         (show,) = recording.calls()
-        self.assertEqual(show["stack"], ["dev_attr_show", "sysfs_kf_seq_show", "seq_read_iter",
-                                         "vfs_read", "ksys_read", *SYSCALL])
+        if configured("UNWINDER_ORC") and LINUX in ((6, 1), (6, 12)):
+            self.assertEqual(show["stack"], [*READ_PATH, "do_syscall_64", SYSCALL_ENTRY])
+        self.assertEqual([frame for frame in show["stack"] if frame in READ_PATH], READ_PATH)
+        self.assertEqual(show["stack"][-1], SYSCALL_ENTRY)
         self.assertGreater(show["duration_ns"], 0)
 
     def test_the_read_path_shows_what_tail_calls_keep_off_the_stack(self):
         calls = self.record("sys:read", "vfs_read", "seq_read_iter", "kernfs_fop_read_iter",
                             "kernfs_seq_show", "sysfs_kf_seq_show",
                             command=["cat", "/sys/devices/system/cpu/online"]).calls()
-        names = ["__x64_sys_read", "vfs_read", "kernfs_fop_read_iter", "seq_read_iter",
+        names = [f"{SYSCALL_PREFIX}read", "vfs_read", "kernfs_fop_read_iter", "seq_read_iter",
                  "kernfs_seq_show", "sysfs_kf_seq_show"]
         last = outline(calls).index((5, names[-1]))
         self.assertEqual(outline(calls)[last - 5:last + 1], list(enumerate(names)))

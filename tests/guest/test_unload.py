@@ -2,13 +2,19 @@
 """rmmod never harms a task: it succeeds, or it says busy and ktrail names the tasks."""
 
 from harness import tracefs
-from harness.guest import GuestTest, call, hooked, ktrail, run
+from harness.guest import GuestTest, call, hooked, ktrail, needs, run
 
 
 class Unload(GuestTest):
     def wake(self, sleepers, count=1):
         call("release")
         self.assertEqual(sleepers.communicate()[0], f"{42 * count}\n")
+
+    def assertBusyWith(self, sleeper):
+        self.assertRegex(run("rmmod", "ktrail", status=1).stderr, "in use|busy")
+        listing = ktrail("hook", "ls")
+        self.assertRegex(listing.stdout + listing.stderr,
+                         rf"holder.*\b{sleeper.pid}\b|\b{sleeper.pid}\b.*holder")
 
     def test_a_loaded_module_hooks_nothing(self):
         self.load()
@@ -21,6 +27,15 @@ class Unload(GuestTest):
         self.assertEqual(len(session.stop().calls()), 1)
         run("rmmod", "ktrail")
 
+    @needs("ARM64")
+    def test_busy_while_a_return_address_is_out_of_reach(self):
+        session = self.session("shape_wait")
+        sleeper = self.sleepers(name="holder")
+        session.stop()
+        self.assertBusyWith(sleeper)
+        self.wake(sleeper)
+        run("rmmod", "ktrail")
+
     def test_with_standing_hooks(self):
         self.load(hook="shape_leaf,shape_outer")
         self.assertCountEqual(hooked(), ["shape_leaf", "shape_outer"])
@@ -29,6 +44,7 @@ class Unload(GuestTest):
         self.assertEqual(hooked(), [])
         self.assertEqual(call("nest", 1), 21)
 
+    @needs("X86")
     def test_with_tasks_asleep_in_formerly_hooked_functions(self):
         session = self.session("shape_wait", "path_*", "test_ioctl", "sys:ioctl", "schedule")
         sleepers = self.sleepers(20)
@@ -36,18 +52,21 @@ class Unload(GuestTest):
         run("rmmod", "ktrail")
         self.wake(sleepers, 20)
 
+    @needs("X86")
     def test_with_a_task_asleep_in_a_standing_hook_and_a_reload(self):
         self.load(hook="shape_wait")
         sleeper = self.sleepers()
         self.load(hook="shape_wait")
         self.wake(sleeper)
 
+    @needs("X86")
     def test_with_a_task_asleep_behind_a_tail_call(self):
         self.load(hook="shape_tail_wait,shape_wait")
         sleeper = self.sleepers(shape="tail-wait")
         run("rmmod", "ktrail")
         self.wake(sleeper)
 
+    @needs("X86")
     def test_while_tasks_and_interrupts_keep_calling(self):
         busy = self.spawn("sh", "-c", "while ktrail-workload -n 20000 -t 1 nest 1; do :; done")
         call("ticker-start", 10**6)
@@ -60,6 +79,7 @@ class Unload(GuestTest):
         self.assertLessEqual(set(busy.stdout.read().split()), {str(21 * 40000)})
 
     # ftrace calls the newest of a function's tracers first, so the oldest swaps last.
+    @needs("X86")
     def test_when_another_tracer_swapped_the_return_address_before_ktrail(self):
         for peer in (tracefs.kretprobe, tracefs.function_graph):
             with self.subTest(peer=peer.__name__):
@@ -75,10 +95,7 @@ class Unload(GuestTest):
             with self.subTest(peer=peer.__name__), peer("shape_wait") as returns:
                 self.load(hook="shape_wait")
                 sleeper = self.sleepers(name="holder")
-                self.assertRegex(run("rmmod", "ktrail", status=1).stderr, "in use|busy")
-                listing = ktrail("hook", "ls")
-                self.assertRegex(listing.stdout + listing.stderr,
-                                 rf"holder.*\b{sleeper.pid}\b|\b{sleeper.pid}\b.*holder")
+                self.assertBusyWith(sleeper)
                 self.wake(sleeper)
                 self.assertEqual(returns(), 1)
                 run("rmmod", "ktrail")

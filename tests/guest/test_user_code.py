@@ -100,7 +100,7 @@ class UserStacks(GuestTest):
         (call,) = self.record("-u", "--no-inline", "show_cpus_attr", "-A", "attr->show",
                               command=[PROBED]).calls()
         self.assertRegex(" ".join(call["stack"]),
-                         r"^dev_attr_show .* entry_SYSCALL\S* \S*read .*underflow.* step_read main .*_start$")
+                         r"^dev_attr_show .* (entry_SYSCALL|el0t)\S* \S*read .*underflow.* step_read main .*_start$")
         self.assertEqual(call["values"], {"attr->show": "show_cpus_attr", "retval": len(CPUS)})
         self.assertNotIn("stack_cut", call)
 
@@ -115,7 +115,7 @@ class UserStacks(GuestTest):
         run("ktrail", "record", "-u", "--unwind", "fp", "--no-inline", "-n", 1, "sys:exit_group",
             "--", PROBED)
         self.assertRegex(ktrail("export", "--format", "folded", "--weight", "calls").stdout,
-                         r"(?i)_exit;entry_SYSCALL")
+                         r"(?i)_exit;(entry_SYSCALL|el0t)")
         session = self.session("-u", "--no-inline", "-b", "16K", "--comm", "probed", "sys:openat")
         with session.reader_stopped():
             for _ in range(8):

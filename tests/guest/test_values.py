@@ -10,7 +10,7 @@ import re
 from pathlib import Path
 from unittest.mock import ANY
 
-from harness.guest import GuestTest, ktrail, loaded, run
+from harness.guest import SYSCALL_PREFIX, GuestTest, ktrail, loaded, run
 
 MODULE = "ktrail_values"
 COPY = "ktrail_copied"  # as long as the other name, so that it can take its place in the file
@@ -300,16 +300,17 @@ class Kernel(GuestTest):
     def test_a_string_whose_page_is_absent_is_read_at_the_return(self):
         Path("name").write_bytes(b"/no/such/file\0")
         libc = ctypes.CDLL(None)
-        session = self.session("--args", "sys:access", "sys:write", "--tid", str(os.getpid()))
+        session = self.session("--args", "sys:chdir", "sys:write", "--tid", str(os.getpid()))
         with open("name", "r+b") as file, mmap.mmap(file.fileno(), 0) as page:
-            libc.access(ctypes.byref(ctypes.c_char.from_buffer(page)), 0)
-        libc.access(ctypes.c_void_p(16), 0)
+            libc.chdir(ctypes.byref(ctypes.c_char.from_buffer(page)))
+        libc.chdir(ctypes.c_void_p(16))
         libc.write(777, b"hello world", 5)
         found = by_function(session.stop())
-        self.assertEqual(found["__x64_sys_access"],
-                         [dict(filename="/no/such/file", mode=0, retval="-ENOENT"),
-                          dict(filename=None, mode=0, retval="-EFAULT")])
-        self.assertIn(dict(fd=777, buf="hello", count=5, retval="-EBADF"), found["__x64_sys_write"])
+        self.assertEqual(found[f"{SYSCALL_PREFIX}chdir"],
+                         [dict(filename="/no/such/file", retval="-ENOENT"),
+                          dict(filename=None, retval="-EFAULT")])
+        self.assertIn(dict(fd=777, buf="hello", count=5, retval="-EBADF"),
+                      found[f"{SYSCALL_PREFIX}write"])
 
     def test_list_prints_prototypes_and_syscalls_agree_with_the_kernel(self):
         lines = ktrail("list", "-v", "sys:*", "vfs_read").stdout.splitlines()
@@ -317,7 +318,7 @@ class Kernel(GuestTest):
                       lines)
         listed = dict(re.findall(r"_sys_(\w+)\((.*)\)", "\n".join(lines)))
         events = list(Path("/sys/kernel/tracing/events/syscalls").glob("sys_enter_*"))
-        self.assertGreater(len(events), 300)
+        self.assertGreater(len(events), 200)
         for event in events:
             name = event.name.removeprefix("sys_enter_")
             fields = re.findall(r"field:(.*?(\w+));", (event / "format").read_text())[5:]

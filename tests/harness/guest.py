@@ -26,6 +26,7 @@ WORKLOAD = "ktrail-workload"
 
 X86 = os.uname().machine == "x86_64"
 SYSCALL_PREFIX = "__x64_sys_" if X86 else "__arm64_sys_"
+SYSCALL_ENTRY = "entry_SYSCALL_64_after_hwframe" if X86 else "el0t_64_sync"
 LINUX = tuple(map(int, re.match(r"(\d+)\.(\d+)", os.uname().release).groups()))
 CONFIG = Path(f"/boot/config-{os.uname().release}").read_text()
 
