@@ -5,6 +5,8 @@
 #   BUILD=DIR  where the CLI is built   KDIR=DIR   the kernel to build the module for
 #   ARGS=...   for test, bench, lint    KERNEL=VERSION   the demo's guest kernel
 #   BENCH=...  which of the programs in tests/bench to run
+#
+# scripts/package/package.mk has install, uninstall, deb and static.
 
 BUILD ?= build
 KDIR ?= /lib/modules/$(shell uname -r)/build
@@ -31,7 +33,7 @@ USER_LIBS = $(PACKAGE_LIBS) -liberty -lm -ldl -pthread $(LDLIBS)
 SANITIZE := -O1 -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 
 GENERATED := $(BUILD)/gen/pprof.pb-c
-USER_SOURCES := $(sort $(shell find user -name '*.c' 2>/dev/null))
+USER_SOURCES := $(sort $(shell find user -name '*.c' ! -path 'user/static/*' 2>/dev/null))
 USER_ASSETS := $(shell find user -name '*.js' -o -name '*.css' -o -name '*.html' 2>/dev/null)
 USER_OBJECTS := $(USER_SOURCES:%.c=$(BUILD)/obj/%.o) $(GENERATED).o
 EMBEDDERS := $(if $(USER_ASSETS),$(shell grep -lE 'incbin|\.(js|css|html)"' $(USER_SOURCES)))
@@ -72,7 +74,7 @@ module:
 	@test -f $(KDIR)/Makefile || { echo "No kernel headers in $(KDIR):" \
 		"install linux-headers-$$(uname -r), or set KDIR." >&2; exit 1; }
 	$(call say,KBUILD,ktrail.ko) $(MAKE) -C $(KDIR) M=$(CURDIR) \
-		$(if $(filter 1,$(WERROR)),KCFLAGS=-Werror) modules
+		$$(scripts/package/kbuild-flags $(KDIR)) $(if $(filter 1,$(WERROR)),KCFLAGS=-Werror) modules
 
 $(BUILD)/ktrail: $(USER_OBJECTS)
 	$(call say,LD,$@) $(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(USER_LIBS)
@@ -137,6 +139,7 @@ clean:
 		Module.symvers modules.order
 	@find module \( -name '*.o' -o -name '.*.cmd' -o -name '.*.d' \) -delete
 
+include scripts/package/package.mk
 -include tests/programs/programs.mk tests/programs/probed.mk
 -include $(wildcard $(patsubst %.o,%.d,$(USER_OBJECTS) $(WORKLOAD_OBJECTS) $(UNIT_SHARED)) \
 	$(BUILD)/san/tests/unit/*.d)

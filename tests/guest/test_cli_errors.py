@@ -81,8 +81,7 @@ class Errors(GuestTest):
         self.addCleanup(installed.rename(installed.with_name("hidden")).rename, installed)
         Path("build").mkdir()
         command = [shutil.copy(shutil.which("ktrail"), "build"), "list", "shape_leaf"]
-        self.assertIn(f"none is installed for kernel {RELEASE}\n  install linux-headers-",
-                      run(*command, status=1).stderr)
+        self.assertIn(f"none is installed for kernel {RELEASE}\n", run(*command, status=1).stderr)
         nearby = Path("ktrail.ko")
         nearby.write_bytes(good.replace(b"vermagic=6", b"vermagic=4"))
         self.assertIn(f"was built for 4{RELEASE[1:]}", run(*command, status=1).stderr)

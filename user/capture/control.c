@@ -10,8 +10,8 @@
 
 #include "base/message.h"
 #include "capture/load.h"
+#include "doctor/checks.h"
 
-#define DEVICE_PATH "/dev/" KTRAIL_DEVICE
 #define TARGET_BYTES (32 * 1024)
 #define MESSAGE_BYTES (40 * 1024)
 
@@ -89,7 +89,8 @@ struct nl_msg *control_request(struct control *control, enum ktrail_command comm
 				     is_dump(command) ? NLM_F_DUMP : 0, command, KTRAIL_ABI))
 		die("out of memory");
 	if ((command >= KTRAIL_CMD_PREPARE && command <= KTRAIL_CMD_NODES) ||
-	    command == KTRAIL_CMD_ADD_PROGRAM || command == KTRAIL_CMD_BIND || command == KTRAIL_CMD_ADD_UPROBE)
+	    command == KTRAIL_CMD_ADD_PROGRAM || command == KTRAIL_CMD_BIND ||
+	    command == KTRAIL_CMD_ADD_UPROBE)
 		request_add_u32(request, KTRAIL_A_FD, control->device);
 	return request;
 }
@@ -207,7 +208,9 @@ int control_try(struct control *control, struct nl_msg *request, reply_handler *
 
 int control_report(const struct control *control, const char *action)
 {
-	if (!control->error)
+	if (!control->error || (control->error == EPERM && check_require(check_lockdown)) ||
+	    (control->error == EBUSY && strstr(control->reason, "ftrace") &&
+	     check_require(check_ftrace)))
 		return -1;
 	msg_error("cannot %s: %s", action,
 		  *control->reason ? control->reason : strerror(control->error));
@@ -261,22 +264,49 @@ static int find_family(struct control *control)
 	return -1;
 }
 
-static int check_abi(const struct reply *reply, void *context UNUSED)
+static int take_identity(const struct reply *reply, void *context)
 {
-	if (reply_u32(reply, KTRAIL_A_ABI) == KTRAIL_ABI)
-		return 0;
-	msg_error("the loaded module (version %s) has ABI %u, but this ktrail (%s) needs ABI %u",
-		  reply_string(reply, KTRAIL_A_VERSION), reply_u32(reply, KTRAIL_A_ABI),
-		  KTRAIL_VERSION, KTRAIL_ABI);
-	msg_hint("run 'rmmod ktrail', and install the module and the program from one release");
-	return -1;
+	struct module_identity *identity = context;
+
+	identity->abi = reply_u32(reply, KTRAIL_A_ABI);
+	snprintf(identity->version, sizeof(identity->version), "%s",
+		 reply_string(reply, KTRAIL_A_VERSION));
+	return 0;
+}
+
+bool control_identify(struct module_identity *identity)
+{
+	struct control control = { .device = -1, .family = -1 };
+	bool answered;
+
+	if (!open_socket(&control))
+		control.family = genl_ctrl_resolve(control.socket, KTRAIL_FAMILY);
+	answered = control.family >= 0 &&
+		   !control_try(&control, control_request(&control, KTRAIL_CMD_HELLO),
+				take_identity, identity);
+	control_close(&control);
+	return answered;
+}
+
+static int greet(struct control *control)
+{
+	struct module_identity identity = { 0 };
+	struct diagnosis diagnosis = { 0 };
+
+	if (control_call(control, "reach the module", control_request(control, KTRAIL_CMD_HELLO),
+			 take_identity, &identity))
+		return -1;
+	diagnose_loaded_version(&diagnosis, identity.version, identity.abi);
+	return diagnosis_report(&diagnosis);
 }
 
 int control_connect(struct control *control, bool load)
 {
 	*control = (struct control){ .device = -1 };
-	if (require_root())
+	if (check_require(check_privileges)) {
+		check_hint(check_container);
 		return -1;
+	}
 	if (!module_loaded(KTRAIL_MODULE)) {
 		if (!load)
 			return CONTROL_NOT_LOADED;
@@ -285,8 +315,7 @@ int control_connect(struct control *control, bool load)
 	}
 	if (open_socket(control) || find_family(control))
 		return -1;
-	return control_call(control, "reach the module", control_request(control, KTRAIL_CMD_HELLO),
-			    check_abi, NULL);
+	return greet(control);
 }
 
 int control_open_device(struct control *control)
@@ -294,12 +323,11 @@ int control_open_device(struct control *control)
 	control->device = open(DEVICE_PATH, O_RDWR | O_CLOEXEC);
 	if (control->device >= 0)
 		return 0;
+	if (errno == ENOENT && check_require(check_device))
+		return -1;
 	msg_errno("cannot open " DEVICE_PATH);
-	if (errno == ENOENT)
-		msg_hint("mount devtmpfs on /dev, or pass the device to this container");
-	else if (errno == EPERM || errno == EACCES)
-		msg_hint("ktrail needs root, and a kernel that is not locked down for "
-			 "confidentiality");
+	if (errno == EPERM || errno == EACCES)
+		msg_hint("ktrail needs root; a container, --privileged or --device " DEVICE_PATH);
 	return -1;
 }
 

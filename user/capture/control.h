@@ -10,6 +10,7 @@
 #include "ktrail.h"
 
 #define CONTROL_NOT_LOADED 1
+#define DEVICE_PATH "/dev/" KTRAIL_DEVICE
 
 struct control {
 	struct nl_sock *socket;
@@ -38,6 +39,14 @@ typedef int reply_handler(const struct reply *reply, void *context);
 int control_connect(struct control *control, bool load);
 int control_open_device(struct control *control);
 void control_close(struct control *control);
+
+struct module_identity {
+	char version[64];
+	uint32_t abi;
+};
+
+/* Asks the loaded module on a connection of its own. False, and no message, if it will not say. */
+bool control_identify(struct module_identity *identity);
 
 /* A request, with KTRAIL_A_FD if the command takes it. Adding to it cannot fail. */
 struct nl_msg *control_request(struct control *control, enum ktrail_command command);

@@ -8,6 +8,7 @@
 #include "base/message.h"
 #include "base/suggest.h"
 #include "capture/load.h"
+#include "capture/modules.h"
 
 static const char *syscall_name(const char *symbol)
 {
@@ -106,7 +107,7 @@ static void explain_absent_module(const char *target)
 {
 	char *module = target_module(target);
 
-	if (module_built_in(module)) {
+	if (modules_built_in(module)) {
 		msg_error("'%s': %s is built into this kernel, not a module", target, module);
 		msg_hint("leave out '%s:', and name its functions", module);
 	} else if (module_installed(module)) {

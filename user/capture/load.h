@@ -5,15 +5,23 @@
 
 #include <stdbool.h>
 
+#include "capture/modfile.h"
+
 #define KTRAIL_MODULE "ktrail"
 
-/* Both return 0, or -1 after reporting the cause and the remedy. */
-int require_root(void);
+/* Returns 0, or -1 after reporting the cause and the remedy. */
 int module_load(void);
+
+/*
+ * The file that module_load() would take: the installed one, or else one beside the program.
+ * Returns why a file was passed over, or NULL. The caller frees that, and releases @file.
+ */
+char *module_find(struct modfile *file);
 
 bool module_loaded(const char *name);
 bool module_starting(const char *name); /* its init function has not returned */
-bool module_built_in(const char *name);
 bool module_installed(const char *name); /* modprobe would find it */
+
+const char *kernel_release(void);
 
 #endif

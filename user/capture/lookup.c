@@ -8,6 +8,7 @@
 #include "capture/alias.h"
 #include "capture/explain.h"
 #include "capture/load.h"
+#include "capture/modules.h"
 
 /* With thousands of targets, messages of one kind stop after this many. */
 #define MESSAGE_LIMIT 8
@@ -121,7 +122,7 @@ static bool awaits_module(struct lookup *lookup, size_t i, char **last)
 		return false;
 	module = target_module(lookup->targets->items[i]);
 	if (!*last || strcmp(*last, module)) {
-		if (module_built_in(module)) {
+		if (modules_built_in(module)) {
 			free(module);
 			return false;
 		}

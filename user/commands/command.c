@@ -7,13 +7,17 @@
 #include "base/message.h"
 #include "base/output.h"
 #include "base/suggest.h"
+#include "commands/complete.h"
 #include "commands/help.h"
 
 static const struct command *const commands[] = {
-	&list_command, &trace_command,	 &record_command, &latency_command,
-	&hook_command, &profile_command, &tree_command,	  &report_command,
-	&info_command, &flame_command,	 &diff_command,	  &export_command,
-	NULL,
+	&list_command,	 &trace_command,
+	&record_command, &latency_command,
+	&hook_command,	 &profile_command,
+	&tree_command,	 &report_command,
+	&info_command,	 &flame_command,
+	&diff_command,	 &export_command,
+	&doctor_command, NULL,
 };
 
 static struct buffer typed_line;
@@ -90,6 +94,8 @@ int command_main(int argc, char **argv)
 		help_overview(commands);
 		return MISUSE_STATUS;
 	}
+	if (!strcmp(argv[1], "__complete"))
+		return complete(commands, argc - 2, argv + 2);
 	if (is_request(argv[1], "version", "-V"))
 		return print_version();
 	help = is_request(argv[1], "help", "-h");

@@ -30,6 +30,9 @@ int option_seconds(void *field, const char *option, const char *value); /* uint6
 /* For setters: the index of `value` in `choices`, which ends with NULL, or -1 after reporting. */
 int option_choose(const char *option, const char *value, const char *const *choices);
 
+/* If set, option_choose() passes it the choices: that is how the shells learn of them. */
+extern void (*option_choices_listener)(const char *const *choices);
+
 /* A table that commands can share. Its settings lie `offset` bytes into the command's. */
 struct option_group {
 	const char *title; /* "Whom to trace" */
@@ -92,5 +95,6 @@ extern const struct command latency_command;
 extern const struct command profile_command;
 extern const struct command report_command;
 extern const struct command diff_command;
+extern const struct command doctor_command;
 
 #endif

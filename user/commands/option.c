@@ -65,10 +65,14 @@ int option_seconds(void *field, const char *option, const char *value)
 	return *(uint64_t *)field ? 0 : msg_error("%s: '%s' must be more than 0", option, value);
 }
 
+void (*option_choices_listener)(const char *const *choices);
+
 int option_choose(const char *option, const char *value, const char *const *choices)
 {
 	struct buffer list = { 0 };
 
+	if (option_choices_listener)
+		option_choices_listener(choices);
 	for (int i = 0; choices[i]; i++)
 		if (!strcmp(value, choices[i]))
 			return i;

@@ -7,6 +7,7 @@
 
 #include "base/alloc.h"
 #include "base/map.h"
+#include "doctor/checks.h"
 #include "symbols/demangle.h"
 #include "symbols/proc.h"
 
@@ -215,9 +216,7 @@ uint32_t kernel_stack_from_text(struct kernel_names *names, char *text)
 void kernel_remarks(const struct kernel_names *names, struct buffer *remarks)
 {
 	if (names->text.data && !names->symbols.count)
-		buffer_puts(
-			remarks,
-			"kernel frames have no names: kernel.kptr_restrict hides the addresses in /proc/kallsyms\n");
+		buffer_puts(remarks, KPTR_FINDING "; " KPTR_REMEDY "\n");
 	if (names->hooked)
 		buffer_puts(remarks, "some kernel stacks lack their callers from '" HOOKED_MARK
 				     "' on: another ktrail had hooked that call\n");

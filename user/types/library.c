@@ -4,12 +4,12 @@
 
 #include <bpf/libbpf.h>
 #include <fnmatch.h>
-#include <libkmod.h>
 #include <unistd.h>
 
 #include "base/alloc.h"
 #include "base/message.h"
 #include "capture/load.h"
+#include "capture/modules.h"
 
 #define SHELL_SEPARATORS " \t\n;&|()'\""
 
@@ -24,7 +24,6 @@ void library_release(struct library *library)
 		free(shelf);
 	}
 	array_free(&library->shelves);
-	kmod_unref(library->kmod);
 	if (library->names)
 		catalog_free(library->names);
 	*library = (struct library){ 0 };
@@ -48,17 +47,6 @@ struct shelf *library_shelf(struct library *library, const char *module)
 	shelf->module = xstrdup(module);
 	array_push(&library->shelves, shelf);
 	return shelf;
-}
-
-static struct kmod_ctx *open_kmod(struct library *library)
-{
-	if (!library->kmod) {
-		library->kmod = kmod_new(NULL, NULL);
-		if (!library->kmod)
-			die("cannot start libkmod");
-		kmod_set_log_priority(library->kmod, 0);
-	}
-	return library->kmod;
 }
 
 /* The first file for a module stays. */
@@ -100,30 +88,15 @@ int library_add_files(struct library *library, const string_array *paths)
 	return 0;
 }
 
-static void expect_each(struct library *library, struct kmod_list *list, bool with_needs)
+static void expect(void *library, const char *module)
 {
-	struct kmod_list *item;
-
-	kmod_list_foreach(item, list)
-	{
-		struct kmod_module *module = kmod_module_get_module(item);
-
-		if (kmod_module_get_path(module))
-			library_shelf(library, kmod_module_get_name(module));
-		if (with_needs)
-			expect_each(library, kmod_module_get_dependencies(module), false);
-		kmod_module_unref(module);
-	}
-	kmod_module_unref_list(list);
+	library_shelf(library, module);
 }
 
 void library_expect(struct library *library, const char *module)
 {
-	struct kmod_list *list = NULL;
-
-	if (!module_loaded(module) &&
-	    !kmod_module_new_from_lookup(open_kmod(library), module, &list))
-		expect_each(library, list, true);
+	if (!module_loaded(module))
+		modules_needed(module, expect, library);
 }
 
 static void add_named_file(struct library *library, const char *path)
@@ -164,15 +137,15 @@ void library_add_command(struct library *library, char *const *cmd)
 struct objfile *library_file(struct library *library, const char *module)
 {
 	struct shelf *shelf = library_shelf(library, module), *other;
-	struct kmod_module *installed = NULL;
+	char *installed;
 
 	if (shelf->file || shelf->file_sought || !*module)
 		return shelf->file;
 	shelf->file_sought = true;
-	if (!kmod_module_new_from_name(open_kmod(library), module, &installed) &&
-	    kmod_module_get_path(installed))
-		shelve(library, kmod_module_get_path(installed), &other);
-	kmod_module_unref(installed);
+	installed = modules_path(module);
+	if (installed)
+		shelve(library, installed, &other);
+	free(installed);
 	if (!shelf->file) {
 		char *path = xasprintf("%s.ko", module);
 

@@ -19,7 +19,6 @@ struct shelf {
 /* A zeroed one is empty. */
 struct library {
 	ARRAY(struct shelf *) shelves;
-	struct kmod_ctx *kmod;
 	struct catalog *names; /* that no BTF holds */
 };
 

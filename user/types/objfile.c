@@ -37,8 +37,7 @@ static Elf_Data *section_data(Elf *elf, const char *name)
 	return data && data->d_buf && data->d_size ? data : NULL;
 }
 
-/* The value that follows "KEY=" in .modinfo, up to a space. The caller frees it. */
-static char *module_info(Elf *elf, const char *key)
+char *objfile_module_info(Elf *elf, const char *key)
 {
 	Elf_Data *data = section_data(elf, ".modinfo");
 	size_t length;
@@ -66,7 +65,7 @@ static char *module_name(Elf *elf, const char *path)
 
 	if (!gelf_getehdr(elf, &header) || header.e_type != ET_REL)
 		return xstrdup("");
-	name = module_info(elf, "name=") ?: xstrndup(base, strcspn(base, "."));
+	name = objfile_module_info(elf, "name=") ?: xstrndup(base, strcspn(base, "."));
 	for (char *dash = name; (dash = strchr(dash, '-'));)
 		*dash = '_';
 	return name;
@@ -124,7 +123,7 @@ static bool is_another_build(const struct objfile *file)
 
 const char *objfile_misfit(const struct objfile *file)
 {
-	char *release = module_info(file->elf, "vermagic=");
+	char *release = objfile_module_info(file->elf, "vermagic=");
 	struct utsname system;
 	bool foreign = release && !uname(&system) && strcmp(release, system.release);
 

@@ -3,6 +3,7 @@
 #include "values/plan.h"
 
 #include "base/message.h"
+#include "doctor/checks.h"
 
 #define NAMES_SHOWN 3
 #define BIND_BYTES (32 * 1024)
@@ -186,7 +187,9 @@ static void remark(struct planner *planner)
 	if (planner->roster->strangers)
 		msg_status("the values of a module whose file is not found are guesses");
 	if (planner->roster->strangers || planner->doubts[DOUBT_NO_TYPES].count)
-		msg_hint("--types FILE takes types from a module's file or its debug file");
+		msg_hint(TYPES_REMEDY);
+	if (planner->doubts[DOUBT_SYSCALL].count)
+		check_hint(check_tracefs);
 	if (planner->shut.count) {
 		struct wish *condition = array_last(&order->wishes);
 

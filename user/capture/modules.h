@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The modules that are installed for the running kernel. static/modules.c is a second version. */
+#ifndef CAPTURE_MODULES_H
+#define CAPTURE_MODULES_H
+
+#include <stdbool.h>
+
+/* The file that modprobe would load, or NULL. The caller frees it. */
+char *modules_path(const char *name);
+
+bool modules_built_in(const char *name);
+
+/* Calls @found with the name of each module that `modprobe NAME` would load. */
+void modules_needed(const char *name, void (*found)(void *context, const char *module),
+		    void *context);
+
+/* Returns 0 or a negative errno. */
+int modules_insert(const char *path);
+
+#endif
