@@ -6,7 +6,7 @@ import shutil
 from pathlib import Path
 
 from . import sysroot
-from .arch import NATIVE, Arch
+from .arch import ARM64, NATIVE, Arch
 from .host import BUILD, JOBS, ROOT, digest, locked, note, run
 from .kernel import Kernel
 
@@ -68,8 +68,10 @@ def programs_folder(arch: Arch) -> Path:
 
 def _cross_variables(arch: Arch) -> list[str]:
     root = sysroot.fetch(arch)
-    return [f"CC={arch.triplet}-gcc-12 --sysroot={root}",
-            f"CXX={arch.triplet}-g++-12 --sysroot={root}", f"GOARCH={arch.name}",
+    # Signed return addresses and landing pads, as today's distributions build everything.
+    flags = f"--sysroot={root}" + " -mbranch-protection=standard" * (arch == ARM64)
+    return [f"CC={arch.triplet}-gcc-12 {flags}", f"CXX={arch.triplet}-g++-12 {flags}",
+            f"GOARCH={arch.name}",
             f"PKG_CONFIG=PKG_CONFIG_SYSROOT_DIR={root} "
             f"PKG_CONFIG_LIBDIR={root}/usr/lib/{arch.triplet}/pkgconfig pkg-config"]
 

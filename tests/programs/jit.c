@@ -18,8 +18,13 @@
 /* Every program's code is at this address, so that an earlier one's names would fit. */
 #define ADDRESS ((void *)0x10000000)
 
+#ifdef __aarch64__
+/* stp x29, x30, [sp, #-16]!; mov x29, sp; blr x1; ldp x29, x30, [sp], #16; ret */
+static const unsigned int code[] = { 0xa9bf7bfd, 0x910003fd, 0xd63f0020, 0xa8c17bfd, 0xd65f03c0 };
+#else
 /* push %rbp; mov %rsp, %rbp; call *%rsi; pop %rbp; ret */
 static const char code[] = "\x55\x48\x89\xe5\xff\xd6\x5d\xc3";
+#endif
 
 static FRAME void leaf(long time)
 {
@@ -51,6 +56,7 @@ int main(int argc, char **argv)
 	if (argc < 3 || generated == MAP_FAILED)
 		return 2;
 	memcpy(generated, code, sizeof(code));
+	__builtin___clear_cache(ADDRESS, (char *)ADDRESS + sizeof(code));
 	if (!late)
 		write_map(argv[2]);
 	generated(atol(argv[1]), leaf);

@@ -31,9 +31,10 @@ static void unwind(struct user_stacks *stacks, const struct stack_copy *copy)
 		.bytes = bytes_of(copy),
 		.size = copy->record.end - copy->record.sp,
 	};
-	uint32_t id = !stacks->symbols ? 0 :
-					 symbols_stack(stacks->symbols, copy->record.pid,
-						       copy->time + stacks->log_offset, 0, &user, 1);
+	uint32_t id = !stacks->symbols ?
+			      0 :
+			      symbols_stack(stacks->symbols, copy->record.pid,
+					    copy->time + stacks->log_offset, 0, &user, 1);
 
 	if (stacks->copies[0].count == GENERATION) {
 		map_free(&stacks->copies[1]);
@@ -61,7 +62,7 @@ bool user_stacks_begin_copy(struct user_stacks *stacks, struct stack_copy *copy,
 		.memory = copy->memory ?: xcalloc(1, COPY_LIMIT),
 	};
 	for (unsigned int number = 0; number < REGISTERS; number++)
-		if (record->known >> number & 1)
+		if ((uint64_t)record->known >> number & 1)
 			registers_set(&copy->registers, number, record->registers[next++]);
 	registers_set(&copy->registers, REG_IP, record->ip);
 	registers_set(&copy->registers, REG_SP, record->sp);
@@ -129,8 +130,9 @@ uint32_t user_stacks_join(struct user_stacks *stacks, uint32_t kernel, uint32_t 
 	frames = xcalloc(inner->count + outer->count + 1, sizeof(*frames));
 	memcpy(frames, inner->frames, inner->count * sizeof(*frames));
 	memcpy(frames + inner->count, outer->frames, outer->count * sizeof(*frames));
-	id = catalog_add_stack(stacks->catalog, &(struct stack){ frames, inner->count + outer->count,
-								 inner->cut || outer->cut });
+	id = catalog_add_stack(stacks->catalog,
+			       &(struct stack){ frames, inner->count + outer->count,
+						inner->cut || outer->cut });
 	map_set(&stacks->joined, key, id);
 	free(frames);
 	return id;

@@ -33,7 +33,7 @@ static const struct member {
 };
 
 static const char *const libraries[] = {
-	"libc",	       "ld-musl-x86_64",      "libjemalloc",
+	"libc",	       "ld-musl-x86_64",      "ld-musl-aarch64", "libjemalloc",
 	"libtcmalloc", "libtcmalloc_minimal", "libmimalloc",
 };
 

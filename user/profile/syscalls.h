@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The names of x86-64's syscalls. */
+/* The names of this processor's syscalls. */
 #ifndef PROFILE_SYSCALLS_H
 #define PROFILE_SYSCALLS_H
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What unwinding must know about the processor: x86-64. */
+/* What unwinding must know about the processor. */
 #ifndef SYMBOLS_ARCH_H
 #define SYMBOLS_ARCH_H
 
@@ -8,29 +8,53 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define ARCH_MACHINE EM_X86_64
 #define WORD_SIZE 8
 
-/* By DWARF's numbers, under which r8 to r15 are 8 to 15. */
-#define REG_BX 3
+/* Registers go by DWARF's numbers. REG_RA is the one whose rule gives the return address. */
+#if defined(__x86_64__)
+#define ARCH_MACHINE EM_X86_64
+#define ARCH_CALL_SIZE 7
 #define REG_FP 6
 #define REG_SP 7
+#define REG_RA 16
 #define REG_IP 16
-#define REGISTERS 17
-
-/* The return address, and the registers that a call preserves. */
 #define SAVED_REGISTERS 7
+#elif defined(__aarch64__)
+#define ARCH_MACHINE EM_AARCH64
+#define ARCH_CALL_SIZE 4
+#define REG_FP 29
+#define REG_RA 30
+#define REG_SP 31
+#define REG_IP 32
+#define SAVED_REGISTERS 12
+#else
+#error "ktrail runs on x86-64 and arm64"
+#endif
+
+#define REGISTERS (REG_IP + 1)
+
+/* Whether a call leaves its return address in a register rather than on the stack. */
+enum {
+	ARCH_LINKS = REG_RA != REG_IP
+};
+
+/* The return address, the frame pointer, and the other registers that a call preserves. */
 extern const uint8_t arch_saved_registers[SAVED_REGISTERS];
 
 struct registers {
 	uint64_t value[REGISTERS];
-	uint32_t known; /* a bit each */
+	uint64_t known; /* a bit each */
 };
 
 static inline void registers_set(struct registers *registers, unsigned int number, uint64_t value)
 {
 	registers->value[number] = value;
-	registers->known |= 1U << number;
+	registers->known |= 1ULL << number;
+}
+
+static inline void registers_forget(struct registers *registers, unsigned int number)
+{
+	registers->known &= ~(1ULL << number);
 }
 
 static inline bool registers_have(const struct registers *registers, uint64_t number)
@@ -45,7 +69,8 @@ void arch_read_perf_registers(struct registers *registers, const uint64_t *value
 #define SYSCALL_ARGUMENTS 6
 extern const uint8_t arch_syscall_registers[SYSCALL_ARGUMENTS];
 
-#define ARCH_CALL_SIZE 7
+/* Without the signature that pointer authentication adds. */
+uint64_t arch_code_address(uint64_t return_address);
 
 /*
  * Whether the ARCH_CALL_SIZE bytes at @code end in a call. @distance leads from their end to the
@@ -58,5 +83,13 @@ uint64_t arch_frame_size(const uint8_t *code, size_t size);
 
 /* The address of the GOT slot through which the PLT entry at @address jumps, or 0. */
 uint64_t arch_plt_slot(const uint8_t *code, size_t size, uint64_t address);
+
+#define ARCH_SIGNAL_CODE_SIZE 8
+
+/*
+ * If @code is what signal handlers return to, and has no rules: how far above the stack pointer
+ * the interrupted code's REGISTERS lie. Otherwise 0.
+ */
+size_t arch_signal_registers(const uint8_t *code);
 
 #endif

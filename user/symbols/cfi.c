@@ -58,9 +58,10 @@ static enum cfi_kind simplify(Dwarf_Frame *frame, struct cfi_rule *rule)
 	Dwarf_Op room[3], *ops;
 	size_t count;
 
-	if (dwarf_frame_register(frame, REG_IP, room, &ops, &count))
+	if (dwarf_frame_register(frame, REG_RA, room, &ops, &count))
 		return CFI_NONE;
-	if (!count)
+	/* No operations and no room for them mean that the register still holds the address. */
+	if (!count && (ops || !ARCH_LINKS))
 		return CFI_OUTERMOST;
 	if (dwarf_frame_cfa(frame, &ops, &count) || !count)
 		return CFI_NONE;
@@ -81,13 +82,26 @@ static enum cfi_kind simplify(Dwarf_Frame *frame, struct cfi_rule *rule)
 	return CFI_PLAIN;
 }
 
+/* A return address is looked up by the byte before it. */
+static bool find_signal_return(const struct binary *binary, uint64_t address, struct cfi_rule *rule)
+{
+	const uint8_t *code = binary_bytes(binary, address + address % 2, ARCH_SIGNAL_CODE_SIZE);
+	const size_t offset = code ? arch_signal_registers(code) : 0;
+
+	if (offset)
+		*rule = (struct cfi_rule){ CFI_SIGNAL, true, REG_SP, offset };
+	return offset;
+}
+
 void cfi_find(struct binary *binary, uint64_t address, struct cfi_rule *rule)
 {
-	Dwarf_Frame *frame =
-		binary->header.e_machine == ARCH_MACHINE ? find_frame(binary, address) : NULL;
+	Dwarf_Frame *frame;
 
 	*rule = (struct cfi_rule){ 0 };
-	if (frame && dwarf_frame_info(frame, NULL, NULL, &rule->signal) == REG_IP)
+	if (binary->header.e_machine != ARCH_MACHINE || find_signal_return(binary, address, rule))
+		return;
+	frame = find_frame(binary, address);
+	if (frame && dwarf_frame_info(frame, NULL, NULL, &rule->signal) == REG_RA)
 		rule->kind = simplify(frame, rule);
 	if (rule->kind == CFI_COMPLEX) {
 		rule->frame = frame;
@@ -97,13 +111,13 @@ void cfi_find(struct binary *binary, uint64_t address, struct cfi_rule *rule)
 	}
 }
 
-static uint32_t preserved_mask(void)
+static uint64_t preserved_mask(void)
 {
-	uint32_t mask = 0;
+	uint64_t mask = 0;
 
 	for (size_t i = 0; i < SAVED_REGISTERS; i++)
-		mask |= 1U << arch_saved_registers[i];
-	return mask & ~(1U << REG_IP);
+		mask |= 1ULL << arch_saved_registers[i];
+	return mask & ~(1ULL << REG_IP);
 }
 
 /* An epilogue's rules still name the slots that it has popped: those registers are restored. */
@@ -115,22 +129,40 @@ static void restore(const struct stack_copy *copy, struct registers *registers, 
 	if (stack_copy_read(copy, slot, &value))
 		registers_set(registers, number, value);
 	else if (slot >= copy->start)
-		registers->known &= ~(1U << number);
+		registers_forget(registers, number);
+}
+
+void registers_return(struct registers *registers, uint64_t return_address)
+{
+	registers_forget(registers, REG_RA);
+	registers_set(registers, REG_IP, arch_code_address(return_address));
+}
+
+/* Where the stack pointer is lost, the frame pointer leads to the slot of the caller's. */
+static bool find_cfa(const struct cfi_rule *rule, const struct registers *registers, uint64_t *cfa)
+{
+	*cfa = registers->value[rule->base] + rule->offset;
+	if (registers_have(registers, rule->base))
+		return true;
+	*cfa = registers->value[REG_FP] - rule->saved[1];
+	return rule->base == REG_SP && rule->saved[1] && registers_have(registers, REG_FP);
 }
 
 static bool step_plain(const struct cfi_rule *rule, const struct stack_copy *copy,
 		       struct registers *registers)
 {
-	uint64_t cfa = registers->value[rule->base] + rule->offset, ip;
+	const bool linked = ARCH_LINKS && !rule->saved[0];
+	uint64_t cfa, ip = registers->value[REG_RA];
 
-	if (!registers_have(registers, rule->base) || cfa <= registers->value[REG_SP] ||
-	    !stack_copy_read(copy, cfa + rule->saved[0], &ip))
+	if (!find_cfa(rule, registers, &cfa) || cfa < registers->value[REG_SP] + !linked ||
+	    !(linked ? registers_have(registers, REG_RA) :
+		       stack_copy_read(copy, cfa + rule->saved[0], &ip)))
 		return false;
 	registers->known &= preserved_mask();
 	for (size_t i = 1; i < SAVED_REGISTERS; i++)
 		if (rule->saved[i])
 			restore(copy, registers, arch_saved_registers[i], cfa + rule->saved[i]);
-	registers_set(registers, REG_IP, ip);
+	registers_return(registers, ip);
 	registers_set(registers, REG_SP, cfa);
 	return true;
 }
@@ -154,14 +186,30 @@ static bool step_complex(const struct cfi_rule *rule, const struct stack_copy *c
 		if (dwarf_frame_register(rule->frame, number, room, &ops, &count) || !count)
 			continue;
 		if (!expression_run(ops, count, &inputs, &result, &is_value))
-			caller.known &= ~(1U << number);
+			registers_forget(&caller, number);
 		else if (is_value)
 			registers_set(&caller, number, result);
 		else
 			restore(copy, &caller, number, result);
 	}
-	if (!registers_have(&caller, REG_IP) || !registers_have(&caller, REG_SP))
+	if (!registers_have(&caller, REG_RA) || !registers_have(&caller, REG_SP))
 		return false;
+	*registers = caller;
+	registers_return(registers, caller.value[REG_RA]);
+	return true;
+}
+
+static bool step_signal(const struct cfi_rule *rule, const struct stack_copy *copy,
+			struct registers *registers)
+{
+	struct registers caller = { 0 };
+	uint64_t slot = registers->value[REG_SP] + rule->offset, value;
+
+	for (unsigned int number = 0; number < REGISTERS; number++, slot += WORD_SIZE) {
+		if (!registers_have(registers, REG_SP) || !stack_copy_read(copy, slot, &value))
+			return false;
+		registers_set(&caller, number, value);
+	}
 	*registers = caller;
 	return true;
 }
@@ -171,6 +219,8 @@ bool cfi_step(const struct cfi_rule *rule, const struct stack_copy *copy,
 {
 	if (rule->kind == CFI_PLAIN)
 		return step_plain(rule, copy, registers);
+	if (rule->kind == CFI_SIGNAL)
+		return step_signal(rule, copy, registers);
 	return rule->kind == CFI_COMPLEX && step_complex(rule, copy, registers);
 }
 

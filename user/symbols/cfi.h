@@ -10,6 +10,7 @@ enum cfi_kind {
 	CFI_NONE,
 	CFI_PLAIN,
 	CFI_COMPLEX, /* it takes DWARF expressions */
+	CFI_SIGNAL, /* all registers are at the offset from the stack pointer */
 	CFI_OUTERMOST,
 };
 
@@ -30,6 +31,8 @@ struct stack_copy {
 };
 
 bool stack_copy_read(const struct stack_copy *copy, uint64_t address, uint64_t *value);
+
+void registers_return(struct registers *registers, uint64_t return_address);
 
 void cfi_find(struct binary *binary, uint64_t address, struct cfi_rule *rule);
 

@@ -187,7 +187,9 @@ uint32_t kernel_stack(struct kernel_names *names, const uint64_t *addresses, siz
 						    addresses[i] - symbol->span.start } :
 				    (struct frame){ add_func(names, "[unknown]", "") });
 		/* Beneath an interrupt's entry lies the instruction that it interrupted. */
-		exact = symbol && !strncmp(symbol->name, "asm_", 4);
+		exact = symbol && (!strncmp(symbol->name, "asm_", 4) ||
+				   !strcmp(symbol->name, "el1h_64_irq") ||
+				   !strcmp(symbol->name, "el1h_64_sync"));
 	}
 	return finish_stack(names, cut);
 }

@@ -56,6 +56,9 @@ static bool read_symbol(const struct table *table, const GElf_Sym *entry, struct
 	    !(section.sh_flags & SHF_EXECINSTR) ||
 	    entry->st_value - section.sh_addr >= section.sh_size)
 		return false;
+	/* On arm64, $x and $d mark where code and data begin. */
+	if (type == STT_NOTYPE && *name == '$')
+		return false;
 	at = strchr(name, '@');
 	*symbol = (struct symbol){
 		.span = { entry->st_value, entry->st_size ? entry->st_value + entry->st_size :

@@ -8,9 +8,10 @@
 
 static struct step look_up(struct unwinder *unwinder, uint64_t address, bool returns)
 {
-	struct step step = { address, returns };
+	struct step step = { returns ? arch_code_address(address) : address, returns };
 	struct images *images = tracker_lock(unwinder->tracker);
-	struct location location = image_locate(unwinder->image, address - returns, unwinder->time);
+	struct location location =
+		image_locate(unwinder->image, step.address - returns, unwinder->time);
 
 	tracker_unlock(unwinder->tracker);
 	step.mapped = location.mapped;
@@ -19,7 +20,7 @@ static struct step look_up(struct unwinder *unwinder, uint64_t address, bool ret
 	if (step.place && step.place->loaded)
 		return step;
 	tracker_lock(unwinder->tracker);
-	if (image_find_generated(images, unwinder->image, address - returns, &step.generated))
+	if (image_find_generated(images, unwinder->image, step.address - returns, &step.generated))
 		step.mapped = true;
 	else
 		step.generated.name = NULL;
@@ -50,7 +51,7 @@ static bool follows_call(struct unwinder *unwinder, uint64_t address, uint64_t *
 				    ARCH_CALL_SIZE);
 	if (!code || !arch_ends_in_call(code, &distance))
 		return false;
-	*callee = distance ? address + distance : 0;
+	*callee = distance ? step.address + distance : 0;
 	return true;
 }
 
@@ -59,7 +60,7 @@ static void return_through(struct unwinder *unwinder, uint64_t slot)
 	uint64_t address = 0;
 
 	stack_copy_read(&unwinder->copy, slot, &address);
-	registers_set(&unwinder->registers, REG_IP, address);
+	registers_return(&unwinder->registers, address);
 	registers_set(&unwinder->registers, REG_SP, slot + WORD_SIZE);
 }
 
@@ -87,6 +88,9 @@ static bool try_frame_pointer(struct unwinder *unwinder)
 	registers->known = 0;
 	registers_set(registers, REG_FP, next);
 	return_through(unwinder, frame + WORD_SIZE);
+	/* There the record can be anywhere in the frame, so this is only a lower bound. */
+	if (ARCH_LINKS)
+		registers_forget(registers, REG_SP);
 	return true;
 }
 
@@ -122,11 +126,38 @@ static bool may_have_no_frame(struct unwinder *unwinder, const struct step *step
 	       follows_call(unwinder, address, &callee) && callee == function_start(step);
 }
 
+/* The link register is stale once the function has made a call, and spare once it has a record. */
+static bool try_link_register(struct unwinder *unwinder, const struct step *step)
+{
+	struct registers *registers = &unwinder->registers;
+	const uint64_t link = registers->value[REG_RA];
+	const struct place *place = step->place, *caller;
+	uint64_t recorded, callee;
+
+	if (step->returns || !registers_have(registers, REG_RA) ||
+	    !follows_call(unwinder, link, &callee))
+		return false;
+	caller = look_up(unwinder, link, true).place;
+	if (!place || !place->function || step->address != function_start(step)) {
+		if (place && place->binary == caller->binary && place->function == caller->function)
+			return false;
+		if (stack_copy_read(&unwinder->copy, registers->value[REG_FP] + WORD_SIZE,
+				    &recorded) &&
+		    recorded == link)
+			return false;
+		registers_forget(registers, REG_SP);
+	}
+	registers_return(registers, link);
+	return true;
+}
+
 static bool leave_without_rule(struct unwinder *unwinder, const struct step *step)
 {
 	const char *name = step->generated.name;
 	uint64_t sp = unwinder->registers.value[REG_SP];
 
+	if (ARCH_LINKS)
+		return try_link_register(unwinder, step) || try_frame_pointer(unwinder);
 	if (name && !strncmp(name, PYTHON_PREFIX, strlen(PYTHON_PREFIX)))
 		return leave_python(unwinder, step);
 	if (!step->returns && step->place && may_have_no_frame(unwinder, step) &&
@@ -158,7 +189,7 @@ static void recover_frame_pointer(struct unwinder *unwinder, const struct step *
 		if (follows_call(unwinder, address, &callee) &&
 		    (slot == first || callee == start)) {
 			registers_set(&unwinder->registers, REG_FP,
-				      slot + WORD_SIZE - place->rule.offset);
+				      slot - place->rule.saved[0] - place->rule.offset);
 			return;
 		}
 	}
@@ -167,6 +198,12 @@ static void recover_frame_pointer(struct unwinder *unwinder, const struct step *
 static bool uses_frame_pointer(const struct cfi_rule *rule)
 {
 	return rule->kind == CFI_PLAIN && rule->base == REG_FP;
+}
+
+/* With a link register, a frame's record counts although its rule goes by the stack pointer. */
+static bool is_in_chain(const struct cfi_rule *rule)
+{
+	return rule->kind == CFI_NONE || uses_frame_pointer(rule) || (ARCH_LINKS && rule->saved[1]);
 }
 
 static bool leave(struct unwinder *unwinder, const struct step *step)
@@ -206,8 +243,7 @@ static bool join_chain(struct unwinder *unwinder, const struct user_stack *user)
 	const struct place *place = array_last(&unwinder->steps)->place;
 	uint64_t link = user->registers->value[REG_FP];
 
-	if ((place && place->rule.kind != CFI_NONE && !uses_frame_pointer(&place->rule)) ||
-	    !registers_have(&unwinder->registers, REG_FP))
+	if ((place && !is_in_chain(&place->rule)) || !registers_have(&unwinder->registers, REG_FP))
 		return false;
 	for (uint32_t i = 1; i < user->count; i++) {
 		if (link == unwinder->registers.value[REG_FP])

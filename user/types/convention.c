@@ -1,11 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The System V calling convention of x86-64. */
+/* The calling conventions: System V's on x86-64, and AAPCS64 on arm64. */
 #include "types/convention.h"
 
 #include <asm/ptrace.h>
 
+#ifdef __aarch64__
+#define pt_regs user_pt_regs /* with which the kernel's own begins */
+#endif
+
 #define WORD sizeof(uint64_t)
-#define ARGUMENT_REGISTERS 6
 #define LARGEST_IN_REGISTERS (2 * WORD)
 
 /* After a parameter that is in no known place, none is. */
@@ -18,6 +21,20 @@
 	{ kind, offsetof(struct pt_regs, e) }, { kind, offsetof(struct pt_regs, f) } }
 /* clang-format on */
 
+#ifdef __aarch64__
+#define ARGUMENT_REGISTERS 8
+#define RESULT_POINTER 8
+
+const struct syscall_wrapper syscall_wrappers[] = {
+	{ "__arm64_sys_", true, false,
+	  FRAME(IN_FRAME, regs[0], regs[1], regs[2], regs[3], regs[4], regs[5]) },
+	{ "__arm64_compat_sys_", false, true,
+	  FRAME(IN_FRAME_32, regs[0], regs[1], regs[2], regs[3], regs[4], regs[5]) },
+	{ 0 },
+};
+#else
+#define ARGUMENT_REGISTERS 6
+
 const struct syscall_wrapper syscall_wrappers[] = {
 	{ "__x64_sys_", true, false, FRAME(IN_FRAME, rdi, rsi, rdx, r10, r8, r9) },
 	{ "__x64_compat_sys_", false, true, FRAME(IN_FRAME, rdi, rsi, rdx, r10, r8, r9) },
@@ -25,12 +42,14 @@ const struct syscall_wrapper syscall_wrappers[] = {
 	{ "__ia32_compat_sys_", false, true, FRAME(IN_FRAME_32, rbx, rcx, rdx, rsi, rdi, rbp) },
 	{ 0 },
 };
+#endif
 
 /* What the scalars inside a type say about how it is passed. */
 struct traits {
 	uint64_t alignment;
 	bool unaligned;
 	bool unknown; /* floating point, which ktrail does not save, or undefined */
+	bool floating;
 	int budget;
 };
 
@@ -38,6 +57,7 @@ static void survey(struct type type, uint64_t offset, struct traits *traits)
 {
 	enum type_class class = type_class(type);
 
+	traits->floating |= class == TYPE_FLOAT;
 	if (--traits->budget < 0 || class == TYPE_FLOAT || class == TYPE_OPAQUE) {
 		traits->unknown = true;
 	} else if (class == TYPE_ARRAY) {
@@ -63,6 +83,43 @@ static struct traits traits_of(struct type type)
 	return traits;
 }
 
+#ifdef __aarch64__
+void convention_place_result(struct prototype *prototype)
+{
+	struct parameter *result = &prototype->result;
+	struct traits traits = traits_of(result->type);
+	bool copied = type_size(result->type) > LARGEST_IN_REGISTERS;
+
+	if (traits.floating || (traits.unknown && !copied))
+		result->location = (struct location){ NOWHERE };
+	else if (copied)
+		result->location = (struct location){ BEHIND_REGISTER, RESULT_POINTER };
+	else
+		result->location = (struct location){ IN_RESULT };
+}
+
+struct location convention_place(struct type type, unsigned int *registers, unsigned int *stacked)
+{
+	struct traits traits = traits_of(type);
+	bool copied = type_size(type) > LARGEST_IN_REGISTERS;
+	bool paired = !copied && traits.alignment > WORD && !traits.unaligned;
+	uint64_t words = copied ? 1 : howmany(type_size(type), WORD);
+
+	if (type_class(type) == TYPE_FLOAT)
+		return (struct location){ NOWHERE };
+	if (traits.floating || (traits.unknown && !copied))
+		*registers = LOST;
+	if (*registers == LOST)
+		return (struct location){ NOWHERE };
+	*registers = roundup(*registers, paired ? 2 : 1) + words;
+	if (*registers <= ARGUMENT_REGISTERS)
+		return (struct location){ copied ? BEHIND_REGISTER : IN_REGISTERS,
+					  *registers - words };
+	*registers = ARGUMENT_REGISTERS;
+	*stacked = roundup(*stacked, paired ? 2 : 1) + words;
+	return (struct location){ copied ? BEHIND_STACKED : ON_STACK, *stacked - words };
+}
+#else
 static bool in_memory(struct type type, const struct traits *traits)
 {
 	return type_size(type) > LARGEST_IN_REGISTERS || traits->unaligned;
@@ -101,3 +158,4 @@ struct location convention_place(struct type type, unsigned int *registers, unsi
 	*stacked += words;
 	return (struct location){ ON_STACK, *stacked - words };
 }
+#endif

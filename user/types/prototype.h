@@ -16,6 +16,8 @@ struct location {
 		ON_STACK,
 		IN_RESULT,
 		BEHIND_RESULT, /* in the memory that the result register points to */
+		BEHIND_REGISTER, /* likewise, an argument register */
+		BEHIND_STACKED,
 		IN_FRAME, /* `first` bytes into what the first register points to */
 		IN_FRAME_32,
 	} kind;

@@ -18,8 +18,12 @@ static const struct syscall {
 
 /* The names that programs know, and those of the functions. */
 static const char *const renamed[][2] = {
-	{ "stat", "newstat" },	 { "fstat", "newfstat" },      { "lstat", "newlstat" },
-	{ "uname", "newuname" }, { "sendfile", "sendfile64" }, { "umount2", "umount" },
+	{ "stat", "newstat" },		 { "fstat", "newfstat" },
+	{ "lstat", "newlstat" },	 { "uname", "newuname" },
+	{ "sendfile", "sendfile64" },	 { "umount2", "umount" },
+#ifdef __aarch64__
+	{ "fadvise64", "fadvise64_64" }, { "personality", "arm64_personality" },
+#endif
 };
 
 static int compare(const void *name, const void *syscall)

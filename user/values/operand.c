@@ -21,11 +21,24 @@ struct operand operand_of(const struct scope *scope, const struct parameter *par
 		.parameter = parameter,
 		.guessed = parameter->guessed,
 	};
+	struct operand pointer = operand;
 
-	if (parameter->location.kind == BEHIND_RESULT) {
-		operand.place = STORED;
-		operand.node = code_leaf(scope->code, KTRAIL_OP_RESULT, 0);
+	switch (parameter->location.kind) {
+	case BEHIND_RESULT:
+		pointer.location.kind = IN_RESULT;
+		break;
+	case BEHIND_REGISTER:
+		pointer.location.kind = IN_REGISTERS;
+		break;
+	case BEHIND_STACKED:
+		pointer.location.kind = ON_STACK;
+		break;
+	default:
+		return operand;
 	}
+	operand.node = operand_raw_word(scope, &pointer, 0);
+	if (operand.node)
+		operand.place = STORED;
 	return operand;
 }
 

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What unwinding must know about the processor: x86-64. */
+/* What unwinding must know about x86-64. */
 #include "symbols/arch.h"
 
+#ifdef __x86_64__
 #include <asm/perf_regs.h>
 #include <string.h>
 
@@ -9,7 +10,7 @@
 
 #define ENDBR64 "\xf3\x0f\x1e\xfa"
 
-const uint8_t arch_saved_registers[SAVED_REGISTERS] = { REG_IP, REG_FP, REG_BX, 12, 13, 14, 15 };
+const uint8_t arch_saved_registers[SAVED_REGISTERS] = { REG_RA, REG_FP, 3, 12, 13, 14, 15 };
 const uint8_t arch_syscall_registers[SYSCALL_ARGUMENTS] = { 5, 4, 1, 10, 8, 9 };
 
 uint64_t arch_perf_registers(void)
@@ -25,6 +26,11 @@ void arch_read_perf_registers(struct registers *registers, const uint64_t *value
 
 	for (size_t i = 0; i < REGISTERS; i++)
 		registers_set(registers, numbers[i], values[i]);
+}
+
+uint64_t arch_code_address(uint64_t return_address)
+{
+	return return_address;
 }
 
 static int32_t read_s32(const uint8_t *code)
@@ -116,3 +122,10 @@ uint64_t arch_plt_slot(const uint8_t *code, size_t size, uint64_t address)
 		return 0;
 	return address + at + 6 + read_s32(code + at + 2);
 }
+
+/* The C library has rules for its way back from a handler. */
+size_t arch_signal_registers(const uint8_t *code __attribute__((unused)))
+{
+	return 0;
+}
+#endif
