@@ -195,6 +195,33 @@ static void recover_frame_pointer(struct unwinder *unwinder, const struct step *
 	}
 }
 
+/*
+ * Nor does /proc give the link register, which is all that a leaf has. The next record on the stack
+ * is its caller's, and returns behind a call that names that caller.
+ */
+static bool leave_leaf(struct unwinder *unwinder, uint64_t sp)
+{
+	uint64_t address, callee;
+
+	for (uint64_t slot = sp + WORD_SIZE; stack_copy_read(&unwinder->copy, slot, &address);
+	     slot += WORD_SIZE) {
+		const struct place *place;
+		const uint8_t *code;
+
+		if (!follows_call(unwinder, address, &callee))
+			continue;
+		place = callee ? look_up(unwinder, callee, false).place : NULL;
+		code = place && place->loaded && binary_load(place->binary) ?
+			       binary_bytes(place->binary, place->address, PROLOGUE_SIZE) :
+			       NULL;
+		if (!code || sp + arch_frame_size(code, PROLOGUE_SIZE) != slot)
+			return false;
+		registers_set(&unwinder->registers, REG_FP, slot - WORD_SIZE);
+		return add_step(unwinder, callee, false) && try_frame_pointer(unwinder);
+	}
+	return false;
+}
+
 static bool uses_frame_pointer(const struct cfi_rule *rule)
 {
 	return rule->kind == CFI_PLAIN && rule->base == REG_FP;
@@ -212,6 +239,9 @@ static bool leave(struct unwinder *unwinder, const struct step *step)
 
 	if (!rule || rule->kind == CFI_NONE)
 		return !(rule && step->place->outermost) && leave_without_rule(unwinder, step);
+	if (ARCH_LINKS && rule->kind == CFI_PLAIN && rule->base == REG_SP && !rule->saved[0] &&
+	    !step->returns && !registers_have(&unwinder->registers, REG_RA))
+		return leave_leaf(unwinder, unwinder->registers.value[REG_SP] + rule->offset);
 	if (uses_frame_pointer(rule) && !registers_have(&unwinder->registers, REG_FP))
 		recover_frame_pointer(unwinder, step);
 	return cfi_step(rule, &unwinder->copy, &unwinder->registers);
