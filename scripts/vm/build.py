@@ -42,7 +42,8 @@ def _kbuild(kernel: Kernel, sources: list[Path], base: Path, folder: Path) -> No
     _mirror(sources, base, folder)
     for stale in folder.glob("*.ko"):
         stale.unlink()
-    run("make", "-s", JOBS, "-C", kernel.headers, f"M={folder}", *flags, "modules", warn=True)
+    run("make", "-s", JOBS, "-C", kernel.headers, f"M={folder}", *kernel.variables, *flags,
+        "modules", warn=True)
     stamp.write_text(state)
 
 
@@ -58,6 +59,8 @@ def module(kernel: Kernel) -> None:
 
 def test_modules(kernel: Kernel) -> None:
     base = ROOT / "tests/module"
+    if not (kernel_folder(kernel) / "module/Module.symvers").exists():
+        module(kernel)  # one of them uses its exports
     with locked(kernel_folder(kernel)):
         _kbuild(kernel, _sources(base), base, kernel_folder(kernel) / "test-modules")
 
