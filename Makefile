@@ -10,7 +10,7 @@
 
 BUILD ?= build
 KDIR ?= /lib/modules/$(shell uname -r)/build
-KERNEL ?= 6.12
+KERNEL ?= default
 BENCH ?= run views page profiles
 PKG_CONFIG ?= pkg-config
 PROTOC_C ?= protoc-c
@@ -140,6 +140,6 @@ clean:
 	@find module \( -name '*.o' -o -name '.*.cmd' -o -name '.*.d' \) -delete
 
 include scripts/package/package.mk
--include tests/programs/programs.mk tests/programs/probed.mk
+-include tests/programs/programs.mk tests/programs/probed.mk tests/matrix/matrix.mk
 -include $(wildcard $(patsubst %.o,%.d,$(USER_OBJECTS) $(WORKLOAD_OBJECTS) $(UNIT_SHARED)) \
 	$(BUILD)/san/tests/unit/*.d)

@@ -16,6 +16,8 @@ from .host import CACHE, Failure, locked, note, run
 
 KEYRING = "/usr/share/keyrings/debian-archive-keyring.gpg"
 LISTS_LAST_SECONDS = 6 * 3600
+UNPACK = ('dpkg-deb --fsys-tarfile "$0" | tar -x -C "$1" --keep-directory-symlink --no-same-owner '
+          "--exclude=./usr/share/{doc,man,locale}")
 
 # The host's hooks act on the host's own lists and cache.
 CONFIGURATION = """\
@@ -110,9 +112,7 @@ class Archive:
         with tempfile.TemporaryDirectory(dir=root.parent) as folder:
             self._run("apt-get", "download", *packages, cwd=Path(folder))
             for package in Path(folder).glob("*.deb"):
-                run("bash", "-o", "pipefail", "-c", 'dpkg-deb --fsys-tarfile "$0" | tar -x -C "$1" '
-                    "--keep-directory-symlink --no-same-owner --exclude=./usr/share/{doc,man,locale}",
-                    package, root)
+                run("bash", "-o", "pipefail", "-c", UNPACK, package, root)
                 _confine_links(root)
 
 

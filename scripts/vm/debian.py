@@ -38,13 +38,24 @@ def _releases(archive: Archive) -> dict[str, list[str]]:
     """The releases that have both an image and headers, each with the packages of its image."""
     known = archive.names("linux-")
     found = {}
-    for release in (name.removeprefix("linux-headers-") for name in known):
+    for release in (name.removeprefix("linux-headers-") for name in known
+                    if re.match(r"linux-headers-\d+\.\d+\.\d", name)):
         split = [f"linux-{part}-{release}" for part in ("binary-unsigned", "modules", "base")]
         for image in split, [f"linux-image-{release}"], [f"linux-image-{release}-unsigned"]:
-            if known.issuperset(image) and re.match(r"\d+\.\d+\.\d+", release):
+            if known.issuperset(image):
                 found[release] = image
                 break
     return found
+
+
+def series_in(suite: str) -> list[str]:
+    """Such as 6.1 and 6.12, the oldest first. Of backports, only those that are backported."""
+    headers = Archive(suite).names("linux-headers-")
+    if suite.endswith("-backports"):
+        headers -= Archive(suite.removesuffix("-backports")).names("linux-headers-")
+    found = (re.match(r"linux-headers-(\d+)\.(\d+)\.\d", name) for name in headers)
+    return [f"{major}.{minor}" for major, minor
+            in sorted({(int(match[1]), int(match[2])) for match in found if match})]
 
 
 def _newest(name: str) -> Release:

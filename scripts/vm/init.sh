@@ -87,8 +87,10 @@ run_on_terminal() {
 }
 
 if [ "${1-}" != run ]; then
-	mkdir -p /proc /sys
-	busybox mount -t proc proc /proc
+	/bin/busybox mkdir -p /proc /sys
+	/bin/busybox mount -t proc proc /proc
+	# Debian's busybox finds its own commands without links; others' do not.
+	command -v insmod >/dev/null || /bin/busybox --install -s /bin
 	mount -t sysfs sys /sys
 	mount -t devtmpfs dev /dev
 	for module in /modules/*; do

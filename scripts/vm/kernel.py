@@ -40,6 +40,18 @@ class Kernel:
         return f"\nCONFIG_{option}=y\n" in (self.headers / ".config").read_text()
 
     @property
+    def variables(self) -> list[str]:
+        """What make must be told to build a module as the kernel was built."""
+        variables = ["ARCH=arm64", f"CROSS_COMPILE={ARM64.triplet}-"] * self.arch.foreign
+        if self.has("CC_IS_CLANG"):
+            config = (self.headers / ".config").read_text()
+            major = re.findall(r"CONFIG_CLANG_VERSION=(\d+)\d{4}", config)[0]
+            suffix = f"-{major}" if shutil.which(f"clang-{major}") else ""
+            variables.append(f"LLVM={suffix or 1}" if self.has("LD_IS_LLD")
+                             else f"CC=clang{suffix}")
+        return variables
+
+    @property
     def arch(self) -> Arch:
         return ARM64 if self.has("ARM64") else AMD64
 
@@ -55,8 +67,8 @@ def _from_build(folder: Path) -> Kernel:
 
 
 def _image(root: Path, release: str) -> Path:
-    places = (root / f"lib/modules/{release}/vmlinuz", root / f"lib/modules/{release}/vmlinuz.unsigned",
-              root / f"boot/vmlinuz-{release}")
+    folder = root / "lib/modules" / release
+    places = (folder / "vmlinuz", folder / "vmlinuz.unsigned", root / f"boot/vmlinuz-{release}")
     return next(filter(Path.exists, places), places[-1])
 
 

@@ -3,5 +3,7 @@
 
 import re
 
-SPLAT = re.compile(r"WARNING:|BUG:|kernel BUG at|Oops|Kernel panic|Call Trace:|UBSAN:|"
-                   r"general protection fault|INFO: (task|rcu|trying)|detected stall|ftrace bug")
+# "WARNING: See https://..." is advice on a processor's microcode.
+SPLAT = re.compile(r"WARNING:(?! See https)|BUG:|kernel BUG at|Oops|Kernel panic|Call [Tt]race:|"
+                   r"UBSAN:|general protection fault|INFO: (task|rcu|trying)|detected stall|"
+                   r"ftrace bug")

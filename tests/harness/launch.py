@@ -2,6 +2,7 @@
 """Starts each kind of suite from the host and feeds its results to the tally."""
 
 import ast
+import collections
 import json
 import os
 import re
@@ -15,7 +16,7 @@ ROOT = TESTS.parent
 BUILD_NAME = os.environ.get("BUILD") or "build"
 BUILD = ROOT / BUILD_NAME
 UNIT_TIMEOUT = 300
-GUEST_TIMEOUT = 1200
+GUEST_TIMEOUT = 3600 if os.environ.get("KTRAIL_SLOW") else 1200
 
 
 def make(tally, *targets):
@@ -85,6 +86,14 @@ def machine_of(file):
         if isinstance(node, ast.Assign) and ast.unparse(node.targets[0]) == "MACHINE":
             return tuple(ast.literal_eval(node.value))
     return ()
+
+
+def boots(selected):
+    """One boot for each kind of machine, with its share of the files, the longest first."""
+    shares = collections.defaultdict(dict)
+    for file, pattern in selected.items():
+        shares[machine_of(file)][file] = pattern
+    return sorted(shares.items(), key=lambda boot: -len(boot[1]))
 
 
 def guest(tally, kernel, machine, selected, options):

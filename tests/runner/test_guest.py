@@ -3,6 +3,7 @@
 
 import os
 import pty
+import shutil
 import subprocess
 import tempfile
 import unittest
@@ -44,10 +45,21 @@ class Guest(unittest.TestCase):
         self.assertEqual(done.returncode, 124)
         self.assertIn(b"timed out", done.stderr)
 
+    @unittest.skipUnless(shutil.which("apt-get"), "only apt knows other kernels")
     def test_an_unknown_kernel_names_the_known_ones(self):
         done = guest("true", "--kernel", "2.4")
         self.assertEqual(done.returncode, 125)
         self.assertRegex(done.stderr, rb"no kernel '2\.4'.*6\.12")
+
+    def test_without_apt_what_is_missing_is_listed(self):
+        folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
+        for name in "cat", "dirname", "grep", "make", "uname":
+            (folder / name).symlink_to(shutil.which(name))
+        done = subprocess.run([GUEST[0].with_name("setup")], env={"PATH": str(folder)},
+                              capture_output=True, text=True)
+        self.assertEqual(done.returncode, 1)
+        self.assertRegex(done.stderr, r"(?s)Install these.*\n  gcc .*libkmod-dev +kmod-devel")
+        self.assertNotIn(" make", done.stderr)
 
     def test_a_root_shell_on_a_terminal(self):
         near, far = pty.openpty()

@@ -1,0 +1,13 @@
+# SPDX-License-Identifier: GPL-2.0
+# Every supported kernel. The first run fetches gigabytes and builds kernels.
+
+KTRAIL_SLOW ?= 1
+
+.PHONY: test-all test-headers
+test-all:
+	@scripts/setup --test --matrix
+	@BUILD=$(BUILD) KTRAIL_SLOW=$(KTRAIL_SLOW) $(PYTHON) tests/matrix/run $(ARGS)
+
+test-headers:
+	@scripts/setup --matrix
+	@BUILD=$(BUILD) $(PYTHON) tests/matrix/run $(ARGS) headers
