@@ -15,9 +15,14 @@ u8 kt_hook_sieve[KT_HOOK_SIEVE_SIZE];
 
 static enum kt_role role_of(const char *name)
 {
-	static const char *const interrupts[] = { "irq_enter_rcu", "irq_exit_rcu",
-						  "*irqentry_exit_cond_resched",
-						  "arm64_preempt_schedule_irq", NULL };
+	static const char *const interrupts[] = {
+		"irq_enter_rcu",
+		"irq_exit_rcu",
+		"*irqentry_exit_cond_resched",
+		"arm64_preempt_schedule_irq",
+		"__hrtimer_rearm_deferred",
+		NULL,
+	};
 	static const char *const softirqs[] = { "handle_softirqs", "__do_softirq", NULL };
 	static const char *const unloaders[] = { "*sys_delete_module*", KT_ARCH_SYSCALL_CALLERS,
 						 NULL };

@@ -96,7 +96,7 @@ class Choosing(GuestTest):
     def test_why_a_syscall_fails(self):
         done = ktrail("trace", "--graph", "--errors", "sys:openat", "--",
                       "cat", "/sys/nothing", status=1)
-        self.assertRegex(done.stdout, r"(?s)do_filp_open.*path_openat.*-ENOENT")
+        self.assertRegex(done.stdout, r"(?s)do_fil[ep]_open.*path_openat.*-ENOENT")
         self.assertNotIn("kmem_cache", done.stdout)
 
     def test_why_the_probe_of_a_module_that_is_not_loaded_yet_fails(self):

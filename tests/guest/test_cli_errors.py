@@ -5,7 +5,7 @@ import os
 import shutil
 from pathlib import Path
 
-from harness.guest import GuestTest, hooked, ktrail, loaded, needs, run
+from harness.guest import LINUX, GuestTest, configured, hooked, ktrail, loaded, needs, run
 
 RELEASE = os.uname().release
 MODULES = Path("/lib/modules", RELEASE, "extra")
@@ -19,7 +19,7 @@ class Errors(GuestTest):
 
     def test_unknown_names(self):
         done = ktrail("trace", "shape_leaf", "vfs_raed", "shape_inlined", "sys:raed", "sys_read",
-                      "cat", "ktrail_test:shape_laef", "jiffies", "kt_rule_new", status=1)
+                      "cat", "ktrail_test:shape_laef", "init_task", "kt_rule_new", status=1)
         self.assertSays(done.stderr,
                         r"no function 'vfs_raed'.*\n +did you mean 'vfs_read'",
                         r"no function 'shape_inlined'.*\n(  .*\n)*  .*inlined",
@@ -27,16 +27,18 @@ class Errors(GuestTest):
                         r"no function 'sys_read'.*\n.*write sys:read\n",
                         r"no function 'cat'.*\n.*put '--' before it",
                         r"no function 'shape_laef' in ktrail_test\n.*'shape_leaf'",
-                        r"'jiffies' is data", r"'kt_rule_new' is part of ktrail")
+                        r"'kt_rule_new' is part of ktrail")
+        if configured("KALLSYMS_ALL"):
+            self.assertIn("'init_task' is data", done.stderr)
         self.assertEqual(hooked(), [])
 
     def test_names_that_cannot_be_hooked(self):
-        done = ktrail("list", "shape_notrace", "shape_notr*", "zz*zz", "ktrail:*", "ipv6:*",
+        done = ktrail("list", "shape_notrace", "shape_notr*", "zz*zz", "ktrail:*", "8250:*",
                       "ktrail_twin_a:work", "ktrail_twn:work", "shape_leaf", status=1)
         self.assertSays(done.stderr,
                         r"'shape_notrace' exists but cannot be hooked.*\n.*notrace",
                         r"'shape_notr\*' matches only .*notrace", r"no function matches 'zz\*zz'",
-                        r"'ktrail:\*' is part of ktrail", r"ipv6 is built into this kernel",
+                        r"'ktrail:\*' is part of ktrail", r"8250 is built into this kernel",
                         r"modprobe ktrail_twin_a", r"no module ktrail_twn is loaded or installed")
         self.assertEqual(done.stdout, "ktrail_test:shape_leaf\n")
 
@@ -83,7 +85,7 @@ class Errors(GuestTest):
         command = [shutil.copy(shutil.which("ktrail"), "build"), "list", "shape_leaf"]
         self.assertIn(f"none is installed for kernel {RELEASE}\n", run(*command, status=1).stderr)
         nearby = Path("ktrail.ko")
-        nearby.write_bytes(good.replace(b"vermagic=6", b"vermagic=4"))
+        nearby.write_bytes(good.replace(b"vermagic=%d" % LINUX[0], b"vermagic=4"))
         self.assertIn(f"was built for 4{RELEASE[1:]}", run(*command, status=1).stderr)
         nearby.write_bytes(good)
         os.chown(nearby, 1234, 1234)

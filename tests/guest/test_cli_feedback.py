@@ -10,7 +10,7 @@ import socket
 import subprocess
 from pathlib import Path
 
-from harness.guest import TIMEOUT, Recording, call, ktrail, run, wait_until
+from harness.guest import TIMEOUT, Recording, ktrail, run, wait_until, workload
 from harness.live import CTRL_C, STARTED, LiveTest, Screen, take_terminal, tids
 
 TRACE = ["ktrail", "trace", "--no-stack", "vfs_write"]
@@ -76,10 +76,10 @@ class Feedback(LiveTest):
         screen = Screen(master)
         screen.until(STARTED)
         for times in 1, 2:
-            call("leaf")
+            run(*workload("leaf"))
             screen.until(r"\| .*shape_leaf", times)
         self.assertIn("leaving out flush_to_ldisc", screen.text)
-        self.assertEqual(set(tids(screen.text)), {os.getpid()}, screen.text)
+        self.assertNotRegex(screen.text, r"\| .*tty_receive_buf")
 
     def test_a_pipeline(self):
         self.assertQuiet(self.on_pipe("sh", "-c", f"{shlex.join(TRACE)} 2>&1 | cat | cat")[1])

@@ -9,6 +9,8 @@ from harness.guest import (NEST, SYSCALL_PREFIX, WORKLOAD, GuestTest, call, hook
                            outline, run, workload)
 
 CPU_LIST = "/sys/devices/system/cpu/online"
+INTERRUPT = re.compile(r"irq_(enter|exit)_rcu|__sysvec|__common_int|\w*irqentry_exit_cond_resched|"
+                       r"__hrtimer_rearm_deferred|do_interrupt_handler|arm64_preempt_schedule_irq")
 
 
 def of_task(calls):
@@ -31,7 +33,7 @@ def function_graph_outline(trace):
     for line in trace.splitlines():
         text = line.partition("|")[2].strip()
         if entry := re.match(r"([\w.]+)(?: \[\w+\])?\(\)(;| \{)", text):
-            if interrupt is None and re.match(r"irq_(enter|exit)_rcu|__sysvec|__common_int", text):
+            if interrupt is None and INTERRUPT.match(text):
                 interrupt = depth
             if interrupt is None:
                 calls.append((depth, entry[1]))

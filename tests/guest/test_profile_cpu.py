@@ -127,7 +127,8 @@ class Profiles(GuestTest, ProfileAssertions):
         session = self.session("shape_delay", "shape_wait")
         profile = self.profile("cpu", "--stacks", "kernel", "--",
                                *workload("delay", 10_000_000, count=50))
-        self.assertMostly(profile, r"\[hooked call\];ktrail_test:shape_delay;", "shape_delay;", 1)
+        self.assertMostly(profile, r"\[hooked call\];ktrail_test:shape_delay;", "shape_delay;",
+                          0.9)  # a sample may come just before the hook
         self.assertIn("another ktrail had hooked", profile.stderr)
         profile = self.profile("proc", "-n", 3, "-p", self.sleepers().pid)
         self.assertMostly(profile, r";main;.*ioctl;.*\[hooked call\];ktrail_test:shape_wait;",
@@ -143,7 +144,7 @@ class Profiles(GuestTest, ProfileAssertions):
         self.assertEqual(profile.weight(r"^sleeper;\[\w+\];\[sys:ioctl\];[^[]*shape_wait;"), 2,
                          profile)
         self.assertEqual(profile.weight(r"^burn;\[sleeping\];\[sys:read\];_start;.*;waits;await;"
-                                        "read;(entry_SYSCALL|el0t).*;pipe_read;"), 1, profile)
+                                        "read;(entry_SYSCALL|el0t).*pipe_read;"), 1, profile)
         self.assertEqual(profile.weight(r"^kthreadd;\[sleeping\];.*kthreadd;"), 1, profile)
         self.assertNever(profile, r"^ktrail;|\[idle\]")
         profile = self.profile("proc", "--tid", sleeper.pid, "--stacks", "kernel", "-n", 2)

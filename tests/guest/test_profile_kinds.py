@@ -74,11 +74,11 @@ class Waits(Kinds):
     def test_a_known_waker(self):
         command = ["--", BURN, "woken", 300]
         profile = self.profile("wakeup", *command)
-        self.assertWeighs(profile, "^waker;.*;wake_later;known_waker;write;.*;pipe_write;.*;burn;$",
+        self.assertWeighs(profile, "^waker;.*;wake_later;known_waker;write;.*pipe_write;.*;burn;$",
                           int(profile.stdout) * 1000, 0.05)
         profile = self.profile("offwake", *command)
-        self.assertWeighs(profile, "^burn;_start;.*;woken;known_sleeper;read;.*;pipe_read;.*;--;"
-                          ".*;pipe_write;.*;write;known_waker;wake_later;.*;waker;$",
+        self.assertWeighs(profile, "^burn;_start;.*;woken;known_sleeper;read;.*pipe_read;.*;--;"
+                          ".*pipe_write;.*;write;known_waker;wake_later;.*;waker;$",
                           int(profile.stdout) * 1000, 0.05)
 
     def test_a_wait_that_is_open_at_the_end(self):
@@ -91,7 +91,7 @@ class Waits(Kinds):
             profile = self.profile("offcpu", "--threads", threads, "-d", 1)
             length = self.facts()["duration_ns"]
             self.assertAlmostEqual(length, 1000 * MS, delta=50 * MS)
-            self.assertWeighs(profile, "^burn;_start;.*;waits;await;read;.*;pipe_read;",
+            self.assertWeighs(profile, "^burn;_start;.*;waits;await;read;.*pipe_read;",
                               own * length, 0.05)
             self.assertWeighs(profile, "^kthreadd;", kernels * length, 0.05)
         self.assertEqual(self.profile("offcpu", "-p", sleeper.pid, "--state", "D", "-d", 0.1,
