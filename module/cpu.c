@@ -53,7 +53,7 @@ static bool plan_direct(struct kt_cpu *cpu)
 	direct->purpose = (struct kt_frame){ .sessions = rule->tally ? 0 : rule->session_bit,
 					     .notes = rule->tally }
 				  .purpose;
-	direct->depths = rule->depths;
+	direct->depths = min_t(u32, rule->depths, KTRAIL_MAX_DEPTH);
 	direct->stack_depths = rule->stack_depths;
 	direct->limited = rule->limited;
 	return direct->ring->page;

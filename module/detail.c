@@ -169,6 +169,11 @@ bool kt_detail_enter(struct kt_entry *entry, struct kt_rule *rule)
 	}
 	if (too_deep(entry, rule, root) || (root && !kt_fetch_test(&fetch, KTRAIL_PART_ENTRY_IF)))
 		return false;
+	/* User calls take no frames, so with them a lane can outgrow what a record can say. */
+	if (shadow->open[rule->session][entry->context] >= KTRAIL_MAX_DEPTH) {
+		kt_ring_drop(entry->cpu->rings[rule->session], shadow, KTRAIL_LOSS_DEPTH);
+		return false;
+	}
 	if (atomic_read(&shadow->rootless) & rule->bit) {
 		kt_ring_drop(entry->cpu->rings[rule->session], shadow, KTRAIL_LOSS_RING);
 		return false;

@@ -32,7 +32,7 @@ static __always_inline bool kt_direct_record(struct kt_cpu *cpu, u32 label,
 	u64 now;
 
 	if (unlikely(depth >= direct->depths))
-		return true;
+		return depth < KTRAIL_MAX_DEPTH;
 	if (unlikely(ring->head + size + sizeof(u32) > ring->limit ||
 		     (!cpu->shadow->depth && kt_cpu_renamed(cpu))))
 		return false;

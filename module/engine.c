@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Sets up for the first session and clears away after the last, so an idle module costs nothing. */
 #include <linux/delay.h>
+#include <linux/mm.h>
 #include <linux/rcupdate.h>
 #include <linux/security.h>
 #include <linux/tracepoint.h>
+#include <linux/vmalloc.h>
 
 #include "cost.h"
 #include "cpu.h"
@@ -21,6 +23,16 @@ static unsigned int users;
 bool kt_locked_down(void)
 {
 	return security_locked_down(LOCKDOWN_TRACEFS);
+}
+
+bool kt_can_spare(u64 bytes)
+{
+	return bytes >> PAGE_SHIFT <= si_mem_available() / 2;
+}
+
+void *kt_vzalloc(size_t count, size_t size)
+{
+	return kt_can_spare(array_size(count, size)) ? vzalloc(array_size(count, size)) : NULL;
 }
 
 /* The shadows and the probes that reclaim them must stay while any return address is swapped. */

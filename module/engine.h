@@ -16,12 +16,21 @@ void kt_engine_exit(void);
 
 bool kt_locked_down(void);
 
+/* Running out would wake the OOM killer, which is no way to observe a system. */
+bool kt_can_spare(u64 bytes);
+void *kt_vzalloc(size_t count, size_t size);
+
 /* Evaluates to @err, after giving the requester the cause in words. */
 #define kt_fail(ack, err, why)            \
 	({                                \
 		NL_SET_ERR_MSG(ack, why); \
 		(err);                    \
 	})
+
+#define kt_fail_for_tables(ack)                                                            \
+	kt_fail(ack, -ENOMEM,                                                              \
+		"no table may take over half of the available memory; free some, or load " \
+		"ktrail.ko with lower tasks= and stack_nodes=")
 
 /* An unsigned int parameter that is set at load time, within bounds. */
 #define KT_BOUNDED_PARAM(name, variable, min, max)                                   \

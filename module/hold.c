@@ -326,7 +326,7 @@ int kt_hold_pool_start(struct kt_session *session)
 	BUILD_BUG_ON(KT_EVENT_MAX_SIZE + sizeof(struct page_head) > PAGE);
 	if (session->hold_pool)
 		return 0;
-	pool = (size >> PAGE_SHIFT) > si_mem_available() / 2 ? NULL : vmalloc(size);
+	pool = kt_can_spare(size) ? vmalloc(size) : NULL;
 	if (!pool)
 		return -ENOMEM;
 	for (page = PAGE; page < size; page += PAGE)

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The requests whose answers take several messages. Each goes on where its last message ended. */
 #include <linux/file.h>
+#include <linux/sched/signal.h>
 #include <linux/sched/task.h>
 
 #include "client.h"
@@ -85,6 +86,8 @@ static int fill_matches(struct sk_buff *message, struct dump *dump)
 		kfree(target);
 		dump->index++;
 		dump->object = 0;
+		if (fatal_signal_pending(current))
+			return -EINTR;
 		cond_resched();
 	}
 	return 0;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Rules: choosing among them on the hot path, and their life from draft to stop. */
 #include <linux/sched/clock.h>
+#include <linux/sched/signal.h>
 
 #include "cpu.h"
 #include "engine.h"
@@ -171,6 +172,9 @@ static int mark_list(const struct kt_rule *rule, struct kt_object *object, bool 
 		if (marked < 0)
 			return marked;
 		any |= marked;
+		/* Many globs can take hours. A rule that records already must not be left half marked. */
+		if (!(live & rule->bit) && fatal_signal_pending(current))
+			return -EINTR;
 		cond_resched();
 	}
 	return any;
@@ -258,9 +262,9 @@ static int equip(struct kt_rule *rule, struct kt_session *session, struct netlin
 	rule->judges_results = rule->errors || rule->programs.judge_returns;
 	rule->selective = rule->judges_results || rule->threshold;
 	if (kt_rule_is_detailed(rule) && kt_shadow_start_desks())
-		return -ENOMEM;
+		return kt_fail_for_tables(ack);
 	if (slot_size(rule) && kt_slots_start(&rule->slots, slot_size(rule)))
-		return -ENOMEM;
+		return kt_fail_for_tables(ack);
 	if (rule->selective && !rule->tally && !rule->profile && kt_hold_pool_start(session))
 		return kt_fail(ack, -ENOMEM, "there is no memory for calls to wait in; lower -b");
 	return kt_programs_start(&rule->programs);

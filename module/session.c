@@ -99,8 +99,7 @@ static int check_sizes(struct kt_sizes sizes, struct netlink_ext_ack *ack)
 			    sizes.table > KTRAIL_MAX_TABLE_SIZE))
 		return kt_fail(ack, -EINVAL,
 			       "a table's size is whole pages, from 256 KiB to 1 GiB");
-	/* Running out would wake the OOM killer, which is no way to observe a system. */
-	if ((u64)((size + sizes.table) >> PAGE_SHIFT) * num_online_cpus() > si_mem_available() / 2)
+	if (!kt_can_spare(((u64)size + sizes.table) * num_online_cpus()))
 		return kt_fail(ack, -ENOMEM,
 			       "the rings would take over half of the available memory; lower -b");
 	return 0;
@@ -125,9 +124,11 @@ struct kt_session *kt_session_new(bool standing, struct kt_sizes sizes, struct n
 	int err;
 
 	lockdep_assert_held(&kt_lock);
-	err = id < 0 ? id : check_sizes(sizes, ack) ?: kt_engine_get();
+	err = id < 0 ? id : check_sizes(sizes, ack);
 	if (err)
 		return ERR_PTR(err);
+	if (kt_engine_get())
+		return ERR_PTR(kt_fail_for_tables(ack));
 	session = kzalloc(sizeof(*session), GFP_KERNEL);
 	if (!session) {
 		kt_engine_put();

@@ -229,7 +229,7 @@ int kt_shadow_start(void)
 	p = vzalloc(struct_size(p, owners, capacity));
 	if (!p)
 		return -ENOMEM;
-	p->shadows = vzalloc(array_size(capacity, sizeof(*p->shadows)));
+	p->shadows = kt_vzalloc(capacity, sizeof(*p->shadows));
 	p->tenants = vzalloc(array_size(capacity, sizeof(*p->tenants)));
 	if (!p->shadows || !p->tenants) {
 		free_pool(p);
@@ -249,7 +249,7 @@ int kt_shadow_start_desks(void)
 	if (pool->desks)
 		return 0;
 	pool->scratch = pool->scratch ?: __alloc_percpu(KT_EVENT_MAX_SIZE, sizeof(u64));
-	pool->desks = pool->scratch ? vzalloc(array_size(capacity, sizeof(*pool->desks))) : NULL;
+	pool->desks = pool->scratch ? kt_vzalloc(capacity, sizeof(*pool->desks)) : NULL;
 	if (!pool->desks)
 		return -ENOMEM;
 	for_each_possible_cpu(i)

@@ -2,6 +2,7 @@
 /* Ids are handed out in order, so a thread nearly always gets the first slot that it tries. */
 #include <linux/vmalloc.h>
 
+#include "engine.h"
 #include "shadow.h"
 #include "slots.h"
 
@@ -60,7 +61,7 @@ int kt_slots_start(struct kt_slots *slots, u32 size)
 
 	kt_slots_free(slots);
 	slots->owners = vzalloc(array_size(count, sizeof(*slots->owners)));
-	slots->memory = vzalloc(array_size(count, size));
+	slots->memory = kt_vzalloc(count, size);
 	if (!slots->owners || !slots->memory)
 		return -ENOMEM;
 	slots->count = count;

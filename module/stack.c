@@ -37,7 +37,7 @@ u32 kt_stack_add(const struct kt_node *node)
 
 int kt_stack_start(void)
 {
-	kt_nodes = vzalloc(array_size(capacity + 1, sizeof(*kt_nodes)));
+	kt_nodes = kt_vzalloc(capacity + 1, sizeof(*kt_nodes));
 	return kt_nodes ? 0 : -ENOMEM;
 }
 

@@ -10,6 +10,9 @@
 #define ON_RETURN (BIT(KTRAIL_PART_RETURN_IF) | RETURN)
 #define ANYWHERE (ON_ENTRY | ON_RETURN)
 
+#define OVER(ack, limit, what) \
+	kt_fail(ack, -E2BIG, "a program has over " __stringify(limit) " " what)
+
 static const struct shape {
 	u8 takes, gives;
 	u8 parts;
@@ -50,9 +53,6 @@ static bool has_sound_size(const struct ktrail_step *step, u32 text_size)
 		return step->size && step->operand + step->size <= 64;
 	case KTRAIL_OP_IS_TEXT:
 		return step->size <= text_size && (u64)step->operand <= text_size - step->size;
-	case KTRAIL_OP_STRING:
-	case KTRAIL_OP_BYTES:
-		return step->size <= KTRAIL_MAX_STRING;
 	default:
 		return true;
 	}
@@ -77,9 +77,12 @@ static int verify_part(struct kt_program *program, enum ktrail_part part, u32 te
 			return kt_fail(ack, -EINVAL, "a program takes more words than it has");
 		height += shape->gives - shape->takes;
 		values += step->op >= KTRAIL_OP_WORD;
-		if (height > KTRAIL_MAX_OPERANDS || values > KTRAIL_MAX_VALUES)
-			return kt_fail(ack, -E2BIG,
-				       "a program nests too deeply or has too many values");
+		if (height > KTRAIL_MAX_OPERANDS)
+			return OVER(ack, KTRAIL_MAX_OPERANDS, "words on its stack");
+		if (values > KTRAIL_MAX_VALUES)
+			return OVER(ack, KTRAIL_MAX_VALUES, "values in one part");
+		if (step->op >= KTRAIL_OP_STRING && step->size > KTRAIL_MAX_STRING)
+			return OVER(ack, KTRAIL_MAX_STRING, "bytes in a string");
 		if (step->op == KTRAIL_OP_SAVE)
 			__set_bit(step->operand, saved);
 		if (step->op == KTRAIL_OP_SAVED && !test_bit(step->operand, saved))

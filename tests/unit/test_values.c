@@ -353,7 +353,7 @@ static void mistakes_are_explained_at_their_place(void **state UNUSED)
 		  "of this copy, so use arg1 to arg6)" },
 		{ "my_mix",
 		  "A a^b^c^d^e^f^a^b^c^d^e^f^a^b^c^d^e^f^a^b^c^d^e^f^a^b^c^d^e^f^a^b^c^d^e^f",
-		  "the expression is too intricate" },
+		  "the expression takes over 512 steps, or 16 words at once" },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++)

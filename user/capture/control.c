@@ -325,6 +325,9 @@ int control_open_device(struct control *control)
 		return 0;
 	if (errno == ENOENT && check_require(check_device))
 		return -1;
+	if (errno == EUSERS)
+		return msg_error(DEVICE_PATH " is open %d times, which is the limit; end a ktrail",
+				 KTRAIL_MAX_FILES);
 	msg_errno("cannot open " DEVICE_PATH);
 	if (errno == EPERM || errno == EACCES)
 		msg_hint("ktrail needs root; a container, --privileged or --device " DEVICE_PATH);

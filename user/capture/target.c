@@ -9,6 +9,8 @@
 
 #define GLOB_CHARACTERS "*?["
 
+_Static_assert(KTRAIL_MAX_TARGET_LEN == 600, "a message names this limit");
+
 struct resolution {
 	match_array *matches;
 	size_t first; /* the targets of the current request */
@@ -77,8 +79,8 @@ static const char *flaw(const char *text)
 		return "give each function as an argument of its own";
 	if (strcspn(text, GLOB_CHARACTERS) < (size_t)(pattern - text))
 		return "a module's name cannot be a glob";
-	if (strlen(text) >= KTRAIL_MAX_TARGET_LEN)
-		return "it is longer than any symbol";
+	if (strlen(text) > KTRAIL_MAX_TARGET_LEN)
+		return "it is over 600 bytes long, more than any symbol";
 	return NULL;
 }
 

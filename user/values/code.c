@@ -146,6 +146,10 @@ node_id code_at_entry(struct code *code, node_id word)
 	return make(code, (struct ktrail_step){ OP_AT_ENTRY }, word, 0);
 }
 
+_Static_assert(KTRAIL_MAX_STEPS == 512 && KTRAIL_MAX_SAVED == 16 && KTRAIL_MAX_OPERANDS == 16 &&
+		       KTRAIL_MAX_VALUES == 32,
+	       "the messages name these limits");
+
 static void exceed(struct code *code, const char *limit)
 {
 	code->excess = code->excess ?: limit;
@@ -158,7 +162,7 @@ static void put(struct code *code, enum ktrail_part part, struct ktrail_step ste
 	for (int i = 0; i < KTRAIL_PARTS; i++)
 		total += code->parts[i].count;
 	if (total >= KTRAIL_MAX_STEPS)
-		exceed(code, "the expressions take too many steps");
+		exceed(code, "the expressions take over 512 steps");
 	else
 		array_push(&code->parts[part], step);
 }
@@ -180,7 +184,7 @@ static unsigned int save(struct code *code, node_id word)
 		if (same(code, code->saved[i], word))
 			return i;
 	if (code->saved_count == KTRAIL_MAX_SAVED) {
-		exceed(code, "too many arguments are needed at the return");
+		exceed(code, "over 16 words of the arguments are needed at the return");
 		return 0;
 	}
 	emit(code, KTRAIL_PART_ENTRY, word);
@@ -197,7 +201,7 @@ static void emit(struct code *code, enum ktrail_part part, node_id id)
 	if (!id)
 		return;
 	if (node->steps > KTRAIL_MAX_STEPS || node->height > KTRAIL_MAX_OPERANDS) {
-		exceed(code, "the expression is too intricate");
+		exceed(code, "the expression takes over 512 steps, or 16 words at once");
 	} else if (node->step.op != OP_AT_ENTRY) {
 		emit(code, part, node->left);
 		emit(code, part, node->right);
@@ -219,7 +223,7 @@ void code_emit_bytes(struct code *code, enum ktrail_part part, struct ktrail_ste
 		     node_id address, node_id length)
 {
 	if (++code->values[part] > KTRAIL_MAX_VALUES)
-		exceed(code, "there are too many values");
+		exceed(code, "there are over 32 values");
 	emit(code, part, make(code, step, address, length));
 }
 
