@@ -1,0 +1,40 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The small parsers: an option's time, size or list, a target, and a standing hook's recipe. */
+#include <stdlib.h>
+
+#include "base/alloc.h"
+#include "base/units.h"
+#include "capture/whom.h"
+#include "fuzz.h"
+#include "values/recipe.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	char *text = xstrndup((const char *)data, size);
+	string_array targets = { 0 };
+	struct recipe recipe = { 0 };
+	struct buffer shown = { 0 };
+	struct whom whom = { 0 };
+	uint64_t number;
+
+	if (!parse_time("--duration", text, size % 2 * NS_PER_S, &number))
+		format_time(number);
+	if (!parse_size("--buffer", text, &number))
+		format_size(number);
+	if (!parse_number("--count", text, 1, 1000, &number) && (!number || number > 1000))
+		abort();
+	whom_parse_ids(&whom.pids, "--pid", text);
+	whom_parse_comms(&whom.comms, "--comm", text);
+	whom_parse_cpus(&whom.cpus, "--cpu", text);
+	whom_describe(&whom, size % 2, &shown);
+	if (!target_parse(&targets, text))
+		free(target_module(targets.items[0]));
+	recipe_unpack(&recipe, (const char *)data, size);
+
+	recipe_release(&recipe);
+	string_array_free(&targets);
+	whom_release(&whom);
+	buffer_free(&shown);
+	free(text);
+	return 0;
+}
