@@ -141,5 +141,6 @@ clean:
 
 include scripts/package/package.mk
 -include tests/programs/programs.mk tests/programs/probed.mk tests/matrix/matrix.mk
+-include tests/fuzz/fuzz.mk tests/stress/stress.mk
 -include $(wildcard $(patsubst %.o,%.d,$(USER_OBJECTS) $(WORKLOAD_OBJECTS) $(UNIT_SHARED)) \
 	$(BUILD)/san/tests/unit/*.d)

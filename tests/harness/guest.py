@@ -166,6 +166,7 @@ class GuestTest(unittest.TestCase):
     """
 
     maxDiff = 4000
+    excused = re.compile("^$")  # what a test expects in the log, though it looks like a fault
 
     def setUp(self):
         log = os.open("/dev/kmsg", os.O_RDWR | os.O_NONBLOCK)
@@ -186,7 +187,8 @@ class GuestTest(unittest.TestCase):
             while True:
                 lines.append(os.read(log, 8192).decode(errors="replace").partition(";")[2])
         text = "".join(lines)
-        self.assertFalse(SPLAT.search(text), f"the kernel reported a fault:\n{text}")
+        self.assertFalse(SPLAT.search(self.excused.sub("", text)),
+                         f"the kernel reported a fault:\n{text}")
 
     def reset(self):
         if loaded("ktrail_test"):

@@ -1,0 +1,7 @@
+# SPDX-License-Identifier: GPL-2.0
+# make stress: the trials of docs/safety.md. ARGS goes to tests/stress/run.
+
+.PHONY: stress
+stress:
+	@scripts/setup --stress $(if $(filter -k --kernel,$(ARGS)),$(filter debug,$(ARGS)),debug 6.12 6.1)
+	@BUILD=$(BUILD) $(PYTHON) tests/stress/run $(ARGS)

@@ -1,0 +1,202 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Each allocation of each operation fails in turn: a clean error, and nothing left behind."""
+
+import collections
+import contextlib
+import errno
+import itertools
+import os
+import re
+import shutil
+import struct
+from pathlib import Path
+
+from harness.guest import WORKLOAD, hooked, loaded, needs
+
+from stress.abi import SMALLEST_RING, program, step
+from stress.client import DEVICE, Client, Refused, insmod, rmmod
+from stress.trial import DEBUGFS, Trial, mount_debugfs
+
+TWIN, OTHER = "ktrail_twin_a", "ktrail_twin_b"
+WORK, CALLER = f"{TWIN}:work", f"{TWIN}:twin_a_call"
+SMALL = "tasks=4 stack_nodes=64"
+PROGRAM = program(entry=[step("REGISTER"), step("WORD")])
+OWN = struct.pack("I", os.getpid())
+SETTINGS = {"failslab/ignore-gfp-wait": "N", "failslab/verbose": 0, "fail_page_alloc/verbose": 0,
+            "fail_page_alloc/ignore-gfp-wait": "N", "fail_page_alloc/ignore-gfp-highmem": "N",
+            "fail_page_alloc/min-order": 0, "fail_usercopy/verbose": 0}
+
+# The allocator's own account of a failure, which has a stack but is no fault.
+COMPLAINT = re.compile(r"(?s)(vmalloc error|page allocation failure|percpu: allocation failed)"
+                       r".*?</TASK>")
+
+
+def work(module=TWIN):
+    Path(f"/sys/module/{module}/parameters/call").write_text("3")
+
+
+@needs("FAILSLAB", "FAIL_PAGE_ALLOC", "FAULT_INJECTION_DEBUG_FS")
+class Faults(Trial):
+    excused = COMPLAINT
+
+    def setUp(self):
+        super().setUp()
+        mount_debugfs()
+        for name, value in SETTINGS.items():
+            if (DEBUGFS / name).exists():
+                self.setting(DEBUGFS / name, value)
+        self.setting("/proc/sys/kernel/printk", 1)  # check_log() reads what the console misses
+        self.nth = os.open("/proc/thread-self/fail-nth", os.O_RDWR)
+        self.addCleanup(os.close, self.nth)
+        self.unload()
+        self.load(TWIN)
+        self.addCleanup(self.unload)
+
+    def fail_nth(self, nth, action):
+        """Returns the action's error or 0, and whether it came to that many allocations."""
+        error, left = 0, b"1"
+        os.pwrite(self.nth, b"%d" % nth, 0)
+        try:
+            action()
+        except OSError as failure:
+            error = failure.errno
+        with contextlib.suppress(OSError):
+            left = os.pread(self.nth, 16, 0)
+        with contextlib.suppress(OSError):
+            os.pwrite(self.nth, b"0", 0)
+        return error, not int(left)
+
+    def in_turn(self, name, attempt):
+        """`attempt` gets a function that runs an action with the fault, and returns its error."""
+        outcomes, stride, reached = collections.Counter(), round(1 / min(self.scale, 1)), True
+
+        def faulty(action, then=lambda: None):
+            nonlocal reached
+            error, reached = self.fail_nth(nth, action)
+            try:
+                error or then()
+            except OSError as failure:
+                error = failure.errno
+            self.assertIn(error, (0, errno.ENOMEM, errno.ENOBUFS, errno.EFAULT) if reached else [0])
+            outcomes[errno.errorcode.get(error, "success")] += 1
+            return error
+
+        for nth in itertools.count(1 + self.chance.randrange(stride), stride):
+            with self.subTest(name, nth=nth):
+                attempt(faulty)
+            if not reached:
+                break
+        self.tell(f"{name}: {dict(outcomes)}")
+        return outcomes
+
+    def ask(self, faulty, client, command, **values):
+        """With ENOBUFS the answer is what was lost, and the request may have taken effect."""
+        request = client.request(command, **values)
+        error = faulty(lambda: client.socket.send(request), client.receive)
+        with contextlib.suppress(OSError):
+            while True:
+                client.receive()
+        return error
+
+    def finish(self):
+        if loaded("ktrail"):
+            rmmod()
+        self.assertEqual(hooked(), [])
+        self.assertNoLeaks()
+
+    def test_drafts_and_questions(self):
+        insmod(parameters=SMALL)
+        file = self.enterContext(open(shutil.which(WORKLOAD), "rb")).fileno()
+        cgroup = os.open("/sys/fs/cgroup", os.O_RDONLY)
+        self.addCleanup(os.close, cgroup)
+        requests = {
+            "PREPARE": dict(pids=OWN, tids=OWN, comms=bytes(16), cpus=1, cgroup_fd=cgroup, note="n",
+                            recipe=b"r"),
+            "ADD_TARGETS": dict(target=[WORK, CALLER]), "ADD_PROGRAM": dict(program=PROGRAM),
+            "BIND": dict(index=0, name="work"), "RESOLVE": dict(target=f"{TWIN}:*"),
+            "ADD_UPROBE": dict(file_fd=file, address=0, name="f", module="m", role=0),
+            "STATUS": {}, "LABELS": {}, "NODES": {}, "HOOKS": {}, "HOLDERS": {}}
+        self.in_turn("open", lambda faulty: faulty(lambda: os.close(os.open(DEVICE, os.O_RDWR))))
+        with Client() as client:
+            client.draft(WORK).start()
+            work()
+            for command, values in requests.items():
+                def attempt(faulty):
+                    client.draft(WORK)
+                    if command == "BIND":
+                        client.ask("ADD_PROGRAM", program=PROGRAM)
+                    self.ask(faulty, client, command, **values)
+                self.in_turn(command, attempt)
+            self.assertEqual(client.harvest(), ({"work": 3}, 3, {}))
+        self.finish()
+
+    def test_starting(self):
+        """One draft needs all that a call can need, the other all that a profile can."""
+        def detailed(client):
+            client.draft(WORK, slower_than=1, user_stacks=2, user_bytes=64)
+            client.ask("ADD_PROGRAM", program=PROGRAM)
+            client.ask("BIND", index=0, module=TWIN, name="work")
+
+        for draft in detailed, lambda client: client.draft(WORK, profile=3):
+            def attempt(faulty):
+                with Client() as client:
+                    draft(client)
+                    error = self.ask(faulty, client, "START", **sizes)
+                    if error == errno.ENOMEM:
+                        self.assertEqual(hooked(), [])
+                    if draft is detailed and (not error or self.chance.random() < .1):
+                        with contextlib.suppress(Refused):
+                            client.start(**sizes)
+                        work()
+                        self.assertEqual(client.harvest(), ({"work": 3}, 3, {}))
+
+            sizes = {"ring_size": SMALLEST_RING, "table_size": 256 << 10}
+            insmod(parameters=SMALL)
+            self.assertIn("ENOMEM", self.in_turn("START", attempt))
+            rmmod()
+        self.finish()
+
+    def test_beside_a_running_session(self):
+        """Whatever fails, the session that was there first has all of its calls."""
+        def start_and_stop(faulty):
+            with Client() as client:
+                self.ask(faulty, client.draft(CALLER).start(), "STOP")
+
+        def add_standing(faulty):
+            with Client() as client:
+                client.draft(WORK).start(SMALLEST_RING, standing=True)
+                self.ask(faulty, client.draft(CALLER), "START", standing=True)
+                client.ask("UNHOOK")
+
+        def remove_standing(faulty):
+            with Client() as client:
+                client.draft(WORK, CALLER).start(SMALLEST_RING, standing=True)
+                self.ask(faulty, client, "UNHOOK", target=CALLER)
+                client.ask("UNHOOK")
+
+        def resolve_in_a_new_module(faulty):
+            insmod(OTHER)
+            with Client() as client:
+                self.ask(faulty, client, "RESOLVE", target=f"{OTHER}:work")
+                self.assertEqual(len(client.nests("RESOLVE", target=f"{OTHER}:work")), 1)
+            rmmod(OTHER)
+
+        insmod(parameters=SMALL)
+        for attempt in start_and_stop, add_standing, remove_standing, resolve_in_a_new_module:
+            with Client() as first:
+                first.draft(WORK).start()
+                made = 3 * self.in_turn(attempt.__name__,
+                                        lambda faulty: (attempt(faulty), work())).total()
+                self.assertEqual(first.harvest(), ({"work": made}, made, {}))
+        self.finish()
+
+    def test_loading_the_module(self):
+        def attempt(faulty):
+            if not faulty(lambda: insmod(parameters=f"{SMALL} hook={WORK}")):
+                self.assertEqual(hooked(), ["work"])
+                rmmod()
+            self.assertEqual(hooked(), [])
+            self.assertFalse(os.path.exists(DEVICE))
+
+        self.assertIn("ENOMEM", self.in_turn("insmod", attempt))
+        self.finish()

@@ -1,0 +1,155 @@
+# SPDX-License-Identifier: GPL-2.0
+"""One function under ktrail, function_graph, a kretprobe, BPF's fexit and a livepatch."""
+
+import contextlib
+import ctypes
+import itertools
+import os
+import struct
+from pathlib import Path
+
+from harness import tracefs
+from harness.guest import SYSCALL_PREFIX, configured, hooked, needs, wait_until
+
+from stress.client import Client, checked, insmod, rmmod
+from stress.trial import Trial
+
+# Nothing else in a guest calls it. The patch makes it return PATCHED.
+FUNCTION = f"{SYSCALL_PREFIX}sched_get_priority_max"
+PLAIN, PATCHED = 99, 1234
+PATCH = Path("/sys/kernel/livepatch/ktrail_patch")
+BPF_ARRAY, BPF_TRACING, BPF_FEXIT = 2, 26, 25
+FEXIT = "DEBUG_INFO_BTF", "DYNAMIC_FTRACE_WITH_DIRECT_CALLS"
+
+
+def instruction(code, to=0, source=0, offset=0, value=0):
+    return struct.pack("BBhi", code, source << 4 | to, offset, value)
+
+
+class Fexit:
+    """Counts a one-argument function's returns, and sums its results."""
+
+    def __init__(self, function):
+        self.bpf = ctypes.CDLL("libbpf.so.1", use_errno=True)
+        self.sums = checked(self.bpf.bpf_map_create(BPF_ARRAY, None, 4, 16, 1, None))
+        code = b"".join([
+            instruction(0x79, 2, 1, 8),  # r2 = the result
+            instruction(0x18, 1, 2, value=self.sums), instruction(0),  # r1 = the map's value
+            instruction(0xdb, 1, 2, 8),  # r1[1] += r2
+            instruction(0xb7, 2, value=1), instruction(0xdb, 1, 2),  # r1[0] += 1
+            instruction(0xb7), instruction(0x95)])  # return 0
+        target = checked(self.bpf.libbpf_find_vmlinux_btf_id(function.encode(), BPF_FEXIT))
+        options = struct.pack("Q8I", 40, 0, BPF_FEXIT, 0, 0, 0, 0, target, 0)  # bpf_prog_load_opts
+        self.program = checked(self.bpf.bpf_prog_load(BPF_TRACING, None, b"GPL", code,
+                                                      ctypes.c_size_t(len(code) // 8), options))
+
+    def close(self):
+        os.close(self.program)
+        os.close(self.sums)
+
+    def read(self):
+        value = ctypes.create_string_buffer(16)
+        checked(self.bpf.bpf_map_lookup_elem(self.sums, bytes(4), value))
+        return struct.unpack("QQ", value)
+
+    @contextlib.contextmanager
+    def attached(self):
+        link = checked(self.bpf.bpf_raw_tracepoint_open(None, self.program))
+        before = self.read()[0]
+        try:
+            yield lambda: self.read()[0] - before
+        finally:
+            os.close(link)
+
+
+@contextlib.contextmanager
+def livepatch():
+    insmod("ktrail_patch")
+    try:
+        wait_until(lambda: (PATCH / "transition").read_text() == "0\n", "the patch is in")
+        yield None
+    finally:
+        (PATCH / "enabled").write_text("0")
+        wait_until(lambda: Path("/sys/module/ktrail_patch/refcnt").read_text() == "0\n",
+                   "the patch is out")
+        rmmod("ktrail_patch")
+
+
+@contextlib.contextmanager
+def kretprobe():
+    with (tracefs.setting("kprobe_events", f"r:peer {FUNCTION}"),
+          tracefs.setting("events/kprobes/peer/enable", 1, 0)):
+        yield lambda: int(tracefs.read("kprobe_profile").split()[1])
+
+
+class Peers(Trial):
+    @contextlib.contextmanager
+    def ktrail(self):
+        with Client() as client:
+            client.draft(FUNCTION).start()
+            yield None
+            made = self.made["ktrail"]
+            entries, returns, lost = client.harvest()
+        # The kernel's unwinder cannot always see through its own two trampolines at once.
+        self.assertLessEqual(lost.pop("stack", 0), self.made["doubly"])
+        self.assertEqual((entries, returns, lost), ({FUNCTION: made}, made, {}))
+
+    def call_and_count(self, counters):
+        sums = self.fexit.read()[1] if "fexit" in counters else 0
+        before = {name: count() for name, count in counters.items() if count}
+        result = PATCHED if "livepatch" in counters else PLAIN
+        self.assertEqual([os.sched_get_priority_max(os.SCHED_FIFO) for _ in range(3)], [result] * 3)
+        self.assertEqual({name: counters[name]() - count for name, count in before.items()},
+                         dict.fromkeys(before, 3))
+        if "fexit" in counters:
+            self.assertEqual(self.fexit.read()[1] - sums, 3 * result)
+        self.made["ktrail"] += 3 * ("ktrail" in counters)
+        self.made["doubly"] += 3 * (counters.keys() >= {"ktrail", "kretprobe", "function_graph"})
+
+    def in_order(self, tools, attaching, detaching):
+        self.made, counters = {"ktrail": 0, "doubly": 0}, {}
+        with contextlib.ExitStack() as all_of_them:
+            exits = {name: all_of_them.enter_context(contextlib.ExitStack()) for name in attaching}
+            for name in attaching:
+                counters[name] = exits[name].enter_context(tools[name]())
+                self.call_and_count(counters)
+            for name in detaching:
+                exits[name].close()
+                del counters[name]
+                self.call_and_count(counters)
+
+    def test_attached_and_detached_in_every_order(self):
+        self.load(tasks=64)
+        self.setting("/sys/kernel/rcu_expedited", 1)
+        tools = {"ktrail": self.ktrail, "function_graph": lambda: tracefs.function_graph(FUNCTION)}
+        if configured("KPROBE_EVENTS"):
+            tools["kretprobe"] = kretprobe
+        if all(map(configured, FEXIT)):
+            self.fexit = self.enterContext(contextlib.closing(Fexit(FUNCTION)))
+            tools["fexit"] = self.fexit.attached
+        if configured("LIVEPATCH"):
+            tools["livepatch"] = livepatch
+        orders = list(itertools.permutations(tools))
+        count = min(self.scaled(len(orders), 2), len(orders))
+        for attaching, detaching in zip(self.chance.sample(orders, count),
+                                        self.chance.sample(orders, count)):
+            with self.subTest(attaching=attaching, detaching=detaching):
+                self.in_order(tools, attaching, detaching)
+        self.tell(f"{count} of the {len(orders)} orders of {', '.join(tools)}")
+        wait_until(lambda: not hooked(), "all hooks are gone")
+
+    @needs(*FEXIT)
+    def test_rmmod_with_a_task_asleep_under_fexit(self):
+        function = f"{SYSCALL_PREFIX}flock"
+        fexit = self.enterContext(contextlib.closing(Fexit(function)))
+        holder = self.spawn("flock", "lock", "sh", "-c", "echo held; read line")
+        self.assertEqual(holder.stdout.readline(), "held\n")
+        self.load(hook=function)
+        with fexit.attached() as count:
+            sleeper = self.spawn("flock", "lock", "echo", "woken")
+            wait_until(lambda: "->" in Path("/proc/locks").read_text(), "it waits for the lock")
+            rmmod()
+            holder.communicate("\n")
+            self.assertEqual(sleeper.communicate()[0], "woken\n")
+            self.assertEqual(count(), 1)
+        wait_until(lambda: not hooked(), "all hooks are gone")
