@@ -88,7 +88,7 @@ class Files(CliTest):
         whole = b"".join(pieces)
         ends = [len(b"".join(pieces[:i + 1])) for i, piece in enumerate(pieces)
                 if piece[4] == EVENTS]
-        for length in [*range(12, 100), *range(ends[1] - 1, ends[2] + 1), len(whole) - 1]:
+        for length in range(12, len(whole)):
             with self.subTest(length):
                 calls, warnings = self.calls(whole[:length])
                 chunks = sum(end <= length for end in ends)
@@ -110,6 +110,14 @@ class Files(CliTest):
             self.assertIn("damaged in 1 place", warnings)
         self.assertFalse(self.info(data)["complete"])
         self.assertIn("/* gap: the recording is damaged here */", self.view("tree", data))
+
+    def test_no_byte_of_a_compressed_recording_changes_unnoticed(self):
+        whole = (SAVED / "format-1.data").read_bytes()
+        for place in range(12, len(whole)):
+            damaged = whole[:place] + bytes([whole[place] ^ 1 << place % 8]) + whole[place + 1:]
+            done = ktrail("tree", "-", input=damaged, status=None)
+            self.assertIn(done.returncode, (0, 1), place)
+            self.assertRegex(done.stderr, "damaged|cut short", place)
 
     def test_nonsense_under_a_right_checksum_harms_no_view(self):
         chance = random.Random(1)

@@ -51,14 +51,6 @@ class Limits(Trial):
         self.refused("half of the available memory.*tasks=", "-t", "1ms", LEAF)
         self.assertEqual(hooked(), [])
 
-    @needs("UPROBES")
-    def test_depth_with_user_functions_around_the_kernels(self):
-        recording = self.record(f"u:{shutil.which(WORKLOAD)}:main", "ktrail_test:shape_recurse",
-                                command=workload("recurse", 200))
-        self.assertEqual(outline(recording.calls()),
-                         [(0, "main")] + [(depth, "shape_recurse") for depth in range(1, 128)])
-        self.assertEqual(recording.losses(), {"depth": 200 - 127})
-
     def test_a_request_that_would_take_hours_can_be_killed(self):
         with self.client() as client:
             client.ask("RESOLVE", target="vfs_read")
@@ -85,21 +77,6 @@ class Limits(Trial):
         self.refused("32 values", *(f"-Aarg1+{n}" for n in range(33)), LEAF)
         self.refused("64K", "-u", "--unwind", "dwarf", "--stack-size", "128K", LEAF)
 
-    def test_the_size_of_a_program(self):
-        word, text = [step("CONST"), step("WORD")], [step("CONST"), step("CONST")]
-        cases = {
-            "512 steps": lambda more: [step("CONST"), *[step("NOT")] * (510 + more), step("WORD")],
-            "32 values": lambda more: word * (32 + more),
-            "16 words": lambda more: [step("CONST")] * (16 + more) + [step("WORD")] * (16 + more),
-            "1024 bytes": lambda more: [*text, step("STRING", size=1024 + more)],
-        }
-        with self.client() as client:
-            client.draft(LEAF)
-            for words, steps in cases.items():
-                client.ask("ADD_PROGRAM", program=program(entry=steps(0)))
-                self.assertRaisesRegex(Refused, words, client.ask, "ADD_PROGRAM",
-                                       program=program(entry=steps(1)))
-
     @needs("UPROBES")
     def test_what_one_rule_may_hold(self):
         file = self.enterContext(open(shutil.which(WORKLOAD), "rb"))
@@ -116,3 +93,28 @@ class Limits(Trial):
                     client.socket.send(request)
                     client.receive()
                 self.assertRaisesRegex(Refused, words, client.ask, command, **values)
+
+
+class Calls(Trial):
+    @needs("UPROBES")
+    def test_depth_with_user_functions_around_the_kernels(self):
+        recording = self.record(f"u:{shutil.which(WORKLOAD)}:main", "ktrail_test:shape_recurse",
+                                command=workload("recurse", 200))
+        self.assertEqual(outline(recording.calls()),
+                         [(0, "main")] + [(depth, "shape_recurse") for depth in range(1, 128)])
+        self.assertEqual(recording.losses(), {"depth": 200 - 127})
+
+    def test_the_size_of_a_program(self):
+        word, text = [step("CONST"), step("WORD")], [step("CONST"), step("CONST")]
+        cases = {
+            "512 steps": lambda more: [step("CONST"), *[step("NOT")] * (510 + more), step("WORD")],
+            "32 values": lambda more: word * (32 + more),
+            "16 words": lambda more: [step("CONST")] * (16 + more) + [step("WORD")] * (16 + more),
+            "1024 bytes": lambda more: [*text, step("STRING", size=1024 + more)],
+        }
+        with self.client() as client:
+            client.draft(LEAF)
+            for words, steps in cases.items():
+                client.ask("ADD_PROGRAM", program=program(entry=steps(0)))
+                self.assertRaisesRegex(Refused, words, client.ask, "ADD_PROGRAM",
+                                       program=program(entry=steps(1)))

@@ -35,7 +35,6 @@ def mount_debugfs():
 
 def kernel_memory():
     """Bytes of each kind that the module takes, once the caches have let go of what they can."""
-    Path("/proc/sys/vm/drop_caches").write_text("2")
     for cache in Path("/sys/kernel/slab").glob("kmalloc-[0-9]*"):
         (cache / "shrink").write_text("1")
     slabs = re.findall(r"(?m)^kmalloc-\d\S* +(\d+) +\d+ +(\d+)", Path("/proc/slabinfo").read_text())

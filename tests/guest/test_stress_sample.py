@@ -1,0 +1,24 @@
+# SPDX-License-Identifier: GPL-2.0
+"""A short, seeded part of `make stress`."""
+
+from stress import test_access, test_limits, test_random, test_rounds
+
+
+class Sample:
+    scale, seed = 0.004, 1
+
+
+class Access(Sample, test_access.Access):
+    pass
+
+
+class Limits(Sample, test_limits.Calls):
+    pass
+
+
+class Random(Sample, test_random.Random):
+    pass
+
+
+class Rounds(Sample, test_rounds.Rounds):
+    pass
