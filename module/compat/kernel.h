@@ -20,6 +20,11 @@
 #define KT_FTRACE_FLAGS FTRACE_OPS_FL_PERMANENT
 #endif
 
+#ifdef KT_LACKS_FREE_FILTER
+/* It is not exported, but an empty filter takes no memory either. */
+#define ftrace_free_filter(ops) ftrace_set_filter(ops, NULL, 0, 1)
+#endif
+
 /* The last parameter of the sched_switch tracepoint, and its value. */
 #if defined(KT_HAVE_SWITCH_STATE)
 #define KT_PREV_STATE , unsigned int prev_state

@@ -83,7 +83,8 @@ class ValueTest(GuestTest):
         self.load(MODULE)
 
     def assertArguments(self, found):
-        self.assertEqual({name: found.get(name) for name in ARGUMENTS}, ARGUMENTS)
+        for name, calls in ARGUMENTS.items():
+            self.assertEqual(found.get(name), calls, name)
 
     def copy(self, *hidden):
         """The module under another name, which nothing has installed, less some sections."""
@@ -321,7 +322,8 @@ class Kernel(GuestTest):
         self.assertGreater(len(events), 200)
         for event in events:
             name = event.name.removeprefix("sys_enter_")
-            fields = re.findall(r"field:(.*?(\w+));", (event / "format").read_text())[5:]
+            text = (event / "format").read_text().partition("__syscall_nr")[2]
+            fields = re.findall(r"field:(?!__data_loc)(.*?(\w+));", text)
             ours = [part for part in listed[name].split(", ") if part != "void"]
             self.assertEqual([(re.search(r"\w*$", part)[0]) for part in ours],
                              [field for _, field in fields], name)

@@ -2,6 +2,7 @@
 """The base class of guest tests, and ways to drive ktrail and the test module."""
 
 import contextlib
+import errno
 import fcntl
 import json
 import os
@@ -223,8 +224,14 @@ class GuestTest(unittest.TestCase):
 
     def setting(self, path, value):
         """Write to a file of the kernel's, and put its value back when the test ends."""
-        self.addCleanup(Path(path).write_text, Path(path).read_text())
-        Path(path).write_text(str(value))
+        before = Path(path).read_text()
+        try:
+            Path(path).write_text(str(value))
+        except OSError as error:
+            if error.errno != errno.EOPNOTSUPP:
+                raise
+            self.skipTest(f"this kernel does not let {path} be {value}")
+        self.addCleanup(Path(path).write_text, before)
 
     def assertReturned(self, calls):
         self.assertEqual([call for call in calls if call["duration_ns"] is None], [])

@@ -44,31 +44,7 @@ static const char *after(const char *text, const char *prefix)
 	return strncmp(text, prefix, strlen(prefix)) ? NULL : text + strlen(prefix);
 }
 
-static const struct syscall_wrapper *wrapper_of(const char *function, const char **name)
-{
-	if (strncmp(function, "__", 2) || strchr(function, '.'))
-		return NULL;
-	for (const struct syscall_wrapper *wrapper = syscall_wrappers; wrapper->prefix; wrapper++) {
-		*name = after(function, wrapper->prefix);
-		if (*name)
-			return wrapper;
-	}
-	*name = after(function, BODY_PREFIX);
-	return *name && !*(listed_parameters(*name) ?: "?") ? syscall_wrappers : NULL;
-}
-
-bool syscall_matches(const char *pattern, const char *function)
-{
-	const char *name;
-	const struct syscall_wrapper *wrapper = wrapper_of(function, &name);
-
-	for (size_t i = 0; i < ARRAY_SIZE(renamed); i++)
-		if (!strcmp(pattern, renamed[i][0]))
-			pattern = renamed[i][1];
-	return wrapper && wrapper->native && !fnmatch(pattern, name, 0);
-}
-
-/* For syscalls newer than the table. The parameters are the fields after __syscall_nr. */
+/* For syscalls newer than the table. The parameters are the plain fields after __syscall_nr. */
 static bool read_event_format(const char *name, struct buffer *parameters)
 {
 	char *path = xasprintf("/sys/kernel/tracing/events/syscalls/sys_enter_%s/format", name);
@@ -80,7 +56,7 @@ static bool read_event_format(const char *name, struct buffer *parameters)
 	while (file && fgets(line, sizeof(line), file)) {
 		const char *field = after(line, "\tfield:");
 
-		if (field && started)
+		if (field && started && !after(field, "__data_loc "))
 			buffer_printf(parameters, "%s%.*s", parameters->length ? ", " : "",
 				      (int)strcspn(field, ";"), field);
 		started |= field && strstr(field, " __syscall_nr;");
@@ -88,6 +64,40 @@ static bool read_event_format(const char *name, struct buffer *parameters)
 	if (file)
 		fclose(file);
 	return started;
+}
+
+static bool has_no_parameters(const char *name)
+{
+	const char *listed = listed_parameters(name);
+	struct buffer found = { 0 };
+	bool none = listed ? !*listed : read_event_format(name, &found) && !found.length;
+
+	buffer_free(&found);
+	return none;
+}
+
+static const struct syscall_wrapper *wrapper_of(const char *function, const char **name)
+{
+	if (strncmp(function, "__", 2) || strchr(function, '.'))
+		return NULL;
+	for (const struct syscall_wrapper *wrapper = syscall_wrappers; wrapper->prefix; wrapper++) {
+		*name = after(function, wrapper->prefix);
+		if (*name)
+			return wrapper;
+	}
+	*name = after(function, BODY_PREFIX);
+	return *name && has_no_parameters(*name) ? syscall_wrappers : NULL;
+}
+
+bool syscall_matches(const char *pattern, const char *function)
+{
+	const char *name;
+	const struct syscall_wrapper *wrapper = wrapper_of(function, &name);
+
+	for (size_t i = 0; i < ARRAY_SIZE(renamed); i++)
+		if (!strcmp(pattern, renamed[i][0]))
+			pattern = renamed[i][1];
+	return wrapper && wrapper->native && !fnmatch(pattern, name, 0);
 }
 
 static void take_parameter(struct library *library, const char *declaration,
