@@ -139,13 +139,14 @@ static inline bool kt_arch_is_code(unsigned long address)
 	return entry && pte_present(*entry) && pte_exec(*entry);
 }
 
-/* An idle site, one in use, or one that is being patched. */
+/* An idle site, which before 5.13 depends on the processor, one in use, or one that is being patched. */
 static inline bool kt_arch_looks_like_site(const u8 *code)
 {
 	static const u8 nop[MCOUNT_INSN_SIZE] = { 0x0f, 0x1f, 0x44, 0x00, 0x00 };
+	static const u8 k8_nop[MCOUNT_INSN_SIZE] = { 0x66, 0x66, 0x66, 0x66, 0x90 };
 
-	return !memcmp(code, nop, sizeof(nop)) || code[0] == CALL_INSN_OPCODE ||
-	       code[0] == INT3_INSN_OPCODE;
+	return !memcmp(code, nop, sizeof(nop)) || !memcmp(code, k8_nop, sizeof(k8_nop)) ||
+	       code[0] == CALL_INSN_OPCODE || code[0] == INT3_INSN_OPCODE;
 }
 
 /* The address that ftrace would report for a function, or 0. Only ftrace can confirm it. */
