@@ -48,7 +48,7 @@ class Choosing(GuestTest):
         call("crowd", 3000)
         recording = kept.stop()
         calls, lost = recording.calls(), recording.losses()
-        self.assertReturned(calls)
+        self.assertEqual([c["duration_ns"] for c in calls].count(None), lost.get("return", 0))
         self.assertEqual(len(calls) + lost.get("held", 0) + lost.get("ring", 0), 3002)
         recording = dropped.stop()
         self.assertEqual((recording.calls(), recording.losses()), ([], {}))

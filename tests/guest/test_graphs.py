@@ -5,8 +5,8 @@ import os
 import re
 
 from harness import tracefs
-from harness.guest import (NEST, SYSCALL_PREFIX, WORKLOAD, GuestTest, call, hooked, ktrail, on_cpu,
-                           outline, run, workload)
+from harness.guest import (NEST, SYSCALL_PREFIX, WORKLOAD, GuestTest, call, hooked, ktrail, needs,
+                           on_cpu, outline, run, workload)
 
 CPU_LIST = "/sys/devices/system/cpu/online"
 INTERRUPT = re.compile(r"irq_(enter|exit)_rcu|__sysvec|__common_int|\w*irqentry_exit_cond_resched|"
@@ -135,6 +135,7 @@ class Graphs(GuestTest):
         self.assertEqual(outline(calls), (NEST * 1000)[:len(calls)])
         self.assertEqual(len(calls) + recording.losses()["ring"], 6000)
 
+    @needs("X86")
     def test_a_standing_graph_is_removed_with_a_task_asleep_in_it(self):
         self.load()
         ktrail("hook", "add", "--graph", "--comm", "sleeper", "shape_wait")

@@ -2,15 +2,19 @@
 """ktrail beside the kernel's tracers, on the same functions: both see every call."""
 
 from harness import tracefs
-from harness.guest import GuestTest, call, hooked
+from harness.guest import LINUX, GuestTest, call, configured, hooked
 
 PEERS = (tracefs.function_graph, tracefs.kretprobe)
 SETTINGS = ("current_tracer", "set_ftrace_filter", "set_ftrace_notrace", "set_ftrace_pid",
             "set_graph_function", "trace_options", "tracing_on", "buffer_size_kb", "kprobe_events")
 
 
+def is_seen_through(peer):
+    return configured("UNWINDER_ORC") and (peer is tracefs.function_graph or LINUX >= (5, 16))
+
+
 class Neighbours(GuestTest):
-    def check(self, session, peer_returns):
+    def check(self, session, peer, peer_returns):
         self.assertEqual(call("nest", 1, count=10), 210)
         self.assertEqual(peer_returns(), 20)
         calls = session.stop().calls()
@@ -19,6 +23,9 @@ class Neighbours(GuestTest):
         self.assertReturned(calls)
         for this in calls:
             callers = ["shape_middle"] * this["depth"] + ["shape_outer", "path_direct"]
+            if this.get("stack_cut"):
+                self.assertFalse(is_seen_through(peer), this)
+                callers = callers[:len(this["stack"])]
             self.assertEqual(this["stack"][:len(callers)], callers)
 
     def start(self):
@@ -27,14 +34,14 @@ class Neighbours(GuestTest):
     def test_the_peer_comes_first(self):
         for peer in PEERS:
             with self.subTest(peer=peer.__name__), peer("shape_middle") as returns:
-                self.check(self.start(), returns)
+                self.check(self.start(), peer, returns)
 
     def test_ktrail_comes_first(self):
         for peer in PEERS:
             with self.subTest(peer=peer.__name__):
                 session = self.start()
                 with peer("shape_middle") as returns:
-                    self.check(session, returns)
+                    self.check(session, peer, returns)
 
     def test_both_detach_while_a_task_sleeps_in_the_function(self):
         for peer in PEERS:

@@ -2,7 +2,7 @@
 """rmmod never harms a task: it succeeds, or it says busy and ktrail names the tasks."""
 
 from harness import tracefs
-from harness.guest import GuestTest, call, hooked, ktrail, needs, run
+from harness.guest import LINUX, GuestTest, call, hooked, ktrail, needs, run
 
 
 class Unload(GuestTest):
@@ -81,7 +81,8 @@ class Unload(GuestTest):
     # ftrace calls the newest of a function's tracers first, so the oldest swaps last.
     @needs("X86")
     def test_when_another_tracer_swapped_the_return_address_before_ktrail(self):
-        for peer in (tracefs.kretprobe, tracefs.function_graph):
+        # Before 5.16, function_graph comes after every callback.
+        for peer in [tracefs.kretprobe] + [tracefs.function_graph] * (LINUX >= (5, 16)):
             with self.subTest(peer=peer.__name__):
                 self.load(hook="shape_wait")
                 with peer("shape_wait") as returns:

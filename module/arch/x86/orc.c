@@ -107,6 +107,9 @@ static u32 follow(const struct kt_shadow *shadow, unsigned long *slot, bool inte
 		if (!unwind_get_return_address(&state))
 			break;
 		more = unwind_next_frame(&state);
+		/* Before 5.16 the kernel takes a kretprobe's trampoline for a caller. */
+		if (!more && state.error && !node.exact && !kt_arch_follows_call(node.ip))
+			break;
 		id = kt_stack_find(node.callee, node.ip);
 		if (!id) {
 			if (!node.exact && more)
