@@ -21,7 +21,7 @@ STATIC_LDFLAGS := -static -s -Wl,--wrap=dlopen $(foreach name,getaddrinfo getpro
 # Elsewhere than on Debian, the linker and dpkg-buildpackage name what they miss.
 SET_UP := ! grep -qsx ID=debian /etc/os-release || scripts/setup --only
 
-.PHONY: install install-program install-module uninstall man deb static test-package
+.PHONY: install install-program install-module uninstall man deb static static-setup test-package
 
 man: $(BUILD)/ktrail.1
 
@@ -52,9 +52,14 @@ uninstall:
 	rm -rf "$(DESTDIR)$(DATADIR)/ktrail/lessons" "$(DESTDIR)$(INCLUDEDIR)/ktrail"
 	@rmdir "$(DESTDIR)$(DATADIR)/ktrail" 2>/dev/null || :
 
-static:
+static: $(BUILD)/static/ktrail
+
+static-setup:
 	@$(SET_UP) liblzma-dev libbz2-dev
-	@$(MAKE) $(BUILD)/static/ktrail
+
+ifneq ($(filter static,$(MAKECMDGOALS)),)
+$(STATIC_OBJECTS) $(GENERATED).c $(GENERATED).h: | static-setup
+endif
 
 $(BUILD)/static/ktrail: $(STATIC_OBJECTS)
 	@mkdir -p $(@D)
@@ -67,7 +72,8 @@ deb:
 
 test-package:
 	@$(SET_UP) build-essential debhelper dh-dkms lintian git lsb-release openssl patch \
-		liblzma-dev libbz2-dev ovmf python3-cryptography python3-pefile sbsigntool
+		liblzma-dev libbz2-dev ovmf python3-cryptography python3-pefile \
+		python3-importlib-resources sbsigntool
 	@scripts/setup
 	@BUILD=$(BUILD) $(PYTHON) tests/package/run $(ARGS)
 

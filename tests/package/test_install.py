@@ -75,6 +75,7 @@ def upgrade_kernel(release):
 def setUpModule():
     """A machine that has never seen ktrail, and so few modules that depmod is quick."""
     os.chdir("/ktrail")
+    os.environ["LC_ALL"] = "C"
     Path("/ktrail/bin/ktrail").unlink(missing_ok=True)
     os.environ["PATH"] = os.environ["PATH"].replace(":", ":/usr/local/bin:", 1)
     if Path("/out/relay").exists():
