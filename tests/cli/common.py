@@ -11,7 +11,7 @@ import unittest
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
-KTRAIL = os.environ.get("KTRAIL") or str(ROOT / (os.environ.get("BUILD") or "build") / "ktrail")
+KTRAIL = os.environ.get("KTRAIL") or str(ROOT / "build/ktrail")
 TIMEOUT = 120
 
 

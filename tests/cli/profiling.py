@@ -20,9 +20,7 @@ def run(*command, **options):
 def prepare():
     """Builds the programs. Returns why this host forbids perf events, if it does."""
     build = BUILD.relative_to(ROOT) if BUILD.is_relative_to(ROOT) else BUILD
-    if not os.environ.get("KTRAIL_GUEST"):  # there the runner has built them
-        run("make", "-s", "-C", ROOT, f"BUILD={build}", "programs",
-            env=os.environ | {"MAKEFLAGS": ""})
+    run("make", "-s", "-C", ROOT, f"BUILD={build}", "programs", env=os.environ | {"MAKEFLAGS": ""})
     with tempfile.TemporaryDirectory() as folder:
         errors = ktrail("profile", "cpu", "--", "true", status=None, cwd=folder).stderr
     refusals = ("Permission denied", "Operation not permitted", "Function not implemented")

@@ -186,6 +186,13 @@ FRAME void stuck(long time)
 	/* NOLINTEND(clang-analyzer-*) */
 }
 
+/* Unlike main(), calls it directly. */
+FRAME void held(long time)
+{
+	stuck(time);
+	STAY();
+}
+
 static FRAME void known_waker(int fd)
 {
 	if (write(fd, "", 1) < 0)
@@ -245,7 +252,7 @@ static const struct {
 	SHAPE(split),	SHAPE(sort),   SHAPE(inlines),	   SHAPE(signalled), SHAPE(threads),
 	SHAPE(forks),	SHAPE(wide),   SHAPE(mostly_wide), SHAPE(realigned), SHAPE(deep),
 	SHAPE(plugins), SHAPE(clocks), SHAPE(zeroes),	   SHAPE(waits),     SHAPE(naps),
-	SHAPE(stuck),	SHAPE(woken),  SHAPE(timed_nap),   SHAPE(dozes),
+	SHAPE(stuck),	SHAPE(woken),  SHAPE(timed_nap),   SHAPE(dozes),     SHAPE(held),
 };
 
 /* SHAPE may be a comma-separated list, which is run in turn. */

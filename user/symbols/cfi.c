@@ -138,14 +138,19 @@ void registers_return(struct registers *registers, uint64_t return_address)
 	registers_set(registers, REG_IP, arch_code_address(return_address));
 }
 
-/* Where the stack pointer is lost, the frame pointer leads to the slot of the caller's. */
+/*
+ * Where only a bound of the stack pointer is known, the frame pointer leads to the slot of the
+ * caller's. A function without one leaves only the bound, which is exact for most generated code.
+ */
 static bool find_cfa(const struct cfi_rule *rule, const struct registers *registers, uint64_t *cfa)
 {
 	*cfa = registers->value[rule->base] + rule->offset;
 	if (registers_have(registers, rule->base))
 		return true;
-	*cfa = registers->value[REG_FP] - rule->saved[1];
-	return rule->base == REG_SP && rule->saved[1] && registers_have(registers, REG_FP);
+	if (rule->saved[1] && rule->saved[0] == rule->saved[1] + WORD_SIZE &&
+	    registers_have(registers, REG_FP))
+		*cfa = registers->value[REG_FP] - rule->saved[1];
+	return rule->base == REG_SP;
 }
 
 static bool step_plain(const struct cfi_rule *rule, const struct stack_copy *copy,

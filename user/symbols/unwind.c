@@ -2,8 +2,11 @@
 /* Finds the frames of a user stack. */
 #include "symbols/unwind.h"
 
+#include "symbols/symtab.h"
+
 #define MAX_STEPS 4096
 #define PROLOGUE_SIZE 64
+#define SEARCH_SIZE 4096
 #define PYTHON_PREFIX "py::"
 
 static struct step look_up(struct unwinder *unwinder, uint64_t address, bool returns)
@@ -195,31 +198,59 @@ static void recover_frame_pointer(struct unwinder *unwinder, const struct step *
 	}
 }
 
-/*
- * Nor does /proc give the link register, which is all that a leaf has. The next record on the stack
- * is its caller's, and returns behind a call that names that caller.
- */
-static bool leave_leaf(struct unwinder *unwinder, uint64_t sp)
+/* Whether a call of @callee reaches the step's function, directly or through the PLT. */
+static bool leads_to(struct unwinder *unwinder, uint64_t callee, const struct step *step)
 {
-	uint64_t address, callee;
+	const struct place *place = look_up(unwinder, callee, false).place;
+	const struct symbol *stub, *own;
 
-	for (uint64_t slot = sp + WORD_SIZE; stack_copy_read(&unwinder->copy, slot, &address);
-	     slot += WORD_SIZE) {
-		const struct place *place;
-		const uint8_t *code;
+	if (callee == function_start(step))
+		return true;
+	if (!place || !place->loaded || !binary_load(place->binary) ||
+	    !binary_load(step->place->binary))
+		return false;
+	stub = symtab_find(place->binary, place->address);
+	own = symtab_find(step->place->binary, step->place->address);
+	return stub && own && stub->stub && strlen(stub->name) == strcspn(own->name, "@") &&
+	       !strncmp(stub->name, own->name, strlen(stub->name));
+}
 
-		if (!follows_call(unwinder, address, &callee))
-			continue;
-		place = callee ? look_up(unwinder, callee, false).place : NULL;
-		code = place && place->loaded && binary_load(place->binary) ?
-			       binary_bytes(place->binary, place->address, PROLOGUE_SIZE) :
-			       NULL;
-		if (!code || sp + arch_frame_size(code, PROLOGUE_SIZE) != slot)
-			return false;
-		registers_set(&unwinder->registers, REG_FP, slot - WORD_SIZE);
-		return add_step(unwinder, callee, false) && try_frame_pointer(unwinder);
+/* Behind a call of @leaf in @function, made with its return address @depth bytes up; or 0. */
+static uint64_t find_call(struct unwinder *unwinder, uint64_t function, const struct step *leaf,
+			  int64_t depth)
+{
+	uint64_t callee;
+
+	for (uint64_t at = function + ARCH_CALL_SIZE; at < function + SEARCH_SIZE;
+	     at += ARCH_CALL_SIZE) {
+		const struct step step = look_up(unwinder, at, true);
+		const struct cfi_rule *rule = step.place ? &step.place->rule : NULL;
+
+		if (!rule || function_start(&step) != function)
+			break;
+		if (rule->kind == CFI_PLAIN && rule->base == REG_SP && rule->saved[0] &&
+		    rule->offset + rule->saved[0] == depth && follows_call(unwinder, at, &callee) &&
+		    callee && leads_to(unwinder, callee, leaf))
+			return at;
 	}
-	return false;
+	return 0;
+}
+
+/*
+ * Nor does /proc give the link register, which is all that a leaf has. Its caller's return address
+ * is on the stack, though, and follows a call that names that caller.
+ */
+static void recover_link(struct unwinder *unwinder, const struct step *step)
+{
+	const uint64_t sp = unwinder->registers.value[REG_SP] + step->place->rule.offset;
+	uint64_t address, caller, link = 0;
+
+	for (int64_t depth = 0; !link && depth < SEARCH_SIZE; depth += WORD_SIZE)
+		if (stack_copy_read(&unwinder->copy, sp + depth, &address) &&
+		    follows_call(unwinder, address, &caller) && caller)
+			link = find_call(unwinder, caller, step, depth);
+	if (link)
+		registers_set(&unwinder->registers, REG_RA, link);
 }
 
 static bool uses_frame_pointer(const struct cfi_rule *rule)
@@ -241,7 +272,7 @@ static bool leave(struct unwinder *unwinder, const struct step *step)
 		return !(rule && step->place->outermost) && leave_without_rule(unwinder, step);
 	if (ARCH_LINKS && rule->kind == CFI_PLAIN && rule->base == REG_SP && !rule->saved[0] &&
 	    !step->returns && !registers_have(&unwinder->registers, REG_RA))
-		return leave_leaf(unwinder, unwinder->registers.value[REG_SP] + rule->offset);
+		recover_link(unwinder, step);
 	if (uses_frame_pointer(rule) && !registers_have(&unwinder->registers, REG_FP))
 		recover_frame_pointer(unwinder, step);
 	return cfi_step(rule, &unwinder->copy, &unwinder->registers);

@@ -1,0 +1,38 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Unwinding with a link register and signed return addresses; tests/cli covers only the host's."""
+
+from harness.guest import GuestTest, ktrail, needs
+from programs.stacks import BURN, PROGRAMS, Profile, ProfileAssertions
+
+MAIN = r";_start;[^[]*;main;"
+
+
+@needs("ARM64")
+class UserStacks(GuestTest, ProfileAssertions):
+    def profile(self, kind, *command):
+        done = ktrail("profile", kind, "--no-inline", "--stacks", "user", "-F", 199, "--", *command)
+        return Profile(ktrail("export", "--format", "folded", "ktrail.data").stdout, done)
+
+    def test_through_libc_signals_and_threads(self):
+        profile = self.profile("cpu", BURN, "sort,signalled,realigned,deep,threads", 150)
+        for among, whole in {
+            "compare;leaf;": MAIN + "sort;qsort.*;compare;leaf;",
+            "handler;leaf;": MAIN + "signalled;raise;.*;handler;leaf;",
+            "realigned;leaf;": MAIN + "realigned;leaf;",
+            "recurse;leaf;": MAIN + "deep;(recurse;){500}leaf;",
+            "worker;leaf;": "^worker;[^;[]*;[^;[]*;worker;leaf;",
+        }.items():
+            self.assertMostly(profile, whole, among, share=1)
+        self.assertNever(profile, r";\$[xd]")
+
+    def test_through_generated_code(self):
+        profile = self.profile("cpu", PROGRAMS / "jit", 200, "generated")
+        self.assertMostly(profile, MAIN + "generated;leaf;", ";leaf;", share=1)
+
+    def test_a_thread_that_waits_in_a_leaf(self):
+        profile = self.profile("proc", BURN, "held", 2000)
+        self.assertMostly(profile, r"\[sys:clone\]" + MAIN + "held;stuck;vfork;", ";vfork;", 1)
+
+    def test_a_leafs_caller_that_nothing_names_is_not_guessed(self):
+        profile = self.profile("proc", BURN, "stuck", 2000)
+        self.assertMostly(profile, r";\[cut\];vfork;", ";vfork;", share=1)
