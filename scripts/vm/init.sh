@@ -76,14 +76,15 @@ run_piped() {
 	port stderr
 	cat /ktrail/stderr >"$device" &
 	local err=$!
-	setsid /bin/sh /ktrail/command </dev/null >/ktrail/stdout 2>/ktrail/stderr || status=$?
-	killall5 -9 -o $out -o $err || :
+	/ktrail/busybox setsid /bin/sh /ktrail/command </dev/null >/ktrail/stdout 2>/ktrail/stderr ||
+		status=$?
+	/ktrail/busybox killall5 -9 -o $out -o $err || :
 	wait $out $err || :
 }
 
 run_on_terminal() {
 	port terminal
-	setsid -c /bin/sh /ktrail/command 0<>/dev/hvc0 1>&0 2>&0 || status=$?
+	/ktrail/busybox setsid -c /bin/sh /ktrail/command 0<>/dev/hvc0 1>&0 2>&0 || status=$?
 }
 
 if [ "${1-}" != run ]; then
@@ -102,11 +103,11 @@ if [ "${1-}" != run ]; then
 fi
 
 install_modules
-hostname guest
-ip link set lo up || :
+/ktrail/busybox hostname guest
+/ktrail/busybox ip link set lo up || :
 echo 7 >/proc/sys/kernel/printk
 status=0
 if [ -e /ktrail/terminal ]; then run_on_terminal; else run_piped; fi
 sync
 echo "$status $(cat /proc/sys/kernel/tainted)" >/ktrail/job/status
-reboot -nf
+/ktrail/busybox reboot -nf

@@ -65,6 +65,10 @@ for option; do
 		program g++ g++ gcc-c++
 		program go golang-go golang
 		program dot graphviz graphviz
+		program zsh zsh zsh
+		program mandoc mandoc mandoc
+		library liblzma liblzma-dev xz-devel
+		need libbz2-dev bzip2-devel test -e /usr/include/bzlib.h
 		program chromedriver chromium-chromedriver 'chromium chromedriver'
 		need python3-selenium python3-selenium /usr/bin/python3 -c 'import selenium'
 		;;

@@ -39,7 +39,7 @@ def adopt(folder: Path, toolchain: Path, archive: Archive, draft: Path | None = 
                            'self=$0\n[ ! -L "$0" ] || self=$(/usr/bin/readlink -f "$0")\n'
                            f'exec {start} "$self.elf" "$@"\n')
         program.chmod(0o755)
-        # Debian's modpost goes on to a program whose name is its own with such an ending.
+        # Debian's modpost and objtool go on to a program whose name is theirs with such an ending.
         if ".real-" in program.name:
             program.with_name(program.name.replace(".real-", ".elf.real-")).symlink_to(program.name)
 
