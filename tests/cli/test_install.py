@@ -90,7 +90,7 @@ class Dkms(CliTest):
 
     def lack(self, release="6.1.0-1-amd64", arch="x86_64"):
         """What dkms.conf says that the kernel lacks, having excluded it; or ""."""
-        script = ('do_build() { . "$0"; }; do_build; [[ $kernelver =~ $BUILD_EXCLUSIVE_KERNEL ]]')
+        script = 'action=build; . "$0"; [[ $kernelver =~ $BUILD_EXCLUSIVE_KERNEL ]]'
         done = subprocess.run(
             ["bash", "-c", script, ROOT / "dkms.conf"], capture_output=True, text=True,
             env=os.environ | {"kernelver": release, "arch": arch, "kernel_source_dir": "."})
@@ -122,7 +122,8 @@ class Dkms(CliTest):
             return run(ROOT / "scripts/package/kbuild-flags", ".",
                        env={"PATH": str(self.folder)}).stdout.split()
 
-        Path("grep").symlink_to(shutil.which("grep"))
+        for tool in "grep", "sed":
+            Path(tool).symlink_to(shutil.which(tool))
         self.configure(["CONFIG_CC_IS_GCC"])
         self.assertEqual(flags(), ["CONFIG_DEBUG_INFO_BTF_MODULES="])
         Path("pahole").touch(0o755)
@@ -131,3 +132,7 @@ class Dkms(CliTest):
         self.assertEqual(flags(), ["CC=clang"])
         self.configure(["CONFIG_CC_IS_CLANG", "CONFIG_LD_IS_LLD"])
         self.assertEqual(flags(), ["LLVM=1"])
+        Path(".config").write_text(Path(".config").read_text() + "CONFIG_CLANG_VERSION=160006\n")
+        self.assertEqual(flags(), ["LLVM=1"])
+        Path("clang-16").touch(0o755)
+        self.assertEqual(flags(), ["LLVM=-16"])

@@ -210,6 +210,10 @@ class Install(Diagnosing, unittest.TestCase):
         rows = self.assertBothSay({"dkms": ("warning", "but not installed")})
         run("sh", "-c", re.fullmatch("run 'sudo (.*)'", rows["dkms"][1][1])[1])
         self.assertFinds(doctor(), "dkms", "ok", f"ktrail/{VERSION} is installed")
+        run("dkms", "unbuild", f"ktrail/{VERSION}", "--all")
+        self.assertBothSay({"dkms": ("warning", "has not built")})
+        upgrade_kernel(RELEASE)
+        self.assertEqual(modinfo("version"), VERSION)
 
     def test_11_uninstall_leaves_nothing(self):
         run("umount", WORK / "clone")
