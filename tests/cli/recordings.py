@@ -25,7 +25,7 @@ CONTEXTS = ["task", "softirq", "hardirq", "nmi"]
 LOSSES = ["ring", "pool", "depth", "recursion", "paused", "overwritten", "return", "stack",
           "switch", "held", "sample", "user_stack", "imported"]
 FACTS = ["kernel", "arch", "host", "command", "targets", "filters", "profile", "unit", "functions",
-         "start", "wall_offset", "log_offset", "cost_inside", "cost_whole"]
+         "start", "wall_offset", "log_offset", "cost_inside", "cost_whole", "upstream"]
 GAP, EXIT, BREAK, PREEMPTED, BLOCKED, RESUMED, SAMPLE = range(1, 8)
 SIGNED, UNSIGNED, WORD, STRING, FAULT = range(5)
 CUT, GUESSED, RESULT, ERROR = 1, 2, 4, 8

@@ -102,6 +102,7 @@ enum loss {
 /* What is known about a run as a whole. The source owns it; strings may be NULL. */
 struct run {
 	char *kernel; /* release */
+	char *upstream; /* the tag of the source that it is based on: "v6.1.195" */
 	char *arch;
 	char *host;
 	char *command; /* the ktrail command line */

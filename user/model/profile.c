@@ -18,8 +18,9 @@ void profile_init(struct profile *profile, enum weight weight)
 void profile_free(struct profile *profile)
 {
 	struct run *run = &profile->run;
-	char *texts[] = { run->kernel,	run->arch,    run->host, run->command, run->targets,
-			  run->filters, run->profile, run->unit, run->remarks, profile->selection };
+	char *texts[] = { run->kernel,	run->arch,	    run->host,	  run->command,
+			  run->targets, run->filters,	    run->profile, run->unit,
+			  run->remarks, profile->selection, run->upstream };
 
 	for (size_t i = 0; i < ARRAY_SIZE(texts); i++)
 		free(texts[i]);
@@ -206,6 +207,9 @@ void profile_add_facts(struct profile *profile, const struct run *run)
 		all->log_offset = run->log_offset;
 	}
 	join(&all->kernel, run->kernel, ", ");
+	/* Of a comparison, the links are to the kernel after. */
+	if (!profile->to_baseline)
+		join(&all->upstream, run->upstream, ", ");
 	join(&all->arch, run->arch, ", ");
 	join(&all->host, run->host, ", ");
 	join(&all->command, run->command, "; ");

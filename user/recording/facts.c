@@ -33,6 +33,9 @@ void facts_write_run(const struct run *run, struct chunk_writer *writer)
 		if (text)
 			add_field(&payload, tag, text, strnlen(text, STRING_LIMIT));
 	}
+	if (run->upstream)
+		add_field(&payload, RUN_UPSTREAM, run->upstream,
+			  strnlen(run->upstream, STRING_LIMIT));
 	add_number_field(&payload, RUN_FUNCTIONS, run->functions);
 	add_number_field(&payload, RUN_START, run->start);
 	add_number_field(&payload, RUN_WALL_OFFSET, zigzag(run->wall_offset));
@@ -67,6 +70,8 @@ bool facts_read_run(struct run *run, struct cursor payload)
 	while (take_field(&payload, &tag, &body)) {
 		if (tag >= RUN_KERNEL && tag <= RUN_UNIT && !*string_of(run, tag))
 			*string_of(run, tag) = take_rest_as_string(&body);
+		else if (tag == RUN_UPSTREAM && !run->upstream)
+			run->upstream = take_rest_as_string(&body);
 		else if (tag == RUN_FUNCTIONS)
 			run->functions = take_bounded(&body, UINT32_MAX);
 		else if (tag == RUN_START)
@@ -110,5 +115,6 @@ void facts_free(struct run *run)
 {
 	for (int tag = RUN_KERNEL; tag <= RUN_UNIT; tag++)
 		free(*string_of(run, tag));
+	free(run->upstream);
 	free(run->remarks);
 }

@@ -57,6 +57,7 @@ enum run_field {
 	RUN_LOG_OFFSET,
 	RUN_COST_INSIDE,
 	RUN_COST_WHOLE,
+	RUN_UPSTREAM,
 };
 
 enum progress_field {

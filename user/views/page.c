@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "model/functions.h"
 #include "recording/wire.h"
+#include "symbols/upstream.h"
 #include "views/caption.h"
 #include "views/page_pack.h"
 #include "views/value_text.h"
@@ -124,15 +125,19 @@ static void add_notes(struct buffer *json, const struct page *page)
 
 static void add_functions(struct buffer *json, const struct page *page)
 {
-	buffer_puts(json, ",\n\"functions\":[");
+	buffer_puts(json, ",\n\"site\":\"");
+	upstream_add_site(json, &page->profile->run);
+	buffer_puts(json, "\",\n\"functions\":[");
 	for (size_t i = 0; i < page->functions.list.count; i++) {
 		const struct function *function = &page->functions.list.items[i];
-		char *object = function_object(profile_func(page->profile, function->node));
+		const struct func *func = profile_func(page->profile, function->node);
+		char *object = function_object(func), *source = upstream_page(func);
 		uint64_t sums[] = { function->self, function->total, function->self_before,
 				    function->total_before, function->calls };
 
 		add_text(json, i ? ",\n[" : "[", profile_label(page->profile, function->node));
 		add_text(json, ",", object);
+		add_text(json, ",", source);
 		buffer_puts(json, page->profile->nodes.items[function->node].kind >= FRAME_GROUP ?
 					  ",true" :
 					  ",false");
@@ -141,6 +146,7 @@ static void add_functions(struct buffer *json, const struct page *page)
 			add_text(json, ",", format_number(sums[sum]).text);
 		buffer_putc(json, ']');
 		free(object);
+		free(source);
 	}
 	buffer_putc(json, ']');
 }

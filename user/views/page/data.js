@@ -20,7 +20,8 @@
  * @property {boolean} negate
  * @property {{text: string, warning: boolean}[]} notes
  * @property {{color: number, meaning: string}[]} legend
- * @property {[string, string, boolean, ...string[]][]} functions
+ * @property {string} site of the kernel's source
+ * @property {[string, string, string, boolean, ...string[]][]} functions
  * @property {{comm: string, context: string, tid: number, input: number, rows: number[][]}[]} lanes
  */
 
@@ -29,6 +30,7 @@
  * @property {number} id
  * @property {string} name
  * @property {string} object
+ * @property {string} source its page on the site; empty unless it is the kernel's
  * @property {boolean} group a command or an interrupt
  * @property {number} color
  * @property {bigint} self
@@ -260,10 +262,10 @@ class Model {
 		const tree = new Tree(facts.nodes);
 		this.facts = facts;
 		/** @type {Func[]} The root is the first. */
-		this.funcs = facts.functions.map(([name, object, group, ...sums], id) => {
+		this.funcs = facts.functions.map(([name, object, source, group, ...sums], id) => {
 			const [self, total, selfBefore, totalBefore, calls] = sums.map(BigInt);
-			return { id, name, object, group, color: 0, self, total, selfBefore, totalBefore,
-				calls: Number(calls) };
+			return { id, name, object, source, group, color: 0, self, total, selfBefore,
+				totalBefore, calls: Number(calls) };
 		});
 		for (let node = 0; node < tree.size; node++) {
 			tree.parent[node] = bulk.number();

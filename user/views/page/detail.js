@@ -27,6 +27,13 @@ function link(share, action, ...content) {
 	return button;
 }
 
+/** @type {(model: Model, func: Func) => HTMLElement} */
+function sourceLink({ facts }, { source }) {
+	const version = facts.site.split("/").at(-4);
+	return Object.assign(make("a", "source", `source (${version})`),
+		{ href: facts.site + source, target: "_blank", rel: "noreferrer" });
+}
+
 /**
  * The weight that goes from each caller to the function, and from it to each callee. Under
  * recursion, a step counts once in a stack.
@@ -211,7 +218,7 @@ class Detail {
 		const slowest = make("div", "");
 		this.panel.replaceChildren(
 			make("h2", "", chip(func.color), func.name),
-			make("p", "dim", func.object),
+			make("p", "dim", func.object, ...func.source ? [" · ", sourceLink(model, func)] : []),
 			this.figuresOf(func),
 			this.callPart,
 			durations?.sorted.length ? this.histogram(durations, slowest) : "",
