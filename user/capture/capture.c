@@ -13,6 +13,7 @@
 #include "base/units.h"
 #include "capture/pump.h"
 #include "capture/signals.h"
+#include "symbols/upstream.h"
 #include "views/losses.h"
 
 struct capture {
@@ -191,6 +192,7 @@ static void describe_run(struct capture *capture)
 	uname(&capture->system);
 	describe_filters(capture);
 	run->kernel = capture->system.release;
+	run->upstream = upstream_running();
 	run->arch = capture->system.machine;
 	run->host = capture->system.nodename;
 	run->command = (char *)capture->plan->command_line;
@@ -209,6 +211,7 @@ static int open_reader(struct capture *capture)
 		return -1;
 	capture->reader = reader;
 	describe_run(capture);
+	reader->names.sources.options = rule->symbols;
 	reader->names.interpreter = rule->interpreter;
 	reader->gate.limit = rule_sums(rule) ? 0 : rule->count;
 	reader->profile = rule->profile;

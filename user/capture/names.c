@@ -8,6 +8,7 @@
 #include "base/alloc.h"
 #include "base/message.h"
 #include "capture/values.h"
+#include "symbols/demangle.h"
 
 /* Far more than the module has room for; keeps a wild id from sizing a table. */
 #define MAX_NODES (1U << 26)
@@ -26,24 +27,10 @@ void names_release(struct names *names)
 	array_free(&names->scratch);
 	buffer_free(&names->values);
 	array_free(&names->funcs);
+	map_free(&names->cold);
+	kernel_sources_release(&names->sources);
 	array_free(&names->stacks);
 	array_free(&names->nodes);
-}
-
-/* The length of a symbol's name without a last ".cold" or ".cold.N". */
-static size_t hot_length(const char *name)
-{
-	const char *cold;
-
-	for (cold = strstr(name, ".cold"); cold; cold = strstr(cold + 1, ".cold")) {
-		const char *rest = cold + strlen(".cold");
-
-		if (*rest == '.')
-			rest += 1 + strspn(rest + 1, "0123456789");
-		if (!*rest && cold > name)
-			return cold - name;
-	}
-	return strlen(name);
 }
 
 static bool has_label(const struct names *names, uint32_t label)
@@ -65,9 +52,11 @@ int names_add_label(struct names *names, uint32_t label, const char *name, const
 {
 	if (label >= KTRAIL_MAX_LABELS)
 		return msg_error("the module sent function id %u, which is out of range", label);
+	if (name[symbol_hot_length(name)])
+		map_set(&names->cold, label, 1);
 	if (!has_label(names, label) && !is_waiting(names, label))
 		*array_slot(&names->labels, label) =
-			xasprintf("%.*s%c%s", (int)hot_length(name), name, '\0', module);
+			xasprintf("%.*s%c%s", (int)symbol_hot_length(name), name, '\0', module);
 	return 0;
 }
 
@@ -122,17 +111,34 @@ static int need_node(struct names *names, uint32_t id)
 	return 0;
 }
 
+static uint32_t add_places(struct names *names, struct kernel_place *places, size_t count, bool cut)
+{
+	frame_array frames = { 0 };
+	uint32_t id;
+
+	array_reserve(&frames, count + 1);
+	for (size_t i = 0; i < count; i++) {
+		places[i].exact =
+			i && kernel_is_entry(
+				     catalog_func(names->catalog, places[i - 1].frame.func)->name);
+		kernel_sources_add(&names->sources, names->catalog, &places[i], &frames);
+	}
+	id = catalog_add_stack(names->catalog, &(struct stack){ frames.items, frames.count, cut });
+	array_free(&frames);
+	return id;
+}
+
 static uint32_t add_stack(struct names *names, uint32_t id, bool cut)
 {
-	struct frame frames[KTRAIL_MAX_FRAMES];
-	struct stack stack = { .cut = cut };
+	struct kernel_place places[KTRAIL_MAX_FRAMES];
+	size_t count = 0;
 
 	/* The chain runs inwards, so the array fills from its end. */
 	while (id) {
 		struct ktrail_node node;
 		uint32_t func;
 
-		if (stack.count == KTRAIL_MAX_FRAMES) {
+		if (count == KTRAIL_MAX_FRAMES) {
 			msg_error("the module sent a stack of over %u frames", KTRAIL_MAX_FRAMES);
 			return 0;
 		}
@@ -142,11 +148,12 @@ static uint32_t add_stack(struct names *names, uint32_t id, bool cut)
 		func = names_func(names, node.label);
 		if (!func)
 			return 0;
-		frames[KTRAIL_MAX_FRAMES - ++stack.count] = (struct frame){ func, node.offset };
+		places[KTRAIL_MAX_FRAMES - ++count] =
+			(struct kernel_place){ { func, node.offset },
+					       map_get(&names->cold, node.label) };
 		id = node.callee;
 	}
-	stack.frames = frames + KTRAIL_MAX_FRAMES - stack.count;
-	return catalog_add_stack(names->catalog, &stack);
+	return add_places(names, places + KTRAIL_MAX_FRAMES - count, count, cut);
 }
 
 uint32_t names_stack(struct names *names, uint32_t stack)

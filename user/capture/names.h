@@ -8,6 +8,7 @@
 #include "capture/user_stacks.h"
 #include "model/catalog.h"
 #include "model/values.h"
+#include "symbols/kernel_source.h"
 
 #define NAMES_RECENT_TASKS 256
 
@@ -33,6 +34,8 @@ struct names {
 
 	ARRAY(char *) labels; /* the name and then the module, until the label is first used */
 	ARRAY(uint32_t) funcs; /* by label */
+	struct map cold; /* the labels of cold parts */
+	struct kernel_sources sources;
 	ARRAY(uint32_t) stacks; /* by stack_index() */
 	ARRAY(struct ktrail_node) nodes; /* by id */
 	uint32_t known_nodes; /* every id up to this has been fetched */

@@ -4,6 +4,7 @@
 
 #include <stdio.h>
 
+#include "base/alloc.h"
 #include "base/message.h"
 #include "capture/tables.h"
 #include "model/call.h"
@@ -24,12 +25,16 @@ static uint32_t add_task(struct names *names, const struct ktrail_party *given)
 /* The function that a profile counts the calls of is not among its own callers. */
 static uint32_t add_innermost(struct catalog *catalog, uint32_t func, uint32_t callers)
 {
-	struct frame frames[KTRAIL_MAX_FRAMES + 1] = { { .func = func } };
 	struct stack stack = *catalog_stack(catalog, callers);
+	struct frame *frames = xcalloc(stack.count + 1, sizeof(*frames));
+	uint32_t id;
 
+	frames[0].func = func;
 	memcpy(frames + 1, stack.frames, stack.count++ * sizeof(*frames));
 	stack.frames = frames;
-	return catalog_add_stack(catalog, &stack);
+	id = catalog_add_stack(catalog, &stack);
+	free(frames);
+	return id;
 }
 
 static int read_party(struct names *names, const struct ktrail_key_part *part, uint32_t label,

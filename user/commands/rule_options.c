@@ -162,8 +162,9 @@ static void finish_user_options(const struct command *command, struct rule_setti
 		command_misuse(command, "--entry-only is for targets of the form u:BINARY:SYMBOL");
 	if (rule->user_targets.count && !rule->targets.count && (rule->graph || recipe_given(&rule->recipe)))
 		command_misuse(command, "graphs, values and conditions are of kernel functions; add one, such as 'sys:*'");
+	rule->symbols = stack->symbols;
 	if (!settings->user_stack) {
-		if (stack->unwind || stack->size || stack->symbols.debug_dir)
+		if (stack->unwind || stack->size)
 			command_misuse(command, "the options for user stacks need -u");
 		return;
 	}
@@ -171,7 +172,6 @@ static void finish_user_options(const struct command *command, struct rule_setti
 		command_misuse(command, "-u needs a TARGET, and cannot go with --no-stack");
 	rule->user_stacks = stack->unwind == UNWIND_FP ? KTRAIL_USER_STACKS_FRAMES : KTRAIL_USER_STACKS_BYTES;
 	rule->user_bytes = stack->size ?: DEFAULT_STACK_SIZE;
-	rule->symbols = stack->symbols;
 }
 
 /* An option that only the hooks themselves can honour, or NULL. */

@@ -52,7 +52,8 @@ const struct option_spec user_stack_options[] = {
 	  offsetof(struct stack_options, size) },
 	{ "no-inline", 0, NULL, "no inlined frames or source lines: spares reading debug data",
 	  option_flag, offsetof(struct stack_options, symbols.no_inline) },
-	{ "debug-dir", 0, "DIR", "look for debug files here, as well as in /usr/lib/debug",
+	{ "debug-dir", 0, "DIR",
+	  "look for debug files, vmlinux and modules here, as well as in /usr/lib/debug",
 	  set_debug_dir, offsetof(struct stack_options, symbols.debug_dir) },
 	{ 0 },
 };

@@ -31,7 +31,8 @@ bool compose_is_for_slab(const struct composer *composer, const struct occurrenc
 	if (!(occurrence->flags & KTRAIL_KEY_PAGES) || !occurrence->party.kernel_stack)
 		return false;
 	stack = catalog_stack(catalog, occurrence->party.kernel_stack);
-	for (uint32_t i = 0; i < MIN(stack->count, ALLOCATOR_DEPTH); i++)
+	for (uint32_t i = 0, depth = 0; i < stack->count && depth < ALLOCATOR_DEPTH;
+	     depth += !stack->frames[i++].inlined)
 		if (is_one_of(name_at(catalog, stack, i), slab))
 			return true;
 	return false;
@@ -39,7 +40,7 @@ bool compose_is_for_slab(const struct composer *composer, const struct occurrenc
 
 static uint32_t without_tracepoint(struct catalog *catalog, uint32_t id)
 {
-	static const char *const tracing[] = { "__traceiter_*", "trace_*", NULL };
+	static const char *const tracing[] = { "__traceiter_*", "trace_*", "__do_trace_*", NULL };
 	struct stack stack = *catalog_stack(catalog, id);
 
 	while (stack.count && is_one_of(name_at(catalog, &stack, 0), tracing)) {

@@ -7,6 +7,7 @@
 #include "base/message.h"
 #include "capture/signals.h"
 #include "symbols/proc.h"
+#include "symbols/upstream.h"
 #include "views/losses.h"
 
 #define TICK_NS (100 * NS_PER_MS)
@@ -49,6 +50,7 @@ static void describe_run(struct sampling *sampling)
 	plan_describe_choice(plan, filters);
 	uname(&sampling->system);
 	run->kernel = sampling->system.release;
+	run->upstream = upstream_running();
 	run->arch = sampling->system.machine;
 	run->host = sampling->system.nodename;
 	run->command = (char *)plan->command_line;
@@ -196,6 +198,7 @@ int sampling_run(struct sampling *sampling, struct profile_plan *plan, struct si
 	sampling->plan = plan;
 	sampling->sink = sink;
 	sampling->catalog = sampling->kernel.catalog = catalog_new();
+	sampling->kernel.sources.options = sampling->plan->stack.symbols;
 	status = start(sampling) ?: feed(sampling, result);
 	child_finish(&sampling->child, false);
 	sampling->release(sampling);

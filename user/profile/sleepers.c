@@ -60,6 +60,7 @@ int sleepers_prepare(struct sleepers *sleepers, const struct profile_plan *plan)
 	sleepers->plan = plan;
 	sleepers->scope.whom = &plan->rule.whom;
 	sleepers->catalog = sleepers->kernel.catalog = catalog_new();
+	sleepers->kernel.sources.options = plan->stack.symbols;
 	sleepers->symbols = symbols_open(sleepers->catalog, &plan->stack.symbols, NULL);
 	if (census_init(&sleepers->census, &sleepers->scope))
 		return -1;

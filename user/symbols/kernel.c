@@ -61,6 +61,7 @@ static void add_symbol(struct kernel_names *names, char *line)
 		*module = *strchrnul(module + 2, ']') = '\0';
 		symbol.module = module + 2;
 	}
+	symbol.cold = name[symbol_hot_length(name)];
 	name[symbol_hot_length(name)] = '\0';
 	array_push(&names->symbols, symbol);
 }
@@ -182,14 +183,18 @@ uint32_t kernel_stack(struct kernel_names *names, const uint64_t *addresses, siz
 		}
 		if (symbol && !symbol->func)
 			symbol->func = add_func(names, symbol->name, symbol->module);
-		array_push(&names->frames,
-			   symbol ? (struct frame){ symbol->func,
-						    addresses[i] - symbol->span.start } :
-				    (struct frame){ add_func(names, "[unknown]", "") });
-		/* Beneath an interrupt's entry lies the instruction that it interrupted. */
-		exact = symbol && (!strncmp(symbol->name, "asm_", 4) ||
-				   !strcmp(symbol->name, "el1h_64_irq") ||
-				   !strcmp(symbol->name, "el1h_64_sync"));
+		if (symbol)
+			kernel_sources_add(
+				&names->sources, names->catalog,
+				&(struct kernel_place){
+					{ symbol->func, addresses[i] - symbol->span.start },
+					symbol->cold,
+					exact },
+				&names->frames);
+		else
+			array_push(&names->frames,
+				   (struct frame){ add_func(names, "[unknown]", "") });
+		exact = symbol && kernel_is_entry(symbol->name);
 	}
 	return finish_stack(names, cut);
 }
@@ -198,21 +203,26 @@ uint32_t kernel_stack(struct kernel_names *names, const uint64_t *addresses, siz
 uint32_t kernel_stack_from_text(struct kernel_names *names, char *text)
 {
 	char name[512], *line;
+	size_t depth = 0;
 
 	names->frames.count = 0;
 	while ((line = strsep(&text, "\n"))) {
+		struct kernel_place place = { 0 };
 		char module[64] = "";
 		unsigned int offset = 0;
 		int fields = sscanf(line, "%*s %511[^+]+%x/%*x [%63[^] ]", name, &offset, module);
 
 		if (fields < 1)
 			continue;
+		place.cold = name[symbol_hot_length(name)];
 		name[symbol_hot_length(name)] = '\0';
-		array_push(&names->frames,
-			   (struct frame){ add_func(names, fields > 1 ? name : "[unknown]", module),
-					   offset });
+		place.frame =
+			(struct frame){ add_func(names, fields > 1 ? name : "[unknown]", module),
+					offset };
+		kernel_sources_add(&names->sources, names->catalog, &place, &names->frames);
+		depth++;
 	}
-	return finish_stack(names, names->frames.count >= PROC_STACK_DEPTH);
+	return finish_stack(names, depth >= PROC_STACK_DEPTH);
 }
 
 void kernel_remarks(const struct kernel_names *names, struct buffer *remarks)
@@ -229,4 +239,5 @@ void kernel_names_release(struct kernel_names *names)
 	buffer_free(&names->text);
 	array_free(&names->symbols);
 	array_free(&names->frames);
+	kernel_sources_release(&names->sources);
 }

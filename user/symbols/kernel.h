@@ -6,6 +6,7 @@
 #include "base/array.h"
 #include "base/buffer.h"
 #include "model/catalog.h"
+#include "symbols/kernel_source.h"
 #include "symbols/span.h"
 
 struct kernel_symbol {
@@ -13,6 +14,7 @@ struct kernel_symbol {
 	const char *name;
 	const char *module;
 	uint32_t func; /* 0 until it is needed */
+	bool cold;
 };
 
 /* Start with the catalog. The symbols are read when the first address needs them. */
@@ -23,7 +25,8 @@ struct kernel_names {
 	uint64_t modules_hash;
 	uint64_t modules_checked;
 
-	ARRAY(struct frame) frames;
+	struct kernel_sources sources;
+	frame_array frames;
 	bool hooked; /* a stack has run into a hooked call */
 };
 

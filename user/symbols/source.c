@@ -161,17 +161,23 @@ static void find_line(Dwarf_Die *unit, uint64_t address, struct source_level *le
 size_t source_find(struct binary *binary, uint64_t address,
 		   struct source_level levels[SOURCE_MAX_LEVELS])
 {
+	return source_find_in(&binary->source, binary_dwarf(binary), address, levels);
+}
+
+size_t source_find_in(struct source **source, Dwarf *dwarf, uint64_t address,
+		      struct source_level levels[SOURCE_MAX_LEVELS])
+{
 	Dwarf_Die calls[SOURCE_MAX_LEVELS - 1], scope;
 	struct range *unit, *function;
 	size_t count = 0;
 
-	if (!binary->source)
-		binary->source = index_units(binary_dwarf(binary));
-	unit = span_find(&binary->source->ranges, address);
+	if (!*source)
+		*source = index_units(dwarf);
+	unit = span_find(&(*source)->ranges, address);
 	if (!unit)
 		return 0;
 	find_line(&unit->die, address, &levels[0]);
-	function = find_function(binary->source, unit, address);
+	function = find_function(*source, unit, address);
 	if (!function)
 		return 1;
 	for (scope = function->die; count < ARRAY_SIZE(calls) && descend(&scope, address);)

@@ -20,6 +20,10 @@ struct source_level {
 size_t source_find(struct binary *binary, uint64_t address,
 		   struct source_level levels[SOURCE_MAX_LEVELS]);
 
+/* The same in any DWARF. @source starts as NULL, and keeps what has been learned. */
+size_t source_find_in(struct source **source, Dwarf *dwarf, uint64_t address,
+		      struct source_level levels[SOURCE_MAX_LEVELS]);
+
 void source_free(struct source *source);
 
 #endif
