@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
-/* ktrail diff: compares two profiles, as a table or a differential flame graph. */
+/* ktrail diff: compares two profiles, as a table or a differential flame graph; or their paths. */
 #include "views/diff.h"
 
+#include "base/message.h"
 #include "base/pager.h"
 #include "commands/picture.h"
+#include "views/paths.h"
 #include "views/report.h"
 
 struct settings {
@@ -11,6 +13,9 @@ struct settings {
 	struct picture_settings picture;
 	struct percent_limit limit;
 	bool no_pager;
+	bool paths;
+	bool full;
+	const char *calls[2];
 };
 
 static int print_table(struct settings *settings, const struct arguments *arguments)
@@ -29,6 +34,68 @@ static int print_table(struct settings *settings, const struct arguments *argume
 	return gather_close(&gather, status);
 }
 
+static int read_route(struct viewing *viewing, struct forest *forest, struct route *route)
+{
+	if (viewing_replay(viewing, forest_sink_new(forest)))
+		return -1;
+	*route = (struct route){ forest, *array_last(&viewing->names) };
+	if (forest->calls)
+		return 0;
+	if (!forest->sampled)
+		return msg_error("%s has no calls to compare%s", route->file,
+				 filter_selects(&viewing->settings.filter) ? " after this choice" :
+									     "");
+	msg_error("%s holds samples, which have no order; --paths compares calls", route->file);
+	msg_hint("without --paths, diff lists the stacks that only one side has");
+	return -1;
+}
+
+static int print_paths(struct settings *settings, const struct arguments *arguments)
+{
+	struct forest forests[2] = { 0 };
+	struct route routes[2] = { 0 };
+	struct viewing viewing;
+	bool results = true;
+	int status = 0;
+
+	if (viewing_open_all(&viewing, arguments->operands, 2, settings->gather.output))
+		return -1;
+	viewing.settings = settings->gather.input;
+	if (!settings->no_pager)
+		pager_use(&viewing.output);
+	for (int side = 0; side < 2 && !status; side++) {
+		status = read_route(&viewing, &forests[side], &routes[side]);
+		results &= !status && route_has_results(&routes[side]);
+	}
+	for (int side = 0; side < 2 && !status; side++)
+		status = route_make(&routes[side], settings->calls[side] ?: settings->calls[0],
+				    results);
+	if (!status) {
+		viewing_remark(&viewing);
+		paths_print(routes, settings->full, &viewing.output);
+	}
+	for (int side = 0; side < 2; side++) {
+		arena_free(&routes[side].arena);
+		forest_free(&forests[side]);
+	}
+	return viewing_close(&viewing, status);
+}
+
+static void check_paths(const struct settings *settings, int files, bool picture)
+{
+	const struct merging *merging = &settings->gather.merging;
+
+	if (files != 2)
+		command_misuse(&diff_command, "name two files, BEFORE and AFTER");
+	if (picture)
+		command_misuse(&diff_command, "--paths prints text, not a picture");
+	if (settings->gather.normalize || settings->limit.given || merging->weight ||
+	    merging->grouping)
+		command_misuse(&diff_command,
+			       "--paths compares calls and not their weights, so it takes "
+			       "none of --normalize, --percent-limit, --weight and --group");
+}
+
 static int run(int argc, char **argv)
 {
 	struct settings settings = { .gather.compare = true };
@@ -36,6 +103,13 @@ static int run(int argc, char **argv)
 	enum picture_format format =
 		picture_format(&diff_command, settings.gather.output, &settings.picture);
 
+	if (settings.paths) {
+		check_paths(&settings, arguments.count,
+			    format == PICTURE_SVG || format == PICTURE_HTML);
+		return print_paths(&settings, &arguments);
+	}
+	if (settings.full || settings.calls[0])
+		command_misuse(&diff_command, "--call and --full need --paths");
 	if (!arguments.count || arguments.count > 2)
 		command_misuse(&diff_command, "name two files, BEFORE and AFTER");
 	if (format != PICTURE_SVG && format != PICTURE_HTML)
@@ -55,6 +129,26 @@ static int set_format(void *field, const char *option, const char *value)
 	return MIN(choice, 0);
 }
 
+static int add_call(void *field, const char *option, const char *value)
+{
+	const char **calls = field;
+
+	if (calls[1])
+		return msg_error("%s: give it once for both files, or twice for one each", option);
+	return option_string(&calls[!!calls[0]], option, value);
+}
+
+static const struct option_spec path_options[] = {
+	{ "paths", 0, NULL, "compare the calls in their order, and show where the two trees part",
+	  option_flag, offsetof(struct settings, paths) },
+	{ "call", 0, "N|TEXT",
+	  "one outermost call: the Nth, or the first with TEXT in a value; repeat for AFTER",
+	  add_call, offsetof(struct settings, calls) },
+	{ "full", 0, NULL, "also show all that is alike, and all of what only one side calls",
+	  option_flag, offsetof(struct settings, full) },
+	{ 0 },
+};
+
 static const struct option_spec options[] = {
 	{ "format", 0, "FORMAT",
 	  "text, svg or html (default: as the output's name ends, else text)", set_format,
@@ -71,6 +165,7 @@ static const struct option_group groups[] = {
 	GATHER_GROUP("The comparison", output_options, output),
 	{ "The comparison", options, 0 },
 	{ "The comparison", pager_option_specs, offsetof(struct settings, no_pager) },
+	{ "Paths", path_options, 0 },
 	{ "The picture", picture_options, offsetof(struct settings, picture) },
 	GATHER_GROUPS,
 	{ 0 },
@@ -80,13 +175,16 @@ static const struct example examples[] = {
 	{ "ktrail diff ktrail.data.old ktrail.data", "what changed since the previous recording" },
 	{ "ktrail diff -n quiet.data busy.data -o diff.svg",
 	  "runs of different lengths, as a picture" },
+	{ "ktrail diff --paths works.data fails.data",
+	  "where a failing call leaves the usual path" },
 	{ 0 },
 };
 
 const struct command diff_command = {
 	.name = "diff",
-	.summary = "compare two profiles, as a table or a flame graph",
-	.usage = "[OPTION...] BEFORE AFTER\n[OPTION...] TWO-COLUMN-FILE",
+	.summary = "compare two profiles, or show where two call trees part",
+	.usage =
+		"[OPTION...] BEFORE AFTER\n[OPTION...] TWO-COLUMN-FILE\n--paths [OPTION...] BEFORE AFTER",
 	.description =
 		"Lists each function's weight before and after, then the paths that only one side\n"
 		"has. A picture is as wide as AFTER, red where it grew and blue where it shrank;\n"
