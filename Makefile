@@ -139,7 +139,7 @@ clean:
 		Module.symvers modules.order
 	@find module \( -name '*.o' -o -name '.*.cmd' -o -name '.*.d' \) -delete
 
-include scripts/package/package.mk
+include scripts/package/package.mk user/learn/learn.mk
 -include tests/programs/programs.mk tests/programs/probed.mk tests/matrix/matrix.mk
 -include tests/fuzz/fuzz.mk tests/stress/stress.mk
 -include $(wildcard $(patsubst %.o,%.d,$(USER_OBJECTS) $(WORKLOAD_OBJECTS) $(UNIT_SHARED)) \

@@ -17,7 +17,8 @@ static const struct command *const commands[] = {
 	&tree_command,	 &report_command,
 	&info_command,	 &flame_command,
 	&diff_command,	 &export_command,
-	&doctor_command, NULL,
+	&learn_command,	 &doctor_command,
+	NULL,
 };
 
 static struct buffer typed_line;

@@ -95,6 +95,7 @@ extern const struct command latency_command;
 extern const struct command profile_command;
 extern const struct command report_command;
 extern const struct command diff_command;
+extern const struct command learn_command;
 extern const struct command doctor_command;
 
 #endif

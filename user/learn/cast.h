@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Chooses, among a lesson's alternatives, the functions and values that the running kernel has. */
+#ifndef LEARN_CAST_H
+#define LEARN_CAST_H
+
+#include "learn/lesson.h"
+
+/*
+ * Appends the arguments for `ktrail record`, the workload last, and marks the cues that are absent.
+ * Returns 0, or -1 after reporting the error.
+ */
+int cast_lesson(struct control *control, struct lesson *lesson, string_array *arguments);
+
+#endif

@@ -1,0 +1,90 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The wording that a story's text and its web page share. */
+#include "learn/telling.h"
+
+#include "learn/take.h"
+#include "views/losses.h"
+
+#define PRINTED_LINES 12
+#define PRINTED_WIDTH 200
+
+void telling_add_origin(const struct story *story, struct buffer *text)
+{
+	const struct run *run = &story->forest->run;
+
+	buffer_printf(text, "Traced on Linux%s%s", run->kernel ? " " : "", run->kernel ?: "");
+	if (run->arch)
+		buffer_printf(text, " (%s)", run->arch);
+	buffer_puts(text, ". Each call stands under the one that it was made in; most others are "
+			  "left out. Times include the cost of tracing.");
+	if (losses_total(run)) {
+		buffer_puts(text, " Lost: ");
+		losses_describe(run, text);
+		buffer_putc(text, '.');
+	}
+}
+
+void telling_add_workload(const struct story *story, struct buffer *text)
+{
+	const char *rest = story->printed ?: "";
+
+	buffer_printf(text, "$ %s\n", story->lesson->run);
+	for (int lines = 0; *rest && lines < PRINTED_LINES; lines++) {
+		size_t length = strcspn(rest, "\n");
+
+		buffer_add(text, rest, MIN(length, PRINTED_WIDTH));
+		buffer_puts(text, length > PRINTED_WIDTH ? "...\n" : "\n");
+		rest += length + !!rest[length];
+	}
+	if (*rest)
+		buffer_puts(text, "...\n");
+}
+
+/* A line breaks before an option or a target, and not within the workload. */
+static void add_command(const char *arguments, size_t width, struct buffer *text)
+{
+	size_t start = text->length;
+	bool targets = true;
+
+	buffer_puts(text, "ktrail trace");
+	while (*arguments) {
+		size_t length = 0;
+		bool quoted = false, option = *arguments == '-';
+
+		for (; arguments[length]; length++) {
+			if (arguments[length] == '\\' && !quoted && arguments[length + 1])
+				length++;
+			else if (arguments[length] == '\'')
+				quoted = !quoted;
+			else if (arguments[length] == ' ' && !quoted &&
+				 (!option || arguments[length + 1] == '-'))
+				break;
+		}
+		if (!strncmp(arguments, "-- ", 3))
+			length = strlen(arguments);
+		if (text->length - start + length + strlen("  \\") > width || (option && targets) ||
+		    !arguments[length]) {
+			buffer_puts(text, " \\\n");
+			start = text->length;
+			buffer_puts(text, "   ");
+		}
+		buffer_printf(text, " %.*s", (int)length, arguments);
+		targets &= !option;
+		arguments += length + !!arguments[length];
+	}
+}
+
+void telling_add_script(const struct story *story, size_t width, struct buffer *text)
+{
+	const char *command = story->forest->run.command ?: "";
+	const struct lesson *lesson = story->lesson;
+
+	if (strncmp(command, TAKE_COMMAND, strlen(TAKE_COMMAND)))
+		return;
+	if (lesson->setup)
+		buffer_printf(text, "%s\n", lesson->setup);
+	add_command(command + strlen(TAKE_COMMAND), width, text);
+	buffer_putc(text, '\n');
+	if (lesson->cleanup)
+		buffer_printf(text, "%s\n", lesson->cleanup);
+}

@@ -1,0 +1,214 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A story as a handout: one page with no scripts, for a screen or for paper. */
+#include "base/alloc.h"
+#include "base/embed.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "learn/telling.h"
+#include "symbols/upstream.h"
+
+EMBED_TEXT(handout_style, "user/learn/handout.css");
+
+#define POLICY "default-src 'none'; style-src 'unsafe-inline'; img-src data:"
+#define SCRIPT_WIDTH 100
+
+struct handout {
+	struct buffer *html;
+	const struct story *story;
+	struct buffer site;
+};
+
+static void put_element(struct buffer *html, const char *tag, const char *class, const char *text)
+{
+	buffer_printf(html, *class ? "<%s class=\"%s\">" : "<%s%s>", tag, class);
+	text_add_xml(html, text);
+	buffer_printf(html, "</%s>", tag);
+}
+
+/* What stands between a pair of backticks is code. */
+static void put_prose(struct buffer *html, const char *tag, const char *text)
+{
+	char *copy = xstrdup(text), *rest = copy, *open, *close;
+
+	buffer_printf(html, "<%s>", tag);
+	while ((open = strchr(rest, '`')) && (close = strchr(open + 1, '`'))) {
+		*open = *close = '\0';
+		text_add_xml(html, rest);
+		put_element(html, "code", "", open + 1);
+		rest = close + 1;
+	}
+	text_add_xml(html, rest);
+	buffer_printf(html, "</%s>\n", tag);
+	free(copy);
+}
+
+/* Frees the lines. */
+static void put_block(struct buffer *html, struct buffer *lines)
+{
+	char *rest = buffer_string(lines), *line;
+
+	buffer_puts(html, "<pre>");
+	while ((line = strsep(&rest, "\n")) && rest) {
+		text_add_xml(html, line);
+		buffer_putc(html, '\n');
+	}
+	buffer_puts(html, "</pre>\n");
+	buffer_free(lines);
+}
+
+static void put_function(struct handout *handout, const struct func *func)
+{
+	char *page = upstream_page(func);
+
+	if (page)
+		buffer_printf(handout->html, "<a href=\"%s%s\" rel=\"noreferrer\">",
+			      buffer_string(&handout->site), page);
+	text_add_xml(handout->html, func->name);
+	buffer_puts(handout->html, page ? "</a>" : "");
+	free(page);
+}
+
+static void put_callers(struct handout *handout, const struct twig *twig)
+{
+	const struct catalog *catalog = handout->story->forest->catalog;
+	struct buffer *html = handout->html;
+
+	buffer_puts(html, "<div class=\"callers\">");
+	put_element(html, "b", "", twig->task->comm);
+	buffer_printf(html, " [%u]", twig->task->tid);
+	for (uint32_t i = twig->stack ? twig->stack->count : 0; i--;) {
+		if (twig->stack->frames[i].inlined)
+			continue;
+		buffer_puts(html, " › ");
+		put_function(handout, catalog_func(catalog, twig->stack->frames[i].func));
+	}
+	buffer_puts(html, "</div>\n");
+}
+
+static void put_call(struct handout *handout, const struct act *act, size_t index)
+{
+	const struct beat *beat = &act->beats.items[index];
+	struct buffer *html = handout->html;
+	char *remark = beat_remark(beat);
+
+	buffer_puts(html, "<div class=\"call\">");
+	for (unsigned int level = 1; level <= beat->depth; level++)
+		buffer_printf(html, "<i class=\"%s%s\"></i>", level == beat->depth ? "twig " : "",
+			      act_goes_on(act, index, level) ? "through" : "");
+	buffer_printf(html, "<div%s>",
+		      act_goes_on(act, index, beat->depth + 1) ? " class=\"stem\"" : "");
+	if (beat->twig->func) {
+		put_function(handout, beat->twig->func);
+		buffer_puts(html, "<wbr>(");
+		put_element(html, "span", "values", beat->arguments);
+		buffer_putc(html, ')');
+		put_element(html, "span", "results", beat->results);
+	} else {
+		put_element(html, "span", "sleep", TELLING_SLEEP);
+	}
+	if (*remark) {
+		buffer_putc(html, ' ');
+		put_element(html, "span", "remark", remark);
+	}
+	buffer_puts(html, "</div></div>");
+	free(remark);
+}
+
+/* The bar shows where in the scene's first call this one lies. */
+static void put_time(struct buffer *html, const struct beat *beat, const struct beat *first)
+{
+	double whole = first->duration ?: 1;
+	double start =
+		MIN((beat->twig->start - MIN(beat->twig->start, first->twig->start)) / whole, 1);
+
+	buffer_printf(
+		html,
+		"<div class=\"time\">%s<span><i style=\"left:%.1f%%;width:%.1f%%\"></i></span>"
+		"</div>",
+		beat->duration ? format_time(beat->duration).text : "", 100 * start,
+		100 * MIN(beat->duration / whole, 1 - start));
+}
+
+static void put_act(struct handout *handout, const struct act *act)
+{
+	struct buffer *html = handout->html;
+
+	buffer_puts(html, "<section class=\"scene\">\n");
+	put_prose(html, "h2", act->scene->title);
+	if (act->scene->sentence)
+		put_prose(html, "p", act->scene->sentence);
+	if (act->beats.count) {
+		buffer_puts(html, "<div class=\"tree\">\n");
+		put_callers(handout, act->beats.items[0].twig);
+	}
+	for (size_t i = 0; i < act->beats.count; i++) {
+		const struct beat *beat = &act->beats.items[i];
+
+		buffer_printf(html, "<div class=\"row%s%s\">", beat->twig->func ? "" : " asleep",
+			      beat->twig->context == CONTEXT_TASK ? "" : " interrupt");
+		put_time(html, beat, act->beats.items);
+		put_call(handout, act, i);
+		put_prose(html, "p", beat->sentence ?: "");
+		buffer_puts(html, i + 1 < act->beats.count ? "</div>\n" : "</div>\n</div>\n");
+	}
+	for (size_t i = 0; i < act->surprises.count; i++)
+		put_element(html, "p", "surprise", act->surprises.items[i]);
+	buffer_puts(html, "</section>\n");
+}
+
+static void put_opening(struct buffer *html, const struct story *story)
+{
+	const struct lesson *lesson = story->lesson;
+	struct buffer workload = { 0 }, origin = { 0 };
+
+	buffer_puts(html, "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
+			  "<meta name=\"viewport\" content=\"width=device-width\">\n"
+			  "<meta http-equiv=\"Content-Security-Policy\" content=\"" POLICY "\">\n"
+			  "<link rel=\"icon\" href=\"data:,\">\n");
+	put_element(html, "title", "", lesson->title);
+	buffer_printf(html, "\n<style>\n%s</style>\n</head>\n<body>\n<header>\n", handout_style);
+	put_prose(html, "h1", lesson->title);
+	buffer_puts(html, "<div>\n");
+	for (size_t i = 0; i < lesson->paragraphs.count; i++)
+		put_prose(html, "p", lesson->paragraphs.items[i]);
+	buffer_puts(html, "</div>\n<div>\n");
+	telling_add_workload(story, &workload);
+	put_block(html, &workload);
+	telling_add_origin(story, &origin);
+	buffer_puts(&origin, " A function's name leads to its source.");
+	put_element(html, "p", "origin", buffer_string(&origin));
+	buffer_puts(html, "\n</div>\n</header>\n");
+	buffer_free(&origin);
+}
+
+static void put_closing(struct buffer *html, const struct story *story)
+{
+	const string_array *exercises = &story->lesson->exercises;
+	struct buffer script = { 0 };
+
+	telling_add_script(story, SCRIPT_WIDTH, &script);
+	if (script.length) {
+		buffer_puts(html, "<section>\n<h2>" TELLING_UNAIDED "</h2>\n");
+		put_prose(html, "p", TELLING_UNAIDED_HOW);
+		put_block(html, &script);
+		buffer_puts(html, "</section>\n");
+	}
+	if (exercises->count)
+		buffer_puts(html, "<section>\n<h2>" TELLING_EXERCISES "</h2>\n<ul>\n");
+	for (size_t i = 0; i < exercises->count; i++)
+		put_prose(html, "li", exercises->items[i]);
+	buffer_puts(html, exercises->count ? "</ul>\n</section>\n" : "");
+	buffer_puts(html, "</body>\n</html>\n");
+}
+
+void telling_print_page(const struct story *story, struct output *output)
+{
+	struct handout handout = { &output->text, story };
+
+	upstream_add_site(&handout.site, &story->forest->run);
+	put_opening(handout.html, story);
+	for (size_t i = 0; i < story->acts.count; i++)
+		put_act(&handout, &story->acts.items[i]);
+	put_closing(handout.html, story);
+	buffer_free(&handout.site);
+}

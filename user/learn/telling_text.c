@@ -1,0 +1,266 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A story for a terminal: sentences stand beside their calls if there is room, else below them. */
+#include <sys/ioctl.h>
+
+#include "base/alloc.h"
+#include "base/color.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "learn/telling.h"
+
+#define DEFAULT_WIDTH 100
+#define NARROWEST 60
+#define WIDEST_PROSE 100
+#define TIME_WIDTH 10
+#define MARGIN (TIME_WIDTH + 2)
+#define NARROWEST_SENTENCE 30
+#define WIDE_FROM 130 /* columns, from which sentences stand beside their calls */
+
+struct printer {
+	struct buffer *text;
+	bool color;
+	size_t width;
+	const struct catalog *catalog;
+	struct buffer guides; /* what continues the tree's lines below the current one */
+};
+
+static void put(struct printer *printer, const char *color, const char *text)
+{
+	bool painted = printer->color && *color && *text;
+
+	buffer_puts(printer->text, painted ? color : "");
+	text_add_safe(printer->text, text);
+	buffer_puts(printer->text, painted ? COLOR_RESET : "");
+}
+
+/* Code in backticks is kept whole where it can be, so that it can be copied. */
+static size_t line_length(const char *text, size_t width)
+{
+	size_t limit = text_prefix(text, width), last = 0;
+
+	if (!text[limit])
+		return limit;
+	for (size_t i = 0; i <= limit; i++) {
+		const char *close = text[i] == '`' && (!i || strchr(" (", text[i - 1])) ?
+					    strchr(text + i + 1, '`') :
+					    NULL;
+
+		if (close && (size_t)(close - text) - i < width)
+			i = close - text;
+		else if (text[i] == ' ')
+			last = i;
+	}
+	return last ?: limit + strcspn(text + limit, " ");
+}
+
+/* Prints the words that fit, and at least one. Returns the rest. */
+static const char *put_words(struct printer *printer, const char *color, const char *text,
+			     size_t width)
+{
+	size_t end = line_length(text, width);
+	char *line = xstrndup(text, end);
+
+	put(printer, color, line);
+	buffer_putc(printer->text, '\n');
+	free(line);
+	return text + end + strspn(text + end, " ");
+}
+
+static void put_prose(struct printer *printer, const char *color, const char *lead,
+		      const char *text)
+{
+	size_t indent = text_length(lead);
+	char *safe = text_safe(text);
+
+	for (const char *rest = safe; *rest;) {
+		if (rest == safe)
+			put(printer, color, lead);
+		else
+			buffer_fill(printer->text, ' ', indent);
+		rest = put_words(printer, color, rest, MIN(printer->width, WIDEST_PROSE) - indent);
+	}
+	free(safe);
+}
+
+static void put_heading(struct printer *printer, const char *lead, const char *text)
+{
+	buffer_putc(printer->text, '\n');
+	put_prose(printer, COLOR_BOLD COLOR_CYAN, lead, text);
+}
+
+/* Frees the lines. */
+static void put_block(struct printer *printer, struct buffer *lines)
+{
+	char *rest = buffer_string(lines), *line;
+
+	buffer_putc(printer->text, '\n');
+	while ((line = strsep(&rest, "\n")) && rest) {
+		buffer_puts(printer->text, "    ");
+		put(printer, "", line);
+		buffer_putc(printer->text, '\n');
+	}
+	buffer_free(lines);
+}
+
+static void put_callers(struct printer *printer, const struct twig *twig)
+{
+	struct buffer text = { 0 };
+	const char *before = ": ";
+
+	buffer_printf(&text, "In %s [%u]", twig->task->comm, twig->task->tid);
+	for (uint32_t i = twig->stack ? twig->stack->count : 0; i--;) {
+		if (twig->stack->frames[i].inlined)
+			continue;
+		buffer_printf(&text, "%s%s", before,
+			      catalog_func(printer->catalog, twig->stack->frames[i].func)->name);
+		before = " > ";
+	}
+	put_prose(printer, COLOR_DIM, "            ", buffer_string(&text));
+	buffer_free(&text);
+}
+
+/* Prints the lines that lead to a call, and prepares those that pass it by. */
+static size_t put_guides(struct printer *printer, const struct act *act, size_t index)
+{
+	unsigned int depth = act->beats.items[index].depth;
+	struct buffer own = { 0 };
+
+	printer->guides.length = 0;
+	for (unsigned int level = 1; level <= depth + 1; level++) {
+		bool more = act_goes_on(act, index, level);
+
+		if (level <= depth)
+			buffer_puts(&own, level < depth ? more ? "│ " : "  " : more ? "├ " : "└ ");
+		buffer_puts(&printer->guides, more ? "│ " : "  ");
+	}
+	put(printer, COLOR_DIM, buffer_string(&own));
+	buffer_free(&own);
+	return 2 * depth;
+}
+
+/* Returns the column that it has reached. */
+static size_t put_call(struct printer *printer, const struct act *act, size_t index)
+{
+	const struct beat *beat = &act->beats.items[index];
+	char *name = text_safe(beat->twig->func ? beat->twig->func->name : "(" TELLING_SLEEP ")");
+	char *values = beat->twig->func ? xasprintf("(%s)%s", beat->arguments, beat->results) :
+					  xstrdup("");
+	char *time = xasprintf("%*s  ", TIME_WIDTH,
+			       beat->duration ? format_time(beat->duration).text : "");
+	char *remark = beat_remark(beat);
+	size_t column = MARGIN + text_length(name) + text_length(values);
+
+	put(printer, COLOR_DIM, time);
+	column += put_guides(printer, act, index);
+	put(printer, beat->twig->func ? COLOR_BOLD : COLOR_YELLOW, name);
+	put(printer, "", values);
+	if (*remark) {
+		put(printer, "", "  ");
+		put(printer, COLOR_MAGENTA, remark);
+		column += 2 + text_length(remark);
+	}
+	free(name);
+	free(values);
+	free(time);
+	free(remark);
+	return column;
+}
+
+static void put_beat(struct printer *printer, const struct act *act, size_t index)
+{
+	const struct beat *beat = &act->beats.items[index];
+	size_t column = put_call(printer, act, index), below = MARGIN + 2 * (beat->depth + 1);
+	size_t start = MAX(printer->width >= WIDE_FROM ? printer->width / 2 : 0, below);
+	size_t room = MAX(printer->width, start + 2 + NARROWEST_SENTENCE) - start - 2;
+	char *safe = text_safe(beat->sentence ?: "");
+	bool beside = *safe && column + 2 <= start;
+
+	if (!beside)
+		buffer_putc(printer->text, '\n');
+	for (const char *rest = safe; *rest; beside = false) {
+		if (!beside) {
+			buffer_fill(printer->text, ' ', MARGIN);
+			put(printer, COLOR_DIM, buffer_string(&printer->guides));
+		}
+		buffer_fill(printer->text, ' ', start - (beside ? column : below));
+		put(printer, COLOR_GREEN, "# ");
+		rest = put_words(printer, COLOR_GREEN, rest, room);
+	}
+	free(safe);
+}
+
+static void put_act(struct printer *printer, const struct act *act, size_t number)
+{
+	char *lead = xasprintf("%zu. ", number);
+
+	put_heading(printer, lead, act->scene->title);
+	free(lead);
+	if (act->scene->sentence)
+		put_prose(printer, "", "", act->scene->sentence);
+	if (act->beats.count) {
+		buffer_putc(printer->text, '\n');
+		put_callers(printer, act->beats.items[0].twig);
+	}
+	for (size_t i = 0; i < act->beats.count; i++)
+		put_beat(printer, act, i);
+	for (size_t i = 0; i < act->surprises.count; i++)
+		put_prose(printer, COLOR_RED, "Note: ", act->surprises.items[i]);
+}
+
+static void put_opening(struct printer *printer, const struct story *story)
+{
+	const struct lesson *lesson = story->lesson;
+	struct buffer text = { 0 };
+
+	put_prose(printer, COLOR_BOLD COLOR_CYAN, "", lesson->title);
+	for (size_t i = 0; i < lesson->paragraphs.count; i++) {
+		buffer_putc(printer->text, '\n');
+		put_prose(printer, "", "", lesson->paragraphs.items[i]);
+	}
+	telling_add_workload(story, &text);
+	put_block(printer, &text);
+	buffer_putc(printer->text, '\n');
+	text = (struct buffer){ 0 };
+	telling_add_origin(story, &text);
+	put_prose(printer, COLOR_DIM, "", buffer_string(&text));
+	buffer_free(&text);
+}
+
+static void put_closing(struct printer *printer, const struct story *story)
+{
+	const string_array *exercises = &story->lesson->exercises;
+	struct buffer script = { 0 };
+
+	telling_add_script(story, MIN(printer->width, WIDEST_PROSE) - 4, &script);
+	if (script.length) {
+		put_heading(printer, "", TELLING_UNAIDED);
+		put_prose(printer, "", "", TELLING_UNAIDED_HOW);
+		put_block(printer, &script);
+	}
+	if (exercises->count)
+		put_heading(printer, "", TELLING_EXERCISES);
+	for (size_t i = 0; i < exercises->count; i++)
+		put_prose(printer, "", "- ", exercises->items[i]);
+}
+
+static size_t width_of(const struct output *output)
+{
+	size_t columns = strtoul(getenv("COLUMNS") ?: "", NULL, 10);
+	struct winsize size;
+
+	if (!columns && !ioctl(output->fd, TIOCGWINSZ, &size))
+		columns = size.ws_col;
+	return columns ? MIN(MAX(columns, NARROWEST), 2 * WIDEST_PROSE) : DEFAULT_WIDTH;
+}
+
+void telling_print_text(const struct story *story, struct output *output)
+{
+	struct printer printer = { &output->text, output->color, width_of(output),
+				   story->forest->catalog };
+
+	put_opening(&printer, story);
+	for (size_t i = 0; i < story->acts.count; i++)
+		put_act(&printer, &story->acts.items[i], i + 1);
+	put_closing(&printer, story);
+	buffer_free(&printer.guides);
+}
