@@ -167,16 +167,20 @@ def module_index(kernel: Kernel, extras: list[Path]) -> Path:
     return base / "lib/modules" / kernel.release
 
 
-def _boot_modules(kernel: Kernel, index: Path) -> list[Path]:
-    """The modules that mounting the host's root needs, in loading order."""
+def modules_for(kernel: Kernel, index: Path, names: tuple[str, ...] = BOOT_MODULES) -> list[Path]:
+    """The files of these modules and of those that they need, in loading order."""
     try:
         plan = run("modprobe", "-C", "/dev/null", "-d", index.parents[2], "-S", kernel.release,
-                   "--show-depends", "-a", *BOOT_MODULES)
+                   "--show-depends", "-a", *names)
     except Failure as failure:
         raise Failure("a guest kernel needs CONFIG_VIRTIO_PCI, VIRTIO_CONSOLE, NET_9P_VIRTIO, "
                       f"9P_FS and OVERLAY_FS: {failure}") from None
     return list(dict.fromkeys(Path(line.removeprefix("insmod ").strip())
                               for line in plan.splitlines() if line.startswith("insmod ")))
+
+
+def module_code(module: Path) -> bytes:
+    return _decompress(module.read_bytes(), module.suffix)
 
 
 def initramfs(kernel: Kernel, index: Path) -> Path:
@@ -192,8 +196,7 @@ def initramfs(kernel: Kernel, index: Path) -> Path:
                     else tool("busybox"), tree / "bin")
         shutil.copy(init, tree / "init")
         (tree / "init").chmod(0o755)
-        for number, module in enumerate(_boot_modules(kernel, index)):
-            (tree / f"modules/{number:02}.ko").write_bytes(
-                _decompress(module.read_bytes(), module.suffix))
+        for number, module in enumerate(modules_for(kernel, index)):
+            (tree / f"modules/{number:02}.ko").write_bytes(module_code(module))
         run("sh", "-c", 'find . | busybox cpio -o -H newc -R 0:0 >"$0"', draft, cwd=tree)
     return archive

@@ -7,6 +7,7 @@ KTRAIL_SLOW ?= 1
 test-all:
 	@scripts/setup --test --matrix
 	@BUILD=$(BUILD) KTRAIL_SLOW=$(KTRAIL_SLOW) $(PYTHON) tests/matrix/run $(ARGS)
+	@$(if $(ARGS),:,$(MAKE) test-learn)
 
 test-headers:
 	@scripts/setup --matrix
