@@ -4,7 +4,7 @@
 import os
 import select
 
-from harness.guest import TIMEOUT, GuestTest, call, ktrail, on_cpu, outline, workload
+from harness.guest import NO_CLOCK, TIMEOUT, GuestTest, call, ktrail, on_cpu, outline, workload
 
 EPROBE_DEFER = 517
 STALL = [(0, "shape_stall"), (1, "shape_leaf"), (1, "shape_sleep"), (1, "shape_leaf")]
@@ -43,7 +43,7 @@ class Choosing(GuestTest):
         self.assertIn("no call qualified", recording.stderr)
 
     def test_a_tree_too_large_to_hold_loses_counted_calls_only_if_it_is_kept(self):
-        options = ["--graph", "-N", "ktime_get*", "-b", "64K", "shape_crowd"]
+        options = ["--graph", *NO_CLOCK, "-b", "64K", "shape_crowd"]
         kept, dropped = self.mine("-t", "45ms", *options), self.mine("-t", "60s", *options)
         call("crowd", 3000)
         recording = kept.stop()

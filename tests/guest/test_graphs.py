@@ -5,8 +5,8 @@ import os
 import re
 
 from harness import tracefs
-from harness.guest import (NEST, SYSCALL_PREFIX, WORKLOAD, GuestTest, call, hooked, ktrail, needs,
-                           on_cpu, outline, run, workload)
+from harness.guest import (NEST, NO_CLOCK, SYSCALL_PREFIX, WORKLOAD, GuestTest, call, hooked,
+                           ktrail, needs, on_cpu, outline, run, workload)
 
 CPU_LIST = "/sys/devices/system/cpu/online"
 INTERRUPT = re.compile(r"irq_(enter|exit)_rcu|__sysvec|__common_int|\w*irqentry_exit_cond_resched|"
@@ -111,7 +111,7 @@ class Graphs(GuestTest):
         self.assertEqual(recording.losses(), {})
 
     def test_interrupts_are_marked_and_never_callees(self):
-        session = self.session("--graph", "-N", "ktime_get*", "-p", os.getpid(), "-n", 2,
+        session = self.session("--graph", *NO_CLOCK, "-p", os.getpid(), "-n", 2,
                                "shape_crowd", "shape_leaf")
         with on_cpu(0):
             call("ticker-start", 5 * 10**6)
@@ -158,8 +158,10 @@ class TimeOffTheCpu(GuestTest):
 
     def test_losing_the_cpu_to_another_task_is_preemption(self):
         with on_cpu(0):
-            self.spawn(*workload("getppid", count=10**9))
-            recording = self.record("sys:sched_yield", command=[WORKLOAD, "-n20", "yield"])
+            rival = self.spawn(WORKLOAD, "--wait", f"-n{10**9}", "getppid")
+            rival.stdout.readline()
+            rival.stdin.close()
+            recording = self.record("sys:sched_yield", command=[WORKLOAD, "-n2000", "yield"])
         self.assertIn("/* schedule (pre-empted) */", recording.tree())
         self.assertNotIn("blocked", recording.tree())
 

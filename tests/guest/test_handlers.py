@@ -19,7 +19,7 @@ class Handlers(GuestTest):
         return run("dmesg", "-t").stdout.rpartition(self.id())[2]
 
     def callers(self):
-        return re.findall(r"^ktrail:   (\w+)", self.log(), re.M)
+        return re.findall(r"^ktrail:   ([\w.]+)", self.log(), re.M)
 
     def test_the_example_prints_the_stack_the_attribute_and_the_buffer(self):
         self.load("cpus_hook")

@@ -1,9 +1,11 @@
 # SPDX-License-Identifier: GPL-2.0
 """Very many hooks, and hooks on what the kernel and ktrail themselves depend on."""
 
+import unittest
 from pathlib import Path
 
-from harness.guest import GuestTest, call, hooked, ktrail, on_cpu, outline, run, slow, workload
+from harness.guest import (GuestTest, call, configured, hooked, ktrail, on_cpu, outline, run, slow,
+                           workload)
 
 TRACING = Path("/sys/kernel/tracing")
 
@@ -44,6 +46,8 @@ class Scale(GuestTest):
         deepest = max((line for line in lines if "shape_recurse" in line), key=len)
         self.assertRegex(deepest, r"test_ioctl;\w+:path_run;\w+:path_direct(;\w+:shape_recurse){5}")
 
+    @unittest.skipIf(configured("INLINE_SPIN_LOCK") or configured("PREEMPT_RT"),
+                     "wait queues do not call these functions")
     def test_spin_locks_under_contention(self):
         session = self.session("_raw_spin_lock*", "_raw_spin_unlock*", "*queued_spin_lock*")
         done = run(*workload("release", count=20000, threads=3))

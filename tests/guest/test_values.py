@@ -10,7 +10,7 @@ import re
 from pathlib import Path
 from unittest.mock import ANY
 
-from harness.guest import SYSCALL_PREFIX, GuestTest, ktrail, loaded, run
+from harness.guest import LINUX, SYSCALL_PREFIX, GuestTest, ktrail, loaded, needs, run
 
 MODULE = "ktrail_values"
 COPY = "ktrail_copied"  # as long as the other name, so that it can take its place in the file
@@ -18,7 +18,7 @@ COPY = "ktrail_copied"  # as long as the other name, so that it can take its pla
 
 class Address:
     def __eq__(self, other):
-        return bool(re.fullmatch(r"0xffff[0-9a-f]{12}", str(other)))
+        return bool(re.fullmatch(r"0xfff[0-9a-f]{13}", str(other)))
 
 
 ADDRESS = Address()
@@ -251,6 +251,7 @@ class Sources(ValueTest):
         self.assertIn("another build", ktrail(
             "list", "-v", f"{COPY}:value_ten", "--types", "other.ko", status=1).stderr)
 
+    @needs("DEBUG_INFO_BTF_MODULES", "DUMMY")
     def test_a_module_of_the_distribution_has_btf_before_and_after_it_loads(self):
         self.assertFalse(loaded("dummy"))
         self.addCleanup(self.unload, "dummy")
@@ -288,6 +289,7 @@ class Kernel(GuestTest):
         self.assertIn('sys_chdir(filename="/nowhere") = -ENOENT;', tree)
         self.assertRegex(tree, r"sys_getppid\(\) = \d+;")
 
+    @needs("X86")
     def test_a_syscall_that_the_table_lacks_is_read_from_tracefs(self):
         events = Path("/sys/kernel/tracing/events/syscalls")
         Path("events/sys_enter_nice").mkdir(parents=True)
@@ -322,6 +324,8 @@ class Kernel(GuestTest):
         self.assertGreater(len(events), 200)
         for event in events:
             name = event.name.removeprefix("sys_enter_")
+            if name == "perf_event_open" and LINUX < (6, 1):  # built without hook sites
+                continue
             text = (event / "format").read_text().partition("__syscall_nr")[2]
             fields = re.findall(r"field:(?!__data_loc)(.*?(\w+));", text)
             ours = [part for part in listed[name].split(", ") if part != "void"]

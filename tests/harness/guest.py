@@ -37,6 +37,9 @@ slow = unittest.skipUnless(os.environ.get("KTRAIL_SLOW"), "slow; KTRAIL_SLOW=1 r
 NEST = [(0, "shape_outer"), (1, "shape_middle"), (2, "shape_leaf"), (1, "shape_middle"),
         (2, "shape_leaf"), (1, "shape_leaf")]
 
+# Leaves out of a graph the clock that shape_delay() spins on.
+NO_CLOCK = ["-N", "ktime_get*"] + ([] if X86 else ["-N", "arch_counter_*"])
+
 REQUEST = struct.Struct("16s16sQQQ")  # struct test_request
 TEST_CALL = 3 << 30 | REQUEST.size << 16 | ord("k") << 8
 

@@ -67,7 +67,7 @@ static void offer_functions(void)
 		char module[64] = "";
 
 		if (sscanf(line, "%*s %c %511s [%63[^]]", &type, name, module) >= 2 &&
-		    strchr("tTwW", type))
+		    strchr("tTwW", type) && name[0] != '$')
 			offer_function(name, module);
 	}
 	if (symbols)

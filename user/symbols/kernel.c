@@ -51,7 +51,8 @@ static void add_symbol(struct kernel_names *names, char *line)
 	char *name, *module;
 
 	symbol.span.start = symbol.span.end = strtoull(line, &name, 16);
-	if (!symbol.span.start || strnlen(name, 4) < 4)
+	/* On arm64, "$x" and "$d" only mark where code and data begin. */
+	if (!symbol.span.start || strnlen(name, 4) < 4 || name[3] == '$')
 		return;
 	if (strchr("tTwW", name[1]))
 		symbol.span.end = UINT64_MAX;
