@@ -76,7 +76,8 @@ class Cpus(GuestTest):
         self.assertNestsOn(session.stop(), [3, 3])
 
     def test_an_idle_task_restarts_with_calls_in_flight(self):
-        session = self.session("do_idle", "arch_cpu_idle_dead", "play_dead_common", "cpu_startup_*")
+        session = self.session("do_idle", "*_idle_dead", "cpu_startup_*",
+                               "*play_dead*" if X86 else "cpu_die")
         for _ in range(3):
             self.offline(1)
             online(1, 1)

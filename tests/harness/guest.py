@@ -22,7 +22,7 @@ if not os.environ.get("KTRAIL_GUEST"):
 sys.path.append(f"{os.environ['KTRAIL_ROOT']}/scripts")
 from vm.splat import SPLAT  # noqa: E402
 
-TIMEOUT = 120
+TIMEOUT = 120 * int(os.environ.get("KTRAIL_PATIENCE", 1))
 WORKLOAD = "ktrail-workload"
 
 X86 = os.uname().machine == "x86_64"

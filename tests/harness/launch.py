@@ -46,10 +46,10 @@ def unit(tally, file, pattern):
         tally.add("unit", file.stem, "failed", f"{detail}exit status {done.returncode}")
 
 
-def _suite_command(selected):
+def _suite_command(selected, patience=1):
     folder = next(iter(selected)).parent
     return ["env", f"PYTHONPATH={TESTS}", f"KTRAIL_SLOW={os.environ.get('KTRAIL_SLOW', '')}",
-            "/usr/bin/python3", "-m", "harness.suite", str(folder),
+            f"KTRAIL_PATIENCE={patience}", "/usr/bin/python3", "-m", "harness.suite", str(folder),
             *(f"{file.stem}:{pattern}" for file, pattern in selected.items())]
 
 
@@ -100,6 +100,9 @@ def guest(tally, kernel, machine, selected, options):
     where = Path(kernel).name
     out = BUILD / "test" / re.sub(r"[^\w.]+", "-", " ".join([where, *machine]))
     out.mkdir(parents=True, exist_ok=True)
+    # Such a guest's clock races ahead whenever it waits for the host.
+    patience = 1000 if "--icount" in machine else 1
     _follow(tally, where, [ROOT / "scripts/guest", "--kernel", kernel, *machine, *options,
                            "--timeout", str(GUEST_TIMEOUT), "--out", out,
-                           "--console", out / "console.log", "--", *_suite_command(selected)])
+                           "--console", out / "console.log", "--",
+                           *_suite_command(selected, patience)])

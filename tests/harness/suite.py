@@ -14,7 +14,7 @@ import sys
 import time
 import unittest
 
-TEST_TIMEOUT = 300
+TEST_TIMEOUT = 300 * int(os.environ.get("KTRAIL_PATIENCE", 1))
 DETAIL_LINES, DETAIL_WIDTH = 150, 600
 
 
