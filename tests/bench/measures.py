@@ -3,7 +3,7 @@
 
 usage: measures.py instructions|wall|size ROUNDS NAME...
 
-A measure returns nanoseconds per call, or bytes, and fails unless its tracer caught what it should have.
+A measure returns nanoseconds per call, or bytes. It fails unless its tracer caught what it should.
 """
 
 import collections

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""--graph: every function beneath a target, with interrupts and time off the CPU in their places."""
+"""--graph: every function beneath a target, with interrupts and time off the CPU in place."""
 
 import os
 import re
@@ -53,7 +53,8 @@ class Graphs(GuestTest):
         """
         roots = ["shape_outer", "shape_tail", "shape_recurse",
                  *(SYSCALL_PREFIX + name for name in ("openat", "read", "close", "newuname"))]
-        session = self.session("--graph", "--no-interrupts", "--no-stack", "-p", os.getpid(), *roots)
+        session = self.session("--graph", "--no-interrupts", "--no-stack", "-p", os.getpid(),
+                               *roots)
         with (on_cpu(0), tracefs.setting("set_ftrace_pid", os.getpid()),
               tracefs.setting("set_graph_function", " ".join(roots)),
               tracefs.setting("tracing_on", 0, 1),

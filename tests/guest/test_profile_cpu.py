@@ -38,8 +38,8 @@ class Profiles(GuestTest, ProfileAssertions):
         self.unload()
         self.setting(SETTINGS / "perf_event_max_sample_rate", 150)
         profile = self.profile("cpu", "--", BURN, "zeroes,split", 700)
-        self.assertMostly(profile, "^burn;_start;.*;main;zeroes;read;(entry_SYSCALL|el0t).*;vfs_read;"
-                          "read_zero;", "read_zero;", share=1)
+        self.assertMostly(profile, "^burn;_start;.*;main;zeroes;read;(entry_SYSCALL|el0t).*;"
+                          "vfs_read;read_zero;", "read_zero;", share=1)
         self.assertMostly(profile, ";seventy;leaf;", ";split;", share=0.6)
         self.assertIn("sampled at 150 Hz, not 199", profile.stderr)
         self.assertEqual((SETTINGS / "perf_event_max_sample_rate").read_text(), "150\n")
@@ -148,4 +148,5 @@ class Profiles(GuestTest, ProfileAssertions):
         self.assertEqual(profile.weight(r"^kthreadd;\[sleeping\];.*kthreadd;"), 1, profile)
         self.assertNever(profile, r"^ktrail;|\[idle\]")
         profile = self.profile("proc", "--tid", sleeper.pid, "--stacks", "kernel", "-n", 2)
-        self.assertEqual(profile.weight(r"\[sys:ioctl\];(entry_SYSCALL|el0t).*shape_wait;"), 2, profile)
+        self.assertEqual(profile.weight(r"\[sys:ioctl\];(entry_SYSCALL|el0t).*shape_wait;"), 2,
+                         profile)

@@ -46,8 +46,8 @@ class UserFunctions(GuestTest):
 
     def test_exceptions_pass_through_hooked_functions(self):
         thrower = PROGRAMS / "thrower"
-        recording = self.record(*(f"u:{thrower}:play::{name}" for name in ("field", "pass", "pitch")),
-                                command=[thrower])
+        targets = [f"u:{thrower}:play::{name}" for name in ("field", "pass", "pitch")]
+        recording = self.record(*targets, command=[thrower])
         self.assertEqual(recording.stdout, "3 4\n")
         calls = recording.calls()
         self.assertEqual([c["depth"] for c in calls], [0, 1, 2] * 4)
@@ -100,7 +100,8 @@ class UserStacks(GuestTest):
         (call,) = self.record("-u", "--no-inline", "show_cpus_attr", "-A", "attr->show",
                               command=[PROBED]).calls()
         self.assertRegex(" ".join(call["stack"]),
-                         r"^dev_attr_show .* (entry_SYSCALL|el0t)\S* \S*read .*underflow.* step_read main .*_start$")
+                         r"^dev_attr_show .* (entry_SYSCALL|el0t)\S* \S*read .*underflow.* "
+                         r"step_read main .*_start$")
         self.assertEqual(call["values"], {"attr->show": "show_cpus_attr", "retval": len(CPUS)})
         self.assertNotIn("stack_cut", call)
 

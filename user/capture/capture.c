@@ -74,7 +74,9 @@ static int follow_mappings(struct capture *capture)
 	if (!rule->user_stacks)
 		return 0;
 	if (rule->profile != KTRAIL_PROFILE_WAKEUP && rule->profile != KTRAIL_PROFILE_OFFWAKE)
-		scope = (struct perf_scope){ &rule->whom, traces_command(capture->plan) ? capture->child.pid : 0 };
+		scope = (struct perf_scope){ &rule->whom, traces_command(capture->plan) ?
+								  capture->child.pid :
+								  0 };
 	capture->symbols = symbols_open(capture->catalog, &rule->symbols, &scope);
 	return capture->symbols ? 0 : -1;
 }
@@ -112,8 +114,8 @@ static int hook(struct capture *capture)
 		add_word(&capture->targets, rule->targets.items[i]);
 	for (size_t i = 0; i < rule->user_targets.count; i++)
 		add_word(&capture->targets, rule->user_targets.items[i]);
-	if (control_connect(control, true) || whom_check(&rule->whom) || control_open_device(control) ||
-	    rule_check_targets(control, rule))
+	if (control_connect(control, true) || whom_check(&rule->whom) ||
+	    control_open_device(control) || rule_check_targets(control, rule))
 		return -1;
 	spare_terminal(capture);
 	if (clear_the_way(capture) || follow_mappings(capture) ||
@@ -283,7 +285,8 @@ static void report(const struct capture *capture, const struct pump *pump)
 			    format_count(pump->skipped).text, plural(pump->skipped));
 	if (pump->sink_status || pump->stop == STOP_FAILED)
 		return;
-	if (!reader_calls(capture->reader) && !losses_total(&capture->run) && !capture->plan->rule.profile)
+	if (!reader_calls(capture->reader) && !losses_total(&capture->run) &&
+	    !capture->plan->rule.profile)
 		report_empty(capture);
 	feedback_report(&capture->feedback);
 }

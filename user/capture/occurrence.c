@@ -11,7 +11,9 @@
 
 static uint32_t add_task(struct names *names, const struct ktrail_party *given)
 {
-	struct ktrail_task_record record = { .key = given->tid, .pid = given->pid, .tid = given->tid };
+	struct ktrail_task_record record = { .key = given->tid,
+					     .pid = given->pid,
+					     .tid = given->tid };
 
 	memcpy(record.comm, given->comm, sizeof(record.comm));
 	if (given->context) {
@@ -71,10 +73,10 @@ int occurrence_event(struct names *names, const struct ktrail_key *key, size_t s
 		if (part->kind == KTRAIL_KEY_WAKER)
 			party = &occurrence->waker;
 		if (part->kind == KTRAIL_KEY_USER_STACK && party->task)
-			party->user_stack = user_stacks_name(
-				&names->user, part->bytes, part->size,
-				catalog_task(names->catalog, party->task)->pid, event->time,
-				occurrence->count);
+			party->user_stack =
+				user_stacks_name(&names->user, part->bytes, part->size,
+						 catalog_task(names->catalog, party->task)->pid,
+						 event->time, occurrence->count);
 		else if ((part->kind == KTRAIL_KEY_PARTY || part->kind == KTRAIL_KEY_WAKER) &&
 			 read_party(names, part, key->label, party))
 			return -1;

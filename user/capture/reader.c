@@ -234,7 +234,8 @@ uint64_t reader_calls(const struct reader *reader)
 	if (is_gated(reader))
 		return reader->gate.calls;
 	for (size_t i = 0; i < reader->merge.rings.count; i++)
-		calls += reader->merge.rings.items[i]->calls + reader->merge.rings.items[i]->samples;
+		calls += reader->merge.rings.items[i]->calls +
+			 reader->merge.rings.items[i]->samples;
 	return calls;
 }
 
@@ -252,8 +253,7 @@ static void add_losses(uint64_t lost[LOSSES], const __u64 *counters)
 		[KTRAIL_LOSS_DEPTH] = LOSS_DEPTH,   [KTRAIL_LOSS_RECURSION] = LOSS_RECURSION,
 		[KTRAIL_LOSS_PAUSED] = LOSS_PAUSED, [KTRAIL_LOSS_RETURN] = LOSS_RETURN,
 		[KTRAIL_LOSS_STACK] = LOSS_STACK,   [KTRAIL_LOSS_SWITCH] = LOSS_SWITCH,
-		[KTRAIL_LOSS_HELD] = LOSS_HELD,
-[KTRAIL_LOSS_SAMPLE] = LOSS_SAMPLE,
+		[KTRAIL_LOSS_HELD] = LOSS_HELD,	    [KTRAIL_LOSS_SAMPLE] = LOSS_SAMPLE,
 	};
 
 	for (size_t slot = 0; slot < ARRAY_SIZE(causes); slot++)

@@ -188,15 +188,17 @@ static enum step decode_prefixed(struct ring *ring, const struct ktrail_record *
 	uint32_t head = length < sizeof(call->record) ? 0 : call->record.head;
 	struct event *event = *out;
 
-	if (head && is_kind(prefix, KTRAIL_KIND_USER_STACK) && is_kind(&call->record, KTRAIL_KIND_VALUES))
+	if (head && is_kind(prefix, KTRAIL_KIND_USER_STACK) &&
+	    is_kind(&call->record, KTRAIL_KIND_VALUES))
 		return decode_other(ring, &call->record, length, out);
 	if (KTRAIL_HEAD_TYPE(head) == KTRAIL_TYPE_OTHER)
 		return damaged(ring, "values or a user stack have no call");
 	if (learn_call(ring, call, length) != STEP_ON)
 		return STEP_FAILED;
 	*out = decode_calls(ring, event,
-			    KTRAIL_HEAD_TYPE(head) == KTRAIL_TYPE_ENTRY_STACK ? sizeof(*call) :
-										sizeof(call->record),
+			    KTRAIL_HEAD_TYPE(head) == KTRAIL_TYPE_ENTRY_STACK ?
+				    sizeof(*call) :
+				    sizeof(call->record),
 			    RING_EMPTY);
 	if (*out == event)
 		return damaged(ring, "a time is impossible");
@@ -218,7 +220,8 @@ static enum step decode_with_user_stack(struct ring *ring, const struct ktrail_r
 	if (decode_prefixed(ring, record, length, out) != STEP_ON)
 		return STEP_FAILED;
 	user = user_stacks_name(stacks, record + 1, body_size(record),
-				catalog_task(ring->names->catalog, event->task)->pid, event->time, 1);
+				catalog_task(ring->names->catalog, event->task)->pid, event->time,
+				1);
 	event->stack = user_stacks_join(stacks, event->stack, user);
 	return STEP_ON;
 }
@@ -231,8 +234,9 @@ static enum step decode_sample(struct ring *ring, const struct ktrail_sample_rec
 
 	**out = (struct event){ .time = ring->time, .cpu = ring->cpu };
 	ring->samples += !(key->flags & KTRAIL_KEY_FREE);
-	if (occurrence_event(ring->names, key, KTRAIL_HEAD_SIZE(record->record.head) - sizeof(*record),
-			     &figures, (*out)++))
+	if (occurrence_event(ring->names, key,
+			     KTRAIL_HEAD_SIZE(record->record.head) - sizeof(*record), &figures,
+			     (*out)++))
 		return STEP_FAILED;
 	return STEP_ON;
 }
@@ -251,11 +255,14 @@ static enum step decode_content(struct ring *ring, const struct ktrail_record *r
 	case KTRAIL_KIND_SAMPLE:
 		return decode_sample(ring, (const void *)record, out);
 	case KTRAIL_KIND_COPY:
-		return user_stacks_begin_copy(stacks, &ring->user_copy, (const void *)record, ring->time) ?
-			       STEP_ON : damaged(ring, "a user stack has an impossible size");
+		return user_stacks_begin_copy(stacks, &ring->user_copy, (const void *)record,
+					      ring->time) ?
+			       STEP_ON :
+			       damaged(ring, "a user stack has an impossible size");
 	case KTRAIL_KIND_BYTES:
 		return user_stacks_add_bytes(stacks, &ring->user_copy, record) ?
-			       STEP_ON : damaged(ring, "a user stack has too many bytes");
+			       STEP_ON :
+			       damaged(ring, "a user stack has too many bytes");
 	default:
 		return STEP_ON;
 	}

@@ -149,8 +149,10 @@ static void add_choice(struct nl_msg *request, const struct rule *rule)
 static void add_profile(struct nl_msg *request, const struct rule *rule)
 {
 	const uint32_t numbers[][2] = {
-		{ KTRAIL_A_USER_STACKS, rule->user_stacks }, { KTRAIL_A_USER_BYTES, rule->user_bytes },
-		{ KTRAIL_A_PROFILE, rule->profile }, { KTRAIL_A_STATES, rule->states },
+		{ KTRAIL_A_USER_STACKS, rule->user_stacks },
+		{ KTRAIL_A_USER_BYTES, rule->user_bytes },
+		{ KTRAIL_A_PROFILE, rule->profile },
+		{ KTRAIL_A_STATES, rule->states },
 		{ KTRAIL_A_THREADS, rule->threads },
 	};
 

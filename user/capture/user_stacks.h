@@ -12,7 +12,8 @@ struct user_stacks {
 	struct symbols *symbols;
 	struct catalog *catalog;
 	int64_t log_offset;
-	struct map copies[2]; /* stacks by the ids of copies that nothing has claimed yet; newer first */
+	struct map copies
+		[2]; /* stacks by the ids of copies that nothing has claimed yet; newer first */
 	struct map joined;
 };
 

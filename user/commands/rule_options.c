@@ -113,8 +113,9 @@ const struct option_spec hook_options[] = {
 const struct option_spec user_options[] = {
 	{ "user-stack", 'u', NULL, "record the user stack wherever a kernel stack is", option_flag,
 	  offsetof(struct rule_settings, user_stack) },
-	{ "entry-only", 0, NULL, "no return probes on user functions, for programs that switch stacks",
-	  option_flag, offsetof(struct rule_settings, plan.rule.entry_only) },
+	{ "entry-only", 0, NULL,
+	  "no return probes on user functions, for programs that switch stacks", option_flag,
+	  offsetof(struct rule_settings, plan.rule.entry_only) },
 	{ 0 },
 };
 
@@ -160,8 +161,11 @@ static void finish_user_options(const struct command *command, struct rule_setti
 
 	if (rule->entry_only && !rule->user_targets.count)
 		command_misuse(command, "--entry-only is for targets of the form u:BINARY:SYMBOL");
-	if (rule->user_targets.count && !rule->targets.count && (rule->graph || recipe_given(&rule->recipe)))
-		command_misuse(command, "graphs, values and conditions are of kernel functions; add one, such as 'sys:*'");
+	if (rule->user_targets.count && !rule->targets.count &&
+	    (rule->graph || recipe_given(&rule->recipe)))
+		command_misuse(
+			command,
+			"graphs, values and conditions are of kernel functions; add one, such as 'sys:*'");
 	rule->symbols = stack->symbols;
 	if (!settings->user_stack) {
 		if (stack->unwind || stack->size)
@@ -170,7 +174,8 @@ static void finish_user_options(const struct command *command, struct rule_setti
 	}
 	if (rule->no_stack || !rule_has_targets(rule))
 		command_misuse(command, "-u needs a TARGET, and cannot go with --no-stack");
-	rule->user_stacks = stack->unwind == UNWIND_FP ? KTRAIL_USER_STACKS_FRAMES : KTRAIL_USER_STACKS_BYTES;
+	rule->user_stacks = stack->unwind == UNWIND_FP ? KTRAIL_USER_STACKS_FRAMES :
+							 KTRAIL_USER_STACKS_BYTES;
 	rule->user_bytes = stack->size ?: DEFAULT_STACK_SIZE;
 }
 
@@ -220,7 +225,9 @@ void rule_settings_finish(const struct command *command, struct rule_settings *s
 	rule->recipe.graph = rule->graph;
 	plan->command_line = command_line();
 	parse_operands(arguments->operands, arguments->count, &rule->targets,
-		       command == &trace_command || command == &record_command ? &rule->user_targets : NULL);
+		       command == &trace_command || command == &record_command ?
+			       &rule->user_targets :
+			       NULL);
 	finish_user_options(command, settings);
 	if (rule->whom.all && whom_filters_tasks(&rule->whom))
 		command_misuse(command,

@@ -53,8 +53,10 @@ const struct command trace_command = {
 		"Hooks kernel functions and prints each call, with its duration and its callers,\n"
 		"as it happens. With CMD, it traces that command and its descendants, and exits\n"
 		"with its status. Without a TARGET, it shows what the standing hooks have caught,\n"
-		"and follows them. Needs root.\n\n" TARGET_HELP USER_TARGET_HELP "\n" EXPRESSION_HELP,
-	.groups = (const struct option_group[]){ RULE_OPTION_GROUPS, USER_OPTION_GROUPS,
+		"and follows them. Needs root.\n\n" TARGET_HELP USER_TARGET_HELP
+		"\n" EXPRESSION_HELP,
+	.groups = (const struct option_group[]){ RULE_OPTION_GROUPS,
+						 USER_OPTION_GROUPS,
 						 { "Options", options, 0 },
 						 { "Options", tree_option_specs,
 						   offsetof(struct settings, tree) },
@@ -71,7 +73,8 @@ const struct command trace_command = {
 			  "which files are slow to read" },
 			{ "sudo ktrail trace --graph sys:openat --errors -- cat /nowhere",
 			  "where an error comes from" },
-			{ "sudo ktrail trace u:./app:main u:libc:fgetc vfs_read -- ./app", "one tree, from a program down into the kernel" },
+			{ "sudo ktrail trace u:./app:main u:libc:fgetc vfs_read -- ./app",
+			  "one tree, from a program down into the kernel" },
 			{ "sudo ktrail trace -n 5 tcp_sendmsg", "the next five calls by anyone" },
 			{ "sudo ktrail trace 'loop:*' -a -- modprobe loop",
 			  "a module from its first moment" },

@@ -29,7 +29,7 @@ function link(share, action, ...content) {
 
 /** @type {(model: Model, func: Func) => HTMLElement} */
 function sourceLink({ facts }, { source }) {
-	const version = facts.site.split("/").at(-4);
+	const version = facts.site.split("/").slice(-4)[0];
 	return Object.assign(make("a", "source", `source (${version})`),
 		{ href: facts.site + source, target: "_blank", rel: "noreferrer" });
 }
