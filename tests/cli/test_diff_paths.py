@@ -52,7 +52,7 @@ class Paths(CliTest):
 
         enoent = Error(2, "ENOENT")
         self.assertEqual(self.diff(opening("a", 3, 0, "install"), opening("b", enoent, enoent)),
-                         ['~ open(name="a" -> name="b") = 3 -> -ENOENT', "    alloc() = 0x...",
+                         ['~ open(name="a" -> "b") = 3 -> -ENOENT', "    alloc() = 0x...",
                           "~   find() = 0 -> -ENOENT", "-   install()"])
         self.assertEqual(self.verdict, "# The paths first part in open: find ends differently.")
 

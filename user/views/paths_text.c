@@ -38,15 +38,25 @@ static bool is_address(const struct value *value)
 	return value->type == VALUE_WORD && !strncmp(value->text, "0x", 2) && value->number >> 32;
 }
 
-static void add_arguments(struct buffer *text, const struct leg *leg)
+/* Those of the first side that there is, each with "-> AFTER" if the other side's differs. */
+static void add_arguments(struct buffer *text, const struct overlay *line)
 {
-	struct value value;
+	const struct leg *first = line->legs[0] ?: line->legs[1], *last = line->legs[1] ?: first;
+	struct value value, other;
+	const char *before = "";
 
-	for (struct values rest = leg->twig->entry_values; values_next(&rest, &value);) {
+	for (struct values rest = first->twig->entry_values; values_next(&rest, &value);) {
 		if (is_address(&value))
 			continue;
-		buffer_puts(text, text->length ? ", " : "");
+		buffer_puts(text, before);
+		before = ", ";
 		value_add_named(text, &value);
+		if (values_find(last->twig->entry_values, value.name, &other) &&
+		    (value.type == VALUE_STRING ? strcmp(value.text, other.text) :
+						  value.number != other.number)) {
+			buffer_puts(text, " -> ");
+			value_add_text(text, &other);
+		}
 	}
 }
 
@@ -115,7 +125,7 @@ static void print_line(struct output *output, const struct overlay *line)
 	add_name(text, line);
 	if (leg) {
 		buffer_putc(text, '(');
-		add_sides(text, "", line, add_arguments);
+		add_arguments(text, line);
 		buffer_putc(text, ')');
 		add_sides(text, " = ", line, add_result);
 		if (leg->repeats > 1 || (line->legs[1] && line->legs[1]->repeats > 1))
