@@ -14,7 +14,7 @@ from pathlib import Path
 from harness.guest import call, on_cpu, wait_until
 
 from stress.client import Client, checked, insmod, libc, online_cpus, rmmod
-from stress.trial import NEST, SHAPES, times
+from stress.trial import NEST, SHAPES, start_all_cpus, times
 
 ALARM = Path("/sys/class/rtc/rtc0/wakealarm")
 POWER = Path("/sys/power")
@@ -30,6 +30,7 @@ def sleep_and_wake():
 
 
 def trial(rounds):
+    start_all_cpus()
     insmod("ktrail_test")
     insmod()
     results = []

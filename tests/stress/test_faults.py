@@ -19,6 +19,7 @@ from stress.trial import DEBUGFS, Trial, mount_debugfs
 
 TWIN, OTHER = "ktrail_twin_a", "ktrail_twin_b"
 WORK, CALLER = f"{TWIN}:work", f"{TWIN}:twin_a_call"
+WIDEST_STRIDE = 7  # at a small scale, only one allocation in so many fails
 SMALL = "tasks=4 stack_nodes=64"
 PROGRAM = program(entry=[step("REGISTER"), step("WORD")])
 OWN = struct.pack("I", os.getpid())
@@ -68,7 +69,8 @@ class Faults(Trial):
 
     def in_turn(self, name, attempt):
         """`attempt` gets a function that runs an action with the fault, and returns its error."""
-        outcomes, stride, reached = collections.Counter(), round(1 / min(self.scale, 1)), True
+        outcomes, reached = collections.Counter(), True
+        stride = min(max(round(1 / self.scale), 1), WIDEST_STRIDE)
 
         def faulty(action, then=lambda: None):
             nonlocal reached

@@ -28,6 +28,13 @@ def times(counts, factor):
     return {name: count * factor for name, count in counts.items()}
 
 
+def start_all_cpus():
+    for switch in sorted(Path("/sys/devices/system/cpu").glob("cpu*/online")):
+        if switch.read_text() == "0\n":
+            switch.write_text("1")
+    os.sched_setaffinity(0, range(os.cpu_count()))
+
+
 def mount_debugfs():
     if not os.path.ismount(DEBUGFS):
         run("mount", "-t", "debugfs", "debug", DEBUGFS)
@@ -49,6 +56,7 @@ class Trial(GuestTest):
 
     def setUp(self):
         signal.alarm(LONGEST)
+        start_all_cpus()
         super().setUp()
         self.chance = random.Random(self.seed)
 
