@@ -215,9 +215,9 @@ def run_loop(command, events):
         return release(process, events)
 
 
-def profiled(kind, command, events):
-    spent = run_loop(["ktrail", "profile", kind, "--unwind", "fp", "--no-inline", "--", *command],
-                     events)
+def profiled(kind, command, events, *options):
+    spent = run_loop(["ktrail", "profile", kind, "--unwind", "fp", "--no-inline", *options, "--",
+                      *command], events)
     info = Recording("ktrail.data").info()
     expect("ktrail's samples and losses", (min(info["samples"], 0.97 * events), info["lost"]),
            (0.97 * events, 0))
@@ -232,11 +232,19 @@ def switch_ktrail():
     return profiled("offcpu", SWITCH_LOOP, 2 * TURNS)
 
 
-def switch_bpftrace():
-    """As bcc's offcputime does it, with kernel stacks alone."""
+def switch_ktrail_kernel():
+    return profiled("offcpu", SWITCH_LOOP, 2 * TURNS, "--stacks", "kernel")
+
+
+def switch_bpftrace_kernel():
+    return switch_bpftrace("kstack")
+
+
+def switch_bpftrace(stacks="kstack, ustack"):
+    """As bcc's offcputime does it."""
     spent, sums = under_bpftrace(
         "kprobe:finish_task_switch* { @left[((struct task_struct *)arg0)->pid] = nsecs; "
-        "$left = @left[tid]; if ($left) { @ns[kstack, comm] = sum(nsecs - $left); "
+        "$left = @left[tid]; if ($left) { @ns[" + stacks + ", comm] = sum(nsecs - $left); "
         "delete(@left[tid]); } }", switch_bare)
     expect("bpftrace saw the pipe", "pipe_read" in sums, True)
     return spent
@@ -304,6 +312,11 @@ def time_to_first_event(*command):
 
 
 def start_ktrail():
+    ktrail("trace", "sys:getppid", "--", "true")
+    return time_to_first_event("ktrail", "trace", "sys:getppid", "--", WORKLOAD, "getppid")
+
+
+def start_ktrail_unloaded():
     """With the module still to load, and its index of the kernel's functions still to make."""
     ktrail("trace", "sys:getppid", "--", "true")
     run("rmmod", "ktrail")
@@ -391,13 +404,22 @@ def memory():
     return taken
 
 
+def show_bpftrace_the_headers():
+    """Debian keeps most of them in a second folder, which the first one's Makefile names."""
+    build = Path("/lib/modules", os.uname().release, "build")
+    if common := re.search(r"(?m)^include (/.*)/Makefile$", (build / "Makefile").read_text()):
+        os.environ.update(BPFTRACE_KERNEL_SOURCE=common[1], BPFTRACE_KERNEL_BUILD=str(build))
+
+
 def main(rounds, *names):
     os.chdir("/ktrail")
+    show_bpftrace_the_headers()
     time.sleep(SETTLE_SECONDS)
     results = collections.defaultdict(list)
     for _ in range(int(rounds)):
         for name in names:
             results[name].append(globals()[name]())
+            print(f"bench: {name} {results[name][-1]:,.1f}", file=sys.stderr, flush=True)
     print(json.dumps({"kernel": os.uname().release, **results}))
 
 

@@ -30,8 +30,12 @@ ROWS = [
     Row("latency --by stack", "latency_ktrail_stack", "latency_bpftrace_stack", "bpftrace", 0.1),
     Row("offcpu, a context switch", "switch_ktrail", "switch_bpftrace", "bpftrace", 0.2,
         bare="switch_bare"),
+    Row("offcpu, kernel stacks only", "switch_ktrail_kernel", "switch_bpftrace_kernel", "bpftrace",
+        0.2, bare="switch_bare"),
     Row("malloc", "malloc_ktrail", "malloc_bpftrace", "bpftrace", 1, bare="malloc_bare"),
     Row("start to first event", "start_ktrail", "start_bpftrace", "bpftrace", 0.2, bare=None),
+    Row("start, loading the module too", "start_ktrail_unloaded", "start_bpftrace", "bpftrace", 1,
+        bare=None),
 ]
 
 # In bytes, on a real clock.

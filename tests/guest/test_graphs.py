@@ -11,6 +11,8 @@ from harness.guest import (NEST, NO_CLOCK, SYSCALL_PREFIX, WORKLOAD, GuestTest, 
 CPU_LIST = "/sys/devices/system/cpu/online"
 INTERRUPT = re.compile(r"irq_(enter|exit)_rcu|__sysvec|__common_int|\w*irqentry_exit_cond_resched|"
                        r"__hrtimer_rearm_deferred|do_interrupt_handler|arm64_preempt_schedule_irq")
+# ktrail calls these itself when a task that both tracers follow loses the CPU.
+PINNING = ("try_module_get", "module_put")
 
 
 def of_task(calls):
@@ -35,7 +37,7 @@ def function_graph_outline(trace):
         if entry := re.match(r"([\w.]+)(?: \[\w+\])?\(\)(;| \{)", text):
             if interrupt is None and INTERRUPT.match(text):
                 interrupt = depth
-            if interrupt is None:
+            if interrupt is None and entry[1] not in PINNING:
                 calls.append((depth, entry[1]))
             depth += entry[2] != ";"
         elif text.startswith("}"):
@@ -72,7 +74,7 @@ class Graphs(GuestTest):
             tracefs_text = tracefs.read("trace")
             theirs = trees(function_graph_outline(tracefs_text))
         recording = session.stop()
-        ours = trees(outline(recording.calls()))
+        ours = trees(outline(c for c in recording.calls() if c["func"] not in PINNING))
         self.assertIn(NEST, theirs, tracefs_text[:300])
         theirs = theirs[theirs.index(NEST):]
         first = ours.index(NEST)

@@ -41,7 +41,8 @@ class Losses(GuestTest):
         recording = session.stop()
         waits = [c for c in recording.calls() if c["func"] == "shape_wait"]
         self.assertEqual([c["duration_ns"] for c in waits], [None])
-        self.assertEqual(recording.losses()["return"], 1)
+        self.assertEqual(recording.losses()["return"],
+                         [c["duration_ns"] for c in recording.calls()].count(None))
         self.assertRegex(recording.tree(), r"/\*.*(lost|dropped).*\*/")
 
     def until_asleep(self):

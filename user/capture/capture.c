@@ -77,6 +77,7 @@ static int follow_mappings(struct capture *capture)
 		scope = (struct perf_scope){ &rule->whom, traces_command(capture->plan) ?
 								  capture->child.pid :
 								  0 };
+	scope.by_cpu = rule->profile == KTRAIL_PROFILE_OFFCPU;
 	capture->symbols = symbols_open(capture->catalog, &rule->symbols, &scope);
 	return capture->symbols ? 0 : -1;
 }

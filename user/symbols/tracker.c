@@ -278,6 +278,7 @@ static int follow(struct tracker *tracker, const struct perf_scope *scope)
 		.comm_exec = 1,
 		.task = 1,
 	};
+	static const struct whom anyone;
 	struct whom whole = { 0 };
 	struct perf_scope wider = { &whole, scope->command, scope->monotonic };
 
@@ -290,6 +291,8 @@ static int follow(struct tracker *tracker, const struct perf_scope *scope)
 	}
 	tracker->monotonic = scope->monotonic;
 	tracker->everyone = !scope->command && !whole.pids.count;
+	if (scope->by_cpu)
+		wider = (struct perf_scope){ &anyone, 0, scope->monotonic };
 	tracker->perf = perf_open(&attr, &wider, RING_SIZE, true);
 	if (!tracker->perf)
 		perf_report(&wider);
