@@ -52,17 +52,12 @@ static noinline void enter_nested(struct kt_cpu *cpu, unsigned long ip)
 }
 
 /* The context of anything but a plain task on its own stack. */
-static noinline enum ktrail_context unusual_context(void)
+noinline enum ktrail_context kt_call_unusual_context(void)
 {
 	if (in_nmi())
 		return KTRAIL_CONTEXT_NMI;
 	return in_serving_softirq() && !in_hardirq() ? KTRAIL_CONTEXT_SOFTIRQ :
 						       KTRAIL_CONTEXT_HARDIRQ;
-}
-
-enum ktrail_context kt_call_context(void)
-{
-	return in_task() ? KTRAIL_CONTEXT_TASK : unusual_context();
 }
 
 static enum ktrail_context context_of(const struct kt_cpu *cpu, unsigned long *slot)
@@ -73,7 +68,7 @@ static enum ktrail_context context_of(const struct kt_cpu *cpu, unsigned long *s
 	if (likely(in_task() && !edges && (kt_arch_on_task_stack(slot) || cpu->leaving == current)))
 		return KTRAIL_CONTEXT_TASK;
 	return edges >= KT_EDGE_IN_SOFTIRQ && !in_nmi() ? KTRAIL_CONTEXT_HARDIRQ :
-							  unusual_context();
+							  kt_call_unusual_context();
 }
 
 /* Gives the current task a shadow stack with room for a frame, or counts the miss. */

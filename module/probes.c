@@ -18,8 +18,8 @@ static u32 watchers(void)
 	return READ_ONCE(watching) & kt_rule_live();
 }
 
-static noinline void tell_of_switch(struct kt_cpu *cpu, unsigned int state,
-				    struct task_struct *next, const struct kt_origin *origin)
+static void tell_of_switch(struct kt_cpu *cpu, unsigned int state, struct task_struct *next,
+			   const struct kt_origin *origin)
 {
 	struct kt_rule *rule;
 	u32 left;
@@ -28,9 +28,7 @@ static noinline void tell_of_switch(struct kt_cpu *cpu, unsigned int state,
 		void *slot;
 
 		if (kt_rule_has_waits(rule)) {
-			if (state != TASK_DEAD)
-				kt_wait_begin(cpu, rule, state, origin);
-			kt_wait_end(cpu, rule, next);
+			kt_wait_switch(cpu, rule, state, next, origin);
 		} else if (!rule->profile) {
 			kt_user_calls_switch(cpu, rule, state == TASK_DEAD);
 		} else if (state == TASK_DEAD &&

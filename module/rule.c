@@ -99,7 +99,8 @@ bool kt_rule_wants_current(const struct kt_rule *rule, enum ktrail_context conte
 		return false;
 	if (context != KTRAIL_CONTEXT_TASK)
 		return kt_whom_is_everyone(whom) && !rule->no_interrupts;
-	return kt_whom_has_id(whom, current) && kt_whom_has_name_and_cgroup(whom) &&
+	return kt_whom_has_id(whom, current) &&
+	       (!kt_whom_is_volatile(whom) || kt_whom_has_name_and_cgroup(whom)) &&
 	       !kt_reader_is(rule->session, current);
 }
 

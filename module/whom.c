@@ -9,26 +9,6 @@
 #include "engine.h"
 #include "whom.h"
 
-static bool has(const unsigned long *ids, pid_t id)
-{
-	return ids && test_bit(id, ids);
-}
-
-static bool has_task(const struct kt_whom *whom, const struct task_struct *task)
-{
-	return has(whom->processes, task->tgid) || has(whom->threads, task->pid);
-}
-
-bool kt_whom_has_cpu(const struct kt_whom *whom)
-{
-	return !whom->cpus || test_bit(raw_smp_processor_id(), whom->cpus);
-}
-
-bool kt_whom_has_id(const struct kt_whom *whom, const struct task_struct *task)
-{
-	return (!whom->processes && !whom->threads) || has_task(whom, task);
-}
-
 static bool in_cgroup(struct cgroup *cgroup)
 {
 #ifdef CONFIG_CGROUPS
@@ -56,11 +36,12 @@ bool kt_whom_has_name_and_cgroup(const struct kt_whom *whom)
 void kt_whom_forked(struct kt_whom *whom, const struct task_struct *parent,
 		    const struct task_struct *child)
 {
-	const bool joins = whom->children && child->pid == child->tgid && has_task(whom, parent);
+	const bool joins = whom->children && child->pid == child->tgid &&
+			   kt_whom_lists(whom, parent);
 
-	if (has(whom->threads, child->pid))
+	if (kt_ids_have(whom->threads, child->pid))
 		clear_bit(child->pid, whom->threads);
-	if (whom->processes && has(whom->processes, child->pid) != joins)
+	if (whom->processes && kt_ids_have(whom->processes, child->pid) != joins)
 		assign_bit(child->pid, whom->processes, joins);
 	if (READ_ONCE(whom->pending) == child->pid)
 		WRITE_ONCE(whom->pending, 0);
@@ -127,7 +108,7 @@ static void add_descendants(struct kt_whom *whom)
 
 	rcu_read_lock();
 	for_each_process(task) {
-		for (above = task; above->pid && !has_task(whom, above);)
+		for (above = task; above->pid && !kt_whom_lists(whom, above);)
 			above = rcu_dereference(above->real_parent);
 		if (above->pid && above != task)
 			__set_bit(task->tgid, whom->processes);

@@ -41,14 +41,31 @@ static inline bool kt_whom_is_everyone(const struct kt_whom *whom)
 	return !whom->processes && !whom->threads && !kt_whom_is_volatile(whom);
 }
 
+static inline bool kt_ids_have(const unsigned long *ids, pid_t id)
+{
+	return ids && test_bit(id, ids);
+}
+
+static inline bool kt_whom_lists(const struct kt_whom *whom, const struct task_struct *task)
+{
+	return kt_ids_have(whom->processes, task->tgid) || kt_ids_have(whom->threads, task->pid);
+}
+
+static inline bool kt_whom_has_id(const struct kt_whom *whom, const struct task_struct *task)
+{
+	return kt_whom_lists(whom, task) || (!whom->processes && !whom->threads);
+}
+
 /* These are inside kt_cpu_enter(), and the first two are about the current CPU and task. */
-bool kt_whom_has_cpu(const struct kt_whom *whom);
+static inline bool kt_whom_has_cpu(const struct kt_whom *whom)
+{
+	return !whom->cpus || test_bit(raw_smp_processor_id(), whom->cpus);
+}
+
 bool kt_whom_has_name_and_cgroup(const struct kt_whom *whom);
 void kt_whom_forked(struct kt_whom *whom, const struct task_struct *parent,
 		    const struct task_struct *child);
 void kt_whom_executed(struct kt_whom *whom, const struct task_struct *task, pid_t old_tid);
-
-bool kt_whom_has_id(const struct kt_whom *whom, const struct task_struct *task);
 
 /* The global id of the thread, or of its process, that the caller knows as @id; 0 if none. */
 pid_t kt_whom_global_id(u32 id, bool process);

@@ -38,8 +38,16 @@ struct kt_origin {
 		(struct kt_origin){ frame + 1, READ_ONCE_NOCHECK(*frame), kt_call_context() }; \
 	})
 
+static inline struct kt_sample *kt_sample_start(void *memory, u32 label, u16 flags)
+{
+	struct kt_sample *sample = memory;
+
+	*sample = (struct kt_sample){ .size = sizeof(struct ktrail_key) };
+	*(struct ktrail_key *)sample->words = (struct ktrail_key){ .label = label, .flags = flags };
+	return sample;
+}
+
 /* sample.c */
-struct kt_sample *kt_sample_start(void *memory, u32 label, u16 flags);
 void kt_sample_party(struct kt_sample *sample, struct kt_cpu *cpu, const struct kt_rule *rule,
 		     enum ktrail_key_kind kind, const struct kt_origin *origin);
 void kt_sample_finish(struct kt_sample *sample, struct kt_cpu *cpu, struct kt_rule *rule,
@@ -49,11 +57,10 @@ void kt_sample_call(const struct kt_entry *entry, struct kt_rule *rule);
 
 /* wait.c */
 u32 kt_wait_size(const struct kt_rule *rule);
-void kt_wait_begin(struct kt_cpu *cpu, struct kt_rule *rule, unsigned int state,
-		   const struct kt_origin *origin);
+void kt_wait_switch(struct kt_cpu *cpu, struct kt_rule *rule, unsigned int state,
+		    const struct task_struct *next, const struct kt_origin *origin);
 void kt_wait_wake(struct kt_cpu *cpu, struct kt_rule *rule, const struct task_struct *sleeper,
 		  const struct kt_origin *origin);
-void kt_wait_end(struct kt_cpu *cpu, struct kt_rule *rule, const struct task_struct *task);
 void kt_wait_end_all(struct kt_rule *rule); /* under kt_lock instead, once the rule has halted */
 
 /* malloc.c */

@@ -8,15 +8,6 @@
 #include "session.h"
 #include "stack.h"
 
-struct kt_sample *kt_sample_start(void *memory, u32 label, u16 flags)
-{
-	struct kt_sample *sample = memory;
-
-	*sample = (struct kt_sample){ .size = sizeof(struct ktrail_key) };
-	*(struct ktrail_key *)sample->words = (struct ktrail_key){ .label = label, .flags = flags };
-	return sample;
-}
-
 static struct ktrail_key_part *next_part(struct kt_sample *sample)
 {
 	return (void *)sample->words + sample->size;
@@ -52,7 +43,9 @@ void kt_sample_party(struct kt_sample *sample, struct kt_cpu *cpu, const struct 
 	}
 	close_part(sample, kind, sizeof(*party));
 	user = (void *)next_part(sample)->bytes;
-	size = origin && !origin->context ? kt_user_stack(ring, rule, origin->place, user) : 0;
+	size = rule->user_stacks && origin && !origin->context ?
+		       kt_user_stack(ring, rule, origin->place, user) :
+		       0;
 	if (size) {
 		close_part(sample, KTRAIL_KEY_USER_STACK, size);
 		sample->single |= user->copy;

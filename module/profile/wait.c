@@ -34,23 +34,23 @@ static bool counts(const struct kt_rule *rule, unsigned int state)
 	return !rule->states || rule->states & (state & TASK_NOLOAD ?: state);
 }
 
-void kt_wait_begin(struct kt_cpu *cpu, struct kt_rule *rule, unsigned int state,
-		   const struct kt_origin *origin)
+static struct wait *begin(struct kt_cpu *cpu, struct kt_rule *rule, unsigned int state,
+			  const struct kt_origin *origin)
 {
 	struct wait *wait;
 
-	if (!current->pid || !counts(rule, state) ||
+	if (!current->pid || state == TASK_DEAD || !counts(rule, state) ||
 	    !kt_rule_wants_current(rule, KTRAIL_CONTEXT_TASK))
-		return;
+		return NULL;
 	wait = kt_slots_claim(&rule->slots, current->pid);
 	if (!wait) {
 		kt_ring_count(cpu->rings[rule->session], KTRAIL_LOSS_POOL);
-		return;
+		return NULL;
 	}
 	WRITE_ONCE(wait->blocked, state != TASK_RUNNING);
 	kt_sample_party(kt_sample_start(wait->sleeper, 0, 0), cpu, rule, KTRAIL_KEY_PARTY,
 			rule->profile == KTRAIL_PROFILE_WAKEUP ? NULL : origin);
-	wait->since = sched_clock();
+	return wait;
 }
 
 void kt_wait_wake(struct kt_cpu *cpu, struct kt_rule *rule, const struct task_struct *sleeper,
@@ -80,9 +80,10 @@ static struct kt_sample *join(struct kt_cpu *cpu, const struct wait *wait)
 	return both;
 }
 
-static void end(struct kt_cpu *cpu, struct kt_rule *rule, struct wait *wait)
+static __always_inline void end(struct kt_cpu *cpu, struct kt_rule *rule, struct wait *wait,
+				u64 now)
 {
-	const u64 time = max_t(s64, sched_clock() - wait->since, 0);
+	const u64 time = max_t(s64, now - wait->since, 0);
 
 	if (time >= rule->threshold)
 		kt_sample_finish(wait->woken ? join(cpu, wait) : (void *)wait->sleeper, cpu, rule,
@@ -91,12 +92,17 @@ static void end(struct kt_cpu *cpu, struct kt_rule *rule, struct wait *wait)
 	kt_slots_release(&rule->slots, wait);
 }
 
-void kt_wait_end(struct kt_cpu *cpu, struct kt_rule *rule, const struct task_struct *task)
+void kt_wait_switch(struct kt_cpu *cpu, struct kt_rule *rule, unsigned int state,
+		    const struct task_struct *next, const struct kt_origin *origin)
 {
-	struct wait *wait = kt_slots_find(&rule->slots, task->pid);
+	struct wait *begun = begin(cpu, rule, state, origin);
+	struct wait *over = kt_slots_find(&rule->slots, next->pid);
+	const u64 now = begun || over ? sched_clock() : 0;
 
-	if (wait)
-		end(cpu, rule, wait);
+	if (begun)
+		begun->since = now;
+	if (over)
+		end(cpu, rule, over, now);
 }
 
 void kt_wait_end_all(struct kt_rule *rule)
@@ -112,7 +118,7 @@ void kt_wait_end_all(struct kt_rule *rule)
 		if (!wait)
 			continue;
 		cpu = kt_cpu_enter(&flags);
-		end(cpu, rule, wait);
+		end(cpu, rule, wait, sched_clock());
 		kt_cpu_exit(cpu, flags);
 	}
 }

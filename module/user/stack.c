@@ -40,15 +40,25 @@ static bool locate(struct position *at, enum kt_user_place place)
 	return at->sp;
 }
 
+/* Much cheaper than a copy. Page faults are off. */
+static bool read_record(unsigned long fp, unsigned long *frame)
+{
+	const unsigned long __user *record = (const unsigned long __user *)fp;
+
+	return fp < TASK_SIZE_MAX - 2 * sizeof(long) && !__get_user(frame[0], record) &&
+	       !__get_user(frame[1], record + 1);
+}
+
 static u32 walk(const struct position *at, struct ktrail_user_stack *out)
 {
 	unsigned long fp = at->fp, floor = at->sp, frame[2];
 	u32 count = 1;
 
 	out->frames[0] = at->ip;
+	pagefault_disable();
 	for (; fp >= floor && IS_ALIGNED(fp, sizeof(long));
 	     floor = fp + sizeof(frame), fp = frame[0]) {
-		if (count == KTRAIL_MAX_USER_FRAMES || !peek(frame, fp, sizeof(frame))) {
+		if (count == KTRAIL_MAX_USER_FRAMES || !read_record(fp, frame)) {
 			out->flags |= KTRAIL_USER_STACK_CUT;
 			break;
 		}
@@ -56,6 +66,7 @@ static u32 walk(const struct position *at, struct ktrail_user_stack *out)
 			break;
 		out->frames[count++] = kt_user_real_return(fp + sizeof(long), frame[1]);
 	}
+	pagefault_enable();
 	return sizeof(*out) + count * sizeof(*out->frames);
 }
 

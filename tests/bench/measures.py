@@ -216,8 +216,11 @@ def run_loop(command, events):
 
 
 def profiled(kind, command, events, *options):
-    spent = run_loop(["ktrail", "profile", kind, "--unwind", "fp", "--no-inline", *options, "--",
-                      *command], events)
+    session = Session(start("ktrail", "profile", kind, "--unwind", "fp", "--no-inline", *options,
+                            "--", *command), "ktrail.data")
+    with session.reader_stopped():
+        spent = release(session.process, events)
+    session.stop()
     info = Recording("ktrail.data").info()
     expect("ktrail's samples and losses", (min(info["samples"], 0.97 * events), info["lost"]),
            (0.97 * events, 0))

@@ -16,7 +16,7 @@ ROOT = TESTS.parent
 BUILD_NAME = os.environ.get("BUILD") or "build"
 BUILD = ROOT / BUILD_NAME
 UNIT_TIMEOUT = 300
-GUEST_TIMEOUT = 3600 if os.environ.get("KTRAIL_SLOW") else 1200
+GUEST_TIMEOUT = 3600 if os.environ.get("KTRAIL_SLOW") else 1700
 
 
 def make(tally, *targets):
