@@ -84,8 +84,11 @@ class Faults(Trial):
             return error
 
         for nth in itertools.count(1 + self.chance.randrange(stride), stride):
-            with self.subTest(name, nth=nth):
+            try:
                 attempt(faulty)
+            except Exception as error:
+                error.add_note(f"in {name}, when allocation {nth} failed")
+                raise
             if not reached:
                 break
         self.tell(f"{name}: {dict(outcomes)}")
