@@ -55,7 +55,7 @@ class Trial(GuestTest):
     seed = int(os.environ.get("STRESS_SEED", 1))
 
     def setUp(self):
-        signal.alarm(LONGEST)
+        signal.alarm(0)  # the runner has a limit for the whole guest
         start_all_cpus()
         super().setUp()
         self.chance = random.Random(self.seed)
