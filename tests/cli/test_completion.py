@@ -33,6 +33,7 @@ CASES = {
     "record -d 5 vfs_read -N show_cpus_att": "record -d 5 vfs_read -N show_cpus_attr ",
     "trace sys:getppi": "trace sys:getppid ",
     "list vmlinux:show_cpus_att": "list vmlinux:show_cpus_attr ",
+    "learn for": "learn fork ",
     "hook a": "hook add ",
     "hook add show_cpus_att": "hook add show_cpus_attr ",
     "profile -d 1 offc": "profile -d 1 offcpu ",

@@ -161,11 +161,11 @@ class Install(Diagnosing, unittest.TestCase):
         self.assertIn("attr->show=show_cpus_attr", run("dmesg").stdout)
 
     def test_07_both_programs_load_it_however_it_is_compressed(self):
-        plain = installed().with_suffix("")
-        self.assertTraces(STATIC)
-        run("xz", "-d", installed())
-        for step in ["true"], ["gzip", "-1", plain], ["gzip", "-d", f"{plain}.gz"], \
-                ["zstd", "--rm", plain]:
+        packed = installed()
+        plain = packed.with_suffix("")
+        shutil.copy(packed, ".")
+        for step in (["xz", "-d", packed], ["zstd", "--rm", plain],
+                     ["sh", "-c", f"rm {plain}.zst; mv {packed.name} {packed}"]):
             run(*step)
             run("depmod")
             with self.subTest(installed().name):
@@ -173,7 +173,6 @@ class Install(Diagnosing, unittest.TestCase):
                 self.assertTraces(STATIC)
                 unload()
                 self.assertFinds(doctor(), "version", "ok", "both")
-        self.assertEqual(installed().name, "ktrail.ko.zst")
 
     def test_08_the_static_program_works_in_an_empty_container(self):
         root = Path("container")

@@ -10,6 +10,7 @@
 #include "base/array.h"
 #include "base/output.h"
 #include "capture/load.h"
+#include "learn/lesson.h"
 
 /* More than any command's settings take. */
 #define SETTINGS_ROOM (1 << 20)
@@ -155,12 +156,24 @@ static bool offer_first_operands(const struct command *command)
 	return true;
 }
 
+static void complete_lesson(void)
+{
+	if (strpbrk(answer.typed, "./"))
+		answer.kind = "files";
+	for (const struct builtin_lesson *lesson = builtin_lessons; lesson->name; lesson++)
+		offer("%s", lesson->name);
+}
+
 static void complete_operand(const struct command *command, bool first)
 {
 	bool files = strstr(command->usage, "FILE");
 
 	if (first && offer_first_operands(command))
 		return;
+	if (strstr(command->usage, "LESSON")) {
+		complete_lesson();
+		return;
+	}
 	if ((strstr(command->usage, "TARGET") || strstr(command->usage, "PATTERN")) &&
 	    !(files && strpbrk(answer.typed, "./")))
 		offer_functions();
