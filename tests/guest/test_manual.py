@@ -1,0 +1,69 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Runs the ktrail commands in the manual's blocks and tables, in order, as a reader would."""
+
+import os
+import re
+import signal
+import subprocess
+import unittest
+from pathlib import Path
+
+from harness.guest import LINUX, X86, GuestTest, needs, slow
+
+ROOT = Path(os.environ["KTRAIL_ROOT"])
+SLOW = os.environ.get("KTRAIL_SLOW")
+# The kernel from which the manual's output is.
+AS_SHOWN = LINUX == (6, 12) and X86 and os.uname().release.endswith("+deb12-amd64")
+COMMAND = re.compile(r"(?m)^(?:\$ )?(?:sudo )?(ktrail (?:.*\\\n)*.*)\n((?:(?!\$ ).*\n)*)")
+
+
+def examples(page):
+    """Each command, with the output that is shown for it after a prompt."""
+    for kind, block in re.findall(r"(?ms)^```(\w*)\n(.*?)^```", page.read_text()):
+        for part in re.split(r"(?m)(?<!\\\n)^" if kind == "sh" else r"(?m)^(?=\$ )", block):
+            if found := COMMAND.match(part):
+                yield found[1], found[2]
+    for command in re.findall(r"\| `sudo (ktrail [^`]*)` \|", page.read_text()):
+        yield command, ""
+
+
+@needs("DEBUG_INFO_BTF")
+@unittest.skipUnless(SLOW or AS_SHOWN, "slow; KTRAIL_SLOW=1 runs it")
+class Manual(GuestTest):
+    def follow(self, page):
+        found = list(examples(ROOT / page))
+        self.assertGreater(len(found), 0)
+        busy = self.spawn("sh", "-c", "while :; do read -r line </proc/uptime; sleep 0.2; done")
+        for command, shown in found:
+            # A graph patches the whole kernel, which takes an emulator many seconds.
+            if not SLOW and " --graph " in command:
+                command, shown = command.replace(" --graph ", " "), ""
+            with self.subTest(command):
+                output = self.perform(re.sub(r"-p 1234\b", f"-p {busy.pid}", command))
+                for name in re.findall(r"([\w.]+)[(+]", shown) if AS_SHOWN else []:
+                    self.assertIn(name, output)
+
+    def perform(self, command):
+        with open("output", "w+", errors="replace") as output:
+            process = self.spawn("sh", "-c", f"exec {command}", stdout=output,
+                                 stdin=subprocess.DEVNULL)
+            messages = ""
+            for line in process.stderr:
+                messages += line
+                if "Ctrl-C stops" in line and not re.search(r" -d [1-3]\b", command):
+                    process.send_signal(signal.SIGINT)
+            self.assertNotIn("ktrail: error", messages)
+            # A traced command may be meant to fail.
+            self.assertIn(process.wait(), (0, 1, 2) if " -- " in command else (0,), messages)
+            output.seek(0)
+            return output.read()
+
+    def test_the_readme(self):
+        self.follow("README.md")
+
+    def test_the_tutorial(self):
+        self.follow("docs/tutorial.md")
+
+    @slow
+    def test_the_recipes(self):
+        self.follow("docs/recipes.md")
