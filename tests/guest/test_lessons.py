@@ -50,7 +50,7 @@ class Lessons(GuestTest):
     def test_read_and_the_commands_that_it_prints(self):
         text = self.learn("read", 'buf="Once upon a time', "page_cache_sync_ra", "submit_bio",
                           'buf="Once upon a time', "ext4_file_read_iter")
-        if TYPED:
+        if Path("/sys/kernel/btf/ext4").exists():
             block, sector = re.search(r"(?s)on_disk=(\d+).*?sector=(\d+)", text).groups()
             self.assertEqual(int(sector), 8 * int(block))
         wait_until(lambda: not list(Path("/sys/block").glob("loop*/loop")), "the disk is free")
