@@ -35,8 +35,9 @@ class Manual(GuestTest):
         self.assertGreater(len(found), 0)
         busy = self.spawn("sh", "-c", "while :; do read -r line </proc/uptime; sleep 0.2; done")
         for command, shown in found:
-            # A graph patches the whole kernel, which takes an emulator many seconds.
-            if not SLOW and " --graph " in command:
+            # A graph patches the whole kernel, which takes an emulator many seconds. Without
+            # it, the trees are not those that are shown.
+            if not SLOW and re.search(" --graph |^ktrail tree", command):
                 command, shown = command.replace(" --graph ", " "), ""
             with self.subTest(command):
                 output = self.perform(re.sub(r"-p 1234\b", f"-p {busy.pid}", command))
