@@ -369,8 +369,12 @@ def growth(command):
         live = ["sys:getppid", "--", WORKLOAD, f"--count={calls}", "getppid"]
         if command == "tree":
             ktrail("record", "--buffer", "64M", *live, timeout=None)
-        peaks.append(peak_memory(command, *["--no-fold"] * (command != "record"),
-                                 *live * (command != "tree")))
+            # It maps no rings, and ends too soon to be sampled, so take the kernel's own peak.
+            done = run("/usr/bin/time", "-f", "%M", "ktrail", "tree", "--no-fold", "-o",
+                       "/dev/null", timeout=None)
+            peaks.append(int(done.stderr.split()[-1]))
+        else:
+            peaks.append(peak_memory(command, *["--no-fold"] * (command == "trace"), *live))
     return peaks[1] / peaks[0]
 
 

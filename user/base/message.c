@@ -36,7 +36,7 @@ static void emit(const struct style *style, bool with_errno, const char *format,
 	int error = errno;
 
 	if (vsnprintf(text, sizeof(text), format, arguments) >= (int)sizeof(text))
-		strcpy(text + sizeof(text) - sizeof("..."), "...");
+		memcpy(text + sizeof(text) - sizeof("..."), "...", sizeof("..."));
 	buffer_puts(&line, style->prefix);
 	if (style->label && color_wanted(STDERR_FILENO))
 		buffer_printf(&line, "%s%s" COLOR_RESET, style->color, style->label);

@@ -101,7 +101,7 @@ static void add_note(struct nl_msg *request, const struct rule *rule)
 	text = buffer_string(&note);
 	text += *text == ' ';
 	if (strlen(text) >= KTRAIL_MAX_NOTE_LEN)
-		strcpy(text + KTRAIL_MAX_NOTE_LEN - sizeof("..."), "...");
+		memcpy(text + KTRAIL_MAX_NOTE_LEN - sizeof("..."), "...", sizeof("..."));
 	if (*text)
 		request_add_string(request, KTRAIL_A_NOTE, text);
 	buffer_free(&note);

@@ -146,6 +146,7 @@ node_id code_at_entry(struct code *code, node_id word)
 	return make(code, (struct ktrail_step){ OP_AT_ENTRY }, word, 0);
 }
 
+/* NOLINTNEXTLINE(misc-redundant-expression): two limits happen to be equal */
 _Static_assert(KTRAIL_MAX_STEPS == 512 && KTRAIL_MAX_SAVED == 16 && KTRAIL_MAX_OPERANDS == 16 &&
 		       KTRAIL_MAX_VALUES == 32,
 	       "the messages name these limits");
