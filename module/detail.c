@@ -127,7 +127,7 @@ static bool record_entry(struct kt_entry *entry, struct kt_rule *rule, struct kt
 	struct kt_shadow *shadow = entry->cpu->shadow;
 	const bool root = flags & KT_NOTE_ROOT, graph = root && rule->graph;
 	const bool held = (root ? rule->selective : rule->errors) ||
-			  (shadow->desk && shadow->desk->holds[rule->session].open);
+			  shadow->desk->holds[rule->session].open;
 	struct kt_note *note = NULL;
 	bool recorded;
 

@@ -229,7 +229,7 @@ static int answer(const struct request *request, struct kt_client *client, struc
 	header = genlmsg_put_reply(reply, info, &kt_family, 0, info->genlhdr->cmd);
 	err = header ? mutex_lock_killable(&kt_lock) : -EMSGSIZE;
 	if (!err) {
-		if (request->needs_draft && !client->draft)
+		if (request->needs_draft && (!client || !client->draft))
 			err = kt_fail(info->extack, -EINVAL,
 				      "there is no draft: send PREPARE first");
 		else

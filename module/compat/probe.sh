@@ -8,8 +8,9 @@ shift
 # A broken toolchain must not read as a kernel with no features.
 "$@" -fsyntax-only "$dir/toolchain.c"
 
+# Nor may a mere warning, where warnings are errors.
 for probe in "$dir"/*.c; do
-	if "$@" -fsyntax-only "$probe" 2>/dev/null; then
+	if "$@" -Wno-error -fsyntax-only "$probe" 2>/dev/null; then
 		echo "#define KT_HAVE_$(basename "$probe" .c | tr '[:lower:]' '[:upper:]') 1"
 	fi
 done

@@ -89,6 +89,20 @@ static bool give_back(const struct return_instance *instance, unsigned long at)
 	return !put_user(word, slot);
 }
 
+static void give_back_in_records(unsigned long fp)
+{
+	const struct return_instance *instance;
+	unsigned long next;
+
+	kt_for_each_return_probe(instance) {
+		for (; fp < instance->stack; fp = next) {
+			if (!give_back(instance, fp + sizeof(long)) ||
+			    get_user(next, (unsigned long __user *)fp) || next <= fp)
+				return;
+		}
+	}
+}
+
 /*
  * An unwinder that meets the kernel's trampoline ends the program. The kernel treats calls whose
  * returns it never sees as it does after a longjmp().
@@ -96,18 +110,16 @@ static bool give_back(const struct return_instance *instance, unsigned long at)
 void kt_user_give_returns_back(struct pt_regs *regs)
 {
 	unsigned long *link = kt_arch_user_link_register(regs);
-	unsigned long fp = frame_pointer(regs), next;
 	const struct return_instance *instance;
 
-	if (link && is_trampoline(*link))
-		*link = kt_user_real_return(user_stack_pointer(regs), *link);
+	if (link) {
+		if (is_trampoline(*link))
+			*link = kt_user_real_return(user_stack_pointer(regs), *link);
+		give_back_in_records(frame_pointer(regs));
+		return;
+	}
 	kt_for_each_return_probe(instance) {
-		if (KT_ARCH_PUSHED && !give_back(instance, instance->stack))
+		if (!give_back(instance, instance->stack))
 			return;
-		for (; !KT_ARCH_PUSHED && fp < instance->stack; fp = next) {
-			if (!give_back(instance, fp + sizeof(long)) ||
-			    get_user(next, (unsigned long __user *)fp) || next <= fp)
-				return;
-		}
 	}
 }

@@ -127,12 +127,13 @@ static bool write_bytes(struct kt_ring *ring, const u8 *bytes, u32 left)
 static u32 copy(struct kt_ring *ring, const struct position *at)
 {
 	const u32 size = sizeof(struct ktrail_copy_record) + KT_ARCH_USER_REGISTERS * sizeof(u64);
+	const unsigned int link = KT_ARCH_USER_REGISTERS - 1;
 	const unsigned long sp = ALIGN_DOWN(at->sp, sizeof(u64));
 	struct kt_session *session = ring->session;
 	struct kt_copies *copies = &ring->copies;
 	u8 *buffer = copies->memory +
 		     (copies->last == copies->memory) * buffer_size(session->user_bytes);
-	u64 registers[KT_ARCH_USER_REGISTERS], *link = &registers[KT_ARCH_USER_REGISTERS - 1];
+	u64 registers[KT_ARCH_USER_REGISTERS];
 	struct ktrail_copy_record *record;
 	unsigned long end;
 	u32 id, fresh;
@@ -159,7 +160,7 @@ static u32 copy(struct kt_ring *ring, const struct position *at)
 		.end = end,
 	};
 	if (!KT_ARCH_PUSHED)
-		*link = kt_user_real_return(sp, *link);
+		registers[link] = kt_user_real_return(sp, registers[link]);
 	memcpy(record->registers, registers, sizeof(registers));
 	kt_ring_commit(ring, size);
 	copies->last = buffer;

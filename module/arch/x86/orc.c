@@ -139,7 +139,9 @@ static noinline u32 explore(const struct kt_shadow *shadow, unsigned long *slot,
 	/* Deep in the idle loop, the kernel may not look up modules. */
 	if (!rcu_is_watching())
 		return KTRAIL_STACK_CUT;
-	for (i = shadow ? shadow->depth : 0; i--;) {
+	if (!shadow)
+		return follow(NULL, slot, interrupt);
+	for (i = shadow->depth; i--;) {
 		if (READ_ONCE_NOCHECK(*shadow->frames[i].slot) != KT_TRAMPOLINE)
 			continue;
 		*shadow->frames[i].slot = shadow->frames[i].ret;
