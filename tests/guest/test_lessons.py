@@ -7,11 +7,14 @@ import signal
 import textwrap
 from pathlib import Path
 
-from harness.guest import (SYSCALL_PREFIX, GuestTest, configured, hooked, ktrail, needs, run, slow,
-                           wait_until)
+from harness.guest import (LINUX, SYSCALL_PREFIX, GuestTest, configured, hooked, ktrail, needs,
+                           run, slow, wait_until)
 
 TYPED = configured("DEBUG_INFO_BTF")
 CALL = re.compile(r"(?m)^(?: *[\d.]+ \w?s| {10})  [│├└ ]*([\w.]*\(.*)$")
+
+# Without that option, mount(8) gets in its own way: it keeps the loop device open for writing.
+with_disk = needs("EXT4_FS", "BLK_DEV_LOOP", *["BLK_DEV_WRITE_MOUNTED"] * (LINUX >= (6, 8)))
 
 MESSY = """\
 title: Leaves a mess
@@ -46,7 +49,7 @@ class Lessons(GuestTest):
                    r"fd_install\(fd=3", r'"notes/tomorrow"\) = -ENOENT', "simple_lookup")
 
     @slow
-    @needs("EXT4_FS", "BLK_DEV_LOOP")
+    @with_disk
     def test_read_and_the_commands_that_it_prints(self):
         text = self.learn("read", 'buf="Once upon a time', "page_cache_sync_ra", "submit_bio",
                           'buf="Once upon a time', "ext4_file_read_iter")
@@ -59,7 +62,7 @@ class Lessons(GuestTest):
                          r"(?s)page_cache_sync_ra.*submit_bio.*Once upon a time")
 
     @slow
-    @needs("EXT4_FS", "BLK_DEV_LOOP")
+    @with_disk
     def test_write(self):
         self.learn("write", r'buf="Dear diary\\n", count=11\) = 11', "ext4_da_write_end",
                    r"sys_fsync\(fd=1\) = 0", "ext4_mb_new_blocks", "submit_bio", "loop_queue_rq")
@@ -77,7 +80,7 @@ class Lessons(GuestTest):
 
     def test_fault(self):
         text = self.learn("fault", "address=0x200000000", "address=0x200100000",
-                          "new_anon_rmap", "do_wp_page", "new_anon_rmap", r"do_wp_page\(\)$")
+                          "new_anon_rmap", "ptep_clear_flush", "new_anon_rmap", "0x200100000")
         self.assertEqual(re.findall(r"In (fault-\w+)", text),
                          ["fault-parent", "fault-parent", "fault-child", "fault-parent"])
 
