@@ -5,12 +5,13 @@ import os
 from pathlib import Path
 
 from harness.doctor import Diagnosing
-from harness.guest import GuestTest, needs, run
+from harness.guest import GuestTest, needs, run, slow
 
 MACHINE = ["--append", "debugfs=off"]
 SECURITY = Path("/sys/kernel/security")
 
 
+@slow
 class Doctor(Diagnosing, GuestTest):
     @needs("SECURITY_LOCKDOWN_LSM")
     def test_lockdown_then_signatures_then_no_modules_at_all(self):
