@@ -14,7 +14,6 @@ VERSION = Path(os.environ["KTRAIL_ROOT"], "VERSION").read_text().strip()
 NO_MODULE = f"mount -t tmpfs none {MODULES}/extra"
 
 
-@slow
 class Doctor(Diagnosing, GuestTest):
     def test_a_sound_machine_has_no_error_and_nothing_is_loaded(self):
         self.unload()
@@ -33,6 +32,7 @@ class Doctor(Diagnosing, GuestTest):
              "headers": ("warning", rf"no headers.*\n.*install.*{re.escape(RELEASE)}")},
             *in_namespace("mount -t tmpfs none /lib/modules; mount -t tmpfs none /var/lib"))
 
+    @slow
     def test_states_of_dkms(self):
         """`make test-package` has real DKMS make such folders."""
         self.unload()
@@ -96,6 +96,7 @@ class Doctor(Diagnosing, GuestTest):
         self.assertIn(f"{finding.replace('kernel functions', 'vfs_read')}\n  {remedy}", done.stderr)
         self.assertIn("vfs_read(arg1=", done.stdout)
 
+    @slow
     def test_containers(self):
         def container(script="true"):
             return in_namespace(script, "--pid", "--fork", "--mount-proc")
