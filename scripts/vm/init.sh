@@ -67,6 +67,19 @@ install_modules() {
 	ln -sf "$folder/build/.config" "/boot/config-$(uname -r)"
 }
 
+# Stopping everyone first keeps them from forking meanwhile.
+kill_all_but() {
+	local process
+	kill -STOP -1 || :
+	for process in /proc/[0-9]*; do
+		case " 1 $* " in
+		*" ${process#/proc/} "*) ;;
+		*) [ ! -e "$process/exe" ] || kill -KILL "${process#/proc/}" || : ;;
+		esac
+	done 2>/dev/null
+	kill -CONT "$@" 2>/dev/null || :
+}
+
 # A port opens only once, so the job writes to pipes, which /dev/stdout can open again.
 run_piped() {
 	mkfifo -m 666 /ktrail/stdout /ktrail/stderr
@@ -78,7 +91,7 @@ run_piped() {
 	local err=$!
 	/ktrail/busybox setsid /bin/sh /ktrail/command </dev/null >/ktrail/stdout 2>/ktrail/stderr ||
 		status=$?
-	/ktrail/busybox killall5 -9 -o $out -o $err || :
+	kill_all_but $out $err
 	wait $out $err || :
 }
 

@@ -34,7 +34,7 @@ static void malformed_targets_are_refused(void **state UNUSED)
 {
 	static const char *const cases[] = { "",    ":f",  "m:",   "a:b:c", "u:libc:f", "t:sched",
 					     "a,b", "a b", "./ls", "m*:f",  "f\033" };
-	char longest[KTRAIL_MAX_TARGET_LEN + 1] = "";
+	char longest[KTRAIL_MAX_TARGET_LEN + 2] = "";
 	string_array targets = { 0 };
 
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++)

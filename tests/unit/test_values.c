@@ -25,7 +25,7 @@ enum tint {
 	TINT_BLUE = 7
 };
 
-struct spot {
+struct widget_spot {
 	int x;
 	short y;
 };
@@ -48,7 +48,7 @@ struct widget {
 	const unsigned char *name;
 	const unsigned char *mac;
 	short grid[2][3];
-	struct spot spots[2];
+	struct widget_spot spots[2];
 	struct widget *next;
 	struct undefined *secret;
 	void *private;
@@ -66,7 +66,7 @@ DESCRIBED void *my_make(void) { return NULL; }
 DESCRIBED unsigned int my_count_up(int err, int offset, unsigned long addr) { return 0; }
 DESCRIBED uint16_t my_checksum(void) { return 0; }
 DESCRIBED enum tint my_paint(bool flag, char letter, enum tint tint) { return 0; }
-DESCRIBED struct spot my_move(struct spot spot, double speed, int after) { return spot; }
+DESCRIBED struct widget_spot my_move(struct widget_spot spot, double speed, int after) { return spot; }
 DESCRIBED int my_print(const char *format, ...) { return 0; }
 /* clang-format on */
 
@@ -147,7 +147,7 @@ static void paths_reach_members_bits_and_elements(void **state UNUSED)
 		{ "widget->next->show", "NULL" },
 		{ "widget->next->next->id", "FAULT" },
 		{ "widget->next->next->label", "FAULT" },
-		{ "((struct spot *)widget)->x", "1" },
+		{ "((struct widget_spot *)widget)->x", "1" },
 		{ "(u8)widget->word", "1" },
 	};
 
@@ -320,7 +320,7 @@ static void mistakes_are_explained_at_their_place(void **state UNUSED)
 {
 	static const char *const cases[][3] = {
 		{ "my_poke", "A widget->spots[0].z",
-		  "17: 'struct spot' has no member 'z' (did you mean 'x'? its members are x, y)" },
+		  "17: 'struct widget_spot' has no member 'z' (did you mean 'x'? its members are x, y)" },
 		{ "my_poke", "A wigdet->id",
 		  "0: there is no argument 'wigdet' (its arguments are widget, index)" },
 		{ "my_poke", "A arg3",
