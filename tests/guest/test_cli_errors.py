@@ -19,7 +19,7 @@ class Errors(GuestTest):
 
     def test_unknown_names(self):
         done = ktrail("trace", "shape_leaf", "vfs_raed", "shape_inlined", "sys:raed", "sys_read",
-                      "cat", "ktrail_test:shape_laef", "init_task", "kt_rule_new", status=1)
+                      "cat", "ktrail_test:shape_laef", "linux_banner", "kt_rule_new", status=1)
         self.assertSays(done.stderr,
                         r"no function 'vfs_raed'.*\n +did you mean 'vfs_read'",
                         r"no function 'shape_inlined'.*\n(  .*\n)*  .*inlined",
@@ -29,7 +29,7 @@ class Errors(GuestTest):
                         r"no function 'shape_laef' in ktrail_test\n.*'shape_leaf'",
                         r"'kt_rule_new' is part of ktrail")
         if configured("KALLSYMS_ALL"):
-            self.assertIn("'init_task' is data", done.stderr)
+            self.assertIn("'linux_banner' is data", done.stderr)
         self.assertEqual(hooked(), [])
 
     def test_names_that_cannot_be_hooked(self):

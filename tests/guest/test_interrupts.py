@@ -32,11 +32,12 @@ class Interrupts(GuestTest):
         self.assertEqual(outline(session.stop().calls()), [(0, "shape_leaf")])
 
     def test_the_end_of_an_interrupt_is_not_passed_off_as_a_callee(self):
-        recording = self.record("shape_delay", "irq_enter_rcu", "irq_exit_rcu", "idle_cpu",
-                                "tick_irq_enter",
+        recording = self.record("--all-stacks", "shape_delay", "irq_enter_rcu", "irq_exit_rcu",
+                                "idle_cpu", "tick_irq_enter",
                                 command=workload("delay", 100 * 10**6))
-        self.assertEqual([c["func"] for c in recording.calls() if c["depth"] == 0
-                          or "irq" in c["func"]], ["shape_delay"])
+        # The scheduler calls idle_cpu() for the task itself too.
+        self.assertEqual([c["func"] for c in recording.calls() if c["func"] != "idle_cpu"
+                          or {"irq_enter_rcu", "irq_exit_rcu"} & set(c["stack"])], ["shape_delay"])
 
     def test_a_storm_of_ticks_amid_hooked_calls(self):
         session = self.session("--no-stack", "shape_*")
