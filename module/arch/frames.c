@@ -88,7 +88,10 @@ static __always_inline enum step step_out(struct walk *walk, bool interrupt)
 /* What no call returns to is another tracer's trampoline, and the real address is out of reach. */
 static noinline u32 add(const struct kt_node *node)
 {
-	return node->exact || kt_arch_follows_call(node->ip) ? kt_stack_add(node) : 0;
+	/* The first CPU's idle task was called from init code, which is gone. */
+	const bool gone = !current->pid && !kt_arch_is_code(node->ip - 1);
+
+	return node->exact || gone || kt_arch_follows_call(node->ip) ? kt_stack_add(node) : 0;
 }
 
 u32 kt_arch_unwind_from(const struct kt_shadow *shadow, unsigned long *slot, unsigned long fp,

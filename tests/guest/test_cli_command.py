@@ -84,7 +84,7 @@ class Command(LiveTest):
         screen.until("ready")
         os.write(master, CTRL_C)
         self.assertEqual(process.wait(TIMEOUT), 128 + signal.SIGINT)
-        self.assertRegex(screen.to_end(), r"ready\n\^Cktrail: recorded 1 call ")
+        self.assertRegex(screen.to_end(), r"ready\n?\^C\n?ktrail: recorded 1 call ")
         self.assertTrue(Recording("ktrail.data").info()["complete"])
 
     def test_sigterm_ends_it_too(self):

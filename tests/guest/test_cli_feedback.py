@@ -10,7 +10,7 @@ import socket
 import subprocess
 from pathlib import Path
 
-from harness.guest import TIMEOUT, Recording, ktrail, run, wait_until, workload
+from harness.guest import TIMEOUT, Recording, ktrail, needs, run, wait_until, workload
 from harness.live import CTRL_C, STARTED, LiveTest, Screen, take_terminal, tids
 
 TRACE = ["ktrail", "trace", "--no-stack", "vfs_write"]
@@ -104,6 +104,7 @@ class Feedback(LiveTest):
         _, master = self.on_terminal("script", "-qc", shlex.join(TRACE), "/dev/null")
         self.assertQuiet(Screen(master))
 
+    @needs("INET_DIAG")
     def test_sshd_and_a_client_on_this_machine_but_not_a_forwarded_port(self):
         listener, client, server = connection(socket.AF_INET6)
         other_listener, forwarded, service = connection()
@@ -128,6 +129,7 @@ class Feedback(LiveTest):
         process.terminate()
         screen.until(rf"left out.*\({sshd}\).*\({ssh}\).*\({emulator}\)")
 
+    @needs("UNIX_DIAG")
     def test_a_socket_as_stdout(self):
         listener, client, server = connection()
         os.close(listener)

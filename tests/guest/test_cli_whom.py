@@ -7,8 +7,8 @@ import threading
 import time
 from pathlib import Path
 
-from harness.guest import (NEST, TIMEOUT, WORKLOAD, Recording, call, ktrail, on_cpu, outline, run,
-                           workload)
+from harness.guest import (NEST, TIMEOUT, WORKLOAD, Recording, call, ktrail, needs, on_cpu,
+                           outline, run, workload)
 from harness.live import STARTED, LiveTest
 
 
@@ -103,6 +103,7 @@ class Whom(LiveTest):
         self.assertGreaterEqual(time.monotonic() - began, 1)
         self.assertIn("no calls", done.stderr)
 
+    @needs("CHECKPOINT_RESTORE")
     def test_ids_are_those_of_ktrails_pid_namespace(self):
         script = f"""
             mkfifo go

@@ -116,6 +116,7 @@ class Losses(GuestTest):
         self.assertGreater(len(cut), 0)
         self.assertEqual(recording.losses(), {"stack": len(cut)})
 
+    @needs("HIBERNATION", "PM_DEBUG")
     def test_calls_during_hibernation(self):
         self.addCleanup(run, "sh", "-c", "echo none >/sys/power/pm_test")
         run("sh", "-c", "echo freezer >/sys/power/pm_test")

@@ -7,7 +7,8 @@ import shutil
 import time
 from pathlib import Path
 
-from harness.guest import TIMEOUT, GuestTest, Recording, ktrail, on_cpu, run, wait_until, workload
+from harness.guest import (TIMEOUT, GuestTest, Recording, ktrail, needs, on_cpu, run, wait_until,
+                           workload)
 from programs.stacks import BURN, PROGRAMS, Profile, ProfileAssertions
 
 # Reading the C library's debug data takes seconds under emulation.
@@ -101,6 +102,7 @@ class Profiles(GuestTest, ProfileAssertions):
         self.assertMostly(profile, ";inlines;leaf;", share=0.3)
         self.assertNever(profile, ";compare;")
 
+    @needs("CGROUP_PIDS")
     def test_containers(self):
         """The same path holds another program inside, and the perf map has the inner pid."""
         group = self.cgroup()

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """A short, seeded part of `make stress`. On other kernels than 6.12 it counts as slow."""
 
-from harness.guest import LINUX, slow
+from harness.guest import LINUX, needs, slow
 
 from stress import test_access, test_limits, test_random, test_rounds
 
@@ -26,5 +26,6 @@ class Random(Sample, test_random.Random):
     pass
 
 
+@needs("SLUB_DEBUG")
 class Rounds(Sample, test_rounds.Rounds):
     pass

@@ -3,7 +3,7 @@
 
 from pathlib import Path
 
-from harness.guest import GuestTest, ktrail, outline, run
+from harness.guest import GuestTest, ktrail, needs, outline, run
 from programs.stacks import PROGRAMS
 
 PROBED = PROGRAMS / "probed"
@@ -96,6 +96,7 @@ class UserFunctions(GuestTest):
 
 
 class UserStacks(GuestTest):
+    @needs("DEBUG_INFO_BTF")
     def test_a_hook_has_the_whole_stack_through_libc_with_its_values(self):
         (call,) = self.record("-u", "--no-inline", "show_cpus_attr", "-A", "attr->show",
                               command=[PROBED]).calls()

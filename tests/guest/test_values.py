@@ -98,6 +98,7 @@ class ValueTest(GuestTest):
         return code.replace(MODULE.encode(), COPY.encode())
 
 
+@needs("DEBUG_INFO")
 class Arguments(ValueTest):
     def test_every_argument_has_its_name_and_type(self):
         recording = self.record("--args", f"{MODULE}:value_*", command=CALL)
@@ -170,6 +171,7 @@ class Arguments(ValueTest):
                 self.assertEqual(done.stdout, "")
 
 
+@needs("DEBUG_INFO")
 class Choosing(ValueTest):
     def test_a_condition_keeps_calls_where_it_holds(self):
         recording = self.record("value_gadget", "value_ten", "-A", "gadget->id", "--if",
@@ -206,6 +208,7 @@ class Choosing(ValueTest):
                                ({"gadget->label": "last", "retval > 2": "true"}, 2)])
 
 
+@needs("DEBUG_INFO")
 class Sources(ValueTest):
     def test_dwarf_comes_from_the_file_that_the_command_loads(self):
         Path("copy.ko.xz").write_bytes(lzma.compress(self.copy(b".BTF\0"), preset=0,
@@ -267,6 +270,7 @@ class Sources(ValueTest):
 
 
 class Kernel(GuestTest):
+    @needs("DEBUG_INFO_BTF")
     def test_a_sysfs_attribute_shows_its_functions_and_its_text(self):
         online = Path("/sys/devices/system/cpu/online")
         done = ktrail("trace", "show_cpus_attr", "-A", "attr->show", "-A", "attr->store",
@@ -275,6 +279,7 @@ class Kernel(GuestTest):
         self.assertIn("show_cpus_attr(attr->show=show_cpus_attr, attr->store=NULL) = "
                       f"{len(text)} {{buf={json.dumps(text)}}};", flat(done.stdout))
 
+    @needs("DEBUG_INFO_BTF")
     def test_a_file_has_its_name(self):
         name = "file->f_path.dentry->d_name.name"
         recording = self.record("vfs_read", "-A", name, "-R", "buf", "--if", f'{name} == "ostype"',
@@ -318,6 +323,7 @@ class Kernel(GuestTest):
         self.assertIn(dict(fd=777, buf="hello", count=5, retval="-EBADF"),
                       found[f"{SYSCALL_PREFIX}write"])
 
+    @needs("DEBUG_INFO_BTF")
     def test_list_prints_prototypes_and_syscalls_agree_with_the_kernel(self):
         lines = ktrail("list", "-v", "sys:*", "vfs_read").stdout.splitlines()
         self.assertIn("ssize_t vfs_read(struct file *file, char *buf, size_t count, loff_t *pos)",
