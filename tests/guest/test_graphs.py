@@ -20,9 +20,15 @@ def of_task(calls):
 
 
 def trees(outlined):
-    """Cut an outline at each outermost call."""
-    found = []
+    """Cut an outline at each outermost call.
+
+    What the scheduler calls is left out: function_graph lets go of a task before it has left.
+    """
+    found, scheduler = [], None
     for depth, name in outlined:
+        if scheduler is not None and depth > scheduler:
+            continue
+        scheduler = depth if re.fullmatch(r"\w*schedule|__cond_resched", name) else None
         if not depth:
             found.append([])
         found[-1].append((depth, name))

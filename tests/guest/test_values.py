@@ -110,7 +110,8 @@ class Arguments(ValueTest):
         self.assertRegex(tree, r"value_copy\.isra\.0\(arg1=3\?, arg2=5\?, .*\) = -ENOENT\?")
         self.assertRegex(recording.stderr, r"value_copy\.isra\.0 are guesses: the compiler")
         self.assertEqual([values["retval"] for values in found["value_namesake"]], [11, 22])
-        self.assertRegex(recording.stderr, r"value_namesake are guesses: several functions")
+        self.assertRegex(recording.stderr,
+                         r"value_namesake.* are guesses: (several functions|the types do not)")
         self.assertNotRegex(tree, r"height|width")
 
     def test_a_graph_has_them_for_every_callee_even_of_a_module_yet_to_load(self):

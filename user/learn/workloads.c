@@ -3,6 +3,7 @@
 #include "learn/workloads.h"
 
 #include <netinet/in.h>
+#include <sched.h>
 #include <stdio.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
@@ -40,15 +41,28 @@ static volatile char *map_page(unsigned long address)
 	return page;
 }
 
+static void stay_on_this_cpu(void)
+{
+	const int cpu = sched_getcpu();
+	cpu_set_t only;
+
+	CPU_ZERO(&only);
+	CPU_SET(cpu, &only);
+	sched_setaffinity(0, sizeof(only), &only);
+}
+
 static int run_fault(void)
 {
 	volatile char *only_read = map_page(READ_PAGE), *written = map_page(WRITTEN_PAGE);
 	char fresh, after_child;
 	pid_t child;
 
+	stay_on_this_cpu();
 	take_name("fault-parent");
 	fresh = *only_read;
 	*written = 1;
+	/* A new page waits in a list of its CPU's, which counts as a user. This empties the list. */
+	madvise((void *)only_read, 1, MADV_COLD);
 	child = fork();
 	if (!child) {
 		take_name("fault-child");
