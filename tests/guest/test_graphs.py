@@ -5,7 +5,7 @@ import os
 import re
 
 from harness import tracefs
-from harness.guest import (NEST, NO_CLOCK, SYSCALL_PREFIX, WORKLOAD, GuestTest, call, hooked,
+from harness.guest import (NEST, NO_CLOCK, SYSCALL_PREFIX, WORKLOAD, X86, GuestTest, call, hooked,
                            ktrail, needs, on_cpu, outline, run, workload)
 
 CPU_LIST = "/sys/devices/system/cpu/online"
@@ -123,7 +123,8 @@ class Graphs(GuestTest):
         session = self.session("--graph", *NO_CLOCK, "-p", os.getpid(), "-n", 2,
                                "shape_crowd", "shape_leaf")
         with on_cpu(0):
-            call("ticker-start", 5 * 10**6)
+            # On arm64 most ticks land in the clock's calls, which are left out.
+            call("ticker-start", 5 * 10**6 if X86 else 10**6)
             call("crowd", 3)
             call("ticker-stop")
         recording = session.stop()
