@@ -63,6 +63,7 @@ class Profiles(GuestTest, ProfileAssertions):
         online = Path("/sys/devices/system/cpu/cpu1/online")
         self.addCleanup(os.sched_setaffinity, 0, os.sched_getaffinity(0))
         self.addCleanup(online.write_text, "1")
+        self.load("ktrail_slow_cpu")  # so that ktrail meets the CPU halfway up
         profiler = self.begin("--stacks", "user", "--comm", "burn")
         with on_cpu(1):
             run(BURN, "sort", 200)

@@ -84,6 +84,18 @@ static ino_t plug_number(uint32_t cpu)
 	return stat(path, &folder) ? 0 : folder.st_ino;
 }
 
+/*
+ * Waits for a CPU that is on its way up. perf would accept an event for it, and never run that
+ * event. A CPU that cannot go down has no such file.
+ */
+static bool is_online(uint32_t cpu)
+{
+	char path[64], state[4];
+
+	snprintf(path, sizeof(path), "/sys/devices/system/cpu/cpu%u/online", cpu);
+	return !procfs_read(path, state, sizeof(state)) || state[0] == '1';
+}
+
 /* The kernel drops a CPU's own events when it goes down, and does not bring them back. */
 static int attach_cpus(struct perf *perf)
 {
@@ -95,6 +107,8 @@ static int attach_cpus(struct perf *perf)
 			continue;
 		detach(perf, &ring->event);
 		ring->plugged = plugged;
+		if (!is_online(ring->cpu))
+			continue;
 		ring->event = attach(perf, ring, perf->cgroup,
 				     perf->cgroup < 0 ? 0 : PERF_FLAG_PID_CGROUP);
 		if (ring->event < 0 && errno != ENODEV)
