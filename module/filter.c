@@ -6,13 +6,6 @@
 static struct ftrace_ops ops;
 static bool registered;
 
-/* ftrace leaves the freed filter in the ops, and would free it again. */
-static void reset(void)
-{
-	ftrace_free_filter(&ops);
-	memset(&ops, 0, sizeof(ops));
-}
-
 int kt_filter_set(unsigned long *sites, unsigned int count)
 {
 	int err = ftrace_set_filter_ips(&ops, sites, count, 0, 1);
@@ -24,7 +17,7 @@ int kt_filter_set(unsigned long *sites, unsigned int count)
 	err = register_ftrace_function(&ops);
 	registered = !err;
 	if (err)
-		reset();
+		kt_filter_reset(&ops);
 	return err;
 }
 
@@ -34,7 +27,7 @@ void kt_filter_clear(void)
 	if (!registered)
 		return;
 	WARN_ON_ONCE(unregister_ftrace_function(&ops));
-	reset();
+	kt_filter_reset(&ops);
 	registered = false;
 }
 

@@ -5,6 +5,13 @@
 
 #include "compat/compat.h"
 
+/* ftrace leaves the freed filter in the ops, and would free it again. */
+static inline void kt_filter_reset(struct ftrace_ops *ops)
+{
+	ftrace_free_filter(ops);
+	memset(ops, 0, sizeof(*ops));
+}
+
 /*
  * All or nothing, and a site that stays in the set misses no call. Other sites may be hooked too.
  * -EBUSY means kernel.ftrace_enabled=0.

@@ -13,7 +13,7 @@ static struct kt_hook_table empty = { .hooks = { {} } };
 struct kt_hook_table *kt_hook_table = &empty;
 u8 kt_hook_sieve[KT_HOOK_SIEVE_SIZE];
 
-static enum kt_role role_of(const char *name)
+static enum kt_role role_by_name(const char *name)
 {
 	static const char *const interrupts[] = {
 		"irq_enter_rcu",
@@ -32,6 +32,16 @@ static enum kt_role role_of(const char *name)
 	if (kt_name_is_among(name, softirqs))
 		return KT_ROLE_SOFTIRQ;
 	return kt_name_is_among(name, unloaders) ? KT_ROLE_UNLOAD : KT_ROLE_NONE;
+}
+
+/* Remembered, since a graph asks this of every function whenever any hook changes. */
+static enum kt_role role_of(const struct kt_object *object, struct kt_symbol *symbol)
+{
+	if (!symbol->role_known) {
+		symbol->role = role_by_name(kt_symbol_name(&object->symbols, symbol));
+		symbol->role_known = true;
+	}
+	return symbol->role;
 }
 
 bool kt_hooks_want(const struct kt_symbol *symbol)
@@ -55,7 +65,7 @@ static unsigned int count_marked(void)
 static unsigned int fill(struct kt_hook_table *table, unsigned long *sites)
 {
 	const struct kt_object *object;
-	const struct kt_symbol *symbol;
+	struct kt_symbol *symbol;
 	unsigned int count = 0;
 
 	kt_for_each_symbol(object, symbol) {
@@ -67,7 +77,7 @@ static unsigned int fill(struct kt_hook_table *table, unsigned long *sites)
 		if (!hook->site) {
 			hook->site = sites[count++] = symbol->site;
 			hook->label = symbol->label;
-			hook->role = role_of(kt_symbol_name(&object->symbols, symbol));
+			hook->role = role_of(object, symbol);
 		}
 		hook->rules |= symbol->rules;
 		hook->excluded |= symbol->excluded;

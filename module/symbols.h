@@ -13,6 +13,8 @@ struct kt_symbol {
 	u32 rules; /* those that hook it */
 	u32 excluded; /* the rules that leave out its calls, and all beneath them */
 	u32 label; /* 0 until it is first hooked */
+	u8 role; /* enum kt_role */
+	bool role_known;
 };
 
 struct kt_symbols {

@@ -204,10 +204,11 @@ int kt_target_check(const struct kt_target *target, struct netlink_ext_ack *ack)
 		if (kt_object_index(object))
 			return -ENOMEM;
 		loaded = true;
-		named |= count_in(target, object, false);
 	}
 	if (!loaded || kt_target_home(target))
 		return 0;
+	kt_for_each_object(object)
+		named |= count_in(target, object, false);
 	if (named)
 		return kt_fail(
 			ack, -EINVAL,

@@ -29,12 +29,6 @@ static void relay(unsigned long ip, unsigned long parent_ip, struct ftrace_ops *
 	kt_call_enter(ip, parent_ip, ops, fregs);
 }
 
-static void reset(struct ftrace_ops *ops)
-{
-	ftrace_free_filter(ops);
-	memset(ops, 0, sizeof(*ops));
-}
-
 int kt_filter_set(unsigned long *sites, unsigned int count)
 {
 	struct ftrace_ops *ops = &both[current_ops == both];
@@ -47,7 +41,7 @@ int kt_filter_set(unsigned long *sites, unsigned int count)
 	ops->flags |= KT_FTRACE_FLAGS | FTRACE_OPS_FL_SAVE_REGS;
 	err = err ?: register_ftrace_function(ops);
 	if (err) {
-		reset(ops);
+		kt_filter_reset(ops);
 		return err;
 	}
 	kt_filter_clear();
@@ -60,7 +54,7 @@ void kt_filter_clear(void)
 	if (!current_ops)
 		return;
 	WARN_ON_ONCE(unregister_ftrace_function(current_ops));
-	reset(current_ops);
+	kt_filter_reset(current_ops);
 	current_ops = NULL;
 }
 
