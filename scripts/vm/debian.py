@@ -8,7 +8,7 @@ from pathlib import Path
 from . import toolchain
 from .apt import Archive, host_suite
 from .arch import ARM64, NATIVE, Arch
-from .host import CACHE, Failure, locked, note, run, staged
+from .host import CACHE, Failure, cached, run, staged
 
 KERNELS = CACHE / "kernels"
 HEADERS = CACHE / "headers"
@@ -124,13 +124,13 @@ def fetch(name: str, newest: bool = False, image: bool = True) -> Path:
     if (KERNELS / release.name).exists() and not image:
         return KERNELS / release.name
     tree = store / release.name
-    with locked(tree):
-        if not tree.exists():
-            note(f"fetching Linux {release.name} into {store}")
-            with staged(tree) as draft:
-                _unpack_headers(release, draft, tree)
-                if image:
-                    release.archive.unpack(_releases(release.archive)[release.name], draft)
+
+    def fill(draft: Path) -> None:
+        _unpack_headers(release, draft, tree)
+        if image:
+            release.archive.unpack(_releases(release.archive)[release.name], draft)
+
+    cached(tree, fill, f"Linux {release.name}")
     if alias != tree:
         with staged(alias) as draft:
             draft.symlink_to(tree.name)
@@ -139,15 +139,11 @@ def fetch(name: str, newest: bool = False, image: bool = True) -> Path:
 
 def source(series: str) -> Path:
     """Debian's source of a series, as it was when first asked for."""
-    tree = CACHE / "sources" / series
-    with locked(tree):
-        if not tree.exists():
-            archive = _newest(series).archive
-            note(f"fetching the source of Linux {series} into {tree}")
-            with staged(tree) as draft:
-                package = draft.with_name("package")
-                archive.unpack([f"linux-source-{series}"], package)
-                draft.mkdir()
-                run("tar", "-xf", package / f"usr/src/linux-source-{series}.tar.xz", "-C", draft,
-                    "--strip-components=1", "--no-same-owner")
-    return tree
+    def fill(draft: Path) -> None:
+        package = draft.with_name("package")
+        _newest(series).archive.unpack([f"linux-source-{series}"], package)
+        draft.mkdir()
+        run("tar", "-xf", package / f"usr/src/linux-source-{series}.tar.xz", "-C", draft,
+            "--strip-components=1", "--no-same-owner")
+
+    return cached(CACHE / "sources" / series, fill, f"the source of Linux {series}")

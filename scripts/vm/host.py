@@ -10,7 +10,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -76,3 +76,14 @@ def staged(path: Path) -> Iterator[Path]:
         draft = Path(folder) / path.name
         yield draft
         draft.replace(path)
+
+
+def cached(path: Path, fill: Callable[[Path], object], what: str = "") -> Path:
+    """`path`, which the first runner to want it makes, by having `fill` write a draft of it."""
+    with locked(path):
+        if not path.exists():
+            if what:
+                note(f"fetching {what} into {path}")
+            with staged(path) as draft:
+                fill(draft)
+    return path

@@ -14,7 +14,7 @@ from pathlib import Path
 from . import debian, small, sysroot
 from .apt import host_suite
 from .arch import AMD64, ARM64, Arch
-from .host import CACHE, Failure, digest, locked, run, staged, tool
+from .host import CACHE, Failure, cached, digest, run, staged, tool
 
 BOOT_MODULES = ("virtio_pci", "virtio_console", "9pnet_virtio", "9p", "overlay")
 INSTALLED = Path("/lib/modules")
@@ -153,17 +153,17 @@ def module_index(kernel: Kernel, extras: list[Path]) -> Path:
     depmod takes seconds, so its result is kept for as long as names and dependencies hold.
     """
     depends = run("modinfo", "-F", "depends", *extras) if extras else ""
-    base = kernel.derived / f"index-{digest([path.name for path in extras], depends)}"
-    with locked(base):
-        if not base.exists():
-            with staged(base) as draft:
-                folder = draft / "lib/modules" / kernel.release
-                (folder / "extra").mkdir(parents=True)
-                _link_modules(kernel, folder)
-                for path in extras:
-                    shutil.copy(path, folder / "extra")
-                run("depmod", "-b", draft, kernel.release)
-                shutil.rmtree(folder / "extra")
+
+    def fill(draft: Path) -> None:
+        folder = draft / "lib/modules" / kernel.release
+        (folder / "extra").mkdir(parents=True)
+        _link_modules(kernel, folder)
+        for path in extras:
+            shutil.copy(path, folder / "extra")
+        run("depmod", "-b", draft, kernel.release)
+        shutil.rmtree(folder / "extra")
+
+    base = cached(kernel.derived / f"index-{digest([path.name for path in extras], depends)}", fill)
     return base / "lib/modules" / kernel.release
 
 

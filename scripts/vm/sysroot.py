@@ -7,7 +7,7 @@ from pathlib import Path
 
 from .apt import Archive, host_suite
 from .arch import Arch
-from .host import CACHE, digest, locked, note, run, staged
+from .host import CACHE, cached, digest, run
 
 PACKAGES = """
     base-passwd bash binutils bsdutils busybox-static coreutils dash diffutils e2fsprogs findutils
@@ -30,11 +30,10 @@ def _configure(root: Path) -> None:
 
 def fetch(arch: Arch) -> Path:
     archive = Archive(host_suite(), arch)
-    root = CACHE / "roots" / f"{archive.suite}-{arch.name}-{digest(PACKAGES)[:6]}"
-    with locked(root):
-        if not root.exists():
-            note(f"fetching a system for {arch.name} into {root}")
-            with staged(root) as draft:
-                archive.unpack(archive.closure(PACKAGES), draft)
-                _configure(draft)
-    return root
+
+    def fill(draft: Path) -> None:
+        archive.unpack(archive.closure(PACKAGES), draft)
+        _configure(draft)
+
+    return cached(CACHE / "roots" / f"{archive.suite}-{arch.name}-{digest(PACKAGES)[:6]}", fill,
+                  f"a system for {arch.name}")

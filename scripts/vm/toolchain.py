@@ -7,7 +7,7 @@ import struct
 from pathlib import Path
 
 from .apt import Archive
-from .host import CACHE, digest, locked, note, staged
+from .host import CACHE, cached, digest
 
 PT_INTERP = 3
 
@@ -47,11 +47,10 @@ def adopt(folder: Path, toolchain: Path, archive: Archive, draft: Path | None = 
 def fetch(archive: Archive, packages: list[str]) -> Path:
     """A root that holds `packages` and all that they depend on."""
     root = CACHE / "toolchains" / f"{archive.suite}-{digest(sorted(packages))[:6]}"
-    with locked(root):
-        if not root.exists():
-            note(f"fetching the compiler of {archive.suite} into {root}")
-            with staged(root) as draft:
-                archive.unpack(archive.closure(packages), draft)
-                for folder in ("usr/bin", "usr/libexec/gcc", "usr/lib/gcc"):
-                    adopt(draft / folder, root, archive, draft)
-    return root
+
+    def fill(draft: Path) -> None:
+        archive.unpack(archive.closure(packages), draft)
+        for folder in ("usr/bin", "usr/libexec/gcc", "usr/lib/gcc"):
+            adopt(draft / folder, root, archive, draft)
+
+    return cached(root, fill, f"the compiler of {archive.suite}")
