@@ -5,6 +5,8 @@ import collections
 import textwrap
 import threading
 
+REPEATED_LINES = 60
+
 
 class Tally:
     def __init__(self, verbose):
@@ -17,7 +19,7 @@ class Tally:
         with self.lock:
             self.counts[status] += 1
             if status == "failed":
-                self.failures.append(f"{where} {name}")
+                self.failures.append((f"{where} {name}", detail))
             if status != "passed" or self.verbose or where not in ("unit", "cli"):
                 print(f"{status:7} {where:6} {name} ({seconds:.1f} s)", flush=True)
             if detail:
@@ -28,8 +30,11 @@ class Tally:
         if not self.counts["passed"] and not self.failures:
             self.add("run", "selection", "failed", "no test ran")
         print()
-        for failure in self.failures:
+        # Once more, since the end of a log may be all that anyone gets to see.
+        for failure, detail in self.failures:
             print(f"failed  {failure}")
+            for line in detail.strip().splitlines()[:REPEATED_LINES // len(self.failures)]:
+                print(f"    {line}")
         if self.counts["skipped"]:
             print(f"{self.counts['skipped']} skipped")
         print(f"{self.counts['passed']} passed, {self.counts['failed']} failed")
