@@ -3,7 +3,7 @@
 
 import json
 
-from harness.guest import GuestTest, ktrail, workload
+from harness.guest import X86, GuestTest, configured, ktrail, workload
 
 MACHINE = ["--icount"]
 
@@ -82,5 +82,7 @@ class Latency(GuestTest):
              json.loads(ktrail("latency", "--json", *option, recording.path).stdout)["rows"]}
             for option in ([], ["--subtract-cost"]))
         self.assertGreater(plain["shape_outer"], 1000)
-        self.assertLess(net["shape_outer"], 0.12 * plain["shape_outer"])
+        # ftrace's walk of its list of tracers is no part of the measured cost.
+        listed = not X86 and not configured("DYNAMIC_FTRACE_WITH_CALL_OPS")
+        self.assertLess(net["shape_outer"], (0.3 if listed else 0.12) * plain["shape_outer"])
         self.assertLess(net["shape_leaf"], 0.2 * plain["shape_leaf"])
