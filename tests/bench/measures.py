@@ -314,16 +314,16 @@ def time_to_first_event(*command):
     return spent
 
 
-def start_ktrail():
+def start_ktrail(loaded_first=True):
     ktrail("trace", "sys:getppid", "--", "true")
+    if not loaded_first:
+        run("rmmod", "ktrail")
     return time_to_first_event("ktrail", "trace", "sys:getppid", "--", WORKLOAD, "getppid")
 
 
 def start_ktrail_unloaded():
     """With the module still to load, and its index of the kernel's functions still to make."""
-    ktrail("trace", "sys:getppid", "--", "true")
-    run("rmmod", "ktrail")
-    return time_to_first_event("ktrail", "trace", "sys:getppid", "--", WORKLOAD, "getppid")
+    return start_ktrail(loaded_first=False)
 
 
 def start_bpftrace():

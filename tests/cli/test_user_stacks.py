@@ -9,23 +9,18 @@ from pathlib import Path
 
 from common import ktrail
 from profiling import ProfileTest, run
-from programs.stacks import BURN, PROGRAMS, SOURCES
+from programs.stacks import AWKWARD, AWKWARD_STACKS, BURN, MAIN, PROGRAMS, SOURCES
 
 JIT = PROGRAMS / "jit"
-MAIN = r"^[^;]*;_start;[^[]*;main;"
 INLINED = r"_\[i\];"
 INLINES = f";main;inlines;outer{INLINED}inner{INLINED}leaf;"
 
 
 class Unwinding(ProfileTest):
     def test_dwarf_gets_through_everything(self):
-        profile = self.burn("sort,signalled,realigned,deep,threads,forks,clocks", 60)
+        profile = self.burn(f"{AWKWARD},forks,clocks", 60)
         for among, whole in {
-            "compare;leaf;": MAIN + "sort;qsort.*;compare;leaf;",
-            "handler;leaf;": MAIN + "signalled;raise;.*;handler;leaf;",
-            "realigned;leaf;": MAIN + "realigned;leaf;",
-            "recurse;leaf;": MAIN + "deep;(recurse;){500}leaf;",
-            "worker;leaf;": "^worker;[^;[]*;[^;[]*;worker;leaf;",
+            **AWKWARD_STACKS,
             "seventy;leaf;": MAIN + "forks;seventy;leaf;",
             "clocks;clock_gettime;": MAIN + "clocks;clock_gettime;",
         }.items():

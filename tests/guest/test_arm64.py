@@ -2,9 +2,8 @@
 """Unwinding with a link register and signed return addresses; tests/cli covers only the host's."""
 
 from harness.guest import GuestTest, ktrail, needs
-from programs.stacks import BURN, PROGRAMS, Profile, ProfileAssertions
-
-MAIN = r";_start;[^[]*;main;"
+from programs.stacks import (AWKWARD, AWKWARD_STACKS, BURN, MAIN, PROGRAMS, Profile,
+                             ProfileAssertions)
 
 
 @needs("ARM64")
@@ -14,14 +13,8 @@ class UserStacks(GuestTest, ProfileAssertions):
         return Profile(ktrail("export", "--format", "folded", "ktrail.data").stdout, done)
 
     def test_through_libc_signals_and_threads(self):
-        profile = self.profile("cpu", BURN, "sort,signalled,realigned,deep,threads", 150)
-        for among, whole in {
-            "compare;leaf;": MAIN + "sort;qsort.*;compare;leaf;",
-            "handler;leaf;": MAIN + "signalled;raise;.*;handler;leaf;",
-            "realigned;leaf;": MAIN + "realigned;leaf;",
-            "recurse;leaf;": MAIN + "deep;(recurse;){500}leaf;",
-            "worker;leaf;": "^worker;[^;[]*;[^;[]*;worker;leaf;",
-        }.items():
+        profile = self.profile("cpu", BURN, AWKWARD, 150)
+        for among, whole in AWKWARD_STACKS.items():
             self.assertMostly(profile, whole, among, share=1)
         self.assertNever(profile, r";\$[xd]")
 
@@ -31,7 +24,8 @@ class UserStacks(GuestTest, ProfileAssertions):
 
     def test_a_thread_that_waits_in_a_leaf(self):
         profile = self.profile("proc", BURN, "held", 2000)
-        self.assertMostly(profile, r"\[sys:clone\]" + MAIN + "held;stuck;vfork;", ";vfork;", 1)
+        self.assertMostly(profile, r"\[sys:clone\];_start;[^[]*;main;held;stuck;vfork;", ";vfork;",
+                          share=1)
 
     def test_a_leafs_caller_that_nothing_names_is_not_guessed(self):
         profile = self.profile("proc", BURN, "stuck", 2000)

@@ -10,6 +10,17 @@ ROOT = SOURCES.parents[1]
 BUILD = ROOT / (os.environ.get("BUILD") or "build")
 PROGRAMS = BUILD / "programs.d"
 BURN = PROGRAMS / "burn"
+MAIN = r"^[^;]*;_start;[^[]*;main;"
+
+# For `burn AWKWARD`: how a stack ends, and the whole of it.
+AWKWARD = "sort,signalled,realigned,deep,threads"
+AWKWARD_STACKS = {
+    "compare;leaf;": MAIN + "sort;qsort.*;compare;leaf;",
+    "handler;leaf;": MAIN + "signalled;raise;.*;handler;leaf;",
+    "realigned;leaf;": MAIN + "realigned;leaf;",
+    "recurse;leaf;": MAIN + "deep;(recurse;){500}leaf;",
+    "worker;leaf;": "^worker;[^;[]*;[^;[]*;worker;leaf;",
+}
 
 
 class Profile:
