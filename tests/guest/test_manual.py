@@ -3,12 +3,13 @@
 
 import os
 import re
+import shutil
 import signal
 import subprocess
 import unittest
 from pathlib import Path
 
-from harness.guest import LINUX, X86, GuestTest, needs, slow
+from harness.guest import LINUX, WORKLOAD, X86, GuestTest, ktrail, needs, slow
 
 ROOT = Path(os.environ["KTRAIL_ROOT"])
 SLOW = os.environ.get("KTRAIL_SLOW")
@@ -68,3 +69,19 @@ class Manual(GuestTest):
     @slow
     def test_the_recipes(self):
         self.follow("docs/recipes.md")
+
+    @slow
+    def test_the_table_of_other_tools(self):
+        program = shutil.which(WORKLOAD)
+        busy = self.spawn("sh", "-c", "while :; do read -r line </proc/uptime; sleep 0.2; done")
+        ktrail("record", "-o", "kept.data", "vfs_read", "--", "cat", "/proc/uptime")
+        words = {"F": "vfs_read", "NAME": "vfs_read", "ARG": "count", "PID": str(busy.pid),
+                 "CMD": "cat /proc/uptime", "u:BINARY:FUNCTION": f"u:{program}:main",
+                 "u:./app:FUNCTION": f"u:{program}:main", "./app": f"{program} getppid",
+                 **dict.fromkeys(("A", "B", "FILE"), "kept.data")}
+        commands = re.findall(r"`(ktrail [^`]*)`", (ROOT / "docs/other-tools.md").read_text())
+        self.assertGreater(len(commands), 40)
+        for command in dict.fromkeys(commands):
+            shutil.copy("kept.data", "ktrail.data")
+            with self.subTest(command):
+                self.perform(" ".join(words.get(word, word) for word in command.split()))
