@@ -19,7 +19,8 @@ static enum kt_role role_by_name(const char *name)
 		"irq_enter_rcu",
 		"irq_exit_rcu",
 		"*irqentry_exit_cond_resched",
-		"arm64_preempt_schedule_irq",
+		"*preempt_schedule_irq", /* where the one above is inlined */
+		"rcu_irq_exit_check_preempt",
 		"__hrtimer_rearm_deferred",
 		NULL,
 	};

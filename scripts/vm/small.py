@@ -8,7 +8,8 @@ from .host import CACHE, JOBS, Failure, locked, note, run
 
 CONFIGS = Path(__file__).with_name("configs")
 SERIES = "6.12"
-NAMES = ("fp", "debug")
+NAMES = ("fp", "debug", "cfi")
+VARIABLES = {"cfi": ["LLVM=-19"]}
 
 
 def _settings(text: str) -> set[str]:
@@ -32,7 +33,8 @@ def build(name: str) -> Path:
     with locked(folder):
         if stamp.exists() and stamp.read_text() == wanted:
             return folder
-        make = ("make", "-s", JOBS, "-C", str(debian.source(SERIES)), f"O={folder}")
+        make = ("make", "-s", JOBS, "-C", str(debian.source(SERIES)), f"O={folder}",
+                *VARIABLES.get(name, []))
         note(f"building the kernel '{name}' in {folder}, which takes minutes")
         folder.mkdir(exist_ok=True)
         stamp.unlink(missing_ok=True)

@@ -10,13 +10,21 @@ from harness.guest import (NEST, NO_CLOCK, SYSCALL_PREFIX, WORKLOAD, X86, GuestT
 
 CPU_LIST = "/sys/devices/system/cpu/online"
 INTERRUPT = re.compile(r"irq_(enter|exit)_rcu|__sysvec|__common_int|\w*irqentry_exit_cond_resched|"
-                       r"__hrtimer_rearm_deferred|do_interrupt_handler|arm64_preempt_schedule_irq")
+                       r"__hrtimer_rearm_deferred|do_interrupt_handler|\w*preempt_schedule_irq|"
+                       r"rcu_irq_exit_check_preempt")
 # ktrail calls these itself when a task that both tracers follow loses the CPU.
 PINNING = ("try_module_get", "module_put")
 
 
 def of_task(calls):
     return [c for c in calls if c["context"] == "task"]
+
+
+def start_rival(test):
+    """A task that wants all of the caller's CPU."""
+    rival = test.spawn(WORKLOAD, "--wait", f"-n{10**9}", "getppid")
+    rival.stdout.readline()
+    rival.stdin.close()
 
 
 def trees(outlined):
@@ -135,6 +143,17 @@ class Graphs(GuestTest):
         self.assertRegex(recording.tree(), r"(?s)shape_crowd.*interrupt.*shape_tick.*shape_crowd")
         self.assertNotIn("shape_tick", ktrail("tree", "--no-interrupts", recording.path).stdout)
 
+    @needs("PREEMPT")
+    def test_preemption_at_the_end_of_an_interrupt_is_no_callee(self):
+        session = self.session("--graph", "--no-interrupts", *NO_CLOCK, "-p", os.getpid(),
+                               "shape_delay")
+        with on_cpu(0):
+            start_rival(self)
+            call("delay", 300 * 10**6)
+        recording = session.stop()
+        self.assertIn("/* schedule (pre-empted) */", recording.tree())
+        self.assertEqual(outline(recording.calls()), [(0, "shape_delay")])
+
     def test_a_full_ring_counts_callees_and_shows_none_without_its_root(self):
         session = self.session("--graph", "--no-interrupts", "-b", "16K", "-p", os.getpid(),
                                "shape_outer")
@@ -168,9 +187,7 @@ class TimeOffTheCpu(GuestTest):
 
     def test_losing_the_cpu_to_another_task_is_preemption(self):
         with on_cpu(0):
-            rival = self.spawn(WORKLOAD, "--wait", f"-n{10**9}", "getppid")
-            rival.stdout.readline()
-            rival.stdin.close()
+            start_rival(self)
             recording = self.record("sys:sched_yield", command=[WORKLOAD, "-n2000", "yield"])
         self.assertIn("/* schedule (pre-empted) */", recording.tree())
         self.assertNotIn("blocked", recording.tree())

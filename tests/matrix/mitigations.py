@@ -15,7 +15,7 @@ SAFE_RET = {f"{FLAWS}/spec_rstack_overflow": r"^\w+: [Ss]afe RET"}
 
 class Boot(NamedTuple):
     options: tuple  # the kernel must have one of these, which are old and new names
-    proof: dict  # files in the guest, and what they must hold
+    proof: dict  # files in the guest, or "dmesg", and what they must hold
     append: str = ""
     model: str = ""
 
@@ -36,5 +36,7 @@ BOOTS = {
                  f"{PLAIN},family=23,model=49"),
     "srso-alias": Boot(("CPU_SRSO", "MITIGATION_SRSO"), SAFE_RET, "spec_rstack_overflow=safe-ret",
                        f"{PLAIN},family=25,model=1"),
+    "kcfi": Boot(("FINEIBT",), {"dmesg": r"Using kCFI"}, "cfi=kcfi"),
+    "fineibt": Boot(("FINEIBT",), {"dmesg": r"Using FineIBT"}, "cfi=fineibt"),
     "pac": Boot(("ARM64_PTR_AUTH_KERNEL",), {"/proc/cpuinfo": r"\bpaca\b.*\bbti\b"}),
 }

@@ -13,7 +13,8 @@ BOOT = BOOTS[re.search(r"KTRAIL_BOOT=(\S+)", Path("/proc/cmdline").read_text())[
 class Mitigated(GuestTest):
     def test_the_mitigation_is_on(self):
         for path, pattern in BOOT.proof.items():
-            self.assertRegex(Path(path).read_text(), pattern)
+            self.assertRegex(run(path).stdout if path == "dmesg" else Path(path).read_text(),
+                             pattern)
 
     def test_calls_return_with_their_results(self):
         session = self.session("shape_*")

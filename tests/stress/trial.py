@@ -33,6 +33,7 @@ def start_all_cpus():
         if switch.read_text() == "0\n":
             switch.write_text("1")
     os.sched_setaffinity(0, range(os.cpu_count()))
+    assert os.cpu_count() >= int(os.environ.get("STRESS_CPUS", 1)), "some CPUs did not start"
 
 
 def mount_debugfs():
