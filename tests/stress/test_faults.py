@@ -195,7 +195,17 @@ class Faults(Trial):
                 self.assertEqual(first.harvest(), ({"work": made}, made, {}))
         self.finish()
 
+    def fail_only_beneath(self, function):
+        symbols = [line.split() for line in Path("/proc/kallsyms").read_text().splitlines()]
+        start, = (int(symbol[0], 16) for symbol in symbols if symbol[2] == function)
+        end = min(address for symbol in symbols if (address := int(symbol[0], 16)) > start)
+        for kind in "failslab", "fail_page_alloc", "fail_usercopy":
+            self.setting(DEBUGFS / kind / "require-start", hex(start))
+            self.setting(DEBUGFS / kind / "require-end", hex(end))
+
+    @needs("FAULT_INJECTION_STACKTRACE_FILTER")
     def test_loading_the_module(self):
+        """The kernel's loader is spared: it warns if it cannot link any module's jump labels."""
         def attempt(faulty):
             if not faulty(lambda: insmod(parameters=f"{SMALL} hook={WORK}")):
                 self.assertEqual(hooked(), ["work"])
@@ -203,5 +213,6 @@ class Faults(Trial):
             self.assertEqual(hooked(), [])
             self.assertFalse(os.path.exists(DEVICE))
 
+        self.fail_only_beneath("do_one_initcall")
         self.assertIn("ENOMEM", self.in_turn("insmod", attempt))
         self.finish()
