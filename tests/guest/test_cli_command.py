@@ -6,7 +6,8 @@ import signal
 from pathlib import Path
 
 from harness.guest import TIMEOUT, WORKLOAD, Recording, hooked, ktrail, run, wait_until
-from harness.live import CTRL_C, LiveTest, Screen
+from harness.live import LiveTest
+from harness.screen import CTRL_C, Screen
 
 
 def alive(pid):

@@ -11,7 +11,8 @@ import subprocess
 from pathlib import Path
 
 from harness.guest import TIMEOUT, Recording, ktrail, needs, run, wait_until, workload
-from harness.live import CTRL_C, STARTED, LiveTest, Screen, take_terminal, tids
+from harness.live import LiveTest, take_terminal, tids
+from harness.screen import CTRL_C, STARTED, Screen
 
 TRACE = ["ktrail", "trace", "--no-stack", "vfs_write"]
 

@@ -6,7 +6,8 @@ import os
 from pathlib import Path
 
 from harness.guest import TIMEOUT, WORKLOAD, Recording, call, ktrail, run, wait_until, workload
-from harness.live import LiveTest, Screen
+from harness.live import LiveTest
+from harness.screen import Screen
 
 
 def contents():

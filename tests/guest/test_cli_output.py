@@ -13,7 +13,8 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 from harness.guest import WORKLOAD, call, hooked, ktrail, run, wait_until, workload
-from harness.live import CTRL_C, STARTED, LiveTest, Screen, tids
+from harness.live import LiveTest, tids
+from harness.screen import CTRL_C, STARTED, Screen
 
 # Far more than stopping takes on a loaded machine, and far less than the floods would last.
 AT_ONCE = 30

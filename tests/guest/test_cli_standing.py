@@ -5,7 +5,8 @@ import signal
 
 from harness.guest import (NEST, TIMEOUT, WORKLOAD, Recording, call, hooked, ktrail, outline, run,
                            workload)
-from harness.live import STARTED, LiveTest
+from harness.live import LiveTest
+from harness.screen import STARTED
 
 
 def listed():

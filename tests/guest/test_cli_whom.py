@@ -9,7 +9,8 @@ from pathlib import Path
 
 from harness.guest import (NEST, TIMEOUT, WORKLOAD, Recording, call, ktrail, needs, on_cpu,
                            outline, run, workload)
-from harness.live import STARTED, LiveTest
+from harness.live import LiveTest
+from harness.screen import STARTED
 
 
 class Whom(LiveTest):

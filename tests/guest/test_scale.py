@@ -4,8 +4,8 @@
 import unittest
 from pathlib import Path
 
-from harness.guest import (GuestTest, call, configured, hooked, ktrail, on_cpu, outline, run, slow,
-                           workload)
+from harness.guest import (X86, GuestTest, call, configured, hooked, ktrail, on_cpu, outline, run,
+                           slow, workload)
 
 TRACING = Path("/sys/kernel/tracing")
 
@@ -27,6 +27,7 @@ class Scale(GuestTest):
         self.assertEqual(hooked(), [])
 
     @slow
+    @unittest.skipUnless(X86, "kernel threads asleep in hooked calls would hold the module")
     def test_every_function_for_everyone(self):
         session = self.session("*")
         self.assertEqual(call("wide", 1), 8002)

@@ -16,13 +16,14 @@ import time
 import unittest
 from pathlib import Path
 
+from harness import TIMEOUT
+
 if not os.environ.get("KTRAIL_GUEST"):
     sys.exit("guest tests load kernel modules: run them through tests/run")
 
 sys.path.append(f"{os.environ['KTRAIL_ROOT']}/scripts")
 from vm.splat import SPLAT  # noqa: E402
 
-TIMEOUT = 120 * int(os.environ.get("KTRAIL_PATIENCE", 1))
 WORKLOAD = "ktrail-workload"
 
 X86 = os.uname().machine == "x86_64"

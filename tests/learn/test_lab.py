@@ -9,9 +9,12 @@ import tempfile
 import unittest
 from pathlib import Path
 
+from harness.screen import CTRL_C, STARTED, Screen
 from vm.host import ROOT
 
 NOBODY = 65534
+STUDENT = {} if os.geteuid() else {"user": NOBODY, "group": NOBODY, "extra_groups": []}
+TYPED = [("ktrail learn sysfs", "show_cpus_attr"), ("ktrail trace vfs_unlink", STARTED)]
 LESSONS = sorted(path.stem for path in (ROOT / "lessons").glob("*.lesson"))
 HOMEWORK = """\
 for file in *.lesson; do
@@ -22,21 +25,43 @@ done 2>&1
 
 
 class Lab(unittest.TestCase):
-    def test_every_lesson_runs_from_its_shared_file(self):
-        folder = Path(self.enterContext(tempfile.TemporaryDirectory(suffix=" a,b")))
-        archive, lab = folder / "lab.tar.gz", folder / "ktrail-lab"
-        subprocess.run([ROOT / "scripts/lab", "-k", os.environ["KERNEL"], "-o", archive],
+    @classmethod
+    def setUpClass(cls):
+        folder = Path(cls.enterClassContext(tempfile.TemporaryDirectory(suffix=" a,b")))
+        cls.archive, cls.lab = folder / "lab.tar.gz", folder / "ktrail-lab"
+        subprocess.run([ROOT / "scripts/lab", "-k", os.environ["KERNEL"], "-o", cls.archive],
                        check=True)
-        self.assertLess(archive.stat().st_size, 30 << 20)
-        with tarfile.open(archive) as tar:
+        with tarfile.open(cls.archive) as tar:
             tar.extractall(folder)
-        (lab / "share/homework").write_text(HOMEWORK)
-        student = {} if os.geteuid() else {"user": NOBODY, "group": NOBODY, "extra_groups": []}
-        for path in [folder, *folder.rglob("*")] if student else []:
+        (cls.lab / "share/homework").write_text(HOMEWORK)
+        for path in [folder, *folder.rglob("*")] if STUDENT else []:
             shutil.chown(path, NOBODY, NOBODY)
 
-        done = subprocess.run([lab / "start", "sh", "homework"], stdin=subprocess.DEVNULL,
+    def test_it_is_small(self):
+        self.assertLess(self.archive.stat().st_size, 30 << 20)
+
+    def test_every_lesson_runs_from_its_shared_file(self):
+        done = subprocess.run([self.lab / "start", "sh", "homework"], stdin=subprocess.DEVNULL,
                               text=True, capture_output=True, timeout=900, cwd="/", check=True,
-                              **student)
+                              **STUDENT)
         self.assertEqual(done.stdout.splitlines(), [f"{name}.lesson: 0" for name in LESSONS])
-        self.assertIn(">show_cpus_attr</a>", (lab / "share/sysfs.html").read_text())
+        self.assertIn(">show_cpus_attr</a>", (self.lab / "share/sysfs.html").read_text())
+
+    def test_the_shell_runs_a_lesson_and_outlives_ctrl_c(self):
+        master, slave = os.openpty()
+        self.addCleanup(os.close, master)
+        with open(slave, "rb", buffering=0):
+            lab = self.enterContext(subprocess.Popen([self.lab / "start"], stdin=slave,
+                                                     stdout=slave, stderr=slave, **STUDENT))
+        self.addCleanup(lab.kill)
+        screen = Screen(master)
+        screen.until("Start with: ktrail learn sysfs")
+        for prompts, (line, shown) in enumerate(TYPED, 1):
+            screen.until("lab# ", prompts)
+            os.write(master, f"{line}\n".encode())
+            screen.until(shown)
+        os.write(master, CTRL_C)
+        screen.until("lab# ", len(TYPED) + 1)
+        os.write(master, b"exit\n")
+        screen.to_end()
+        self.assertEqual(lab.wait(), 0)

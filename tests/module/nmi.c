@@ -13,7 +13,7 @@ static int target = -1;
 
 static opaque u64 shape_nmi(u64 x)
 {
-	return x + 1;
+	return effectful(x + 1);
 }
 
 static int nmi_arrived(unsigned int type, struct pt_regs *regs)

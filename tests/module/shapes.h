@@ -13,6 +13,15 @@
 #define opaque noinline __used
 #endif
 
+/* For a function without effects: Clang, which lacks noipa, would drop the call or its result. */
+#define effectful(value)                    \
+	({                                  \
+		long hidden = (value);      \
+		OPTIMIZER_HIDE_VAR(hidden); \
+		barrier();                  \
+		hidden;                     \
+	})
+
 /* Keeps the caller's frame on the stack during the call. */
 #define no_tail_call(call)             \
 	({                             \

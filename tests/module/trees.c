@@ -39,12 +39,12 @@ static opaque int shape_claim(int error)
 
 static opaque long shape_optional(void)
 {
-	return -EAGAIN;
+	return effectful(-EAGAIN);
 }
 
 static opaque int shape_complain(int error)
 {
-	return error;
+	return effectful(error);
 }
 
 /* Gets over one error, meets the given one in shape_find(), and passes it through a third call. */

@@ -10,7 +10,7 @@
 
 static opaque u64 work(u64 x)
 {
-	return x + 1;
+	return effectful(x + 1);
 }
 
 static opaque int TWIN_CALLER(const char *text, const struct kernel_param *param)

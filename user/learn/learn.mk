@@ -21,4 +21,5 @@ lab:
 test-learn:
 	@scripts/setup $(KERNEL)
 	@$(SET_UP) liblzma-dev libbz2-dev
-	@BUILD=$(BUILD) KERNEL=$(KERNEL) PYTHONPATH=scripts $(PYTHON) -m unittest discover -v -s tests/learn $(ARGS)
+	@BUILD=$(BUILD) KERNEL=$(KERNEL) PYTHONPATH=scripts:tests $(PYTHON) -m unittest \
+		discover -v -s tests/learn $(ARGS)
