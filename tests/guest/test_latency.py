@@ -43,8 +43,9 @@ class Latency(GuestTest):
                         workload("leaf", 0, 50, "right") + ["-Nbert"],
                         workload("leaf", 0, 7, "right") + ["-Nanna"])
         rows = latency("shape_leaf", "--by", "stack", command=command)["rows"]
-        self.assertEqual({row["stack"][1]: row["count"] for row in rows},
-                         {"path_left": 30, "path_right": 57})
+        # A compiler may give the loop's first turn a call of its own, which is another stack.
+        callers = [row["stack"][1] for row in rows for _ in range(row["count"])]
+        self.assertEqual(sorted(callers), ["path_left"] * 30 + ["path_right"] * 57)
         self.assertEqual(counts(latency("shape_leaf", "--by", "comm", command=command), "comm"),
                          {"anna": 37, "bert": 50})
         result = latency("shape_leaf", "--by", "pid", command=command)
