@@ -33,7 +33,7 @@
 	     instance = instance->next)
 #else
 struct return_instance {
-	unsigned long stack, orig_ret_vaddr;
+	unsigned long func, stack, orig_ret_vaddr;
 };
 
 #define kt_for_each_return_probe(instance) for (instance = NULL; instance;)

@@ -53,6 +53,13 @@ class UserFunctions(GuestTest):
         self.assertEqual([c["depth"] for c in calls], [0, 1, 2] * 4)
         self.assertEqual([c["outcome"] for c in calls], ["lost"] * 9 + ["returned"] * 3)
 
+    @needs("ARM64")
+    def test_exceptions_pass_whatever_the_return_address_is_signed_with(self):
+        """The signature depends on the stack pointer. One in 128 is 0, and looks like none."""
+        thrower = PROGRAMS / "thrower"
+        recording = self.record(f"u:{thrower}:play::pass", command=[thrower, 1000])
+        self.assertEqual(recording.stdout, "1000 1001\n")
+
     def test_go_and_entry_only_have_no_return_probes(self):
         grower = PROGRAMS / "grower"
         recording = self.record(f"u:{grower}:main.grow", command=[grower])

@@ -1,6 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Throws through two functions and a destructor, three times, and prints how often it caught. */
+/*
+ * Throws through two functions and a destructor, three times or as often as its argument says,
+ * and prints how often it caught. Each throw has another stack pointer.
+ */
+#include <alloca.h>
 #include <cstdio>
+#include <cstdlib>
 #include <stdexcept>
 
 namespace play
@@ -38,11 +43,20 @@ int field(int really)
 }
 } // namespace play
 
-int main()
+static __attribute__((noinline)) int beneath(int bytes, int really)
 {
+	volatile char *room = static_cast<char *>(alloca(bytes + 1));
+
+	room[0] = 0;
+	return play::field(really) + room[0];
+}
+
+int main(int argc, char **argv)
+{
+	const int throws = argc > 1 ? (int)std::strtol(argv[1], nullptr, 10) : 3;
 	int caught = 0;
 
-	for (int i = 0; i < 4; i++)
-		caught += play::field(i < 3);
+	for (int left = throws; left >= 0; left--)
+		caught += beneath(16 * left, left);
 	std::printf("%d %d\n", caught, play::cleaned);
 }

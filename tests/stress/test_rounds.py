@@ -2,6 +2,7 @@
 """Load, attach, detach or kill -9, and rmmod, over and over, with tasks inside hooked calls."""
 
 import collections
+import contextlib
 import errno
 import os
 import signal
@@ -9,9 +10,9 @@ import time
 import traceback
 from pathlib import Path
 
-from harness.guest import TIMEOUT, call, hooked, wait_until, workload
+from harness.guest import TIMEOUT, X86, call, hooked, wait_until, workload
 
-from stress.client import Client, Control, insmod, number, rmmod
+from stress.client import Client, Control, Refused, insmod, number, rmmod
 from stress.trial import SHAPES, Trial, kernel_memory
 
 SLEEPERS = 4
@@ -51,6 +52,10 @@ class Rounds(Trial):
 
     def remove(self):
         """Only a task that an interrupt caught in the trampoline may hold it, and not for long."""
+        if not X86:  # there, the sleepers' calls must end too
+            with Control() as control, contextlib.suppress(Refused):
+                control.ask("UNHOOK")
+            self.sleep_anew()
         deadline = time.monotonic() + TIMEOUT
         while True:
             try:

@@ -98,8 +98,9 @@ static inline unsigned long kt_arch_user_address(unsigned long word)
 	return word & (BIT(vabits_actual) - 1);
 }
 
-/* @address, signed as @word was by a function entered at @sp; or @word, if that is not known. */
-unsigned long kt_arch_user_sign_like(unsigned long address, unsigned long word, unsigned long sp);
+/* @address, signed as @word was by @function, entered at @sp; or else @word. May sleep. */
+unsigned long kt_arch_user_sign_like(unsigned long address, unsigned long word, unsigned long sp,
+				     unsigned long function);
 
 static __always_inline unsigned long kt_arch_kernel_address(unsigned long word)
 {

@@ -4,8 +4,14 @@
 #include <asm/sysreg.h>
 
 #include "arch.h"
+#include "user/returns.h"
 
 #ifdef CONFIG_ARM64_PTR_AUTH
+#define PACIASP 0xd503233f
+#define PACIBSP 0xd503237f
+#define STORES_RECORD(code) (((code)&0xfe407fff) == 0xa8007bfd) /* stp x29, x30, [sp...] */
+#define PROLOGUE_BYTES 4096 /* a quick way out may come first */
+
 /* The forms that any assembler takes: they sign x17, with x16 as the context. */
 #define SIGN(instruction, address, context)                                  \
 	({                                                                   \
@@ -43,19 +49,49 @@ static unsigned long sign_with_b(unsigned long address, unsigned long sp)
 {
 	return SIGN("hint #10", address, sp); /* pacib1716 */
 }
+
+/* The instruction that signs before the function saves its return address, or 0. */
+static u32 signer_of(unsigned long function)
+{
+	__le32 codes[32];
+	ssize_t size, done, i;
+
+	for (done = 0; done < PROLOGUE_BYTES; done += sizeof(codes)) {
+		size = kt_user_read_code(function + done, codes, sizeof(codes));
+		for (i = 0; i < size / (ssize_t)sizeof(*codes); i++) {
+			const u32 code = le32_to_cpu(codes[i]);
+
+			if (code == PACIASP || code == PACIBSP)
+				return code;
+			if (STORES_RECORD(code))
+				return 0;
+		}
+		if (size != sizeof(codes))
+			break;
+	}
+	return 0;
+}
 #endif
 
-unsigned long kt_arch_user_sign_like(unsigned long address, unsigned long word, unsigned long sp)
+unsigned long kt_arch_user_sign_like(unsigned long address, unsigned long word, unsigned long sp,
+				     unsigned long function)
 {
 	const unsigned long bare = kt_arch_user_address(word);
 
-	if (word == bare)
-		return address;
 #ifdef CONFIG_ARM64_PTR_AUTH
-	if (system_supports_address_auth() && sign_with_a(bare, sp) == word)
-		return sign_with_a(address, sp);
-	if (system_supports_address_auth() && sign_with_b(bare, sp) == word)
-		return sign_with_b(address, sp);
+	if (system_supports_address_auth()) {
+		bool a = sign_with_a(bare, sp) == word, b = sign_with_b(bare, sp) == word;
+
+		/* A signature may have only 7 bits, so it can equal the other key's, or none. */
+		if (a + b + (word == bare) > 1) {
+			const u32 signer = signer_of(function);
+
+			a = a && signer == PACIASP;
+			b = b && signer == PACIBSP;
+		}
+		if (a || b)
+			return a ? sign_with_a(address, sp) : sign_with_b(address, sp);
+	}
 #endif
-	return word;
+	return word == bare ? address : word;
 }

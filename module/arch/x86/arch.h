@@ -90,7 +90,7 @@ static inline u32 kt_arch_user_registers(const struct pt_regs *regs, u64 *out)
 
 /* Return addresses are not signed here. */
 #define kt_arch_user_address(word) (word)
-#define kt_arch_user_sign_like(address, word, sp) (address)
+#define kt_arch_user_sign_like(address, word, sp, function) (address)
 #define kt_arch_kernel_address(word) (word)
 
 static inline unsigned long kt_arch_stacked_arguments(struct ftrace_regs *fregs)
