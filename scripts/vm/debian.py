@@ -13,7 +13,9 @@ from .host import CACHE, Failure, cached, run, staged
 KERNELS = CACHE / "kernels"
 HEADERS = CACHE / "headers"
 
-NAME = re.compile(r"(?P<version>\d+(\.\d+)*(-\d+|\+\w+)?)(?P<flavour>-rt|-cloud)?"
+# What follows the series, as in 6.1.0-59, 6.1.0-0.deb11.52 and 6.12.122+deb12.
+REVISION = r"(\.\d+)*(-\d[\w.]*|\+[\w.+]+)?"
+NAME = re.compile(rf"(?P<version>\d+{REVISION})(?P<flavour>-rt|-cloud)?"
                   r"(-(?P<arch>amd64|arm64))?(@(?P<suite>[a-z-]+))?")
 
 # Where to look for a series that the host's lists lack.
@@ -67,8 +69,7 @@ def _newest(name: str) -> Release:
         raise Failure(f"fetching kernel '{name}' needs Debian and its apt. Here, give 'host' for "
                       "an installed kernel, or a kernel build directory")
     version, arch = parts["version"], arch_of(name)
-    wanted = re.compile(rf"{re.escape(version)}(\.\d+)*(-\d+|\+\w+)?{parts['flavour'] or ''}"
-                        f"-{arch.name}")
+    wanted = re.compile(f"{re.escape(version)}{REVISION}{parts['flavour'] or ''}-{arch.name}")
     archives = [Archive(parts["suite"] or (host_suite() if arch.foreign else None), arch)]
     if not parts["suite"]:
         archives += [Archive(suite, arch) for series, suite in SUITES.items()
