@@ -111,8 +111,11 @@ class Dkms(CliTest):
 
     def test_it_excludes_old_kernels_and_other_processors(self):
         self.configure(OPTIONS)
-        for release in "5.10.0-30-amd64", "5.15.0-91-generic", "6.9.1", "7.0.0", "10.1.0":
+        for release in "6.1.0-59-arm64", "6.9.1", "6.12.0", "7.0.0", "10.1.0":
             self.assertEqual((self.lack(release), self.lack(release, "aarch64")), ("", ""))
+        for release in "5.10.0-30-amd64", "5.15.0-91-generic", "6.0.12":
+            self.assertEqual((self.lack(release), self.lack(release, "aarch64")),
+                             ("", "Linux 6.1 or later"))
         for release in "4.19.0-20-amd64", "5.4.0-150-generic", "5.9.16", "5.1.0":
             self.assertEqual(self.lack(release), "Linux 5.10 or later")
         self.assertEqual(self.lack(arch="i686"), "x86-64 or arm64")

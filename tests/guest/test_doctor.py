@@ -6,7 +6,7 @@ import re
 from pathlib import Path
 
 from harness.doctor import TRACE, Diagnosing, doctor, in_namespace
-from harness.guest import GuestTest, configured, ktrail, loaded, run, slow
+from harness.guest import X86, GuestTest, configured, ktrail, loaded, run, slow
 
 RELEASE = os.uname().release
 MODULES = Path("/lib/modules", RELEASE)
@@ -51,7 +51,8 @@ class Doctor(Diagnosing, GuestTest):
 
     def test_an_old_kernel(self):
         self.unload()
-        self.assertBothSay({"kernel": ("error", r"5\.10 or later.* 2\.6.*\n.*profile cpu")},
+        oldest = r"5\.10" if X86 else r"6\.1"
+        self.assertBothSay({"kernel": ("error", rf"{oldest} or later.* 2\.6.*\n.*profile cpu")},
                            "setarch", "--uname-2.6")
 
     def test_a_module_of_another_version(self):

@@ -12,6 +12,7 @@ from vm.host import Failure, run
 SUITES = ("bullseye", "bullseye-backports", "bookworm", "bookworm-backports", "trixie",
           "trixie-backports", "sid")
 VARIANTS = ("-rt", "-cloud", "-arm64")
+UNSUPPORTED = {("5.10", "-arm64")}
 
 
 def names(tally):
@@ -24,7 +25,8 @@ def names(tally):
             tally.add("headers", suite, "skipped", str(failure))
     ends = found[:1] + found[-1:]
     return ([f"{series}@{suite}" for series, suite in found]
-            + [f"{series}{variant}@{suite}" for series, suite in ends for variant in VARIANTS])
+            + [f"{series}{variant}@{suite}" for series, suite in ends for variant in VARIANTS
+               if (series, variant) not in UNSUPPORTED])
 
 
 def _missing_symbols(target, module):

@@ -13,7 +13,11 @@
 #include "capture/procfs.h"
 #include "types/prototype.h"
 
+#ifdef __aarch64__
+#define OLDEST_KERNEL "6.1"
+#else
 #define OLDEST_KERNEL "5.10"
+#endif
 #define INITIAL_USER_NAMESPACE 0xeffffffdU /* the kernel's PROC_USER_INIT_INO */
 #define WITHOUT_MODULE "'profile cpu', 'profile proc' and all views work without the module"
 #define TRACEFS "/sys/kernel/tracing"
