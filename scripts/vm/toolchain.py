@@ -50,7 +50,8 @@ def fetch(archive: Archive, packages: list[str]) -> Path:
 
     def fill(draft: Path) -> None:
         archive.unpack(archive.closure(packages), draft)
-        for folder in ("usr/bin", "usr/libexec/gcc", "usr/lib/gcc"):
+        for folder in ("usr/bin", "usr/libexec/gcc", "usr/lib/gcc", "usr/libexec/gcc-cross",
+                       "usr/lib/gcc-cross"):
             adopt(draft / folder, root, archive, draft)
 
     return cached(root, fill, f"the compiler of {archive.suite}")
