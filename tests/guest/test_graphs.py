@@ -36,7 +36,7 @@ def trees(outlined):
     for depth, name in outlined:
         if scheduler is not None and depth > scheduler:
             continue
-        scheduler = depth if re.fullmatch(r"\w*schedule|__cond_resched", name) else None
+        scheduler = depth if re.fullmatch(r"\w*schedule|_+cond_resched", name) else None
         if not depth:
             found.append([])
         found[-1].append((depth, name))
@@ -76,6 +76,9 @@ class Graphs(GuestTest):
               tracefs.setting("tracing_on", 0, 1),
               tracefs.setting("current_tracer", "function_graph", "nop"),
               open(tracefs.TRACING / "tracing_on", "wb", buffering=0) as switch):
+            # Pre-emption between the two tracers' handlers would be at another depth for each.
+            self.addCleanup(os.sched_setscheduler, 0, os.SCHED_OTHER, os.sched_param(0))
+            os.sched_setscheduler(0, os.SCHED_FIFO, os.sched_param(99))
             switch.write(b"1")
             call("nest")
             call("tail")
@@ -85,6 +88,7 @@ class Graphs(GuestTest):
                     cpus.read(64)
             os.uname()
             switch.write(b"0")
+            os.sched_setscheduler(0, os.SCHED_OTHER, os.sched_param(0))
             tracefs_text = tracefs.read("trace")
             theirs = trees(function_graph_outline(tracefs_text))
         recording = session.stop()
