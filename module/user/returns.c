@@ -3,8 +3,6 @@
  * The kernel knows each probed call by its stack pointer. Where calls push their return address,
  * that is its place. Elsewhere it is in the link register, or in a frame record further down.
  */
-#include <linux/file.h>
-#include <linux/fs.h>
 #include <linux/uprobes.h>
 
 #include "arch.h"
@@ -78,31 +76,6 @@ static bool is_trampoline(unsigned long address)
 	found = name && !strcmp(name, "[uprobes]");
 	mmap_read_unlock(current->mm);
 	return found;
-}
-
-ssize_t kt_user_read_code(unsigned long address, void *code, size_t size)
-{
-	const struct vm_area_struct *vma;
-	struct file *file = NULL;
-	loff_t place = 0;
-	ssize_t done;
-
-	if (mmap_read_lock_killable(current->mm))
-		return -EINTR;
-	vma = find_vma(current->mm, address);
-	if (vma && vma->vm_start <= address && vma->vm_file) {
-		file = get_file(vma->vm_file);
-		place = ((loff_t)vma->vm_pgoff << PAGE_SHIFT) + (address - vma->vm_start);
-	}
-	mmap_read_unlock(current->mm);
-	if (!file)
-		return -EFAULT;
-	/* For any other file, the kernel would complain. */
-	done = file->f_mode & FMODE_READ && file->f_op->read_iter && !file->f_op->read ?
-		       kernel_read(file, code, size, &place) :
-		       -EINVAL;
-	fput(file);
-	return done;
 }
 
 static bool give_back(const struct return_instance *instance, unsigned long at)

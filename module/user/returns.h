@@ -28,10 +28,7 @@ unsigned long kt_user_entry_return(struct pt_regs *regs);
 /* Puts the real ones in a copy of the stack from @sp to @end. */
 void kt_user_repair_copy(u8 *copy, unsigned long sp, unsigned long end, unsigned long fp);
 
-/* Reads code from the file that it is mapped from, where no breakpoint hides it. May sleep. */
-ssize_t kt_user_read_code(unsigned long address, void *code, size_t size);
-
-/* Puts the real return addresses back in the task's stack. May sleep. */
+/* Puts them back in the task's stack. May sleep. */
 void kt_user_give_returns_back(struct pt_regs *regs);
 
 #endif

@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Signs a return address as the current task would, for putting one back on its stack. */
+#include <linux/file.h>
+#include <linux/fs.h>
+#include <linux/mm.h>
 #include <asm/cpufeature.h>
 #include <asm/sysreg.h>
 
 #include "arch.h"
-#include "user/returns.h"
 
 #ifdef CONFIG_ARM64_PTR_AUTH
 #define PACIASP 0xd503233f
@@ -50,6 +52,32 @@ static unsigned long sign_with_b(unsigned long address, unsigned long sp)
 	return SIGN("hint #10", address, sp); /* pacib1716 */
 }
 
+/* Reads code from the file that it is mapped from, where no breakpoint hides it. */
+static ssize_t read_code(unsigned long address, void *code, size_t size)
+{
+	const struct vm_area_struct *vma;
+	struct file *file = NULL;
+	loff_t place = 0;
+	ssize_t done;
+
+	if (mmap_read_lock_killable(current->mm))
+		return -EINTR;
+	vma = find_vma(current->mm, address);
+	if (vma && vma->vm_start <= address && vma->vm_file) {
+		file = get_file(vma->vm_file);
+		place = ((loff_t)vma->vm_pgoff << PAGE_SHIFT) + (address - vma->vm_start);
+	}
+	mmap_read_unlock(current->mm);
+	if (!file)
+		return -EFAULT;
+	/* For any other file, the kernel would complain. */
+	done = file->f_mode & FMODE_READ && file->f_op->read_iter && !file->f_op->read ?
+		       kernel_read(file, code, size, &place) :
+		       -EINVAL;
+	fput(file);
+	return done;
+}
+
 /* The instruction that signs before the function saves its return address, or 0. */
 static u32 signer_of(unsigned long function)
 {
@@ -57,7 +85,7 @@ static u32 signer_of(unsigned long function)
 	ssize_t size, done, i;
 
 	for (done = 0; done < PROLOGUE_BYTES; done += sizeof(codes)) {
-		size = kt_user_read_code(function + done, codes, sizeof(codes));
+		size = read_code(function + done, codes, sizeof(codes));
 		for (i = 0; i < size / (ssize_t)sizeof(*codes); i++) {
 			const u32 code = le32_to_cpu(codes[i]);
 
