@@ -13,6 +13,7 @@
 /* Registers go by DWARF's numbers. REG_RA is the one whose rule gives the return address. */
 #if defined(__x86_64__)
 #define ARCH_MACHINE EM_X86_64
+#define ARCH_IRELATIVE R_X86_64_IRELATIVE
 #define ARCH_CALL_SIZE 7
 #define REG_FP 6
 #define REG_SP 7
@@ -21,6 +22,7 @@
 #define SAVED_REGISTERS 7
 #elif defined(__aarch64__)
 #define ARCH_MACHINE EM_AARCH64
+#define ARCH_IRELATIVE R_AARCH64_IRELATIVE
 #define ARCH_CALL_SIZE 4
 #define REG_FP 29
 #define REG_RA 30

@@ -95,7 +95,7 @@ static char *real_name(const struct place *place, const struct symbol *symbol, c
 				 place->offset -
 					 (place->function ? place->address - place->function : 0));
 	name = symbol_demangle(symbol ? symbol->name : dwarf);
-	if (!symbol || !symbol->stub)
+	if (!symbol || !symbol->stub || !strcmp(symbol->name, PLT_REST))
 		return name;
 	stub = xasprintf("%s@plt", name);
 	free(name);

@@ -9,6 +9,8 @@
 #include "symbols/golang.h"
 
 #define VERSION_HIDDEN 0x8000
+#define PLT_ALIGNMENT 8
+#define PLT_ENTRY_SIZE 16
 
 struct table {
 	Elf *elf;
@@ -96,55 +98,6 @@ static void add_table(struct symtab *symtab, Elf *elf, const char *name)
 	}
 }
 
-/* Maps GOT slots to the dynamic symbols that fill them. */
-static void add_slots(struct map *slots, Elf *elf, const char *name)
-{
-	struct table table;
-	GElf_Rela entry;
-
-	if (!open_table(&table, elf, binary_section(elf, name)))
-		return;
-	for (int i = 0; gelf_getrela(table.data, i, &entry); i++)
-		if (GELF_R_SYM(entry.r_info))
-			map_set(slots, entry.r_offset, GELF_R_SYM(entry.r_info));
-}
-
-static void add_stubs(struct symtab *symtab, Elf *elf, const struct map *slots, const char *name)
-{
-	struct table code, names;
-	size_t size;
-
-	if (!open_table(&code, elf, binary_section(elf, name)) ||
-	    !open_table(&names, elf, binary_section(elf, ".dynsym")))
-		return;
-	size = code.header.sh_entsize ?: 16;
-	for (size_t at = 0; size <= code.data->d_size - at; at += size) {
-		struct symbol stub = { .sized = true, .stub = true };
-		uint64_t start = code.header.sh_addr + at;
-		uint32_t index = map_get(slots, arch_plt_slot((uint8_t *)code.data->d_buf + at,
-							      size, start));
-		GElf_Sym entry;
-
-		stub.span = (struct span){ start, start + size };
-		if (index && gelf_getsym(names.data, index, &entry))
-			stub.name = table_string(&names, entry.st_name);
-		if (stub.name)
-			array_push(&symtab->all, stub);
-	}
-}
-
-static void add_plt(struct symtab *symtab, Elf *elf)
-{
-	struct map slots = { 0 };
-
-	add_slots(&slots, elf, ".rela.plt");
-	add_slots(&slots, elf, ".rela.dyn");
-	add_stubs(symtab, elf, &slots, ".plt");
-	add_stubs(symtab, elf, &slots, ".plt.sec");
-	add_stubs(symtab, elf, &slots, ".plt.got");
-	map_free(&slots);
-}
-
 /* Lower for the name that a programmer would have written: read, not __GI___libc_read. */
 static size_t obscurity(const struct symbol *symbol)
 {
@@ -177,6 +130,96 @@ static void choose_best(struct symtab *symtab)
 		array_push(&symtab->best, *symbol);
 		taken = symbol->sized ? symbol->span.end : symbol->span.start + 1;
 	}
+}
+
+/* The GOT slots whose functions are known, and the names of those. */
+struct slots {
+	struct map numbers; /* one more than the index in names */
+	ARRAY(const char *) names;
+};
+
+/* Of the IFUNC whose chooser is at an address, or NULL. */
+static const char *indirect_name(const struct symtab *symtab, uint64_t address)
+{
+	const struct symbol *best = NULL;
+
+	for (size_t i = 0; i < symtab->all.count; i++) {
+		const struct symbol *symbol = &symtab->all.items[i];
+
+		if (symbol->span.start == address && symbol->indirect &&
+		    (!best || compare_symbols(symbol, best) < 0))
+			best = symbol;
+	}
+	return best ? best->name : NULL;
+}
+
+static void add_slots(struct slots *slots, const struct symtab *symtab, Elf *elf,
+		      const char *section)
+{
+	struct table table, dynamic;
+	GElf_Rela entry;
+	GElf_Sym target;
+	bool imports = open_table(&dynamic, elf, binary_section(elf, ".dynsym"));
+
+	if (!open_table(&table, elf, binary_section(elf, section)))
+		return;
+	for (int i = 0; gelf_getrela(table.data, i, &entry); i++) {
+		const char *name = NULL;
+
+		if (GELF_R_TYPE(entry.r_info) == ARCH_IRELATIVE)
+			name = indirect_name(symtab, entry.r_addend);
+		else if (imports && GELF_R_SYM(entry.r_info) &&
+			 gelf_getsym(dynamic.data, GELF_R_SYM(entry.r_info), &target))
+			name = table_string(&dynamic, target.st_name);
+		if (!name || !entry.r_offset)
+			continue;
+		array_push(&slots->names, name);
+		map_set(&slots->numbers, entry.r_offset, slots->names.count);
+	}
+}
+
+/*
+ * Not every linker states the size of an entry, so each starts where a known slot is read.
+ * What lies between entries, such as the way into the dynamic linker, is named PLT_REST.
+ */
+static void add_stubs(struct symtab *symtab, Elf *elf, const struct slots *slots,
+		      const char *section)
+{
+	struct table code;
+	size_t longest, limit = 0;
+
+	if (!open_table(&code, elf, binary_section(elf, section)) || !code.data->d_buf)
+		return;
+	longest = code.header.sh_entsize ?: PLT_ENTRY_SIZE;
+	for (size_t at = 0; at < code.data->d_size; at += PLT_ALIGNMENT) {
+		struct symbol stub = { .span.start = code.header.sh_addr + at,
+				       .sized = true,
+				       .stub = true };
+		uint32_t number = map_get(&slots->numbers,
+					  arch_plt_slot((uint8_t *)code.data->d_buf + at,
+							code.data->d_size - at, stub.span.start));
+
+		if (number || at >= limit) {
+			stub.name = number ? slots->names.items[number - 1] : PLT_REST;
+			limit = number ? at + longest : SIZE_MAX;
+			array_push(&symtab->all, stub);
+		}
+		symtab->all.items[symtab->all.count - 1].span.end = stub.span.start + PLT_ALIGNMENT;
+	}
+}
+
+static void add_plt(struct symtab *symtab, Elf *elf)
+{
+	struct slots slots = { 0 };
+
+	add_slots(&slots, symtab, elf, ".rela.plt");
+	add_slots(&slots, symtab, elf, ".rela.dyn");
+	add_stubs(symtab, elf, &slots, ".plt");
+	add_stubs(symtab, elf, &slots, ".plt.sec");
+	add_stubs(symtab, elf, &slots, ".plt.got");
+	add_stubs(symtab, elf, &slots, ".iplt");
+	map_free(&slots.numbers);
+	array_free(&slots.names);
 }
 
 const struct symtab *symtab_of(struct binary *binary)

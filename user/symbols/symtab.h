@@ -6,6 +6,9 @@
 #include "symbols/binary.h"
 #include "symbols/span.h"
 
+/* The name of what is in a PLT and leads to no one known function. */
+#define PLT_REST ".plt"
+
 struct symbol {
 	struct span span;
 	const char *name; /* mangled, perhaps with "@VERSION" */
