@@ -25,6 +25,7 @@ COUNTING = sys.argv[1] == "instructions"
 CALLS = 50000
 MILLION = 1000000
 SETTLE_SECONDS = 5
+HUGE_PAGES = Path("/sys/kernel/mm/transparent_hugepage/enabled")
 FUNCTION = "__do_sys_getppid"
 LOOP = [WORKLOAD, "--wait", "--time", f"--count={CALLS}", "getppid"]
 IDLE = [WORKLOAD, "--wait", "--count=0", "getppid"]
@@ -364,6 +365,9 @@ def peak_memory(*args):
 
 def growth(command):
     """The program's own memory for ten times the calls, as a share of that for a tenth."""
+    # Whether a buffer gets a huge page depends on where it lands, and one outweighs all the rest.
+    if HUGE_PAGES.exists():
+        HUGE_PAGES.write_text("never")
     peaks = []
     for calls in (MILLION // 5, 2 * MILLION):
         live = ["sys:getppid", "--", WORKLOAD, f"--count={calls}", "getppid"]
