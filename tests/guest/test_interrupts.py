@@ -61,7 +61,10 @@ class Interrupts(GuestTest):
         session = self.session("shape_nmi")
         with on_cpu(0):
             self.assertEqual(call("nmi", 1, count=20), 20)
-        calls = session.stop().calls()
-        self.assertEqual([(c["context"], c["cpu"], c["stack"][0]) for c in calls],
-                         [("nmi", 1, "nmi_arrived")] * 20)
+        recording = session.stop()
+        calls, lost = recording.calls(), recording.losses()
+        self.assertEqual({(c["context"], c["cpu"], c["stack"][0]) for c in calls},
+                         {("nmi", 1, "nmi_arrived")})
+        # One may land in ktrail's part of a context switch.
+        self.assertEqual((len(calls) + lost.pop("recursion", 0), lost), (20, {}))
         self.assertReturned(calls)

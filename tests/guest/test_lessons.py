@@ -127,8 +127,7 @@ class Tidiness(GuestTest):
         self.assertTrue(Path("cleaned").exists())
         self.assertEqual(os.listdir("scratch"), [])
         self.assertEqual(Path("/proc/mounts").read_text(), self.mounts)
-        self.assertEqual([path for path in Path("/proc").glob("[0-9]*/cmdline")
-                          if b"98765" in (path.read_bytes() if path.exists() else b"")], [])
+        self.assertNotIn("98765", run("sh", "-c", "cat /proc/[0-9]*/cmdline; true").stdout)
         wait_until(lambda: f"{SYSCALL_PREFIX}read" not in hooked(), "the hooks are gone")
 
     def interrupt(self, where):
