@@ -30,7 +30,7 @@ class Unwinding(ProfileTest):
         self.assertNotIn("cut short", profile.stderr)
 
     def test_frame_pointers(self):
-        profile = self.burn("split,wide", 50, "--unwind", "fp", program=PROGRAMS / "burn-fp")
+        profile = self.burn("split,wide", 200, "--unwind", "fp", program=PROGRAMS / "burn-fp")
         self.assertMostly(profile, r"^burn-fp;[^;[]*;main;(split;(seventy|thirty)|wide);leaf;")
         self.assertNotIn("cut short", profile.stderr)
 
@@ -51,8 +51,9 @@ class Unwinding(ProfileTest):
     def test_frames_larger_than_the_copy(self):
         self.assertMostly(self.burn("wide", 50, "--stack-size", "64K"), MAIN + "wide;leaf;",
                           ";leaf;", share=1)
+        # Beneath leaf is the dynamic linker, which breaks the chain of frame pointers.
         self.assertMostly(self.burn("wide", 50, program=PROGRAMS / "burn-fp"),
-                          r"^burn-fp;[^[]*main;wide;leaf;", ";leaf;", share=1)
+                          r"^burn-fp;[^[]*main;wide;leaf;$", ";leaf;$", share=1)
 
     def test_go(self):
         if not shutil.which("go"):

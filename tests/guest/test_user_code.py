@@ -113,6 +113,12 @@ class UserStacks(GuestTest):
         self.assertEqual(call["values"], {"attr->show": "show_cpus_attr", "retval": len(CPUS)})
         self.assertNotIn("stack_cut", call)
 
+    def test_the_way_back_from_a_signal_handler_leads_to_what_was_interrupted(self):
+        (call,) = self.record("-u", "--no-inline", "sys:rt_sigreturn",
+                              command=[PROGRAMS / "burn", "signalled", 1]).calls()
+        self.assertRegex(" ".join(call["stack"]), r" raise signalled main .*_start$")
+        self.assertNotIn("stack_cut", call)
+
     def test_stacks_see_through_return_probes(self):
         recording = self.record("-u", "--no-inline", "--all-stacks", STEPS, f"u:{PROBED}:main",
                                 command=[PROBED, "family"])

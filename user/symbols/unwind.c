@@ -345,6 +345,17 @@ static void find_image(struct unwinder *unwinder, uint32_t pid, uint64_t ip)
 	tracker_unlock(unwinder->tracker);
 }
 
+/* The way back from a signal handler ends in a syscall, so a task in that is past its rule. */
+static struct step first_step(struct unwinder *unwinder, uint64_t ip)
+{
+	struct step step = look_up(unwinder, ip, false), before;
+
+	if (!step.place || step.place->rule.kind != CFI_NONE)
+		return step;
+	before = look_up(unwinder, ip, true);
+	return before.place && before.place->rule.signal ? before : step;
+}
+
 bool unwind(struct unwinder *unwinder, uint32_t pid, uint64_t time, const struct user_stack *user)
 {
 	uint64_t ip = user->registers ? user->registers->value[REG_IP] : user->addresses[0];
@@ -352,6 +363,6 @@ bool unwind(struct unwinder *unwinder, uint32_t pid, uint64_t time, const struct
 	unwinder->time = time;
 	unwinder->steps.count = 0;
 	find_image(unwinder, pid, ip);
-	array_push(&unwinder->steps, look_up(unwinder, ip, false));
+	array_push(&unwinder->steps, first_step(unwinder, ip));
 	return user->registers ? follow_rules(unwinder, user) : follow_chain(unwinder, user, 1);
 }
