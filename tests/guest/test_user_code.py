@@ -3,7 +3,7 @@
 
 from pathlib import Path
 
-from harness.guest import GuestTest, ktrail, needs, outline, run
+from harness.guest import SYSCALL_ENTRY, GuestTest, ktrail, needs, outline, run
 from programs.stacks import PROGRAMS
 
 PROBED = PROGRAMS / "probed"
@@ -116,7 +116,10 @@ class UserStacks(GuestTest):
     def test_the_way_back_from_a_signal_handler_leads_to_what_was_interrupted(self):
         (call,) = self.record("-u", "--no-inline", "sys:rt_sigreturn",
                               command=[PROGRAMS / "burn", "signalled", 1]).calls()
-        self.assertRegex(" ".join(call["stack"]), r" raise signalled main .*_start$")
+        _, interrupted, *callers = call["stack"][call["stack"].index(SYSCALL_ENTRY) + 1:]
+        self.assertRegex(interrupted, r"pthread_kill|^libc\.so")
+        self.assertEqual(callers[:3] + callers[-1:], ["raise", "signalled", "main", "_start"],
+                         call["stack"])
         self.assertNotIn("stack_cut", call)
 
     def test_stacks_see_through_return_probes(self):
