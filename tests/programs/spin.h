@@ -23,9 +23,21 @@ static inline __attribute__((always_inline)) long cpu_microseconds(void)
 	return now.tv_sec * 1000000 + now.tv_nsec / 1000;
 }
 
+#define LONGEST_ROUND_MICROSECONDS 10000
+
+/* A guest whose host pauses it counts the pause as CPU time, but can take no samples in it. */
+static inline __attribute__((always_inline)) long round_microseconds(long *began)
+{
+	long length = cpu_microseconds() - *began;
+
+	*began += length;
+	return length < LONGEST_ROUND_MICROSECONDS ? length : LONGEST_ROUND_MICROSECONDS;
+}
+
 /* Uses that much CPU time, however busy the machine is, nearly all in the function itself. */
-#define SPIN(milliseconds)                                                                    \
-	for (long end = cpu_microseconds() + (milliseconds)*1000L; cpu_microseconds() < end;) \
+#define SPIN(milliseconds)                                                           \
+	for (long left = (milliseconds)*1000L, began = cpu_microseconds(); left > 0; \
+	     left -= round_microseconds(&began))                                     \
 		for (volatile int turn = 0; turn < 100000; turn++)
 
 #endif
