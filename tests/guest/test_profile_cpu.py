@@ -41,7 +41,8 @@ class Profiles(GuestTest, ProfileAssertions):
         profile = self.profile("cpu", "--", BURN, "zeroes,split", 700)
         self.assertMostly(profile, "^burn;_start;.*;main;zeroes;read;(entry_SYSCALL|el0t).*;"
                           "vfs_read;read_zero;", "read_zero;", share=1)
-        self.assertMostly(profile, ";seventy;leaf;", ";split;", share=0.6)
+        self.assertMostly(profile, "^burn;_start;.*;main;split;(seventy|thirty);leaf;", ";leaf;",
+                          share=1)
         self.assertIn("sampled at 150 Hz, not 199", profile.stderr)
         self.assertEqual((SETTINGS / "perf_event_max_sample_rate").read_text(), "150\n")
         self.assertFalse(Path("/sys/module/ktrail").exists())
