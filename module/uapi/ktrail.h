@@ -22,7 +22,8 @@
  * outlives the file. That session's rings overwrite their oldest blocks, and any number of
  * files may ATTACH to them, read-only.
  *
- * A failed request carries its cause in words, as an extended ack.
+ * A failed request carries its cause in words, as an extended ack. A dump that is refused at its
+ * start may have only an error number: Linux 6.1 passes on no words there, though 6.12 does.
  */
 #ifndef _UAPI_KTRAIL_H
 #define _UAPI_KTRAIL_H

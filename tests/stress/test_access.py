@@ -12,7 +12,7 @@ import struct
 import traceback
 from pathlib import Path
 
-from harness.guest import ktrail, needs, run
+from harness.guest import LINUX, ktrail, needs, run
 
 from stress import abi
 from stress.client import DEVICE, ERROR, Control, Refused, checked, libc
@@ -65,7 +65,9 @@ class Access(Trial):
                     control.socket.send(client.request(command))
                     first = control.socket.recv(4096, socket.MSG_PEEK)
                     self.assertEqual(struct.unpack_from("4xH10xi", first), (ERROR, -errno.EPERM))
-                    self.assertRaisesRegex(Refused, words, control.receive)
+                    # Older kernels have no words for a dump that does not start.
+                    mute = command in abi.DUMPS and LINUX < (6, 12)
+                    self.assertRaisesRegex(Refused, "" if mute else words, control.receive)
 
     def test_without_the_capability(self):
         with self.client() as client:
