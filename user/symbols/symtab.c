@@ -134,7 +134,7 @@ static void choose_best(struct symtab *symtab)
 
 /* The GOT slots whose functions are known, and the names of those. */
 struct slots {
-	struct map numbers; /* one more than the index in names */
+	struct map numbers; /* indexes of names, whose first is for all other slots */
 	ARRAY(const char *) names;
 };
 
@@ -173,8 +173,8 @@ static void add_slots(struct slots *slots, const struct symtab *symtab, Elf *elf
 			name = table_string(&dynamic, target.st_name);
 		if (!name || !entry.r_offset)
 			continue;
-		array_push(&slots->names, name);
 		map_set(&slots->numbers, entry.r_offset, slots->names.count);
+		array_push(&slots->names, name);
 	}
 }
 
@@ -200,7 +200,7 @@ static void add_stubs(struct symtab *symtab, Elf *elf, const struct slots *slots
 							code.data->d_size - at, stub.span.start));
 
 		if (number || at >= limit) {
-			stub.name = number ? slots->names.items[number - 1] : PLT_REST;
+			stub.name = slots->names.items[number];
 			limit = number ? at + longest : SIZE_MAX;
 			array_push(&symtab->all, stub);
 		}
@@ -212,6 +212,7 @@ static void add_plt(struct symtab *symtab, Elf *elf)
 {
 	struct slots slots = { 0 };
 
+	array_push(&slots.names, PLT_REST);
 	add_slots(&slots, symtab, elf, ".rela.plt");
 	add_slots(&slots, symtab, elf, ".rela.dyn");
 	add_stubs(symtab, elf, &slots, ".plt");
