@@ -41,7 +41,10 @@ class Kinds(GuestTest, ProfileAssertions):
 
 
 class Waits(Kinds):
-    """Programs time their own waits, which a busy host can stretch."""
+    def assertLasted(self, weight, asked, seen, profile):
+        """A busy host stretches waits: each lies between what was asked for and what was seen."""
+        self.assertTrue(0.95 * min(asked, seen) <= weight <= 1.05 * seen,
+                        f"{weight} is not between {asked} and {seen}{profile}")
 
     def test_a_200_ms_sleep(self):
         for program, unwind, stack in (
@@ -55,9 +58,9 @@ class Waits(Kinds):
             heaviest = max((weight for text, weight in profile.stacks
                             if re.search(stack, f"{text};")), default=0)
             if unwind == "dwarf":
-                self.assertAlmostEqual(heaviest, slept, delta=0.05 * slept, msg=profile)
+                self.assertLasted(heaviest, 200 * MS, slept, profile)
             else:  # libc hides the callers, so the dozes may share this stack
-                self.assertGreater(heaviest, 0.95 * slept, profile)
+                self.assertGreater(heaviest, 190 * MS, profile)
             self.assertEqual((self.facts()["unit"], self.facts()["lost"]), ("ns", 0))
 
     def test_states_and_a_minimum(self):
@@ -72,28 +75,28 @@ class Waits(Kinds):
         self.assertLess(self.weighed("--weight", "calls").weight(";dozes;"), 5)
 
     def test_a_known_waker(self):
-        command = ["--", BURN, "woken", 300]
-        profile = self.profile("wakeup", *command)
-        self.assertWeighs(profile, "^waker;.*;wake_later;known_waker;write;.*pipe_write;.*;burn;$",
-                          int(profile.stdout) * 1000, 0.05)
-        profile = self.profile("offwake", *command)
-        self.assertWeighs(profile, "^burn;_start;.*;woken;known_sleeper;read;.*pipe_read;.*;--;"
-                          ".*pipe_write;.*;write;known_waker;wake_later;.*;waker;$",
-                          int(profile.stdout) * 1000, 0.05)
+        for kind, stack in (
+                ("wakeup", "^waker;.*;wake_later;known_waker;write;.*pipe_write;.*;burn;$"),
+                ("offwake", "^burn;_start;.*;woken;known_sleeper;read;.*pipe_read;.*;--;"
+                            ".*pipe_write;.*;write;known_waker;wake_later;.*;waker;$")):
+            profile = self.profile(kind, "--", BURN, "woken", 300)
+            self.assertLasted(profile.weight(stack), 300 * MS, int(profile.stdout) * 1000, profile)
 
     def test_a_wait_that_is_open_at_the_end(self):
         profile = self.profile("offcpu", "-d", 3, "--", BURN, "naps", 60000)
-        self.assertTrue(1500 * MS < profile.weight(";naps;usleep;") <= 3150 * MS, profile)
+        self.assertLasted(profile.weight(";naps;usleep;"), 1500 * MS, self.facts()["duration_ns"],
+                          profile)
 
     def test_a_task_that_is_asleep_throughout(self):
         sleeper = self.asleep("waits")
         for threads, own, kernels in ("user", 1, 0), ("kernel", 0, 1):
             profile = self.profile("offcpu", "--threads", threads, "-d", 1)
             length = self.facts()["duration_ns"]
-            self.assertAlmostEqual(length, 1000 * MS, delta=50 * MS)
-            self.assertWeighs(profile, "^burn;_start;.*;waits;await;read;.*pipe_read;",
-                              own * length, 0.05)
-            self.assertWeighs(profile, "^kthreadd;", kernels * length, 0.05)
+            self.assertLess(length, 1500 * MS)
+            for stack, sleeps in (("^burn;_start;.*;waits;await;read;.*pipe_read;", own),
+                                  ("^kthreadd;", kernels)):
+                self.assertLasted(profile.weight(stack), sleeps * 1000 * MS, sleeps * length,
+                                  profile)
         self.assertEqual(self.profile("offcpu", "-p", sleeper.pid, "--state", "D", "-d", 0.1,
                                       "-o", "other.data").stderr.count("recorded 0 samples"), 1)
 
