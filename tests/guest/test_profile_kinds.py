@@ -46,6 +46,12 @@ class Waits(Kinds):
         self.assertTrue(0.95 * min(asked, seen) <= weight <= 1.05 * seen,
                         f"{weight} is not between {asked} and {seen}{profile}")
 
+    def length(self, asked):
+        """Of the recording. A pause of the host can make it end late, but never early."""
+        length = self.facts()["duration_ns"]
+        self.assertTrue(asked - 50 * MS <= length < asked + 500 * MS, f"{length}, not {asked}")
+        return length
+
     def test_a_200_ms_sleep(self):
         for program, unwind, stack in (
                 (BURN, "dwarf", "_start;.*;main;timed_nap;naps;usleep;.*"),
@@ -84,15 +90,14 @@ class Waits(Kinds):
 
     def test_a_wait_that_is_open_at_the_end(self):
         profile = self.profile("offcpu", "-d", 3, "--", BURN, "naps", 60000)
-        self.assertLasted(profile.weight(";naps;usleep;"), 1500 * MS, self.facts()["duration_ns"],
-                          profile)
+        length = self.length(3000 * MS)
+        self.assertTrue(1500 * MS < profile.weight(";naps;usleep;") <= 1.05 * length, profile)
 
     def test_a_task_that_is_asleep_throughout(self):
         sleeper = self.asleep("waits")
         for threads, own, kernels in ("user", 1, 0), ("kernel", 0, 1):
             profile = self.profile("offcpu", "--threads", threads, "-d", 1)
-            length = self.facts()["duration_ns"]
-            self.assertLess(length, 1500 * MS)
+            length = self.length(1000 * MS)
             for stack, sleeps in (("^burn;_start;.*;waits;await;read;.*pipe_read;", own),
                                   ("^kthreadd;", kernels)):
                 self.assertLasted(profile.weight(stack), sleeps * 1000 * MS, sleeps * length,
