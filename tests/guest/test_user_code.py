@@ -4,7 +4,7 @@
 from pathlib import Path
 
 from harness.guest import SYSCALL_ENTRY, GuestTest, ktrail, needs, outline, run
-from programs.stacks import PROGRAMS
+from programs.stacks import BURN, PROGRAMS
 
 PROBED = PROGRAMS / "probed"
 STEPS = f"u:{PROBED}:step_*"
@@ -115,7 +115,7 @@ class UserStacks(GuestTest):
 
     def test_the_way_back_from_a_signal_handler_leads_to_what_was_interrupted(self):
         (call,) = self.record("-u", "--no-inline", "sys:rt_sigreturn",
-                              command=[PROGRAMS / "burn", "signalled", 1]).calls()
+                              command=[BURN, "signalled", 1]).calls()
         _, interrupted, *callers = call["stack"][call["stack"].index(SYSCALL_ENTRY) + 1:]
         self.assertRegex(interrupted, r"pthread_kill|^libc\.so")
         self.assertEqual(callers[:3] + callers[-1:], ["raise", "signalled", "main", "_start"],
