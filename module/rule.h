@@ -21,6 +21,7 @@ struct kt_rule {
 	u8 depths; /* and only those below this are recorded */
 	bool limited; /* by @budget or @deadline */
 	bool graph;
+	bool entry_only; /* return addresses are left alone, so calls have no duration */
 	bool no_interrupts;
 	bool errors;
 	bool judges_results; /* a call may be wanted though the one around it is not */
