@@ -31,6 +31,7 @@ static int parse_options(struct kt_rule *rule, struct nlattr **attrs, struct net
 	rule->graph = attrs[KTRAIL_A_GRAPH];
 	rule->no_interrupts = attrs[KTRAIL_A_NO_INTERRUPTS];
 	rule->errors = attrs[KTRAIL_A_ERRORS];
+	rule->entry_only = attrs[KTRAIL_A_ENTRY_ONLY];
 	rule->tally = attrs[KTRAIL_A_TALLY];
 	rule->by = get_u32(attrs[KTRAIL_A_TALLY], 0);
 	rule->threshold = attrs[KTRAIL_A_SLOWER_THAN] ? get_limit(attrs[KTRAIL_A_SLOWER_THAN]) : 0;
@@ -39,6 +40,9 @@ static int parse_options(struct kt_rule *rule, struct nlattr **attrs, struct net
 	rule->duration = get_limit(attrs[KTRAIL_A_DURATION]);
 	if (rule->tally && (rule->graph || attrs[KTRAIL_A_DEPTH]))
 		return kt_fail(ack, -EINVAL, "a tally is of its targets, with no graph or depth");
+	if (rule->entry_only && (rule->graph || rule->errors || rule->tally || rule->threshold))
+		return kt_fail(ack, -EINVAL,
+			       "a graph, errors, a tally or a threshold needs returns");
 	return 0;
 }
 

@@ -30,7 +30,7 @@
 
 #include <linux/types.h>
 
-#define KTRAIL_ABI 1
+#define KTRAIL_ABI 2
 #define KTRAIL_FAMILY "ktrail"
 #define KTRAIL_DEVICE "ktrail"
 
@@ -62,7 +62,7 @@ enum ktrail_command {
 	/*
 	 * FD [STACKS] [PIDS] [TIDS] [COMMS] [CGROUP_FD] [CPUS] [EXEC_PID] [CHILDREN] [COUNT]
 	 * [DURATION] [GRAPH] [DEPTH] [NO_INTERRUPTS] [SLOWER_THAN] [ERRORS] [TALLY] [NOTE] [RECIPE]
-	 * [USER_STACKS] [USER_BYTES] [PROFILE] [FREES] [STATES] [THREADS].
+	 * [USER_STACKS] [USER_BYTES] [PROFILE] [FREES] [STATES] [THREADS] [ENTRY_ONLY].
 	 * Replaces the file's draft. With none of PIDS, TIDS, COMMS, CGROUP_FD
 	 * and EXEC_PID the rule is for everyone, interrupts included. Otherwise it is for tasks
 	 * that match one of the given ids (PIDS, TIDS, EXEC_PID), and one of COMMS, and the cgroup.
@@ -173,6 +173,7 @@ enum ktrail_attribute {
 	KTRAIL_A_THREADS, /* u32: enum ktrail_threads */
 	KTRAIL_A_FILE_FD, /* u32 */
 	KTRAIL_A_ROLE, /* u32: enum ktrail_role */
+	KTRAIL_A_ENTRY_ONLY, /* flag: catch no returns, so that UNTIMED follows each entry */
 	__KTRAIL_A_MAX
 };
 
@@ -443,6 +444,15 @@ enum ktrail_type {
 	KTRAIL_TYPE_ENTRY,
 	KTRAIL_TYPE_ENTRY_STACK, /* followed by a __u32 stack id */
 	KTRAIL_TYPE_RETURN,
+	KTRAIL_TYPE_UNTIMED, /* ends a call as RETURN does, but at no known time */
+};
+
+/* Why a call has no duration. It stands in the label's place in the head of UNTIMED. */
+enum ktrail_untimed {
+	KTRAIL_UNTIMED_ENTRY_ONLY, /* its return was not looked for */
+	KTRAIL_UNTIMED_JUMP, /* it was left by longjmp(), an exception or the like */
+	KTRAIL_UNTIMED_EXEC, /* its program was replaced */
+	KTRAIL_UNTIMED_REASONS
 };
 
 enum ktrail_context {

@@ -15,6 +15,11 @@ _Static_assert((int)CONTEXT_SOFTIRQ == KTRAIL_CONTEXT_SOFTIRQ &&
 		       (int)CONTEXT_HARDIRQ == KTRAIL_CONTEXT_HARDIRQ &&
 		       (int)CONTEXT_NMI == KTRAIL_CONTEXT_NMI,
 	       "contexts pass from records to events as they are");
+_Static_assert(UNTIMED_ENTRY_ONLY == KTRAIL_UNTIMED_ENTRY_ONLY + 1 &&
+		       UNTIMED_JUMP == KTRAIL_UNTIMED_JUMP + 1 &&
+		       UNTIMED_EXEC == KTRAIL_UNTIMED_EXEC + 1 &&
+		       UNTIMED_LIMIT == KTRAIL_UNTIMED_REASONS + 1,
+	       "reasons pass from records to events in their order");
 
 enum step {
 	STEP_FAILED = -1,
@@ -72,7 +77,11 @@ static inline struct event *decode_calls(struct ring *ring, struct event *restri
 
 		if (time + call->record.delta >= until)
 			break;
-		if (KTRAIL_HEAD_TYPE(head) != KTRAIL_TYPE_RETURN) {
+		if (KTRAIL_HEAD_TYPE(head) == KTRAIL_TYPE_UNTIMED) {
+			if (label >= KTRAIL_UNTIMED_REASONS)
+				break;
+			func = UNTIMED_ENTRY_ONLY + label; /* which is `untimed` too */
+		} else if (KTRAIL_HEAD_TYPE(head) != KTRAIL_TYPE_RETURN) {
 			if (label >= names->funcs.count || !(func = names->funcs.items[label]))
 				break;
 			if (KTRAIL_HEAD_TYPE(head) == KTRAIL_TYPE_ENTRY_STACK) {
@@ -114,6 +123,10 @@ static enum step learn_call(struct ring *ring, const struct stack_record *call, 
 		return damaged(ring, "a call has no task");
 	if (KTRAIL_HEAD_TYPE(head) == KTRAIL_TYPE_RETURN)
 		return STEP_ON;
+	if (KTRAIL_HEAD_TYPE(head) == KTRAIL_TYPE_UNTIMED)
+		return KTRAIL_HEAD_LABEL(head) < KTRAIL_UNTIMED_REASONS ?
+			       STEP_ON :
+			       damaged(ring, "a call ends for an unknown reason");
 	if (KTRAIL_HEAD_TYPE(head) == KTRAIL_TYPE_ENTRY_STACK) {
 		if (length < sizeof(*call))
 			return damaged(ring, "a record is cut short");

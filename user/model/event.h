@@ -38,6 +38,15 @@ enum context {
 	CONTEXTS
 };
 
+/* Why the event that ends a call does not tell when it ended. Recordings hold these numbers. */
+enum untimed {
+	TIMED,
+	UNTIMED_ENTRY_ONLY, /* its return was not looked for */
+	UNTIMED_JUMP, /* it was left by longjmp(), an exception or the like */
+	UNTIMED_EXEC, /* its program was replaced */
+	UNTIMED_LIMIT
+};
+
 /* Calls of one function, with one key, whose durations lie within about 3% of each other. */
 struct tally {
 	uint64_t count;
@@ -63,6 +72,7 @@ struct event {
 	union {
 		uint32_t func; /* entry, tally: catalog id; 0 in a tally that found no room */
 		uint32_t count; /* sample; gap: how many were dropped, or 0 if that is unknown */
+		uint32_t untimed; /* return: enum untimed */
 	};
 	uint32_t stack; /* entry, sample, tally: catalog id, or 0 */
 	uint16_t depth; /* entry, return: 0 is outermost */
