@@ -1,13 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0
 """Describes the virtual machine to QEMU."""
 
-import os
-import re
 from dataclasses import dataclass
 from pathlib import Path
 
+from . import emulator
 from .arch import AMD64, ARM64, Arch
-from .host import tool
+from .host import note
 
 # Any oops or panic ends QEMU. The rest leaves out slow probes of hardware that is not there.
 KERNEL_ARGS = "loglevel=5 oops=panic panic=-1 printk.devkmsg=on cryptomgr.notests"
@@ -25,22 +24,20 @@ class Machine:
     cpus: str = "2"
     memory: str = "2G"
     icount: bool = False
-    parallel: bool = False
+    take_turns: bool = False
     kaslr: bool = False
     append: str = ""
     model: str | None = None
 
 
-def _has_kvm() -> bool:
-    return (bool(re.search(r"\b(vmx|svm)\b", Path("/proc/cpuinfo").read_text()))
-            and os.access("/dev/kvm", os.R_OK | os.W_OK))
-
-
-def _processor(arch: Arch, machine: Machine) -> list[str]:
-    if not (arch.foreign or machine.icount or machine.model) and _has_kvm():
+def _processor(arch: Arch, machine: Machine, program: emulator.Emulator) -> list[str]:
+    one_thread = machine.icount or machine.take_turns
+    if not (one_thread or machine.model) and emulator.has_kvm(arch):
         return ["-accel", "kvm", "-cpu", "host"]
-    # With a thread per CPU, QEMU before 8.1 can run code that another CPU has just patched away.
-    args = ["-accel", f"tcg,thread={'multi' if machine.parallel else 'single'}",
+    if not (one_thread or program.parallel or machine.cpus == "1"):
+        note("the CPUs take turns, which hides most races: this is QEMU {}.{}, and running them "
+             "in parallel needs {}.{}".format(*program.version, *emulator.PARALLEL_SINCE))
+    args = ["-accel", f"tcg,thread={'multi' if program.parallel and not one_thread else 'single'}",
             "-cpu", machine.model or MODELS[arch]]
     return args + ["-icount", "shift=0,sleep=off"] if machine.icount else args
 
@@ -67,9 +64,10 @@ def terminal() -> list[str]:
 def command(arch: Arch, machine: Machine, image: Path, initramfs: Path, console: Path) -> list[str]:
     # An x86 kernel moves itself while it decompresses, so there the image decides.
     fixed = " nokaslr" if arch == ARM64 and not machine.kaslr else ""
-    return [tool(f"qemu-system-{arch.machine}"), "-nodefaults", "-no-user-config", "-no-reboot",
+    program = emulator.find(arch)
+    return [*program.command, "-nodefaults", "-no-user-config", "-no-reboot",
             "-display", "none", "-nic", "none", "-machine", BOARDS[arch],
-            *_processor(arch, machine),
+            *_processor(arch, machine, program),
             "-smp", machine.cpus, "-m", machine.memory,
             "-kernel", str(image), "-initrd", str(initramfs),
             "-append", f"{KERNEL_ARGS} {ARCH_ARGS[arch]}{fixed} {machine.append}",

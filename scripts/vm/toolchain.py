@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""The compiler of another Debian release, unpacked and run on that release's own libraries."""
+"""Programs of another Debian release, unpacked and run on that release's own libraries."""
 
 import os
 import shlex
@@ -44,7 +44,7 @@ def adopt(folder: Path, toolchain: Path, archive: Archive, draft: Path | None = 
             program.with_name(program.name.replace(".real-", ".elf.real-")).symlink_to(program.name)
 
 
-def fetch(archive: Archive, packages: list[str]) -> Path:
+def fetch(archive: Archive, packages: list[str], what: str = "the compiler") -> Path:
     """A root that holds `packages` and all that they depend on."""
     root = CACHE / "toolchains" / f"{archive.suite}-{digest(sorted(packages))[:6]}"
 
@@ -54,4 +54,4 @@ def fetch(archive: Archive, packages: list[str]) -> Path:
                        "usr/lib/gcc-cross"):
             adopt(draft / folder, root, archive, draft)
 
-    return cached(root, fill, f"the compiler of {archive.suite}")
+    return cached(root, fill, f"{what} from {archive.suite}")

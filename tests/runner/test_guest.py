@@ -12,9 +12,9 @@ from pathlib import Path
 GUEST = [Path(__file__).resolve().parents[2] / "scripts/guest", "--build", "tests"]
 
 
-def guest(script, *options):
+def guest(script, *options, **env):
     return subprocess.run([*GUEST, "--timeout", "200", *options, "--", "sh", "-c", script],
-                          stdin=subprocess.DEVNULL, capture_output=True)
+                          stdin=subprocess.DEVNULL, capture_output=True, env=os.environ | env)
 
 
 class Guest(unittest.TestCase):
@@ -44,6 +44,15 @@ class Guest(unittest.TestCase):
         done = guest("sleep 1000", "--timeout", "2")
         self.assertEqual(done.returncode, 124)
         self.assertIn(b"timed out", done.stderr)
+
+    def test_cpus_take_turns_under_an_old_qemu_and_the_runner_says_so(self):
+        qemu = Path(self.enterContext(tempfile.TemporaryDirectory()), "qemu")
+        for version, threads in ("7.2.22", b"single"), ("10.0.2", b"multi"):
+            qemu.write_text(f'#!/bin/sh\necho "QEMU emulator version {version}" "$@"\n')
+            qemu.chmod(0o755)
+            done = guest("true", "--cpu-model", "qemu64", KTRAIL_QEMU=str(qemu))
+            self.assertIn(b"-accel tcg,thread=" + threads, done.stdout)
+            self.assertEqual(b"the CPUs take turns" in done.stderr, threads == b"single")
 
     @unittest.skipUnless(shutil.which("apt-get"), "only apt knows other kernels")
     def test_an_unknown_kernel_names_the_known_ones(self):
