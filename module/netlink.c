@@ -275,8 +275,7 @@ POLICY(fd_and_targets) = { ACCEPT_FD, ACCEPT_TARGETS, [KTRAIL_A_EXCLUDED] = { .t
 POLICY(fd_and_program) = { ACCEPT_FD, [KTRAIL_A_PROGRAM] = { .type = NLA_BINARY } };
 POLICY(address_only) = { [KTRAIL_A_ADDRESS] = { .type = NLA_U64 } };
 POLICY(fd_and_pids) = { ACCEPT_FD, [KTRAIL_A_PIDS] = IDS };
-POLICY(fd_and_index) = { ACCEPT_FD, [KTRAIL_A_INDEX] = { .type = NLA_U32 } };
-POLICY(label_options) = {
+POLICY(id_range) = {
 	ACCEPT_FD,
 	[KTRAIL_A_INDEX] = { .type = NLA_U32 },
 	[KTRAIL_A_COUNT] = { .type = NLA_U64 },
@@ -344,8 +343,8 @@ static const struct genl_ops operations[] = {
 	{ OP(ATTACH, fd_only), .doit = dispatch },
 	{ OP(EXCLUDE, fd_and_pids), .doit = dispatch },
 	{ OP(STATUS, fd_only), .doit = dispatch },
-	{ OP(LABELS, label_options), DUMP },
-	{ OP(NODES, fd_and_index), DUMP },
+	{ OP(LABELS, id_range), DUMP },
+	{ OP(NODES, id_range), DUMP },
 	{ OP(HOOKS, nothing), DUMP },
 	{ OP(UNHOOK, targets_only), .doit = dispatch },
 	{ OP(HOLDERS, nothing), DUMP },

@@ -87,11 +87,14 @@ enum ktrail_command {
 	 * those with a ring. It also has the session record the held calls that are overdue.
 	 */
 	KTRAIL_CMD_STATUS,
-	/* Dump. FD INDEX [COUNT] -> LABEL{INDEX NAME [MODULE]}..., the labels from that id on. */
+	/*
+	 * Dump. FD INDEX [COUNT] -> LABEL{INDEX NAME [MODULE]}..., the labels that exist among COUNT
+	 * ids from INDEX on.
+	 */
 	KTRAIL_CMD_LABELS,
 	/*
-	 * Dump. FD INDEX -> NODES..., every node from that id on that is complete. Naming the
-	 * nodes may make new labels, so ask for those afterwards.
+	 * Dump. FD INDEX [COUNT] -> NODES..., likewise the session's nodes. Naming them may make new
+	 * labels, so ask for those afterwards.
 	 */
 	KTRAIL_CMD_NODES,
 	/* Dump. -> HOOK{TARGET FUNCTIONS [NOTE] [RECIPE]}..., the standing targets. */
@@ -139,7 +142,7 @@ enum ktrail_attribute {
 	KTRAIL_A_STANDING, /* flag */
 	KTRAIL_A_RING_SIZE, /* u32: bytes per CPU, a power of two */
 	KTRAIL_A_FUNCTIONS, /* u32: how many are hooked */
-	KTRAIL_A_NOW, /* u64: the records' clock, which is sched_clock() */
+	KTRAIL_A_NOW, /* u64: the records' clock */
 	KTRAIL_A_INDEX, /* u32 */
 	KTRAIL_A_NAME, /* string */
 	KTRAIL_A_MODULE, /* string; absent for the kernel itself */
@@ -339,10 +342,11 @@ struct ktrail_value {
 /*
  * A label is a function's name and module. A stack is a chain of nodes, named by the node of its
  * outermost frame. Ids start at 1 and keep their meaning for as long as the file's session lives.
+ * Those of nodes belong to that session alone.
  */
 struct ktrail_node {
 	__u32 id;
-	__u32 callee; /* the next frame inwards, always a lower id; 0 after the nearest caller */
+	__u32 callee; /* the next frame inwards; 0 after the nearest caller */
 	__u32 label; /* 0: no symbol covers the address */
 	__u32 offset; /* of the return address, from the symbol */
 };
@@ -452,6 +456,7 @@ enum ktrail_untimed {
 	KTRAIL_UNTIMED_ENTRY_ONLY, /* its return was not looked for */
 	KTRAIL_UNTIMED_JUMP, /* it was left by longjmp(), an exception or the like */
 	KTRAIL_UNTIMED_EXEC, /* its program was replaced */
+	KTRAIL_UNTIMED_UNHOOKED, /* its hook was removed, or its CPU went offline, before it returned */
 	KTRAIL_UNTIMED_REASONS
 };
 
@@ -519,7 +524,10 @@ struct ktrail_off_cpu_record {
 	__u32 flags;
 } __attribute__((packed, aligned(4)));
 
-/* Up to the next TASK record, records were made on this CPU and held back. */
+/*
+ * Up to the next TASK record, records were made on this CPU and held back. It has the time at which
+ * they were written, which keeps the pieces of one tree in order across rings; a TIME record follows.
+ */
 struct ktrail_cpu_record {
 	struct ktrail_record record;
 	__u32 cpu;

@@ -18,6 +18,7 @@ _Static_assert((int)CONTEXT_SOFTIRQ == KTRAIL_CONTEXT_SOFTIRQ &&
 _Static_assert(UNTIMED_ENTRY_ONLY == KTRAIL_UNTIMED_ENTRY_ONLY + 1 &&
 		       UNTIMED_JUMP == KTRAIL_UNTIMED_JUMP + 1 &&
 		       UNTIMED_EXEC == KTRAIL_UNTIMED_EXEC + 1 &&
+		       UNTIMED_UNHOOKED == KTRAIL_UNTIMED_UNHOOKED + 1 &&
 		       UNTIMED_LIMIT == KTRAIL_UNTIMED_REASONS + 1,
 	       "reasons pass from records to events in their order");
 
@@ -339,7 +340,7 @@ static enum step decode_other(struct ring *ring, const struct ktrail_record *rec
 static bool waits_its_turn(const struct ktrail_record *record)
 {
 	return !is_kind(record, KTRAIL_KIND_BLOCK) && !is_kind(record, KTRAIL_KIND_TIME) &&
-	       !is_kind(record, KTRAIL_KIND_TASK) && !is_kind(record, KTRAIL_KIND_CPU);
+	       !is_kind(record, KTRAIL_KIND_TASK);
 }
 
 /* The slow path: one record, of which at most @length bytes may be read. */

@@ -44,6 +44,7 @@ enum untimed {
 	UNTIMED_ENTRY_ONLY, /* its return was not looked for */
 	UNTIMED_JUMP, /* it was left by longjmp(), an exception or the like */
 	UNTIMED_EXEC, /* its program was replaced */
+	UNTIMED_UNHOOKED, /* its hook was removed, or its CPU went offline, before it returned */
 	UNTIMED_LIMIT
 };
 
