@@ -21,6 +21,7 @@ MAGIC = b"\x89KTRAIL\n"
 START = 1_000_000_000
 RUN, NAMES, EVENTS, PROGRESS, END = range(1, 6)
 KERNEL, USER, JIT, MARK = range(4)
+UNTIMED = ["entry", "jumped", "exec", "unhooked"]
 CONTEXTS = ["task", "softirq", "hardirq", "nmi"]
 LOSSES = ["ring", "pool", "depth", "recursion", "paused", "overwritten", "return", "stack",
           "switch", "held", "sample", "user_stack", "imported"]
@@ -157,12 +158,12 @@ class Recording:
         """It always gives the CPU, the task and the depth, which the format lets it leave out."""
         ops, low, high, funcs, stacks, cpus, others, packed = self.columns
         delta, self.chunk_time = self.now - self.chunk_time, self.now
-        ops.append(kind | 0x0c | (kind < 2) << 4 | bool(stack) << 5 | bool(values) << 6)
+        ops.append(kind | 0x0c | (kind != 2) << 4 | bool(stack) << 5 | bool(values) << 6)
         low.append(delta & 0xff)
         high += varint(zigzag(delta >> 8))
         cpus += varint(cpu)
         others += varint(task, CONTEXTS.index(context)) + rest
-        funcs += varint(func) if kind == 0 else b""
+        funcs += varint(func) if kind in (0, 3) else b""
         stacks += varint(stack) if stack else b""
         packed += sized(values) if values else b""
         if len(ops) == 65536:
@@ -196,7 +197,7 @@ class Recording:
                 fact = varint(zigzag(fact) if name.endswith("_offset") else fact)
             facts += field(FACTS.index(name) + 1, fact)
         chunks = [(RUN, facts), *self.chunks, (END, self.progress())]
-        return [MAGIC + struct.pack("<I", 1),
+        return [MAGIC + struct.pack("<I", 2),
                 *(chunk(kind, sequence, body) for sequence, (kind, body) in enumerate(chunks))]
 
     def bytes(self):
@@ -228,9 +229,12 @@ class Task:
                    stack=self.recording.stack(stack, cut), values=pack_values(args))
         self.depths[self.context] += 1
 
-    def leave(self, retval=..., values=None, lost=False):
+    def leave(self, retval=..., values=None, lost=False, untimed=None):
         """With `lost`, the return is left out and counted as dropped."""
         self.depths[self.context] -= 1
+        if untimed:
+            self.event(3, varint(self.depths[self.context]), func=UNTIMED.index(untimed) + 1)
+            return
         if lost:
             self.recording.lost["return"] = self.recording.lost.get("return", 0) + 1
             return

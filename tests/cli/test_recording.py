@@ -64,7 +64,8 @@ class Files(CliTest):
     def test_format_1_opens_whole(self):
         saved = (SAVED / "format-1.data").read_bytes()
         for command in "tree -f +time,dmesg,cpu,offcpu", "export --format jsonl", "info --json":
-            self.assertEqual(self.view(command, saved), self.view(command, everything()))
+            self.assertEqual(self.view(command, saved).replace('"format":1', '"format":2'),
+                             self.view(command, everything()))
         info = self.info(saved)
         self.assertEqual([info[key] for key in ("complete", "calls", "samples", "lost")],
                          [True, 17, 2, 5])
@@ -177,8 +178,9 @@ class Files(CliTest):
         self.assertEqual(self.calls(data), ({"f": 5}, ""))
 
     def test_another_format_is_refused_by_number(self):
-        data = MAGIC + struct.pack("<I", 2) + chunk(END, 0, b"")
-        self.assertIn("format 2, and this ktrail reads format 1", self.calls(data, status=1)[1])
+        data = MAGIC + struct.pack("<I", 3) + chunk(END, 0, b"")
+        self.assertIn("format 3, and this ktrail reads formats 1 to 2",
+                      self.calls(data, status=1)[1])
 
     def test_a_second_recording_behind_the_first_is_reported(self):
         self.assertIn("data after the end", self.calls(b"".join(in_chunks()) * 2)[1])

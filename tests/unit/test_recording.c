@@ -85,7 +85,8 @@ static uint64_t hash_event(const struct catalog *catalog, const struct event *ev
 		return HASH_NUMBERS(hash, event->count, event->weight);
 	if (event->values)
 		hash = hash_bytes(hash, event->values->data, event->values->size);
-	return event->kind == EVENT_ENTRY ? hash_func(hash, catalog, event->func) : hash;
+	return event->kind == EVENT_ENTRY ? hash_func(hash, catalog, event->func) :
+					    HASH_NUMBERS(hash, event->untimed);
 }
 
 static int witness_begin(struct sink *sink, const struct run *run UNUSED,
@@ -162,6 +163,8 @@ static struct event any_event(struct catalog *catalog, struct values *values)
 	}
 	if (event.kind == EVENT_ENTRY)
 		event.func = any_func(catalog);
+	if (event.kind == EVENT_RETURN && !below(4))
+		event.untimed = below(UNTIMED_LIMIT);
 	if (event.kind == EVENT_SAMPLE || (event.kind == EVENT_ENTRY && !below(4)))
 		event.stack = any_stack(catalog);
 	if (event.kind == EVENT_SAMPLE)

@@ -68,8 +68,11 @@ const char *context_name(enum context context)
 const char *outcome_name(enum outcome outcome)
 {
 	static const char *const names[OUTCOMES] = {
-		[CALL_OPEN] = "open",	  [CALL_RETURNED] = "returned", [CALL_RETURN_LOST] = "lost",
-		[CALL_EXITED] = "exited", [CALL_RUNNING] = "running",	[CALL_UNSURE] = "unknown",
+		[CALL_OPEN] = "open",	     [CALL_RETURNED] = "returned",
+		[CALL_RETURN_LOST] = "lost", [CALL_EXITED] = "exited",
+		[CALL_RUNNING] = "running",  [CALL_UNSURE] = "unknown",
+		[CALL_ENTRY_ONLY] = "entry", [CALL_JUMPED] = "jumped",
+		[CALL_EXECUTED] = "exec",    [CALL_UNHOOKED] = "unhooked",
 	};
 
 	return names[outcome];

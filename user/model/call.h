@@ -9,6 +9,11 @@ enum outcome {
 	CALL_OPEN,
 	CALL_RETURNED,
 	CALL_RETURN_LOST, /* it is over, but when it ended was dropped */
+	/* These are over too, and have no duration. They are in the order of enum untimed. */
+	CALL_ENTRY_ONLY,
+	CALL_JUMPED,
+	CALL_EXECUTED,
+	CALL_UNHOOKED,
 	/* These never returned. */
 	CALL_EXITED, /* its task died inside it */
 	CALL_RUNNING, /* the run ended first */
@@ -52,6 +57,14 @@ struct call {
 	uint8_t context;
 	uint8_t outcome;
 };
+
+/* What the event that ended a call said, if one did. */
+static inline enum untimed call_untimed(const struct call *call)
+{
+	return call->outcome >= CALL_ENTRY_ONLY && call->outcome <= CALL_UNHOOKED ?
+		       call->outcome - CALL_ENTRY_ONLY + UNTIMED_ENTRY_ONLY :
+		       TIMED;
+}
 
 static inline uint64_t call_offcpu(const struct call *call)
 {

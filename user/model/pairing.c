@@ -67,13 +67,14 @@ static void settle_offcpu(struct lane *lane, struct call *call)
 	fit(call->self_off, call->self);
 }
 
+/* @time is 0 if it is not known. */
 static void leave(struct pairing *pairing, struct thread *thread, struct lane *lane,
 		  enum outcome outcome, uint64_t time)
 {
 	struct call *call = array_last(&lane->open);
 
 	call->outcome = outcome;
-	if (outcome != CALL_RETURN_LOST && outcome != CALL_UNSURE && time > call->start) {
+	if (outcome != CALL_UNSURE && time > call->start) {
 		call->duration = time - call->start;
 		call->self = call->duration - MIN(call->duration, thread->covered - call->covered);
 		thread->covered += call->self;
@@ -174,7 +175,11 @@ static void on_return(struct pairing *pairing, struct thread *thread, const stru
 		array_last(&lane->open)->return_cpu = event->cpu;
 		if (event->values)
 			array_last(&lane->open)->return_values = *event->values;
-		leave(pairing, thread, lane, CALL_RETURNED, event->time);
+		if (unlikely(event->untimed))
+			leave(pairing, thread, lane,
+			      CALL_ENTRY_ONLY + event->untimed - UNTIMED_ENTRY_ONLY, 0);
+		else
+			leave(pairing, thread, lane, CALL_RETURNED, event->time);
 	} else {
 		on_missing(pairing, thread, event);
 	}
@@ -311,8 +316,9 @@ static enum outcome final_outcome(const struct pairing *pairing)
 static int pairing_end(struct sink *sink)
 {
 	struct pairing *pairing = pairing_of(sink);
+	enum outcome outcome = final_outcome(pairing);
 
-	leave_all(pairing, final_outcome(pairing), pairing->run->now);
+	leave_all(pairing, outcome, outcome == CALL_RUNNING ? pairing->run->now : 0);
 	return pairing->ops->end ? pairing->ops->end(pairing) : 0;
 }
 

@@ -79,6 +79,9 @@ static bool take_event(struct decoder *decoder, struct event *event, struct valu
 			event->stack = take_bounded(&columns[COLUMN_STACKS], UINT32_MAX);
 		slot->level = event->depth + 1;
 		return true;
+	case OP_UNTIMED:
+		event->untimed = take_bounded(&columns[COLUMN_FUNCS], UNTIMED_LIMIT - 1);
+		__attribute__((fallthrough));
 	case OP_RETURN:
 		event->kind = EVENT_RETURN;
 		event->depth = op & OP_NEW_DEPTH ? take_bounded(rest, UINT16_MAX) :

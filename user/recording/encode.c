@@ -116,7 +116,9 @@ static inline uint8_t put_details(struct encoder *encoder, struct cpu_slot *slot
 			put(encoder, COLUMN_STACKS, event->stack);
 		}
 	} else if (likely(event->kind == EVENT_RETURN)) {
-		op |= OP_RETURN;
+		op |= likely(!event->untimed) ? OP_RETURN : OP_UNTIMED;
+		if (unlikely(event->untimed))
+			put(encoder, COLUMN_FUNCS, event->untimed);
 		expected--;
 		slot->level = event->depth;
 	} else {

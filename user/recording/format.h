@@ -6,7 +6,8 @@
 #include <stdint.h>
 
 #define FORMAT_MAGIC "\x89KTRAIL\n"
-#define FORMAT_VERSION 1
+#define FORMAT_VERSION 2
+#define FORMAT_OLDEST 1 /* it is 2 without OP_UNTIMED */
 
 /* Fixed-size numbers are little-endian. */
 struct file_header {
@@ -102,6 +103,7 @@ enum column {
 #define OP_ENTRY 0
 #define OP_RETURN 1
 #define OP_OTHER 2
+#define OP_UNTIMED 3
 #define OP_KIND_MASK 3
 #define OP_NEW_CPU 0x04
 #define OP_NEW_TASK 0x08

@@ -45,10 +45,10 @@ static int read_header(struct recording *recording, struct stream *stream)
 	memcpy(&header, stream_data(stream), sizeof(header));
 	stream_skip(stream, sizeof(header));
 	recording->version = le32toh(header.version);
-	if (recording->version == FORMAT_VERSION)
+	if (recording->version >= FORMAT_OLDEST && recording->version <= FORMAT_VERSION)
 		return 0;
-	msg_error("%s has recording format %u, and this ktrail reads format %u", stream->name,
-		  recording->version, FORMAT_VERSION);
+	msg_error("%s has recording format %u, and this ktrail reads formats %u to %u",
+		  stream->name, recording->version, FORMAT_OLDEST, FORMAT_VERSION);
 	msg_hint("open it with the version of ktrail that wrote it, or a later one");
 	return -1;
 }

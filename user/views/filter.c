@@ -205,10 +205,12 @@ static void filter_leave(struct pairing *pairing, struct lane *lane, struct call
 
 	release(filter, thread, time);
 	if (call->mark == KEPT && !withdraw(thread, call)) {
-		if (call->outcome == CALL_RETURNED ||
+		struct event end = event_of(lane, call, EVENT_RETURN, time);
+
+		end.untimed = call_untimed(call);
+		if (call->outcome == CALL_RETURNED || end.untimed ||
 		    (filter->options->clip && call->duration && time > filter->rules.until))
-			pass_clipped(filter, event_of(lane, call, EVENT_RETURN, time),
-				     &call->return_values);
+			pass_clipped(filter, end, &call->return_values);
 	}
 	release(filter, thread, time);
 	if (last && call->outcome == CALL_EXITED)

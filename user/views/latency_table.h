@@ -29,7 +29,7 @@ struct latency_table {
 	ARRAY(struct latency_row) rows;
 	uint64_t start; /* of the time that it covers */
 	uint64_t end;
-	uint64_t untimed; /* calls that never returned, or whose return was lost */
+	uint64_t untimed; /* calls with no duration */
 };
 
 void latency_print_text(const struct latency_table *table, struct output *output);

@@ -10,6 +10,10 @@
 
 static const char *const endings[OUTCOMES] = {
 	[CALL_RETURN_LOST] = "return lost",
+	[CALL_ENTRY_ONLY] = "entry only",
+	[CALL_JUMPED] = "left by a jump or an exception",
+	[CALL_EXECUTED] = "left by exec",
+	[CALL_UNHOOKED] = "unhooked before it returned",
 	[CALL_EXITED] = "never returned: the task exited",
 	[CALL_RUNNING] = "never returned: still running at the end",
 	[CALL_UNSURE] = "never returned, or its return was lost",
@@ -189,7 +193,7 @@ static void put_call(struct tree_pen *pen, const struct block *block, const stru
 	put_span(pen, block, line->result);
 	put(pen, line->shape.kind == LINE_OPEN ? " {" : ";");
 	if (ending) {
-		paint(pen, COLOR_RED);
+		paint(pen, line->shape.outcome == CALL_ENTRY_ONLY ? COLOR_DIM : COLOR_RED);
 		buffer_printf(&pen->output->text, " /* %s */", ending);
 		paint(pen, COLOR_RESET);
 	}
