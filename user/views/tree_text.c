@@ -98,7 +98,8 @@ static void put_heading(struct tree_pen *pen, struct place place, bool continued
 	if (place.context != CONTEXT_TASK)
 		buffer_printf(text, "interrupt (%s) during ", context_name(place.context));
 	text_add_safe(text, task->comm);
-	if (columns_identify(&pen->columns))
+	/* Some imports know only the thread's id. */
+	if (columns_identify(&pen->columns) && (task->pid || !task->tid))
 		buffer_printf(text, ", pid %u", task->pid);
 	end_painted_line(pen, continued ? ", continued */" : " */");
 	pen->heading = place;
