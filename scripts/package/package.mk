@@ -15,7 +15,7 @@ STATIC_OBJECTS := $(filter-out %/capture/modules.o,$(USER_OBJECTS)) \
 	$(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard user/static/*.c))
 STATIC_LIBS = $(shell $(PKG_CONFIG) --static --libs $(filter-out libkmod,$(PACKAGES)))
 # libnl can look up hosts and protocols, for which a static glibc loads libraries. ktrail never asks.
-STATIC_LDFLAGS := -static -s -Wl,--wrap=dlopen $(foreach name,getaddrinfo getprotobyname \
+STATIC_LDFLAGS := -static -s -Wl,--wrap=dlopen,--wrap=iconv_open $(foreach name,getaddrinfo getprotobyname \
 	getprotobynumber,-Xlinker --wrap=$(name) -Xlinker --defsym=__wrap_$(name)=abort)
 
 # Elsewhere than on Debian, the linker and dpkg-buildpackage name what they miss.

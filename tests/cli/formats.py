@@ -1,11 +1,13 @@
 # SPDX-License-Identifier: GPL-2.0
 """The base class of tests of other tools' formats."""
 
+import re
 from pathlib import Path
 
 from common import CliTest, ktrail
 
-# Real output: of perf 6.1, and of Linux 6.12's tracefs and trace-cmd 3.1 in a guest.
+# Real output: of perf 6.1, and of Linux 6.12, trace-cmd 3.1 and bpftrace 0.17 in a guest. Only
+# listing-*, dmesg-warning.txt and graph-late-entry.txt were written for the tests.
 DATA = Path(__file__).resolve().parent / "data"
 NASTY = "</script><b>&\"'\\n]]>"
 
@@ -15,6 +17,12 @@ def parse_folded(text):
     stacks = {stack: int(weight) for stack, weight in pairs}
     assert len(stacks) == len(pairs), f"a stack is repeated in:\n{text}"
     return stacks
+
+
+def sections(name):
+    """The parts of a file of data, by the titles after "####"."""
+    parts = re.split(r"^#### (.*)\n", (DATA / name).read_text(), flags=re.M)[1:]
+    return dict(zip(parts[::2], parts[1::2]))
 
 
 def sample(header, *frames):

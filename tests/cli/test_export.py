@@ -159,7 +159,7 @@ class Chrome(FormatTest):
         self.assertEqual(
             [(event["name"], event["ts"] * 1000 - START, event["dur"] * 1000, event.get("args"))
              for event in events["X"][:3]],
-            [("ext4:read_iter", 100, 300, None), ("[blocked]", 400, 1000, None),
+            [("ext4:read_iter", 100, 300, {}), ("[blocked]", 400, 1000, {}),
              ("vfs_read", 0, 1400, {"count": 5, "retval": 3})])
         self.assertIn({"ph": "M", "name": "thread_name", "pid": 7, "tid": 8,
                        "args": {"name": "cat"}}, events["M"])

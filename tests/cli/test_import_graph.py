@@ -1,9 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0
 """The text of the function_graph tracer as an input."""
 
+import random
 import re
 
-from formats import DATA, FormatTest
+from formats import DATA, FormatTest, sections
 
 RULE = " " + "-" * 42 + "\n"
 
@@ -60,6 +61,46 @@ class RealTraces(GraphTest):
             [(stack, ns)] = self.stacks(real(name), "--weight=offcpu", "--group=none").items()
             self.assertEqual(stack, "do_nanosleep;schedule")
             self.assertAlmostEqual(ns, 20_000_000, delta=700_000)
+
+    def test_every_option_of_trace_cmd_report(self):
+        parts = sections("graph-trace-cmd-options.txt")
+        self.assertEqual(len(parts), 8)
+        for command, text in parts.items():
+            with self.subTest(command):
+                self.assertEqual(self.calls(text, "comm", "cpu", "depth", "duration_ns"), [
+                    ("do_nanosleep", "sleep", 1, 0, 20_425_169),
+                    ("schedule", "sleep", 1, 1, 20_382_589)])
+                self.export(text)
+                self.assertNotRegex(self.said, "warning|passed over")
+
+    def test_behind_the_prefix_of_any_log_or_mail(self):
+        for prefix in ["[   52.100020] ", "<4>[   52.100020][  T812] ", "[  +0.000010] ", "> ", ">",
+                       ">> [   52.100020] ", "    [   52.100020] ", "4,310,52100020,-;",
+                       "kern  :warn  : [Tue Dec 29 10:06:52 2026] ", "[Dec29 10:06] ",
+                       "[   52.100020 <    0.000010>] ", "Dec  9 10:06:52 web1 kernel: ",
+                       "Dec 29 10:06:52 web1 kernel: [   52.100020] ", "[   52.1] web1 kernel: ",
+                       "2026-12-29T10:06:52.000001+00:00 web1 kernel: "]:
+            for name in "plain", "abs-proc", "bare", "trace-cmd":
+                if prefix == ">" and name == "bare":
+                    continue  # ">f() {" may as well be a name
+                text = re.sub("(?m)^(?=.)", prefix, re.sub(r"(?m)^(#|cpus).*\n", "", real(name)))
+                with self.subTest(prefix=prefix, name=name):
+                    self.assertEqual(self.jsonl(text), self.jsonl(real(name)))
+
+    def test_a_dump_amid_a_log(self):
+        log = "[    1.000000] usb 1-1: new device number 2\n" * 500
+        dump = re.sub("(?m)^(?=.)", "[   52.100020] ", real("plain"))
+        text = log + (DATA / "dmesg-warning.txt").read_text() + dump + log
+        self.assertEqual(self.stacks(text), self.stacks(real("plain")))
+        self.export(text)
+        self.assertRegex(self.said, "passed over 1,009 lines(?s:.*)--input-format dmesg")
+        self.assertEqual(sum(self.stacks(text, "--input-format=dmesg").values()), 1)
+
+    def test_only_slow_calls(self):
+        self.assertEqual(self.calls(real("thresh"), "depth", "duration_ns"), [
+            ("do_nanosleep", 1, 20_220_930), ("hrtimer_nanosleep", 0, 20_232_930),
+            ("schedule", 0, 5_786_751), ("schedule", 2, 20_187_750)])
+        self.assertEqual(self.jsonl(real("thresh"))[0]["start_ns"], 137_926_354_000 - 5_786_751)
 
     def test_every_view_reads_it(self):
         for command in "tree", "report", "flame", "info", "export --format dot":
@@ -137,11 +178,53 @@ class Shapes(GraphTest):
                      (0, 0, "} /* a [ext4] = 0x0 */", 5))
         self.assertEqual(self.calls(text, "module", "values"), [
             ("a", "ext4", {"inode": "0xffff8880", "n": 5, "retval": "0x0"}),
-            ("b", None, {"retval": -22}), ("c", None, {"retval": "0x1"})])
+            ("b", None, {"retval": "-EINVAL"}), ("c", None, {"retval": "0x1"})])
+
+    def test_errors_have_their_names(self):
+        for form in ["/* = -22 */", "/* = 0xffffffea */", "/* = 0xffffffffffffffea */", "(ret=-22)",
+                     "(ret=0xffffffea)", "/* <-caller+0x1/0x20 ret=-22 */"]:
+            [call] = self.jsonl(trace((0, 0, f"f(); {form}", 1)))
+            self.assertEqual((call["error"], call["retval"]), ("-EINVAL", -22), form)
+        for form in "/* = 0x16 */", "/* = 0x1ffffffea */", "/* = -5000 */":
+            self.assertNotIn("error", self.jsonl(trace((0, 0, f"f(); {form}", 1)))[0])
+
+    def test_an_interrupt_before_an_entry_is_written_counts_once(self):
+        stacks = self.stacks(real("late-entry"))
+        self.assertEqual((sum(stacks.values()), stacks["cat;vfs_read;__rcu_read_unlock"]),
+                         (60_000, 2000))
+        early = (0, 2, "irq_enter_rcu();", 50)
+        for rows, own in [([(0, 1, "f();", 2)], 2), ([(0, 1, "f();", 52)], 2),
+                          ([(0, 1, "f() {"), (0, 2, "g();", 4), (0, 1, "}", 57)], 3),
+                          ([(0, 1, "f() {"), (0, 2, "g();", 30), (0, 1, "}", 55)], 25)]:
+            stacks = self.stacks(trace((0, 0, "a() {"), early, *rows, (0, 0, "}", 200)),
+                                 "--group=none")
+            self.assertEqual((sum(stacks.values()), stacks["a;f"]), (200_000, own * 1000))
+
+    def test_closing_lines_alone_give_the_same_tree(self):
+        rng = random.Random(1)
+
+        def grow(depth):
+            name, rows, us = f"f{rng.randrange(9)}", [], rng.randint(1, 9)
+            for _ in range(rng.randrange(4) if depth < 5 else 0):
+                rows += grow(depth + 1)
+                us += rows[-1][3]
+            return [(0, depth, f"{name}() {{"), *rows, (0, depth, f"}} /* {name} = 0x1 */", us)]
+
+        rows = [row for _ in range(20) for row in grow(0)]
+        self.assertEqual(self.jsonl(trace(*(row for row in rows if len(row) == 4))),
+                         self.jsonl(trace(*rows)))
+
+    def test_closing_lines_whose_caller_never_ended_or_that_lost_their_depth(self):
+        text = trace((0, 2, "} /* b */", 4), (1, 0, "}", 3), (0, 1, "} /* a */", 5))
+        self.assertEqual(self.stacks(text, "--group=none"),
+                         {"a": 1000, "a;b": 4000, "[unknown]": 3000})
+        self.assertIn("lost the indentation", self.refusal(re.sub(" +", " ", text)))
+
+    def test_what_is_no_call_is_counted(self):
+        self.export(trace((0, 1, "} /* b */", 7), (0, 0, "a() {"), (0, 1, "/* printed */"),
+                          "  sh-4 [000] 9.000000: sys_enter: NR 1\n", (0, 0, "}", 9)))
+        self.assertIn("passed over 3 lines of other events", self.said)
 
     def test_a_long_duration_may_start_the_line_with_a_hash(self):
         self.assertEqual(self.stacks("              |  a() {\n# 1500.000 us |  }\n"),
                          {"[unknown];a": 1_500_000})
-
-    def test_other_tracers_text_is_refused(self):
-        self.assertIn("holds no calls", self.refusal("  sh-4 [000] 9.000000: sys_enter: NR 1\n"))

@@ -3,18 +3,17 @@
 
 import collections
 import random
-import re
 
-from formats import DATA, FormatTest, sample
+from formats import DATA, FormatTest, sample, sections
 
 HEADER = "app 7 [001] 5.000001: 9 cycles:"
 
 
 class Headers(FormatTest):
     def test_real_text_in_each_choice_of_fields(self):
-        parts = re.split(r"^#### (.*)\n", (DATA / "perf-fields.txt").read_text(), flags=re.M)[1:]
-        self.assertEqual(len(parts), 18)
-        for command, text in zip(parts[::2], parts[1::2]):
+        parts = sections("perf-fields.txt")
+        self.assertEqual(len(parts), 9)
+        for command, text in parts.items():
             weight = 1 if "comm," in command and "period" not in command else 2_000_000
             start = "my web srv 2;__libc_start_call_main;"
             with self.subTest(command):
@@ -32,6 +31,8 @@ class Headers(FormatTest):
             (":-1 -1/-1 [002] 1.5: 4 task-clock:", (":-1", 0, 0, 2, 4, "ns")),
             ("kworker/0:1-ev 9 [000] K 1.5: 3 faults:", ("kworker/0:1-ev", 0, 9, 0, 3, "faults")),
             ("#hash 9 [001] 2020-06-01 10:00:00.000001 1.5: 3 x:", ("#hash", 0, 9, 1, 3, "x")),
+            ("my web 2   15214   3  1.5: 3 x:", ("my web 2", 0, 15214, 3, 3, "x")),
+            ("VM:  900 VCPU:001 a 9 [002] 1.5: 3 x:", ("a", 0, 9, 2, 3, "x")),
             ("a 1 [002] 40 cycles:", ("a", 0, 1, 2, 40, "cycles")),
         ]:
             with self.subTest(header):
@@ -66,12 +67,34 @@ class Headers(FormatTest):
         self.assertEqual(self.stacks(sample(data, "f (/a)")), {"a;f": 2})
         self.assertEqual(self.stacks(data + "           401000 f+0x1 (/a)\n"), {"a;f": 2})
 
+    def test_the_fields_after_the_frame_are_no_part_of_it(self):
+        head = "app 7 5.000001:          1 page-faults:     5624f8d6e1e0 table+0x0 (/srv/app)"
+        for late in [f"{0x67f6910:16x}", f"{0:16x}", f"{0x67f6910:16x} 4K 2M", " 4K", " N/A",
+                     " ilen: 3 insn: 49 39 f5", " insn: 90", " ABI:2    AX:0x1    BX:0x7f00 ",
+                     " 0x4011/0x4020/P/-/-/0  0x4030(/a)/0x4040(/a)/M/-/-/3 ",
+                     " f+0x1/g+0x2/P/-/-/0/ ", " \t IPC: 0.51 (51/100) "]:
+            for frame in "fill+0x8 (/srv/app)", "fill":
+                with self.subTest(late=late, frame=frame):
+                    chain = sample(head, frame, frame.replace("fill", "main"))[:-1] + late + "\n\n"
+                    self.assertEqual(self.stacks(2 * chain), {"app;main;fill": 2})
+                    self.assertEqual(self.said, "")
+                    self.assertEqual(self.stacks(2 * f"{head} {0x4011:16x} {frame}{late}\n"),
+                                     {"app;fill": 2})
+
+    def test_instructions_are_no_part_of_a_frame(self):
+        self.assertEqual(self.stacks("app 7 5.0: 1 x:   4011 fill+0x8 (/a) ilen: 3 insn: 49 39 f5\n"
+                                     f"app 7 5.1: 1 x: {0x4019:16x} fill+0x10 (/a)\t\ttest %rax\n"),
+                         {"app;fill": 2})
+        branches = "\tfill+8:\n\t0000000000004011\t\tinsn: 75 f0    # PRED 1 cycles\n\n"
+        self.assertEqual(self.stacks(sample(HEADER, "fill (/a)")[:-1] + branches), {"app;fill": 9})
+
     def test_side_band_records_and_losses(self):
         text = ("perf-exec     0     0.000000: PERF_RECORD_COMM: perf-exec:7/7\n"
                 "app 7 [001] 5.0: PERF_RECORD_MMAP2 7/7: [0x1000(0x1000) @ 0]: r-xp /a\n"
                 + sample(HEADER, "f (/a)") + "app 7 [001] 5.1: PERF_RECORD_LOST lost 12\n")
         self.assertEqual(self.stacks(text), {"app;f": 9})
-        self.assertRegex(self.said, r"\Aktrail: warning: lost 12 events[^\n]*\n\Z")
+        self.assertRegex(self.said, r"\A.*passed over 2 lines of records that are no samples.*\n"
+                                    r"ktrail: warning: lost 12 events.*\n\Z")
 
     def test_facts_from_the_header(self):
         text = "# hostname : web1\n# os release : 6.1.0\n# 0 [1G]: 0-7\n" + sample(HEADER, "f (/a)")
@@ -99,6 +122,15 @@ class Events(FormatTest):
         self.assertEqual(self.stacks(text), {"a;f": 1, "a;g": 2})
         self.assertEqual(self.stacks(text, "--event=cycles:k"), {"a;g": 2})
 
+    def test_the_kinds_of_core_count_together(self):
+        for events in [("cpu_core/cycles:P/", "cpu_atom/cycles:P/"),
+                       ("cpu_core/cycles/P", "cpu_atom/cycles/P"),
+                       ("armv8_cortex_a53/cycles/", "armv8_cortex_a72/cycles:u/")]:
+            text = "".join(sample(f"a 1 1.0: 10 {event}:", "f (/a)") for event in events)
+            for choice in [], ["--event=cycles"]:
+                self.assertEqual(self.stacks(text, *choice), {"a;f": 20})
+            self.assertEqual(self.stacks(text, "--event", events[1]), {"a;f": 10})
+
 
 class Frames(FormatTest):
     def test_names(self):
@@ -106,6 +138,10 @@ class Frames(FormatTest):
             ("box<(kind)1>::run+0x8 (/a)", "box<(kind)1>::run"),
             ("std::map<int, F (*)(int)>::at(int) const+0x8 (/a)", "std::map<int, F (*)(int)>::at"),
             ("(anonymous namespace)::f(int) (/a)", "(anonymous namespace)::f"),
+            ("decltype (f((g)())) run_task<int>(int)+0x8 (/a)", "run_task<int>"),
+            ("decltype ({parm#1}.x()) const& ns::get<A>(A&) (/a)", "ns::get<A>"),
+            ("decltype(auto) std::visit<F>(F&&) (/a)", "std::visit<F>"),
+            ("decltype_of(int) (/a)", "decltype_of"),
             ("a::operator<<(int)+0x1 (/libstdc++.so)", "a::operator<<"),
             ("a::operator->() (/tmp/perf-1.map)", "a::operator->"),
             ("f(int)::{lambda(int)#1}::g(int) (/a)", "f::{lambda(int)#1}::g"),

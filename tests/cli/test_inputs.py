@@ -19,6 +19,14 @@ TEXTS = {
     "perf": sample("app 7 1.0: 9 cycles:", "g (/a)", "f (/a)") * 2,
     "graph": (DATA / "graph-abs-proc.txt").read_text(),
     "trace-cmd": (DATA / "graph-trace-cmd.txt").read_text(),
+    "ftrace": (DATA / "ftrace-events.txt").read_text(),
+    "bcc": (DATA / "listing-bcc.txt").read_text(),
+}
+# Any line may stand between their stacks.
+FREE_TEXTS = {
+    "bpftrace": "@[cat, \n    vfs_read+1\n    ksys_read+111\n]: 30\n@[sh, ]: 2\n",
+    "dtrace": (DATA / "listing-dtrace.txt").read_text(),
+    "dmesg": (DATA / "dmesg-all-cpus.txt").read_text(),
 }
 
 
@@ -38,7 +46,24 @@ class Folded(FormatTest):
                      f"a {2**53 + 1}\nb {2**63}\n", "m`f;g(int) const;<T as U>::h 1\n"]:
             with self.subTest(text):
                 self.assertCountEqual(self.export(text).stdout.splitlines(), text.splitlines())
-                self.assertEqual(self.said, "")
+                self.assertEqual(self.said == "", "1 2" not in text)
+
+    def test_two_numbers_are_read_one_way_and_the_other_is_offered(self):
+        text = "thread 4101 7\nthread 4103 3\n"
+        self.assertEqual(self.export(text).stdout, "thread 8204 10\n")
+        self.assertRegex(self.said, "read as a differential(?s:.*)--input-format folded")
+        self.assertEqual(self.stacks(text, "--input-format=folded"),
+                         {"thread 4101": 7, "thread 4103": 3})
+        self.assertEqual(self.said, "")
+        self.assertEqual(len(self.stacks(text + "idle 1\n")), 3)
+        self.assertIn("--input-format differential", self.said)
+        self.assertEqual(self.export(text + "idle 1\n", "--input-format=differential").stdout,
+                         "thread 8204 10\n")
+        self.assertIn("1 line of", self.said)
+
+    def test_a_name_may_start_as_a_comment_does(self):
+        self.assertEqual(self.stacks("#1-worker;f 3\n# a;b 9\nc;d 1\n"),
+                         {"#1-worker;f": 3, "c;d": 1})
 
     def test_lines_that_start_alike_are_told_apart(self):
         rng = random.Random(1)
@@ -76,7 +101,11 @@ class Forms(FormatTest):
         "CR": lambda text: text.replace("\n", "\r"),
         "BOM": lambda text: text.encode("utf-8-sig"),
         "UTF-16": lambda text: text.replace("\n", "\r\n").encode("utf-16"),
-        "UTF-16 without a mark": lambda text: text.encode("utf-16-be"),
+        "UTF-16, big-endian": lambda text: ("\ufeff" + text).encode("utf-16-be"),
+        "UTF-32": lambda text: text.encode("utf-32"),
+        "CRLF through a terminal": lambda text: text.replace("\n", "\r\r\n"),
+        "quoted twice": lambda text: re.sub("(?m)^", "> > ", text),
+        "in a build's log": lambda text: re.sub("(?m)^", "2026-01-02T03:04:05.6789012Z ", text),
         "blank lines": lambda text: "\n" + text.replace("\n", "\n\n"),
         "trailing blanks": lambda text: text.replace("\n", " \t \n"),
         "no last line end": str.rstrip,
@@ -93,13 +122,32 @@ class Forms(FormatTest):
     }
 
     def test_each_gives_the_same_result_as_a_clean_file(self):
-        for kind, text in TEXTS.items():
+        for kind, text in (TEXTS | FREE_TEXTS).items():
             clean = self.stacks(text)
             self.assertTrue(clean)
             for form, change in self.FORMS.items():
                 with self.subTest(kind=kind, form=form):
                     self.assertEqual(self.stacks(change(text)), clean)
                     self.assertNotIn("warning", self.said)
+
+    def test_where_it_comes_makes_no_difference(self):
+        """Lines of an odd length put each byte of these at the end of some block that is read."""
+        for odd in "a;b\xa01\n", "a;b 1\r\n", "\ufeffa;b 11\r", "a;b 1\r\r\n\n":
+            weight = int(odd.split()[1])
+            self.assertEqual(self.stacks("a;b 1\n" * 50_000 + odd * 200_000 + "?\n"),
+                             {"a;b": 50_000 + 200_000 * weight})
+            self.assertIn(f"(line {250_001 + 200_000 * odd.count(chr(10) * 2)})", self.said)
+
+    def test_what_cannot_be_decoded_is_refused_with_the_cause(self):
+        text = "a;b 1\n" * 30_000
+        for content, words in [
+            (text.encode("utf-16") + b"\0\xd8x\0", "UTF-16, but has an invalid character at byte "
+             f"{2 * len(text) + 2}"),
+            (text.encode("utf-16") + b"x", "half a character"),
+            (text.encode("utf-16-be"), "UTF-16 without a byte-order mark"),
+            (text.encode("utf-16-le"), "UTF-16 without a byte-order mark"),
+        ]:
+            self.assertIn(words, self.refusal(content))
 
     def test_a_recording_may_be_compressed(self):
         recording = Recording()
@@ -114,6 +162,7 @@ class Forms(FormatTest):
 class BadInput(FormatTest):
     def test_bad_lines_are_counted_and_named(self):
         for kind, text in TEXTS.items():
+            text *= 3
             clean, number = self.stacks(text), text.count("\n") + 1
             with self.subTest(kind):
                 self.assertEqual(self.stacks(text + "what\x1b now?\n" * 7), clean)
@@ -122,8 +171,8 @@ class BadInput(FormatTest):
                 self.assertRegex(self.said, f"7 lines of .* could not be read .*line {number}")
 
     def test_counts_that_cannot_be_read_are_not_guessed(self):
-        text = f"a;b 1,234\na;b -1\na;b {2**64}\na;b nan\na;b\na;c 1\n"
-        self.assertEqual(self.stacks(text), {"a;c": 1})
+        text = f"a;b 1,234\na;b -1\na;b {2**64}\na;b nan\na;b\n" + "a;c 1\n" * 5
+        self.assertEqual(self.stacks(text), {"a;c": 5})
         self.assertIn("5 lines of", self.said)
         self.assertIn("5 lines of", self.view("flame", text))
 
@@ -134,11 +183,33 @@ class BadInput(FormatTest):
             self.assertIn(words, done.stderr)
             self.assertFalse(os.path.exists("x.svg"))
 
-    def test_other_tools_own_data_gets_the_line_to_use(self):
-        for content, line in [(b"PERFILE2h\0\0\0", "perf script -i my.data | ktrail"),
-                              (b"\x17\x08Dtracing7\0", "trace-cmd report -i my.data | ktrail")]:
-            (self.folder / "my.data").write_bytes(content)
-            self.assertIn(line, ktrail("report", "my.data", status=1).stderr)
+    def test_a_file_that_is_mostly_something_else_is_refused(self):
+        prose = "Nothing to see here.\n" * 40
+        for kind, what in ("folded", "folded stacks"), ("perf", "perf script text"):
+            for text in TEXTS[kind] + prose, prose + TEXTS[kind]:
+                self.assertRegex(self.refusal(text), f"seems to be {what}, but 40 of its 4. lines")
+        self.assertIn("2 of its 3 lines", self.refusal("Dear diary,\ntoday\nI am 5\n"))
+
+    def test_what_is_not_read_is_named(self):
+        for content, what in [
+            ('openat(AT_FDCWD, "a", O_RDONLY) = 3\nread(3, "", 5) = 0\n', "strace"),
+            ('{\n  "traceEvents": [],\n  "version": 1\n}\n', "JSON"),
+            ("    61.20%  app  libc.so.6  [.] memcpy\n", "a report"),
+            (self.view("tree", TEXTS["graph"]), "a call tree"),
+            (self.view("report", TEXTS["graph"]), "a report"),
+            (self.view("flame", TEXTS["graph"]), "an SVG"),
+            (self.view("flame --format html", TEXTS["graph"]), "a web page"),
+            (self.view("export --format jsonl", TEXTS["graph"]), "JSON"),
+            (b"\x7fELF\2\1\1", "a program"),
+            (b"\xfd7zXZ\0", "xz -dc"),
+        ]:
+            with self.subTest(what):
+                self.assertIn(what, self.refusal(content))
+
+    def test_advice_on_recording_is_not_given_for_imports(self):
+        text = " 0)   1.000 us |  } /* a */\n 0)  | b() {\n"
+        for content in text, " 0)  |  }\n":
+            self.assertNotIn("record -a", ktrail("tree", self.save(content), status=None).stderr)
 
     def test_limits(self):
         self.assertEqual(len(self.stacks("f;" * 32767 + "f 1\n")), 1)

@@ -135,6 +135,14 @@ class Report(CliTest):
         self.assertEqual([lines(100), lines(1000), lines(1000, "--flat"),
                           lines(1000, "--percent-limit=0")], [101, 1, 1001, 1001])
 
+    def test_the_graphs_of_a_deep_stack_grow_as_it_does(self):
+        short, long = (self.view("report -g", ";".join(f"f{i}" for i in range(depth)) + " 1\n")
+                       for depth in (3000, 6000))
+        self.assertLess(len(long), 2 * len(short))
+        first = long.split("\n\n")[0]
+        self.assertEqual(re.findall(r"f(\d+)\n", first + "\n")[1:], list(map(str, range(6000))))
+        self.assertIn("... as above", long)
+
     def test_a_very_deep_tree_that_forks_at_every_level(self):
         recording = Recording()
         cat = recording.task()

@@ -33,6 +33,13 @@ static const char *const seeds[] = {
 	" a-1   0d.s1. 1.000002: funcgraph_entry: 1.0 us |    irq_enter();\n"
 	" a-1 [000] 1.000003: sched_switch: a:1 [120] R ==> b:2 [120]\n"
 	" b-2 [000] 1.000004: funcgraph_exit: # 2000 us |  }\n",
+	" 0) 4.0 us |    } /* b */\n 1) 3.0 us |  }\n 0) 5.0 us |  } /* a = -2 */\n",
+	" a-2 (  1) [000] ..... 1.0: g <-f\n a-2 [000] 1.2: <stack trace>\n => f+0x1/0x2 [m]\n"
+	" a-2   0..... 14us+: <user stack trace>\n => /a[+0x12] <0000000000001000>\n",
+	"> [ 1.5][ T7] WARNING: CPU: 2 PID: 4 at a.c:8 f+0x2/0x4\n<4>CPU: 2 PID: 4 Comm: w Not tainted\n"
+	"4,1,2,-;Call Trace:\n <TASK>\nDec 29 10:06:52 a kernel:  g+0x1/0x2 [m]\n ? h+0x1/0x2\n",
+	"@a[cat, \n    f+1\n, \n    g+2\n    ret_from_fork+3\n, 7]: 30\n@a[\n    f+1\n]: \n[1, 2) 3 |@|\n",
+	"    b'f'\n    --\n    unix`g+0x1\n    0x1000 h+0x2 [a]\n    -   cat (7)\n        30\n\n",
 };
 
 static void damage(struct buffer *text, unsigned int *seed)

@@ -25,27 +25,29 @@ static ssize_t read_descriptor(struct stream *stream, char *to, size_t room)
 	return length;
 }
 
+static size_t fetch(struct stream *stream, char *to, size_t room)
+{
+	struct filter *filter = stream->filter;
+	ssize_t length = filter ? filter->read(filter, to, room) :
+				  read_descriptor(stream, to, room);
+
+	if (length > 0)
+		return length;
+	stream->ended = true;
+	stream->failed = length < 0 || (filter && filter->source->failed);
+	return 0;
+}
+
 static void refill(struct stream *stream)
 {
 	struct buffer *window = &stream->window;
-	struct filter *filter = stream->filter;
-	ssize_t length;
-	char *to;
 
 	if (stream->position) {
 		window->length -= stream->position;
 		memmove(window->data, stream_data(stream), window->length);
 		stream->position = 0;
 	}
-	to = buffer_room(window, READ_SIZE);
-	length = filter ? filter->read(filter, to, READ_SIZE) :
-			  read_descriptor(stream, to, READ_SIZE);
-	if (length > 0) {
-		window->length += length;
-	} else {
-		stream->ended = true;
-		stream->failed = length < 0 || (filter && filter->source->failed);
-	}
+	window->length += fetch(stream, buffer_room(window, READ_SIZE), READ_SIZE);
 }
 
 size_t stream_peek(struct stream *stream, size_t wanted)
@@ -53,6 +55,21 @@ size_t stream_peek(struct stream *stream, size_t wanted)
 	while (stream->window.length - stream->position < wanted && !stream->ended)
 		refill(stream);
 	return stream->window.length - stream->position;
+}
+
+size_t stream_read(struct stream *stream, char *to, size_t room)
+{
+	size_t length;
+
+	/* A large read needs no detour through the window. */
+	if (stream->position == stream->window.length && !stream->ended && room >= READ_SIZE / 2)
+		return fetch(stream, to, room);
+	length = stream_peek(stream, 1);
+	length = MIN(length, room);
+	if (length)
+		memcpy(to, stream_data(stream), length);
+	stream_skip(stream, length);
+	return length;
 }
 
 void stream_filter(struct stream *stream, struct filter *filter)

@@ -35,6 +35,9 @@ struct stream {
 /* Returns how many bytes lie at stream_data(): at least `wanted`, unless the input ends first. */
 size_t stream_peek(struct stream *stream, size_t wanted);
 
+/* Takes up to `room` bytes, and returns how many: 0 only at the end, or after a failure. */
+size_t stream_read(struct stream *stream, char *to, size_t room);
+
 static inline const void *stream_data(const struct stream *stream)
 {
 	return stream->window.data + stream->position;

@@ -65,7 +65,7 @@ static const struct option_group groups[] = {
 static const struct example examples[] = {
 	{ "ktrail flame -o flame.svg", "where the time went" },
 	{ "ktrail flame -o calls.html", "the same with a timeline, every call and histograms" },
-	{ "perf script | ktrail flame > cpu.svg", "perf's samples" },
+	{ "ktrail flame perf.data > cpu.svg", "perf's samples" },
 	{ "ktrail flame --weight offcpu --reverse -o waits.svg",
 	  "where calls slept, and for whom" },
 	{ "ktrail flame web*.data --title Fleet -o fleet.svg", "several files in one picture" },

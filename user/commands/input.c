@@ -19,12 +19,25 @@ const struct option_spec output_options[] = {
 	{ 0 },
 };
 
+static int set_format(void *field, const char *option, const char *value)
+{
+	*(const char **)field = value;
+	return option_choose(option, value, import_format_names) < 0 ? -1 : 0;
+}
+
 const struct option_spec input_options[] = {
-	{ "event", 0, "NAME", "of several events in perf's text, read this one, not the first",
-	  option_string, offsetof(struct input_settings, import.event) },
-	{ "addrs", 0, NULL, "in perf's text, show the address of a frame that has no symbol",
-	  option_flag, offsetof(struct input_settings, import.addresses) },
-	{ "unit", 0, "UNIT", "what the numbers in folded stacks count, such as ns or bytes",
+	{ "input-format", 0, "NAME",
+	  "read text as perf, folded, differential, function_graph, ftrace, bpftrace, bcc, dtrace "
+	  "or dmesg (default: by its content)",
+	  set_format, offsetof(struct input_settings, import.format) },
+	{ "event", 0, "NAME",
+	  "of several events of perf or ftrace, or maps of bpftrace, read this one", option_string,
+	  offsetof(struct input_settings, import.event) },
+	{ "addrs", 0, NULL,
+	  "in other tools' stacks, show the address of a frame that has no symbol", option_flag,
+	  offsetof(struct input_settings, import.addresses) },
+	{ "unit", 0, "UNIT",
+	  "what the numbers of folded stacks, bpftrace, bcc or DTrace count, such as ns or bytes",
 	  option_string, offsetof(struct input_settings, import.unit) },
 	{ 0 },
 };
@@ -36,7 +49,18 @@ static void use_stdin(struct stream *stream)
 
 static int use_file(struct stream *stream, const char *path)
 {
+	char *inside = xasprintf("%s/data", path), magic[sizeof(PERF_MAGIC)] = "";
+
 	*stream = (struct stream){ .name = xasprintf("'%s'", path) };
+	/* With --threads or --kcore, perf.data is a folder. */
+	stream->fd = open(inside, O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
+	free(inside);
+	if (stream->fd >= 0) {
+		if (pread(stream->fd, magic, sizeof(magic) - 1, 0) > 0 &&
+		    !strcmp(magic, PERF_MAGIC))
+			return 0;
+		close(stream->fd);
+	}
 	stream->fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
 	return stream->fd < 0 ? msg_errno("cannot open %s", stream->name) : 0;
 }
@@ -181,7 +205,6 @@ static int replay(struct viewing *viewing, struct sink *sink)
 	struct import *import = &viewing->import;
 	int status;
 
-	import->options = viewing->settings.import;
 	if (import->importer)
 		status = import_replay(import, &viewing->recording, &viewing->stream, sink);
 	else
@@ -201,6 +224,7 @@ int viewing_replay(struct viewing *viewing, struct sink *sink)
 		status = open_next(viewing);
 	}
 	sink = filter_sink_new(sink, &viewing->settings.filter);
+	import_configure(&viewing->import, &viewing->settings.import);
 	if (import_is_folded(&viewing->import))
 		viewing->import.lending = profile_sink_borrow(sink, &viewing->import.loan);
 	sink = input_watch(viewing, sink);
@@ -231,7 +255,7 @@ void viewing_remark(const struct viewing *viewing)
 	if (viewing->recording.calls || viewing->recording.samples)
 		return;
 	msg_status("%s holds no %s", viewing->stream.name, run->unit ? "samples" : "calls");
-	if (!run->unit && !run->incomplete && !losses_total(run))
+	if (!viewing->import.importer && !run->unit && !run->incomplete && !losses_total(run))
 		msg_hint(
 			"no traced task called a hooked function; 'ktrail record -a' traces everyone");
 }

@@ -9,11 +9,11 @@
 #include "model/profile.h"
 #include "views/filter.h"
 
-#define FILE_HELP                                                                            \
-	"\nFILE is a recording, 'perf script' text, folded stacks or function_graph text,\n" \
-	"plain or compressed with gzip or zstd; '-' is standard input. With no FILE,\n"      \
-	"standard input is read if it is a pipe or file that holds data, and ktrail.data\n"  \
-	"otherwise.\n"
+#define FILE_HELP                                                                                 \
+	"\nFILE is a recording, perf.data, trace.dat, folded stacks, a kernel log, or the text\n" \
+	"of perf script, ftrace, bpftrace, bcc or DTrace, plain or compressed with gzip or\n"     \
+	"zstd; '-' is standard input. With no FILE, standard input is read if it is a pipe or\n"  \
+	"file that holds data, and ktrail.data otherwise.\n"
 
 struct input_settings {
 	struct import_options import;

@@ -30,7 +30,8 @@ static int check_unit(struct viewing *viewing, const char *unit)
 	msg_error("files with different units cannot be read together: %s counts %s, and %s %s",
 		  viewing->names.items[0], viewing->unit, viewing->stream.name, unit);
 	if (!strcmp(unit, "samples") || !strcmp(viewing->unit, "samples"))
-		msg_hint("folded stacks name no unit; if theirs is the same, say so with --unit");
+		msg_hint(
+			"if a file names no unit and its numbers count the same, say so with --unit");
 	return -1;
 }
 

@@ -3,6 +3,10 @@
  * Trace-event JSON. Its times are microseconds, which are written to three decimals. A slice is a
  * begin and an end event, not one with a duration: readers add that in floating point, and slices
  * that touch then overlap.
+ *
+ * speedscope sorts begins and ends apart. Of a begin and an end at one time, it takes the end first
+ * unless they have the same name and args. So every end has args, which no begin has, and what has
+ * no length is an instant event.
  */
 #include "export/chrome.h"
 
@@ -18,12 +22,31 @@
 #define SAMPLES_ID (IDLESS - 1)
 #define INPUT_STRIDE 10000000ULL
 
+#define KEY_KIND_SHIFT 30
+#define KEY_GOROUTINE 1
+
+struct begin {
+	const char *name;
+	const char *category;
+	uint32_t task;
+};
+
+/* A thread's, or a goroutine's. Its time never goes back, even if the source's clock is coarse. */
+struct track {
+	uint64_t pid;
+	uint64_t tid;
+	uint64_t clock;
+	ARRAY(struct begin) begun; /* at `clock`, and not written while they may yet end there */
+};
+
 struct slicer {
 	struct pairing pairing;
 	struct chrome *chrome;
 	struct sink *merger; /* of samples */
 	uint64_t base; /* added to ids */
 	ARRAY(bool) announced; /* by task */
+	ARRAY(struct track) tracks;
+	struct map by_key;
 	struct map processes; /* those that have a name */
 	struct buffer packed;
 	int status; /* the merger's */
@@ -64,77 +87,114 @@ static void close_with(struct buffer *text, const char *key, const char *value)
 	buffer_puts(text, "}}");
 }
 
-static struct buffer *open_task_event(struct slicer *slicer, char phase, const char *name,
-				      uint32_t id)
+static struct track *track_of(struct slicer *slicer, uint32_t id)
 {
 	const struct task *task = catalog_task(slicer->pairing.catalog, id);
-	uint64_t pid = slicer->base + (task->pid ?: task->tid ?: IDLESS);
-	uint64_t tid = slicer->base + (task->tid ?: IDLESS + task->key % IDLESS);
-	const char *comm = *task->comm ? task->comm : "[unknown]";
-	struct chrome *chrome = slicer->chrome;
+	uint32_t number = map_get(&slicer->by_key, task->key);
+	bool own_id = task->tid && task->key >> KEY_KIND_SHIFT != KEY_GOROUTINE;
 
-	if (!*array_slot(&slicer->announced, id)) {
-		slicer->announced.items[id] = true;
+	if (!number) {
+		map_set(&slicer->by_key, task->key, number = slicer->tracks.count + 1);
+		array_push(&slicer->tracks,
+			   (struct track){ slicer->base + (task->pid	     ?:
+								   task->tid ?:
+									       IDLESS),
+					   slicer->base + (own_id ? task->tid :
+								    IDLESS + number % IDLESS) });
+	}
+	return &slicer->tracks.items[number - 1];
+}
+
+static struct buffer *open_edge(struct slicer *slicer, const struct track *track, char phase,
+				const struct begin *slice)
+{
+	const char *comm = catalog_task(slicer->pairing.catalog, slice->task)->comm;
+	uint64_t pid = track->pid, tid = track->tid;
+	struct chrome *chrome = slicer->chrome;
+	struct buffer *text;
+
+	if (!*array_slot(&slicer->announced, slice->task)) {
+		slicer->announced.items[slice->task] = true;
+		comm = *comm ? comm : "[unknown]";
 		if (pid == tid || !map_get(&slicer->processes, pid))
 			close_with(open_event(chrome, 'M', "process_name", pid, tid), "name", comm);
 		map_set(&slicer->processes, pid, 1);
 		close_with(open_event(chrome, 'M', "thread_name", pid, tid), "name", comm);
 	}
-	return open_event(chrome, phase, name, pid, tid);
-}
-
-static struct buffer *open_edge(struct slicer *slicer, char phase, const char *name,
-				const char *category, uint32_t task, uint64_t time)
-{
-	struct buffer *text = open_task_event(slicer, phase, name, task);
-
+	text = open_event(chrome, phase, slice->name, pid, tid);
 	buffer_puts(text, ",\"cat\":\"");
-	buffer_puts(text, category);
-	add_number(text, "\",\"ts\":", time, 3);
+	buffer_puts(text, slice->category);
+	add_number(text, "\",\"ts\":", track->clock, 3);
 	return text;
 }
 
-/* A track's time must not go back, even if a return was lost or the clock was coarse. */
-static struct buffer *open_call_edge(struct pairing *pairing, char phase, const struct lane *lane,
-				     const struct call *call, uint64_t time)
+static struct track *advance(struct slicer *slicer, uint32_t task, uint64_t time)
 {
-	return open_edge(slicer_of(pairing), phase, catalog_label(pairing->catalog, call->func),
-			 context_name(call->context), call->task, MAX(time, lane->thread->latest));
+	struct track *track = track_of(slicer, task);
+
+	if (time <= track->clock)
+		return track;
+	for (size_t i = 0; i < track->begun.count; i++)
+		buffer_putc(open_edge(slicer, track, 'B', &track->begun.items[i]), '}');
+	track->begun.count = 0;
+	track->clock = time;
+	return track;
 }
 
-static void slicer_enter(struct pairing *pairing, struct lane *lane, struct call *call)
+static void begin_slice(struct slicer *slicer, struct begin slice, uint64_t time)
 {
-	buffer_putc(open_call_edge(pairing, 'B', lane, call, call->start), '}');
+	struct track *track = advance(slicer, slice.task, time);
+
+	array_push(&track->begun, slice);
 }
 
 /* All values go with the end, as speedscope would make the begin's a part of the frame's name. */
-static void slicer_leave(struct pairing *pairing, struct lane *lane, struct call *call)
+static void end_slice(struct slicer *slicer, struct begin slice, uint64_t time,
+		      struct values values)
+{
+	struct track *track = advance(slicer, slice.task, time);
+	bool instant = track->begun.count;
+	struct buffer *text = open_edge(slicer, track, instant ? 'i' : 'E', &slice);
+
+	track->begun.count -= instant;
+	buffer_puts(text, instant ? ",\"s\":\"t\",\"args\":" : ",\"args\":");
+	values_add_json(text, values);
+	buffer_putc(text, '}');
+}
+
+static struct begin slice_of(const struct pairing *pairing, const struct call *call)
+{
+	return (struct begin){ catalog_label(pairing->catalog, call->func),
+			       context_name(call->context), call->task };
+}
+
+static void slicer_enter(struct pairing *pairing, struct lane *lane UNUSED, struct call *call)
+{
+	begin_slice(slicer_of(pairing), slice_of(pairing, call), call->start);
+}
+
+static void slicer_leave(struct pairing *pairing, struct lane *lane UNUSED, struct call *call)
 {
 	struct slicer *slicer = slicer_of(pairing);
-	struct buffer *text =
-		open_call_edge(pairing, 'E', lane, call, call->start + call->duration);
 	struct buffer *packed = &slicer->packed;
 
 	call_values(call, packed);
 	if (call->outcome != CALL_RETURNED)
 		values_add(packed, &(struct value){ "[outcome]", outcome_name(call->outcome),
 						    .type = VALUE_WORD });
-	if (packed->length) {
-		buffer_puts(text, ",\"args\":");
-		values_add_json(text, (struct values){ (uint8_t *)packed->data, packed->length });
-	}
-	buffer_putc(text, '}');
+	end_slice(slicer, slice_of(pairing, call), call->start + call->duration,
+		  (struct values){ (uint8_t *)packed->data, packed->length });
 }
 
 static void slicer_offcpu(struct pairing *pairing, struct lane *lane UNUSED,
 			  struct call *call UNUSED, const struct period *period)
 {
-	const char *name = period->kind == OFF_BLOCKED ? "[blocked]" : "[preempted]";
-	struct slicer *slicer = slicer_of(pairing);
-	uint64_t end = period->start + period->duration;
+	struct begin slice = { period->kind == OFF_BLOCKED ? "[blocked]" : "[preempted]", "offcpu",
+			       period->task };
 
-	buffer_putc(open_edge(slicer, 'B', name, "offcpu", period->task, period->start), '}');
-	buffer_putc(open_edge(slicer, 'E', name, "offcpu", period->task, end), '}');
+	begin_slice(slicer_of(pairing), slice, period->start);
+	end_slice(slicer_of(pairing), slice, period->start + period->duration,
+		  (struct values){ 0 });
 }
 
 static void slicer_sample(struct pairing *pairing, const struct event *event)
@@ -190,6 +250,10 @@ static void slicer_destroy(struct pairing *pairing)
 
 	slicer->merger->destroy(slicer->merger);
 	array_free(&slicer->announced);
+	for (size_t i = 0; i < slicer->tracks.count; i++)
+		array_free(&slicer->tracks.items[i].begun);
+	array_free(&slicer->tracks);
+	map_free(&slicer->by_key);
 	map_free(&slicer->processes);
 	buffer_free(&slicer->packed);
 	free(slicer);
@@ -226,7 +290,7 @@ static void add_node_edge(struct chrome *chrome, char phase, const struct profil
 		return;
 	text = open_event(chrome, phase, profile_label(profile, node), SAMPLES_ID, SAMPLES_ID);
 	add_number(text, ",\"ts\":", weight, profile->decimals + (is_time ? 3 : 0));
-	buffer_putc(text, '}');
+	buffer_puts(text, phase == 'E' ? ",\"args\":{}}" : "}");
 }
 
 /* A slice for each node, as in a flame graph. */

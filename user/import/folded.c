@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Folded stacks: "outer;inner COUNT", or "outer;inner BEFORE AFTER" in a differential. */
-#include "base/alloc.h"
+#include "base/message.h"
 #include "import/importer.h"
 #include "import/memo.h"
 #include "model/profile.h"
@@ -82,9 +82,23 @@ static bool take_count(struct span *line, struct count *count)
 	return true;
 }
 
-static bool recognize(struct span line)
+static bool has_frames(struct span line)
 {
-	return take_count(&line, &(struct count){ 0 });
+	return span_first(line, ';') && !span_find(line, "; ");
+}
+
+static enum likeness recognize(struct span line)
+{
+	if (!take_count(&line, &(struct count){ 0 }))
+		return UNLIKE;
+	return has_frames(line) ? LIKELY : POSSIBLE;
+}
+
+/* A task's name may begin with '#'. */
+static bool is_comment(struct span line)
+{
+	return take_prefix(&line, "#") &&
+	       (span_starts(line, " ") || span_starts(line, "#") || recognize(line) != LIKELY);
 }
 
 static bool is_root(struct span preview, struct span name)
@@ -102,6 +116,25 @@ static bool is_title(struct span preview, struct span name)
 {
 	return span_first(name, ' ') && !span_first(name, ';') && !span_find(name, "::") &&
 	       span_first(preview, ';') && !is_root(preview, name);
+}
+
+static void choose_columns(struct folded *folded, size_t stacks, size_t pairs)
+{
+	const char *format = folded->reading->import->options.format;
+	const char *name = folded->reading->stream->name;
+
+	folded->differential = format ? !strcmp(format, "differential") :
+					pairs && pairs >= stacks - stacks / 100;
+	if (format || pairs <= stacks / 2)
+		return;
+	if (folded->differential) {
+		msg_status("%s: read as a differential, since its lines end in two numbers", name);
+		msg_hint("if the first is part of a name, give --input-format folded");
+	} else {
+		msg_status("%s: read with one count a line, though most lines end in two numbers",
+			   name);
+		msg_hint("if they are before and after, give --input-format differential");
+	}
 }
 
 /* A frame may end in a number, so a file has two columns only if every line seems to. */
@@ -125,7 +158,7 @@ static void survey(struct folded *folded)
 			pairs += pair;
 		}
 	}
-	folded->differential = pairs && pairs >= stacks - stacks / 100;
+	choose_columns(folded, stacks, pairs);
 }
 
 static struct frame parse_frame(struct reading *reading, struct span name)
@@ -245,7 +278,7 @@ static bool read_line(struct folded *folded, struct span line)
 	}
 	if (folded->differential && !take_count(&line, &before))
 		return false;
-	folded->reading->in_data = true;
+	reading_accept(folded->reading);
 	stack = read_stack(folded, line);
 	if (folded->differential)
 		push(folded->reading, stack, before, SAMPLE_BASELINE);
@@ -260,14 +293,14 @@ static void read_folded(struct reading *reading)
 	struct folded folded = { reading };
 	struct span line;
 
-	reading->recording->run.unit = xstrdup(reading->import->options.unit ?: "samples");
+	reading_set_unit(reading, "samples");
 	survey(&folded);
 	while (reading_next(reading, &line)) {
 		line = span_trim(line);
-		if (span_empty(line) || *line.start == '#' || read_line(&folded, line))
+		if (span_empty(line) || is_comment(line) || read_line(&folded, line))
 			continue;
 		/* A stack without its count is no title. */
-		reading->in_data |= span_first(line, ';') && !span_find(line, "; ");
+		reading->in_data |= has_frames(line);
 		reading_reject(reading, line);
 	}
 	memo_free(&folded.memo);
@@ -275,4 +308,10 @@ static void read_folded(struct reading *reading)
 	array_free(&folded.steps);
 }
 
-const struct importer folded_importer = { "folded stacks", "stacks", recognize, read_folded };
+const struct importer folded_importer = {
+	.names = { "folded", "differential" },
+	.format = "folded stacks",
+	.things = "stacks",
+	.recognize = recognize,
+	.read = read_folded,
+};

@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The text of the function_graph tracer, as calls. Durations are exactly as printed: a return comes
+ * The text of the function_graph tracer, as calls. Durations are as printed: a return comes
  * that long after its entry. An entry comes at its timestamp, which is coarser and may be missing,
  * but never before its thread's latest event.
  */
 #include "base/message.h"
 #include "import/graph_names.h"
 
-#define INDENT 2
+#define SURVEYED_CALLS 1000
 
 struct graph {
 	struct reading *reading;
@@ -17,13 +17,18 @@ struct graph {
 	bool timed;
 	bool has_durations;
 	bool unindented; /* so only braces show the nesting */
+	bool closings_only; /* as with tracing_thresh */
 };
 
-static bool recognize(struct span text)
+static enum likeness recognize(struct span text)
 {
 	struct graph_line line;
 
-	return graph_parse(text, &line) && (line.kind != GRAPH_OTHER || line.task.known);
+	if (!graph_parse(text, &line))
+		return UNLIKE;
+	if (graph_is_call(&line))
+		return line.has_columns ? SURE : POSSIBLE;
+	return line.kind == GRAPH_SWITCH ? POSSIBLE : UNLIKE;
 }
 
 static void push(struct graph *graph, struct graph_thread *thread, struct event event)
@@ -107,7 +112,12 @@ static void on_entry(struct graph *graph, struct graph_thread *thread,
 	unwind(thread, line->indent);
 	if (reading_too_deep(graph->reading, thread->open.count + 1))
 		return;
-	call.start = MAX(thread->clock, line->time);
+	if (thread->orphans_indent == line->indent + GRAPH_INDENT)
+		call.early = thread->orphans;
+	if (thread->orphans_indent > line->indent)
+		thread->orphans = thread->orphans_indent = 0;
+	/* Its timestamp is the coarser measure of when those calls were over. */
+	call.start = call.early ? thread->clock : MAX(thread->clock, line->time);
 	if (!line->timed && !thread->open.count)
 		call.start = MAX(call.start, graph->threads.cpus.items[line->cpu].clock);
 	resume(graph, thread, call.start, func.role == ROLE_RESUME);
@@ -133,13 +143,43 @@ static bool ends(struct graph *graph, const struct graph_line *line, const struc
 static void on_stray_return(struct graph *graph, struct graph_thread *thread,
 			    const struct graph_line *line)
 {
+	reading_pass(graph->reading);
 	unwind(thread, line->indent);
+	thread->orphans = 0;
 	thread->absence = GRAPH_OTHER;
 	/* The sink must not take it for the return of a call that it still believes open. */
 	if (thread->told[CONTEXT_TASK] == thread->depths[CONTEXT_TASK])
 		push(graph, thread,
 		     (struct event){ MAX(thread->clock, line->time), .kind = EVENT_RETURN,
 				     .depth = thread->depths[CONTEXT_TASK] });
+}
+
+/*
+ * The tracer counts a call's depth, then reads the clock, then writes the entry. An interrupt in
+ * between is printed above the call, one level too deep, and may be part of its duration. It has
+ * been laid out before the call, so it must not count again.
+ */
+static uint64_t duration_of(const struct graph_call *call, const struct graph_line *line)
+{
+	uint64_t stamped = line->kind == GRAPH_RETURN ? line->time - MIN(line->time, call->start) :
+							0;
+
+	if (line->duration < call->early || line->duration - call->early < call->inner ||
+	    line->duration - call->early / 2 < stamped)
+		return line->duration;
+	return line->duration - call->early;
+}
+
+static void credit_caller(struct graph_thread *thread, uint32_t indent, uint64_t duration)
+{
+	struct graph_call *caller = thread->open.count ? array_last(&thread->open) : NULL;
+
+	if (caller && caller->indent + GRAPH_INDENT == indent) {
+		caller->inner += duration;
+		return;
+	}
+	thread->orphans = duration + (thread->orphans_indent == indent ? thread->orphans : 0);
+	thread->orphans_indent = indent;
 }
 
 static void on_return(struct graph *graph, struct graph_thread *thread,
@@ -154,10 +194,12 @@ static void on_return(struct graph *graph, struct graph_thread *thread,
 		return;
 	}
 	call = *array_last(&thread->open);
-	time = line->has_duration ? call.start + MIN(line->duration, UINT64_MAX - call.start) :
-				    MAX(thread->clock, line->time);
+	time = line->has_duration ?
+		       call.start + MIN(duration_of(&call, line), UINT64_MAX - call.start) :
+		       MAX(thread->clock, line->time);
 	resume(graph, thread, time, is_scheduler(&call) && (!call.rested || thread->absence));
 	unwind(thread, line->indent);
+	credit_caller(thread, line->indent, time - call.start);
 	thread->told[call.context] = call.depth;
 	graph_pack_result(&graph->packed, line->result);
 	push(graph, thread,
@@ -169,7 +211,7 @@ static bool continues(struct graph *graph, const struct graph_line *line,
 		      const struct graph_call *call)
 {
 	if (line->kind != GRAPH_RETURN)
-		return is_scheduler(call) && line->indent == call->indent + INDENT;
+		return is_scheduler(call) && line->indent == call->indent + GRAPH_INDENT;
 	return !span_empty(line->name) && ends(graph, line, call);
 }
 
@@ -190,14 +232,14 @@ static struct graph_thread *follow_migration(struct graph *graph, struct graph_t
 
 static void on_loss(struct graph *graph, const struct graph_line *line)
 {
-	uint64_t *total = &graph->reading->recording->run.lost[LOSS_IMPORTED];
 	struct graph_cpu *cpu = array_slot(&graph->threads.cpus, line->cpu);
 	struct event gap = { cpu->clock, .cpu = line->cpu, .count = MIN(line->lost, UINT32_MAX),
 			     .kind = EVENT_GAP };
 
-	*total += MIN(line->lost ?: 1, UINT64_MAX - *total);
+	reading_lose(graph->reading, line->lost ?: 1);
 	if (cpu->thread && cpu->thread->cpu == line->cpu) {
 		unwind(cpu->thread, 0);
+		cpu->thread->orphans = 0;
 		gap.task = cpu->thread->task;
 	}
 	/* The first event sets the run's start, and this one has no time of its own. */
@@ -214,6 +256,40 @@ static void bury_if_dead(struct graph *graph, struct graph_thread *thread)
 	memset(thread->told, 0, sizeof(thread->told));
 }
 
+static void on_call(struct graph *graph, struct graph_thread *thread, const struct graph_line *line)
+{
+	if (line->kind != GRAPH_RETURN)
+		on_entry(graph, thread, line);
+	if (line->kind != GRAPH_ENTRY)
+		on_return(graph, thread, line);
+}
+
+static void replay_closings(struct graph *graph, struct graph_thread *thread)
+{
+	uint32_t cpu = thread->cpu;
+	struct graph_line line;
+
+	while (graph_closings_next(&thread->closings, &line)) {
+		thread->cpu = line.cpu;
+		/* Where in a call it left the CPU is not known. */
+		thread->absence = GRAPH_OTHER;
+		on_call(graph, thread, &line);
+	}
+	thread->cpu = cpu;
+}
+
+static void on_closing(struct graph *graph, struct graph_thread *thread,
+		       const struct graph_line *line)
+{
+	if (line->indent < GRAPH_INDENT && !graph->reading->status)
+		graph->reading->status = msg_error(
+			"%s has only closing lines, and has lost the indentation that nests them",
+			graph->reading->stream->name);
+	graph_closings_add(&thread->closings, line);
+	if (line->indent <= GRAPH_INDENT)
+		replay_closings(graph, thread);
+}
+
 static void on_line(struct graph *graph, struct graph_line *line)
 {
 	struct graph_thread *thread = graph_threads_enter(&graph->threads, line);
@@ -225,14 +301,14 @@ static void on_line(struct graph *graph, struct graph_line *line)
 	} else if (line->kind == GRAPH_BLOCKED || line->kind == GRAPH_PREEMPTED) {
 		thread->absence = line->kind;
 		thread->clock = MAX(thread->clock, line->time);
+	} else if (graph->closings_only && line->kind == GRAPH_RETURN && !thread->open.count) {
+		on_closing(graph, thread, line);
 	} else if (line->kind != GRAPH_SWITCH) {
 		thread = follow_migration(graph, thread, line);
 		if (graph->unindented)
-			line->indent = INDENT * (thread->open.count + (line->kind != GRAPH_RETURN));
-		if (line->kind != GRAPH_RETURN)
-			on_entry(graph, thread, line);
-		if (line->kind != GRAPH_ENTRY)
-			on_return(graph, thread, line);
+			line->indent = GRAPH_INDENT *
+				       (thread->open.count + (line->kind != GRAPH_RETURN));
+		on_call(graph, thread, line);
 	}
 }
 
@@ -244,6 +320,7 @@ static void finish(struct graph *graph)
 	for (size_t i = 0; i < graph->threads.all.count; i++) {
 		struct graph_thread *thread = graph->threads.all.items[i];
 
+		replay_closings(graph, thread);
 		bury_if_dead(graph, thread);
 		if (thread->absence && thread->open.count && graph->timed)
 			push_departure(graph, thread);
@@ -262,23 +339,29 @@ static void finish(struct graph *graph)
 	run->now = run->start;
 }
 
-/* Mail and web pages squeeze runs of blanks. */
-static bool lost_indentation(struct span preview)
+static void survey(struct graph *graph)
 {
+	struct span window = import_window(graph->reading->stream), text;
 	struct graph_line before = { 0 }, line;
-	struct span text;
+	size_t calls = 0, closings = 0;
 	int balance = 0;
 
-	while (preview_next(&preview, &text)) {
-		if (!graph_parse(text, &line))
+	while (calls < SURVEYED_CALLS && !span_empty(window)) {
+		text = take_until(&window, '\n');
+		take_line_prefix(&text);
+		text.end = span_trim(text).end;
+		if (!graph_parse(text, &line) || !graph_is_call(&line))
 			continue;
-		if (before.kind == GRAPH_ENTRY &&
-		    (line.kind == GRAPH_ENTRY || line.kind == GRAPH_LEAF) &&
+		calls++;
+		closings += line.kind == GRAPH_RETURN && line.has_duration;
+		if (before.kind == GRAPH_ENTRY && line.kind != GRAPH_RETURN &&
 		    before.cpu == line.cpu && before.task.pid == line.task.pid)
-			balance += line.indent == before.indent + INDENT ? 1 : -1;
+			balance += line.indent > before.indent ? 1 : -1;
 		before = line;
 	}
-	return balance < 0;
+	/* Mail and web pages squeeze runs of blanks. */
+	graph->unindented = balance < 0;
+	graph->closings_only = calls && closings == calls;
 }
 
 static void read_graph(struct reading *reading)
@@ -287,7 +370,7 @@ static void read_graph(struct reading *reading)
 	struct graph_line line;
 	struct span text;
 
-	graph.unindented = lost_indentation(import_preview(reading->stream));
+	survey(&graph);
 	graph_threads_survey(&graph.threads);
 	while (reading_next(reading, &text)) {
 		struct span trimmed = span_trim(text);
@@ -299,8 +382,10 @@ static void read_graph(struct reading *reading)
 			reading_reject(reading, text);
 		} else if (line.kind == GRAPH_LOST) {
 			on_loss(&graph, &line);
+		} else if (line.kind == GRAPH_EVENT || line.kind == GRAPH_FRAME) {
+			reading_pass(reading);
 		} else if (line.kind != GRAPH_OTHER) {
-			reading->in_data = true;
+			reading_accept(reading);
 			on_line(&graph, &line);
 		}
 	}
@@ -310,4 +395,12 @@ static void read_graph(struct reading *reading)
 	buffer_free(&graph.packed);
 }
 
-const struct importer graph_importer = { "function_graph text", "calls", recognize, read_graph };
+const struct importer graph_importer = {
+	.names = { "function_graph" },
+	.format = "function_graph text",
+	.things = "calls",
+	.others = "of other events, messages, or returns without an entry",
+	.in_logs = true,
+	.recognize = recognize,
+	.read = read_graph,
+};

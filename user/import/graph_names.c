@@ -4,6 +4,8 @@
 
 #include <fnmatch.h>
 
+#include "values/errors.h"
+
 /*
  * The tracer marks an interrupt only if it enters through a function that can be traced, which on
  * x86 none has since 5.8. These are the first that it sees of one.
@@ -64,6 +66,20 @@ struct graph_func graph_func(struct reading *reading, struct memo *memo, struct 
 	return found;
 }
 
+/* As for the kernel, it may be an int's 32 bits. */
+static void name_error(struct value *value, struct buffer *text)
+{
+	uint64_t number = value->number >> 32 ? value->number : (uint64_t)(int32_t)value->number;
+	const char *name = is_error(number) ? error_name(-number) : NULL;
+
+	if (!name)
+		return;
+	text->length = 0;
+	buffer_printf(text, "-%s", name);
+	*value = (struct value){ value->name, buffer_string(text), number, VALUE_WORD,
+				 value->flags | VALUE_ERROR };
+}
+
 static void pack(struct buffer *packed, struct span name, struct span text, uint8_t flags)
 {
 	struct buffer name_copy = { 0 }, text_copy = { 0 };
@@ -80,6 +96,8 @@ static void pack(struct buffer *packed, struct span name, struct span text, uint
 		if (take_prefix(&digits, "0x"))
 			span_hex(digits, &value.number);
 	}
+	if (flags & VALUE_RESULT)
+		name_error(&value, &text_copy);
 	values_add(packed, &value);
 	buffer_free(&name_copy);
 	buffer_free(&text_copy);

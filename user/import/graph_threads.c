@@ -4,8 +4,6 @@
 
 #include "base/alloc.h"
 
-#define SURVEY_SIZE (4 << 20)
-
 /* Each CPU has an idle task of its own, and all have pid 0. */
 static uint64_t pid_key(const struct graph_task *task, uint32_t cpu)
 {
@@ -50,18 +48,17 @@ static struct graph_thread *find(struct graph_threads *threads, const struct gra
 
 void graph_threads_survey(struct graph_threads *threads)
 {
-	size_t length = stream_peek(threads->reading->stream, SURVEY_SIZE);
-	struct span text = reading_ahead(threads->reading);
+	struct span text = import_window(threads->reading->stream), whole;
 
-	text.end = text.start + MIN(length, SURVEY_SIZE);
 	for (const char *arrow; (arrow = span_find(text, "=>"));) {
 		const char *newline = span_last((struct span){ text.start, arrow }, '\n');
 		struct graph_line line;
 		struct graph_cpu *cpu;
 
 		text.start = newline ? newline + 1 : text.start;
-		if (!graph_parse(span_trim(take_until(&text, '\n')), &line) ||
-		    line.kind != GRAPH_SWITCH)
+		whole = take_until(&text, '\n');
+		take_line_prefix(&whole);
+		if (!graph_parse(span_trim(whole), &line) || line.kind != GRAPH_SWITCH)
 			continue;
 		cpu = array_slot(&threads->cpus, line.cpu);
 		if (!cpu->thread) {
@@ -109,6 +106,7 @@ void graph_threads_free(struct graph_threads *threads)
 {
 	for (size_t i = 0; i < threads->all.count; i++) {
 		array_free(&threads->all.items[i]->open);
+		graph_closings_free(&threads->all.items[i]->closings);
 		free(threads->all.items[i]);
 	}
 	array_free(&threads->all);

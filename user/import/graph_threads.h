@@ -7,7 +7,7 @@
 #define IMPORT_GRAPH_THREADS_H
 
 #include "base/map.h"
-#include "import/graph_line.h"
+#include "import/graph_closings.h"
 
 /* What a function's name tells. */
 enum role {
@@ -22,6 +22,8 @@ enum role {
 
 struct graph_call {
 	uint64_t start;
+	uint64_t early; /* the time of calls that were printed before it, yet as its callees */
+	uint64_t inner; /* that of its other callees */
 	uint32_t func;
 	uint32_t indent;
 	uint16_t depth; /* in its lane */
@@ -34,6 +36,9 @@ struct graph_thread {
 	ARRAY(struct graph_call) open; /* of all lanes, outermost first */
 	uint16_t depths[CONTEXTS]; /* how many of those each lane has */
 	uint16_t told[CONTEXTS]; /* how many the sink believes: it learns of lost returns later */
+	struct graph_closings closings;
+	uint64_t orphans; /* the time of the latest calls whose caller is not open */
+	uint32_t orphans_indent;
 	uint64_t clock; /* the time of its latest event */
 	uint32_t task; /* in the catalog */
 	uint32_t key;

@@ -13,8 +13,9 @@
 #define IMPORT_WAKER "[waker]"
 
 struct import_options {
-	const char *event; /* which of perf's events; NULL for the first */
-	const char *unit; /* of folded stacks' numbers; NULL for "samples" */
+	const char *format; /* one of import_format_names; NULL to go by the content */
+	const char *event; /* which event, or map of bpftrace's; NULL for the usual choice */
+	const char *unit; /* of numbers that come without one; NULL for "samples" */
 	bool addresses; /* frames without a symbol show their address */
 };
 
@@ -22,6 +23,8 @@ struct importer;
 
 struct import {
 	const struct importer *importer;
+	const struct importer *rival; /* of another format that the same log holds; or NULL */
+	bool likely; /* some line is hard to take for anything else */
 	struct import_options options;
 	struct stack loan; /* folded stacks: the latest line's */
 	bool lending; /* the sink reads `loan`, so stacks need no ids */
@@ -31,11 +34,16 @@ struct import {
 
 /*
  * Tells the format by the content. Returns 0, or -1 after saying what the file is instead. `path`
- * is for that message, and may be NULL.
+ * is NULL for standard input.
  */
 int import_recognize(struct import *import, struct stream *stream, const char *path);
 
-/* "perf script text", "folded stacks" or "function_graph text". */
+extern const char *const import_format_names[]; /* it ends with NULL */
+
+/* Between recognizing and replaying. */
+void import_configure(struct import *import, const struct import_options *options);
+
+/* Such as "perf script text". */
 const char *import_format(const struct import *import);
 
 bool import_is_folded(const struct import *import);

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The text of `perf script`. perf_line.h shows its form. */
 #include "base/alloc.h"
-#include "import/perf_events.h"
+#include "import/event_choice.h"
 #include "import/perf_stack.h"
 
 #define SIDE_BAND "PERF_RECORD_"
@@ -16,7 +16,7 @@ enum state {
 
 struct perf {
 	struct reading *reading;
-	struct perf_events events;
+	struct event_choice events;
 	struct perf_stack stack;
 	struct memo tasks;
 	struct event sample;
@@ -25,6 +25,8 @@ struct perf {
 	bool after_blank;
 	bool chained; /* the sample has a call graph */
 	bool any_chained;
+	bool any_named; /* frames have more than an address */
+	bool any_tabbed;
 	struct buffer doubt;
 };
 
@@ -56,13 +58,21 @@ static uint8_t signs_of(struct span line)
 	return is_frame(line) ? 0 : header.signs;
 }
 
-static bool recognize(struct span line)
+static enum likeness recognize(struct span line)
 {
-	struct span frame = perf_tail_frame(line);
+	struct span frame = perf_tail_frame(line), rest = span_trim(line);
+	uint8_t signs = signs_of(line);
 
+	if (is_frame(line)) {
+		take_word(&rest);
+		return *line.start == '\t' || span_ends(rest, ")") ? LIKELY : POSSIBLE;
+	}
+	if (signs)
+		return signs == (SIGN_TIME | SIGN_EVENT) ? LIKELY : POSSIBLE;
 	/* Folded stacks may have their counts in a column, which is as wide as an address. */
-	return is_frame(line) || signs_of(line) ||
-	       (!span_empty(frame) && !span_number(take_last_word(&frame), &(uint64_t){ 0 }));
+	return !span_empty(frame) && !span_number(take_last_word(&frame), &(uint64_t){ 0 }) ?
+		       POSSIBLE :
+		       UNLIKE;
 }
 
 /* What other fields and options add: source lines, source code, registers and instructions. */
@@ -70,13 +80,32 @@ static bool is_extra(struct span line)
 {
 	struct span rest = span_trim(line), word;
 
-	if (span_starts(rest, "|") || span_starts(rest, "ABI:") || span_starts(rest, "insn:") ||
-	    span_starts(rest, "ilen:") || span_starts(rest, SIDE_BAND))
+	if (span_starts(rest, "|"))
 		return true;
 	take_suffix(&rest, " (inlined)");
 	word = take_word(&rest);
-	return is_blank(*line.start) && span_empty(rest) &&
-	       (span_ends(word, "]") || (span_first(word, ':') && !span_ends(word, ":")));
+	return perf_is_late_field(word) || perf_is_page_size(word) ||
+	       (is_blank(*line.start) && span_empty(rest) &&
+		(span_ends(word, "]") || (span_first(word, ':') && !span_ends(word, ":"))));
+}
+
+/*
+ * After a call graph, the fields that follow the frame have a line of their own, and some begin
+ * with an address: that of the physical page, or of an instruction between two branches.
+ */
+static bool follows_frames(struct perf *perf, struct span line)
+{
+	struct span rest = span_trim(line), address = take_word(&rest), word = take_word(&rest);
+	bool named = !span_empty(word) && !perf_is_late_field(word) && !perf_is_page_size(word);
+	bool tabbed = *line.start == '\t';
+
+	if (perf->chained && (named ? span_length(address) == ADDRESS_WIDTH &&
+					      *address.end == '\t' && !span_ends(line, ")") :
+				      perf->any_named || (perf->any_tabbed && !tabbed)))
+		return true;
+	perf->any_named |= named;
+	perf->any_tabbed |= tabbed;
+	return false;
 }
 
 static void end_sample(struct perf *perf)
@@ -88,6 +117,7 @@ static void end_sample(struct perf *perf)
 		perf->any_chained |= perf->chained;
 		reading_push(reading, &perf->sample);
 	}
+	reading->data_lines += perf->chained ? reading->frames.count : 0;
 	perf->state = BETWEEN;
 	perf->chained = false;
 	perf->stack.latest = NULL;
@@ -117,25 +147,43 @@ static uint32_t task_of(struct perf *perf, const struct perf_header *header)
 static bool read_side_band(struct perf *perf, const struct perf_header *header)
 {
 	struct span tail = span_trim(header->tail);
-	uint64_t lost, *total = &perf->reading->recording->run.lost[LOSS_IMPORTED];
+	uint64_t lost;
 
 	if (take_prefix(&tail, SIDE_BAND "LOST lost ") && take_number(&tail, &lost)) {
-		*total += MIN(lost, UINT64_MAX - *total);
+		reading_lose(perf->reading, lost);
 		return true;
 	}
-	return span_starts(header->event, SIDE_BAND) || span_starts(tail, SIDE_BAND);
+	if (!span_starts(header->event, SIDE_BAND) && !span_starts(tail, SIDE_BAND))
+		return false;
+	reading_pass(perf->reading);
+	return true;
+}
+
+static const char *unit_of(const struct perf_header *header, struct buffer *text)
+{
+	struct span base = perf_event_base(header->event);
+
+	if (!header->has_period)
+		return "samples";
+	if (span_is(base, "cpu-clock") || span_is(base, "task-clock") ||
+	    span_is(base, "offcpu-time"))
+		return "ns";
+	return span_empty(base) ? "events" : span_string(base, text);
 }
 
 static void start_sample(struct perf *perf, const struct perf_header *header)
 {
+	struct run *run = &perf->reading->recording->run;
 	struct span frame;
 
 	end_sample(perf);
-	perf->reading->in_data = true;
+	reading_accept(perf->reading);
 	perf->state = IN_OTHER;
 	if (read_side_band(perf, header) ||
-	    !perf_events_admit(&perf->events, perf->reading, header))
+	    !event_choice_admit(&perf->events, perf->reading, header->event))
 		return;
+	if (!run->unit)
+		run->unit = xstrdup(unit_of(header, &perf->reading->text));
 	perf->state = IN_SAMPLE;
 	perf->sample = (struct event){ .kind = EVENT_SAMPLE,
 				       .time = header->time,
@@ -227,6 +275,8 @@ static void read_other(struct perf *perf, struct span line)
 			perf->chained = perf_stack_follow(&perf->stack);
 	} else if (*line.start == '#') {
 		read_comment(perf->reading, line);
+	} else if (span_starts(span_trim(line), SIDE_BAND)) {
+		reading_pass(perf->reading);
 	} else if (is_extra(line)) {
 		return;
 	} else if (!perf->signs && (perf->state == BETWEEN || !perf->chained)) {
@@ -254,10 +304,10 @@ static void read_line(struct perf *perf, struct span raw)
 		perf->after_blank = true;
 		return;
 	}
-	if (is_frame(line))
-		read_frame(perf, raw);
-	else
+	if (!is_frame(line))
 		read_other(perf, line);
+	else if (!follows_frames(perf, line))
+		read_frame(perf, raw);
 	perf->after_blank = false;
 }
 
@@ -286,7 +336,7 @@ static void read_perf(struct reading *reading)
 	reading->line++;
 	settle_doubt(&perf, false);
 	end_sample(&perf);
-	perf_events_finish(&perf.events, reading);
+	event_choice_finish(&perf.events, reading);
 	if (!perf.any_chained)
 		reading_remark(reading,
 			       "the samples have no call graphs; 'perf record -g' records them");
@@ -295,4 +345,11 @@ static void read_perf(struct reading *reading)
 	buffer_free(&perf.doubt);
 }
 
-const struct importer perf_importer = { "perf script text", "samples", recognize, read_perf };
+const struct importer perf_importer = {
+	.names = { "perf" },
+	.format = "perf script text",
+	.things = "samples",
+	.others = "of records that are no samples",
+	.recognize = recognize,
+	.read = read_perf,
+};

@@ -190,9 +190,31 @@ static bool is_java_class(struct span symbol)
 	       (span_first(rest, ';') || span_first(rest, ':'));
 }
 
-/* What is local to a function goes on after that function's arguments: "f(int)::{lambda()#1}". */
-static void add_symbol(struct buffer *text, struct span symbol)
+/* A template's name starts with its return type, which may be an expression full of calls. */
+static void drop_decltype(struct span *symbol)
 {
+	struct span rest = *symbol;
+
+	if (!take_prefix(&rest, "decltype"))
+		return;
+	skip_blanks(&rest);
+	if (!span_starts(rest, "(") || !(rest.start = group_end(rest)))
+		return;
+	/* What is left of the type, as in "decltype (x)::type const&". */
+	while (!span_empty(rest) && !is_blank(*rest.start))
+		rest.start++;
+	skip_blanks(&rest);
+	if (span_starts(rest, "const ") || span_starts(rest, "const&") ||
+	    span_starts(rest, "const*"))
+		take_word(&rest);
+	if (!span_empty(rest))
+		*symbol = rest;
+}
+
+/* What is local to a function goes on after that function's arguments: "f(int)::{lambda()#1}". */
+void perf_add_symbol(struct buffer *text, struct span symbol)
+{
+	drop_decltype(&symbol);
 	symbol.start += is_java_class(symbol);
 	do {
 		const char *arguments = find_arguments(symbol);
@@ -222,7 +244,7 @@ static void add_frame(struct reading *reading, const struct frame_line *frame, b
 	if (span_empty(frame->symbol) || span_is(frame->symbol, "[unknown]"))
 		add_unknown(text, frame, shows_address(reading, frame->symbol));
 	else
-		add_symbol(text, frame->symbol);
+		perf_add_symbol(text, frame->symbol);
 	func.module = buffer_string(text);
 	func.name = func.module + name;
 	array_push(&reading->frames,

@@ -4,6 +4,7 @@
 
 #define PERIOD_WIDTH 10
 #define TID_WIDTH 5
+#define CPU_WIDTH 3
 #define MISC_LETTERS "KUHGgMESp"
 #define MODIFIERS "ukhIGHpPSDWebR"
 
@@ -115,6 +116,19 @@ static void parse_after_time(struct span rest, struct perf_header *header)
 	}
 }
 
+/* With -L it has no brackets, but is narrower than the id before it. */
+static bool parse_bare_cpu(struct span text, struct span word, uint32_t *cpu)
+{
+	struct span rest = text, id;
+
+	if (!span_number(word, &(uint64_t){ 0 }) || field_width(text, word) != CPU_WIDTH)
+		return false;
+	drop_word(&rest, word);
+	id = last_word(rest);
+	return field_width(rest, id) >= TID_WIDTH && parse_ids(id, &(struct task){ 0 }) &&
+	       take_id(&word, cpu);
+}
+
 /* Takes the time of day, MISC and the CPU off the end. */
 static void parse_before_time(struct span text, struct perf_header *header)
 {
@@ -130,8 +144,16 @@ static void parse_before_time(struct span text, struct perf_header *header)
 		text = rest;
 		word = last_word(text);
 	}
-	if (parse_cpu(word, &header->cpu))
+	if (parse_cpu(word, &header->cpu) || parse_bare_cpu(text, word, &header->cpu))
 		drop_word(&text, word);
+	/* A guest's samples may lead with "VM:PID VCPU:N". */
+	rest = text;
+	if (take_prefix(&rest, "VM:")) {
+		skip_blanks(&rest);
+		text = span_number(take_word(&rest), &(uint64_t){ 0 }) ? rest : text;
+	}
+	if (span_starts(text, "VCPU:"))
+		take_word(&text);
 	header->who = text;
 }
 
@@ -202,10 +224,38 @@ void perf_parse_header(struct span line, struct perf_header *header)
 	}
 }
 
-/* It is the last address: with `-F addr`, that of the data comes first. */
+bool perf_is_late_field(struct span word)
+{
+	const char *slash = span_first(word, '/');
+
+	/* A branch is FROM/TO/PREDICTED/IN-TRANSACTION/ABORTED/CYCLES. */
+	if (slash)
+		return span_find(word, "/-/-/") || span_find(word, "/X/-/") ||
+		       span_find(word, "/X/A/") || span_find(word, "/-/A/");
+	return span_starts(word, "ABI:") || span_is(word, "ilen:") || span_is(word, "insn:") ||
+	       span_is(word, "IPC:");
+}
+
+bool perf_is_page_size(struct span word)
+{
+	return span_is(word, "N/A") || (take_number(&word, &(uint64_t){ 0 }) &&
+					span_length(word) == 1 && made_of(word, "BKMG"));
+}
+
+static bool has_object(struct span text)
+{
+	return span_ends(text, ")") || span_find(text, " (/") || span_find(text, " ([");
+}
+
+/*
+ * It is the last address: with `-F addr`, that of the data comes first. But one without a symbol,
+ * after one that has a symbol, is the physical address.
+ */
 struct span perf_tail_frame(struct span tail)
 {
 	struct span rest = tail, frame = { tail.end, tail.end };
+	const char *address = NULL; /* the field of the latest, while no symbol has followed it */
+	bool named = false;
 
 	for (skip_blanks(&rest); !span_empty(rest);) {
 		const char *field = rest.start;
@@ -213,10 +263,19 @@ struct span perf_tail_frame(struct span tail)
 
 		while (field > tail.start && is_blank(field[-1]))
 			field--;
+		if (!span_empty(frame) && (perf_is_late_field(word) ||
+					   span_starts((struct span){ field, word.end }, "\t\t")))
+			break;
 		if (span_hex(word, &(uint64_t){ 0 }) &&
 		    (word.end - field >= ADDRESS_WIDTH ||
-		     (field == tail.start && span_ends(tail, ")") && perf_is_frame(tail))))
-			frame.start = field;
+		     (field == tail.start && has_object(tail) && perf_is_frame(tail)))) {
+			address = field;
+			frame = named ? frame : (struct span){ field, word.end };
+		} else if (!span_empty(frame) && !perf_is_page_size(word)) {
+			frame = (struct span){ address ?: frame.start, word.end };
+			address = NULL;
+			named = true;
+		}
 	}
 	return frame;
 }
@@ -230,19 +289,27 @@ struct span perf_parse_task(const struct perf_header *header, struct task *task)
 	return span_trim(name);
 }
 
-struct span perf_event_base(struct span event)
+static struct span without_modifiers(struct span event)
 {
 	const char *colon = span_last(event, ':');
-	struct span rest = event, unit, name;
 
 	if (colon && made_of((struct span){ colon + 1, event.end }, MODIFIERS))
-		rest.end = event.end = colon;
+		event.end = colon;
+	return event;
+}
+
+struct span perf_event_base(struct span event)
+{
+	struct span rest = event = without_modifiers(event), unit, name;
+
 	unit = take_until(&rest, '/');
 	name = take_until(&rest, '/');
 	if (span_empty(name))
 		return event;
-	if (!span_is(unit, "cpu") && !span_starts(unit, "cpu_"))
+	/* Arm names a kind of core, as in "armv8_cortex_a53". */
+	if (!span_is(unit, "cpu") && !span_starts(unit, "cpu_") && !span_starts(unit, "armv") &&
+	    !span_starts(unit, "apple_"))
 		return span_starts(name, "period=") || span_starts(name, "freq=") ? unit : event;
 	name = take_until(&name, ',');
-	return span_first(name, '=') ? event : name;
+	return span_first(name, '=') ? event : without_modifiers(name);
 }

@@ -8,7 +8,9 @@
  *
  *	ADDRESS SYMBOL+OFFSET (OBJECT)
  *
- * Without call graphs, the only frame ends the header's line.
+ * Without call graphs, the only frame is on the header's line. Late fields follow the last frame:
+ *
+ *	REGISTERS BRANCHES INSTRUCTION PHYSICAL-ADDRESS PAGE-SIZES IPC
  */
 #ifndef IMPORT_PERF_LINE_H
 #define IMPORT_PERF_LINE_H
@@ -36,7 +38,11 @@ struct perf_header {
 /* Lines come with their indentation, and without blanks at the end. */
 void perf_parse_header(struct span line, struct perf_header *header);
 
-/* The frame that ends a header, or an empty span. */
+/* Whether the word begins registers, branches, an instruction or the IPC. */
+bool perf_is_late_field(struct span word);
+bool perf_is_page_size(struct span word);
+
+/* The frame on a header's line, or an empty span. */
 struct span perf_tail_frame(struct span tail);
 
 /* Fills in the ids, and returns the name. */
@@ -46,6 +52,9 @@ struct span perf_parse_task(const struct perf_header *header, struct task *task)
 struct span perf_event_base(struct span event);
 
 bool perf_is_frame(struct span line);
+
+/* Appends a function's name without its argument list. */
+void perf_add_symbol(struct buffer *text, struct span symbol);
 
 /*
  * Adds the line's frames to the reading's: several, where a JIT names what it inlined. Returns

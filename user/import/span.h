@@ -16,7 +16,7 @@ struct span {
 
 static inline bool is_blank(char byte)
 {
-	return byte == ' ' || byte == '\t' || byte == '\r';
+	return byte == ' ' || byte == '\t';
 }
 
 static inline bool is_digit(char byte)

@@ -1,15 +1,24 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The linker puts this in the place of dlopen(). libdw would load the host's libdebuginfod, and
- * with it a C library that does not match the one in the static program.
+ * The linker puts these in the place of dlopen() and iconv_open(). They would load the host's
+ * libdebuginfod or converters, and with them a C library that does not match the static program's.
  */
+#include <errno.h>
 #include <stddef.h>
+#include <stdint.h>
 
 #include "base/macros.h"
 
 void *refuse_dlopen(const char *path, int flags) __asm__("__wrap_dlopen");
+intptr_t refuse_iconv_open(const char *to, const char *from) __asm__("__wrap_iconv_open");
 
 void *refuse_dlopen(const char *path UNUSED, int flags UNUSED)
 {
 	return NULL;
+}
+
+intptr_t refuse_iconv_open(const char *to UNUSED, const char *from UNUSED)
+{
+	errno = EINVAL;
+	return -1;
 }

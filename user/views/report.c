@@ -11,6 +11,14 @@
 #define USUAL_LIMIT 0.5
 
 #define DEEPEST_INDENT 400
+
+/*
+ * perf's form repeats a function's callees under each of its callers, which grows as the square of a
+ * stack's depth. So below this depth, what has been shown is shown again only for a few levels.
+ */
+#define USUAL_DEPTH 256
+#define LEVELS_REPEATED 8
+
 #define GRAPH_MARGIN "            "
 
 enum joint {
@@ -23,6 +31,7 @@ struct pending {
 	struct branch branch;
 	size_t indent;
 	enum joint joint;
+	uint32_t level; /* beneath the function whose graph it is in */
 };
 
 struct report {
@@ -34,6 +43,8 @@ struct report {
 	bool pruned;
 	bool to_callers;
 	struct buffer prefix;
+	uint32_t *depths; /* by node, in top-down graphs */
+	bool *shown; /* likewise */
 	ARRAY(struct pending) pending; /* the next is last */
 };
 
@@ -46,7 +57,7 @@ static bool is_shown(struct report *report, uint64_t weight, double limit)
 }
 
 /* Frees the branch. */
-static void queue_forks(struct report *report, struct branch *branch)
+static void queue_forks(struct report *report, struct branch *branch, uint32_t level)
 {
 	branch_array forks = { 0 };
 	size_t shown = 0;
@@ -66,7 +77,7 @@ static void queue_forks(struct report *report, struct branch *branch)
 		else
 			array_push(&report->pending,
 				   (struct pending){ forks.items[i], report->prefix.length,
-						     straight ? JOINT_NONE : joint });
+						     straight ? JOINT_NONE : joint, level });
 	}
 	array_free(&forks);
 	array_free(&branch->strands);
@@ -118,6 +129,19 @@ static void print_graph_line(struct report *report, const struct pending *item)
 	report_text_symbol(&report->pen, branch_node(&item->branch), false);
 }
 
+static bool is_deep_repeat(struct report *report, const struct pending *item)
+{
+	uint32_t node = branch_node(&item->branch);
+	bool repeat;
+
+	if (!report->depths)
+		return false;
+	repeat = report->shown[node];
+	report->shown[node] = true;
+	return repeat && report->depths[node] > USUAL_DEPTH && item->level >= LEVELS_REPEATED &&
+	       report->profile->nodes.items[node].first_child;
+}
+
 /* No recursion: a stack may be tens of thousands deep. */
 static void print_pending(struct report *report)
 {
@@ -130,7 +154,12 @@ static void print_pending(struct report *report)
 		}
 		report->prefix.length = item.indent;
 		(report->options->call_graph ? print_graph_line : print_tree_line)(report, &item);
-		queue_forks(report, &item.branch);
+		if (is_deep_repeat(report, &item)) {
+			add_prefix(report, "... as above\n");
+			array_free(&item.branch.strands);
+		} else {
+			queue_forks(report, &item.branch, item.level + 1);
+		}
 	}
 	report->prefix.length = 0;
 }
@@ -183,7 +212,7 @@ static void print_function(struct report *report, const struct function *functio
 		return;
 	branch = branch_of(report, function);
 	buffer_puts(&report->prefix, graph ? GRAPH_MARGIN "   " : "  ");
-	queue_forks(report, &branch);
+	queue_forks(report, &branch, 1);
 	if (graph && report->pending.count) {
 		buffer_puts(text, GRAPH_MARGIN "|\n" GRAPH_MARGIN "---");
 		report_text_symbol(&report->pen, function->node, false);
@@ -251,6 +280,17 @@ static void print_guide(const struct report *report)
 		      report->to_callers ? "calls" : "is called by");
 }
 
+static void find_depths(struct report *report)
+{
+	const struct node *nodes = report->profile->nodes.items;
+	size_t count = report->profile->nodes.count;
+
+	report->depths = xcalloc(count, sizeof(*report->depths));
+	report->shown = xcalloc(count, sizeof(*report->shown));
+	for (size_t id = 1; id < count; id++)
+		report->depths[id] = report->depths[nodes[id].parent] + 1;
+}
+
 void report_print(const struct profile *profile, const struct report_options *options,
 		  struct output *output)
 {
@@ -259,6 +299,8 @@ void report_print(const struct profile *profile, const struct report_options *op
 
 	if (!options->limit.given && profile->nodes.count > SMALL_PROFILE)
 		report.limit = USUAL_LIMIT;
+	if (options->call_graph && !report.to_callers)
+		find_depths(&report);
 	functions_init(&report.functions, profile, true);
 	report_pen_init(&report.pen, profile, &report.functions, output);
 	report_text_notes(profile, NULL, output);
@@ -275,4 +317,6 @@ void report_print(const struct profile *profile, const struct report_options *op
 	functions_free(&report.functions);
 	array_free(&report.pending);
 	buffer_free(&report.prefix);
+	free(report.depths);
+	free(report.shown);
 }

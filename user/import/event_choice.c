@@ -1,22 +1,23 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Chooses among the events of perf's text. */
-#include "import/perf_events.h"
+/* Chooses among the events of a file. */
+#include "import/event_choice.h"
 
 #include "base/alloc.h"
 #include "base/message.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "import/perf_line.h"
 
 #define MOST_EVENTS 256
 #define EVENTS_SHOWN 8
 
-static struct span name_of(const struct perf_event *event)
+static struct span name_of(const struct named_event *event)
 {
 	return (struct span){ event->name, event->name + event->length };
 }
 
 /* "cycles:u" and "cycles:k" count the same thing, and so do a hybrid CPU's two kinds of core. */
-static bool is_wanted(const struct perf_events *events, const char *chosen, struct span name)
+static bool is_wanted(const struct event_choice *events, const char *chosen, struct span name)
 {
 	if (chosen)
 		return span_is(name, chosen) || span_is(perf_event_base(name), chosen);
@@ -24,9 +25,9 @@ static bool is_wanted(const struct perf_events *events, const char *chosen, stru
 	       span_equal(perf_event_base(name), perf_event_base(name_of(events->met.items)));
 }
 
-static struct perf_event *find(struct perf_events *events, const char *chosen, struct span name)
+static struct named_event *find(struct event_choice *events, const char *chosen, struct span name)
 {
-	struct perf_event event = { .length = span_length(name) };
+	struct named_event event = { .length = span_length(name) };
 
 	for (size_t i = 0; i < events->met.count; i++)
 		if (span_equal(name_of(&events->met.items[i]), name))
@@ -40,42 +41,30 @@ static struct perf_event *find(struct perf_events *events, const char *chosen, s
 	return array_last(&events->met);
 }
 
-static const char *unit_of(const struct perf_header *header, struct buffer *text)
+bool event_choice_admit(struct event_choice *events, struct reading *reading, struct span name)
 {
-	struct span base = perf_event_base(header->event);
+	const char *chosen = reading->import->options.event ?: events->usual;
+	struct named_event *event;
 
-	if (!header->has_period)
-		return "samples";
-	if (span_is(base, "cpu-clock") || span_is(base, "task-clock") ||
-	    span_is(base, "offcpu-time"))
-		return "ns";
-	return span_empty(base) ? "events" : span_string(base, text);
-}
-
-bool perf_events_admit(struct perf_events *events, struct reading *reading,
-		       const struct perf_header *header)
-{
-	struct perf_event *event = find(events, reading->import->options.event, header->event);
-	struct run *run = &reading->recording->run;
-
+	if (events->all && !chosen)
+		return true;
+	event = find(events, chosen, name);
 	if (!event) {
 		events->unlisted++;
 		return false;
 	}
 	event->samples++;
-	if (event->wanted && !run->unit)
-		run->unit = xstrdup(unit_of(header, &reading->text));
 	return event->wanted;
 }
 
 /* Returns false if there are none. */
-static bool describe(const struct perf_events *events, bool wanted, struct buffer *text)
+static bool describe(const struct event_choice *events, bool wanted, struct buffer *text)
 {
 	uint64_t others = wanted ? 0 : events->unlisted;
 	unsigned int shown = 0;
 
 	for (size_t i = 0; i < events->met.count; i++) {
-		const struct perf_event *event = &events->met.items[i];
+		const struct named_event *event = &events->met.items[i];
 
 		if (event->wanted != wanted)
 			continue;
@@ -91,7 +80,7 @@ static bool describe(const struct perf_events *events, bool wanted, struct buffe
 	return shown;
 }
 
-void perf_events_finish(struct perf_events *events, struct reading *reading)
+void event_choice_finish(struct event_choice *events, struct reading *reading)
 {
 	const char *chosen = reading->import->options.event, *name = reading->stream->name;
 	struct buffer read = { 0 }, passed = { 0 };
@@ -99,7 +88,8 @@ void perf_events_finish(struct perf_events *events, struct reading *reading)
 
 	if (!reading->status && describe(events, false, &passed)) {
 		if (!some)
-			reading->status = msg_error("%s has no event '%s', only %s", name, chosen,
+			reading->status = msg_error("%s has no event '%s', only %s", name,
+						    chosen ?: events->usual,
 						    buffer_string(&passed));
 		else
 			reading_remark(reading, "read %s and left out %s%s", buffer_string(&read),
