@@ -174,10 +174,11 @@ class GuestTest(unittest.TestCase):
     excused = re.compile("^$")  # what a test expects in the log, though it looks like a fault
 
     def setUp(self):
-        log = os.open("/dev/kmsg", os.O_RDWR | os.O_NONBLOCK)
-        os.lseek(log, 0, os.SEEK_END)
-        os.write(log, f"test: {self.id()}\n".encode())
-        self.addCleanup(self.check_log, log)
+        self.log = os.open("/dev/kmsg", os.O_RDWR | os.O_NONBLOCK)
+        self.addCleanup(os.close, self.log)
+        os.lseek(self.log, 0, os.SEEK_END)
+        os.write(self.log, f"test: {self.id()}\n".encode())
+        self.addCleanup(self.check_log)
         self.folder = Path(self.enterContext(tempfile.TemporaryDirectory(dir="/ktrail")))
         self.enterContext(contextlib.chdir(self.folder))
         self.addCleanup(self.reset)
@@ -185,12 +186,16 @@ class GuestTest(unittest.TestCase):
         if not loaded("ktrail_test"):
             run("modprobe", "ktrail_test")
 
-    def check_log(self, log):
+    def step(self, text):
+        """Say what comes next. A failure lists the last steps, even if the guest has died."""
+        os.write(self.log, f"step: {text[:800]}\n".encode())
+
+    def check_log(self):
         """A read fails with EPIPE, and so does the test, if messages have scrolled away."""
         lines = []
-        with contextlib.suppress(BlockingIOError), open(log, "rb", buffering=0):
+        with contextlib.suppress(BlockingIOError):
             while True:
-                lines.append(os.read(log, 8192).decode(errors="replace").partition(";")[2])
+                lines.append(os.read(self.log, 8192).decode(errors="replace").partition(";")[2])
         text = "".join(lines)
         self.assertFalse(SPLAT.search(self.excused.sub("", text)),
                          f"the kernel reported a fault:\n{text}")

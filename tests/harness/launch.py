@@ -16,6 +16,7 @@ ROOT = TESTS.parent
 BUILD_NAME = os.environ.get("BUILD") or "build"
 BUILD = ROOT / BUILD_NAME
 UNIT_TIMEOUT = 300
+SHOWN_STEPS = 60
 GUEST_TIMEOUT = 3600 if os.environ.get("KTRAIL_SLOW") else 1700
 
 
@@ -53,7 +54,16 @@ def _suite_command(selected, patience=1):
             *(f"{file.stem}:{pattern}" for file, pattern in selected.items())]
 
 
-def _follow(tally, where, command, env=None):
+def _steps(console, test):
+    """The last steps that a guest test has logged; see GuestTest.step()."""
+    log = console.read_text(errors="replace") if console and console.exists() else ""
+    own = log.partition(f"] test: {test}\n")[2].partition("] test: ")[0]
+    steps = re.findall(r"(?m)^(\[.*?\]) step:(.*)", own)[-SHOWN_STEPS:]
+    lines = "".join(f"{time}{text}\n" for time, text in steps)
+    return lines and f"\nThe last steps, of those in {console}:\n{lines}"
+
+
+def _follow(tally, where, command, env=None, console=None):
     """Run a command that reports as harness.suite does. A planned test without a result fails."""
     awaited = []
     with tempfile.TemporaryFile("w+", errors="replace") as errors:
@@ -64,11 +74,14 @@ def _follow(tally, where, command, env=None):
                 awaited += report.get("plan", [])
                 if "name" in report:
                     awaited = [name for name in awaited if name != report["name"]]
+                    if report["status"] == "failed":
+                        report["detail"] += _steps(console, report["name"])
                     tally.add(where, **report)
         errors.seek(0)
         if process.returncode:
-            tally.add(where, awaited.pop(0) if awaited else "suite", "failed",
-                      f"{errors.read()}exit status {process.returncode}")
+            name = awaited.pop(0) if awaited else "suite"
+            tally.add(where, name, "failed",
+                      f"{errors.read()}exit status {process.returncode}{_steps(console, name)}")
         else:
             sys.stderr.write(errors.read())
     for name in awaited:
@@ -102,7 +115,8 @@ def guest(tally, kernel, machine, selected, options):
     out.mkdir(parents=True, exist_ok=True)
     # Such a guest's clock races ahead whenever it waits for the host.
     patience = 1000 if "--icount" in machine else 1
+    console = out / "console.log"
+    console.unlink(missing_ok=True)
     _follow(tally, where, [ROOT / "scripts/guest", "--kernel", kernel, *machine, *options,
-                           "--timeout", str(GUEST_TIMEOUT), "--out", out,
-                           "--console", out / "console.log", "--",
-                           *_suite_command(selected, patience)])
+                           "--timeout", str(GUEST_TIMEOUT), "--out", out, "--console", console,
+                           "--", *_suite_command(selected, patience)], console=console)

@@ -1,0 +1,325 @@
+# SPDX-License-Identifier: GPL-2.0
+"""What people do on a machine that is being traced, for the trial of sequences to interleave.
+
+An activity is a generator. It yields the words for its next action, and takes that action when it
+is resumed; other activities act in between. It draws every choice from `play.chance`, and no choice
+may depend on timing, so that a seed gives the same actions again. It waits without a limit, since
+the trial has one for every action. To add a kind of action, add a generator with @activity.
+"""
+
+import contextlib
+import os
+import shlex
+import signal
+import subprocess
+import threading
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from harness import tracefs
+from harness.guest import WORKLOAD, Recording, call, configured, loaded, run, workload
+
+from . import peers
+from .client import insmod, online_cpus, rmmod
+from .trial import NEST, times
+
+ACTIVITIES = {}
+ARMED = ["--", WORKLOAD, "--wait", "--count=20", "getppid"]
+BUFFERS = [["-b", "16K"], ["-b", "16K"], ["-b", "512K"], []]
+PROFILES = [["offcpu"], ["wakeup"], ["offwake"], ["faults"], ["kmalloc"], ["leaks", "--kernel"],
+            ["mmap"], ["cpu", "-F", "49"]]
+
+
+@dataclass(frozen=True)
+class Activity:
+    begin: Callable
+    often: float  # the weight of beginning one
+    pace: float  # and that of taking its next action
+    most: int  # at once
+    session: bool  # it keeps ktrail in use
+    lasting: bool  # it may outlast a scene
+
+
+def activity(often, pace=1, most=1, session=False, lasting=False, needs=()):
+    def register(begin):
+        if all(map(configured, needs)):
+            ACTIVITIES[begin.__name__] = Activity(begin, often, pace, most, session, lasting)
+        return begin
+    return register
+
+
+def until(condition):
+    while not condition():
+        time.sleep(0.02)
+
+
+def ktrail(*args):
+    return run("ktrail", *args, timeout=None)
+
+
+@contextlib.contextmanager
+def started(*command):
+    """Its messages go to a file, where they cannot fill a pipe."""
+    with (open(os.memfd_create("stderr"), "w+", errors="replace") as messages,
+          subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=messages,
+                           text=True, errors="replace", start_new_session=True) as process):
+        process.messages = messages
+        try:
+            yield process
+        finally:
+            with contextlib.suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)
+
+
+def finish(play, process, statuses=(0,)):
+    output = process.communicate()[0]
+    process.messages.seek(0)
+    play.assertIn(process.returncode, statuses,
+                  f"{shlex.join(process.args)}\n{process.messages.read()}")
+    return output
+
+
+def await_ready(play, process):
+    if process.stdout.readline() != "ready\n":
+        finish(play, process, statuses=())
+
+
+def some(play, names):
+    """Most of them, and at least one."""
+    return [name for name in names if play.odds(0.8)] or names[:1]
+
+
+def whom(play):
+    cpus = ",".join(map(str, some(play, online_cpus())))
+    return play.chance.choices([["-a"], ["-C", cpus], ["-p", str(os.getpid()), "--children"], []],
+                               [15, 2, 2, 1])[0]
+
+
+def targets(play):
+    return some(play, play.subject.targets)
+
+
+def recording(play, names):
+    """Options of trace, record and hook add."""
+    kernel = [name for name in names if not name.startswith("u:")]
+    buffer, slow = play.deal(BUFFERS, [[], ["-t", "1ms"]])
+    options = [*buffer, *slow, *["--errors"] * play.odds(0.1)] if kernel == names else [*buffer]
+    options += play.chance.choices([[], ["--all-stacks"], ["--no-stack"]], [2, 2, 1])[0]
+    if kernel and play.graphs and play.odds(0.9):
+        options += ["--graph", *["--no-interrupts"] * play.odds(0.3),
+                    *["-D", "3"] * play.odds(0.1)]
+    elif kernel == names and play.odds(0.3):
+        options += play.chance.choice([["--args"], ["-A", "arg1:x"], ["--if", "arg1 != 1"]])
+    return options
+
+
+def session(play, *args):
+    """Runs for a while, perhaps stopped as by Ctrl-Z, and ends in one way or another."""
+    command, name = ["ktrail", *args, *whom(play)], f"session {play.number()}"
+    yield f"start {name}: {shlex.join(command)}"
+    with started(*command, *ARMED) as process:
+        if play.odds(0.05):
+            time.sleep(2 * play.chance.random())
+            play.step(f"kill {name} while it starts")
+            process.kill()
+            return finish(play, process, [-signal.SIGKILL])
+        await_ready(play, process)
+        ending = play.chance.choices(["end", "interrupt", "kill"], [2, 1, 2])[0]
+        if play.odds(0.5):
+            yield f"stop {name}"
+            process.send_signal(signal.SIGSTOP)
+            if ending != "kill":
+                yield f"continue {name}"
+                process.send_signal(signal.SIGCONT)
+        yield f"{ending} {name}"
+        if ending != "end":
+            process.send_signal(signal.SIGKILL if ending == "kill" else signal.SIGINT)
+        finish(play, process, [-signal.SIGKILL if ending == "kill" else 0])
+
+
+@activity(often=12, pace=2, most=4, session=True)
+def record(play):
+    names, file = targets(play), play.new_file()
+    yield from session(play, "record", *names, *recording(play, names), "-o", file.name,
+                       "--keep-last", "2M")
+    file.unlink(missing_ok=True)
+
+
+@activity(often=2, pace=2, session=True)
+def trace(play):
+    names = targets(play)
+    yield from session(play, "trace", *names, *recording(play, names), "-o", "/dev/null")
+
+
+@activity(often=1, pace=2, session=True)
+def latency(play):
+    names = [name for name in targets(play) if not name.startswith("u:")] or ["do_exit"]
+    yield from session(play, "latency", *names, *play.chance.choice(
+        [[], ["--by", "stack"], ["--by", "comm"], ["-t", "1ms"], ["--errors"]]))
+
+
+@activity(often=1, pace=2, session=True)
+def profile(play):
+    file = play.new_file()
+    yield from session(play, "profile", *play.chance.choice(PROFILES), "--no-inline", "-o",
+                       file.name, *play.chance.choice([["--stacks", "kernel"], ["--unwind", "fp"]]))
+    file.unlink(missing_ok=True)
+
+
+@activity(often=1, session=True)
+def standing_hooks(play):
+    names = [name for name in targets(play) if not name.startswith("u:")] or ["do_exit"]
+    command = ["hook", "add", *names, *recording(play, names)]
+    yield f"ktrail {shlex.join(command)}"
+    ktrail(*command)
+    if play.odds(0.3):
+        yield "read the standing hooks"
+        ktrail("record", "--no-follow", "-o", "standing.data")
+    command = ["hook", "rm", *play.chance.choice([names, ["--all"]])]
+    yield f"ktrail {shlex.join(command)}"
+    ktrail(*command)
+
+
+@activity(often=0, pace=0, session=True)
+def graph_of_nothing(play):
+    """Patching every function is slow. While this one lasts, other graphs come and go quickly."""
+    command = ["ktrail", "trace", "--graph", "sys:reboot", "-a", "-o", "/dev/null"]
+    yield f"start {shlex.join(command)}"
+    with started(*command, *ARMED) as process:
+        await_ready(play, process)
+        yield "end the graph of sys:reboot"
+        finish(play, process)
+
+
+class Caller(threading.Thread):
+    """Makes known calls, and sleeps in one, all the while that the others act."""
+
+    def __init__(self):
+        super().__init__(daemon=True)
+        self.begin, self.end = threading.Event(), threading.Event()
+        self.rounds, self.results = 0, set()
+        self.start()
+
+    def run(self):
+        self.begin.wait()
+        while not (self.rounds and self.end.is_set()):
+            self.results.add(call("nest", 1, 3))
+            call("sleep", 40)
+            self.rounds += 1
+
+
+@activity(often=12, pace=0.05, session=True, lasting=True)
+def exact_session(play):
+    """Whatever happens around it, it has every call of its own thread and no other."""
+    yield "start the exact session"
+    caller, file = Caller(), play.new_file()
+    with started("ktrail", "record", *NEST, "shape_sleep", "--tid", str(caller.native_id),
+                 "-o", file.name, *ARMED) as process, contextlib.ExitStack() as stack:
+        stack.callback(caller.end.set)
+        await_ready(play, process)
+        caller.begin.set()
+        yield "end the exact session"
+        caller.end.set()
+        caller.join()
+        finish(play, process)
+    info = Recording(file).info()
+    made = times(NEST, 3 * caller.rounds) | {"shape_sleep": caller.rounds}
+    play.assertEqual({row["func"]: (row["count"], row["returned"]) for row in info["functions"]},
+                     {name: (count, count) for name, count in made.items()})
+    play.assertEqual((caller.results, info["lost"]), ({3 * 21}, 0), info["lost_by_cause"])
+    play.counted += sum(made.values())
+    file.unlink()
+
+
+@activity(often=2, pace=0.15, most=3, lasting=True)
+def sleeper(play):
+    threads = play.chance.choice([0, 0, 20])
+    command = play.chance.choice([["sleep", "1d"], workload("wait", 41, threads=threads),
+                                  workload("tail-wait", 41, threads=threads)])
+    name, wake = f"sleeper {play.number()}", command[0] == WORKLOAD and play.odds(0.7)
+    yield f"start {name}: {shlex.join(command)}"
+    with started(*command) as process:
+        until(lambda: Path(f"/proc/{process.pid}/stat").read_text().split()[2] in "SZ")
+        yield f"{'wake' if wake else 'kill'} {name}"
+        if wake:
+            until(lambda: call("release") or process.poll() is not None)
+            play.assertEqual(finish(play, process), f"{42 * (1 + threads)}\n")
+
+
+@activity(often=2, pace=0.1, lasting=True)
+def server(play):
+    """It falls asleep anew whenever sleepers are woken, beneath whatever is hooked by then."""
+    command = workload("wait", 41, count=10**6)
+    yield f"start a server: {shlex.join(command)}"
+    with started(*command):
+        yield "kill the server"
+
+
+@activity(often=1)
+def other_work(play):
+    yield from play.chance.choice(play.subjects).work(play)
+
+
+@activity(often=0.3, pace=0.5)
+def timer_interrupts(play):
+    yield "start a timer that calls shapes"
+    call("ticker-start", 5 * 10**6)
+    yield "stop the timer"
+    call("ticker-stop")
+
+
+@activity(often=3, pace=0.1, needs=["KPROBE_EVENTS"])
+def kretprobes(play):
+    names = some(play, play.subject.shared)
+    yield f"put kretprobes on {' '.join(names)}"
+    play.shared = True
+    with (tracefs.setting("kprobe_events", "\n".join(f"r64:peers/{name} {name}" for name in names)),
+          tracefs.setting("events/peers/enable", 1, 0)):
+        yield "remove the kretprobes"
+
+
+@activity(often=1, pace=0.3, needs=["FUNCTION_GRAPH_TRACER"])
+def function_graph(play):
+    names = " ".join(some(play, play.subject.shared))
+    yield f"start function_graph on {names}"
+    play.shared = True
+    with tracefs.function_graph(names):
+        yield "end function_graph"
+
+
+@activity(often=0.3, pace=0.5, needs=peers.FEXIT)
+def bpf(play):
+    name = play.chance.choice([name for name in play.subject.shared if "shape" not in name]
+                              or [peers.FUNCTION])
+    yield f"attach BPF to the return of {name}"
+    with contextlib.closing(peers.Fexit(name)) as program, program.attached():
+        yield "detach BPF"
+
+
+@activity(often=0.5, pace=0.5, needs=["PERF_EVENTS"])
+def perf(play):
+    yield "start sampling stacks with perf"
+    with contextlib.ExitStack() as stack:
+        for cpu in online_cpus():
+            stack.callback(os.close, peers.sample_stacks(cpu, 20 * 10**6))
+        yield "end perf"
+
+
+def remove_livepatch():
+    """Whether it is gone. Its transition may have to wait for sleepers."""
+    with contextlib.suppress(BlockingIOError, FileNotFoundError):
+        rmmod("ktrail_patch")
+    return not loaded("ktrail_patch")
+
+
+@activity(often=0.3, pace=0.5, lasting=True, needs=["LIVEPATCH", "X86"])
+def livepatch(play):
+    yield "apply the livepatch, unless it is still on its way out"
+    if applied := remove_livepatch():
+        play.priorities.add(peers.PATCHED)
+        insmod("ktrail_patch")
+    yield "disable the livepatch"
+    if applied:
+        (peers.PATCH / "enabled").write_text("0")

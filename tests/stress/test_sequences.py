@@ -1,0 +1,185 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Random sequences of ordinary actions, beside a session that must count exactly.
+
+The actions are those of activities.py, interleaved. They come in scenes, each about one of
+subjects.py, and now and then every session ends, after which ktrail may be loaded anew.
+"""
+
+import contextlib
+import itertools
+import math
+import os
+import threading
+import time
+from collections.abc import Generator
+from dataclasses import dataclass
+from pathlib import Path
+
+from harness.guest import configured, hooked, loaded
+
+from stress import peers
+from stress.activities import ACTIVITIES, Activity, remove_livepatch, until
+from stress.client import insmod, rmmod
+from stress.subjects import SUBJECTS
+from stress.trial import Trial, start_all_cpus
+
+# Seconds after which an action counts as hung. The slowest take a few on an idle host.
+LIMIT = 400 if configured("KASAN") else 100
+
+EXACT, GRAPH = ACTIVITIES["exact_session"], ACTIVITIES["graph_of_nothing"]
+
+
+@dataclass
+class Running:
+    kind: Activity
+    actions: Generator
+    next: str | None
+
+
+class Watchdog(threading.Thread):
+    """Ends the guest, with the stacks of the stuck, since a hung kernel lets nothing clean up."""
+
+    def __init__(self, log):
+        super().__init__(daemon=True)
+        self.log, self.fed, self.done = log, time.monotonic(), threading.Event()
+        self.longest = 0
+        self.start()
+
+    def feed(self):
+        now = time.monotonic()
+        self.longest, self.fed = max(self.longest, now - self.fed), now
+
+    def run(self):
+        while not self.done.wait(1):
+            if time.monotonic() > self.fed + LIMIT:
+                os.write(self.log, f"BUG: the last step has not ended in {LIMIT} s\n".encode())
+                for key in "lwc":
+                    Path("/proc/sysrq-trigger").write_text(key)
+
+
+class Sequences(Trial):
+    minutes = float(os.environ.get("STRESS_MINUTES", 1))
+    scenes = longest_scene = math.inf
+    without = set(os.environ.get("STRESS_WITHOUT", "").split(",")) - {""}
+
+    def setUp(self):
+        super().setUp()
+        self.kinds = [kind for name, kind in ACTIVITIES.items() if name not in self.without]
+        self.subjects = [subject for subject in SUBJECTS if subject.name not in self.without]
+        self.assertLessEqual(self.without, {*ACTIVITIES, *(subject.name for subject in SUBJECTS)},
+                             "no such activity or subject")
+        self.running, self.decks, self.steps, self.counted = [], {}, 0, 0
+        self.number = itertools.count(1).__next__
+        self.priorities = {peers.PLAIN}  # what the function under the livepatch may return
+        self.shared = False  # another tracer may have replaced a return address after ktrail
+        self.watchdog = Watchdog(self.log)
+        self.addCleanup(self.watchdog.done.set)
+        self.addCleanup(start_all_cpus)
+        for module in "ktrail_twin_a", "ktrail_twin_b":
+            self.addCleanup(self.unload, module)
+        self.setting("/sys/kernel/rcu_expedited", 1)
+        self.load()
+        self.addCleanup(lambda: [one.actions.close() for one in self.running])
+
+    def odds(self, share):
+        return self.chance.random() < share
+
+    def deal(self, *lists):
+        """One of each list, at random, but no combination again until all have had their turn."""
+        deck = self.decks.setdefault(repr(lists), [])
+        if not deck:
+            deck += itertools.product(*lists)
+            self.chance.shuffle(deck)
+        return deck.pop()
+
+    def step(self, text):
+        self.check_log()
+        self.watchdog.feed()
+        self.steps += 1
+        super().step(f"seed {self.seed}, {self.steps}: {text}")
+
+    def work(self):
+        for _ in range(self.chance.randint(1, 2)):
+            for text in self.subject.work(self):
+                self.step(text)
+
+    def advance(self, one):
+        if one.next:
+            self.step(one.next)
+        one.next = next(one.actions, None)
+        if not one.next:
+            self.running.remove(one)
+
+    def begin(self, kind):
+        actions = kind.begin(self)
+        self.running.append(Running(kind, actions, next(actions, None)))
+        self.advance(self.running[-1])
+
+    def act(self):
+        """Begins an activity, or takes the next action of one."""
+        others = sum(one.kind.session and one.kind not in (EXACT, GRAPH) for one in self.running)
+        kinds = [kind for kind in self.kinds
+                 if sum(one.kind is kind for one in self.running) < kind.most
+                 and (self.exact if kind is EXACT else not kind.session or others < self.crowd)]
+        one, = self.chance.choices(kinds + self.running, [kind.often for kind in kinds]
+                                   + [4 * one.kind.pace for one in self.running])
+        (self.begin if isinstance(one, Activity) else self.advance)(one)
+
+    def end(self, wanted):
+        """Plays these activities to their ends, in any order."""
+        while left := [one for one in self.running if wanted(one.kind)]:
+            self.advance(self.chance.choice(left))
+            if self.odds(0.5):
+                self.work()
+
+    def unloads(self):
+        with contextlib.suppress(BlockingIOError, FileNotFoundError):
+            rmmod()
+        return not loaded("ktrail")
+
+    def reload(self):
+        """Sleepers hold the module only if another tracer has hidden its return address."""
+        if self.shared:
+            self.step("rmmod ktrail, which may be busy")
+            self.unloads()
+            self.end(lambda kind: True)
+        self.step("rmmod ktrail")
+        until(self.unloads)
+        self.shared = False
+        self.step("insmod ktrail")
+        insmod()
+
+    def scene(self, subject, graphs, deadline):
+        self.subject, self.graphs = subject, graphs
+        self.step(f"turn to {subject.name}, {'with' if graphs else 'without'} graphs")
+        # The first session to start and the last to end do more, so sessions are often alone.
+        self.crowd, self.exact = (3, True) if graphs else self.deal([(1, False), (1, True),
+                                                                     (8, True)])[0]
+        if graphs:
+            self.begin(GRAPH)
+        if not self.exact:
+            self.end(lambda kind: kind is EXACT)
+        for _ in range(min(subject.length, self.longest_scene)):
+            if time.monotonic() > deadline:
+                return
+            self.act()
+            self.work()
+            if not graphs and self.odds(0.06):
+                self.end(lambda kind: kind.session)
+                if self.odds(0.25):
+                    self.reload()
+        self.end(lambda kind: not kind.lasting)
+
+    def test_ordinary_actions_in_any_order(self):
+        deadline, scenes = time.monotonic() + 60 * self.minutes, 0
+        while scenes < self.scenes and time.monotonic() < deadline:
+            self.scene(*self.deal(self.subjects, [False, True]), deadline)
+            scenes += 1
+        self.end(lambda kind: True)
+        self.step("unload everything")
+        until(self.unloads)
+        until(lambda: remove_livepatch() and not hooked())
+        self.watchdog.done.set()
+        self.assertNoLeaks()
+        self.tell(f"seed {self.seed}: {self.steps} actions in {scenes} scenes, the longest "
+                  f"{self.watchdog.longest:.1f} s; {self.counted} calls counted exactly")
