@@ -29,6 +29,7 @@ class Job:
     terminal: bool = False
     timeout: float | None = None
     console: Path | None = None
+    tainted: bool = False  # the command taints the kernel on purpose
 
 
 def _script(job: Job, programs: Path) -> str:
@@ -115,4 +116,4 @@ def run(kernel: Kernel, machine: qemu.Machine, job: Job) -> int:
                             + qemu.share("root", Path("/"), writable=False)
                             + qemu.share("job", folder, writable=True)
                             + qemu.share("out", job.out, writable=True), job)
-        return verdict.judge(_read(folder / "status"), _read(console), not finished)
+        return verdict.judge(_read(folder / "status"), _read(console), not finished, job.tainted)

@@ -31,10 +31,10 @@ def _excerpt(console: str) -> str:
     return "\n".join(["The console log:", *shown])
 
 
-def judge(report: str, console: str, timed_out: bool) -> int:
+def judge(report: str, console: str, timed_out: bool, tainted: bool = False) -> int:
     """The command's exit status, given the guest's last words: that status and the taint mask."""
     words = re.fullmatch(r"(\d+) (\d+)\n", report)
-    if SPLAT.search(console) or (words and int(words[2]) & BAD_TAINTS):
+    if SPLAT.search(console) or (words and not tainted and int(words[2]) & BAD_TAINTS):
         raise Splat(f"the kernel reported a fault. {_excerpt(console)}")
     if timed_out:
         raise Timeout(f"timed out. {_excerpt(console)}")

@@ -41,6 +41,15 @@ NEST = [(0, "shape_outer"), (1, "shape_middle"), (2, "shape_leaf"), (1, "shape_m
 # Leaves out of a graph the clock that shape_delay() spins on.
 NO_CLOCK = ["-N", "ktime_get*"] + ([] if X86 else ["-N", "arch_counter_*"])
 
+# What ktrail hooks while it traces anything, to keep the kernel's own stack traces whole.
+UNWINDER = {"unwind_next_frame", "unwind_get_return_address", "unwind_get_return_address_ptr",
+            "_printk", "printk"}
+if not X86:
+    UNWINDER |= {"stack_trace_save", "stack_trace_save_tsk", "stack_trace_save_regs", "__get_wchan",
+                 "perf_callchain_kernel", "stack_trace_consume_entry", "get_wchan_cb",
+                 "stack_trace_consume_entry_nosched", "callchain_trace", "show_stack",
+                 "dump_backtrace", "__show_regs"}
+
 REQUEST = struct.Struct("16s16sQQQ")  # struct test_request
 TEST_CALL = 3 << 30 | REQUEST.size << 16 | ord("k") << 8
 
@@ -96,10 +105,12 @@ def loaded(module):
     return Path("/sys/module", module).exists()
 
 
-def hooked():
-    """The functions that any tracer has hooked, in the kernel's own account."""
+def hooked(all=False):
+    """The functions that any tracer has hooked, in the kernel's own account; with `all`, those of
+    UNWINDER too."""
     lines = Path("/sys/kernel/tracing/enabled_functions").read_text().splitlines()
-    return [line.split()[0] for line in lines if re.match(r"\S", line)]
+    names = [line.split()[0] for line in lines if re.match(r"\S", line)]
+    return [name for name in names if all or name not in UNWINDER]
 
 
 @contextlib.contextmanager

@@ -35,6 +35,11 @@ class Guest(unittest.TestCase):
         self.assertEqual((done.returncode, done.stdout), (122, b"1\n"))
         self.assertRegex(done.stderr, rb"(?s)reported a fault.*WARNING:.*call_warn")
 
+    def test_a_silenced_warning_fails_by_its_taint_unless_that_is_expected(self):
+        script = "dmesg -n 1; modprobe ktrail_test && ktrail-workload warn"
+        self.assertEqual([guest(script, *options).returncode for options in ([], ["--tainted"])],
+                         [122, 0])
+
     def test_a_lost_guest(self):
         done = guest("echo b >/proc/sysrq-trigger")
         self.assertEqual(done.returncode, 123)
