@@ -64,6 +64,14 @@ class FlameInBrowser(BrowserTest):
             self.press(Keys.ESCAPE)
             self.assertEqual((self.texts("#matched"), self.texts(".match")), ([""], []))
 
+    def test_a_name_is_found_as_it_is_written(self):
+        self.draw("[unknown];a.c 1\nmain;work;abc 6\nmain;operator[](int) 3\n")
+        for term, share in [("[unknown]", 10), ("[kernel]", 0), ("a.c", 10), ("operator[](", 30),
+                            ("a.c|work", 70)]:
+            self.press("/", term)
+            self.assertEqual(self.texts("#matched"), [f"Matched: {share}.0%"])
+            self.press(Keys.ESCAPE)
+
     def test_a_link_can_search_and_the_share_owns_up_to_pruning(self):
         self.draw(STACKS, "--minwidth", "2%", query="?s=fill")
         self.assertEqual(self.texts("#matched"), ["Matched: ≥ 69.0%"])

@@ -6,7 +6,7 @@ import random
 from selenium.webdriver.common.keys import Keys
 from selenium.webdriver.support.color import Color
 
-from browser import BrowserTest, point
+from browser import BrowserTest, point, visit
 from common import ktrail
 from pictures import MARKUP, UNSAFE, reads, samples, user
 from recordings import Recording
@@ -220,11 +220,60 @@ class Calls(PageTest):
         self.open(recording, self.save(recording))
         self.press("4", "m")
         self.assertEqual(self.rows("calls")[:8], [
-            "▾cat 7, file 1", "▾outer | 0.200 µs | 0.000 µs | 0",
+            "▾cat 7, file 1", "▾outer | 0.200 µs | 0.100 µs | 0.000 µs | 0",
             "▾lost  return lost | 0.000 µs | 0", "inner | 0.100 µs | 0.000 µs | 0",
             "stuck  never returned: still running at the end | 0.500 µs | 0.200 µs | 0",
             "▾[hardirq] cat 7, file 1", "tick | 0.100 µs | 0.100 µs | 0", "▾cat 7, file 2"])
         self.assertIn("Lost: 2 returns", self.find("#notes .warning").text)
+
+    def test_an_interrupt_is_shown_with_the_call_that_it_struck(self):
+        recording = Recording()
+        cat, other = recording.task(), recording.task("sh", 8)
+        with cat.call("read"), cat.call("read"):
+            cat.work(1_000_000)
+            with cat.interrupt("softirq"), cat.call("net_rx"):
+                cat.work(7_000_000)
+                with cat.interrupt():
+                    cat.leaf("tick", 2_000_000)
+            with cat.interrupt():
+                cat.leaf("tick", 500_000)
+            with other.interrupt():
+                other.leaf("elsewhere", 500_000)
+        self.open(recording)
+        self.assertIn("read | [kernel] | 1.500 ms | 13.04% | 1.500 ms | 13.04% | 2 | 9.500 ms"
+                      " | 11.000 ms | 11.000 ms", self.rows("functions"))
+        self.push("#heaviest .link", "read")
+        self.push("#slowest .link", "11.000")
+        self.assertEqual(self.texts("#picked-call p")[1], "11.000 ms · 9.500 ms in interrupts")
+        self.assertEqual(self.links("picked-call"), ["net_rx 9.000 ms", "tick 500.000 µs"])
+        self.push("#picked-call .link", "net_rx")
+        self.assertEqual(self.links("picked-call"), ["tick 2.000 ms"])
+
+    def test_a_call_that_the_range_cuts_keeps_its_start_and_duration(self):
+        recording = Recording()
+        cat = recording.task()
+        cat.leaf("early", 1000)
+        with cat.call("first"):
+            cat.leaf("early", 1000)
+            cat.blocked(3000)
+        cat.leaf("inside", 1000)
+        cat.enter("stuck")
+        cat.leaf("last", 4000)
+        self.open(recording, "--since=3us", "--until=7us")
+        self.press("4")
+        self.assertEqual(self.rows("calls")[1:], [
+            "first | 4.000 µs | 3.000 µs | 1.000 µs | 0", "inside | 1.000 µs | 5.000 µs | 0",
+            "▾stuck  never returned: still running at the end | 4.000 µs | 6.000 µs | 0",
+            "last | 4.000 µs | 6.000 µs | 0"])
+        self.assertRegex(self.rows("functions")[0], r"^first . \[kernel\] . 2\.000 µs . 50\.00%")
+        self.assertIn("single calls are shown whole", self.find("#notes").text)
+
+    def test_a_file_that_is_cut_short_says_so(self):
+        page = self.view("flame --format html", reads())
+        for mark in "<style>", "<main", 'id="bulk"', 'id="facts"', "class Graph", "start().catch":
+            (self.folder / "cut.html").write_text(page[:page.index(mark) + 40])
+            visit(self.driver, self.folder / "cut.html")
+            self.assertRegex(self.find("body").text, r"\AThis file is cut short.*\Z", mark)
 
     def test_calls_past_the_limit_stay_in_the_sums(self):
         done = ktrail("flame", self.save(reads()), "--max-calls", "2", "-o", "x.html")
@@ -250,7 +299,7 @@ class Calls(PageTest):
         self.press("4")
         self.assertEqual(self.names("calls")[1:],
                          [f'{name}({MARKUP[4]}="</script>")' for name in names.values()])
-        self.assertEqual((self.texts("img"), len(self.texts("script"))), ([], 2))
+        self.assertEqual((self.texts("img"), len(self.texts("script"))), ([], 3))
 
 
 class Samples(PageTest):
@@ -283,4 +332,21 @@ class Samples(PageTest):
             "old | 0 | -6 (gone) | 0 | -6 (gone)"])
         self.push("#before", "")
         self.hover(*self.in_graph(0.5, 2))
-        self.assertEqual(self.tip()[::2], ["old", "before 6 samples · change -6 (gone)"])
+        self.assertEqual(self.tip()[::2], ["old", "before 6 samples, 75.00% · change -6 (gone)"])
+
+    def test_a_search_follows_the_side_that_is_shown(self):
+        self.open("[unknown] 6 1\nmain;work 2 9\n")
+        self.press("/", "[unknown]")
+        self.assertEqual(self.find("#matched").text, "Matched: 10.00%")
+        self.push("#before", "")
+        self.assertEqual(self.find("#matched").text, "Matched before: 75.00%")
+        self.press(Keys.ESCAPE, "/", "work")
+        self.assertEqual(self.find("#matched").text, "Matched before: 25.00%")
+
+    def test_a_functions_chip_has_the_colour_of_its_whole_change(self):
+        self.open("a;f 1 0\nb;f 0 12\nc;f 0 0\nlike;g 1 12\n")
+        chips = dict(zip(self.names("functions"), self.js(
+            "return Array.from(document.querySelectorAll('#functions .chip'),"
+            " (chip) => chip.style.background)")))
+        self.assertEqual(chips["f"], chips["g"])
+        self.assertEqual(len({chips[name] for name in "fab"}), 3)

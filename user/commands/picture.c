@@ -52,7 +52,7 @@ static int draw_page(struct gather *gather, const struct picture_settings *pictu
 	int status;
 
 	page_log_init(&log, picture->max_calls ?: PAGE_CALLS);
-	gather->profile.log = &log;
+	gather->profile.log = gather->viewing.settings.filter.log = &log;
 	status = gather_read(gather);
 	if (!status && log.dropped && !log.summed) {
 		msg_warning("the page's timeline and lists hold only the first %s of %s %s",

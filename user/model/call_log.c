@@ -16,6 +16,7 @@ static struct log_lane *find_lane(struct call_log *log, const struct catalog *ca
 	if (!id) {
 		array_push(&log->lanes, (struct log_lane){ .input = log->inputs,
 							   .tid = task->tid,
+							   .key = task->key,
 							   .context = call->context });
 		map_set(&log->by_key, key, id = log->lanes.count);
 	}
@@ -39,9 +40,26 @@ static uint32_t claim_callees(struct log_lane *lane, uint32_t level)
 	return callees;
 }
 
+void call_log_set_whole(struct call_log *log, uint64_t serial, const struct log_whole *whole)
+{
+	array_push(&log->wholes, *whole);
+	map_set(&log->whole_by_serial, serial, log->wholes.count);
+	log->any_cut = true;
+}
+
+static struct log_whole whole_of(const struct call_log *log, const struct call *call)
+{
+	uint32_t id = log->wholes.count ? map_get(&log->whole_by_serial, call->serial) : 0;
+
+	return id ? log->wholes.items[id - 1] :
+		    (struct log_whole){ call->start, call->duration, call_offcpu(call),
+					call->outcome };
+}
+
 void call_log_add(struct call_log *log, const struct catalog *catalog, const struct call *call,
 		  uint32_t level)
 {
+	struct log_whole whole = whole_of(log, call);
 	struct log_lane *lane;
 	struct log_row *row;
 
@@ -52,20 +70,20 @@ void call_log_add(struct call_log *log, const struct catalog *catalog, const str
 	lane = find_lane(log, catalog, call);
 	row = array_slot(&lane->rows, level);
 	if (!row->count++)
-		row->first_start = row->last_start = call->start;
+		row->first_start = row->last_start = whole.start;
 	log->text.length = 0;
 	if (call->entry_values.size || call->return_values.size)
 		log->add_values(&log->text, call);
 
-	add_varint(&row->calls, call->start - MIN(call->start, row->last_start));
-	add_varint(&row->calls, call->duration);
-	add_varint(&row->calls, call_offcpu(call));
+	add_varint(&row->calls, whole.start - MIN(whole.start, row->last_start));
+	add_varint(&row->calls, whole.duration);
+	add_varint(&row->calls, whole.offcpu);
 	add_varint(&row->calls, call->mark);
 	add_varint(&row->calls, claim_callees(lane, level));
-	add_varint(&row->calls, (uint64_t)call->cpu * OUTCOMES + call->outcome);
+	add_varint(&row->calls, (uint64_t)call->cpu * OUTCOMES + whole.outcome);
 	add_varint(&row->calls, log->text.length);
 	buffer_add(&row->calls, log->text.data, log->text.length);
-	row->last_start = MAX(row->last_start, call->start);
+	row->last_start = MAX(row->last_start, whole.start);
 	log->kept++;
 }
 
@@ -96,6 +114,8 @@ void call_log_end_input(struct call_log *log, const struct run *run)
 	for (; first < log->lanes.count; first++)
 		lanes[first].origin = origin;
 	map_free(&log->by_key);
+	map_free(&log->whole_by_serial);
+	log->wholes.count = 0;
 	log->kept_before = log->kept;
 	log->inputs++;
 }
@@ -112,5 +132,7 @@ void call_log_free(struct call_log *log)
 	}
 	array_free(&log->lanes);
 	map_free(&log->by_key);
+	array_free(&log->wholes);
+	map_free(&log->whole_by_serial);
 	buffer_free(&log->text);
 }

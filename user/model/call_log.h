@@ -31,7 +31,16 @@ struct log_lane {
 	uint32_t input;
 	uint32_t task;
 	uint32_t tid;
+	uint32_t key; /* its thread's */
 	uint8_t context;
+};
+
+/* What is true of a call that reaches the log cut to a range of time. */
+struct log_whole {
+	uint64_t start;
+	uint64_t duration;
+	uint64_t offcpu;
+	uint8_t outcome;
 };
 
 /* Start with a zeroed one and set the first two. */
@@ -43,12 +52,18 @@ struct call_log {
 	uint64_t kept;
 	uint64_t dropped;
 	bool summed; /* some samples stand for several, so their times mean nothing */
+	bool any_cut;
 
 	uint64_t kept_before; /* this input */
 	uint32_t inputs;
 	struct map by_key;
+	ARRAY(struct log_whole) wholes;
+	struct map whole_by_serial;
 	struct buffer text;
 };
+
+/* Before the call with this serial is added. */
+void call_log_set_whole(struct call_log *log, uint64_t serial, const struct log_whole *whole);
 
 /* The call has ended inside `level` others of its lane, and its mark is its node. */
 void call_log_add(struct call_log *log, const struct catalog *catalog, const struct call *call,

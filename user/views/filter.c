@@ -9,6 +9,7 @@
 
 #include "base/alloc.h"
 #include "base/message.h"
+#include "model/call_log.h"
 #include "model/pairing.h"
 #include "views/filter_rules.h"
 
@@ -21,6 +22,8 @@ enum {
 
 struct open_call {
 	uint64_t debt; /* cost that has yet to come off its self time */
+	uint64_t start; /* on the view's clock, but not cut to the range */
+	uint64_t serial; /* the view's; 0 until the entry is passed */
 	uint16_t depth; /* as the view sees it */
 };
 
@@ -30,6 +33,7 @@ struct held {
 	struct values values;
 	uint64_t due;
 	uint64_t serial;
+	size_t level; /* its call's place among the lane's open ones */
 };
 
 struct filtered_thread {
@@ -47,6 +51,7 @@ struct view_filter {
 	struct filter_rules rules;
 	uint64_t cost_inside;
 	uint64_t cost_outside;
+	uint64_t entries; /* that were passed */
 	bool offered; /* a call or a sample */
 	bool passed;
 	int status;
@@ -90,6 +95,9 @@ static void release(struct view_filter *filter, struct filtered_thread *thread, 
 		if (held->due > time)
 			return;
 		pass_clipped(filter, held->event, &held->values);
+		if (held->event.kind == EVENT_ENTRY)
+			thread->calls[held->event.context].items[held->level].serial =
+				++filter->entries;
 	}
 	thread->released = thread->held.count = 0;
 }
@@ -178,6 +186,8 @@ static void filter_enter(struct pairing *pairing, struct lane *lane, struct call
 		if (parent && parent->mark == ABOVE)
 			held.event.stack = call_path(pairing->catalog, lane->open.items, call);
 		held.due = MAX(time + filter->options->slower_than, filter->rules.since);
+		held.level = call - lane->open.items;
+		state_of(lane, call)->start = time;
 		array_push(&thread->held, held);
 	}
 	release(filter, thread, time);
@@ -196,6 +206,17 @@ static void free_thread(struct pairing *pairing UNUSED, struct lane *lane)
 	lane->thread->view = NULL;
 }
 
+static void tell_log(struct view_filter *filter, const struct open_call *state,
+		     const struct call *call, uint64_t end)
+{
+	struct log_whole whole = { state->start, call->duration ? end - MIN(end, state->start) : 0,
+				   call_offcpu(call), call->outcome };
+
+	if (filter->options->log &&
+	    (state->start < filter->rules.since || end > filter->rules.until))
+		call_log_set_whole(filter->options->log, state->serial, &whole);
+}
+
 static void filter_leave(struct pairing *pairing, struct lane *lane, struct call *call)
 {
 	struct filtered_thread *thread = lane->thread->view;
@@ -207,6 +228,7 @@ static void filter_leave(struct pairing *pairing, struct lane *lane, struct call
 	if (call->mark == KEPT && !withdraw(thread, call)) {
 		struct event end = event_of(lane, call, EVENT_RETURN, time);
 
+		tell_log(filter, state_of(lane, call), call, time);
 		end.untimed = call_untimed(call);
 		if (call->outcome == CALL_RETURNED || end.untimed ||
 		    (filter->options->clip && call->duration && time > filter->rules.until))

@@ -6,6 +6,8 @@
 #include "capture/whom.h"
 #include "model/event.h"
 
+struct call_log;
+
 typedef ARRAY(const char *) pattern_array;
 
 /* A zeroed one keeps everything. */
@@ -20,6 +22,7 @@ struct filter_options {
 	bool no_interrupts;
 	bool subtract_cost;
 	bool clip; /* for views that sum time: calls are cut to the range */
+	struct call_log *log; /* the view's, to be told what those calls were before; or NULL */
 };
 
 /*

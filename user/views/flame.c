@@ -8,6 +8,7 @@
 #include "views/caption.h"
 #include "views/flame_boxes.h"
 
+EMBED_TEXT(flame_search, "user/views/search.js");
 EMBED_TEXT(flame_script, "user/views/flame.js");
 EMBED_TEXT(flame_style, "user/views/flame.css");
 
@@ -209,7 +210,8 @@ void flame_print(const struct profile *profile, const struct flame_options *opti
 		  sheet.y + MARGIN);
 	buffer_add(&output->text, sheet.svg.data, sheet.svg.length);
 	flame_print_boxes(&layout, &plot, &painter, &measure, output);
-	buffer_printf(&output->text, "<script><![CDATA[\n%s]]></script>\n</svg>\n", flame_script);
+	buffer_printf(&output->text, "<script><![CDATA[\n%s%s]]></script>\n</svg>\n", flame_search,
+		      flame_script);
 
 	buffer_free(&sheet.svg);
 	painter_free(&painter);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 // Hover, zoom, search and reset for the flame graph. The picture is whole without them.
 // @ts-check
+/// <reference path="search.js" />
 (() => {
 	"use strict";
 
@@ -152,27 +153,13 @@
 		updateButton();
 	}
 
-	/**
-	 * Plain text or a regular expression; case matters only if it has a capital.
-	 * @type {(term: string) => (name: string) => boolean}
-	 */
-	function matcher(term) {
-		try {
-			const pattern = new RegExp(term, term === term.toLowerCase() ? "i" : "");
-			return (name) => pattern.test(name) || name.includes(term);
-		} catch {
-			return (name) => name.includes(term);
-		}
-	}
-
 	function search() {
-		const matches = matcher(input.value);
+		const hits = matchNames(input.value, frames.map(({ parent, name }) => (parent === whole ? "" : name)));
 		const [root] = frames;
 		let weight = 0;
 		let counted = 0;
 		for (const frame of frames) {
-			const named = frame.parent !== whole && frame.name !== "";
-			const hit = input.value !== "" && named && matches(frame.name);
+			const hit = hits[frame.index];
 			frame.element.classList.toggle("match", hit);
 			// A match that stands on another adds nothing to the share.
 			if (hit && frame.index >= counted && frame.index < root.end) {

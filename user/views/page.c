@@ -13,7 +13,9 @@
 
 EMBED_TEXT(page_body, "user/views/page/body.html");
 EMBED_TEXT(page_style, "user/views/page/page.css");
+EMBED_TEXT(page_whole, "user/views/page/whole.js");
 EMBED_TEXT(page_basics, "user/views/page/basics.js");
+EMBED_TEXT(page_search, "user/views/search.js");
 EMBED_TEXT(page_data, "user/views/page/data.js");
 EMBED_TEXT(page_focus, "user/views/page/focus.js");
 EMBED_TEXT(page_surface, "user/views/page/surface.js");
@@ -97,6 +99,7 @@ static void add_settings(struct buffer *json, const struct page *page)
 	add_text(json, ",\"quantity\":", quantities[page->measure.quantity]);
 	buffer_printf(json, ",\"decimals\":%u,\"nodes\":%zu,\"dropped\":%s", profile->decimals,
 		      profile->nodes.count, format_number(profile->log->dropped).text);
+	add_flag(json, "cut", profile->log->any_cut);
 	add_flag(json, "sampled", profile->sampled);
 	add_flag(json, "differential", profile->differential);
 	add_flag(json, "inOrder", profile->merging.in_order);
@@ -132,8 +135,14 @@ static void add_functions(struct buffer *json, const struct page *page)
 		const struct function *function = &page->functions.list.items[i];
 		const struct func *func = profile_func(page->profile, function->node);
 		char *object = function_object(func), *source = upstream_page(func);
-		uint64_t sums[] = { function->self, function->total, function->self_before,
-				    function->total_before, function->calls };
+		uint64_t sums[] = {
+			function->self,
+			function->total,
+			function->self_before,
+			function->total_before,
+			function->calls,
+			painter_change_color(&page->painter, function->total_before, function->total)
+		};
 
 		add_text(json, i ? ",\n[" : "[", profile_label(page->profile, function->node));
 		add_text(json, ",", object);
@@ -159,7 +168,8 @@ static void add_lanes(struct buffer *json, const struct page *page)
 
 		add_text(json, i ? ",\n{\"comm\":" : "{\"comm\":", lane->comm);
 		add_text(json, ",\"context\":", context_name(lane->context));
-		buffer_printf(json, ",\"tid\":%u,\"input\":%u,\"rows\":[", lane->tid, lane->input);
+		buffer_printf(json, ",\"tid\":%u,\"key\":%u,\"input\":%u,\"rows\":[", lane->tid,
+			      lane->key, lane->input);
 		for (size_t level = 0; level < lane->rows.count; level++) {
 			const struct log_row *row = &lane->rows.items[level];
 
@@ -226,7 +236,8 @@ static void print_head(const struct page *page, struct buffer *html)
 	buffer_puts(html, "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
 			  "<meta name=\"viewport\" content=\"width=device-width\">\n"
 			  "<meta http-equiv=\"Content-Security-Policy\" content=\"" POLICY "\">\n"
-			  "<link rel=\"icon\" href=\"data:,\">\n<title>");
+			  "<link rel=\"icon\" href=\"data:,\">\n");
+	buffer_printf(html, "<script>\n%s</script>\n<title>", page_whole);
 	text_add_xml(html, page->options->title ?: page->caption.title);
 	buffer_printf(html, "</title>\n<style>\n%s</style>\n</head>\n<body>\n%s", page_style,
 		      page_body);
@@ -234,14 +245,15 @@ static void print_head(const struct page *page, struct buffer *html)
 
 static void print_scripts(struct buffer *html)
 {
-	const char *const scripts[] = { page_basics, page_data,	 page_focus,	page_surface,
-					page_graph,  page_strip, page_timeline, page_list,
-					page_table,  page_trees, page_detail,	page_main };
+	const char *const scripts[] = { page_basics,  page_search, page_data,  page_focus,
+					page_surface, page_graph,  page_strip, page_timeline,
+					page_list,    page_table,  page_trees, page_detail,
+					page_main };
 
 	buffer_puts(html, "<script type=\"module\">\n");
 	for (size_t i = 0; i < ARRAY_SIZE(scripts); i++)
 		buffer_puts(html, scripts[i]);
-	buffer_puts(html, "</script>\n</body>\n</html>\n");
+	buffer_puts(html, "</script>\n<span id=\"end\" hidden></span>\n</body>\n</html>\n");
 }
 
 void page_print(const struct profile *profile, const struct flame_options *options,

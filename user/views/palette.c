@@ -142,7 +142,7 @@ static uint32_t mix(uint32_t from, uint32_t to, double share)
 }
 
 /* The root lifts small changes into sight. */
-static uint32_t change_color(const struct painter *painter, uint64_t before, uint64_t after)
+uint32_t painter_change_color(const struct painter *painter, uint64_t before, uint64_t after)
 {
 	if (before == after)
 		return UNCHANGED_COLOR;
@@ -227,7 +227,7 @@ uint32_t painter_color(struct painter *painter, uint32_t id)
 	const char *label = profile_label(painter->profile, id);
 
 	if (painter->profile->differential)
-		return change_color(painter, node->baseline.total, node->total);
+		return painter_change_color(painter, node->baseline.total, node->total);
 	if (*label == '-' && (!label[1] || !strcmp(label, "--")))
 		return DIVIDER_COLOR;
 	if (node->kind == FRAME_GROUP || node->kind == FRAME_MARK)
@@ -249,7 +249,8 @@ static size_t change_legend(const struct painter *painter, struct swatch *legend
 
 	_Static_assert(ARRAY_SIZE(steps) <= SHADES, "the legend is too long");
 	for (size_t i = 0; i < ARRAY_SIZE(steps); i++)
-		legend[i] = (struct swatch){ change_color(painter, steps[i].before, steps[i].after),
+		legend[i] = (struct swatch){ painter_change_color(painter, steps[i].before,
+								  steps[i].after),
 					     steps[i].meaning };
 	return ARRAY_SIZE(steps);
 }

@@ -40,6 +40,9 @@ void painter_free(struct painter *painter);
 /* It follows from the palette and the function alone, but in a differential from the change. */
 uint32_t painter_color(struct painter *painter, uint32_t node);
 
+/* In a differential, the colour of a weight's change. */
+uint32_t painter_change_color(const struct painter *painter, uint64_t before, uint64_t after);
+
 #define NEUTRAL_COLOR 0xe4e2dd
 
 struct swatch {

@@ -12,6 +12,7 @@
  * @property {number} decimals
  * @property {number} nodes
  * @property {number} dropped calls that are in the sums only
+ * @property {boolean} cut some calls count in the sums only in part
  * @property {boolean} sampled
  * @property {boolean} differential
  * @property {boolean} inOrder
@@ -22,8 +23,10 @@
  * @property {{color: number, meaning: string}[]} legend
  * @property {string} site of the kernel's source
  * @property {[string, string, string, boolean, ...string[]][]} functions
- * @property {{comm: string, context: string, tid: number, input: number, rows: number[][]}[]} lanes
+ * @property {LaneFacts[]} lanes
  */
+
+/** @typedef {{comm: string, context: string, tid: number, key: number, input: number, rows: number[][]}} LaneFacts */
 
 /**
  * @typedef {object} Func
@@ -43,7 +46,8 @@
 /**
  * A row's calls have consecutive ids, in order of time.
  * @typedef {{from: number, to: number, lane: number, level: number}} Row
- * @typedef {{name: string, detail: string, rows: Row[]}} Lane
+ * @typedef {{name: string, detail: string, rows: Row[], intruders: Row[]}} Lane
+ * Its intruders are the top rows of its thread's interrupts.
  */
 
 /** As enum outcome in call.h. Samples have the first. */
@@ -51,6 +55,9 @@ const OUTCOMES = ["", "", "return lost", "entry only", "left by a jump or an exc
 	"left by exec", "unhooked before it returned", "never returned: the task exited",
 	"never returned: still running at the end", "never returned, or its return was lost"];
 const RETURNED = 1;
+
+/** Each can interrupt those before it. */
+const CONTEXTS = ["task", "softirq", "hardirq", "nmi"];
 
 class Unpacker {
 	/** @param {Uint8Array} bytes */
@@ -184,8 +191,53 @@ class Calls {
 					this.unpackRow(row, start, bulk);
 					return row;
 				}),
+				intruders: [],
 			});
 		}
+		this.linkInterrupts(facts.lanes);
+	}
+
+	/** @param {LaneFacts[]} lanes */
+	linkInterrupts(lanes) {
+		/** @type {Map<string, number[]>} */
+		const threads = new Map();
+		lanes.forEach(({ input, key }, lane) =>
+			threads.set(`${input} ${key}`, [...threads.get(`${input} ${key}`) ?? [], lane]));
+		/** @param {number} lane */
+		const rank = (lane) => CONTEXTS.indexOf(lanes[lane].context);
+		for (const thread of threads.values())
+			for (const lane of thread)
+				this.lanes[lane].intruders = thread.filter((other) => rank(other) > rank(lane))
+					.map((other) => this.lanes[other].rows[0]);
+	}
+
+	/**
+	 * The outermost calls of the interrupts that struck during a call, in order of time.
+	 * @type {(call: number, lane?: Lane) => number[]}
+	 */
+	interrupts(call, lane = this.lanes[this.rowOf(call).lane]) {
+		const { start, duration } = this;
+		const end = start[call] + duration[call];
+		const found = [];
+		for (const { from, to } of lane.intruders)
+			for (let other = bisect(from, to, (id) => start[id] >= start[call]);
+				other < to && start[other] < end; other++)
+				found.push(other);
+		let covered = 0;
+		// A hardirq may strike a softirq.
+		return found.sort((a, b) => start[a] - start[b] || duration[b] - duration[a]).filter((other) => {
+			const outermost = start[other] >= covered;
+			covered = Math.max(covered, start[other] + duration[other]);
+			return outermost;
+		});
+	}
+
+	/**
+	 * How much of a call's duration they took.
+	 * @type {(call: number, lane?: Lane) => number}
+	 */
+	interrupted(call, lane = undefined) {
+		return this.interrupts(call, lane).reduce((sum, other) => sum + this.duration[other], 0);
 	}
 
 	/** @type {(row: Row, time: number, bulk: Unpacker) => void} */
@@ -257,6 +309,28 @@ class Calls {
 	}
 }
 
+/**
+ * By function: the time that interrupts took from its calls, which is in their durations but not in
+ * its total. Under recursion it counts once.
+ * @type {(calls: Calls, tree: Tree, funcs: Func[]) => Float64Array}
+ */
+function interruptedTimes(calls, tree, funcs) {
+	const times = new Float64Array(funcs.length);
+	for (const lane of calls.lanes) {
+		for (const { from, to } of lane.intruders.length ? lane.rows : []) {
+			for (let call = from; call < to; call++) {
+				const func = tree.func[calls.node[call]];
+				const time = calls.interrupted(call, lane);
+				let outer = time ? calls.parent[call] : -1;
+				while (outer >= 0 && tree.func[calls.node[outer]] !== func)
+					outer = calls.parent[outer];
+				times[func] += outer < 0 ? time : 0;
+			}
+		}
+	}
+	return times;
+}
+
 class Model {
 	/** @param {Facts} facts @param {Unpacker} bulk */
 	constructor(facts, bulk) {
@@ -264,9 +338,9 @@ class Model {
 		this.facts = facts;
 		/** @type {Func[]} The root is the first. */
 		this.funcs = facts.functions.map(([name, object, source, group, ...sums], id) => {
-			const [self, total, selfBefore, totalBefore, calls] = sums.map(BigInt);
-			return { id, name, object, source, group, color: 0, self, total, selfBefore,
-				totalBefore, calls: Number(calls) };
+			const [self, total, selfBefore, totalBefore, calls, change] = sums.map(BigInt);
+			return { id, name, object, source, group, color: facts.differential ? Number(change) : 0,
+				self, total, selfBefore, totalBefore, calls: Number(calls) };
 		});
 		for (let node = 0; node < tree.size; node++) {
 			tree.parent[node] = bulk.number();
@@ -277,7 +351,7 @@ class Model {
 			tree.selfBefore[node] = bulk.exact();
 			const func = this.funcs[tree.func[node]];
 			// Where it is both hooked and merely on stacks, the first is its colour.
-			if (!func.color || tree.calls[node])
+			if (!facts.differential && (!func.color || tree.calls[node]))
 				func.color = tree.color[node];
 		}
 		this.tree = tree.finish(facts.differential);
@@ -286,6 +360,7 @@ class Model {
 		this.total = tree.total[0];
 		this.calls = new Calls(facts, bulk);
 		this.timed = this.calls.size > 0 && !facts.sampled;
+		this.interrupted = this.timed ? interruptedTimes(this.calls, tree, this.funcs) : new Float64Array();
 	}
 
 	/** @param {number} call */

@@ -160,8 +160,22 @@ class Detail {
 		if (call !== NONE) {
 			const [text, ...facts] = describeCall(this.model, call);
 			this.callPart.append(part("picked-call", this.model.facts.sampled ? "This sample" : "This call",
-				make("p", "call", text), ...facts.map((fact) => make("p", "dim", fact))));
+				make("p", "call", text), ...facts.map((fact) => make("p", "dim", fact)),
+				...this.interruptLinks(call)));
 		}
+	}
+
+	/**
+	 * The longest of those that struck it.
+	 * @param {number} call
+	 */
+	interruptLinks(call) {
+		const { calls } = this.model;
+		const { duration } = calls;
+		return calls.interrupts(call).sort((a, b) => duration[b] - duration[a]).slice(0, FEW_LINKS).map((other) =>
+			link(duration[other] / duration[call], () => this.focus.pickCall(other),
+				make("span", "name", chip(this.model.funcOf(other).color), this.model.funcOf(other).name),
+				make("span", "", formatTime(duration[other]))));
 	}
 
 	/** @type {(weights: [number, bigint][], whole: bigint, limit: number) => HTMLElement} */
@@ -203,9 +217,11 @@ class Detail {
 				formatShare(ratio(after, model.total))}`,
 			model.brief(after),
 		];
+		const interrupted = model.interrupted[func.id];
 		return figureList([
 			figure("Total", func.total, func.totalBefore),
 			figure("Self", func.self, func.selfBefore),
+			...interrupted ? [["Interrupts", formatTime(interrupted)]] : [],
 			...func.calls ? [[model.facts.sampled ? "Own samples" : "Calls", formatCount(func.calls)]] : [],
 		]);
 	}

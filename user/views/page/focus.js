@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 // What is picked and searched for. All views follow it, which is how they are linked.
 // @ts-check
+/// <reference path="../search.js" />
 /// <reference path="data.js" />
 
 const NONE = -1;
@@ -13,6 +14,8 @@ class Focus {
 		this.model = model;
 		this.func = NONE;
 		this.call = NONE;
+		/** In a differential: widths and shares are those of the first profile. */
+		this.before = false;
 		/** @type {boolean[] | undefined} By function, while there is a search. */
 		this.matches = undefined;
 		/** @type {((change: Change, source?: object) => void)[]} */
@@ -45,28 +48,26 @@ class Focus {
 		this.tell("pick", source);
 	}
 
-	/**
-	 * Plain text or a regular expression; case matters only if it has a capital.
-	 * @param {string} term
-	 */
+	/** @param {string} term */
 	search(term) {
-		/** @type {RegExp | undefined} */
-		let pattern;
-		try {
-			pattern = new RegExp(term, term === term.toLowerCase() ? "i" : "");
-		} catch {
-			pattern = undefined;
-		}
-		this.matches = term ? this.model.funcs.map(({ id, name }) =>
-			id > 0 && (name.includes(term) || Boolean(pattern?.test(name)))) : undefined;
+		this.matches = term ? matchNames(term, this.model.funcs.map(({ id, name }) => (id ? name : ""))) : undefined;
+		this.tell("search");
+	}
+
+	/** @param {boolean} before */
+	showBefore(before) {
+		if (before === this.before)
+			return;
+		this.before = before;
 		this.tell("search");
 	}
 
 	/** Of the weight, how much has a match somewhere in its stack. */
 	matchedShare() {
-		const { tree, total } = this.model;
+		const { tree } = this.model;
+		const [selves, [total]] = this.before ? [tree.selfBefore, tree.totalBefore] : [tree.self, tree.total];
 		const nodes = this.model.nodesOf((func) => Boolean(this.matches?.[func]), true);
-		return ratio(tree.self.reduce((sum, self, node) => (nodes[node] ? sum + self : sum), 0n), total);
+		return ratio(selves.reduce((sum, self, node) => (nodes[node] ? sum + self : sum), 0n), total);
 	}
 
 	reset() {
@@ -90,10 +91,12 @@ class Focus {
 function describeCall(model, call) {
 	const { calls, facts } = model;
 	const lane = calls.lanes[calls.rowOf(call).lane];
+	const interrupted = calls.interrupted(call);
 	const length = [
 		facts.sampled ? "sample" : calls.duration[call] || calls.outcome(call) === RETURNED ?
 			formatTime(calls.duration[call]) : "",
 		calls.offCpu[call] ? `${formatTime(calls.offCpu[call])} off the CPU` : "",
+		interrupted ? `${formatTime(interrupted)} in interrupts` : "",
 		OUTCOMES[calls.outcome(call)],
 	];
 	return [

@@ -56,7 +56,8 @@ class Graph {
 		this.icicle = isPressed(byId("icicle"));
 		this.tree = isPressed(byId("reverse")) ?
 			this.reversed ??= tree.reversed(funcs, facts.differential) : tree;
-		this.widths = isPressed(byId("before")) ? this.tree.totalBefore : this.tree.total;
+		this.focus.showBefore(this.model.facts.differential && isPressed(byId("before")));
+		this.widths = this.focus.before ? this.tree.totalBefore : this.tree.total;
 		this.zoom(this.tree === shown && this.widths[this.zoomed] ? this.zoomed : 0);
 	}
 
@@ -199,6 +200,7 @@ class Graph {
 		const { model, tree } = this;
 		const func = model.funcs[tree.func[node]];
 		const [total, before] = [tree.total[node], tree.totalBefore[node]];
+		const share = this.focus.before ? `, ${formatShare(ratio(before, tree.totalBefore[0]))}` : "";
 		const more = [
 			tree.self[node] && tree === model.tree ? `self ${model.amount(tree.self[node])}` : "",
 			tree.calls[node] && !model.facts.sampled ? counted(tree.calls[node], "call") : "",
@@ -207,7 +209,7 @@ class Graph {
 		return [
 			func.name,
 			`${model.amount(total)}, ${formatShare(ratio(total, model.total))}`,
-			model.facts.differential ? `before ${model.amount(before)} · change ` +
+			model.facts.differential ? `before ${model.amount(before)}${share} · change ` +
 				`${model.change(before, total)} (${formatGrowth(before, total)})` : "",
 			more.filter(Boolean).join(" · "),
 		];

@@ -30,6 +30,9 @@ function showHeading({ facts, calls }) {
 	if (facts.dropped && calls.size)
 		notes.push({ warning: true, text: "The timeline, the call tree and the durations hold only the " +
 			`first ${formatCount(calls.size)} of ${formatCount(calls.size + facts.dropped)}.` });
+	if (facts.cut)
+		notes.push({ warning: false, text: "Widths and totals count only the time in that range; " +
+			"single calls are shown whole." });
 	if (facts.differential && calls.size)
 		notes.push({ warning: false, text: "The timeline and the single calls are those after." });
 	byId("title").textContent = facts.title;
@@ -81,7 +84,8 @@ function addControls(focus) {
 	search.addEventListener("keydown", ({ key }) => key === "Enter" && goTo("functions"));
 	focus.follow((change) => {
 		if (change !== "pick")
-			byId("matched").textContent = focus.matches ? `Matched: ${formatShare(focus.matchedShare())}` : "";
+			byId("matched").textContent = focus.matches ?
+				`Matched${focus.before ? " before" : ""}: ${formatShare(focus.matchedShare())}` : "";
 	});
 	byId("reset").addEventListener("click", reset);
 	byId("theme").addEventListener("click", toggleTheme);
@@ -126,6 +130,6 @@ async function start() {
 
 start().catch((error) => {
 	document.body.append(make("p", "failure", `This page could not be shown: ${error}. ` +
-		"It needs a whole file, and a browser from 2024 or later."));
+		"It needs an undamaged file, and a browser from 2024 or later."));
 	throw error;
 });

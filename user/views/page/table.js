@@ -60,7 +60,12 @@ function timingColumns(model) {
 		};
 		return { title, style: "number", width: 88, key, cell: (id) => (key(id) < 0 ? "" : formatTime(key(id))) };
 	};
+	const { interrupted } = model;
+	/** @type {Column} */
+	const interrupts = { title: "Interrupts", style: "number", width: 88, key: (id) => interrupted[id],
+		cell: (id) => (interrupted[id] ? formatTime(interrupted[id]) : "") };
 	return [
+		...interrupted.some(Boolean) ? [interrupts] : [],
 		column("Mean", ({ sum, count }) => sum / count),
 		column("Max", ({ max }) => max),
 		{ title: "Durations", style: "spare", width: 104, cell: (id) => {

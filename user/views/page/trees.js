@@ -158,6 +158,8 @@ function callColumns({ calls }) {
 	return [
 		column("Duration", 92, (call) => time(calls.duration[call])),
 		column("Off the CPU", 92, (call) => time(calls.offCpu[call])),
+		...calls.lanes.some(({ intruders }) => intruders.length) ?
+			[column("Interrupts", 92, (call) => time(calls.interrupted(call)))] : [],
 		column("Start", 120, (call) => formatInstant(calls.start[call], 1)),
 		column("CPU", 46, (call) => String(calls.cpu(call))),
 	];
