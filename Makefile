@@ -21,7 +21,9 @@ KTRAIL_VERSION := $(file < VERSION)
 PACKAGES := libnl-genl-3.0 libkmod libzstd zlib libbpf libdw libelf libprotobuf-c
 
 # Asked for once, and only by rules that compile: `make test` installs these libraries first.
-PACKAGE_CFLAGS = $(eval PACKAGE_CFLAGS := $(patsubst -I%,-isystem %, \
+OLD_LIBBPF = $(shell $(PKG_CONFIG) --silence-errors --modversion 'libbpf < 1.0')
+CHECK_LIBBPF = $(if $(OLD_LIBBPF),$(error ktrail needs libbpf 1.0 or later, and this is $(OLD_LIBBPF)))
+PACKAGE_CFLAGS = $(CHECK_LIBBPF)$(eval PACKAGE_CFLAGS := $(patsubst -I%,-isystem %, \
 	$(shell $(PKG_CONFIG) --cflags $(PACKAGES))))$(PACKAGE_CFLAGS)
 PACKAGE_LIBS = $(shell $(PKG_CONFIG) --libs $(PACKAGES))
 

@@ -82,6 +82,29 @@ class Install(CliTest):
         self.assertNotRegex(run("readelf", "-l", ROOT / static).stdout, "INTERP|DYNAMIC")
         stacks = self.save("main;work 3\nmain 1\n")
         self.assertEqual(run(ROOT / static, "flame", stacks).stdout, ktrail("flame", stacks).stdout)
+        done = subprocess.run([ROOT / static, "flame", self.save("a;b 1\n".encode("utf-16"))],
+                              capture_output=True, text=True)
+        self.assertEqual(done.returncode, 1)
+        self.assertRegex(done.stderr, "has no converter\n.*iconv")
+
+
+class Libraries(CliTest):
+    def test_libiberty_may_have_no_folder_of_its_own(self):
+        for path in [*Path("/usr/include").iterdir(), *Path("/usr/include").glob("libiberty/*")]:
+            if path.name != "libiberty" and not Path(path.name).exists():
+                Path(path.name).symlink_to(path)
+        folders = [".", run("gcc", "-print-file-name=include").stdout.strip(),
+                   "./" + run("gcc", "-print-multiarch").stdout.strip()]
+        run("gcc", "-fsyntax-only", "-Werror", "-D_GNU_SOURCE", "-nostdinc", f"-I{ROOT}/user",
+            *(f"-isystem{folder}" for folder in folders), ROOT / "user/symbols/demangle.c")
+
+    def test_a_libbpf_that_is_too_old_is_named(self):
+        Path("libbpf.pc").write_text("Name: libbpf\nDescription:\nVersion: 0.8.1\n")
+        done = subprocess.run(["make", "-s", f"BUILD={self.folder}/build", "user"], cwd=ROOT,
+                              env=os.environ | {"PKG_CONFIG_PATH": str(self.folder)},
+                              capture_output=True, text=True)
+        self.assertNotEqual(done.returncode, 0)
+        self.assertIn("needs libbpf 1.0 or later, and this is 0.8.1", done.stderr)
 
 
 class Dkms(CliTest):
@@ -139,3 +162,22 @@ class Dkms(CliTest):
         self.assertEqual(flags(), ["LLVM=1"])
         Path("clang-16").touch(0o755)
         self.assertEqual(flags(), ["LLVM=-16"])
+
+    def test_what_dkms_appends_does_not_override_the_kernels_compiler(self):
+        Path(".config").write_text("CONFIG_CC_IS_CLANG=y\nCONFIG_CLANG_VERSION=160006\n")
+        Path("Makefile").write_text("modules:\n\t@echo $(CC) $(LLVM); exit $(STATUS)\n")
+        Path("clang-16").touch(0o755)
+        for status in 0, 1:
+            done = subprocess.run(
+                ["bash", "-c", '. "$0"; eval "${MAKE[0]} CC=clang LLVM=1"', ROOT / "dkms.conf"],
+                env={"PATH": f"{self.folder}:{os.environ['PATH']}", "kernel_source_dir": ".",
+                     "STATUS": str(status), "MAKEFLAGS": "-s"}, capture_output=True, text=True)
+            self.assertEqual((done.stdout, bool(done.returncode)), ("clang-16\n", bool(status)))
+
+    def test_the_symbols_are_kept_whether_or_not_the_folder_has_its_name_yet(self):
+        Path("Module.symvers").write_text("symbols")
+        for kernel, folder in ("usual", "x86_64"), ("3.1.7", ".tmp_x86_64_aB3dE9"):
+            Path(kernel, folder, "module").mkdir(parents=True)
+            run(ROOT / "scripts/package/keep-symvers", f"{kernel}/x86_64")
+            self.assertEqual(os.listdir(kernel), [folder])
+            self.assertEqual(Path(kernel, folder, "module/Module.symvers").read_text(), "symbols")

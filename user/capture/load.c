@@ -139,9 +139,16 @@ static int report_missing(void)
 
 int module_load(void)
 {
-	struct modfile file = { .path = modules_path(KTRAIL_MODULE) };
+	struct modfile file = { 0 };
+	char *command = modules_install_command(KTRAIL_MODULE);
 	int status;
 
+	if (command) {
+		free(command);
+		check_require(check_module);
+		return -1;
+	}
+	file.path = modules_path(KTRAIL_MODULE);
 	if (!file.path)
 		free(module_find(&file));
 	status = file.path ? insert(file.path) : report_missing();

@@ -74,6 +74,21 @@ void modules_needed(const char *name, void (*found)(void *context, const char *m
 	kmod_unref(kmod);
 }
 
+char *modules_install_command(const char *name)
+{
+	struct kmod_ctx *kmod = open_kmod();
+	struct kmod_module *module = NULL;
+	const char *command = NULL;
+	char *copy;
+
+	if (!kmod_module_new_from_name(kmod, name, &module))
+		command = kmod_module_get_install_commands(module);
+	copy = command ? xstrdup(command) : NULL;
+	kmod_module_unref(module);
+	kmod_unref(kmod);
+	return copy;
+}
+
 int modules_insert(const char *path)
 {
 	struct kmod_ctx *kmod = open_kmod();

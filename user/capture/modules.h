@@ -14,6 +14,9 @@ bool modules_built_in(const char *name);
 void modules_needed(const char *name, void (*found)(void *context, const char *module),
 		    void *context);
 
+/* What modprobe.d says to run in place of loading the module, or NULL. The caller frees it. */
+char *modules_install_command(const char *name);
+
 /* Returns 0 or a negative errno. */
 int modules_insert(const char *path);
 

@@ -16,6 +16,7 @@ struct overdue {
 	struct sink sink;
 	struct sink *next;
 	struct pairing pairing;
+	struct sink *pairer; /* that pairing's */
 	uint64_t threshold;
 	uint64_t reports;
 };
@@ -61,14 +62,14 @@ static struct overdue *overdue_of(struct sink *sink)
 
 static int overdue_begin(struct sink *sink, const struct run *run, const struct catalog *catalog)
 {
-	struct sink *own = &overdue_of(sink)->pairing.sink, *next = overdue_of(sink)->next;
+	struct sink *own = overdue_of(sink)->pairer, *next = overdue_of(sink)->next;
 
 	return own->begin(own, run, catalog) ?: next->begin(next, run, catalog);
 }
 
 static int overdue_events(struct sink *sink, const struct event *events, size_t count)
 {
-	struct sink *own = &overdue_of(sink)->pairing.sink, *next = overdue_of(sink)->next;
+	struct sink *own = overdue_of(sink)->pairer, *next = overdue_of(sink)->next;
 
 	return own->events(own, events, count) ?: next->events(next, events, count);
 }
@@ -85,7 +86,7 @@ static int overdue_end(struct sink *sink)
 {
 	struct overdue *overdue = overdue_of(sink);
 
-	overdue->pairing.sink.end(&overdue->pairing.sink);
+	overdue->pairer->end(overdue->pairer);
 	if (overdue->reports > MOST_REPORTS) {
 		uint64_t more = overdue->reports - MOST_REPORTS;
 
@@ -99,7 +100,7 @@ static void overdue_destroy(struct sink *sink)
 {
 	struct overdue *overdue = overdue_of(sink);
 
-	overdue->pairing.sink.destroy(&overdue->pairing.sink);
+	overdue->pairer->destroy(overdue->pairer);
 	free(overdue);
 }
 
@@ -112,6 +113,6 @@ struct sink *overdue_sink_new(struct sink *next, uint64_t threshold)
 				       overdue_destroy };
 	overdue->next = next;
 	overdue->threshold = threshold;
-	pairing_init(&overdue->pairing, &ops);
+	overdue->pairer = pairing_init(&overdue->pairing, &ops);
 	return &overdue->sink;
 }

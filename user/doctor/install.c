@@ -11,6 +11,7 @@
 #include "base/alloc.h"
 #include "capture/control.h"
 #include "capture/load.h"
+#include "capture/modules.h"
 #include "capture/procfs.h"
 
 #define DKMS_TREE "/var/lib/dkms/" KTRAIL_MODULE
@@ -129,10 +130,21 @@ void check_dkms(struct diagnosis *diagnosis)
 void check_module(struct diagnosis *diagnosis)
 {
 	struct modfile file;
-	char *misfit;
+	char *misfit, *command;
 
 	if (module_loaded(KTRAIL_MODULE)) {
 		diagnose(diagnosis, GRADE_OK, "loaded");
+		return;
+	}
+	command = modules_install_command(KTRAIL_MODULE);
+	if (command) {
+		diagnose(
+			diagnosis, GRADE_ERROR,
+			"ktrail does not load its module, since modprobe.d has 'install ktrail %s'",
+			command);
+		prescribe(diagnosis, "remove that line, or if the command loads the module, "
+				     "run 'sudo modprobe ktrail'");
+		free(command);
 		return;
 	}
 	misfit = module_find(&file);

@@ -1,12 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * capture/modules.h for the static program: libkmod cannot be linked statically. This reads
- * depmod's text files, and knows neither aliases nor the options in modprobe.d.
+ * depmod's text files, and knows no aliases, and of modprobe.d only the install commands.
  */
 #include "capture/modules.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/syscall.h>
@@ -98,6 +100,51 @@ void modules_needed(const char *name, void (*found)(void *context, const char *m
 		free(module);
 	}
 	free(line);
+}
+
+static char *find_install_command(const char *path, const char *name)
+{
+	char *line = NULL, *command = NULL, *pattern;
+	FILE *file = fopen(path, "re");
+	size_t size = 0;
+
+	while (file && !command && getline(&line, &size, file) > 0) {
+		char *rest, *word = strtok_r(line, " \t\n", &rest);
+
+		if (!word || strcmp(word, "install") || !(pattern = strtok_r(NULL, " \t\n", &rest)))
+			continue;
+		rest += strspn(rest, " \t");
+		if (!fnmatch(pattern, name, 0))
+			command = xstrndup(rest, strcspn(rest, "\n"));
+	}
+	if (file)
+		fclose(file);
+	free(line);
+	return command;
+}
+
+char *modules_install_command(const char *name)
+{
+	static const char *const folders[] = { "/etc", "/run", "/usr/local/lib", "/usr/lib",
+					       "/lib" };
+	char *command = NULL;
+
+	for (size_t i = 0; i < ARRAY_SIZE(folders) && !command; i++) {
+		char *path = xasprintf("%s/modprobe.d", folders[i]);
+		DIR *folder = opendir(path);
+
+		for (struct dirent *entry; folder && !command && (entry = readdir(folder));) {
+			char *file = xasprintf("%s/%s", path, entry->d_name);
+
+			if (!fnmatch("*.conf", entry->d_name, FNM_PERIOD))
+				command = find_install_command(file, name);
+			free(file);
+		}
+		if (folder)
+			closedir(folder);
+		free(path);
+	}
+	return command;
 }
 
 int modules_insert(const char *path)

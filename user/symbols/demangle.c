@@ -6,7 +6,11 @@
 #include <string.h>
 
 #define HAVE_DECL_BASENAME 1
+#if __has_include(<libiberty/demangle.h>)
 #include <libiberty/demangle.h>
+#else
+#include <demangle.h> /* as in Fedora's binutils-devel */
+#endif
 #undef ARRAY_SIZE
 
 #include "base/buffer.h"
