@@ -16,4 +16,4 @@ class TraceCmd(GuestTest):
             "-l", "shape_outer", "-l", "shape_middle", "-F", *workload("nest"))
         lines = ktrail("export", "--format=jsonl", "trace.dat").stdout.splitlines()
         self.assertEqual([(call["depth"], call["func"]) for call in map(json.loads, lines)],
-                         [(1, "shape_middle"), (1, "shape_middle"), (0, "shape_outer")])
+                         [(0, "shape_outer"), (1, "shape_middle"), (1, "shape_middle")])
