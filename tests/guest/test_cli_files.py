@@ -3,6 +3,7 @@
 
 import json
 import os
+import time
 from pathlib import Path
 
 from harness.guest import TIMEOUT, WORKLOAD, Recording, call, ktrail, run, wait_until, workload
@@ -27,6 +28,34 @@ class Files(LiveTest):
                          {"ktrail.data": (0o600, 1234, 567), "ktrail.data.old": (0o600, 0, 0)})
         self.folder.chmod(0o755)
         self.assertIn("shape_leaf", ktrail("tree", user=1234, group=567).stdout)
+
+    def test_a_second_recording_to_the_same_file_is_refused_before_its_command_runs(self):
+        first = self.spawn("ktrail", "record", "shape_leaf", "--", WORKLOAD, "--wait", "leaf", 0)
+        self.assertEqual(first.stdout.readline(), "ready\n")
+        for path in "ktrail.data", f"{self.folder}/./ktrail.data", "ktrail.data.old":
+            done = ktrail("record", "-o", path, "shape_leaf", "--", "touch", "ran", status=125)
+            self.assertRegex(done.stderr, "another ktrail is recording to .*\n.*-o")
+        ktrail("record", "-o", "other.data", "shape_leaf", "--", "true")
+        first.communicate("", TIMEOUT)
+        self.assertEqual(sorted(contents()), ["ktrail.data", "other.data"])
+        self.assertEqual(len(Recording("ktrail.data").calls()), 1)
+
+    def test_keep_last_reuses_the_ids_of_tasks_that_have_gone_and_names_all_rightly(self):
+        session = self.session("--keep-last", "10M", "-u", "--no-inline", "--unwind", "fp",
+                               "-t", "1ns", "shape_leaf", "shape_wait")
+        sleeper = self.sleepers()
+        expected = []
+        for round in range(5):
+            process = self.spawn(WORKLOAD, "--name", f"round{round}", "leaf", 0)
+            process.wait(TIMEOUT)
+            expected.append((f"round{round}", process.pid, "shape_leaf"))
+            time.sleep(0.9)
+        recording = session.stop()
+        self.assertEqual([(c["comm"], c["pid"], c["func"]) for c in recording.calls()],
+                         [("sleeper", sleeper.pid, "shape_wait"), *expected])
+        self.assertIn(f"shape_wait in sleeper [{sleeper.pid}] is still open at the end",
+                      recording.stderr)
+        self.assertNotIn("[unknown]", [c["stack"][-1] for c in recording.calls()])
 
     def test_a_failed_start_leaves_the_files_alone(self):
         for name in "file", "file.old":

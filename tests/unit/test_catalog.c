@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The catalog, with stacks made to have one hash. */
+/* The catalog: stacks made to have one hash, and tasks that are swept. */
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stddef.h>
@@ -36,10 +36,33 @@ static void stacks_with_the_same_hash_are_both_kept(void **state UNUSED)
 	catalog_free(catalog);
 }
 
+static void swept_tasks_give_their_ids_to_new_ones(void **state UNUSED)
+{
+	struct catalog *catalog = catalog_new();
+	uint32_t kept = 0;
+
+	for (uint32_t pid = 1; pid <= 10000; pid++) {
+		const uint32_t id =
+			catalog_add_task(catalog, &(struct task){ pid, pid, pid, "sh" });
+
+		assert_int_equal(catalog_task(catalog, id)->pid, pid);
+		assert_in_range(id, 1, 101);
+		kept = pid == 50 ? id : kept;
+		if (pid % 100)
+			continue;
+		catalog_keep_task(catalog, kept);
+		catalog_sweep_tasks(catalog);
+		assert_int_equal(catalog_add_task(catalog, &(struct task){ 50, 50, 50, "sh" }),
+				 kept);
+	}
+	catalog_free(catalog);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(stacks_with_the_same_hash_are_both_kept),
+		cmocka_unit_test(swept_tasks_give_their_ids_to_new_ones),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -16,7 +16,7 @@ void gate_forget_before(struct gate *gate, uint64_t horizon)
 	gate->horizon = horizon;
 	gate->open_lanes = 0;
 	for (size_t i = 0; i < gate->threads.count; i++)
-		gate->threads.items[i] = (struct gate_thread){ 0 };
+		gate->threads.items[i] = (struct gate_thread){ .key = gate->threads.items[i].key };
 }
 
 static bool is_own(const struct gate *gate, const struct task *task)
@@ -36,7 +36,7 @@ static const struct gate_task *meet_task(struct gate *gate, uint32_t id)
 	known->wanted = !is_own(gate, task) && (!gate->whom || whom_matches_task(gate->whom, task));
 	known->thread = map_get(&gate->thread_by_key, task->key);
 	if (!known->thread) {
-		array_push(&gate->threads, (struct gate_thread){ 0 });
+		array_push(&gate->threads, (struct gate_thread){ .key = task->key });
 		known->thread = gate->threads.count;
 		map_set(&gate->thread_by_key, task->key, known->thread);
 	}
@@ -65,6 +65,21 @@ static bool has_open(const struct gate_thread *thread)
 		if (thread->open[context])
 			return true;
 	return false;
+}
+
+void gate_forget_tasks(struct gate *gate)
+{
+	size_t count = 0;
+
+	array_free(&gate->tasks);
+	map_free(&gate->thread_by_key);
+	for (size_t i = 0; i < gate->threads.count; i++) {
+		if (!has_open(&gate->threads.items[i]))
+			continue;
+		gate->threads.items[count++] = gate->threads.items[i];
+		map_set(&gate->thread_by_key, gate->threads.items[i].key, count);
+	}
+	gate->threads.count = count;
 }
 
 static bool pass_call(struct gate *gate, const struct gate_task *task, struct event *event)

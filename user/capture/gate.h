@@ -12,6 +12,7 @@
 
 struct gate_thread {
 	unsigned __int128 open[CONTEXTS]; /* bit n: the call at depth n passed and is in flight */
+	uint32_t key;
 };
 
 struct gate_task {
@@ -47,6 +48,9 @@ void gate_release(struct gate *gate);
  * entry can be trusted to pair with a later return, whichever ring it is in.
  */
 void gate_forget_before(struct gate *gate, uint64_t horizon);
+
+/* Lets go of the catalog's ids, and of the threads that have no call in flight. */
+void gate_forget_tasks(struct gate *gate);
 
 /* Keeps the chosen events at the front, and returns how many they are. */
 size_t gate_filter(struct gate *gate, struct event *events, size_t count);

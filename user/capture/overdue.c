@@ -82,6 +82,20 @@ static int overdue_idle(struct sink *sink)
 	return overdue->next->idle(overdue->next);
 }
 
+static void keep_lane(struct pairing *pairing, struct lane *lane)
+{
+	for (size_t i = 0; i < lane->open.count; i++)
+		catalog_keep_task((struct catalog *)pairing->catalog, lane->open.items[i].task);
+}
+
+static int overdue_keep_tasks(struct sink *sink, struct catalog *catalog)
+{
+	struct overdue *overdue = overdue_of(sink);
+
+	pairing_visit(&overdue->pairing, keep_lane);
+	return overdue->next->keep_tasks(overdue->next, catalog);
+}
+
 static int overdue_end(struct sink *sink)
 {
 	struct overdue *overdue = overdue_of(sink);
@@ -111,6 +125,7 @@ struct sink *overdue_sink_new(struct sink *next, uint64_t threshold)
 
 	overdue->sink = (struct sink){ overdue_begin, overdue_events, overdue_idle, overdue_end,
 				       overdue_destroy };
+	overdue->sink.keep_tasks = next->keep_tasks ? overdue_keep_tasks : NULL;
 	overdue->next = next;
 	overdue->threshold = threshold;
 	overdue->pairer = pairing_init(&overdue->pairing, &ops);

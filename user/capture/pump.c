@@ -10,6 +10,8 @@
 #define TICK_NS (100 * NS_PER_MS)
 /* Standing rings wake nobody, so while they are busy they are read this often. */
 #define BUSY_STANDING_NS (5 * NS_PER_MS)
+/* For a sink that runs without end, tasks and processes that have gone are freed this often. */
+#define SWEEP_NS NS_PER_S
 /* How long the last of --count's calls may take to return. */
 #define LAST_CALL_NS (5 * NS_PER_S)
 /* How long an impatient run goes on showing events after Ctrl-C. */
@@ -203,6 +205,13 @@ static void follow_tallies(struct pump *pump, uint64_t now)
 	note_sink(pump, pump->sink->events(pump->sink, &end, 1));
 }
 
+static void sweep(struct pump *pump, uint64_t now)
+{
+	pump->next_sweep = now + SWEEP_NS;
+	note_sink(pump, pump->sink->keep_tasks(pump->sink, pump->reader->names.catalog));
+	reader_sweep_tasks(pump->reader);
+}
+
 static uint64_t time_to_sleep(const struct pump *pump, uint64_t now, bool busy)
 {
 	uint64_t timeout = pump->next_tick - now, duration = pump->plan->rule.duration;
@@ -225,6 +234,8 @@ static void follow(struct pump *pump)
 			follow_tallies(pump, now);
 		if (!pump->stop && now >= pump->next_tick)
 			tick(pump, now);
+		if (!pump->stop && pump->sink->keep_tasks && now >= pump->next_sweep)
+			sweep(pump, now);
 		if (pump->stop)
 			break;
 		await(pump, time_to_sleep(pump, now, busy));

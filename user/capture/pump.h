@@ -32,6 +32,7 @@ struct pump {
 	uint64_t skipped; /* calls that an interrupted, impatient run did not show */
 
 	uint64_t next_tick;
+	uint64_t next_sweep;
 	uint64_t next_report; /* of a tally with an interval */
 	bool ticked; /* since the last pass began */
 	uint64_t full_since;

@@ -227,6 +227,17 @@ int reader_next(struct reader *reader)
 	return 1;
 }
 
+void reader_sweep_tasks(struct reader *reader)
+{
+	for (size_t i = 0; i < reader->merge.rings.count; i++)
+		catalog_keep_task(reader->names.catalog, reader->merge.rings.items[i]->task);
+	catalog_sweep_tasks(reader->names.catalog);
+	memset(reader->names.recent_tasks, 0, sizeof(reader->names.recent_tasks));
+	gate_forget_tasks(&reader->gate);
+	if (reader->names.user.symbols)
+		symbols_forget_exited(reader->names.user.symbols);
+}
+
 uint64_t reader_calls(const struct reader *reader)
 {
 	uint64_t calls = reader->tables.count;

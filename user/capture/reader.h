@@ -50,6 +50,9 @@ int reader_begin_pass(struct reader *reader);
  */
 int reader_next(struct reader *reader);
 
+/* Between passes, once the sink has kept the tasks that it needs: frees the rest. */
+void reader_sweep_tasks(struct reader *reader);
+
 /* So far. */
 uint64_t reader_calls(const struct reader *reader);
 /* At the end: for run.remarks, or NULL. */

@@ -13,6 +13,7 @@ struct table {
 	struct arena arena;
 	ARRAY(void *) items;
 	struct map by_hash;
+	ARRAY(uint32_t) vacant; /* ids */
 };
 
 struct catalog {
@@ -20,6 +21,7 @@ struct catalog {
 	struct table stacks;
 	struct table tasks;
 	struct table strings;
+	ARRAY(bool) kept_tasks;
 };
 
 struct labelled_func {
@@ -41,9 +43,11 @@ static uint32_t intern(struct table *table, const struct item_type *type, const 
 	for (; (id = map_get(&table->by_hash, hash)); hash++)
 		if (type->equal(table->items.items[id - 1], item))
 			return id;
-	array_push(&table->items, type->copy(&table->arena, item));
-	map_set(&table->by_hash, hash, table->items.count);
-	return table->items.count;
+	id = table->vacant.count ? table->vacant.items[--table->vacant.count] :
+				   table->items.count + 1;
+	*array_slot(&table->items, id - 1) = type->copy(&table->arena, item);
+	map_set(&table->by_hash, hash, id);
+	return id;
 }
 
 static void table_free(struct table *table)
@@ -51,6 +55,7 @@ static void table_free(struct table *table)
 	arena_free(&table->arena);
 	array_free(&table->items);
 	map_free(&table->by_hash);
+	array_free(&table->vacant);
 }
 
 static uint64_t hash_string(uint64_t seed, const char *text)
@@ -165,6 +170,7 @@ void catalog_free(struct catalog *catalog)
 	table_free(&catalog->stacks);
 	table_free(&catalog->tasks);
 	table_free(&catalog->strings);
+	array_free(&catalog->kept_tasks);
 	free(catalog);
 }
 
@@ -190,6 +196,28 @@ uint32_t catalog_add_task(struct catalog *catalog, const struct task *task)
 
 	return intern(&catalog->tasks, &type, task,
 		      hash_string((uint64_t)task->key << 32 | task->tid, task->comm));
+}
+
+void catalog_keep_task(struct catalog *catalog, uint32_t id)
+{
+	*array_slot(&catalog->kept_tasks, id) = true;
+}
+
+void catalog_sweep_tasks(struct catalog *catalog)
+{
+	struct table old = catalog->tasks, *tasks = &catalog->tasks;
+
+	*tasks = (struct table){ 0 };
+	for (uint32_t id = old.items.count; id; id--) {
+		if (*array_slot(&catalog->kept_tasks, id)) {
+			array_push(&tasks->vacant, id);
+			catalog_add_task(catalog, old.items.items[id - 1]);
+		} else if (id < tasks->items.count) {
+			array_push(&tasks->vacant, id);
+		}
+	}
+	array_free(&catalog->kept_tasks);
+	table_free(&old);
 }
 
 uint32_t catalog_add_string(struct catalog *catalog, const char *text)

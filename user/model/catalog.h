@@ -53,7 +53,11 @@ uint32_t catalog_add_stack(struct catalog *catalog, const struct stack *stack);
 uint32_t catalog_add_task(struct catalog *catalog, const struct task *task);
 uint32_t catalog_add_string(struct catalog *catalog, const char *text);
 
-/* The results last as long as the catalog. */
+/* Frees the tasks that have not been kept since the last sweep. Later ones take their ids. */
+void catalog_keep_task(struct catalog *catalog, uint32_t id);
+void catalog_sweep_tasks(struct catalog *catalog);
+
+/* The results last as long as the catalog; a task, until it is swept. */
 const struct func *catalog_func(const struct catalog *catalog, uint32_t id);
 const struct stack *catalog_stack(const struct catalog *catalog, uint32_t id);
 const struct task *catalog_task(const struct catalog *catalog, uint32_t id);

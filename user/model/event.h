@@ -150,6 +150,11 @@ struct sink {
 	int (*idle)(struct sink *sink);
 	int (*end)(struct sink *sink);
 	void (*destroy)(struct sink *sink);
+	/*
+	 * Optional, for a sink that is to run without end: it calls catalog_keep_task() for those
+	 * that it still needs, and the source may then give the ids of the rest to new ones.
+	 */
+	int (*keep_tasks)(struct sink *sink, struct catalog *catalog);
 };
 
 #define SINK_CLOSED 1

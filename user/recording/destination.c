@@ -4,12 +4,14 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <libgen.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/alloc.h"
+#include "base/map.h"
 #include "base/message.h"
 #include "base/output.h"
 #include "base/sudo.h"
@@ -57,9 +59,44 @@ static char *create_draft(struct destination *destination)
 	return NULL;
 }
 
+/*
+ * Two recordings under one name would each set the other aside. A name is held by a lock on the
+ * byte of its folder that it hashes to, which needs no file and ends with the process. A folder
+ * takes only shared locks, so this sets one and then looks for another's.
+ */
+static bool is_taken(int folder, const char *name, const char *suffix)
+{
+	char *whole = xasprintf("%s%s", name, suffix);
+	struct flock lock = { .l_type = F_RDLCK,
+			      .l_start = hash_bytes(0, whole, strlen(whole)) >> 2,
+			      .l_len = 1 };
+
+	free(whole);
+	if (fcntl(folder, F_OFD_SETLK, &lock))
+		return false;
+	lock.l_type = F_WRLCK;
+	return !fcntl(folder, F_OFD_GETLK, &lock) && lock.l_type != F_UNLCK;
+}
+
+static int take_name(struct destination *destination)
+{
+	const char *name = strrchr(destination->path, '/');
+	char *copy = xstrdup(destination->path);
+
+	name = name ? name + 1 : destination->path;
+	destination->folder = open(dirname(copy), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	free(copy);
+	if (!is_taken(destination->folder, name, "") &&
+	    !is_taken(destination->folder, name, ".old"))
+		return 0;
+	msg_error("another ktrail is recording to %s", destination->name);
+	msg_hint("name another file with -o, or run this in another folder");
+	return -1;
+}
+
 static int try_directory(struct destination *destination)
 {
-	char *draft = create_draft(destination);
+	char *draft = take_name(destination) ? NULL : create_draft(destination);
 
 	if (!draft)
 		return -1;
@@ -78,6 +115,7 @@ int destination_check(struct destination *destination, const char *path)
 	*destination = (struct destination){
 		.name = dash ? xstrdup("standard output") : xasprintf("'%s'", path),
 		.fd = -1,
+		.folder = -1,
 	};
 	if (dash)
 		return use_stdout(destination);
@@ -177,6 +215,8 @@ void destination_free(struct destination *destination)
 {
 	if (destination->fd >= 0)
 		close(destination->fd);
+	if (destination->folder >= 0)
+		close(destination->folder);
 	free(destination->name);
 	free(destination->path);
 }

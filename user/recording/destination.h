@@ -10,6 +10,7 @@ struct destination {
 	char *name; /* for messages */
 	char *path; /* NULL for a pipe or a device, which is written in place */
 	int fd;
+	int folder; /* holds the name against other recordings; or -1 */
 	uint64_t position;
 	uint64_t size;
 };

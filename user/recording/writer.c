@@ -129,6 +129,16 @@ static int writer_events_in_window(struct sink *sink, const struct event *events
 	return status;
 }
 
+/* The waiting events go out under the ids that they have, and later ones name their tasks again. */
+static int writer_keep_tasks(struct sink *sink, struct catalog *catalog UNUSED)
+{
+	struct writer *writer = writer_of(sink);
+	int status = flush(writer);
+
+	array_free(&writer->names.used[NAME_TASK]);
+	return status;
+}
+
 static int writer_idle(struct sink *sink)
 {
 	struct writer *writer = writer_of(sink);
@@ -172,6 +182,7 @@ static int use_window(struct writer *writer, uint64_t size)
 	writer->encoder.event_limit = MIN(writer->window.segment_size / 8, EVENTS_PER_CHUNK);
 	writer->encoder.values_limit = MIN(writer->window.segment_size, VALUES_PER_CHUNK);
 	writer->sink.events = writer_events_in_window;
+	writer->sink.keep_tasks = writer_keep_tasks;
 	return 0;
 }
 

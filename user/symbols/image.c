@@ -2,8 +2,10 @@
 /* The address spaces of processes over time. */
 #include "symbols/image.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <signal.h>
 #include <stdio.h>
 #include <sys/sysmacros.h>
 #include <unistd.h>
@@ -16,6 +18,7 @@
 #define TICK_NS (10 * NS_PER_MS)
 #define DATE_SLACK_NS (500 * NS_PER_MS)
 #define MAX_JIT_REMARKS 3
+#define ABSENCES 3
 
 static struct image *latest(const struct images *images, uint32_t pid)
 {
@@ -306,17 +309,68 @@ void images_remarks(const struct images *images, struct buffer *remarks)
 	}
 }
 
-void images_release(struct images *images)
+static void free_image(struct image *image)
+{
+	if (image->jit)
+		jit_release(image->jit);
+	free(image->jit);
+	array_free(&image->mappings);
+	free(image);
+}
+
+static bool is_forgotten(const struct image *image)
+{
+	return image->absences == ABSENCES;
+}
+
+/* A child comes after its parent, so going backwards settles it first. */
+static void count_absences(struct images *images)
 {
 	for (size_t i = 0; i < images->all.count; i++) {
 		struct image *image = images->all.items[i];
 
-		if (image->jit)
-			jit_release(image->jit);
-		free(image->jit);
-		array_free(&image->mappings);
-		free(image);
+		if (image->replaced || (image->exited && kill(image->pid, 0) && errno == ESRCH))
+			image->absences++;
 	}
+	for (size_t i = images->all.count; i--;) {
+		const struct image *image = images->all.items[i];
+
+		if (!is_forgotten(image) && image->parent && is_forgotten(image->parent))
+			image->parent->absences--;
+	}
+}
+
+void images_forget_exited(struct images *images)
+{
+	size_t count = 0;
+
+	images_read_maps(images);
+	count_absences(images);
+	for (size_t i = 0; i < images->all.count; i++) {
+		struct image *image = images->all.items[i];
+
+		while (image->earlier && is_forgotten(image->earlier))
+			image->earlier = image->earlier->earlier;
+	}
+	map_free(&images->latest);
+	for (size_t i = 0; i < images->all.count; i++) {
+		struct image *image = images->all.items[i];
+
+		if (is_forgotten(image)) {
+			free_image(image);
+			continue;
+		}
+		images->all.items[count++] = image;
+		if (!image->replaced)
+			map_set(&images->latest, image->pid, count);
+	}
+	images->all.count = count;
+}
+
+void images_release(struct images *images)
+{
+	for (size_t i = 0; i < images->all.count; i++)
+		free_image(images->all.items[i]);
 	array_free(&images->all);
 	array_free(&images->generating);
 	map_free(&images->latest);

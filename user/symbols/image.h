@@ -22,6 +22,7 @@ struct image {
 	struct image *parent; /* whose mappings at `start` this has too */
 	bool replaced;
 	bool exited; /* its first thread, at least */
+	uint8_t absences; /* times that images_forget_exited() has found it gone and not needed */
 	ARRAY(struct mapping) mappings; /* in the order of time */
 
 	uint64_t born; /* wall time of the fork */
@@ -61,6 +62,9 @@ void images_fork(struct images *images, uint32_t pid, uint32_t parent, uint64_t 
 void images_exec(struct images *images, uint32_t pid, uint64_t time, uint64_t wall_time);
 void images_map(struct images *images, const struct mapped_file *file, uint64_t time);
 void images_exit(struct images *images, uint32_t pid);
+
+/* Frees those that were gone at the last two calls too, unless a child has their mappings. */
+void images_forget_exited(struct images *images);
 
 /* Keeps up with the perf maps, which may be rewritten by the time that a stack needs them. */
 void images_read_maps(struct images *images);

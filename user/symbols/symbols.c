@@ -58,6 +58,11 @@ void symbols_sync(struct symbols *symbols)
 	tracker_sync(symbols->tracker);
 }
 
+void symbols_forget_exited(struct symbols *symbols)
+{
+	tracker_forget_exited(symbols->tracker);
+}
+
 void symbols_rescan(struct symbols *symbols, uint32_t pid, uint64_t time)
 {
 	images_scan(tracker_lock(symbols->tracker), pid, time);

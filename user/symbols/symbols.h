@@ -76,6 +76,12 @@ uint32_t symbols_parent(struct symbols *symbols, uint32_t pid, uint64_t time);
 /* For run.lost[LOSS_USER_STACK]. */
 uint64_t symbols_cut_stacks(const struct symbols *symbols);
 
+/*
+ * Frees what is known of processes that had gone two calls ago, and of threads' earlier names.
+ * Between calls, name the stacks that were taken before the first of them.
+ */
+void symbols_forget_exited(struct symbols *symbols);
+
 /* Appends lines for run.remarks, each with its newline: the share of cut stacks, stale maps... */
 void symbols_remarks(struct symbols *symbols, struct buffer *remarks);
 

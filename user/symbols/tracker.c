@@ -341,6 +341,14 @@ struct comm tracker_comm(struct tracker *tracker, uint32_t pid, uint32_t tid, ui
 	return comm;
 }
 
+void tracker_forget_exited(struct tracker *tracker)
+{
+	images_forget_exited(tracker_lock(tracker));
+	array_free(&tracker->namings);
+	map_free(&tracker->latest_naming);
+	tracker_unlock(tracker);
+}
+
 void tracker_remarks(struct tracker *tracker, struct buffer *remarks)
 {
 	images_remarks(tracker_lock(tracker), remarks);

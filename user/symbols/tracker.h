@@ -21,6 +21,7 @@ void tracker_unlock(struct tracker *tracker);
 
 struct comm tracker_comm(struct tracker *tracker, uint32_t pid, uint32_t tid, uint64_t time);
 
+void tracker_forget_exited(struct tracker *tracker);
 void tracker_remarks(struct tracker *tracker, struct buffer *remarks);
 
 #endif
