@@ -4,7 +4,7 @@
 import json
 from pathlib import Path
 
-from harness.guest import LINUX, GuestTest, ktrail, run, slow, workload
+from harness.guest import GuestTest, ktrail, run, workload
 
 OWN = "ktrail_test:"
 
@@ -36,7 +36,3 @@ class Cases(GuestTest):
         weights = {int("".join(digits.get(name, "") for name in row["stack"]), 2): row["count"]
                    for row in json.loads(Path("rows").read_text())["rows"]}
         self.assertEqual(weights, {number: 1 + (number < 512) for number in range(1024)})
-
-
-if LINUX != (6, 12):
-    Cases = slow(Cases)

@@ -3,8 +3,14 @@
 
 import collections
 import os
+import re
+from pathlib import Path
 
 from harness.guest import NEST, GuestTest, call, needs, on_cpu, outline, workload
+
+
+def context_switches():
+    return int(re.search(r"ctxt (\d+)", Path("/proc/stat").read_text())[1])
 
 
 class Interrupts(GuestTest):
@@ -56,15 +62,27 @@ class Interrupts(GuestTest):
         self.assertEqual(outline(by_context["hardirq"]),
                          [(0, "shape_tick"), (1, "shape_tock")] * ticks)
 
+    def send_nmis(self, cpu):
+        """From CPU 0. Returns the calls, the losses, and how many context switches there were."""
+        session = self.session("shape_nmi")
+        with on_cpu(0), session.reader_stopped():
+            before = context_switches()
+            self.assertEqual(call("nmi", cpu, count=20), 20)
+            switches = context_switches() - before
+        recording = session.stop()
+        calls = recording.calls()
+        self.assertEqual({(c["context"], c["cpu"], c["stack"][0]) for c in calls},
+                         {("nmi", cpu, "nmi_arrived")})
+        self.assertReturned(calls)
+        return len(calls), recording.losses(), switches
+
     @needs("X86")
     def test_calls_from_an_nmi(self):
-        session = self.session("shape_nmi")
-        with on_cpu(0):
-            self.assertEqual(call("nmi", 1, count=20), 20)
-        recording = session.stop()
-        calls, lost = recording.calls(), recording.losses()
-        self.assertEqual({(c["context"], c["cpu"], c["stack"][0]) for c in calls},
-                         {("nmi", 1, "nmi_arrived")})
-        # One may land in ktrail's part of a context switch.
-        self.assertEqual((len(calls) + lost.pop("recursion", 0), lost), (20, {}))
-        self.assertReturned(calls)
+        """The sender's own CPU takes each at once, so none can land inside ktrail."""
+        self.assertEqual(self.send_nmis(0)[:2], (20, {}))
+
+    @needs("X86")
+    def test_an_idle_cpu_loses_an_nmi_only_to_a_context_switch(self):
+        calls, lost, switches = self.send_nmis(1)
+        self.assertEqual((calls + lost.pop("recursion", 0), lost), (20, {}))
+        self.assertLessEqual(20 - calls, switches)

@@ -5,13 +5,12 @@ import os
 from pathlib import Path
 
 from harness.doctor import Diagnosing
-from harness.guest import GuestTest, needs, run, slow
+from harness.guest import GuestTest, needs, run
 
 MACHINE = ["--append", "debugfs=off"]
 SECURITY = Path("/sys/kernel/security")
 
 
-@slow
 class Doctor(Diagnosing, GuestTest):
     @needs("SECURITY_LOCKDOWN_LSM")
     def test_lockdown_then_signatures_then_no_modules_at_all(self):

@@ -6,13 +6,11 @@ import re
 import shutil
 import signal
 import subprocess
-import unittest
 from pathlib import Path
 
 from harness.guest import LINUX, WORKLOAD, X86, GuestTest, ktrail, needs, slow
 
 ROOT = Path(os.environ["KTRAIL_ROOT"])
-SLOW = os.environ.get("KTRAIL_SLOW")
 # The kernel from which the manual's output is.
 AS_SHOWN = LINUX == (6, 12) and X86 and os.uname().release.endswith("+deb12-amd64")
 COMMAND = re.compile(r"(?m)^(?:\$ )?(?:sudo )?(ktrail (?:.*\\\n)*.*)\n((?:(?!\$ ).*\n)*)")
@@ -29,17 +27,12 @@ def examples(page):
 
 
 @needs("DEBUG_INFO_BTF")
-@unittest.skipUnless(SLOW or AS_SHOWN, "slow; KTRAIL_SLOW=1 runs it")
 class Manual(GuestTest):
     def follow(self, page):
         found = list(examples(ROOT / page))
         self.assertGreater(len(found), 0)
         busy = self.spawn("sh", "-c", "while :; do read -r line </proc/uptime; sleep 0.2; done")
         for command, shown in found:
-            # A graph patches the whole kernel, which takes an emulator many seconds. Without
-            # it, the trees are not those that are shown.
-            if not SLOW and re.search(" --graph |^ktrail tree", command):
-                command, shown = command.replace(" --graph ", " "), ""
             with self.subTest(command):
                 output = self.perform(re.sub(r"-p 1234\b", f"-p {busy.pid}", command))
                 for name in re.findall(r"([\w.]+)[(+]", shown) if AS_SHOWN else []:

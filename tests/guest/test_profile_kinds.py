@@ -3,9 +3,10 @@
 
 import json
 import re
+import time
 from pathlib import Path
 
-from harness.guest import GuestTest, ktrail, wait_until, workload
+from harness.guest import TIMEOUT, GuestTest, Recording, ktrail, wait_until, workload
 from programs.stacks import BURN, PROGRAMS, Profile, ProfileAssertions
 
 MEMORY = PROGRAMS / "memory"
@@ -89,9 +90,17 @@ class Waits(Kinds):
             self.assertLasted(profile.weight(stack), 300 * MS, int(profile.stdout) * 1000, profile)
 
     def test_a_wait_that_is_open_at_the_end(self):
-        profile = self.profile("offcpu", "-d", 3, "--", BURN, "naps", 60000)
-        length = self.length(3000 * MS)
-        self.assertTrue(1500 * MS < profile.weight(";naps;usleep;") <= 1.05 * length, profile)
+        """The 3 s are counted from when the program is seen asleep, however slowly it starts."""
+        profiler = self.spawn("ktrail", "profile", "offcpu", "--no-inline", "--", "sh", "-c",
+                              f"echo $$; exec {BURN} naps 60000")
+        wchan = Path(f"/proc/{int(profiler.stdout.readline())}/wchan")
+        wait_until(lambda: "nanosleep" in wchan.read_text(), "it naps")
+        time.sleep(3)
+        profiler.terminate()
+        self.done = Recording("ktrail.data", *profiler.communicate("", TIMEOUT))
+        profile = self.weighed()
+        self.assertTrue(2970 * MS <= profile.weight(";naps;usleep;") <= self.facts()["duration_ns"],
+                        profile)
 
     def test_a_task_that_is_asleep_throughout(self):
         sleeper = self.asleep("waits")
@@ -108,10 +117,11 @@ class Waits(Kinds):
     def test_a_task_that_wakes_during_the_run(self):
         sleeper = self.asleep("waits,naps", 60000)
         profile = self.profile("offcpu", "-p", sleeper.pid, "--", "sh", "-c",
-                               f"sleep 1; echo >/proc/{sleeper.pid}/fd/0; sleep 1")
+                               f"cd /proc/{sleeper.pid}; sleep 1; echo >fd/0; "
+                               "until grep -q nanosleep wchan; do :; done; sleep 1")
         self.assertWeighs(profile, "^burn;", self.facts()["duration_ns"], 0.1)
         for stack in ";await;", ";naps;":
-            self.assertMostly(profile, stack, share=0.3)
+            self.assertGreaterEqual(profile.weight(stack), 990 * MS, profile)
 
     def test_wake_ups_under_load(self):
         self.spawn(*workload("sleep", 1, count=10**6, threads=8))

@@ -1,17 +1,13 @@
 # SPDX-License-Identifier: GPL-2.0
-"""A short, seeded part of `make stress`. On other kernels than 6.12 it counts as slow."""
+"""A short, seeded part of `make stress`."""
 
-from harness.guest import LINUX, needs, slow
+from harness.guest import needs
 
 from stress import test_access, test_limits, test_random, test_rounds
 
 
 class Sample:
     scale, seed = 0.004, 1
-
-
-if LINUX != (6, 12):
-    Sample = slow(Sample)
 
 
 class Access(Sample, test_access.Access):
