@@ -62,8 +62,8 @@ def call_shapes(play):
     play.assertEqual(call(shape, arg, count, path), count * result)
 
 
-def switch_cpus(play):
-    for _ in ALL_CPUS[1:]:
+def switch_a_cpu(play):
+    if len(ALL_CPUS) > 1:
         cpu = play.chance.choice(ALL_CPUS[1:])
         on = cpu not in online_cpus()
         yield f"switch CPU {cpu} {'on' if on else 'off'}"
@@ -98,7 +98,7 @@ SUBJECTS = [
             ["read_zero", "do_filp_open", FUNCTION]),
     Subject("shapes", call_shapes, ["ktrail_test:shape_*", "path_run", "shape_wait"],
             ["shape_leaf", "shape_outer", "shape_wait"], length=40),
-    Subject("hotplug", switch_cpus,
+    Subject("hotplug", switch_a_cpu,
             ["*_cpu_dying", "*_dying_cpu", "*_cpu_starting", "stop_machine_park",
              "tick_nohz_idle_*", "*play_dead*" if X86 else "cpu_die"], ["sched_cpu_dying"]),
     Subject("modules", reload_a_module,
