@@ -185,10 +185,10 @@ class GuestTest(unittest.TestCase):
     excused = re.compile("^$")  # what a test expects in the log, though it looks like a fault
 
     def setUp(self):
-        self.log = os.open("/dev/kmsg", os.O_RDWR | os.O_NONBLOCK)
-        self.addCleanup(os.close, self.log)
-        os.lseek(self.log, 0, os.SEEK_END)
-        os.write(self.log, f"test: {self.id()}\n".encode())
+        self.kmsg = os.open("/dev/kmsg", os.O_RDWR | os.O_NONBLOCK)
+        self.addCleanup(os.close, self.kmsg)
+        os.lseek(self.kmsg, 0, os.SEEK_END)
+        os.write(self.kmsg, f"test: {self.id()}\n".encode())
         self.addCleanup(self.check_log)
         self.folder = Path(self.enterContext(tempfile.TemporaryDirectory(dir="/ktrail")))
         self.enterContext(contextlib.chdir(self.folder))
@@ -199,14 +199,14 @@ class GuestTest(unittest.TestCase):
 
     def step(self, text):
         """Say what comes next. A failure lists the last steps, even if the guest has died."""
-        os.write(self.log, f"step: {text[:800]}\n".encode())
+        os.write(self.kmsg, f"step: {text[:800]}\n".encode())
 
     def check_log(self):
         """A read fails with EPIPE, and so does the test, if messages have scrolled away."""
         lines = []
         with contextlib.suppress(BlockingIOError):
             while True:
-                lines.append(os.read(self.log, 8192).decode(errors="replace").partition(";")[2])
+                lines.append(os.read(self.kmsg, 8192).decode(errors="replace").partition(";")[2])
         text = "".join(lines)
         self.assertFalse(SPLAT.search(self.excused.sub("", text)),
                          f"the kernel reported a fault:\n{text}")

@@ -72,7 +72,7 @@ class Sequences(Trial):
         self.number = itertools.count(1).__next__
         self.priorities = {peers.PLAIN}  # what the function under the livepatch may return
         self.shared = False  # another tracer may have replaced a return address after ktrail
-        self.watchdog = Watchdog(self.log)
+        self.watchdog = Watchdog(self.kmsg)
         self.addCleanup(self.watchdog.done.set)
         self.addCleanup(start_all_cpus)
         for module in "ktrail_twin_a", "ktrail_twin_b":
