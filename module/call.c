@@ -15,6 +15,7 @@
 #include "direct.h"
 #include "handler.h"
 #include "hooks.h"
+#include "park.h"
 #include "ring.h"
 #include "rule.h"
 #include "session.h"
@@ -45,6 +46,7 @@ static noinline void enter_nested(struct kt_cpu *cpu, unsigned long ip)
 
 	if (!((preempt_count() ^ cpu->busy) & NMI_MASK) || !cpu_online(raw_smp_processor_id()))
 		return;
+	smp_mb(); /* as in kt_cpu_enter(), which what we interrupted may not have got to */
 	rules = kt_hooks_find(ip)->rules & kt_rule_select_interrupts();
 	if (cpu->task == current)
 		rules |= cpu->wants[KTRAIL_CONTEXT_NMI].callees & kt_rule_live();
@@ -74,8 +76,12 @@ static enum ktrail_context context_of(const struct kt_cpu *cpu, unsigned long *s
 /* Gives the current task a shadow stack with room for a frame, or counts the miss. */
 static noinline struct kt_shadow *find_room(struct kt_cpu *cpu, u32 rules)
 {
-	if (!cpu->shadow)
+	if (!cpu->shadow) {
 		cpu->shadow = kt_shadow_claim();
+		/* The scheduler has already announced that the task is leaving. */
+		if (cpu->shadow && cpu->leaving == current)
+			kt_park(cpu->shadow, false);
+	}
 	if (!cpu->shadow) {
 		miss(cpu, NULL, rules, KTRAIL_LOSS_POOL);
 		return NULL;
@@ -106,65 +112,24 @@ struct kt_shadow *kt_call_shadow(struct kt_cpu *cpu, u32 rules)
 	return shadow_with_room(cpu, rules);
 }
 
-static __always_inline bool record_entry(struct kt_cpu *cpu, struct kt_shadow *shadow,
-					 struct kt_rule *rule, u32 label,
-					 enum ktrail_context context, struct ftrace_regs *fregs)
-{
-	struct kt_ring *ring = cpu->rings[rule->session];
-	u8 *open = &shadow->open[rule->session][context];
-	u32 head = KTRAIL_HEAD(KTRAIL_TYPE_ENTRY, context, *open, label);
-	u32 size = sizeof(struct ktrail_record), stack = 0;
-	struct ktrail_record *record;
-
-	if (unlikely(*open >= rule->depths))
-		return false;
-	if (unlikely(rule->limited) && !*open && !kt_rule_take(rule))
-		return false;
-	/* Before the clock is read, so that it does not count as the call's time. */
-	if (*open < rule->stack_depths) {
-		stack = kt_arch_unwind(shadow, fregs, context != KTRAIL_CONTEXT_TASK);
-		head += KTRAIL_TYPE_ENTRY_STACK - KTRAIL_TYPE_ENTRY;
-		size += sizeof(stack);
-	}
-	if (unlikely(!kt_ring_reserve(ring, shadow, size, sched_clock(), &record))) {
-		if (rule->limited && !*open)
-			kt_rule_give_back(rule);
-		kt_ring_drop(ring, shadow, KTRAIL_LOSS_RING);
-		return false;
-	}
-	record->head = head;
-	/* Without a stack this lands in the room that every block keeps for its last record. */
-	*(u32 *)(record + 1) = stack;
-	if (unlikely(stack & KTRAIL_STACK_CUT))
-		kt_ring_count(ring, KTRAIL_LOSS_STACK);
-	ring->calls++;
-	kt_ring_commit(ring, size);
-	++*open;
-	return true;
-}
-
 /* A session records a call once, for the first of its rules that takes it. */
-static void record(struct kt_entry *entry, u32 rules, u32 detailed, u8 edge)
+static void record(struct kt_entry *entry, u32 rules, u8 edge)
 {
 	struct kt_cpu *cpu = entry->cpu;
 	struct kt_shadow *shadow = shadow_with_room(cpu, rules);
-	u32 left, sessions = 0;
+	u32 left, seen = 0;
 	struct kt_rule *rule;
 
 	if (unlikely(!shadow))
 		return;
 	kt_for_each_rule(rule, rules, left) {
-		if (sessions & rule->session_bit)
-			continue;
-		if (rule->bit & detailed ? kt_detail_enter(entry, rule) :
-					   record_entry(cpu, shadow, rule, entry->hook->label,
-							entry->context, entry->fregs))
-			sessions |= rule->session_bit;
+		if (!(seen & rule->session_bit) && kt_detail_enter(entry, rule))
+			seen |= rule->session_bit;
 	}
-	if (!sessions && !entry->notes && !edge)
+	if (!entry->sessions && !entry->notes && !edge)
 		return;
-	kt_direct_push(shadow, entry->fregs,
-		       (struct kt_frame){ .sessions = sessions,
+	kt_direct_push(shadow, entry->fregs, entry->hook->label,
+		       (struct kt_frame){ .sessions = entry->sessions,
 					  .context = entry->context,
 					  .notes = entry->notes,
 					  .edge = edge }
@@ -199,7 +164,7 @@ static void enter_hook(struct kt_entry *entry)
 								      1;
 	struct kt_cpu *cpu = entry->cpu;
 	const union kt_wants *wants;
-	u32 rules, detailed, paused;
+	u32 rules, paused;
 
 	if (edge)
 		entry->context = KTRAIL_CONTEXT_HARDIRQ;
@@ -211,21 +176,20 @@ static void enter_hook(struct kt_entry *entry)
 	if (rules & cpu->choice.recheck)
 		rules = kt_rule_recheck(rules, cpu->choice.recheck);
 	entry->targets = hook->rules & (rules | wants->callees);
-	detailed = (rules & cpu->choice.detailed) | wants->callees;
 	rules |= wants->callees;
 	paused = is_paused(entry->fregs) ? rules : rules & unloading_rules(hook);
 	if (paused)
 		miss(cpu, cpu->shadow, paused & ~hook->excluded, KTRAIL_LOSS_PAUSED);
 	if (rules != paused || (edge && !is_paused(entry->fregs)))
-		record(entry, rules & ~paused, detailed, edge);
+		record(entry, rules & ~paused, edge);
 }
 
 static noinline void enter(struct kt_cpu *cpu, unsigned long ip, struct ftrace_regs *fregs)
 {
 	struct kt_entry entry = { .cpu = cpu, .fregs = fregs };
 
-	if (unlikely(cpu->task != current))
-		kt_cpu_adopt(cpu);
+	if (unlikely(cpu->task != current) && !kt_cpu_adopt_if_wanted(cpu))
+		return;
 	entry.context = context_of(cpu, kt_arch_return_slot(fregs));
 	/* Before the hooks are touched: kt_cpu_sync() does not wait for a CPU that is offline. */
 	if (!(cpu->wants[entry.context].any | cpu->wants[KTRAIL_CONTEXT_TASK].any))
@@ -262,36 +226,14 @@ void kt_call_enter(unsigned long ip, unsigned long parent_ip, struct ftrace_ops 
 		enter_guarded(ip, fregs);
 }
 
-static __always_inline void record_return(struct kt_cpu *cpu, struct kt_shadow *shadow,
-					  const struct kt_frame *frame, u32 left)
-{
-	for (; left; left &= left - 1) {
-		const unsigned int session = __ffs(left);
-		struct kt_ring *ring = READ_ONCE(cpu->rings[session]);
-		struct ktrail_record *record;
-		u32 depth;
-
-		if (unlikely(!ring))
-			continue;
-		depth = --shadow->open[session][frame->context];
-		if (unlikely(!kt_ring_reserve(ring, shadow, sizeof(*record), sched_clock(),
-					      &record))) {
-			kt_ring_drop(ring, shadow, KTRAIL_LOSS_RETURN);
-			continue;
-		}
-		record->head = KTRAIL_HEAD(KTRAIL_TYPE_RETURN, frame->context, depth, 0);
-		kt_ring_commit(ring, sizeof(*record));
-	}
-}
-
 static void pop(struct kt_cpu *cpu, struct kt_shadow *shadow, unsigned long *slot)
 {
-	const struct kt_frame *frame = &shadow->frames[--shadow->depth];
+	const struct kt_frame *frame = &shadow->frames[shadow->depth - 1];
 
 	*slot = frame->ret;
-	record_return(cpu, shadow, frame,
-		      frame->notes ? kt_detail_leave(cpu, frame, slot) :
-				     READ_ONCE(frame->sessions));
+	barrier(); /* as in kt_direct_push() */
+	shadow->depth--;
+	kt_detail_leave(cpu, frame, slot);
 	if (frame->edge) {
 		shadow->edges -= frame->edge;
 		kt_cpu_refresh(cpu);
@@ -316,8 +258,8 @@ static noinline void leave(struct kt_cpu *cpu, unsigned long *slot)
 		if (ours && *slot != KT_TRAMPOLINE)
 			break;
 	}
-	if (shadow && shadow->pins)
-		kt_shadow_update_pin(shadow);
+	if (shadow && shadow->pins && !shadow->depth)
+		kt_shadow_pin(shadow, false);
 	/* Only corrupt memory leads here, and then there is no address to return to. */
 	if (unlikely(*slot == KT_TRAMPOLINE))
 		panic("ktrail: a return address is missing from its shadow stack\n");
@@ -327,7 +269,7 @@ static noinline void leave(struct kt_cpu *cpu, unsigned long *slot)
 asmlinkage __visible void kt_call_leave(unsigned long *slot)
 {
 	unsigned long flags;
-	struct kt_cpu *cpu = kt_cpu_enter(&flags);
+	struct kt_cpu *cpu = kt_cpu_enter_unordered(&flags);
 
 	if (unlikely(!kt_direct_leave(cpu, slot)))
 		leave(cpu, slot);

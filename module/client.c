@@ -7,6 +7,7 @@
 #include "park.h"
 #include "profile/profile.h"
 #include "reader.h"
+#include "reclaim.h"
 #include "rule.h"
 #include "session.h"
 #include "standing.h"
@@ -28,8 +29,10 @@ struct kt_client *kt_client_new(void)
 void kt_client_free(struct kt_client *client)
 {
 	kt_client_stop(client);
-	if (client->session)
+	if (client->session) {
 		kt_session_put(client->session);
+		kt_reclaim();
+	}
 	kt_rule_free(client->draft);
 	kt_reader_remove(client->reader);
 	kfree(client);

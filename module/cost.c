@@ -47,22 +47,21 @@ static void run_round(struct kt_ring *ring, u64 *inside, u64 *whole)
 	ring->head = ring->end = ring->limit = 0;
 	kt_arch_yardstick(SITE);
 	from = ring->head;
-	start = sched_clock();
+	start = kt_clock();
 	for (i = 0; i < CALLS; i++)
 		kt_arch_yardstick(SITE);
 	if (ring->head - from != 2 * CALLS * sizeof(struct ktrail_record))
 		return;
-	*whole = min(*whole, sched_clock() - start);
+	*whole = min(*whole, kt_clock() - start);
 	*inside = min(*inside, time_inside(ring, from));
 }
 
 /* Interrupts stay off, so the CPU keeps the state that it is given. */
-static void run_rounds(struct bench *bench, u64 *inside, u64 *whole)
+static void run_alone(struct bench *bench, u64 *inside, u64 *whole)
 {
 	struct kt_hook_table *real = kt_hook_table;
 	unsigned long flags;
 	struct kt_cpu *cpu;
-	unsigned int round;
 
 	local_irq_save(flags);
 	cpu = raw_cpu_ptr(&kt_cpus);
@@ -73,8 +72,7 @@ static void run_rounds(struct bench *bench, u64 *inside, u64 *whole)
 	cpu->bystander = NULL;
 	cpu->choice.tasks = BIT(0);
 	kt_cpu_refresh(cpu);
-	for (round = 0; round < ROUNDS; round++)
-		run_round(&bench->ring, inside, whole);
+	run_round(&bench->ring, inside, whole);
 	cpu->rings[0] = NULL;
 	kt_rules[0] = NULL;
 	WRITE_ONCE(kt_hook_table, real);
@@ -86,6 +84,7 @@ void kt_cost_measure(void)
 {
 	struct bench *bench = kt_cost_whole ? NULL : kzalloc(sizeof(*bench), GFP_KERNEL);
 	u64 inside = U64_MAX, whole = U64_MAX;
+	unsigned int round;
 
 	if (!bench)
 		return;
@@ -96,8 +95,8 @@ void kt_cost_measure(void)
 	bench->rule = (struct kt_rule){ .bit = BIT(0), .session_bit = BIT(0), .depths = U8_MAX };
 	bench->table.mask = ARRAY_SIZE(bench->hooks) - 1;
 	*kt_hooks_probe(&bench->table, SITE) = (struct kt_hook){ .site = SITE, .rules = BIT(0) };
-	if (!kt_ring_alloc(&bench->ring))
-		run_rounds(bench, &inside, &whole);
+	for (round = kt_ring_alloc(&bench->ring) ? 0 : ROUNDS; round; round--)
+		run_alone(bench, &inside, &whole);
 	if (whole != U64_MAX) {
 		kt_cost_inside = inside / CALLS;
 		kt_cost_whole = whole / CALLS;

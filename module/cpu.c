@@ -3,6 +3,7 @@
 #include <linux/cpu.h>
 #include <linux/smp.h>
 
+#include "clock.h"
 #include "cpu.h"
 #include "hold.h"
 #include "hooks.h"
@@ -15,18 +16,23 @@ DEFINE_PER_CPU_ALIGNED(struct kt_cpu, kt_cpus);
 u32 kt_cpu_sessions;
 
 /* Has each ring name the task before its next record. */
-void kt_cpu_introduce(struct kt_cpu *cpu)
+void kt_cpu_change_task(struct kt_cpu *cpu)
 {
 	struct kt_ring *ring;
 	u32 left;
 
+	for_each_ring(cpu, ring, left)
+		kt_ring_change_task(ring);
+}
+
+void kt_cpu_introduce(struct kt_cpu *cpu)
+{
 	/* An exec can change a thread's id, but a return must have the key that its entry had. */
 	if (!kt_shadow_in_use(cpu->shadow))
 		WRITE_ONCE(cpu->shadow->key, current->pid ?: KT_KEY_IDLE | raw_smp_processor_id());
 	cpu->tid = cpu->shadow->key == current->pid || !current->pid ? current->pid : -1;
 	memcpy(cpu->comm, kt_current_comm(), sizeof(cpu->comm));
-	for_each_ring(cpu, ring, left)
-		kt_ring_change_task(ring);
+	kt_cpu_change_task(cpu);
 }
 
 static bool plan_direct(struct kt_cpu *cpu)
@@ -43,10 +49,12 @@ static bool plan_direct(struct kt_cpu *cpu)
 		unfit = choice->detailed_callees | atomic_read(&shadow->rootless);
 	else
 		unfit = choice->detailed & ~choice->short_tallies;
-	if (!is_power_of_2(bit) || bit & (unfit | choice->recheck) || shadow->edges || shadow->pins)
+	if (!is_power_of_2(bit) || bit & (unfit | choice->recheck) || shadow->edges ||
+	    shadow->pins || atomic_read(&shadow->backlogs) || READ_ONCE(kt_clock_skewed))
 		return false;
 	rule = direct->rule = kt_rules[__ffs(bit)];
 	direct->ring = cpu->rings[rule->session];
+	direct->stacks = rule->stacks;
 	direct->nature = (struct kt_hook){ .rules = wants->callees ? 0 : bit }.nature;
 	direct->nature_mask = (struct kt_hook){ .rules = bit, .role = U32_MAX }.nature;
 	direct->open = rule->tally ? NULL : &shadow->open[rule->session][KTRAIL_CONTEXT_TASK];
@@ -83,9 +91,12 @@ void kt_cpu_refresh(struct kt_cpu *cpu)
 
 void kt_cpu_adopt(struct kt_cpu *cpu)
 {
-	struct kt_shadow *shadow = kt_shadow_find(current);
+	struct kt_shadow *shadow;
 	bool wanted;
 
+	smp_mb(); /* as in kt_cpu_enter(); from here on, kt_cpu_sync() interrupts this CPU */
+	kt_clock_poll();
+	shadow = kt_shadow_find(current);
 	cpu->task = current;
 	cpu->shadow = shadow;
 	if (shadow)
@@ -97,8 +108,19 @@ void kt_cpu_adopt(struct kt_cpu *cpu)
 	WRITE_ONCE(cpu->bystander, wanted ? NULL : current);
 }
 
+/* A CPU that only has a bystander keeps nothing that kt_cpu_sync() must interrupt it for. */
+bool kt_cpu_adopt_if_wanted(struct kt_cpu *cpu)
+{
+	kt_cpu_adopt(cpu);
+	if (READ_ONCE(cpu->bystander) != current || cpu->shadow)
+		return true;
+	WRITE_ONCE(cpu->outsider, NULL);
+	cpu->task = NULL;
+	return false;
+}
+
 /* The task has recorded its last on this CPU for now. */
-static void hand_over(struct kt_cpu *cpu, struct kt_shadow *shadow, bool dead)
+void kt_cpu_hand_over(struct kt_cpu *cpu, struct kt_shadow *shadow, bool dead)
 {
 	struct kt_ring *ring;
 	u32 left;
@@ -106,10 +128,10 @@ static void hand_over(struct kt_cpu *cpu, struct kt_shadow *shadow, bool dead)
 	for_each_ring(cpu, ring, left) {
 		unsigned int session = __ffs(left);
 
-		if (dead && shadow->desk)
+		if (dead)
 			kt_hold_abandon(ring, shadow);
 		if (dead && kt_shadow_has_calls(shadow, session))
-			kt_ring_mark_exit(ring, shadow);
+			kt_backlog_mark_exit(ring, shadow);
 		kt_shadow_pass_time(shadow, ring->time);
 		if (shadow->missed[session] && (dead || !kt_shadow_in_use(shadow))) {
 			atomic_add(shadow->missed[session], &ring->missed);
@@ -127,7 +149,7 @@ static bool let_go(struct kt_cpu *cpu, struct kt_shadow *shadow)
 	cpu->task = NULL;
 	if (!shadow)
 		return false;
-	hand_over(cpu, shadow, false);
+	kt_cpu_hand_over(cpu, shadow, false);
 	if (kt_shadow_in_use(shadow))
 		return true;
 	kt_shadow_release(shadow);
@@ -149,9 +171,13 @@ static void bury(struct kt_cpu *cpu)
 	if (cpu->task != current)
 		kt_cpu_adopt(cpu);
 	if (cpu->shadow) {
-		hand_over(cpu, cpu->shadow, true);
-		kt_shadow_disown(cpu->shadow);
-		cpu->dying = cpu->shadow;
+		kt_cpu_hand_over(cpu, cpu->shadow, true);
+		if (atomic_read(&cpu->shadow->backlogs)) {
+			kt_park_orphan(cpu->shadow);
+		} else {
+			kt_slots_disown(cpu->shadow);
+			cpu->dying = cpu->shadow;
+		}
 	}
 	cpu->choice = (struct kt_choice){};
 	kt_cpu_refresh(cpu);
@@ -175,7 +201,8 @@ void kt_cpu_switch_out(struct kt_cpu *cpu, bool dead, bool blocked)
 	if (unlikely(dead)) {
 		bury(cpu);
 	} else if (let_go(cpu, shadow)) {
-		kt_shadow_update_pin(shadow);
+		if (blocked || shadow->pins)
+			kt_shadow_pin(shadow, !kt_arch_can_restore(shadow));
 		kt_park(shadow, blocked);
 	}
 }
@@ -185,25 +212,35 @@ static void sync_this_cpu(void *unused)
 	unsigned long flags;
 	struct kt_cpu *cpu = kt_cpu_enter(&flags);
 
-	cpu->leaving = NULL;
 	release_dying(cpu);
 	kt_cpu_forget(cpu);
 	kt_cpu_exit(cpu, flags);
 }
 
+static bool must_interrupt(int id, void *unused)
+{
+	struct kt_cpu *cpu = per_cpu_ptr(&kt_cpus, id);
+
+	/* Pairs with the release in kt_cpu_exit(). */
+	if (smp_load_acquire(&cpu->busy) || READ_ONCE(cpu->task) || READ_ONCE(cpu->dying))
+		return true;
+	WRITE_ONCE(cpu->bystander, NULL);
+	return false;
+}
+
 /*
  * Waits for every critical section under way, since none can take the interrupt, and has each CPU
- * look at the rules again. The hotplug lock covers CPUs on their way down, which get no interrupts.
+ * look at the rules again. One that is in no section and has adopted no task, as is usual outside
+ * -C, is not disturbed. The hotplug lock covers CPUs on their way down, which get no interrupts.
  */
 void kt_cpu_sync(void)
 {
 	cpus_read_lock();
-	smp_mb(); /* the caller's changes, before anything that follows the interrupt */
-	on_each_cpu(sync_this_cpu, NULL, true);
+	smp_mb(); /* the caller's changes, before we look at any CPU */
+	on_each_cpu_cond(must_interrupt, sync_this_cpu, NULL, true);
 	cpus_read_unlock();
 }
 
-/* The CPU is down and about to start. */
 void kt_cpu_reset(unsigned int id)
 {
 	struct kt_cpu *cpu = per_cpu_ptr(&kt_cpus, id);
@@ -213,5 +250,5 @@ void kt_cpu_reset(unsigned int id)
 	cpu->outsider = NULL;
 	cpu->direct.task = NULL;
 	cpu->task = NULL;
-	kt_shadow_reset_idle(id);
+	cpu->leaving = cpu->arriving = NULL;
 }

@@ -3,8 +3,8 @@
  * What each CPU knows about its current task, and the critical section of the hot path.
  *
  * Everything that records runs between kt_cpu_enter() and kt_cpu_exit(), with interrupts off. So
- * it needs no locks or atomic operations, and data that it may be using can be freed after
- * kt_cpu_sync(). That holds where RCU is not watching too.
+ * what is the CPU's or its task's needs no lock or atomic operation, and data that the section may
+ * be using can be freed after kt_cpu_sync(). That holds where RCU is not watching too.
  */
 #ifndef KT_CPU_H
 #define KT_CPU_H
@@ -18,6 +18,7 @@
 struct kt_event;
 struct kt_ring;
 struct kt_shadow;
+struct kt_stacks;
 
 /* The rules that may want a call in one context. */
 union kt_wants {
@@ -35,6 +36,7 @@ struct kt_direct {
 	u64 purpose; /* of their frames */
 	struct kt_rule *rule;
 	struct kt_ring *ring;
+	struct kt_stacks *stacks;
 	u8 *open; /* in the shadow; NULL if the rule tallies */
 	u32 depths, stack_depths;
 	bool limited;
@@ -56,9 +58,10 @@ struct kt_cpu {
 
 	u32 busy; /* 0, or preempt_count() | 1 as of kt_cpu_enter() */
 	struct task_struct *leaving; /* the last that the scheduler has announced would */
+	struct task_struct *arriving; /* and the one that takes its place */
 	struct kt_shadow *dying; /* of a dead task, which may still be returning through it */
 	struct kt_ring *rings[KTRAIL_MAX_SESSIONS];
-	struct kt_event *scratch; /* of the largest size, while there are desks */
+	struct kt_event *scratch; /* of the largest size */
 };
 
 DECLARE_PER_CPU_ALIGNED(struct kt_cpu, kt_cpus);
@@ -77,7 +80,8 @@ static __always_inline void kt_cpu_occupy(struct kt_cpu *cpu)
 	barrier();
 }
 
-static __always_inline struct kt_cpu *kt_cpu_enter(unsigned long *flags)
+/* For code that reads nothing shared unless the CPU has adopted the task, as kt_cpu_sync() sees. */
+static __always_inline struct kt_cpu *kt_cpu_enter_unordered(unsigned long *flags)
 {
 	struct kt_cpu *cpu;
 
@@ -87,10 +91,37 @@ static __always_inline struct kt_cpu *kt_cpu_enter(unsigned long *flags)
 	return cpu;
 }
 
+static __always_inline struct kt_cpu *kt_cpu_enter(unsigned long *flags)
+{
+	struct kt_cpu *cpu = kt_cpu_enter_unordered(flags);
+
+	smp_mb(); /* kt_cpu_sync() finds us busy, or we see what its caller has changed */
+	return cpu;
+}
+
 static __always_inline void kt_cpu_exit(struct kt_cpu *cpu, unsigned long flags)
 {
-	barrier();
-	cpu->busy = 0;
+	/* Pairs with the acquire in kt_cpu_sync(). */
+	smp_store_release(&cpu->busy, 0);
+	local_irq_restore(flags);
+}
+
+/* For code that records nothing, and so may also run inside another section. */
+static inline u32 kt_cpu_enter_nested(unsigned long *flags)
+{
+	u32 was;
+
+	local_irq_save(*flags);
+	was = raw_cpu_read(kt_cpus.busy);
+	kt_cpu_occupy(raw_cpu_ptr(&kt_cpus));
+	smp_mb(); /* as in kt_cpu_enter() */
+	return was;
+}
+
+static inline void kt_cpu_exit_nested(u32 was, unsigned long flags)
+{
+	/* As in kt_cpu_exit(). */
+	smp_store_release(&raw_cpu_ptr(&kt_cpus)->busy, was);
 	local_irq_restore(flags);
 }
 
@@ -109,12 +140,15 @@ static __always_inline bool kt_cpu_renamed(const struct kt_cpu *cpu)
 
 /* Inside kt_cpu_enter(). */
 void kt_cpu_adopt(struct kt_cpu *cpu);
+bool kt_cpu_adopt_if_wanted(struct kt_cpu *cpu);
 void kt_cpu_refresh(struct kt_cpu *cpu);
 void kt_cpu_introduce(struct kt_cpu *cpu);
+void kt_cpu_change_task(struct kt_cpu *cpu);
+void kt_cpu_hand_over(struct kt_cpu *cpu, struct kt_shadow *shadow, bool dead);
 void kt_cpu_forget(struct kt_cpu *cpu);
 void kt_cpu_switch_out(struct kt_cpu *cpu, bool dead, bool blocked);
+void kt_cpu_reset(unsigned int cpu); /* one that is down */
 
 void kt_cpu_sync(void);
-void kt_cpu_reset(unsigned int cpu);
 
 #endif

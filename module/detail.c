@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Calls that need more than two plain records: values, conditions, and the edges of graphs. */
+/* The general way of recording a call: several rules, values, conditions, the edges of graphs. */
 #include "detail.h"
 #include "fetch.h"
 #include "handler.h"
@@ -90,8 +90,8 @@ static struct kt_event *describe_entry(const struct kt_entry *entry, const struc
 				  entry->context, depth, entry->hook->label),
 		      0, 0);
 	if (stack || spare)
-		event->stack =
-			kt_arch_unwind(shadow, entry->fregs, entry->context != KTRAIL_CONTEXT_TASK);
+		event->stack = kt_arch_unwind(rule->stacks, shadow, entry->fregs,
+					      entry->context != KTRAIL_CONTEXT_TASK);
 	event->flags = spare ? KT_EVENT_SPARE_STACK : 0;
 	if ((stack || spare) && fetch->user)
 		kt_event_add_user_stack(event,
@@ -100,7 +100,7 @@ static struct kt_event *describe_entry(const struct kt_entry *entry, const struc
 	if (fetch->program)
 		event->size += kt_fetch_values(fetch, KTRAIL_PART_ENTRY,
 					       (void *)event->body + event->size);
-	event->time = sched_clock();
+	event->time = kt_clock();
 	return event;
 }
 
@@ -115,7 +115,7 @@ static bool deliver_entry(struct kt_cpu *cpu, struct kt_rule *rule, struct kt_no
 			kt_hold_enter(ring, cpu->shadow, event, kt_rule_due(rule, event->time));
 		return note->held;
 	}
-	if (kt_ring_write(ring, cpu->shadow, event))
+	if (kt_backlog_write(ring, cpu->shadow, event))
 		return true;
 	kt_ring_drop(ring, cpu->shadow, KTRAIL_LOSS_RING);
 	return false;
@@ -140,11 +140,34 @@ static bool record_entry(struct kt_entry *entry, struct kt_rule *rule, struct kt
 	recorded = deliver_entry(entry->cpu, rule, note, describe_entry(entry, rule, fetch, root),
 				 held);
 	shadow->open[rule->session][entry->context] += recorded;
+	entry->sessions |= recorded ? rule->session_bit : 0;
 	if (note)
 		note->flags = flags | (recorded ? KT_NOTE_RECORDED : 0);
 	if (graph)
 		begin_graph(entry->cpu, rule, note);
 	return recorded;
+}
+
+/* The call gets no frame, so its function finds its return address as it would untraced. */
+static bool record_entry_only(struct kt_entry *entry, struct kt_rule *rule, struct kt_fetch *fetch)
+{
+	struct kt_shadow *shadow = entry->cpu->shadow;
+	struct kt_ring *ring = entry->cpu->rings[rule->session];
+	struct kt_event *event = describe_entry(entry, rule, fetch, true);
+	const bool held = shadow->desk->holds[rule->session].open;
+	struct kt_note note;
+
+	if (!deliver_entry(entry->cpu, rule, &note, event, held))
+		return false;
+	kt_event_init(event,
+		      KTRAIL_HEAD(KTRAIL_TYPE_UNTIMED, entry->context,
+				  KTRAIL_HEAD_DEPTH(event->head), KTRAIL_UNTIMED_ENTRY_ONLY),
+		      0, event->time);
+	if (held)
+		kt_hold_leave(ring, shadow, note.held, event, true);
+	else if (!kt_backlog_write(ring, shadow, event))
+		kt_ring_drop(ring, shadow, KTRAIL_LOSS_RETURN);
+	return true;
 }
 
 bool kt_detail_enter(struct kt_entry *entry, struct kt_rule *rule)
@@ -164,7 +187,8 @@ bool kt_detail_enter(struct kt_entry *entry, struct kt_rule *rule)
 		return false;
 	}
 	if (entry->hook->excluded & rule->bit) {
-		mute(entry, rule);
+		if (!rule->entry_only)
+			mute(entry, rule);
 		return false;
 	}
 	if (too_deep(entry, rule, root) || (root && !kt_fetch_test(&fetch, KTRAIL_PART_ENTRY_IF)))
@@ -189,8 +213,11 @@ bool kt_detail_enter(struct kt_entry *entry, struct kt_rule *rule)
 	counts = rule->limited && root && !shadow->open[rule->session][entry->context];
 	if (counts && (rule->selective ? kt_rule_spent(rule) : !kt_rule_take(rule)))
 		return false;
-	recorded = record_entry(entry, rule, &fetch,
-				(target ? KT_NOTE_TARGET : 0) | (root ? KT_NOTE_ROOT : 0));
+	if (rule->entry_only)
+		recorded = record_entry_only(entry, rule, &fetch);
+	else
+		recorded = record_entry(entry, rule, &fetch,
+					(target ? KT_NOTE_TARGET : 0) | (root ? KT_NOTE_ROOT : 0));
 	if (counts && !recorded && !rule->selective)
 		kt_rule_give_back(rule);
 	return recorded;
@@ -241,7 +268,7 @@ static void record_return(struct kt_cpu *cpu, struct kt_rule *rule, struct kt_no
 	kt_event_init(event,
 		      KTRAIL_HEAD(KTRAIL_TYPE_RETURN, context,
 				  --shadow->open[note->session][context], note->label),
-		      0, sched_clock());
+		      0, kt_clock());
 	if (rule)
 		fetch.program = kt_programs_find(&rule->programs, note->label,
 						 note->flags & KT_NOTE_TARGET);
@@ -251,11 +278,27 @@ static void record_return(struct kt_cpu *cpu, struct kt_rule *rule, struct kt_no
 		return;
 	}
 	event->size = kt_fetch_values(&fetch, KTRAIL_PART_RETURN, event->body);
-	if (!kt_ring_write(ring, shadow, event))
+	if (!kt_backlog_write(ring, shadow, event))
 		kt_ring_drop(ring, shadow, KTRAIL_LOSS_RETURN);
 }
 
-u32 kt_detail_leave(struct kt_cpu *cpu, const struct kt_frame *frame, const unsigned long *slot)
+static void record_plain_return(struct kt_cpu *cpu, unsigned int session,
+				enum ktrail_context context)
+{
+	struct kt_ring *ring = READ_ONCE(cpu->rings[session]);
+	struct kt_event event;
+
+	if (!ring)
+		return;
+	kt_event_init(&event,
+		      KTRAIL_HEAD(KTRAIL_TYPE_RETURN, context,
+				  --cpu->shadow->open[session][context], 0),
+		      0, kt_clock());
+	if (!kt_backlog_write(ring, cpu->shadow, &event))
+		kt_ring_drop(ring, cpu->shadow, KTRAIL_LOSS_RETURN);
+}
+
+void kt_detail_leave(struct kt_cpu *cpu, const struct kt_frame *frame, const unsigned long *slot)
 {
 	struct kt_desk *desk = cpu->shadow->desk;
 	u32 left, sessions = READ_ONCE(frame->sessions);
@@ -275,5 +318,6 @@ u32 kt_detail_leave(struct kt_cpu *cpu, const struct kt_frame *frame, const unsi
 		else if (rule && rule->handlers)
 			kt_handler_leave(cpu, rule, note, frame->context, slot);
 	}
-	return sessions;
+	for (; sessions; sessions &= sessions - 1)
+		record_plain_return(cpu, __ffs(sessions), frame->context);
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Calls that need more than two plain records: values, conditions, and the edges of graphs. */
+/* The general way of recording a call, for all that direct.h cannot do. */
 #ifndef KT_DETAIL_H
 #define KT_DETAIL_H
 
@@ -16,13 +16,14 @@ struct kt_entry {
 	struct ftrace_regs *fregs;
 	enum ktrail_context context;
 	u32 targets; /* the rules that want it for itself, and not as a callee */
+	u32 sessions; /* those that need its return */
 	u8 notes; /* how many its frame will have */
 };
 
-/* Returns whether the rule's session now has the entry, and so needs the return. */
+/* Returns whether the rule's session now has the entry. */
 bool kt_detail_enter(struct kt_entry *entry, struct kt_rule *rule);
 
-/* Takes the frame's notes off the desk. Returns the sessions that still need a plain return. */
-u32 kt_detail_leave(struct kt_cpu *cpu, const struct kt_frame *frame, const unsigned long *slot);
+/* Records the return, and takes the frame's notes off the desk. */
+void kt_detail_leave(struct kt_cpu *cpu, const struct kt_frame *frame, const unsigned long *slot);
 
 #endif

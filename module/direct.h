@@ -3,6 +3,7 @@
  * The direct way, for nearly all calls: a task, one rule that concerns it, and nothing unusual.
  * kt_cpu_refresh() has looked up what that rule needs. Each function here either does the whole job
  * or returns false having changed nothing, and call.c then does the same job the general way.
+ * It is taken only while the CPUs' clocks agree, so it reads sched_clock() without asking.
  */
 #ifndef KT_DIRECT_H
 #define KT_DIRECT_H
@@ -10,14 +11,18 @@
 #include "tally.h"
 
 static __always_inline void kt_direct_push(struct kt_shadow *shadow, struct ftrace_regs *fregs,
-					   u64 purpose)
+					   u32 label, u64 purpose)
 {
-	struct kt_frame *frame = &shadow->frames[shadow->depth++];
+	const unsigned long depth = shadow->depth;
+	struct kt_frame *frame = &shadow->frames[depth];
 	unsigned long *address = kt_arch_return_address(fregs);
 
 	frame->slot = kt_arch_return_slot(fregs);
 	frame->ret = *address;
 	frame->purpose = purpose;
+	shadow->labels[depth] = label;
+	shadow->depth = depth + 1;
+	barrier(); /* an NMI that unwinds must find a frame for each trampoline */
 	*address = KT_TRAMPOLINE;
 }
 
@@ -39,7 +44,7 @@ static __always_inline bool kt_direct_record(struct kt_cpu *cpu, u32 label,
 	/* The reader sees nothing of the record before it is committed. */
 	record = (struct ktrail_record *)(ring->base + ring->head);
 	if (depth < direct->stack_depths) {
-		const u32 stack = kt_arch_unwind(cpu->shadow, fregs, false);
+		const u32 stack = kt_arch_unwind(cpu->direct.stacks, cpu->shadow, fregs, false);
 
 		if (unlikely(stack & KTRAIL_STACK_CUT))
 			return false;
@@ -58,7 +63,7 @@ static __always_inline bool kt_direct_record(struct kt_cpu *cpu, u32 label,
 	ring->calls++;
 	kt_ring_commit(ring, size);
 	++*direct->open;
-	kt_direct_push(cpu->shadow, fregs, direct->purpose);
+	kt_direct_push(cpu->shadow, fregs, label, direct->purpose);
 	return true;
 }
 
@@ -75,8 +80,8 @@ static __always_inline bool kt_direct_tally(struct kt_cpu *cpu, u32 label,
 	key = (void *)note->words;
 	*key = (struct ktrail_key){ .label = label };
 	if (rule->by)
-		key->stack = kt_arch_unwind(cpu->shadow, fregs, false);
-	kt_direct_push(cpu->shadow, fregs, cpu->direct.purpose);
+		key->stack = kt_arch_unwind(cpu->direct.stacks, cpu->shadow, fregs, false);
+	kt_direct_push(cpu->shadow, fregs, label, cpu->direct.purpose);
 	note->start = sched_clock();
 	return true;
 }
@@ -121,7 +126,7 @@ static __always_inline bool kt_direct_add(struct kt_direct *direct, struct kt_de
 
 	if (unlikely(note->serial != direct->rule->serial))
 		return false;
-	duration = kt_tally_duration(note);
+	duration = kt_tally_duration(note, sched_clock());
 	((struct ktrail_key *)note->words)->step = kt_table_step(duration);
 	kt_table_add(&direct->ring->table, note->words, sizeof(struct ktrail_key) / sizeof(u64),
 		     duration);
@@ -144,6 +149,7 @@ static __always_inline bool kt_direct_leave(struct kt_cpu *cpu, unsigned long *s
 					!kt_direct_add(&cpu->direct, shadow->desk)))
 		return false;
 	*slot = top->ret;
+	barrier(); /* as in kt_direct_push() */
 	shadow->depth--;
 	return true;
 }

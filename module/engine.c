@@ -7,14 +7,16 @@
 #include <linux/tracepoint.h>
 #include <linux/vmalloc.h>
 
+#include "clock.h"
 #include "cost.h"
 #include "cpu.h"
 #include "engine.h"
-#include "label.h"
-#include "object.h"
 #include "probes.h"
+#include "reclaim.h"
 #include "shadow.h"
-#include "stack.h"
+#include "sweep.h"
+#include "unwinder.h"
+#include "worker.h"
 
 DEFINE_MUTEX(kt_lock);
 
@@ -35,22 +37,15 @@ void *kt_vzalloc(size_t count, size_t size)
 	return kt_can_spare(array_size(count, size)) ? vzalloc(array_size(count, size)) : NULL;
 }
 
-/* The shadows and the probes that reclaim them must stay while any return address is swapped. */
-static bool try_to_retire_shadows(void)
+/* All of this must stay while any return address is swapped. */
+void kt_engine_retire_if_unused(void)
 {
-	if (!kt_shadow_restore_all())
-		return false;
+	if (users)
+		return;
+	kt_unwinder_stop();
 	kt_probes_stop();
+	kt_cpu_sync();
 	kt_shadow_stop();
-	return true;
-}
-
-static void stop(void)
-{
-	kt_stack_stop();
-	kt_object_forget_labels();
-	kt_label_free_all();
-	try_to_retire_shadows();
 }
 
 int kt_engine_get(void)
@@ -59,13 +54,14 @@ int kt_engine_get(void)
 
 	lockdep_assert_held(&kt_lock);
 	if (!users) {
-		err = kt_stack_start() ?: kt_shadow_start() ?: kt_probes_start();
+		err = kt_shadow_start() ?: kt_probes_start();
 		if (err) {
-			stop();
+			kt_reclaim();
 			return err;
 		}
 		/* While the probes were off, nothing told the CPUs of task switches. */
 		kt_cpu_sync();
+		kt_clock_start();
 		kt_cost_measure();
 	}
 	users++;
@@ -75,8 +71,20 @@ int kt_engine_get(void)
 void kt_engine_put(void)
 {
 	lockdep_assert_held(&kt_lock);
-	if (!--users)
-		stop();
+	if (--users)
+		return;
+	kt_sweep_request();
+	kt_reclaim();
+}
+
+static bool is_retired(void)
+{
+	bool retired;
+
+	mutex_lock(&kt_lock);
+	retired = !kt_shadows.index;
+	mutex_unlock(&kt_lock);
+	return retired;
 }
 
 /*
@@ -87,16 +95,20 @@ void kt_engine_exit(void)
 {
 	unsigned int tries = 0;
 
+	/* The retries may have become rare by now. */
 	mutex_lock(&kt_lock);
-	while (!try_to_retire_shadows()) {
-		if (++tries == 20)
-			pr_notice("waiting for a hooked call to return\n");
-		msleep(tries < 20 ? 10 : 1000);
-	}
+	kt_reclaim();
 	mutex_unlock(&kt_lock);
+	while (!is_retired()) {
+		if (++tries == 200)
+			pr_notice("waiting for a hooked call to return\n");
+		msleep(10);
+	}
 
 	/* Tasks may still be in our code: in a probe, idle in the trampoline, or preempted there. */
 	tracepoint_synchronize_unregister();
 	synchronize_rcu_tasks_rude();
 	synchronize_rcu_tasks();
+	kt_worker_flush();
+	kt_reclaim_exit();
 }

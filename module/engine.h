@@ -12,11 +12,13 @@ extern struct mutex kt_lock;
 
 int kt_engine_get(void);
 void kt_engine_put(void);
+void kt_engine_retire_if_unused(void); /* no task has a shadow stack that nobody needs */
 void kt_engine_exit(void);
 
 bool kt_locked_down(void);
 
 /* Running out would wake the OOM killer, which is no way to observe a system. */
+#define KT_GFP (GFP_KERNEL | __GFP_NORETRY | __GFP_NOWARN)
 bool kt_can_spare(u64 bytes);
 void *kt_vzalloc(size_t count, size_t size);
 
@@ -27,10 +29,8 @@ void *kt_vzalloc(size_t count, size_t size);
 		(err);                    \
 	})
 
-#define kt_fail_for_tables(ack)                                                            \
-	kt_fail(ack, -ENOMEM,                                                              \
-		"no table may take over half of the available memory; free some, or load " \
-		"ktrail.ko with lower tasks= and stack_nodes=")
+#define kt_fail_for_tables(ack) \
+	kt_fail(ack, -ENOMEM, "no table may take over half of the available memory; free some")
 
 /* An unsigned int parameter that is set at load time, within bounds. */
 #define KT_BOUNDED_PARAM(name, variable, min, max)                                   \

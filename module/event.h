@@ -53,7 +53,8 @@ static inline bool kt_event_is_entry(const struct kt_event *event)
 
 static inline bool kt_event_is_return(const struct kt_event *event)
 {
-	return KTRAIL_HEAD_TYPE(event->head) == KTRAIL_TYPE_RETURN;
+	return KTRAIL_HEAD_TYPE(event->head) == KTRAIL_TYPE_RETURN ||
+	       KTRAIL_HEAD_TYPE(event->head) == KTRAIL_TYPE_UNTIMED;
 }
 
 static inline bool kt_event_is_call(const struct kt_event *event)

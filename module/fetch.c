@@ -27,14 +27,18 @@ struct machine {
 	struct word stack[KTRAIL_MAX_OPERANDS];
 };
 
+/* Reading a device's registers can change them. @size is a page at most. */
 bool kt_peek(void *to, unsigned long from, size_t size, bool user)
 {
+	const unsigned long last = from + size - 1;
+	const bool one_page = !((from ^ last) & PAGE_MASK);
+
 	if (from < TASK_SIZE_MAX)
-		return user && from >= PAGE_SIZE && current->mm &&
+		return user && from >= PAGE_SIZE && current->mm && kt_arch_is_user_memory(from) &&
+		       (one_page || kt_arch_is_user_memory(last)) &&
 		       !copy_from_user_nofault(to, (const void __user *)from, size);
-	/* Reading a device's registers can change them. */
 	return !IS_ERR_VALUE(from) && kt_arch_is_memory(from) &&
-	       kt_arch_is_memory(from + size - 1) &&
+	       (one_page || kt_arch_is_memory(last)) &&
 	       !copy_from_kernel_nofault(to, (const void *)from, size);
 }
 

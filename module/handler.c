@@ -1,17 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The C interface. Each attached hook is a rule that belongs to no session. */
-#include <linux/sched/clock.h>
 #include <linux/slab.h>
 
+#include "clock.h"
 #include "engine.h"
 #include "fetch.h"
 #include "handler.h"
+#include "reclaim.h"
 #include "stack.h"
 #include "target.h"
 
 /* A call as ktrail_print_stack() needs it. */
 struct visit {
 	struct ktrail_call call;
+	struct kt_stacks *stacks;
 	const struct kt_shadow *shadow;
 	unsigned long *address; /* where its return address is */
 	unsigned long fp;
@@ -44,6 +46,7 @@ void kt_handler_enter(struct kt_entry *entry, const struct kt_rule *rule)
 	const size_t size = hook->argument_count * sizeof(long);
 	struct visit visit = {
 		.call.function = hook->function,
+		.stacks = rule->stacks,
 		.shadow = entry->cpu->shadow,
 		.address = kt_arch_return_address(entry->fregs),
 		.fp = kt_arch_frame_pointer(entry->fregs),
@@ -72,7 +75,7 @@ void kt_handler_enter(struct kt_entry *entry, const struct kt_rule *rule)
 	kept->fp = visit.fp;
 	note->flags = 0;
 	entry->notes++;
-	note->start = sched_clock();
+	note->start = kt_clock();
 }
 
 void kt_handler_leave(struct kt_cpu *cpu, const struct kt_rule *rule, const struct kt_note *note,
@@ -82,9 +85,10 @@ void kt_handler_leave(struct kt_cpu *cpu, const struct kt_rule *rule, const stru
 	const struct kept *kept = (const void *)note->words;
 	struct visit visit = {
 		.call = { .function = hook->function,
-			  .duration_ns = max_t(s64, sched_clock() - note->start, 0),
+			  .duration_ns = max_t(s64, kt_clock() - note->start, 0),
 			  .cookie = kept->cookie,
 			  .result = kt_arch_result(slot, 0) },
+		.stacks = rule->stacks,
 		.shadow = cpu->shadow,
 		.address = (unsigned long *)slot,
 		.fp = kept->fp,
@@ -96,28 +100,29 @@ void kt_handler_leave(struct kt_cpu *cpu, const struct kt_rule *rule, const stru
 }
 
 /* A stack's nodes lead from its outermost frame inwards, and there is no room to turn them round. */
-static void print_nodes(u32 outermost)
+static void print_nodes(const struct kt_stacks *stacks, u32 outermost)
 {
-	u32 printed = 0, id;
+	const struct kt_node *node;
+	u32 printed;
 
-	for (; printed != outermost; printed = id) {
-		for (id = outermost; kt_nodes[id].callee != printed;)
-			id = kt_nodes[id].callee;
-		if (kt_nodes[id].exact)
-			pr_info("  %pS\n", (void *)kt_nodes[id].ip);
+	for (printed = 0; printed != outermost; printed = node->id) {
+		for (node = kt_stack_node(stacks, outermost); node->callee != printed;)
+			node = kt_stack_node(stacks, node->callee);
+		if (node->exact)
+			pr_info("  %pS\n", (void *)node->ip);
 		else
-			pr_info("  %pB\n", (void *)kt_nodes[id].ip);
+			pr_info("  %pB\n", (void *)node->ip);
 	}
 }
 
 void ktrail_print_stack(const struct ktrail_call *call)
 {
 	const struct visit *visit = container_of(call, struct visit, call);
-	const u32 id =
-		kt_arch_unwind_from(visit->shadow, visit->address, visit->fp, visit->interrupt);
+	const u32 id = kt_arch_unwind_from(visit->stacks, visit->shadow, visit->address, visit->fp,
+					   visit->interrupt);
 
 	pr_info("%s, in %s (%d), was called by:\n", call->function, current->comm, current->pid);
-	print_nodes(id & ~KTRAIL_STACK_CUT);
+	print_nodes(visit->stacks, id & ~KTRAIL_STACK_CUT);
 	if (id & KTRAIL_STACK_CUT)
 		pr_info("  (outer frames are missing)\n");
 }
@@ -175,11 +180,14 @@ static int start(struct kt_rule *rule, struct ktrail_hook *hook, struct netlink_
 		return err;
 	rule->handlers = hook;
 	atomic_long_set(&hook->missed, 0);
-	err = kt_rule_start(rule, NULL, ack);
-	if (err)
+	rule->stacks = kt_stacks_new();
+	err = rule->stacks ? kt_rule_start(rule, NULL, ack) : -ENOMEM;
+	if (err) {
+		kt_stacks_free(rule->stacks);
 		kt_engine_put();
-	else
+	} else {
 		hook->private = rule;
+	}
 	return err;
 }
 
@@ -211,7 +219,9 @@ void ktrail_detach(struct ktrail_hook *hook)
 	hook->private = NULL;
 	if (rule) {
 		kt_rule_stop(rule->bit);
+		kt_stacks_free(rule->stacks);
 		kt_engine_put();
+		kt_reclaim();
 	}
 	mutex_unlock(&kt_lock);
 	if (rule && atomic_long_read(&hook->missed))

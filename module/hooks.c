@@ -8,6 +8,7 @@
 #include "filter.h"
 #include "hooks.h"
 #include "object.h"
+#include "unwinder.h"
 
 static struct kt_hook_table empty = { .hooks = { {} } };
 struct kt_hook_table *kt_hook_table = &empty;
@@ -100,7 +101,7 @@ static bool is_armed(const unsigned long *sites, unsigned int count)
 
 static int arm(unsigned long *sites, unsigned int count, struct netlink_ext_ack *ack)
 {
-	int err = kt_filter_set(sites, count);
+	int err = kt_unwinder_start() ?: kt_filter_set(sites, count);
 
 	if (err == -EBUSY)
 		return kt_fail(ack, err, "ftrace is off; run sysctl kernel.ftrace_enabled=1");

@@ -11,6 +11,7 @@
 
 static DEFINE_HASHTABLE(by_name, 13);
 static DEFINE_XARRAY_ALLOC1(by_id);
+static unsigned int count;
 
 /* Returns the id, which is the same each time a module is loaded, or an error. */
 int kt_label_intern(const char *name, const char *module)
@@ -35,25 +36,65 @@ int kt_label_intern(const char *name, const char *module)
 		kfree(label);
 		return err;
 	}
+	label->marked = false;
 	hash_add(by_name, &label->node, hash);
+	count++;
 	return label->id;
 }
 
-/* Ids have no holes, so NULL is the end. */
-const struct kt_label *kt_label_get(u32 id)
+/* The first with an id of at least @from, or NULL. */
+const struct kt_label *kt_label_next(u32 from)
 {
+	unsigned long id = from;
+
 	lockdep_assert_held(&kt_lock);
-	return xa_load(&by_id, id);
+	return xa_find(&by_id, &id, ULONG_MAX, XA_PRESENT);
 }
 
-void kt_label_free_all(void)
+unsigned int kt_label_count(void)
+{
+	return count;
+}
+
+void kt_label_unmark_all(void)
 {
 	struct kt_label *label;
-	unsigned long id;
+	unsigned int bucket;
 
 	lockdep_assert_held(&kt_lock);
-	xa_for_each(&by_id, id, label)
+	hash_for_each(by_name, bucket, label, node)
+		label->marked = false;
+}
+
+void kt_label_mark(u32 id)
+{
+	struct kt_label *label = id ? xa_load(&by_id, id) : NULL;
+
+	if (label)
+		label->marked = true;
+}
+
+bool kt_label_is_marked(u32 id)
+{
+	const struct kt_label *label = xa_load(&by_id, id);
+
+	return label && label->marked;
+}
+
+void kt_label_free_unmarked(void)
+{
+	struct hlist_node *next;
+	struct kt_label *label;
+	unsigned int bucket;
+
+	lockdep_assert_held(&kt_lock);
+	hash_for_each_safe(by_name, bucket, next, label, node) {
+		if (label->marked)
+			continue;
+		hash_del(&label->node);
+		xa_erase(&by_id, label->id);
 		kfree(label);
-	xa_destroy(&by_id);
-	hash_init(by_name);
+		count--;
+		cond_resched();
+	}
 }

@@ -8,13 +8,20 @@
 struct kt_label {
 	struct hlist_node node;
 	u32 id;
+	bool marked;
 	const char *module; /* "" for the kernel itself */
 	char name[];
 };
 
 /* All under kt_lock. */
 int kt_label_intern(const char *name, const char *module);
-const struct kt_label *kt_label_get(u32 id);
-void kt_label_free_all(void);
+const struct kt_label *kt_label_next(u32 from);
+unsigned int kt_label_count(void);
+
+/* For a sweep. An id may be anything. */
+void kt_label_unmark_all(void);
+void kt_label_mark(u32 id);
+bool kt_label_is_marked(u32 id);
+void kt_label_free_unmarked(void);
 
 #endif

@@ -11,6 +11,7 @@
 #include "session.h"
 #include "stack.h"
 #include "standing.h"
+#include "worker.h"
 
 /* Hibernation returns twice from some calls, and never from others. */
 static int on_power(struct notifier_block *block, unsigned long event, void *unused)
@@ -29,9 +30,12 @@ static int __init ktrail_init(void)
 	int err;
 
 	kt_arch_unwind_init();
-	err = register_pm_notifier(&power_notifier);
+	err = kt_worker_init();
 	if (err)
 		return err;
+	err = register_pm_notifier(&power_notifier);
+	if (err)
+		goto no_notifier;
 	err = kt_session_init();
 	if (err)
 		goto no_sessions;
@@ -57,6 +61,8 @@ no_objects:
 	kt_session_exit();
 no_sessions:
 	unregister_pm_notifier(&power_notifier);
+no_notifier:
+	kt_worker_exit();
 	return err;
 }
 
@@ -69,6 +75,7 @@ static void __exit ktrail_exit(void)
 	kt_object_exit();
 	kt_session_exit();
 	unregister_pm_notifier(&power_notifier);
+	kt_worker_exit();
 }
 
 module_init(ktrail_init);

@@ -146,9 +146,10 @@ static int put_clocks(struct sk_buff *reply)
 {
 	u64 now, log_now;
 
+	kt_clock_poll();
 	local_irq_disable();
 	log_now = cpu_clock(smp_processor_id());
-	now = sched_clock();
+	now = kt_clock();
 	local_irq_enable();
 	return nla_put_u64_64bit(reply, KTRAIL_A_NOW, now, KTRAIL_A_PAD) ||
 			       nla_put_u64_64bit(reply, KTRAIL_A_LOG_NOW, log_now, KTRAIL_A_PAD) ||

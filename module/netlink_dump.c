@@ -22,7 +22,7 @@ struct dump {
 	u32 index; /* of the next target, label, node, rule or shadow */
 	u64 object; /* the serial of the one that @cursor is in */
 	u32 cursor;
-	u64 count; /* of the labels still wanted */
+	u32 end; /* of the ids of labels or nodes that are wanted */
 };
 
 /* Ends the nested attribute, or takes it out again if part of it did not fit. */
@@ -97,7 +97,8 @@ static int fill_labels(struct sk_buff *message, struct dump *dump)
 {
 	const struct kt_label *label;
 
-	for (; dump->count && (label = kt_label_get(dump->index)); dump->index++, dump->count--) {
+	for (; (label = kt_label_next(dump->index)) && label->id < dump->end;
+	     dump->index = label->id + 1) {
 		if (put_function(message, KTRAIL_A_LABEL, label->id, label->name, label->module,
 				 false))
 			return -EMSGSIZE;
@@ -107,26 +108,24 @@ static int fill_labels(struct sk_buff *message, struct dump *dump)
 
 static int fill_nodes(struct sk_buff *message, struct dump *dump)
 {
-	const u32 last = kt_stack_last();
+	const struct kt_client *client = dump->file->private_data;
+	const struct kt_stacks *stacks = client->session->stacks;
+	struct ktrail_node nodes[32];
 
-	while (dump->index <= last) {
-		const u32 count = min(last - dump->index + 1, 64U);
-		struct nlattr *attr;
-		struct ktrail_node *nodes;
-		u32 i;
+	for (;;) {
+		u32 count = 0, id = dump->index;
+		int err = 0;
 
-		attr = nla_reserve(message, KTRAIL_A_NODES, count * sizeof(*nodes));
-		if (!attr)
+		for (; !err && count < ARRAY_SIZE(nodes) && (id = kt_stacks_next_id(stacks, id)) &&
+		       id < dump->end;
+		     id++)
+			err = kt_stack_describe(kt_stack_node(stacks, id), &nodes[count++]);
+		if (err || !count)
+			return err;
+		if (nla_put(message, KTRAIL_A_NODES, count * sizeof(*nodes), nodes))
 			return -EMSGSIZE;
-		nodes = nla_data(attr);
-		for (i = 0; i < count; i++) {
-			int err = kt_stack_describe(dump->index++, &nodes[i]);
-
-			if (err)
-				return err;
-		}
+		dump->index = nodes[count - 1].id + 1;
 	}
-	return 0;
 }
 
 static int put_hook(struct sk_buff *message, const struct kt_rule *rule,
@@ -216,7 +215,8 @@ static int open_session(struct dump *dump, struct netlink_callback *callback)
 		return PTR_ERR(file);
 	dump->file = file;
 	dump->index = max(index ? nla_get_u32(index) : 0, 1U);
-	dump->count = count ? nla_get_u64(count) : U64_MAX;
+	dump->end = dump->index +
+		    min_t(u64, count ? nla_get_u64(count) : U32_MAX, U32_MAX - dump->index);
 	client = file->private_data;
 	if (!READ_ONCE(client->session))
 		return kt_fail(callback->extack, -ENXIO, "this file has no session yet");

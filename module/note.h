@@ -2,8 +2,7 @@
 /*
  * Notes: what a rule must remember from a call's entry until its return, beyond the frame.
  *
- * They lie on a second stack, the task's desk, and each frame knows how many it has. Desks take
- * no memory until a rule needs them.
+ * They lie on a second stack, the task's desk, and each frame knows how many it has.
  */
 #ifndef KT_NOTE_H
 #define KT_NOTE_H
@@ -34,7 +33,7 @@ struct kt_desk {
 	u16 top; /* where the latest note starts */
 	u16 end;
 	struct kt_hold holds[KTRAIL_MAX_SESSIONS];
-	u8 notes[4096 - 8 - KTRAIL_MAX_SESSIONS * sizeof(struct kt_hold)] __aligned(8);
+	u8 notes[3584] __aligned(8);
 };
 
 /* Lengthens the latest note by a multiple of 8 bytes. NULL if there is no room. */

@@ -35,15 +35,6 @@ int kt_object_label(const struct kt_object *object, struct kt_symbol *symbol)
 	return 0;
 }
 
-void kt_object_forget_labels(void)
-{
-	struct kt_object *object;
-	struct kt_symbol *symbol;
-
-	kt_for_each_symbol(object, symbol)
-		symbol->label = 0;
-}
-
 static struct kt_object *find(const struct module *module)
 {
 	struct kt_object *object;

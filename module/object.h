@@ -32,7 +32,6 @@ static inline const char *kt_object_module(const struct kt_object *object)
 
 int kt_object_index(struct kt_object *object);
 int kt_object_label(const struct kt_object *object, struct kt_symbol *symbol);
-void kt_object_forget_labels(void);
 
 int kt_object_init(void);
 void kt_object_exit(void);

@@ -51,6 +51,9 @@ static void on_switch(void *data, bool preempt, struct task_struct *prev,
 
 		tell_of_switch(cpu, state, next, &origin);
 	}
+	if (unlikely(state == TASK_DEAD) && kt_rule_any_may_want(prev))
+		kt_slots_count_task(-1);
+	cpu->arriving = next;
 	/* The exit tracepoint is too early to let go of a task, and the free one too late. */
 	kt_cpu_switch_out(cpu, state == TASK_DEAD, state != TASK_RUNNING);
 	kt_unpark(cpu, next);
@@ -85,6 +88,8 @@ static void on_fork(void *data, struct task_struct *parent, struct task_struct *
 
 	kt_for_each_rule(rule, READ_ONCE(kt_rules_known), left)
 		kt_whom_forked(&rule->whom, parent, child);
+	if (kt_rule_any_may_want(child))
+		kt_slots_count_task(1);
 	kt_cpu_exit(cpu, flags);
 }
 
@@ -150,6 +155,13 @@ static int switch_set(struct kt_tracepoint *probe, bool on)
 
 int kt_probes_start(void)
 {
+	unsigned int cpu;
+
+	/* These are from the last switch before the probes stopped. */
+	if (!basic->attached) {
+		for_each_possible_cpu(cpu)
+			per_cpu(kt_cpus, cpu).leaving = per_cpu(kt_cpus, cpu).arriving = NULL;
+	}
 	return switch_set(basic, true);
 }
 

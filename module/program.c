@@ -173,6 +173,18 @@ int kt_programs_start(struct kt_programs *programs)
 	return 0;
 }
 
+void kt_programs_mark_labels(const struct kt_programs *programs)
+{
+	u32 target, label;
+
+	for (target = 0; target < 2; target++) {
+		for (label = 0; label < programs->labels[target]; label++) {
+			if (programs->by_label[target][label])
+				kt_label_mark(label);
+		}
+	}
+}
+
 void kt_programs_free(struct kt_programs *programs)
 {
 	struct binding *binding, *next;

@@ -52,6 +52,7 @@ int kt_programs_add(struct kt_programs *programs, const struct nlattr *attr,
 int kt_programs_bind(struct kt_programs *programs, const struct nlmsghdr *request,
 		     struct nlattr **attrs, struct netlink_ext_ack *ack);
 int kt_programs_start(struct kt_programs *programs);
+void kt_programs_mark_labels(const struct kt_programs *programs);
 void kt_programs_free(struct kt_programs *programs);
 
 /* verify.c. Fills in what the steps imply, if they are sound. */

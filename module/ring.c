@@ -6,8 +6,9 @@
 #include "ring.h"
 #include "session.h"
 #include "shadow.h"
+#include "worker.h"
 
-/* The most that kt_ring_prepare() puts before a record, within a block. */
+/* The most that prepare() puts before a record, within a block. */
 #define PREAMBLE_SIZE                                                            \
 	(sizeof(struct ktrail_time_record) + sizeof(struct ktrail_task_record) + \
 	 sizeof(struct ktrail_gap_record))
@@ -46,10 +47,12 @@ static void append_task(struct kt_ring *ring, const struct kt_shadow *shadow)
 	ring->cpu = raw_smp_processor_id();
 }
 
-static void append_cpu(struct kt_ring *ring, u32 cpu)
+/* The reader takes it at the time of writing, which keeps a task's pieces in order across rings. */
+static void append_cpu(struct kt_ring *ring, u32 cpu, u64 now)
 {
 	struct ktrail_cpu_record *record = append(ring, KTRAIL_KIND_CPU, sizeof(*record));
 
+	record->record.delta = now - ring->time;
 	record->cpu = ring->cpu = cpu;
 }
 
@@ -79,7 +82,7 @@ static bool next_block(struct kt_ring *ring, u64 now)
 			return false;
 		/* Waking the reader from here could deadlock: we may be inside the scheduler. */
 		if (start && IS_ALIGNED(start, size / 4))
-			irq_work_queue(&session->wake);
+			kt_irq_work_queue(&session->wake);
 	}
 	if (start != ring->head)
 		append(ring, KTRAIL_KIND_END, sizeof(struct ktrail_record));
@@ -92,7 +95,7 @@ static bool next_block(struct kt_ring *ring, u64 now)
 }
 
 /* Makes room for @size bytes, after whatever must come first, and may move @now forwards. */
-bool kt_ring_prepare(struct kt_ring *ring, struct kt_shadow *shadow, u32 size, u64 *now)
+static bool prepare(struct kt_ring *ring, struct kt_shadow *shadow, u32 size, u64 *now)
 {
 	u32 *missed = &shadow->missed[ring->session->id];
 	bool gap;
@@ -116,7 +119,7 @@ bool kt_ring_prepare(struct kt_ring *ring, struct kt_shadow *shadow, u32 size, u
 /* Starts a record that is about no task, to be committed; NULL if the ring is full. */
 void *kt_ring_begin(struct kt_ring *ring, enum ktrail_kind kind, u32 size)
 {
-	const u64 now = max(sched_clock(), ring->time);
+	const u64 now = max(kt_clock(), ring->time);
 	struct ktrail_record *record;
 
 	if (ring->head + sizeof(struct ktrail_time_record) + size > ring->end &&
@@ -144,11 +147,14 @@ static struct ktrail_record *fill_prefix(struct ktrail_record *record, enum ktra
 	return record;
 }
 
-/* Fills in a record that has been reserved, and any that the event needs after it. */
-static void fill(struct kt_ring *ring, struct ktrail_record *record, const struct kt_event *event)
+/* There is room for the event's record, and any that go before it. */
+static void fill(struct kt_ring *ring, const struct kt_event *event, u64 time)
 {
+	struct ktrail_record *record = (struct ktrail_record *)(ring->base + ring->head);
 	const u32 user_size = kt_event_user_size(event);
 
+	record->delta = time - ring->time;
+	ring->time = time;
 	if (kt_event_is_call(event)) {
 		record = fill_prefix(record, KTRAIL_KIND_USER_STACK, event->body, user_size);
 		record = fill_prefix(record, KTRAIL_KIND_VALUES, (void *)event->body + user_size,
@@ -169,11 +175,13 @@ static void fill(struct kt_ring *ring, struct ktrail_record *record, const struc
 /* False if the ring is full. */
 bool kt_ring_write(struct kt_ring *ring, struct kt_shadow *shadow, const struct kt_event *event)
 {
-	struct ktrail_record *record;
+	const u32 size = kt_event_record_size(event);
+	u64 time = event->time;
 
-	if (!kt_ring_reserve(ring, shadow, kt_event_record_size(event), event->time, &record))
+	if (unlikely(ring->head + size > ring->limit || time - ring->time > U32_MAX) &&
+	    !prepare(ring, shadow, size, &time))
 		return false;
-	fill(ring, record, event);
+	fill(ring, event, time);
 	return true;
 }
 
@@ -191,31 +199,23 @@ bool kt_ring_has_room(const struct kt_ring *ring, u64 size)
 }
 
 /* For an event that was held back: it keeps its time and CPU. End with kt_ring_change_task(). */
-void kt_ring_write_late(struct kt_ring *ring, struct kt_shadow *shadow,
+bool kt_ring_write_late(struct kt_ring *ring, struct kt_shadow *shadow,
 			const struct kt_event *event)
 {
 	const u32 size = kt_event_record_size(event);
-	struct ktrail_record *record;
 
 	if (ring->head + size > ring->limit || event->time - ring->time > U32_MAX ||
 	    event->cpu != ring->cpu) {
-		u64 now = sched_clock();
+		u64 now = kt_clock();
 
-		/* There was room, unless the reader has moved its tail backwards. */
-		if (!kt_ring_prepare(ring, shadow, LATE_PREAMBLE_SIZE + size, &now)) {
-			kt_ring_drop(ring, shadow,
-				     kt_event_is_entry(event)  ? KTRAIL_LOSS_RING :
-				     kt_event_is_return(event) ? KTRAIL_LOSS_RETURN :
-								 KTRAIL_LOSS_SWITCH);
-			return;
-		}
+		if (!prepare(ring, shadow, LATE_PREAMBLE_SIZE + size, &now))
+			return false;
+		append_cpu(ring, event->cpu, now);
 		append_time(ring, KTRAIL_KIND_TIME, event->time);
-		append_cpu(ring, event->cpu);
+		kt_shadow_pass_time(shadow, now);
 	}
-	record = (struct ktrail_record *)(ring->base + ring->head);
-	record->delta = event->time - ring->time;
-	ring->time = event->time;
-	fill(ring, record, event);
+	fill(ring, event, event->time);
+	return true;
 }
 
 void kt_ring_count_many(struct kt_ring *ring, enum ktrail_loss cause, u64 count)
@@ -235,17 +235,6 @@ void kt_ring_drop_many(struct kt_ring *ring, struct kt_shadow *shadow, enum ktra
 	else
 		atomic_add(count, &ring->missed);
 	WRITE_ONCE(ring->limit, 0);
-}
-
-/* If this is dropped, the reader lists the same open calls, only later. */
-void kt_ring_mark_exit(struct kt_ring *ring, struct kt_shadow *shadow)
-{
-	struct ktrail_record *record;
-
-	if (!kt_ring_reserve(ring, shadow, sizeof(*record), sched_clock(), &record))
-		return;
-	record->head = KTRAIL_HEAD(KTRAIL_TYPE_OTHER, 0, KTRAIL_KIND_EXIT, sizeof(*record));
-	kt_ring_commit(ring, sizeof(*record));
 }
 
 /* Before the CPU writes to it. */

@@ -8,8 +8,8 @@
 #define KT_RING_H
 
 #include <linux/atomic.h>
-#include <linux/sched/clock.h>
 
+#include "clock.h"
 #include "table.h"
 #include "user/stack.h"
 
@@ -19,7 +19,7 @@ struct kt_shadow;
 
 struct kt_ring {
 	u64 head;
-	u64 limit; /* @end, or 0 to send the next record through kt_ring_prepare() */
+	u64 limit; /* @end, or 0 to send the next record through prepare() in ring.c */
 	u64 time; /* of the last record */
 	u64 calls;
 	unsigned long base; /* the current block's address, less its position */
@@ -34,16 +34,14 @@ struct kt_ring {
 	struct kt_copies copies;
 };
 
-bool kt_ring_prepare(struct kt_ring *ring, struct kt_shadow *shadow, u32 size, u64 *now);
 bool kt_ring_write(struct kt_ring *ring, struct kt_shadow *shadow, const struct kt_event *event);
 void *kt_ring_begin(struct kt_ring *ring, enum ktrail_kind kind, u32 size);
 bool kt_ring_has_room(const struct kt_ring *ring, u64 size);
-void kt_ring_write_late(struct kt_ring *ring, struct kt_shadow *shadow,
+bool kt_ring_write_late(struct kt_ring *ring, struct kt_shadow *shadow,
 			const struct kt_event *event);
 void kt_ring_count_many(struct kt_ring *ring, enum ktrail_loss cause, u64 count);
 void kt_ring_drop_many(struct kt_ring *ring, struct kt_shadow *shadow, enum ktrail_loss cause,
 		       u64 count);
-void kt_ring_mark_exit(struct kt_ring *ring, struct kt_shadow *shadow);
 
 int kt_ring_alloc(struct kt_ring *ring);
 void kt_ring_free(struct kt_ring *ring);
@@ -58,26 +56,6 @@ static inline void kt_ring_drop(struct kt_ring *ring, struct kt_shadow *shadow,
 				enum ktrail_loss cause)
 {
 	kt_ring_drop_many(ring, shadow, cause, 1);
-}
-
-/* Starts a record of @size bytes about the shadow's task; false if the ring is full. */
-static __always_inline bool kt_ring_reserve(struct kt_ring *ring, struct kt_shadow *shadow,
-					    u32 size, u64 now, struct ktrail_record **record)
-{
-	u64 delta = now - ring->time;
-
-	if (unlikely(ring->head + size > ring->limit || delta > U32_MAX)) {
-		u64 adjusted = now;
-
-		if (!kt_ring_prepare(ring, shadow, size, &adjusted))
-			return false;
-		now = adjusted;
-		delta = now - ring->time;
-	}
-	ring->time = now;
-	*record = (struct ktrail_record *)(ring->base + ring->head);
-	(*record)->delta = delta;
-	return true;
 }
 
 static __always_inline void kt_ring_commit(struct kt_ring *ring, u32 size)

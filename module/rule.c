@@ -1,11 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Rules: choosing among them on the hot path, and their life from draft to stop. */
-#include <linux/sched/clock.h>
 #include <linux/sched/signal.h>
 
 #include "cpu.h"
 #include "engine.h"
-#include "hold.h"
+#include "chain.h"
 #include "hooks.h"
 #include "probes.h"
 #include "profile/profile.h"
@@ -13,6 +12,7 @@
 #include "rule.h"
 #include "session.h"
 #include "shadow.h"
+#include "sweep.h"
 #include "target.h"
 #include "user/uprobe.h"
 
@@ -104,6 +104,18 @@ bool kt_rule_wants_current(const struct kt_rule *rule, enum ktrail_context conte
 	       !kt_reader_is(rule->session, current);
 }
 
+bool kt_rule_any_may_want(const struct task_struct *task)
+{
+	struct kt_rule *rule;
+	u32 left;
+
+	kt_for_each_rule(rule, READ_ONCE(kt_rules_known), left) {
+		if (kt_whom_has_id(&rule->whom, task))
+			return true;
+	}
+	return false;
+}
+
 u32 kt_rule_recheck(u32 rules, u32 recheck)
 {
 	struct kt_rule *rule;
@@ -118,8 +130,7 @@ u32 kt_rule_recheck(u32 rules, u32 recheck)
 
 bool kt_rule_spent(const struct kt_rule *rule)
 {
-	return rule->limited &&
-	       (atomic64_read(&rule->budget) <= 0 || sched_clock() > rule->deadline);
+	return rule->limited && (atomic64_read(&rule->budget) <= 0 || kt_clock() > rule->deadline);
 }
 
 /* Asks to record one more outermost call. */
@@ -258,15 +269,42 @@ static u32 slot_size(const struct kt_rule *rule)
 	return rule->profile ? kt_malloc_size() : kt_user_calls_size();
 }
 
+/* Sizes the pools for the tasks that there are now. The probes count those that come and go. */
+void kt_rule_plan_pools(void)
+{
+	struct task_struct *process, *thread;
+	unsigned int tasks = 0;
+	struct kt_rule *rule;
+	bool calls = false;
+	u32 left;
+
+	kt_for_each_rule(rule, kt_rules_known, left)
+		calls |= !rule->profile || rule->target_count;
+	WRITE_ONCE(kt_shadows.unused, !calls);
+	rcu_read_lock();
+	for_each_process_thread(process, thread)
+		tasks += kt_rule_any_may_want(thread);
+	rcu_read_unlock();
+	kt_slots_plan(tasks);
+}
+
+static int start_holds(struct kt_session *session)
+{
+	/* Pairs with the address dependency in whichever CPU first holds a call. */
+	if (!session->chain_pool)
+		smp_store_release(&session->chain_pool, kt_chain_pool_new(session->ring_size));
+	return session->chain_pool ? 0 : -ENOMEM;
+}
+
 static int equip(struct kt_rule *rule, struct kt_session *session, struct netlink_ext_ack *ack)
 {
 	rule->judges_results = rule->errors || rule->programs.judge_returns;
 	rule->selective = rule->judges_results || rule->threshold;
-	if (kt_rule_is_detailed(rule) && kt_shadow_start_desks())
-		return kt_fail_for_tables(ack);
+	if (session)
+		rule->stacks = session->stacks;
 	if (slot_size(rule) && kt_slots_start(&rule->slots, slot_size(rule)))
 		return kt_fail_for_tables(ack);
-	if (rule->selective && !rule->tally && !rule->profile && kt_hold_pool_start(session))
+	if (rule->selective && !rule->tally && !rule->profile && start_holds(session))
 		return kt_fail(ack, -ENOMEM, "there is no memory for calls to wait in; lower -b");
 	return kt_programs_start(&rule->programs);
 }
@@ -307,7 +345,9 @@ int kt_rule_start(struct kt_rule *rule, struct kt_session *session, struct netli
 		kt_rule_stop(rule->bit);
 		return err;
 	}
-	rule->deadline = sched_clock() + rule->duration;
+	kt_rule_plan_pools();
+	kt_clock_compare(rule->whom.cpus ? to_cpumask(rule->whom.cpus) : cpu_online_mask);
+	rule->deadline = kt_clock() + rule->duration;
 	/* Pairs with the interrupt of kt_cpu_sync(), or a CPU that happens to look sooner. */
 	smp_store_release(&live, live | rule->bit);
 	kt_cpu_sync();
@@ -343,4 +383,5 @@ void kt_rule_stop(u32 rules)
 	WRITE_ONCE(kt_rules_graph, kt_rules_graph & ~rules);
 	/* If this fails, the hooks stay, unused, until the next update. */
 	kt_hooks_update(NULL);
+	kt_sweep_request();
 }

@@ -35,11 +35,12 @@ struct kt_rule {
 	u32 states;
 	u64 threshold;
 	struct ktrail_hook *handlers; /* if so, it has no session */
+	struct kt_stacks *stacks; /* its session's, or else its own */
 	struct kt_slots slots; /* for its waits, its allocations or its user calls */
 	struct kt_programs programs;
 	struct kt_whom whom;
 	atomic64_t budget; /* outermost calls still to record */
-	u64 deadline; /* by sched_clock() */
+	u64 deadline; /* by kt_clock() */
 
 	/* Under kt_lock. */
 	u64 duration;
@@ -62,7 +63,7 @@ struct kt_choice {
 	u32 interrupts; /* or those of its interrupts */
 	u32 interrupt_callees; /* those whose graphs show interrupts */
 	u32 recheck; /* those that must be asked at each call */
-	u32 detailed; /* those whose targets need kt_detail_enter() */
+	u32 detailed; /* those whose targets cannot go the direct way */
 	u32 detailed_callees;
 	u32 short_tallies; /* those whose keys have no more than a stack */
 };
@@ -77,7 +78,7 @@ static inline bool kt_rule_is_detailed(const struct kt_rule *rule)
 {
 	return rule->graph || rule->errors || rule->threshold || rule->tally ||
 	       rule->programs.count || rule->exclusion_count || rule->user_stacks ||
-	       rule->profile || rule->uprobe_count || rule->handlers;
+	       rule->profile || rule->uprobe_count || rule->handlers || rule->entry_only;
 }
 
 static inline bool kt_rule_has_waits(const struct kt_rule *rule)
@@ -98,6 +99,7 @@ static inline u64 kt_rule_due(const struct kt_rule *rule, u64 start)
 void kt_rule_choose(struct kt_choice *choice);
 u32 kt_rule_live(void);
 bool kt_rule_wants_current(const struct kt_rule *rule, enum ktrail_context context);
+bool kt_rule_any_may_want(const struct task_struct *task);
 u32 kt_rule_select_interrupts(void);
 u32 kt_rule_recheck(u32 rules, u32 recheck);
 bool kt_rule_spent(const struct kt_rule *rule);
@@ -116,6 +118,7 @@ int kt_rule_start(struct kt_rule *rule, struct kt_session *session, struct netli
 int kt_rule_retarget(struct kt_rule *rule, struct netlink_ext_ack *ack);
 void kt_rule_halt(u32 rules);
 void kt_rule_stop(u32 rules);
+void kt_rule_plan_pools(void);
 int kt_rule_mark_object(struct kt_object *object);
 unsigned int kt_rule_count_functions(const struct kt_rule *rule);
 

@@ -8,13 +8,16 @@
 
 #include "cpu.h"
 #include "engine.h"
-#include "hold.h"
+#include "reclaim.h"
 #include "session.h"
 #include "shadow.h"
+#include "stack.h"
+#include "sweep.h"
 
 /* Those that record. Changed under both kt_lock and the hotplug lock; either will do to read. */
 static struct kt_session *sessions[KTRAIL_MAX_SESSIONS];
 static enum cpuhp_state hotplug_state;
+static unsigned int count;
 
 static void wake(struct irq_work *work)
 {
@@ -56,6 +59,12 @@ static int prepare_cpu(unsigned int cpu)
 		if (sessions[id])
 			add_ring(sessions[id], cpu);
 	}
+	return 0;
+}
+
+static int on_cpu_dead(unsigned int cpu)
+{
+	kt_reclaim_cpu(cpu);
 	return 0;
 }
 
@@ -134,6 +143,7 @@ struct kt_session *kt_session_new(bool standing, struct kt_sizes sizes, struct n
 		kt_engine_put();
 		return ERR_PTR(-ENOMEM);
 	}
+	count++;
 	session->id = id;
 	session->users = 1;
 	session->standing = standing;
@@ -146,7 +156,8 @@ struct kt_session *kt_session_new(bool standing, struct kt_sizes sizes, struct n
 	init_waitqueue_head(&session->readers);
 	session->rings = alloc_percpu(struct kt_ring);
 	session->page = vmalloc_user(PAGE_SIZE);
-	if (!session->rings || !session->page || open_rings(session)) {
+	session->stacks = kt_stacks_new();
+	if (!session->rings || !session->page || !session->stacks || open_rings(session)) {
 		kt_session_put(session);
 		return ERR_PTR(-ENOMEM);
 	}
@@ -182,17 +193,25 @@ void kt_session_put(struct kt_session *session)
 			kt_ring_free(per_cpu_ptr(session->rings, cpu));
 	}
 	free_percpu(session->rings);
-	kt_hold_pool_free(session);
+	vfree(session->chain_pool);
+	kt_stacks_free(session->stacks);
 	vfree(session->page);
 	put_pid_ns(session->pid_ns);
 	kfree(session);
+	count--;
+	kt_sweep_request();
 	kt_engine_put();
+}
+
+unsigned int kt_session_count(void)
+{
+	return count;
 }
 
 int __init kt_session_init(void)
 {
 	int state = cpuhp_setup_state_nocalls(CPUHP_BP_PREPARE_DYN, "ktrail:prepare", prepare_cpu,
-					      NULL);
+					      on_cpu_dead);
 
 	if (state < 0)
 		return state;

@@ -20,7 +20,8 @@ struct kt_session {
 	u32 user_bytes; /* 0 if it copies no user stacks */
 	atomic_t copies;
 	bool standing;
-	struct kt_hold_pool *hold_pool; /* NULL until a rule needs it */
+	struct kt_chain_pool *chain_pool; /* NULL until a rule holds calls */
+	struct kt_stacks *stacks;
 	struct pid_namespace *pid_ns;
 	struct kt_ring __percpu *rings;
 	struct ktrail_session_page *page;
@@ -54,6 +55,7 @@ struct kt_session *kt_session_new(bool standing, struct kt_sizes sizes,
 				  struct netlink_ext_ack *ack);
 void kt_session_stop(struct kt_session *session);
 void kt_session_put(struct kt_session *session);
+unsigned int kt_session_count(void); /* those that have stopped but are still read too */
 
 bool kt_session_filling(const struct kt_session *session);
 

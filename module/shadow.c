@@ -1,10 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The pool of shadow stacks, and putting return addresses back. */
-#include <linux/cpu.h>
-#include <linux/hash.h>
+/* Taking, searching and giving back shadow stacks. */
 #include <linux/module.h>
-#include <linux/stop_machine.h>
-#include <linux/vmalloc.h>
 
 #include "arch.h"
 #include "cpu.h"
@@ -12,75 +8,29 @@
 #include "note.h"
 #include "shadow.h"
 
-static unsigned int capacity = 2048;
-KT_BOUNDED_PARAM(tasks, capacity, 1, 1 << 18);
-MODULE_PARM_DESC(tasks, "Tasks that can be inside hooked calls at once, 4 KiB each (2048)");
-
-/*
- * A task may own any of WINDOW consecutive shadows, starting from a hash of its address. Taking
- * one is then a single cmpxchg, which is safe even in an NMI, and finding it is a short scan.
- */
-#define WINDOW 64U
-
-/* In place of an owner that has died. */
-#define DISOWNED ((struct task_struct *)1UL)
-
-struct pool {
-	struct kt_shadow *shadows;
-	struct kt_desk *desks;
-	void __percpu *scratch;
-	atomic_t *tenants; /* owners whose window starts here: most tasks need no scan */
-	struct task_struct *owners[];
+struct memory {
+	struct kt_shadow shadow;
+	struct kt_desk desk;
 };
 
-static struct pool *pool;
+struct kt_slots kt_shadows;
+static void __percpu *scratch;
 static u64 clocks[1024];
-
-#define for_each_candidate(task, i, left)                        \
-	for (i = home(task), left = min(capacity, WINDOW); left; \
-	     left--, i = i + 1 < capacity ? i + 1 : 0)
-
-static unsigned int home(const struct task_struct *task)
-{
-	return reciprocal_scale(hash_ptr(task, 32), capacity);
-}
-
-struct kt_shadow *kt_shadow_find(const struct task_struct *task)
-{
-	struct pool *p = READ_ONCE(pool);
-	unsigned int i, left;
-
-	if (!p || !atomic_read(&p->tenants[home(task)]))
-		return NULL;
-	for_each_candidate(task, i, left) {
-		if (READ_ONCE(p->owners[i]) == task)
-			return &p->shadows[i];
-	}
-	return NULL;
-}
 
 struct kt_shadow *kt_shadow_claim(void)
 {
-	unsigned int i, left;
+	struct memory *memory = kt_slots_claim(&kt_shadows, (unsigned long)current);
 
-	for_each_candidate(current, i, left) {
-		if (READ_ONCE(pool->owners[i]) || cmpxchg(&pool->owners[i], NULL, current))
-			continue;
-		pool->shadows[i].task = current;
-		pool->shadows[i].home = home(current);
-		atomic_inc(&pool->tenants[home(current)]);
-		return &pool->shadows[i];
-	}
-	return NULL;
+	if (!memory)
+		return NULL;
+	memory->shadow.task = current;
+	memory->shadow.desk = &memory->desk;
+	WRITE_ONCE(memory->shadow.cpu, raw_smp_processor_id());
+	return &memory->shadow;
 }
 
-/* The shadow stays out of the pool, but no task can find it. */
-void kt_shadow_disown(struct kt_shadow *shadow)
-{
-	WRITE_ONCE(pool->owners[shadow - pool->shadows], DISOWNED);
-}
-
-static void set_pin(struct kt_shadow *shadow, bool pin)
+/* A task that may sleep for ever on frames that cannot be restored must make rmmod fail. */
+void kt_shadow_pin(struct kt_shadow *shadow, bool pin)
 {
 	if (pin == shadow->pins)
 		return;
@@ -89,28 +39,32 @@ static void set_pin(struct kt_shadow *shadow, bool pin)
 	WRITE_ONCE(shadow->pins, pin && try_module_get(THIS_MODULE));
 }
 
-static void drop_frames(struct kt_shadow *shadow)
+/* No call will return through them. */
+void kt_shadow_drop_frames(struct kt_shadow *shadow)
 {
 	shadow->depth = shadow->edges = 0;
+	shadow->desk->top = shadow->desk->end = 0;
 	atomic_set(&shadow->inside, 0);
 	atomic_set(&shadow->rootless, 0);
 	atomic_set(&shadow->user_calls, 0);
 	memset(shadow->muted, 0, sizeof(shadow->muted));
 	memset(shadow->open, 0, sizeof(shadow->open));
-	if (shadow->desk)
-		memset(shadow->desk, 0, offsetof(struct kt_desk, notes));
+	kt_shadow_pin(shadow, false);
 }
 
 void kt_shadow_release(struct kt_shadow *shadow)
 {
-	if (kt_shadow_in_use(shadow))
-		drop_frames(shadow);
-	atomic_set(&shadow->state, KT_SHADOW_RUNNING);
-	set_pin(shadow, false);
-	WRITE_ONCE(shadow->key, 0);
-	atomic_dec(&pool->tenants[shadow->home]);
-	/* Pairs with the cmpxchg in kt_shadow_claim(): the next owner finds it clean. */
-	smp_store_release(&pool->owners[shadow - pool->shadows], NULL);
+	if (kt_shadow_in_use(shadow)) {
+		kt_shadow_drop_frames(shadow);
+		atomic_set(&shadow->backlogs, 0);
+		memset(shadow->desk->holds, 0, sizeof(shadow->desk->holds));
+	}
+	kt_shadow_pin(shadow, false);
+	shadow->orphan = false;
+	kt_slots_disown(shadow);
+	/* Pairs with kt_unpark(): a task that was waiting for it now finds none. */
+	smp_store_release(&shadow->state, 0);
+	kt_slots_release(&kt_shadows, shadow);
 }
 
 /* The time of the task's last record. Tasks that share one only see their clocks agree. */
@@ -130,7 +84,7 @@ void kt_shadow_pass_time(const struct kt_shadow *shadow, u64 time)
 		WRITE_ONCE(*clock_of(shadow), time);
 }
 
-/* What @slot held before ktrail first changed it, or 0. */
+/* What @slot held before ktrail last changed it, or 0. */
 unsigned long kt_shadow_real_return(const struct kt_shadow *shadow, const unsigned long *slot)
 {
 	unsigned int i;
@@ -142,133 +96,45 @@ unsigned long kt_shadow_real_return(const struct kt_shadow *shadow, const unsign
 	return 0;
 }
 
-/* False if the architecture, or a tracer that swapped after us, keeps our address out of reach. */
-static bool restorable(const struct kt_shadow *shadow)
-{
-	const struct kt_frame *frame, *above = NULL;
-
-	if (!KT_ARCH_PUSHED)
-		return !shadow->depth;
-	for (frame = shadow->frames + shadow->depth; frame-- > shadow->frames; above = frame) {
-		bool shared = above && above->slot == frame->slot;
-
-		if ((shared ? above->ret : READ_ONCE_NOCHECK(*frame->slot)) != KT_TRAMPOLINE)
-			return false;
-	}
-	return true;
-}
-
-/* A task that may sleep for ever on frames that cannot be restored must make rmmod fail. */
-void kt_shadow_update_pin(struct kt_shadow *shadow)
-{
-	set_pin(shadow, !restorable(shadow));
-}
-
-static bool any_owned(void)
-{
-	return memchr_inv(pool->owners, 0, array_size(capacity, sizeof(*pool->owners)));
-}
-
-static int restore_stopped(void *unused)
-{
-	unsigned int i, depth;
-
-	for (i = 0; i < capacity; i++) {
-		struct kt_shadow *shadow = &pool->shadows[i];
-
-		if (!pool->owners[i] || pool->owners[i] == DISOWNED || !restorable(shadow))
-			continue;
-		for (depth = shadow->depth; depth--;)
-			*shadow->frames[depth].slot = shadow->frames[depth].ret;
-		kt_shadow_release(shadow);
-	}
-	return 0;
-}
-
 /*
- * With nothing hooked any more, gives tasks their return addresses back. Returns whether all of
- * them have.
- *
- * A task may be preempted after it has returned into the trampoline but before its frame is
- * popped. If the interrupt overwrote its slot, it is skipped this time. If not, it finds no frame
- * when it goes on, and takes its return address from the slot, which the trampoline leaves intact.
+ * A function keeps its return address, or a copy, in its own stack frame. So a @word of a stack
+ * belongs to the nearest slot at or above it. Of the frames with that slot, this gives the first.
  */
-bool kt_shadow_restore_all(void)
+const struct kt_frame *kt_shadow_frame_above(const struct kt_shadow *shadow, const void *word)
 {
-	lockdep_assert_held(&kt_lock);
-	if (!pool)
-		return true;
-	kt_cpu_sync();
-	if (!any_owned())
-		return true;
-	stop_machine(restore_stopped, NULL, NULL);
-	kt_cpu_sync();
-	return !any_owned();
-}
+	const struct kt_frame *frame, *best = NULL;
+	unsigned long nearest = THREAD_SIZE;
 
-static void free_pool(struct pool *p)
-{
-	vfree(p->shadows);
-	vfree(p->desks);
-	free_percpu(p->scratch);
-	vfree(p->tenants);
-	vfree(p);
-}
+	for (frame = shadow->frames + READ_ONCE(shadow->depth); frame-- > shadow->frames;) {
+		const unsigned long distance = (unsigned long)frame->slot - (unsigned long)word;
 
-unsigned int kt_shadow_capacity(void)
-{
-	return capacity;
+		if (distance <= nearest) {
+			nearest = distance;
+			best = frame;
+		}
+	}
+	return best;
 }
 
 int kt_shadow_start(void)
 {
-	struct pool *p;
+	unsigned int cpu;
 
-	if (pool)
-		return 0;
-	p = vzalloc(struct_size(p, owners, capacity));
-	if (!p)
+	BUILD_BUG_ON(sizeof(struct kt_slot) + sizeof(struct memory) > SZ_8K);
+	memset(clocks, 0, sizeof(clocks));
+	scratch = scratch ?: __alloc_percpu(KT_EVENT_MAX_SIZE, sizeof(u64));
+	if (!scratch)
 		return -ENOMEM;
-	p->shadows = kt_vzalloc(capacity, sizeof(*p->shadows));
-	p->tenants = vzalloc(array_size(capacity, sizeof(*p->tenants)));
-	if (!p->shadows || !p->tenants) {
-		free_pool(p);
-		return -ENOMEM;
-	}
-	/* Pairs with the address dependency in kt_shadow_find(). */
-	smp_store_release(&pool, p);
-	return 0;
-}
-
-/* Before a rule that makes notes goes live. */
-int kt_shadow_start_desks(void)
-{
-	unsigned int i;
-
-	lockdep_assert_held(&kt_lock);
-	if (pool->desks)
-		return 0;
-	pool->scratch = pool->scratch ?: __alloc_percpu(KT_EVENT_MAX_SIZE, sizeof(u64));
-	pool->desks = pool->scratch ? kt_vzalloc(capacity, sizeof(*pool->desks)) : NULL;
-	if (!pool->desks)
-		return -ENOMEM;
-	for_each_possible_cpu(i)
-		per_cpu(kt_cpus, i).scratch = per_cpu_ptr(pool->scratch, i);
-	/* Pairs with the address dependencies of the shadows' owners. */
-	for (i = 0; i < capacity; i++)
-		smp_store_release(&pool->shadows[i].desk, &pool->desks[i]);
-	return 0;
+	for_each_possible_cpu(cpu)
+		per_cpu(kt_cpus, cpu).scratch = per_cpu_ptr(scratch, cpu);
+	return kt_shadows.index ? 0 : kt_slots_start(&kt_shadows, sizeof(struct memory));
 }
 
 void kt_shadow_stop(void)
 {
-	struct pool *p = pool;
-
-	if (!p)
-		return;
-	WRITE_ONCE(pool, NULL);
-	kt_cpu_sync();
-	free_pool(p);
+	kt_slots_free(&kt_shadows);
+	free_percpu(scratch);
+	scratch = NULL;
 }
 
 /* The session will record no return of the calls that are in flight. */
@@ -282,55 +148,49 @@ void kt_shadow_forget_calls(struct kt_shadow *shadow, unsigned int session)
 	memset(shadow->open[session], 0, sizeof(shadow->open[session]));
 }
 
+/* Free ones too: one that has only just gone back to the pool still has what is to be cleared. */
+#define for_each_memory(memory, id)                          \
+	for (id = 0; id < READ_ONCE(kt_shadows.count); id++) \
+		for (memory = kt_slots_memory(&kt_shadows, id); memory; memory = NULL)
+
 /* The session records nothing any more; make its id fit for the next one. */
 void kt_shadow_forget_session(unsigned int session)
 {
-	struct kt_shadow *shadow;
+	struct memory *memory;
+	u32 id;
 
 	lockdep_assert_held(&kt_lock);
-	for (shadow = pool->shadows; shadow < pool->shadows + capacity; shadow++) {
-		kt_shadow_forget_calls(shadow, session);
-		WRITE_ONCE(shadow->missed[session], 0);
-		if (shadow->desk)
-			shadow->desk->holds[session] = (struct kt_hold){};
+	for_each_memory(memory, id)
+	{
+		kt_shadow_forget_calls(&memory->shadow, session);
+		WRITE_ONCE(memory->shadow.missed[session], 0);
+		memory->desk.holds[session] = (struct kt_hold){};
+		atomic_andnot(BIT(session), &memory->shadow.backlogs);
 	}
 }
 
-/* Likewise for rules. A shadow that went back to the pool since they stopped has their bits too. */
+/* Likewise for rules. */
 void kt_shadow_forget_rules(u32 rules)
 {
-	struct kt_shadow *shadow;
-	unsigned int context;
+	struct memory *memory;
+	u32 id, context;
 
 	lockdep_assert_held(&kt_lock);
-	for (shadow = pool->shadows; shadow < pool->shadows + capacity; shadow++) {
-		atomic_andnot(rules, &shadow->inside);
-		atomic_andnot(rules, &shadow->rootless);
-		atomic_andnot(rules, &shadow->user_calls);
+	for_each_memory(memory, id)
+	{
+		atomic_andnot(rules, &memory->shadow.inside);
+		atomic_andnot(rules, &memory->shadow.rootless);
+		atomic_andnot(rules, &memory->shadow.user_calls);
 		for (context = 0; context < KTRAIL_CONTEXTS; context++)
-			atomic_andnot(rules, &shadow->muted[context]);
+			atomic_andnot(rules, &memory->shadow.muted[context]);
 	}
 }
 
-/* Steps through the shadows that are in use. Their owners go on changing them. */
 struct kt_shadow *kt_shadow_next(unsigned int *cursor)
 {
-	lockdep_assert_held(&kt_lock);
-	while (pool && *cursor < capacity) {
-		if (READ_ONCE(pool->owners[(*cursor)++]))
-			return &pool->shadows[*cursor - 1];
-	}
-	return NULL;
-}
+	struct kt_shadow *shadow = NULL;
 
-/* A CPU that comes back starts its idle task's stack afresh, abandoning the calls on it. */
-void kt_shadow_reset_idle(unsigned int cpu)
-{
-	struct pool *p = READ_ONCE(pool);
-	unsigned int i;
-
-	for (i = 0; p && i < capacity; i++) {
-		if (READ_ONCE(p->shadows[i].key) == (KT_KEY_IDLE | cpu))
-			kt_shadow_release(&p->shadows[i]);
-	}
+	while (!shadow && *cursor < READ_ONCE(kt_shadows.count))
+		shadow = kt_slots_at(&kt_shadows, (*cursor)++);
+	return shadow;
 }

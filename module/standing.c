@@ -3,9 +3,11 @@
 #include <linux/slab.h>
 
 #include "engine.h"
+#include "reclaim.h"
 #include "rule.h"
 #include "session.h"
 #include "standing.h"
+#include "sweep.h"
 #include "target.h"
 
 static char *hook;
@@ -41,11 +43,13 @@ static void take_out(struct kt_rule *rule, const struct list_head *others, struc
 
 static void end_if_unused(void)
 {
-	if (!kt_standing || kt_rules_standing)
+	struct kt_session *session = kt_standing;
+
+	if (!session || kt_rules_standing)
 		return;
-	kt_session_stop(kt_standing);
-	kt_session_put(kt_standing);
 	kt_standing = NULL;
+	kt_session_stop(session);
+	kt_session_put(session);
 }
 
 static bool plain(const struct kt_rule *rule)
@@ -149,6 +153,8 @@ int kt_standing_remove(const struct list_head *targets, struct netlink_ext_ack *
 	kt_for_each_rule(rule, kt_rules_standing, left)
 		err = remove_from(rule, targets, ack) ?: err;
 	end_if_unused();
+	kt_sweep_request();
+	kt_reclaim();
 	return err;
 }
 

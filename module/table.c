@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A table's memory, its new cells, and what happens when it is full. */
-#include <linux/sched/clock.h>
 #include <linux/vmalloc.h>
 
-#include "compat/compat.h"
+#include "clock.h"
 #include "table.h"
 
 /* Kept for the cells of keys that found no room: one for each step that a duration can have. */
@@ -27,7 +26,7 @@ struct ktrail_cell *kt_table_insert(struct kt_table *table, u32 *bucket, const u
 	if (at + size > table->size - RESERVE && !(head->flags & KTRAIL_KEY_OVERFLOW))
 		return overflow(table, head->step);
 	*cell = (struct ktrail_cell){
-		.size = size, .next = *bucket, .time = sched_clock(), .min = U64_MAX
+		.size = size, .next = *bucket, .time = kt_clock(), .min = U64_MAX
 	};
 	unsafe_memcpy(&cell->key, key, words * sizeof(u64), "the parts follow");
 	*bucket = at;

@@ -54,7 +54,7 @@ void kt_tally_enter(struct kt_entry *entry, struct kt_rule *rule, struct kt_fetc
 	key = key_of(note, fetch);
 	*key = (struct ktrail_key){ .label = note->label };
 	if (rule->by & KTRAIL_BY_STACK)
-		key->stack = kt_arch_unwind(cpu->shadow, entry->fregs, !fetch->user);
+		key->stack = kt_arch_unwind(rule->stacks, cpu->shadow, entry->fregs, !fetch->user);
 	if (rule->by & KTRAIL_BY_PID)
 		key->pid = kt_session_id_of(ring->session, current, PIDTYPE_TGID);
 	if (!add_part(desk, KTRAIL_KEY_COMM, current->comm,
@@ -66,13 +66,13 @@ void kt_tally_enter(struct kt_entry *entry, struct kt_rule *rule, struct kt_fetc
 		return;
 	}
 	entry->notes++;
-	note->start = sched_clock();
+	note->start = kt_clock();
 }
 
 void kt_tally_leave(struct kt_cpu *cpu, struct kt_rule *rule, struct kt_note *note,
 		    enum ktrail_context context, const unsigned long *slot)
 {
-	const u64 duration = kt_tally_duration(note);
+	const u64 duration = kt_tally_duration(note, kt_clock());
 	struct kt_ring *ring = READ_ONCE(cpu->rings[rule->session]);
 	struct kt_desk *desk = cpu->shadow->desk;
 	const struct kt_fetch fetch = {

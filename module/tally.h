@@ -13,9 +13,9 @@ void kt_tally_enter(struct kt_entry *entry, struct kt_rule *rule, struct kt_fetc
 void kt_tally_leave(struct kt_cpu *cpu, struct kt_rule *rule, struct kt_note *note,
 		    enum ktrail_context context, const unsigned long *slot);
 
-static __always_inline u64 kt_tally_duration(const struct kt_note *note)
+static __always_inline u64 kt_tally_duration(const struct kt_note *note, u64 now)
 {
-	return max_t(s64, sched_clock() - note->start, 0);
+	return max_t(s64, now - note->start, 0);
 }
 
 #endif

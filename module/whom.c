@@ -168,7 +168,7 @@ static int parse_cpus(struct kt_whom *whom, const struct nlattr *attr, struct ne
 		return 0;
 	if (nla_len(attr) % sizeof(u32))
 		return kt_fail(ack, -EINVAL, "a set of CPUs is cut short");
-	whom->cpus = bitmap_zalloc(nr_cpu_ids, GFP_KERNEL);
+	whom->cpus = bitmap_zalloc(BITS_PER_BYTE * cpumask_size(), GFP_KERNEL);
 	if (!whom->cpus)
 		return -ENOMEM;
 	bitmap_from_arr32(whom->cpus, nla_data(attr),

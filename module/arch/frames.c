@@ -86,17 +86,20 @@ static __always_inline enum step step_out(struct walk *walk, bool interrupt)
 }
 
 /* What no call returns to is another tracer's trampoline, and the real address is out of reach. */
-static noinline u32 add(const struct kt_node *node)
+static noinline struct kt_node *add(struct kt_stack_index *index, const struct kt_node *node)
 {
 	/* The first CPU's idle task was called from init code, which is gone. */
 	const bool gone = !current->pid && !kt_arch_is_code(node->ip - 1);
 
-	return node->exact || gone || kt_arch_follows_call(node->ip) ? kt_stack_add(node) : 0;
+	if (!node->exact && !gone && !kt_arch_follows_call(node->ip))
+		return NULL;
+	return kt_stack_add(index, node);
 }
 
-u32 kt_arch_unwind_from(const struct kt_shadow *shadow, unsigned long *slot, unsigned long fp,
-			bool interrupt)
+u32 kt_arch_unwind_from(struct kt_stacks *stacks, const struct kt_shadow *shadow,
+			unsigned long *slot, unsigned long fp, bool interrupt)
 {
+	struct kt_stack_index *index = READ_ONCE(stacks->index);
 	struct walk walk = { shadow, shadow ? shadow->depth : 0, ULONG_MAX, slot, fp };
 	struct kt_node *node = &walk.node;
 	enum step step = STEP_MORE;
@@ -104,15 +107,17 @@ u32 kt_arch_unwind_from(const struct kt_shadow *shadow, unsigned long *slot, uns
 
 	node->ip = READ_ONCE_NOCHECK(*slot);
 	for (frames = 0; frames < KTRAIL_MAX_FRAMES && step == STEP_MORE; frames++) {
-		u32 id;
+		const struct kt_node *found;
 
 		node->ip = kt_arch_kernel_address(node->ip);
 		if (unlikely(node->ip == KT_TRAMPOLINE) && !node->exact)
 			node->ip = see_through(&walk);
-		id = node->ip ? kt_stack_find(node->callee, node->ip) ?: add(node) : 0;
-		if (!id)
+		if (!node->ip)
 			break;
-		node->callee = id;
+		found = kt_stack_find(index, node->callee, node->ip) ?: add(index, node);
+		if (!found)
+			break;
+		node->callee = found->id;
 		step = step_out(&walk, interrupt);
 	}
 	return step == STEP_END ? node->callee : node->callee | KTRAIL_STACK_CUT;

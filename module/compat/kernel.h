@@ -20,6 +20,26 @@
 #define KT_FTRACE_FLAGS FTRACE_OPS_FL_PERMANENT
 #endif
 
+/* For a callback that reads a function's arguments, or changes them. */
+#ifdef KT_HAVE_FTRACE_REGS
+#define KT_FTRACE_ARGUMENTS 0
+#else
+#define KT_FTRACE_ARGUMENTS FTRACE_OPS_FL_SAVE_REGS
+#endif
+
+/* The symbol of printk(). */
+#ifdef printk
+#define KT_PRINTK "_printk"
+#else
+#define KT_PRINTK "printk"
+#endif
+
+#ifdef KT_HAVE_SCS_IS_ENABLED
+#define kt_has_shadow_call_stack() scs_is_enabled()
+#else
+#define kt_has_shadow_call_stack() IS_ENABLED(CONFIG_SHADOW_CALL_STACK)
+#endif
+
 #ifdef KT_LACKS_FREE_FILTER
 /* It is not exported, but an empty filter takes no memory either. */
 #define ftrace_free_filter(ops) ftrace_set_filter(ops, NULL, 0, 1)

@@ -35,9 +35,9 @@ void kt_sample_party(struct kt_sample *sample, struct kt_cpu *cpu, const struct 
 		memcpy(party->comm, current->comm, sizeof(party->comm));
 	}
 	if (origin && origin->slot && rule->stack_depths) {
-		party->stack = kt_arch_unwind_from(cpu->task == current ? cpu->shadow :
-									  kt_shadow_find(current),
-						   origin->slot, origin->fp, party->context);
+		party->stack = kt_arch_unwind_from(
+			rule->stacks, cpu->task == current ? cpu->shadow : kt_shadow_find(current),
+			origin->slot, origin->fp, party->context);
 		if (party->stack & KTRAIL_STACK_CUT)
 			kt_ring_count(ring, KTRAIL_LOSS_STACK);
 	}

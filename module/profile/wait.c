@@ -97,7 +97,7 @@ void kt_wait_switch(struct kt_cpu *cpu, struct kt_rule *rule, unsigned int state
 {
 	struct wait *begun = begin(cpu, rule, state, origin);
 	struct wait *over = kt_slots_find(&rule->slots, next->pid);
-	const u64 now = begun || over ? sched_clock() : 0;
+	const u64 now = begun || over ? kt_clock() : 0;
 
 	if (begun)
 		begun->since = now;
@@ -118,7 +118,7 @@ void kt_wait_end_all(struct kt_rule *rule)
 		if (!wait)
 			continue;
 		cpu = kt_cpu_enter(&flags);
-		end(cpu, rule, wait, sched_clock());
+		end(cpu, rule, wait, kt_clock());
 		kt_cpu_exit(cpu, flags);
 	}
 }

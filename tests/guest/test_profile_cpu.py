@@ -127,16 +127,14 @@ class Profiles(GuestTest, ProfileAssertions):
             self.assertGreater(profile.weight(stack), 0, profile)
         self.assertNever(profile, "inlines;leaf|outside|realigned")
 
-    def test_stacks_that_a_hook_cuts_are_marked(self):
+    def test_stacks_are_whole_through_another_sessions_hooks(self):
         session = self.session("shape_delay", "shape_wait")
         profile = self.profile("cpu", "--stacks", "kernel", "--",
                                *workload("delay", 10_000_000, count=50))
-        self.assertMostly(profile, r"\[hooked call\];ktrail_test:shape_delay;", "shape_delay;",
-                          0.9)  # a sample may come just before the hook
-        self.assertIn("another ktrail had hooked", profile.stderr)
+        self.assertMostly(profile, r"test_ioctl;.*path_direct;ktrail_test:shape_delay;",
+                          "shape_delay;", 0.9)  # with frame pointers, a prologue has no caller
         profile = self.profile("proc", "-n", 3, "-p", self.sleepers().pid)
-        self.assertMostly(profile, r";main;.*ioctl;.*\[hooked call\];ktrail_test:shape_wait;",
-                          share=1)
+        self.assertMostly(profile, r";main;.*ioctl;.*path_direct;ktrail_test:shape_wait;", share=1)
         session.stop()
 
     def test_proc_sees_everyone(self):

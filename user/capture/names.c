@@ -3,7 +3,6 @@
 #include "capture/names.h"
 
 #include <string.h>
-#include <unistd.h>
 
 #include "base/alloc.h"
 #include "base/message.h"
@@ -12,10 +11,6 @@
 
 /* Far more than the module has room for; keeps a wild id from sizing a table. */
 #define MAX_NODES (1U << 26)
-
-/* A node that another CPU is still writing can hold up the ones after it. */
-#define FETCH_TRIES 200
-#define FETCH_PAUSE_US 1000
 
 void names_release(struct names *names)
 {
@@ -62,12 +57,10 @@ int names_add_label(struct names *names, uint32_t label, const char *name, const
 
 int names_add_node(struct names *names, const struct ktrail_node *node)
 {
-	if (node->id >= MAX_NODES || node->callee >= node->id)
+	if (node->id >= MAX_NODES || node->callee == node->id)
 		return msg_error("the module sent a damaged stack frame (%u, after %u)", node->id,
 				 node->callee);
 	*array_slot(&names->nodes, node->id) = *node;
-	while (has_node(names, names->known_nodes + 1))
-		names->known_nodes++;
 	return 0;
 }
 
@@ -99,15 +92,10 @@ uint32_t names_func(struct names *names, uint32_t label)
 
 static int need_node(struct names *names, uint32_t id)
 {
-	for (int tries = 0; !has_node(names, id); tries++) {
-		if (tries == FETCH_TRIES)
-			return msg_error("an event names stack %u, which the module does not know",
-					 id);
-		if (tries)
-			usleep(FETCH_PAUSE_US);
-		if (names->fetch_nodes(names, names->known_nodes + 1))
-			return -1;
-	}
+	if (!has_node(names, id) && names->fetch_nodes(names, id - (id - 1) % NAMES_NODE_WINDOW))
+		return -1;
+	if (!has_node(names, id))
+		return msg_error("an event names stack %u, which the module does not know", id);
 	return 0;
 }
 

@@ -14,6 +14,7 @@
 
 /* A graph labels every function in the kernel, so labels are fetched a few at a time. */
 #define NAMES_WINDOW 64
+#define NAMES_NODE_WINDOW 256
 
 struct interpreter;
 
@@ -25,7 +26,7 @@ struct recent_task {
 struct names {
 	struct catalog *catalog;
 
-	/* These pass a window of labels, or all nodes, from an id on to
+	/* These pass a window of labels or nodes, from an id on, to
 	 * names_add_label() or names_add_node(). */
 	int (*fetch_labels)(struct names *names, uint32_t first);
 	int (*fetch_nodes)(struct names *names, uint32_t first);
@@ -38,7 +39,6 @@ struct names {
 	struct kernel_sources sources;
 	ARRAY(uint32_t) stacks; /* by stack_index() */
 	ARRAY(struct ktrail_node) nodes; /* by id */
-	uint32_t known_nodes; /* every id up to this has been fetched */
 	struct user_stacks user;
 	struct buffer values;
 	ARRAY(void *) scratch;

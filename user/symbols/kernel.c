@@ -16,10 +16,6 @@
 #define MODULES_CHECK_NS (200 * NS_PER_MS)
 #define PROC_STACK_DEPTH 64
 
-/* What holds the byte before kt_arch_trampoline, to which hooked calls return. */
-#define HOOKED_CALL "kt_hooked_call"
-#define HOOKED_MARK "[hooked call]"
-
 /* "NAME SIZE USERS DEPENDENCIES STATE ADDRESS". Returns the next line, or NULL at the end. */
 static const char *next_module(const char *line, uint64_t *name_hash, struct span *span)
 {
@@ -150,12 +146,7 @@ static void refresh(struct kernel_names *names)
 
 static uint32_t add_func(struct kernel_names *names, const char *name, const char *module)
 {
-	bool hooked = !strcmp(name, HOOKED_CALL);
-	struct func func = { name, module, SPACE_KERNEL };
-
-	names->hooked |= hooked;
-	return catalog_add_func(names->catalog,
-				hooked ? &(struct func){ HOOKED_MARK, "", SPACE_MARK } : &func);
+	return catalog_add_func(names->catalog, &(struct func){ name, module, SPACE_KERNEL });
 }
 
 static uint32_t finish_stack(struct kernel_names *names, bool cut)
@@ -230,9 +221,6 @@ void kernel_remarks(const struct kernel_names *names, struct buffer *remarks)
 {
 	if (names->text.data && !names->symbols.count)
 		buffer_puts(remarks, KPTR_FINDING "; " KPTR_REMEDY "\n");
-	if (names->hooked)
-		buffer_puts(remarks, "some kernel stacks lack their callers from '" HOOKED_MARK
-				     "' on: another ktrail had hooked that call\n");
 }
 
 void kernel_names_release(struct kernel_names *names)

@@ -27,7 +27,6 @@ struct kernel_names {
 
 	struct kernel_sources sources;
 	frame_array frames;
-	bool hooked; /* a stack has run into a hooked call */
 };
 
 /* Takes the contents of /proc/kallsyms, which it keeps, and of /proc/modules. */

@@ -16,10 +16,7 @@
 /* Bytes before each compiled function that have a symbol of their own. */
 #define KT_ARCH_PADDING 0
 
-/*
- * Bytes that a call puts on the stack. Here the return address arrives in a register, and its
- * function signs it and stores it where it likes, so it cannot be put back later.
- */
+/* Bytes that a call puts on the stack. Here the return address arrives in a register. */
 #define KT_ARCH_PUSHED 0
 
 /* Not a function: hooked calls return here. */
@@ -144,8 +141,12 @@ static __always_inline bool kt_arch_confirms_registers(const struct pt_regs *reg
 #define kt_arch_saved_ip(saved) (&(saved)->pc)
 #define kt_arch_saved_fp(saved) (&(saved)->regs[29])
 
+/* All processors read one counter. */
+#define kt_arch_clock_is_unstable() false
+
 /* memory.c */
 bool kt_arch_is_memory(unsigned long address);
+bool kt_arch_is_user_memory(unsigned long address);
 bool kt_arch_is_code(unsigned long address);
 unsigned long kt_arch_site(unsigned long function);
 bool kt_arch_follows_call(unsigned long ip);

@@ -2,7 +2,9 @@
 /* What lies at a kernel address: memory or a device, code, a hook site, a call. */
 #include <linux/pgtable.h>
 #include <asm/brk-imm.h>
+#include <asm/kvm_arm.h>
 #include <asm/sysreg.h>
+#include <asm/virt.h>
 
 #include "arch.h"
 
@@ -12,21 +14,46 @@
 #define IS_BL(code) (((code)&0xfc000000) == 0x94000000)
 #define IS_BLR(code) (((code)&0xfefff000) == 0xd63f0000) /* the authenticating forms too */
 
-/* Whether it is no device's: the MMU translates it as normal, cached memory. */
-bool kt_arch_is_memory(unsigned long address)
+/* Whether the MMU translates it as normal, cached memory, which no device is. */
+static __always_inline bool is_memory(unsigned long address, bool user)
 {
 	unsigned long flags;
 	u64 before, result;
 
+	/* Around a guest's run, the answer is about the guest, and KVM's vectors catch no fault. */
+	if (is_kernel_in_hyp_mode() && !(read_sysreg(hcr_el2) & HCR_TGE))
+		return false;
 	local_irq_save(flags);
 	/* An NMI may have come between another user's question and its answer. */
 	before = read_sysreg_par();
-	asm volatile("at s1e1r, %0" : : "r"(address));
+	if (user)
+		asm volatile("at s1e0r, %0" : : "r"(address));
+	else
+		asm volatile("at s1e1r, %0" : : "r"(address));
 	isb();
 	result = read_sysreg_par();
 	write_sysreg(before, par_el1);
 	local_irq_restore(flags);
 	return !(result & SYS_PAR_EL1_F) && result >> 60 && result >> 56 != MAIR_ATTR_NORMAL_NC;
+}
+
+bool kt_arch_is_memory(unsigned long address)
+{
+	return is_memory(address, false);
+}
+
+/* The kernel may keep the task's tables unloaded, and what we interrupted may be using them. */
+bool kt_arch_is_user_memory(unsigned long address)
+{
+	const bool load = system_uses_ttbr0_pan() && !(read_sysreg(ttbr1_el1) >> 48);
+	bool memory;
+
+	if (load)
+		uaccess_ttbr0_enable();
+	memory = is_memory(address, true);
+	if (load)
+		uaccess_ttbr0_disable();
+	return memory;
 }
 
 /* The kernel's tables are not exported, but the processor knows where they start. */

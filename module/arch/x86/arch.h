@@ -6,6 +6,7 @@
 #include <linux/sched/task_stack.h>
 #include <linux/uaccess.h>
 #include <asm/text-patching.h>
+#include <asm/tsc.h>
 
 #include "compat/compat.h"
 
@@ -25,7 +26,7 @@
 #endif
 
 /* Not a function: hooked calls return here. */
-extern const char kt_arch_trampoline[];
+extern const char kt_arch_trampoline[], kt_arch_trampoline_body[];
 #define KT_TRAMPOLINE ((unsigned long)kt_arch_trampoline)
 
 /* Where the return address of the function being entered is kept. */
@@ -98,26 +99,24 @@ static inline unsigned long kt_arch_stacked_arguments(struct ftrace_regs *fregs)
 	return (unsigned long)(kt_arch_return_slot(fregs) + 1);
 }
 
-/* The trampoline keeps rax and rdx just below the slot. */
+/* The trampoline keeps rax and rdx just below the slot, and any frame pointer. */
 static inline unsigned long kt_arch_result(const unsigned long *slot, unsigned int word)
 {
-	return READ_ONCE_NOCHECK(*(slot - 1 - word));
+	return READ_ONCE_NOCHECK(*(slot - 1 - IS_ENABLED(CONFIG_FRAME_POINTER) - word));
 }
 
 /* Calls kt_call_enter() for @site and returns, as an empty function with a hook would. */
 void kt_arch_yardstick(unsigned long site);
 
-/* Whether a kernel address is no device's. Those are mapped uncached, outside the linear map. */
-static inline bool kt_arch_is_memory(unsigned long address)
-{
-	const pte_t *entry;
-	unsigned int level;
+/* With interrupts off: whether an address is no device's. The second is for the current task's. */
+bool kt_arch_is_memory(unsigned long address);
+bool kt_arch_is_user_memory(unsigned long address);
 
-	if (address - PAGE_OFFSET < (unsigned long)high_memory - PAGE_OFFSET)
-		return true;
-	entry = lookup_address(address, &level);
-	return entry && pte_present(*entry) && !(pte_flags(*entry) & (_PAGE_PCD | _PAGE_PWT));
-}
+#define kt_arch_clock_is_unstable() check_tsc_unstable()
+
+/* Gives the kernel's unwinder the real address where it has the trampoline's. True if it did. */
+struct unwind_state;
+bool kt_arch_mend(struct unwind_state *state);
 
 static __always_inline bool kt_arch_on_task_stack(const void *address)
 {

@@ -83,79 +83,50 @@ static struct kt_arch_step learn(unsigned long ip)
 	return (struct kt_arch_step){ .size = size, .saved_bp = bp_at, .kind = kind };
 }
 
-static __always_inline unsigned long see_through(const struct kt_shadow *shadow, unsigned long ip,
-						 unsigned long sp)
-{
-	if (unlikely(ip == KT_TRAMPOLINE))
-		return shadow ? kt_shadow_real_return(shadow, (unsigned long *)sp - 1) : 0;
-	return ip;
-}
-
 /* Follows the kernel's unwinder, adding the nodes that are new. */
-static u32 follow(const struct kt_shadow *shadow, unsigned long *slot, bool interrupt)
+static noinline u32 explore(struct kt_stack_index *index, unsigned long *slot, bool interrupt)
 {
 	struct unwind_state state;
 	unsigned int frames;
 	u32 id = 0;
 
+	/* Deep in the idle loop, the kernel may not look up modules. */
+	if (!rcu_is_watching())
+		return KTRAIL_STACK_CUT;
 	__unwind_start(&state, current, NULL, slot);
 	for (frames = 0; frames < KTRAIL_MAX_FRAMES && !unwind_done(&state); frames++) {
-		struct kt_node node = { .callee = id, .exact = !!state.regs };
+		struct kt_node like = { .callee = id, .exact = !!state.regs };
+		const struct kt_node *node;
 		bool more;
 
-		node.ip = state.ip = see_through(shadow, state.ip, state.sp);
-		if (!unwind_get_return_address(&state))
+		kt_arch_mend(&state);
+		like.ip = unwind_get_return_address(&state);
+		if (!like.ip)
 			break;
 		more = unwind_next_frame(&state);
 		/* Before 5.16 the kernel takes a kretprobe's trampoline for a caller. */
-		if (!more && state.error && !node.exact && !kt_arch_follows_call(node.ip))
+		if (!more && state.error && !like.exact && !kt_arch_follows_call(like.ip))
 			break;
-		id = kt_stack_find(node.callee, node.ip);
-		if (!id) {
-			if (!node.exact && more)
-				node.step = learn(node.ip);
-			else if (!node.exact && !state.error)
-				node.step.kind = STEP_END;
-			id = kt_stack_add(&node);
-			if (!id)
-				return node.callee | KTRAIL_STACK_CUT;
+		node = kt_stack_find(index, like.callee, like.ip);
+		if (!node) {
+			if (!like.exact && more)
+				like.step = learn(like.ip);
+			else if (!like.exact && !state.error)
+				like.step.kind = STEP_END;
+			node = kt_stack_add(index, &like);
+			if (!node)
+				break;
 		}
+		id = node->id;
 		if (more ? state.regs && (interrupt || user_mode(state.regs)) : !state.error)
 			return id;
 	}
 	return id | KTRAIL_STACK_CUT;
 }
 
-/*
- * The kernel's unwinder sees through other tracers' trampolines only where it finds them on the
- * stack. So for the moment, those that ours has replaced go back.
- */
-static noinline u32 explore(const struct kt_shadow *shadow, unsigned long *slot, bool interrupt)
-{
-	DECLARE_BITMAP(lifted, KTRAIL_MAX_DEPTH) = {};
-	unsigned int i;
-	u32 id;
-
-	/* Deep in the idle loop, the kernel may not look up modules. */
-	if (!rcu_is_watching())
-		return KTRAIL_STACK_CUT;
-	if (!shadow)
-		return follow(NULL, slot, interrupt);
-	for (i = shadow->depth; i--;) {
-		if (READ_ONCE_NOCHECK(*shadow->frames[i].slot) != KT_TRAMPOLINE)
-			continue;
-		*shadow->frames[i].slot = shadow->frames[i].ret;
-		__set_bit(i, lifted);
-	}
-	id = follow(shadow, slot, interrupt);
-	for_each_set_bit(i, lifted, KTRAIL_MAX_DEPTH)
-		*shadow->frames[i].slot = KT_TRAMPOLINE;
-	return id;
-}
-
 /* Returns 0 at the first frame that the remembered rules do not cover. */
-static __always_inline u32 recall(const struct kt_shadow *shadow, unsigned long sp,
-				  unsigned long bp)
+static __always_inline u32 recall(struct kt_stack_index *index, const struct kt_shadow *shadow,
+				  unsigned long sp, unsigned long bp)
 {
 	struct pt_regs *top = task_pt_regs(current);
 	u32 id = 0;
@@ -164,11 +135,15 @@ static __always_inline u32 recall(const struct kt_shadow *shadow, unsigned long 
 	for (;;) {
 		unsigned long ip = READ_ONCE_NOCHECK(((unsigned long *)sp)[-1]);
 		const struct kt_arch_step *step;
+		const struct kt_node *node;
 
-		id = kt_stack_find(id, see_through(shadow, ip, sp));
-		if (unlikely(!id))
+		if (unlikely(ip == KT_TRAMPOLINE) && shadow)
+			ip = kt_shadow_real_return(shadow, (unsigned long *)sp - 1) ?: ip;
+		node = kt_stack_find(index, id, ip);
+		if (unlikely(!node))
 			return 0;
-		step = &kt_nodes[id].step;
+		id = node->id;
+		step = &node->step;
 		if (likely(step->kind == STEP_FROM_SP))
 			sp += step->size;
 		else if (step->kind == STEP_FROM_BP && bp >= sp && bp < (unsigned long)top)
@@ -184,12 +159,13 @@ static __always_inline u32 recall(const struct kt_shadow *shadow, unsigned long 
 	}
 }
 
-u32 kt_arch_unwind_from(const struct kt_shadow *shadow, unsigned long *slot, unsigned long fp,
-			bool interrupt)
+u32 kt_arch_unwind_from(struct kt_stacks *stacks, const struct kt_shadow *shadow,
+			unsigned long *slot, unsigned long fp, bool interrupt)
 {
+	struct kt_stack_index *index = READ_ONCE(stacks->index);
 	u32 id = 0;
 
 	if (likely(kt_arch_on_task_stack(slot)))
-		id = recall(shadow, (unsigned long)(slot + 1), fp);
-	return likely(id) ? id : explore(shadow, slot, interrupt);
+		id = recall(index, shadow, (unsigned long)(slot + 1), fp);
+	return likely(id) ? id : explore(index, slot, interrupt);
 }

@@ -1,34 +1,38 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Where hooked calls return to. */
+/* Where hooked calls return to. The kernel can unwind from every instruction: see unwinder.c. */
 #include <linux/linkage.h>
 #include <linux/objtool.h>
 #include <linux/stringify.h>
 #include <asm/alternative.h>
 #include <asm/cpufeatures.h>
+#include <asm/frame.h>
 #include <asm/nospec-branch.h>
 
 #include "compat/compat.h"
 
 	.text
 /*
- * The unwinder looks up the byte before a return address. Its rule must say "unknown", so that
- * the stack counts as unreliable from here on, rather than as complete or as another function's.
+ * The unwinder looks up the byte before a return address. Its rule must say "unknown", so that a
+ * stack that was not mended counts as unreliable, rather than as complete or as another function's.
  */
 SYM_CODE_START_LOCAL(kt_hooked_call)
 	UNWIND_HINT_UNDEFINED
 	nop
 SYM_INNER_LABEL(kt_arch_trampoline, SYM_L_GLOBAL)
 	ANNOTATE_NOENDBR
-	/* Take the return slot back without writing to it: see kt_shadow_restore_all(). */
+	/* Take the return slot back without writing to it: see restore.c. */
 	subq	$8, %rsp
+SYM_INNER_LABEL(kt_arch_trampoline_body, SYM_L_GLOBAL)
 	UNWIND_HINT_FUNC
+	ANNOTATE_NOENDBR
+	FRAME_BEGIN
 	pushq	%rax
 	pushq	%rdx
-	leaq	16(%rsp), %rdi
+	leaq	16 + FRAME_OFFSET(%rsp), %rdi
 	call	kt_call_leave
 	popq	%rdx
 	popq	%rax
-	popq	%rdi
+	FRAME_END
 
 	/*
 	 * IBT forbids a jump to a return address, and a bare return would take the caller's entry
@@ -37,7 +41,7 @@ SYM_INNER_LABEL(kt_arch_trampoline, SYM_L_GLOBAL)
 	ANNOTATE_INTRA_FUNCTION_CALL
 	call	1f
 	int3
-1:	movq	%rdi, (%rsp)
+1:	addq	$8, %rsp
 #ifdef X86_FEATURE_CALL_DEPTH
 	/* Call-depth tracking did not count that call, so it must not count this return. */
 	ALTERNATIVE __stringify(RET), __stringify(ANNOTATE_UNRET_SAFE; ret; int3), \
