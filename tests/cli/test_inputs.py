@@ -200,6 +200,7 @@ class BadInput(FormatTest):
             (self.view("flame", TEXTS["graph"]), "an SVG"),
             (self.view("flame --format html", TEXTS["graph"]), "a web page"),
             (self.view("export --format jsonl", TEXTS["graph"]), "JSON"),
+            ("\x1b[32m[    1.000000] \x1b[0m f+0x1/0x2\n", "colour codes"),
             (b"\x7fELF\2\1\1", "a program"),
             (b"\xfd7zXZ\0", "xz -dc"),
         ]:

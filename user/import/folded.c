@@ -6,7 +6,8 @@
 #include "model/profile.h"
 
 #define LARGEST_EXPONENT 400
-#define COMPARE_STEP 16
+#define LONG_STEP 128
+#define SHORT_STEP 8
 
 struct count {
 	uint64_t digits;
@@ -218,9 +219,12 @@ static size_t common_length(struct span text, const struct buffer *other)
 {
 	size_t most = MIN(span_length(text), other->length), length = 0;
 
-	while (most - length >= COMPARE_STEP &&
-	       !memcmp(text.start + length, other->data + length, COMPARE_STEP))
-		length += COMPARE_STEP;
+	while (most - length >= LONG_STEP &&
+	       !memcmp(text.start + length, other->data + length, LONG_STEP))
+		length += LONG_STEP;
+	while (most - length >= SHORT_STEP &&
+	       !memcmp(text.start + length, other->data + length, SHORT_STEP))
+		length += SHORT_STEP;
 	while (length < most && text.start[length] == other->data[length])
 		length++;
 	return length;

@@ -226,10 +226,10 @@ void perf_parse_header(struct span line, struct perf_header *header)
 
 bool perf_is_late_field(struct span word)
 {
-	const char *slash = span_first(word, '/');
-
+	if (span_starts(word, "("))
+		return false;
 	/* A branch is FROM/TO/PREDICTED/IN-TRANSACTION/ABORTED/CYCLES. */
-	if (slash)
+	if (span_first(word, '/'))
 		return span_find(word, "/-/-/") || span_find(word, "/X/-/") ||
 		       span_find(word, "/X/A/") || span_find(word, "/-/A/");
 	return span_starts(word, "ABI:") || span_is(word, "ilen:") || span_is(word, "insn:") ||

@@ -27,6 +27,7 @@ static const struct stranger {
 	{ "<!DOCTYPE", "a web page", MADE_FROM },
 }, texts[] = {
 	/* A mark that begins with '^' must begin the line. */
+	{ "^\x1b[", "text with a terminal's colour codes", "save it again with --color=never" },
 	{ "^{", "JSON" },
 	{ "^[{", "JSON" },
 	{ "^\"", "JSON or CSV" },

@@ -6,7 +6,7 @@
 #include "import/span.h"
 #include "import/unpack.h"
 
-#define SPARE_ROOM 64
+#define SPARE_ROOM 4096 /* a page, so that reads stay aligned */
 
 typedef signed char block __attribute__((vector_size(16)));
 

@@ -39,7 +39,9 @@ size_t flame_fit(const char *text, size_t columns)
 	return length;
 }
 
-static void add(struct buffer *text, const char *before, const char *value)
+/* Inlined, so that a literal's length is a constant. */
+static inline __attribute__((always_inline)) void add(struct buffer *text, const char *before,
+						      const char *value)
 {
 	buffer_puts(text, before);
 	buffer_puts(text, value);
