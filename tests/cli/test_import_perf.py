@@ -80,6 +80,8 @@ class Headers(FormatTest):
                     self.assertEqual(self.said, "")
                     self.assertEqual(self.stacks(2 * f"{head} {0x4011:16x} {frame}{late}\n"),
                                      {"app;fill": 2})
+                    self.stacks(2 * f"{head} {0x4011:16x} {frame}\n  fill.c:3{late}\n")
+                    self.assertNotIn("could not be read", self.said)
 
     def test_instructions_are_no_part_of_a_frame(self):
         self.assertEqual(self.stacks("app 7 5.0: 1 x:   4011 fill+0x8 (/a) ilen: 3 insn: 49 39 f5\n"

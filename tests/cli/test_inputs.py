@@ -208,9 +208,13 @@ class BadInput(FormatTest):
                 self.assertIn(what, self.refusal(content))
 
     def test_advice_on_recording_is_not_given_for_imports(self):
-        text = " 0)   1.000 us |  } /* a */\n 0)  | b() {\n"
-        for content in text, " 0)  |  }\n":
-            self.assertNotIn("record -a", ktrail("tree", self.save(content), status=None).stderr)
+        graph = self.save(TEXTS["graph"])
+        for args, status in [(["tree", self.save(" 0)  |  }\n")], 0),
+                             (["latency", graph, "--by", "fd"], 1),
+                             (["diff", "--paths", "--call", "x", graph, graph], 1)]:
+            said = ktrail(*args, status=status).stderr
+            self.assertRegex(said, "holds no calls|no recorded call has|no outermost call")
+            self.assertNotRegex(said, "record -a| -A")
 
     def test_limits(self):
         self.assertEqual(len(self.stacks("f;" * 32767 + "f 1\n")), 1)

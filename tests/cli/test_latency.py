@@ -84,6 +84,7 @@ class Latency(CliTest):
         self.assertEqual(self.rows("values count", "--by", "fd", "--by", "retval"), [
             ({"fd": 3, "retval": 0}, 3), ({"fd": 4, "retval": 0}, 2),
             ({"fd": 4, "retval": "-EBADF"}, 1)])
+        self.recording.facts["command"] = "ktrail record read"
         done = ktrail("latency", "--by", "file", self.save(self.recording), status=1)
         self.assertRegex(done.stderr, "no recorded call has a value named 'file'\n"
                                       ".*stack, comm, pid, fd, count, retval;")

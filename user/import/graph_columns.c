@@ -4,6 +4,7 @@
 
 #define OVERHEAD_MARKS "+!#*@$"
 #define TICKS_WIDTH 12
+#define LONGEST_CONTEXT 512
 
 static bool is_one_of(char byte, const char *bytes)
 {
@@ -178,7 +179,7 @@ static bool parse_report_context(struct span text, struct graph_line *line)
 
 bool graph_take_context(struct span *text, struct graph_line *line)
 {
-	struct span rest = *text;
+	struct span rest = { text->start, text->start + MIN(span_length(*text), LONGEST_CONTEXT) };
 
 	for (const char *colon; (colon = span_first(rest, ':')); rest.start = colon + 1) {
 		struct graph_line trial = { 0 };

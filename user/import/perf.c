@@ -82,11 +82,16 @@ static bool is_extra(struct span line)
 
 	if (span_starts(rest, "|"))
 		return true;
-	take_suffix(&rest, " (inlined)");
 	word = take_word(&rest);
-	return perf_is_late_field(word) || perf_is_page_size(word) ||
-	       (is_blank(*line.start) && span_empty(rest) &&
-		(span_ends(word, "]") || (span_first(word, ':') && !span_ends(word, ":"))));
+	if (perf_is_late_field(word) || perf_is_page_size(word))
+		return true;
+	if (!is_blank(*line.start) ||
+	    !(span_ends(word, "]") || (span_first(word, ':') && !span_ends(word, ":"))))
+		return false;
+	/* Without call graphs, the late fields follow the source line. */
+	word = take_word(&rest);
+	return span_empty(word) || span_is(word, "(inlined)") || perf_is_late_field(word) ||
+	       perf_is_page_size(word) || span_hex(word, &(uint64_t){ 0 });
 }
 
 /*

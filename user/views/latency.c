@@ -264,8 +264,8 @@ static int check_names(struct latency *latency)
 		  latency->table.options->by.values.items[missing]);
 	for (size_t i = 0; i < latency->names.count; i++)
 		buffer_printf(&list, ", %s", latency->names.items[i]);
-	msg_hint("choose from stack, comm, pid%s; or record it with -A or -R",
-		 buffer_string(&list));
+	msg_hint("choose from stack, comm, pid%s%s", buffer_string(&list),
+		 latency->pairing.run->command ? "; or record it with -A or -R" : "");
 	buffer_free(&list);
 	return -1;
 }

@@ -108,7 +108,8 @@ static const struct twig *find_by_text(const struct route *route, const char *te
 		if (mentions(twig->entry_values, text) || mentions(twig->return_values, text))
 			return twig;
 	msg_error("--call: no outermost call in %s has '%s' in a string", route->file, text);
-	msg_hint("'ktrail tree -D 1' shows them; values are recorded with --args or -A");
+	msg_hint("'ktrail tree -D 1' shows them%s",
+		 route->forest->run.command ? "; values are recorded with --args or -A" : "");
 	return NULL;
 }
 
