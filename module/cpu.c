@@ -30,6 +30,8 @@ void kt_cpu_introduce(struct kt_cpu *cpu)
 	/* An exec can change a thread's id, but a return must have the key that its entry had. */
 	if (!kt_shadow_in_use(cpu->shadow))
 		WRITE_ONCE(cpu->shadow->key, current->pid ?: KT_KEY_IDLE | raw_smp_processor_id());
+	if (!current->pid)
+		cpu->idle = current;
 	cpu->tid = cpu->shadow->key == current->pid || !current->pid ? current->pid : -1;
 	memcpy(cpu->comm, kt_current_comm(), sizeof(cpu->comm));
 	kt_cpu_change_task(cpu);

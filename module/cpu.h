@@ -59,6 +59,7 @@ struct kt_cpu {
 	u32 busy; /* 0, or preempt_count() | 1 as of kt_cpu_enter() */
 	struct task_struct *leaving; /* the last that the scheduler has announced would */
 	struct task_struct *arriving; /* and the one that takes its place */
+	struct task_struct *idle; /* if it has had a shadow stack */
 	struct kt_shadow *dying; /* of a dead task, which may still be returning through it */
 	struct kt_ring *rings[KTRAIL_MAX_SESSIONS];
 	struct kt_event *scratch; /* of the largest size */

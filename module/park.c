@@ -78,19 +78,23 @@ static void mark_time_off(struct kt_ring *ring, struct kt_shadow *shadow, u32 fl
 		kt_ring_count(ring, KTRAIL_LOSS_SWITCH);
 }
 
+bool kt_park_end(struct kt_shadow *shadow, const struct task_struct *task)
+{
+	const unsigned long parked = (unsigned long)task | PARKED;
+	unsigned long was;
+
+	while ((was = cmpxchg(&shadow->state, parked, 0)) == ((unsigned long)task | VISITED))
+		cpu_relax();
+	return was == parked;
+}
+
 void kt_unpark(struct kt_cpu *cpu, struct task_struct *next)
 {
 	struct kt_shadow *shadow = kt_shadow_find(next);
-	const unsigned long task = (unsigned long)next;
 	struct kt_ring *ring;
-	unsigned long was;
 	u32 left;
 
-	if (!shadow)
-		return;
-	while ((was = cmpxchg(&shadow->state, task | PARKED, 0)) == (task | VISITED))
-		cpu_relax();
-	if (was != (task | PARKED))
+	if (!shadow || !kt_park_end(shadow, next))
 		return;
 	WRITE_ONCE(shadow->cpu, raw_smp_processor_id());
 	for_each_ring(cpu, ring, left) {

@@ -11,6 +11,9 @@ struct kt_session;
 void kt_park(struct kt_shadow *shadow, bool blocked);
 void kt_unpark(struct kt_cpu *cpu, struct task_struct *next);
 
+/* Inside kt_cpu_enter(). Takes it back from any visitor. False if it was not parked for @task. */
+bool kt_park_end(struct kt_shadow *shadow, const struct task_struct *task);
+
 /* Inside kt_cpu_enter(). For the shadow of a task that is gone, until its backlogs are drained. */
 void kt_park_orphan(struct kt_shadow *shadow);
 

@@ -149,25 +149,34 @@ void kt_reclaim_soon(void)
 	schedule_delayed_work(&work, 0);
 }
 
-/* Its idle task mostly starts afresh when it comes back, but under Xen it may return. */
+/* It mostly starts afresh when its CPU comes back, but under Xen it may return. */
+static void end_idle(struct kt_cpu *cpu, struct kt_shadow *shadow)
+{
+	kt_park_end(shadow, shadow->task);
+	if (KT_ARCH_PUSHED)
+		kt_arch_restore(shadow);
+	kt_cpu_change_task(cpu);
+	end_calls(cpu, shadow);
+	kt_cpu_hand_over(cpu, shadow, true);
+	kt_cpu_change_task(cpu);
+	if (kt_shadow_in_use(shadow))
+		kt_park_orphan(shadow);
+	else
+		kt_shadow_release(shadow);
+}
+
+/* No tracepoint tells of a CPU's last switch, from its stopper to its idle task. */
 void kt_reclaim_cpu(unsigned int id)
 {
+	const struct kt_cpu *dead = per_cpu_ptr(&kt_cpus, id);
 	unsigned long flags;
 	struct kt_cpu *cpu = kt_cpu_enter(&flags);
-	struct kt_shadow *shadow = kt_shadow_find(per_cpu(kt_cpus, id).arriving);
+	struct kt_shadow *idle = kt_shadow_find(dead->idle), *last = kt_shadow_find(dead->arriving);
 
-	if (shadow && !shadow->task->pid) {
-		if (KT_ARCH_PUSHED)
-			kt_arch_restore(shadow);
-		kt_cpu_change_task(cpu);
-		end_calls(cpu, shadow);
-		kt_cpu_hand_over(cpu, shadow, true);
-		kt_cpu_change_task(cpu);
-		if (kt_shadow_in_use(shadow))
-			kt_park_orphan(shadow);
-		else
-			kt_shadow_release(shadow);
-	}
+	if (last && last != idle)
+		kt_park(last, true);
+	if (idle)
+		end_idle(cpu, idle);
 	kt_cpu_reset(id);
 	kt_cpu_exit(cpu, flags);
 }
