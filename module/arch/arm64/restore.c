@@ -43,9 +43,9 @@ static noinline unsigned long sign(const struct task_struct *task, unsigned long
 #endif
 
 enum pass {
-	FIND,
-	VERIFY,
-	WRITE
+	PASS_FIND,
+	PASS_VERIFY,
+	PASS_WRITE
 };
 
 /* Generated code keeps the address unsigned. */
@@ -55,10 +55,10 @@ static bool treat(const struct kt_shadow *shadow, const struct kt_frame *frame, 
 	const unsigned long sp = (unsigned long)(frame->slot + 1);
 	bool is_signed;
 
-	if (pass == FIND)
+	if (pass == PASS_FIND)
 		return true;
 	is_signed = *word == sign(shadow->task, KT_TRAMPOLINE, sp);
-	if (pass == VERIFY)
+	if (pass == PASS_VERIFY)
 		return is_signed || *word == KT_TRAMPOLINE;
 	*word = is_signed ? sign(shadow->task, frame->ret, sp) : frame->ret;
 	return true;
@@ -105,7 +105,7 @@ static bool is_in_reach(const struct kt_shadow *shadow)
 
 bool kt_arch_can_restore(const struct kt_shadow *shadow)
 {
-	return is_in_reach(shadow) && walk(shadow, __builtin_frame_address(0), FIND);
+	return is_in_reach(shadow) && walk(shadow, __builtin_frame_address(0), PASS_FIND);
 }
 
 /* A task that was preempted may have the address in a register too, as inside ftrace. */
@@ -115,5 +115,6 @@ bool kt_arch_restore(const struct kt_shadow *shadow)
 
 	if (shadow->depth && !shadow->blocked && shadow->task->pid)
 		return false;
-	return is_in_reach(shadow) && walk(shadow, record, VERIFY) && walk(shadow, record, WRITE);
+	return is_in_reach(shadow) && walk(shadow, record, PASS_VERIFY) &&
+	       walk(shadow, record, PASS_WRITE);
 }
