@@ -8,10 +8,9 @@ ktrail-y := $(addprefix module/, \
 	standing.o sweep.o symbols.o table.o tally.o target.o unwinder.o usage.o verify.o whom.o \
 	worker.o \
 	$(addprefix profile/, kmalloc.o malloc.o sample.o wait.o) \
-	$(addprefix user/, call.o returns.o stack.o uprobe.o) \
+	$(addprefix user/, call.o debugger.o stack.o uprobe.o) \
 	$(addprefix arch/$(SRCARCH)/, memory.o restore.o trampoline.o unwinder.o yardstick.o))
 ktrail-y += module/arch/$(if $(CONFIG_UNWINDER_ORC),x86/orc.o,frames.o)
-ktrail-$(CONFIG_ARM64) += module/arch/arm64/sign.o
 
 ktrail-includes := -I$(src)/module -I$(src)/module/arch/$(SRCARCH) -I$(obj)/module
 ccflags-y := $(ktrail-includes) -DKTRAIL_VERSION='"$(shell cat $(src)/VERSION)"'

@@ -19,6 +19,7 @@ CFLAGS ?= -O2 -g
 
 KTRAIL_VERSION := $(file < VERSION)
 PACKAGES := libnl-genl-3.0 libkmod libzstd zlib libbpf libdw libelf libprotobuf-c
+PACKAGES += $(if $(filter x86_64%,$(shell $(CC) -dumpmachine 2>/dev/null)),capstone)
 
 # Asked for once, and only by rules that compile: `make test` installs these libraries first.
 OLD_LIBBPF = $(shell $(PKG_CONFIG) --silence-errors --modversion 'libbpf < 1.0')

@@ -11,6 +11,7 @@
 #include "rule.h"
 #include "session.h"
 #include "standing.h"
+#include "user/uprobe.h"
 
 struct kt_client *kt_client_new(void)
 {
@@ -92,7 +93,7 @@ int kt_client_start(struct kt_client *client, bool standing, struct kt_sizes siz
 	if (IS_ERR(rule))
 		return PTR_ERR(rule);
 	client->draft = NULL;
-	return kt_rule_count_functions(rule) + rule->uprobe_count;
+	return kt_rule_count_functions(rule) + kt_uprobes_functions(rule);
 }
 
 void kt_client_stop(struct kt_client *client)

@@ -8,6 +8,7 @@
 #include "ring.h"
 #include "stack.h"
 #include "tally.h"
+#include "user/uprobe.h"
 
 static struct kt_note *add_note(struct kt_entry *entry, const struct kt_rule *rule, u32 size)
 {
@@ -186,6 +187,9 @@ bool kt_detail_enter(struct kt_entry *entry, struct kt_rule *rule)
 		kt_handler_enter(entry, rule);
 		return false;
 	}
+	if (rule->uprobes && root && fetch.user && !rule->profile &&
+	    !kt_user_calls_prune(entry->cpu, rule))
+		return false;
 	if (entry->hook->excluded & rule->bit) {
 		if (!rule->entry_only)
 			mute(entry, rule);

@@ -83,7 +83,6 @@ struct kt_rule *kt_rule_new(struct nlattr **attrs, struct netlink_ext_ack *ack)
 		return ERR_PTR(-ENOMEM);
 	INIT_LIST_HEAD(&rule->targets);
 	INIT_LIST_HEAD(&rule->exclusions);
-	INIT_LIST_HEAD(&rule->uprobes);
 	INIT_LIST_HEAD(&rule->programs.bindings);
 	err = parse_options(rule, attrs, ack) ?: parse_profile(rule, attrs, ack);
 	err = err ?: copy_words(rule, attrs[KTRAIL_A_NOTE], attrs[KTRAIL_A_RECIPE]);

@@ -173,14 +173,17 @@ void kt_probes_stop(void)
 int kt_probes_update(void)
 {
 	u32 left, slotted = 0, profiles = 0;
+	bool uprobes = false;
 	struct kt_rule *rule;
 
 	kt_for_each_rule(rule, kt_rules_known, left) {
 		slotted |= rule->slots.count ? rule->bit : 0;
 		profiles |= BIT(rule->profile);
+		uprobes |= rule->uprobe_count;
 	}
 	WRITE_ONCE(watching, slotted);
 	return switch_set(wakeups,
 			  profiles & (BIT(KTRAIL_PROFILE_WAKEUP) | BIT(KTRAIL_PROFILE_OFFWAKE))) |
-	       switch_set(kt_kmalloc_tracepoints, profiles & BIT(KTRAIL_PROFILE_KMALLOC));
+	       switch_set(kt_kmalloc_tracepoints, profiles & BIT(KTRAIL_PROFILE_KMALLOC)) |
+	       switch_set(kt_uprobe_tracepoints, uprobes);
 }

@@ -340,7 +340,9 @@ int kt_rule_start(struct kt_rule *rule, struct kt_session *session, struct netli
 	if (rule->graph)
 		WRITE_ONCE(kt_rules_graph, kt_rules_graph | rule->bit);
 
-	err = kt_rule_retarget(rule, ack) ?: kt_probes_update() ?: kt_uprobes_start(rule, ack);
+	err = kt_rule_retarget(rule, ack) ?:
+		      kt_probes_update()  ?:
+					    kt_uprobes_start(rule, session, ack);
 	if (err) {
 		kt_rule_stop(rule->bit);
 		return err;

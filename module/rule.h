@@ -9,6 +9,7 @@
 
 struct kt_object;
 struct kt_session;
+struct kt_uprobes;
 struct ktrail_hook;
 
 struct kt_rule {
@@ -37,6 +38,7 @@ struct kt_rule {
 	struct ktrail_hook *handlers; /* if so, it has no session */
 	struct kt_stacks *stacks; /* its session's, or else its own */
 	struct kt_slots slots; /* for its waits, its allocations or its user calls */
+	struct kt_uprobes *uprobes; /* or NULL */
 	struct kt_programs programs;
 	struct kt_whom whom;
 	atomic64_t budget; /* outermost calls still to record */
@@ -49,7 +51,6 @@ struct kt_rule {
 	u32 recipe_size;
 	struct list_head targets;
 	struct list_head exclusions;
-	struct list_head uprobes;
 	u32 user_bytes;
 	unsigned int uprobe_count;
 	unsigned int target_count;

@@ -19,14 +19,28 @@
 #define kt_uprobe_unregister_sync() ((void)0)
 #endif
 
-/* The last parameter of both handlers. */
+/* Whether the kernel takes an address space's breakpoints for its own. */
+#define kt_mm_has_uprobes(mm) test_bit(MMF_HAS_UPROBES, (const unsigned long *)&(mm)->flags)
+
+#ifndef KT_HAVE_INODE_MTIME
+#define inode_get_mtime(inode) ((inode)->i_mtime)
+#endif
+
+/* The last parameter of the sched_process_exit tracepoint. */
+#ifdef KT_HAVE_EXIT_GROUP_DEAD
+#define KT_GROUP_DEAD , bool group_dead
+#else
+#define KT_GROUP_DEAD
+#endif
+
+/* The last parameter of a handler. */
 #ifdef KT_HAVE_UPROBE_DATA
 #define KT_UPROBE_DATA , __u64 *data
 #else
 #define KT_UPROBE_DATA
 #endif
 
-/* The current task's user calls whose return addresses the kernel has replaced, innermost first. */
+/* The current task's user calls that have return probes of other tracers, innermost first. */
 #ifdef CONFIG_UPROBES
 #define kt_for_each_return_probe(instance)                                                  \
 	for (instance = current->utask ? current->utask->return_instances : NULL; instance; \

@@ -1,19 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A program's allocations. A thread has a slot while it is in a function whose return is probed. */
+/* A program's allocations. A thread has a slot while it is inside the allocator. */
 #include <linux/overflow.h>
 
 #include "arch.h"
 #include "fetch.h"
 #include "profile/profile.h"
-#include "ring.h"
-#include "user/returns.h"
+#include "session.h"
 #include "user/uprobe.h"
 
 struct request {
-	const struct kt_uprobe *probe;
 	unsigned long sp;
 	unsigned long size;
 	unsigned long first; /* argument */
+	u32 ret;
+	u8 role;
+	bool wanted;
+	bool jumping; /* to another of the family, which is part of this request */
 };
 
 u32 kt_malloc_size(void)
@@ -29,7 +31,7 @@ static unsigned long size_asked(enum ktrail_role role, struct pt_regs *regs)
 	case KTRAIL_ROLE_CALLOC:
 		return check_mul_overflow(kt_arch_user_argument(regs, 0),
 					  kt_arch_user_argument(regs, 1), &size) ?
-			       0 :
+			       ULONG_MAX :
 			       size;
 	case KTRAIL_ROLE_REALLOC:
 	case KTRAIL_ROLE_MEMALIGN:
@@ -41,54 +43,103 @@ static unsigned long size_asked(enum ktrail_role role, struct pt_regs *regs)
 	}
 }
 
-static void count(struct kt_cpu *cpu, struct kt_rule *rule, enum kt_user_place place,
-		  unsigned long size, unsigned long address)
+static void count(struct kt_cpu *cpu, struct kt_rule *rule, unsigned long size,
+		  unsigned long address)
 {
 	struct kt_sample *sample = kt_sample_start(cpu->scratch, 0, 0);
 
-	kt_sample_party(sample, cpu, rule, KTRAIL_KEY_PARTY, &(struct kt_origin){ .place = place });
+	kt_sample_party(sample, cpu, rule, KTRAIL_KEY_PARTY,
+			&(struct kt_origin){ .place = KT_USER_ENTERING });
 	kt_sample_finish(sample, cpu, rule, size, address);
 }
 
-void kt_malloc_enter(struct kt_cpu *cpu, const struct kt_uprobe *probe, struct pt_regs *regs)
+static bool is_inside(const struct request *outer, const struct kt_hit *hit)
 {
-	const struct request asked = { probe, user_stack_pointer(regs),
-				       size_asked(probe->role, regs),
-				       kt_arch_user_argument(regs, 0) };
-	const bool frees = probe->role == KTRAIL_ROLE_FREE || probe->role == KTRAIL_ROLE_REALLOC;
-	struct kt_rule *rule = probe->rule;
-	struct request *outer = kt_slots_find(&rule->slots, current->pid);
-
-	if (outer && asked.sp <= outer->sp)
-		return;
-	/* By any thread, since it may free what a wanted one allocated. */
-	if (rule->frees && frees && asked.first)
-		kt_sample_free(cpu, rule, asked.first, 0);
-	if (probe->role == KTRAIL_ROLE_FREE || !kt_rule_wants_current(rule, KTRAIL_CONTEXT_TASK))
-		return;
-	if (!rule->frees)
-		count(cpu, rule, KT_USER_ENTERING, asked.size, 0);
-	if (!probe->consumer.ret_handler)
-		return;
-	outer = outer ?: kt_slots_claim(&rule->slots, current->pid);
-	if (outer)
-		*outer = asked;
-	else
-		kt_ring_count(cpu->rings[rule->session], KTRAIL_LOSS_POOL);
+	if (hit->sp == outer->sp)
+		return outer->jumping;
+	return !kt_user_call_is_over(outer->sp, outer->ret, hit->sp);
 }
 
-void kt_malloc_leave(struct kt_cpu *cpu, const struct kt_uprobe *probe, struct pt_regs *regs)
+/* Returns the thread's request, if it has one now. */
+static struct request *enter(struct kt_cpu *cpu, const struct kt_hit *hit, struct request *outer)
 {
-	struct kt_rule *rule = probe->rule;
-	struct request *request = kt_slots_find(&rule->slots, current->pid);
-	unsigned long address = regs_return_value(regs);
+	const enum ktrail_role role = hit->probe->role;
+	struct kt_rule *rule = hit->probe->rule;
+	const struct request asked = {
+		.sp = hit->sp,
+		.size = size_asked(role, hit->regs),
+		.first = kt_arch_user_argument(hit->regs, 0),
+		.ret = hit->ret,
+		.role = role,
+		.wanted = role != KTRAIL_ROLE_FREE &&
+			  kt_rule_wants_current(rule, KTRAIL_CONTEXT_TASK),
+	};
+	const bool frees = rule->frees && asked.first &&
+			   (role == KTRAIL_ROLE_FREE || role == KTRAIL_ROLE_REALLOC);
+	struct request *request;
 
-	if (!request || request->probe != probe || request->sp != kt_user_entry_sp(regs))
+	if (outer && is_inside(outer, hit))
+		return outer;
+	/* It ended unseen: by an exception, say. */
+	if (outer) {
+		if (outer->wanted)
+			kt_ring_count(cpu->rings[rule->session], KTRAIL_LOSS_SAMPLE);
+		kt_slots_release(&rule->slots, outer);
+	}
+	/* By any thread, since it may free what a wanted one allocated; and before it is reused. */
+	if (frees)
+		kt_sample_free(cpu, rule, asked.first, 0);
+	if (role == KTRAIL_ROLE_FREE || !(asked.wanted || frees))
+		return NULL;
+	if (hit->probe->site & KTRAIL_SITE_ENTRY_ONLY) {
+		if (!rule->frees)
+			count(cpu, rule, asked.size, 0);
+		return NULL;
+	}
+	request = kt_slots_claim(&rule->slots, current->pid);
+	if (request)
+		*request = asked;
+	else
+		kt_ring_count(cpu->rings[rule->session], KTRAIL_LOSS_POOL);
+	return request;
+}
+
+static void leave(struct kt_cpu *cpu, const struct kt_hit *hit, const struct request *request)
+{
+	unsigned long address = hit->probe->site & KTRAIL_SITE_FILL ?
+					kt_arch_user_argument(hit->regs, 0) :
+					regs_return_value(hit->regs);
+	struct kt_rule *rule = hit->probe->rule;
+	bool failed = !address && request->size;
+
+	if (request->role == KTRAIL_ROLE_POSIX_MEMALIGN) {
+		failed = (int)address;
+		if (failed || !kt_peek(&address, request->first, sizeof(address), true))
+			address = 0;
+	}
+	if (failed && request->role == KTRAIL_ROLE_REALLOC && rule->frees && request->first)
+		kt_sample_free(cpu, rule, request->first, KTRAIL_KEY_KEPT);
+	if (!request->wanted)
 		return;
-	if (probe->role == KTRAIL_ROLE_POSIX_MEMALIGN &&
-	    ((int)address || !kt_peek(&address, request->first, sizeof(address), true)))
-		address = 0;
-	if (rule->frees && address)
-		count(cpu, rule, KT_USER_RETURNED, request->size, address);
-	kt_slots_release(&rule->slots, request);
+	if (failed)
+		atomic64_inc((atomic64_t *)&rule->uprobes->session->page->user.failed);
+	else if (address || !rule->frees)
+		count(cpu, rule, request->size, rule->frees ? address : 0);
+}
+
+void kt_malloc_hit(struct kt_cpu *cpu, const struct kt_hit *hit)
+{
+	const struct kt_uprobe *probe = hit->probe;
+	struct request *request = kt_slots_find(&probe->rule->slots, current->pid);
+
+	if (probe->module)
+		request = enter(cpu, hit, request);
+	if (!request)
+		return;
+	request->jumping = probe->site & (KTRAIL_SITE_LOOP | KTRAIL_SITE_TAIL);
+	if (probe->site & KTRAIL_SITE_RETURN && request->sp == hit->sp &&
+	    request->ret == hit->ret) {
+		leave(cpu, hit, request);
+		kt_slots_release(&probe->rule->slots, request);
+	}
 }

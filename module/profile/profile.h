@@ -8,7 +8,7 @@
 #include "user/stack.h"
 
 struct kt_entry;
-struct kt_uprobe;
+struct kt_hit;
 
 /* The most that kt_sample_party() adds to a key. */
 #define KT_PARTY_SIZE                                        \
@@ -65,8 +65,7 @@ void kt_wait_end_all(struct kt_rule *rule); /* under kt_lock instead, once the r
 
 /* malloc.c */
 u32 kt_malloc_size(void);
-void kt_malloc_enter(struct kt_cpu *cpu, const struct kt_uprobe *probe, struct pt_regs *regs);
-void kt_malloc_leave(struct kt_cpu *cpu, const struct kt_uprobe *probe, struct pt_regs *regs);
+void kt_malloc_hit(struct kt_cpu *cpu, const struct kt_hit *hit);
 
 /* kmalloc.c: the probes, which call kt_cpu_enter() themselves. */
 extern struct kt_tracepoint kt_kmalloc_tracepoints[];

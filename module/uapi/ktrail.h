@@ -114,8 +114,9 @@ enum ktrail_command {
 	/* ADDRESS -> [NAME [MODULE] INDEX]. The symbol that covers it, and the offset into that. */
 	KTRAIL_CMD_LOCATE,
 	/*
-	 * FD FILE_FD ADDRESS NAME MODULE ROLE. Adds a user function, at that offset in the file, to
-	 * the draft. Its label's module is MODULE after KTRAIL_USER_PREFIX.
+	 * FD FILE_FD ADDRESS [NAME MODULE ROLE] [SITE]. Adds the instruction at that offset in the
+	 * file to the draft. With NAME, a user function is entered there, and its label's module is
+	 * MODULE after KTRAIL_USER_PREFIX.
 	 */
 	KTRAIL_CMD_ADD_UPROBE,
 	__KTRAIL_CMD_MAX
@@ -177,6 +178,7 @@ enum ktrail_attribute {
 	KTRAIL_A_FILE_FD, /* u32 */
 	KTRAIL_A_ROLE, /* u32: enum ktrail_role */
 	KTRAIL_A_ENTRY_ONLY, /* flag: catch no returns, so that UNTIMED follows each entry */
+	KTRAIL_A_SITE, /* u32: KTRAIL_SITE_* */
 	__KTRAIL_A_MAX
 };
 
@@ -198,7 +200,8 @@ enum ktrail_user_stacks {
 
 #define KTRAIL_MAX_USER_FRAMES 96
 #define KTRAIL_MAX_USER_BYTES 65536
-#define KTRAIL_MAX_UPROBES 16384 /* per rule */
+#define KTRAIL_MAX_UPROBES 16384 /* user functions per rule */
+#define KTRAIL_MAX_SITES 262144 /* their instructions, entries included */
 #define KTRAIL_USER_PREFIX "u:"
 
 /*
@@ -230,9 +233,7 @@ enum ktrail_threads {
 
 enum ktrail_role {
 	KTRAIL_ROLE_CALL,
-	KTRAIL_ROLE_ENTRY_ONLY, /* its return address is left alone, and its duration is 0 */
-	/* It starts to unwind the stack, so calls in flight get their return addresses back. */
-	KTRAIL_ROLE_UNWIND,
+	KTRAIL_ROLE_EXCLUDED, /* it is left out, with all beneath it */
 	/* For KTRAIL_PROFILE_MALLOC, by prototype. What one of them calls does not count again. */
 	KTRAIL_ROLE_MALLOC, /* valloc and pvalloc too */
 	KTRAIL_ROLE_CALLOC,
@@ -241,6 +242,19 @@ enum ktrail_role {
 	KTRAIL_ROLE_POSIX_MEMALIGN,
 	KTRAIL_ROLE_FREE,
 };
+
+/*
+ * What happens at a probed instruction. No return address is ever replaced: a return ends the calls
+ * that were entered with the same stack pointer and return address, whichever function it is in.
+ */
+#define KTRAIL_SITE_ENTRY_ONLY 0x01 /* the returns of the function entered here are not probed */
+#define KTRAIL_SITE_RETURN 0x02 /* it is a return instruction */
+#define KTRAIL_SITE_RETURNED 0x04 /* it follows a call instruction */
+#define KTRAIL_SITE_LOOP 0x08 /* it may jump to its function's entry, which is then no new call */
+#define KTRAIL_SITE_TAIL 0x10 /* it may jump to another's, whose call then lies within this one */
+#define KTRAIL_SITE_GO 0x20 /* it may run on a goroutine's stack, which moves */
+#define KTRAIL_SITE_FILL 0x40 /* with RETURN: it is a jump to what returns its first argument */
+#define KTRAIL_SITE_ALL 0x7f
 
 /*
  * A program fetches values from a call. It has four parts, run in this order, each a series of
@@ -391,9 +405,19 @@ enum ktrail_loss {
 	KTRAIL_LOSS_SLOTS = 16
 };
 
+/* What a reader should know of a session's user functions. */
+struct ktrail_user_notes {
+	__u32 debugged; /* the latest process that was left alone because it is being debugged */
+	__u32 pauses; /* times that all probes were taken out, as a debugger would have met some */
+	__u32 refused; /* instructions that the kernel would not probe */
+	__u32 overwritten; /* 1 if a probed file has been, so that it gets no more breakpoints */
+	__u64 failed; /* requests for memory, which are not in the profile */
+};
+
 struct ktrail_session_page {
 	__u32 rings; /* grows before a new ring's first record; STATUS names its CPU */
-	__u32 reserved[15];
+	__u32 reserved[9];
+	struct ktrail_user_notes user;
 	__u64 lost[KTRAIL_LOSS_SLOTS]; /* on CPUs that came online with no memory for a ring */
 };
 
@@ -491,6 +515,9 @@ struct ktrail_time_record {
 	__u64 calls; /* entries written to this ring so far: tells how many were overwritten */
 } __attribute__((packed, aligned(4)));
 
+/* Set in the key of a goroutine, whose user calls are a lane apart from its threads'. */
+#define KTRAIL_TASK_GOROUTINE 0x40000000U
+
 /* The task that the following records are about. */
 struct ktrail_task_record {
 	struct ktrail_record record;
@@ -583,6 +610,7 @@ struct ktrail_table {
 #define KTRAIL_KEY_OVERFLOW 1 /* the table was full, so all but the step is left out */
 #define KTRAIL_KEY_PAGES 2 /* from the page allocator */
 #define KTRAIL_KEY_FREE 4 /* a sample that says no more than that its address was freed */
+#define KTRAIL_KEY_KEPT 8 /* likewise, that its thread's latest free is undone: realloc() failed */
 
 /* What was not asked for is 0. */
 struct ktrail_key {

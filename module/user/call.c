@@ -1,29 +1,46 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Calls of user functions. They enclose the task's kernel calls and count in the same depths, but
- * the kernel's return probes keep their return addresses, so they have no frames on its shadow.
+ * Calls of user functions. A thread's enclose its kernel calls and count in the same depths, but
+ * have no frames on its shadow stack. A goroutine's are a lane of their own, since it moves from
+ * thread to thread, and any number of them may be in the middle of calls.
  */
+#include <linux/hash.h>
+#include <linux/sched/signal.h>
+#include <linux/sizes.h>
+
 #include "arch.h"
 #include "call.h"
+#include "clock.h"
 #include "note.h"
 #include "ring.h"
-#include "user/returns.h"
 #include "user/stack.h"
 #include "user/uprobe.h"
 
-/* Beyond this the kernel sets no return probe. */
 #define DEPTH 64
 
+/* A stack pointer that is further than this above a call's is taken to be on another stack. */
+#define SAME_STACK SZ_1M
+
+#define RETURNED KTRAIL_UNTIMED_REASONS
+
 struct user_call {
-	unsigned long sp; /* at the entry */
+	unsigned long sp;
 	u64 start;
-	u32 label;
-	u32 held;
+	u32 ret;
+	union {
+		u32 held; /* a thread's: the place of its entry */
+		u32 unwritten; /* a goroutine's: its label, until it proves slow enough */
+	};
 };
 
 struct user_calls {
-	u32 count;
-	bool stale; /* they were in the program before an exec */
+	unsigned long goroutine;
+	pid_t process; /* of a goroutine, while it has the slot */
+	u32 epoch; /* of the probes, when the calls began */
+	u8 count;
+	u8 jump; /* the KTRAIL_SITE_* of a jump that the innermost call has just made */
+	bool excluded; /* the innermost call is, so it is not recorded and none lies within it */
+	bool replaced; /* they were in the program before an exec */
 	struct user_call open[DEPTH];
 };
 
@@ -32,8 +49,8 @@ struct lane {
 	struct kt_rule *rule;
 	struct kt_ring *ring;
 	struct kt_shadow *shadow;
-	struct kt_hold *hold;
-	u8 *depth;
+	struct user_calls *calls;
+	u32 own_key; /* the thread's, while it writes for a goroutine */
 };
 
 u32 kt_user_calls_size(void)
@@ -41,161 +58,373 @@ u32 kt_user_calls_size(void)
 	return sizeof(struct user_calls);
 }
 
+static u32 goroutine_id(unsigned long goroutine)
+{
+	return KTRAIL_TASK_GOROUTINE | hash_64(hash_64(current->tgid, 32) ^ goroutine << 16, 30);
+}
+
+static u8 *thread_depth(const struct lane *lane)
+{
+	return &lane->shadow->open[lane->rule->session][KTRAIL_CONTEXT_TASK];
+}
+
+static u32 depth_of(const struct user_calls *calls)
+{
+	return calls->count - calls->excluded;
+}
+
+static struct user_call *innermost(struct user_calls *calls)
+{
+	return calls->count ? &calls->open[calls->count - 1] : NULL;
+}
+
 /* False if the task has no shadow stack, or is inside one of the session's kernel calls. */
-static bool find_lane(struct lane *lane, struct kt_cpu *cpu, struct kt_rule *rule,
-		      const struct user_calls *calls)
+static bool open_lane(struct lane *lane, struct kt_cpu *cpu, struct kt_rule *rule,
+		      struct user_calls *calls)
 {
 	if (cpu->task != current)
 		kt_cpu_adopt(cpu);
-	*lane = (struct lane){ cpu, rule, cpu->rings[rule->session], cpu->shadow };
+	*lane = (struct lane){ cpu, rule, cpu->rings[rule->session], cpu->shadow, calls };
 	if (!lane->shadow)
 		return false;
-	lane->hold = &lane->shadow->desk->holds[rule->session];
-	lane->depth = &lane->shadow->open[rule->session][KTRAIL_CONTEXT_TASK];
-	return *lane->depth == (calls ? calls->count : 0);
-}
-
-/* A call that was left by a jump or an exception has no known end, and gets no return. */
-static void end_call(const struct lane *lane, const struct user_call *call, bool returned)
-{
-	struct kt_event *event = lane->cpu->scratch;
-	bool wanted;
-
-	kt_event_init(event,
-		      KTRAIL_HEAD(KTRAIL_TYPE_RETURN, KTRAIL_CONTEXT_TASK, --*lane->depth, 0), 0,
-		      sched_clock());
-	if (!lane->hold->open) {
-		if (returned && !kt_ring_write(lane->ring, lane->shadow, event))
-			kt_ring_drop(lane->ring, lane->shadow, KTRAIL_LOSS_RETURN);
-		return;
-	}
-	wanted = returned && !lane->rule->judges_results &&
-		 event->time - call->start >= lane->rule->threshold;
-	event->flags = wanted ? 0 : KT_EVENT_VOID;
-	kt_hold_leave(lane->ring, lane->shadow, call->held,
-		      wanted || lane->hold->wanted >= call->start ? event : NULL, wanted);
-}
-
-/* Ends the calls that were entered with the stack pointer below @sp. */
-static void end_below(const struct lane *lane, struct user_calls *calls, unsigned long sp)
-{
-	while (calls->count && (calls->stale || calls->open[calls->count - 1].sp < sp))
-		end_call(lane, &calls->open[--calls->count], false);
-	calls->stale = false;
-}
-
-static void keep_or_release(const struct lane *lane, struct user_calls *calls)
-{
-	if (calls->count) {
-		atomic_or(lane->rule->bit, &lane->shadow->user_calls);
-		return;
-	}
-	atomic_andnot(lane->rule->bit, &lane->shadow->user_calls);
-	kt_slots_release(&lane->rule->slots, calls);
-}
-
-static bool begin_call(const struct lane *lane, struct user_call *call)
-{
-	struct kt_event *event = lane->cpu->scratch;
-	struct kt_rule *rule = lane->rule;
-	const bool counts = rule->limited && !*lane->depth;
-
-	if (*lane->depth >= rule->depths || (counts && !kt_rule_take(rule)))
-		return false;
-	kt_event_init(event,
-		      KTRAIL_HEAD(KTRAIL_TYPE_ENTRY, KTRAIL_CONTEXT_TASK, *lane->depth,
-				  call->label),
-		      0, 0);
-	if (*lane->depth < rule->stack_depths)
-		kt_event_add_user_stack(event, kt_user_stack(lane->ring, rule, KT_USER_ENTERING,
-							     (void *)event->body));
-	call->start = event->time = sched_clock();
-	call->held = 0;
-	if (rule->selective)
-		call->held = kt_hold_enter(lane->ring, lane->shadow, event,
-					   kt_rule_due(rule, event->time));
-	else if (kt_ring_write(lane->ring, lane->shadow, event))
-		call->held = U32_MAX;
-	else
-		kt_ring_drop(lane->ring, lane->shadow, KTRAIL_LOSS_RING);
-	if (counts && (!call->held || rule->selective))
-		kt_rule_give_back(rule);
-	*lane->depth += !!call->held;
-	return call->held;
-}
-
-/* A jump from a probed function finds that one's return probe where its own would go. */
-static bool is_tail_call(struct pt_regs *regs)
-{
-	return kt_user_may_be_trampoline(kt_user_entry_return(regs));
-}
-
-void kt_user_call_enter(struct kt_cpu *cpu, const struct kt_uprobe *probe, struct pt_regs *regs)
-{
-	struct user_call call = { .sp = user_stack_pointer(regs), .label = probe->label };
-	struct kt_rule *rule = probe->rule;
-	struct user_calls *calls = kt_slots_find(&rule->slots, current->pid);
-	const bool returns = probe->consumer.ret_handler;
-	struct lane lane;
-
-	if (!kt_rule_wants_current(rule, KTRAIL_CONTEXT_TASK) || !kt_call_shadow(cpu, rule->bit))
-		return;
-	if (!find_lane(&lane, cpu, rule, calls)) {
-		kt_ring_drop(lane.ring, lane.shadow, KTRAIL_LOSS_RECURSION);
-		return;
-	}
-	calls = calls ?: kt_slots_claim(&rule->slots, current->pid);
-	if (!calls) {
-		kt_ring_drop(lane.ring, lane.shadow, KTRAIL_LOSS_POOL);
-		return;
-	}
-	end_below(&lane, calls, call.sp + !is_tail_call(regs));
-	if (returns && calls->count == DEPTH) {
-		kt_ring_drop(lane.ring, lane.shadow, KTRAIL_LOSS_DEPTH);
-	} else if (begin_call(&lane, &call)) {
-		if (returns)
-			calls->open[calls->count++] = call;
-		else
-			end_call(&lane, &call, true);
-	}
-	keep_or_release(&lane, calls);
-}
-
-void kt_user_call_leave(struct kt_cpu *cpu, const struct kt_uprobe *probe, struct pt_regs *regs)
-{
-	const unsigned long sp = kt_user_entry_sp(regs);
-	struct user_calls *calls = kt_slots_find(&probe->rule->slots, current->pid);
-	const struct user_call *top;
-	struct lane lane;
-
-	if (!calls || !find_lane(&lane, cpu, probe->rule, calls))
-		return;
-	end_below(&lane, calls, sp);
-	top = calls->count ? &calls->open[calls->count - 1] : NULL;
-	if (top && top->sp == sp && top->label == probe->label) {
-		calls->count--;
-		end_call(&lane, top, true);
-	}
-	keep_or_release(&lane, calls);
-}
-
-/* Calls from before an exec end at the first moment that no kernel call lies within them. */
-static void end_stale(struct kt_cpu *cpu, struct kt_rule *rule, struct user_calls *calls)
-{
-	struct lane lane;
-
-	if (!calls->stale || !find_lane(&lane, cpu, rule, calls))
-		return;
-	end_below(&lane, calls, 0);
-	keep_or_release(&lane, calls);
+	if (!calls->goroutine)
+		return *thread_depth(lane) == depth_of(calls);
+	lane->own_key = lane->shadow->key;
+	lane->shadow->key = goroutine_id(calls->goroutine);
+	kt_ring_change_task(lane->ring);
+	return true;
 }
 
 static void discard(struct kt_rule *rule, struct user_calls *calls)
 {
-	calls->count = 0;
+	memset(calls, 0, offsetof(struct user_calls, open));
 	kt_slots_release(&rule->slots, calls);
 }
 
+static void close_lane(const struct lane *lane)
+{
+	struct user_calls *calls = lane->calls;
+
+	if (calls->goroutine) {
+		lane->shadow->key = lane->own_key;
+		kt_ring_change_task(lane->ring);
+	} else if (calls->count) {
+		atomic_or(lane->rule->bit, &lane->shadow->user_calls);
+	} else {
+		atomic_andnot(lane->rule->bit, &lane->shadow->user_calls);
+	}
+	if (!calls->count)
+		discard(lane->rule, calls);
+}
+
+/* A thread's backlog is written later, under the thread's key. */
+static bool write_event(const struct lane *lane, const struct kt_event *event)
+{
+	return (lane->calls->goroutine ? kt_ring_write : kt_backlog_write)(lane->ring, lane->shadow,
+									   event);
+}
+
+/* With @stack, the task is at the entry or the return of that call. */
+static struct kt_event *describe_entry(const struct lane *lane, u32 depth, u32 label, bool stack)
+{
+	struct kt_event *event = lane->cpu->scratch;
+
+	kt_event_init(event, KTRAIL_HEAD(KTRAIL_TYPE_ENTRY, KTRAIL_CONTEXT_TASK, depth, label), 0,
+		      0);
+	if (stack)
+		kt_event_add_user_stack(event,
+					kt_user_stack(lane->ring, lane->rule, KT_USER_ENTERING,
+						      (void *)event->body));
+	return event;
+}
+
+/* A goroutine's call has proved slow enough, and so have those around it. */
+static void write_entries(const struct lane *lane, u32 last)
+{
+	struct user_call *open = lane->calls->open;
+	u32 depth;
+
+	for (depth = 0; depth <= last; depth++) {
+		struct kt_event *event;
+
+		if (!open[depth].unwritten)
+			continue;
+		event = describe_entry(lane, depth, open[depth].unwritten,
+				       depth == last && lane->rule->stack_depths);
+		event->time = open[depth].start;
+		if (!kt_ring_write_late(lane->ring, lane->shadow, event))
+			kt_ring_drop(lane->ring, lane->shadow, KTRAIL_LOSS_RING);
+		open[depth].unwritten = 0;
+	}
+	kt_ring_change_task(lane->ring);
+}
+
+static bool is_wanted(const struct kt_rule *rule, const struct user_call *call, u64 now)
+{
+	return !rule->judges_results && now - call->start >= rule->threshold;
+}
+
+static void settle_held(const struct lane *lane, const struct kt_hold *hold,
+			const struct user_call *call, struct kt_event *event, bool returned)
+{
+	const bool wanted = returned && is_wanted(lane->rule, call, event->time);
+
+	event->flags = wanted ? 0 : KT_EVENT_VOID;
+	kt_hold_leave(lane->ring, lane->shadow, call->held,
+		      wanted || hold->wanted >= call->start ? event : NULL, wanted);
+}
+
+/* Ends the call at @depth, which is the innermost. @how is RETURNED or an enum ktrail_untimed. */
+static void end_call(const struct lane *lane, const struct user_call *call, u32 depth, u32 how)
+{
+	const struct kt_hold *hold = &lane->shadow->desk->holds[lane->rule->session];
+	struct kt_event *event = lane->cpu->scratch;
+	const u64 now = kt_clock();
+
+	if (lane->calls->goroutine && call->unwritten) {
+		if (how != RETURNED || !is_wanted(lane->rule, call, now))
+			return;
+		write_entries(lane, depth);
+	}
+	kt_event_init(event, KTRAIL_HEAD(KTRAIL_TYPE_RETURN, KTRAIL_CONTEXT_TASK, depth, 0), 0,
+		      now);
+	if (!lane->calls->goroutine) {
+		*thread_depth(lane) = depth;
+		if (hold->open) {
+			settle_held(lane, hold, call, event, how == RETURNED);
+			return;
+		}
+	}
+	if (how != RETURNED)
+		event->head = KTRAIL_HEAD(KTRAIL_TYPE_UNTIMED, KTRAIL_CONTEXT_TASK, depth, how);
+	if (!write_event(lane, event))
+		kt_ring_drop(lane->ring, lane->shadow, KTRAIL_LOSS_RETURN);
+}
+
+static void end_innermost(const struct lane *lane, u32 how)
+{
+	struct user_calls *calls = lane->calls;
+
+	calls->count--;
+	if (!calls->excluded)
+		end_call(lane, &calls->open[calls->count], calls->count, how);
+	calls->excluded = false;
+}
+
+static void end_all(const struct lane *lane, u32 how)
+{
+	while (lane->calls->count)
+		end_innermost(lane, how);
+}
+
+/* After an exec or a pause of the probes, no return can be trusted to be an earlier call's. */
+static void end_stale(const struct lane *lane)
+{
+	const u32 epoch = READ_ONCE(lane->rule->uprobes->epoch);
+	struct user_calls *calls = lane->calls;
+
+	if (calls->replaced || calls->epoch != epoch)
+		end_all(lane, calls->replaced ? KTRAIL_UNTIMED_EXEC : KTRAIL_UNTIMED_UNHOOKED);
+	calls->replaced = false;
+	calls->epoch = epoch;
+}
+
+bool kt_user_call_is_over(unsigned long sp, u32 ret, unsigned long now)
+{
+	unsigned long pushed;
+
+	if (on_sig_stack(sp) != on_sig_stack(now))
+		return on_sig_stack(sp);
+	if (now > sp && now - sp < SAME_STACK)
+		return true;
+	pushed = KT_ARCH_PUSHED && current->mm ? kt_user_pushed_return(sp) : 0;
+	return pushed && (u32)pushed != ret;
+}
+
+/* Ends the calls that were left by jumps, now that the stack pointer is at @sp. */
+static void end_left(const struct lane *lane, unsigned long sp)
+{
+	const struct user_call *call;
+
+	while ((call = innermost(lane->calls)) &&
+	       (lane->calls->goroutine ? sp > call->sp :
+					 kt_user_call_is_over(call->sp, call->ret, sp)))
+		end_innermost(lane, KTRAIL_UNTIMED_JUMP);
+}
+
+static bool is_call(const struct user_call *call, unsigned long sp, u32 ret)
+{
+	return call && call->sp == sp && call->ret == ret;
+}
+
+/* One return ends a call and those that it has jumped to. */
+static void leave(const struct lane *lane, unsigned long sp, u32 ret)
+{
+	struct user_calls *calls = lane->calls;
+	u32 count = calls->count;
+
+	while (count && !is_call(&calls->open[count - 1], sp, ret))
+		count--;
+	while (count && calls->count > count)
+		end_innermost(lane, KTRAIL_UNTIMED_JUMP);
+	while (is_call(innermost(calls), sp, ret))
+		end_innermost(lane, RETURNED);
+}
+
+static bool begin_call(const struct lane *lane, struct user_call *call, u32 label)
+{
+	const u32 depth = lane->calls->count;
+	struct kt_rule *rule = lane->rule;
+	const bool counts = rule->limited && !depth;
+	struct kt_event *event;
+	bool recorded;
+
+	if (depth >= rule->depths ||
+	    (counts && (rule->selective ? kt_rule_spent(rule) : !kt_rule_take(rule))))
+		return false;
+	if (lane->calls->goroutine && rule->selective) {
+		call->start = kt_clock();
+		call->unwritten = label;
+		return true;
+	}
+	event = describe_entry(lane, depth, label, depth < rule->stack_depths);
+	call->start = event->time = kt_clock();
+	if (rule->selective) {
+		call->held = kt_hold_enter(lane->ring, lane->shadow, event,
+					   kt_rule_due(rule, event->time));
+		recorded = call->held;
+	} else {
+		recorded = write_event(lane, event);
+	}
+	if (!recorded && !rule->selective) {
+		kt_ring_drop(lane->ring, lane->shadow, KTRAIL_LOSS_RING);
+		if (counts)
+			kt_rule_give_back(rule);
+	}
+	if (!lane->calls->goroutine)
+		*thread_depth(lane) += recorded;
+	return recorded;
+}
+
+static void enter(const struct lane *lane, const struct kt_hit *hit, u8 jump)
+{
+	const bool entry_only = hit->probe->site & KTRAIL_SITE_ENTRY_ONLY;
+	struct user_call call = { .sp = hit->sp, .ret = hit->ret };
+	struct user_calls *calls = lane->calls;
+
+	if (!is_call(innermost(calls), hit->sp, hit->ret))
+		jump = 0;
+	if (jump & KTRAIL_SITE_LOOP)
+		return;
+	end_left(lane, hit->sp + !jump);
+	if (calls->excluded)
+		return;
+	if (calls->count == DEPTH && !entry_only) {
+		kt_ring_drop(lane->ring, lane->shadow, KTRAIL_LOSS_DEPTH);
+		return;
+	}
+	if (hit->probe->role == KTRAIL_ROLE_EXCLUDED)
+		calls->excluded = !entry_only;
+	else if (!begin_call(lane, &call, hit->probe->label))
+		return;
+	else if (entry_only)
+		end_call(lane, &call, calls->count, KTRAIL_UNTIMED_ENTRY_ONLY);
+	if (!entry_only)
+		calls->open[calls->count++] = call;
+}
+
+/* The calls of the thread or the goroutine. With @entering, it gets a slot if it has none. */
+static struct user_calls *find_calls(struct kt_cpu *cpu, const struct kt_hit *hit, bool entering)
+{
+	const u32 id = hit->goroutine ? goroutine_id(hit->goroutine) : current->pid;
+	struct kt_rule *rule = hit->probe->rule;
+	struct user_calls *calls = kt_slots_find(&rule->slots, id);
+
+	if ((!calls && !entering) || !kt_call_shadow(cpu, rule->bit))
+		return NULL;
+	if (!calls && (calls = kt_slots_claim(&rule->slots, id))) {
+		calls->goroutine = hit->goroutine;
+		WRITE_ONCE(calls->process, hit->goroutine ? current->tgid : 0);
+	}
+	/* Two goroutines can have one id. */
+	if (calls && calls->goroutine == hit->goroutine &&
+	    (!hit->goroutine || calls->process == current->tgid))
+		return calls;
+	if (entering)
+		kt_ring_drop(cpu->rings[rule->session], cpu->shadow, KTRAIL_LOSS_POOL);
+	return NULL;
+}
+
+/* Only threads are counted for the pool, and goroutines can come faster than its worker. */
+bool kt_user_call_lacks_slot(const struct kt_hit *hit)
+{
+	struct kt_slots *slots = &hit->probe->rule->slots;
+	void *spare;
+
+	if (!hit->goroutine || !hit->probe->module ||
+	    kt_slots_find(slots, goroutine_id(hit->goroutine)))
+		return false;
+	spare = kt_slots_claim(slots, goroutine_id(hit->goroutine));
+	if (spare)
+		kt_slots_release(slots, spare);
+	return !spare;
+}
+
+void kt_user_call_hit(struct kt_cpu *cpu, const struct kt_hit *hit)
+{
+	const struct kt_uprobe *probe = hit->probe;
+	const bool entering = probe->module &&
+			      kt_rule_wants_current(probe->rule, KTRAIL_CONTEXT_TASK);
+	struct user_calls *calls = find_calls(cpu, hit, entering);
+	struct lane lane;
+
+	if (!calls)
+		return;
+	if (!open_lane(&lane, cpu, probe->rule, calls)) {
+		if (entering)
+			kt_ring_drop(lane.ring, lane.shadow, KTRAIL_LOSS_RECURSION);
+		if (!calls->count)
+			discard(probe->rule, calls);
+		return;
+	}
+	end_stale(&lane);
+	if (probe->site & KTRAIL_SITE_RETURNED)
+		leave(&lane, hit->sp - KT_ARCH_PUSHED, instruction_pointer(hit->regs));
+	if (entering)
+		enter(&lane, hit, calls->jump);
+	if (probe->site & KTRAIL_SITE_RETURN)
+		leave(&lane, hit->sp, hit->ret);
+	end_left(&lane, hit->sp);
+	calls->jump = probe->site & (KTRAIL_SITE_LOOP | KTRAIL_SITE_TAIL);
+	close_lane(&lane);
+}
+
+/* Whether the innermost call has just returned to a probe, whose handler has not run yet. */
+static bool has_just_returned(struct user_calls *calls, struct pt_regs *regs)
+{
+	return calls->count && (u32)instruction_pointer(regs) - innermost(calls)->ret <= 1;
+}
+
+bool kt_user_calls_prune(struct kt_cpu *cpu, struct kt_rule *rule)
+{
+	struct user_calls *calls = kt_slots_find(&rule->slots, current->pid);
+	struct pt_regs *regs = task_pt_regs(current);
+	struct lane lane;
+	bool excluded;
+
+	if (!calls)
+		return true;
+	if (!open_lane(&lane, cpu, rule, calls))
+		return !calls->excluded;
+	end_stale(&lane);
+	if (!current->in_execve && !has_just_returned(calls, regs))
+		end_left(&lane, user_stack_pointer(regs));
+	excluded = calls->excluded;
+	close_lane(&lane);
+	return !excluded;
+}
+
+/* Its calls end at the first moment that no kernel call lies within them. */
 void kt_user_calls_exec(struct kt_cpu *cpu, struct kt_rule *rule, pid_t old_tid)
 {
 	struct user_calls *calls = kt_slots_find(&rule->slots, old_tid);
@@ -203,22 +432,75 @@ void kt_user_calls_exec(struct kt_cpu *cpu, struct kt_rule *rule, pid_t old_tid)
 
 	if (!calls)
 		return;
-	calls->stale = true;
+	calls->replaced = true;
 	/* A thread that execs takes over the id of its leader. */
 	if (old_tid != current->pid && (moved = kt_slots_claim(&rule->slots, current->pid))) {
 		*moved = *calls;
 		discard(rule, calls);
-		calls = moved;
 	}
-	end_stale(cpu, rule, calls);
+	kt_user_calls_prune(cpu, rule);
 }
 
 void kt_user_calls_switch(struct kt_cpu *cpu, struct kt_rule *rule, bool dead)
 {
-	struct user_calls *calls = kt_slots_find(&rule->slots, current->pid);
+	struct user_calls *calls;
 
-	if (calls && dead)
+	kt_user_calls_prune(cpu, rule);
+	calls = dead ? kt_slots_find(&rule->slots, current->pid) : NULL;
+	if (calls)
 		discard(rule, calls);
-	else if (calls)
-		end_stale(cpu, rule, calls);
+}
+
+static void end_goroutine(struct kt_cpu *cpu, struct kt_rule *rule, struct user_calls *calls,
+			  bool exec)
+{
+	KT_MARK(exit, KTRAIL_KIND_EXIT, struct ktrail_record, kt_clock());
+	struct lane lane;
+
+	if (!kt_call_shadow(cpu, rule->bit) || !open_lane(&lane, cpu, rule, calls)) {
+		discard(rule, calls);
+		return;
+	}
+	calls->replaced = exec;
+	end_stale(&lane);
+	if (depth_of(calls) && !calls->open[0].unwritten)
+		write_event(&lane, &exit.event);
+	calls->count = 0;
+	close_lane(&lane);
+}
+
+/* Returns whether there are more slots to look at. */
+static bool end_some_goroutines(struct kt_cpu *cpu, struct kt_rule *rule, u32 *index, bool exec)
+{
+	const u32 end = *index + 64;
+
+	if (!rule->uprobes || !rule->uprobes->go || !kt_uprobes_may_want(rule, current))
+		return false;
+	for (; *index < end; ++*index) {
+		struct user_calls *calls;
+
+		if (*index >= rule->slots.count)
+			return false;
+		calls = kt_slots_at(&rule->slots, *index);
+		/* Two of the last threads can get here at once. */
+		if (calls && READ_ONCE(calls->process) == current->tgid &&
+		    cmpxchg(&calls->process, current->tgid, 0) == current->tgid)
+			end_goroutine(cpu, rule, calls, exec);
+	}
+	return true;
+}
+
+void kt_user_calls_end_goroutines(unsigned int rule_id, bool exec)
+{
+	u32 index = 0;
+	bool more;
+
+	do {
+		unsigned long flags;
+		struct kt_cpu *cpu = kt_cpu_enter(&flags);
+
+		more = kt_rule_live() & BIT(rule_id) &&
+		       end_some_goroutines(cpu, kt_rules[rule_id], &index, exec);
+		kt_cpu_exit(cpu, flags);
+	} while (more);
 }

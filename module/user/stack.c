@@ -6,7 +6,6 @@
 #include "fetch.h"
 #include "rule.h"
 #include "session.h"
-#include "user/returns.h"
 #include "user/stack.h"
 
 #define BYTES_PER_RECORD 960
@@ -20,6 +19,28 @@ static bool peek(void *to, unsigned long from, size_t size)
 	return from < TASK_SIZE_MAX && kt_peek(to, from, size, true);
 }
 
+/* Another tracer's return probe leaves the address of the kernel's trampoline, a page's first. */
+unsigned long kt_user_real_return(unsigned long slot, unsigned long word)
+{
+	const struct return_instance *instance;
+
+	word = kt_arch_user_address(word);
+	if (likely(!word || !PAGE_ALIGNED(word)))
+		return word;
+	kt_for_each_return_probe(instance) {
+		if (KT_ARCH_PUSHED ? instance->stack == slot : instance->stack >= slot)
+			return instance->orig_ret_vaddr;
+	}
+	return word;
+}
+
+unsigned long kt_user_pushed_return(unsigned long slot)
+{
+	unsigned long word;
+
+	return peek(&word, slot, sizeof(word)) ? kt_user_real_return(slot, word) : 0;
+}
+
 static bool locate(struct position *at, enum kt_user_place place)
 {
 	struct pt_regs *regs = task_pt_regs(current);
@@ -30,7 +51,9 @@ static bool locate(struct position *at, enum kt_user_place place)
 	*at = (struct position){ instruction_pointer(regs), user_stack_pointer(regs),
 				 frame_pointer(regs) };
 	if (place == KT_USER_ENTERING) {
-		at->ip = kt_user_real_return(at->sp, kt_user_entry_return(regs));
+		const unsigned long *link = kt_arch_user_link_register(regs);
+
+		at->ip = link ? kt_user_real_return(at->sp, *link) : kt_user_pushed_return(at->sp);
 		if (!at->ip)
 			return false;
 		at->sp += KT_ARCH_PUSHED;
@@ -40,25 +63,35 @@ static bool locate(struct position *at, enum kt_user_place place)
 	return at->sp;
 }
 
-/* Much cheaper than a copy. Page faults are off. */
-static bool read_record(unsigned long fp, unsigned long *frame)
+/* The pages that a walk has asked about end at @checked. */
+static bool is_memory(unsigned long address, unsigned long *checked)
+{
+	if (address < *checked)
+		return true;
+	*checked = PAGE_ALIGN(address + 1);
+	return kt_arch_is_user_memory(address);
+}
+
+/* Much cheaper than a copy. Page faults are off, and each record lies above the last. */
+static bool read_record(unsigned long fp, unsigned long *frame, unsigned long *checked)
 {
 	const unsigned long __user *record = (const unsigned long __user *)fp;
 
-	return fp < TASK_SIZE_MAX - 2 * sizeof(long) && !__get_user(frame[0], record) &&
+	return fp < TASK_SIZE_MAX - 2 * sizeof(long) && is_memory(fp, checked) &&
+	       is_memory(fp + sizeof(long), checked) && !__get_user(frame[0], record) &&
 	       !__get_user(frame[1], record + 1);
 }
 
 static u32 walk(const struct position *at, struct ktrail_user_stack *out)
 {
-	unsigned long fp = at->fp, floor = at->sp, frame[2];
+	unsigned long fp = at->fp, floor = at->sp, checked = 0, frame[2];
 	u32 count = 1;
 
 	out->frames[0] = at->ip;
 	pagefault_disable();
 	for (; fp >= floor && IS_ALIGNED(fp, sizeof(long));
 	     floor = fp + sizeof(frame), fp = frame[0]) {
-		if (count == KTRAIL_MAX_USER_FRAMES || !read_record(fp, frame)) {
+		if (count == KTRAIL_MAX_USER_FRAMES || !read_record(fp, frame, &checked)) {
 			out->flags |= KTRAIL_USER_STACK_CUT;
 			break;
 		}
@@ -79,10 +112,14 @@ static u32 buffer_size(u32 user_bytes)
 static unsigned long take_bytes(u8 *buffer, unsigned long sp, u32 user_bytes)
 {
 	const unsigned long first_frame = current->mm->start_stack;
+	const unsigned long thread = kt_arch_user_thread_pointer();
 	unsigned long at, next, end = sp, limit = PAGE_ALIGN(sp + user_bytes);
 
 	if (first_frame >= sp && first_frame < limit)
 		limit = ALIGN(first_frame + 1, sizeof(long));
+	/* A thread's own data is at the top of its stack, and above that is some other mapping. */
+	if (thread > sp && thread < limit)
+		limit = ALIGN(thread, sizeof(long));
 	for (at = sp; at < limit; at = next) {
 		next = min(limit, PAGE_ALIGN(at + 1));
 		if (peek(buffer + (at - sp), at, next - at))
@@ -91,6 +128,33 @@ static unsigned long take_bytes(u8 *buffer, unsigned long sp, u32 user_bytes)
 			memset(buffer + (at - sp), 0, next - at);
 	}
 	return end;
+}
+
+static unsigned long *word_in(u8 *copy, unsigned long sp, unsigned long end, unsigned long at)
+{
+	return at >= sp && at < end && end - at >= sizeof(long) ? (void *)copy + (at - sp) : NULL;
+}
+
+/* Undoes other tracers' return probes in a copy of the stack from @sp to @end. */
+static void repair(u8 *copy, unsigned long sp, unsigned long end, unsigned long fp)
+{
+	const struct return_instance *instance;
+	unsigned long *word;
+
+	kt_for_each_return_probe(instance) {
+		if (KT_ARCH_PUSHED) {
+			word = word_in(copy, sp, end, instance->stack);
+			if (word)
+				*word = kt_user_real_return(instance->stack, *word);
+			continue;
+		}
+		/* The address is in one of the frame records below the call's stack pointer. */
+		while (fp >= sp && fp < instance->stack &&
+		       (word = word_in(copy, sp, end, fp + sizeof(long)))) {
+			*word = kt_user_real_return(fp + sizeof(long), *word);
+			fp = word[-1] > fp ? word[-1] : 0;
+		}
+	}
 }
 
 /* Outer frames seldom change from one copy to the next. */
@@ -141,7 +205,7 @@ static u32 copy(struct kt_ring *ring, const struct position *at)
 	if (!ring->page || sp >= TASK_SIZE_MAX)
 		return 0;
 	end = take_bytes(buffer, sp, session->user_bytes);
-	kt_user_repair_copy(buffer, sp, end, at->fp);
+	repair(buffer, sp, end, at->fp);
 	fresh = count_fresh(copies, buffer, sp, end);
 	if (!kt_ring_has_room(ring, size + fresh + fresh / 2 + session->ring_size / 4))
 		return 0;

@@ -16,8 +16,7 @@ struct kt_rule;
 /* Where the current task is in its own code. */
 enum kt_user_place {
 	KT_USER_ANYWHERE,
-	KT_USER_ENTERING, /* at a function's first instruction: the stack is to be its caller's */
-	KT_USER_RETURNED,
+	KT_USER_ENTERING, /* at a function's entry or return: the stack is to be its caller's */
 };
 
 /* A ring's last copy, and room for the next. */
@@ -29,6 +28,11 @@ struct kt_copies {
 
 int kt_copies_alloc(struct kt_copies *copies, u32 user_bytes);
 void kt_copies_free(struct kt_copies *copies);
+
+/* The return address that @word, found at @slot, stands for. */
+unsigned long kt_user_real_return(unsigned long slot, unsigned long word);
+/* The one that a call has pushed to @slot, or 0 if that is not in memory. */
+unsigned long kt_user_pushed_return(unsigned long slot);
 
 /* Inside kt_cpu_enter(), in task context. Returns the size of @out: 0 if there is no stack. */
 u32 kt_user_stack(struct kt_ring *ring, const struct kt_rule *rule, enum kt_user_place place,

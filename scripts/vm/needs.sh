@@ -45,6 +45,7 @@ if [[ $(uname -m) == aarch64 ]]; then
 	program qemu-system-aarch64 qemu-system-arm qemu-system-aarch64
 else
 	program qemu-system-x86_64 qemu-system-x86 qemu-system-x86
+	library capstone libcapstone-dev capstone-devel
 fi
 need busybox-static busybox static_busybox
 library libnl-genl-3.0 libnl-genl-3-dev libnl3-devel

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """User functions as targets, and user stacks beneath hooks."""
 
+import re
 from pathlib import Path
 
 from harness.guest import SYSCALL_ENTRY, GuestTest, ktrail, needs, outline, run
@@ -36,40 +37,31 @@ class UserFunctions(GuestTest):
                          [(0, "step_family")] + [(0, "step_thread")] * 2 + [(1, "step_leaf")] * 40)
         self.assertEqual((len({c["tid"] for c in calls}), recording.losses()), (3, {}))
 
-    def test_longjmp_and_exec_leave_calls_without_returns(self):
+    def test_longjmp_and_exec_leave_calls_without_durations(self):
         recording = self.record(STEPS, f"u:{PROBED}:main", command=[PROBED, "exec"])
         self.assertEqual(recording.stdout, "3\n")
-        landing = ([(1, "step_land", "returned")] + [(n, "step_jump", "lost") for n in (2, 3, 4)]
+        landing = ([(1, "step_land", "returned")] + [(n, "step_jump", "jumped") for n in (2, 3, 4)]
                    + [(2, "step_leaf", "returned")])
         self.assertEqual(outcomes(recording.calls()),
-                         [(0, "main", "lost"), (0, "main", "returned")] + landing * 3)
+                         [(0, "main", "exec"), (0, "main", "returned")] + landing * 3)
 
-    def test_exceptions_pass_through_hooked_functions(self):
-        thrower = PROGRAMS / "thrower"
-        targets = [f"u:{thrower}:play::{name}" for name in ("field", "pass", "pitch")]
-        recording = self.record(*targets, command=[thrower])
-        self.assertEqual(recording.stdout, "3 4\n")
-        calls = recording.calls()
-        self.assertEqual([c["depth"] for c in calls], [0, 1, 2] * 4)
-        self.assertEqual([c["outcome"] for c in calls], ["lost"] * 9 + ["returned"] * 3)
-
-    @needs("ARM64")
-    def test_exceptions_pass_whatever_the_return_address_is_signed_with(self):
-        """The signature depends on the stack pointer. One in 128 is 0, and looks like none."""
-        thrower = PROGRAMS / "thrower"
-        recording = self.record(f"u:{thrower}:play::pass", command=[thrower, 1000])
-        self.assertEqual(recording.stdout, "1000 1001\n")
-
-    def test_go_and_entry_only_have_no_return_probes(self):
-        grower = PROGRAMS / "grower"
-        recording = self.record(f"u:{grower}:main.grow", command=[grower])
-        self.assertIn("only entries", recording.stderr)
-        self.assertIn("500\n", recording.stderr)
-        self.assertEqual({c["func"] for c in recording.calls()}, {"main.grow"})
+    def test_entries_only(self):
         recording = self.record(STEPS, "--entry-only", command=[PROBED, "recurse"])
-        self.assertEqual(outline(recording.calls()), [(0, "step_recurse")] * 100)
+        self.assertEqual(outcomes(recording.calls()), [(0, "step_recurse", "entry")] * 100)
+        self.assertEqual(ktrail("latency", recording.path).stdout,
+                         "# and 100 calls with no return, and so no duration\n")
 
-    def test_recursion_past_the_kernels_return_probes_is_counted(self):
+    def test_a_glob_hooks_all_that_can_be_and_exclusions_hide_what_is_beneath(self):
+        recording = self.record("u:libc:pthread_*", STEPS, "-N", "u:libc:pthread_mutex_*",
+                                "-N", f"u:{PROBED}:step_thread", command=[PROBED, "family"])
+        self.assertEqual(recording.stdout, "20\n")
+        names = {c["func"] for c in recording.calls()}
+        self.assertLessEqual({"step_family", "pthread_create", "pthread_join"}, names)
+        self.assertEqual([name for name in names if re.search("mutex|step_[tl]", name)], [])
+        recording = self.record("show_cpus_attr", "-N", "u:libc:fgetc", command=[PROBED])
+        self.assertEqual((recording.stdout, recording.calls()), (CPUS, []))
+
+    def test_recursion_past_the_limit_is_counted(self):
         recording = self.record(STEPS, command=[PROBED, "recurse"])
         calls = recording.calls()
         self.assertReturned(calls)
@@ -92,6 +84,16 @@ class UserFunctions(GuestTest):
         self.kill(doomed.process)
         self.unload()
         self.assertEqual(other.communicate("cd")[0], "4\n")
+
+    def test_a_file_that_is_overwritten_is_probed_no_more(self):
+        run("cp", PROBED, "program")
+        session = self.session("u:./program:*")
+        self.assertEqual(run("./program", "jump").stdout, "3\n")
+        run("cp", PROGRAMS / "leaver", "program")
+        self.assertEqual(run("./program", "coroutines").stdout, "505\n")
+        recording = session.stop()
+        self.assertEqual(len({c["pid"] for c in recording.calls()}), 1)
+        self.assertIn("overwritten", recording.stderr)
 
     def test_mistakes(self):
         for target, cause in (("u:libc", "u:BINARY:SYMBOL"), ("u:/nowhere:main", "/nowhere"),
@@ -122,12 +124,21 @@ class UserStacks(GuestTest):
                          call["stack"])
         self.assertNotIn("stack_cut", call)
 
-    def test_stacks_see_through_return_probes(self):
+    @needs("UPROBE_EVENTS")
+    def test_calls_and_stacks_see_through_another_tracers_return_probes(self):
+        tracing = Path("/sys/kernel/tracing")
+        for line in run("nm", PROBED).stdout.splitlines():
+            if re.search(" t step_(family|thread|leaf)$", line):
+                with open(tracing / "uprobe_events", "r+") as events:
+                    events.write(f"r:other/{line.split()[2]} {PROBED}:0x{line.split()[0]}\n")
+        self.addCleanup((tracing / "uprobe_events").write_text, "")
+        self.setting(tracing / "events/other/enable", 1)
         recording = self.record("-u", "--no-inline", "--all-stacks", STEPS, f"u:{PROBED}:main",
                                 command=[PROBED, "family"])
         leaves = [c for c in recording.calls() if c["func"] == "step_leaf" and c["tid"] == c["pid"]]
         self.assertEqual([c["stack"][:3] for c in leaves],
                          [["step_thread", "step_family", "main"]] * 20)
+        self.assertReturned(recording.calls())
 
     def test_frame_pointers_and_a_ring_with_no_room_for_copies(self):
         run("ktrail", "record", "-u", "--unwind", "fp", "--no-inline", "-n", 1, "sys:exit_group",

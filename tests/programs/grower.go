@@ -1,7 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 
-// Makes the runtime move a stack while grow is on it, which a return probe would not survive.
+// Calls whose stacks the runtime moves, and whose goroutines it moves from thread to thread.
 package main
+
+import (
+	"os"
+	"sync"
+	"time"
+)
 
 //go:noinline
 func fill(depth int) int {
@@ -15,9 +21,58 @@ func fill(depth int) int {
 
 //go:noinline
 func grow() int {
-	return fill(500)
+	return fill(50)
+}
+
+//go:noinline
+func nap(length time.Duration) {
+	time.Sleep(length)
+}
+
+//go:noinline
+func serve(length time.Duration, done *sync.WaitGroup) {
+	grow()
+	nap(length)
+	done.Done()
+}
+
+//go:noinline
+func queue(gate chan bool, arrived *sync.WaitGroup) {
+	arrived.Done()
+	<-gate
+}
+
+//go:noinline
+func fail() {
+	panic("ball")
+}
+
+//go:noinline
+func survive() {
+	defer func() { recover() }()
+	fail()
 }
 
 func main() {
+	var done sync.WaitGroup
+	if len(os.Args) > 1 && os.Args[1] == "crowd" {
+		gate := make(chan bool)
+		for i := 0; i < 3000; i++ {
+			done.Add(1)
+			go queue(gate, &done)
+		}
+		done.Wait()
+		return
+	}
+	if len(os.Args) > 1 {
+		go nap(time.Hour)
+		for i := 0; i < 40; i++ {
+			done.Add(1)
+			go serve(time.Duration(i%2)*time.Second, &done)
+		}
+		done.Wait()
+		return
+	}
+	survive()
 	println(grow())
 }

@@ -13,6 +13,7 @@
 #define MAZE_DEPTH 14
 
 static void *volatile kept;
+static volatile size_t too_much = -1;
 
 #define TAKER(name, call)     \
 	FRAME void name(void) \
@@ -48,6 +49,15 @@ TAKER(by_posix_memalign, aligned(808))
 TAKER(by_valloc, valloc(909))
 TAKER(by_strdup, strdup("ten bytes"))
 TAKER(by_failing, malloc((size_t)1 << 50))
+TAKER(by_wrapping, malloc(too_much))
+TAKER(by_large_calloc, calloc(10, 1000))
+
+/* The block outlives the realloc() that fails. */
+FRAME void regrown(void)
+{
+	by_large_calloc();
+	kept = realloc(kept, too_much / 4);
+}
 
 /* The two that are reallocated are the only ones that are freed. */
 FRAME void family(void)
@@ -160,8 +170,9 @@ static const struct {
 	const char *name;
 	void (*run)(void);
 } shapes[] = {
-	SHAPE(leaky), SHAPE(family), SHAPE(by_failing), SHAPE(handed_over), SHAPE(ages),
-	SHAPE(grows), SHAPE(maps),   SHAPE(touches),	SHAPE(maze),
+	SHAPE(leaky), SHAPE(family),	  SHAPE(by_failing), SHAPE(handed_over),
+	SHAPE(ages),  SHAPE(grows),	  SHAPE(maps),	     SHAPE(touches),
+	SHAPE(maze),  SHAPE(by_wrapping), SHAPE(regrown),
 };
 
 int main(int argc, char **argv)

@@ -1,16 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Throws through two functions and a destructor, three times or as often as its argument says,
- * and prints how often it caught. Each throw has another stack pointer.
+ * and prints how often it caught. Each throw has another stack pointer. With "wait", each throw
+ * first waits for a byte of input.
  */
 #include <alloca.h>
 #include <cstdio>
 #include <cstdlib>
+#include <cstring>
 #include <stdexcept>
 
 namespace play
 {
 static volatile int cleaned;
+static bool waits;
 
 struct guard {
 	~guard()
@@ -21,6 +24,8 @@ struct guard {
 
 void pitch(int really)
 {
+	if (really && waits && std::puts("ready") && !std::fflush(stdout))
+		std::getchar();
 	if (really)
 		throw std::runtime_error("ball");
 }
@@ -53,7 +58,8 @@ static __attribute__((noinline)) int beneath(int bytes, int really)
 
 int main(int argc, char **argv)
 {
-	const int throws = argc > 1 ? (int)std::strtol(argv[1], nullptr, 10) : 3;
+	play::waits = argc > 1 && !std::strcmp(argv[1], "wait");
+	const int throws = argc > 1 && !play::waits ? (int)std::strtol(argv[1], nullptr, 10) : 3;
 	int caught = 0;
 
 	for (int left = throws; left >= 0; left--)

@@ -16,6 +16,7 @@
 #include "profile/syscalls.h"
 #include "symbols/jit.h"
 #include "symbols/kernel.h"
+#include "symbols/exits.h"
 #include "symbols/probe.h"
 #include "symbols/symbols.h"
 
@@ -135,7 +136,7 @@ static void frames_have_source_lines(void **state UNUSED)
 	catalog_free(catalog);
 }
 
-/* The names of the sites, each followed by a space, or by '!' if it is for entries only. */
+/* The names of the sites, each followed by a space. */
 static void assert_sites(const char *binary, const char *symbol, const char *expected)
 {
 	struct buffer names = { 0 };
@@ -143,8 +144,7 @@ static void assert_sites(const char *binary, const char *symbol, const char *exp
 
 	assert_int_equal(probe_find(&found, binary, symbol, 0, true), 0);
 	for (size_t i = 0; i < found.sites.count; i++)
-		buffer_printf(&names, "%s%c", found.sites.items[i].name,
-			      found.sites.items[i].entry_only ? '!' : ' ');
+		buffer_printf(&names, "%s ", found.sites.items[i].name);
 	assert_string_equal(buffer_string(&names), expected);
 	buffer_free(&names);
 	probe_sites_release(&found);
@@ -178,10 +178,10 @@ static void targets_find_their_functions(void **state UNUSED)
 	assert_sites(SELF, "[op][ur][to][eb][re][:d][:_]*", "probed_alias ");
 	assert_sites(SELF, "cloned", "cloned.isra.0 ");
 	assert_sites(SELF, "cloned*", "cloned.isra.0 ");
-	assert_sites(SELF, "_start", "_start!");
+	assert_sites(SELF, "_start", "_start ");
 	assert_sites(SELF, "ftruncate", "");
 	assert_sites("libc", "fgetc", "fgetc ");
-	assert_sites("c", "vfork", "vfork!");
+	assert_sites("c", "vfork", "vfork ");
 	assert_sites("libc.so.6", "realpath", "realpath realpath ");
 	assert_sites("libc", "realpath@GLIBC_2.3", "realpath ");
 }
@@ -194,34 +194,31 @@ static void offsets_lead_to_the_code(void **state UNUSED)
 
 	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
 		struct probe_sites found;
-		char code[64];
-		FILE *file;
 
 		assert_int_equal(probe_find(&found, "libc", names[i], getpid(), false), 0);
 		assert_int_equal(found.sites.count, 1);
-		assert_string_equal(found.module, "libc.so.6");
-		assert_false(found.go);
-		file = fopen(found.path, "re");
-		assert_int_equal(pread(fileno(file), code, sizeof(code),
-				       found.sites.items[0].offset),
-				 sizeof(code));
-		assert_memory_equal(code, dlsym(libc, names[i]), sizeof(code));
-		fclose(file);
+		assert_string_equal(found.binary->name, "libc.so.6");
+		assert_memory_equal(binary_bytes(found.binary, found.sites.items[0].address, 64),
+				    dlsym(libc, names[i]), 64);
 		probe_sites_release(&found);
 	}
 	dlclose(libc);
 }
 
-static void go_is_recognised(void **state UNUSED)
+static void go_is_entered_after_its_stack_check(void **state UNUSED)
 {
+	struct exits exits = { 0 };
 	struct probe_sites found;
 
 	if (access("/usr/bin/gofmt", X_OK))
 		skip();
 	assert_int_equal(probe_find(&found, "/usr/bin/gofmt", "main.main", 0, true), 0);
-	assert_true(found.go);
 	assert_int_equal(found.sites.count, 1);
-	assert_true(found.sites.items[0].entry_only);
+	exits_find(&exits, (struct code_place){ found.binary, found.sites.items[0].address });
+	assert_in_range(exits.entry - found.sites.items[0].address, 1, 32);
+	assert_false(exits.entry_only);
+	assert_true(exits.all.count);
+	array_free(&exits.all);
 	probe_sites_release(&found);
 }
 
@@ -274,7 +271,7 @@ int main(void)
 		cmocka_unit_test(frames_have_source_lines),
 		cmocka_unit_test(targets_find_their_functions),
 		cmocka_unit_test(offsets_lead_to_the_code),
-		cmocka_unit_test(go_is_recognised),
+		cmocka_unit_test(go_is_entered_after_its_stack_check),
 		cmocka_unit_test(mistaken_targets_are_explained),
 		cmocka_unit_test(syscalls_have_names),
 	};

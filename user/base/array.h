@@ -15,6 +15,9 @@
 		size_t capacity; \
 	}
 
+/* Owns its strings. */
+typedef ARRAY(char *) string_array;
+
 /* Makes room for `total` items in all. */
 #define array_reserve(array, total)                                                       \
 	((void)(unlikely((total) > (array)->capacity) &&                                  \

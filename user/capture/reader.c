@@ -7,6 +7,8 @@
 
 #include "base/alloc.h"
 #include "base/message.h"
+#include "base/text.h"
+#include "base/units.h"
 #include "capture/occurrence.h"
 #include "capture/tally.h"
 
@@ -53,6 +55,7 @@ static int fetch_nodes(struct names *names, uint32_t first)
 	struct nl_msg *request = control_request(names->source, KTRAIL_CMD_NODES);
 
 	request_add_u32(request, KTRAIL_A_INDEX, first);
+	request_add_u64(request, KTRAIL_A_COUNT, NAMES_NODE_WINDOW);
 	return control_call(names->source, "read stacks", request, take_nodes, names);
 }
 
@@ -107,6 +110,11 @@ static uint32_t rings_made(const struct reader *reader)
 
 int reader_sync(struct reader *reader)
 {
+	const uint32_t debugged = __atomic_load_n(&reader->page->user.debugged, __ATOMIC_RELAXED);
+
+	if (debugged != reader->debugged)
+		msg_status("process %u is being debugged, so probes on user functions give way",
+			   reader->debugged = debugged);
 	reader->rings_seen = rings_made(reader);
 	return control_call(reader->control, "read the session's status",
 			    control_request(reader->control, KTRAIL_CMD_STATUS), take_status,
@@ -250,8 +258,35 @@ uint64_t reader_calls(const struct reader *reader)
 	return calls;
 }
 
+static void add_user_notes(struct buffer *remarks, const struct ktrail_user_notes *notes)
+{
+	if (notes->pauses)
+		buffer_printf(remarks,
+			      "no user function was traced while process %u was being debugged: "
+			      "probes would have hidden the debugger's breakpoints\n",
+			      notes->debugged);
+	else if (notes->debugged)
+		buffer_printf(remarks,
+			      "the user functions of process %u were left alone, as it was being "
+			      "debugged\n",
+			      notes->debugged);
+	if (notes->overwritten)
+		buffer_puts(remarks, "a probed file was overwritten, so the processes that started "
+				     "afterwards were not traced\n");
+	if (notes->refused)
+		buffer_printf(remarks,
+			      "the kernel refused to probe %s instruction%s of user functions, so "
+			      "calls may be missing; dmesg says which\n",
+			      format_count(notes->refused).text, plural(notes->refused));
+	if (notes->failed)
+		buffer_printf(remarks, "%s request%s for memory failed, and %s left out\n",
+			      format_count(notes->failed).text, plural(notes->failed),
+			      notes->failed == 1 ? "is" : "are");
+}
+
 char *reader_remarks(struct reader *reader)
 {
+	add_user_notes(&reader->remarks, &reader->page->user);
 	if (reader->names.user.symbols)
 		symbols_remarks(reader->names.user.symbols, &reader->remarks);
 	return reader->remarks.length ? buffer_string(&reader->remarks) : NULL;

@@ -20,6 +20,7 @@ struct reader {
 	struct buffer remarks;
 	const struct ktrail_session_page *page;
 	uint32_t rings_seen;
+	uint32_t debugged; /* the process last mentioned */
 	uint32_t ring_size;
 	u32_array mapped; /* the CPUs */
 	uint64_t clock; /* the records' clock at the last reader_sync() */

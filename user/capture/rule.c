@@ -21,11 +21,14 @@ void rule_release(struct rule *rule)
 	string_array_free(&rule->targets);
 	string_array_free(&rule->exclusions);
 	string_array_free(&rule->user_targets);
-	for (size_t i = 0; i < rule->probes.count; i++) {
-		free(rule->probes.items[i].path);
-		free(rule->probes.items[i].module);
-		free(rule->probes.items[i].name);
+	string_array_free(&rule->user_exclusions);
+	for (size_t i = 0; i < rule->user_files.count; i++) {
+		free(rule->user_files.items[i].path);
+		close(rule->user_files.items[i].fd);
 	}
+	array_free(&rule->user_files);
+	for (size_t i = 0; i < rule->probes.count; i++)
+		free(rule->probes.items[i].name);
 	array_free(&rule->probes);
 	whom_release(&rule->whom);
 	recipe_release(&rule->recipe);
@@ -37,7 +40,8 @@ void rule_release(struct rule *rule)
 bool rule_is_detailed(const struct rule *rule)
 {
 	return rule->graph || rule->depth || rule->exclusions.count || rule->no_interrupts ||
-	       rule->slower_than || recipe_given(&rule->recipe);
+	       rule->user_exclusions.count || rule->entry_only || rule->slower_than ||
+	       recipe_given(&rule->recipe);
 }
 
 int rule_check_targets(struct control *control, struct rule *rule)
@@ -58,6 +62,14 @@ static void add_option(struct buffer *text, const char *option)
 	buffer_printf(text, "%s%s", text->length ? " " : "", option);
 }
 
+static void add_exclusions(struct buffer *text, const string_array *exclusions)
+{
+	for (size_t i = 0; i < exclusions->count; i++) {
+		add_option(text, "--exclude");
+		add_option(text, exclusions->items[i]);
+	}
+}
+
 void rule_describe_choice(const struct rule *rule, struct buffer *text)
 {
 	struct buffer recipe = { 0 };
@@ -68,10 +80,10 @@ void rule_describe_choice(const struct rule *rule, struct buffer *text)
 		add_option(text, "--depth");
 		add_option(text, format_number(rule->depth).text);
 	}
-	for (size_t i = 0; i < rule->exclusions.count; i++) {
-		add_option(text, "--exclude");
-		add_option(text, rule->exclusions.items[i]);
-	}
+	add_exclusions(text, &rule->exclusions);
+	add_exclusions(text, &rule->user_exclusions);
+	if (rule->entry_only)
+		add_option(text, "--entry-only");
 	if (rule->no_interrupts)
 		add_option(text, "--no-interrupts");
 	if (rule->slower_than) {
@@ -136,6 +148,7 @@ static void add_flag(struct nl_msg *request, int type, bool set)
 static void add_choice(struct nl_msg *request, const struct rule *rule)
 {
 	add_flag(request, KTRAIL_A_GRAPH, rule->graph);
+	add_flag(request, KTRAIL_A_ENTRY_ONLY, rule->entry_only);
 	add_flag(request, KTRAIL_A_NO_INTERRUPTS, rule->no_interrupts);
 	add_flag(request, KTRAIL_A_ERRORS, rule->recipe.errors);
 	if (rule->depth)

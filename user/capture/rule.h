@@ -7,12 +7,18 @@
 #include "capture/whom.h"
 #include "symbols/symbols.h"
 
-/* A function of a program or library. The rule owns the strings. */
-struct user_probe {
+/* It is kept open, so that the probes go into the very file that was disassembled. */
+struct user_file {
 	char *path;
-	char *module;
-	char *name;
+	int fd;
+};
+
+/* An instruction of a program or library. The rule owns the name. */
+struct user_probe {
+	uint32_t file; /* among the rule's */
+	uint32_t site; /* KTRAIL_SITE_* */
 	uint64_t offset;
+	char *name; /* of the function that is entered there, or NULL */
 	enum ktrail_role role;
 };
 
@@ -26,6 +32,7 @@ struct rule {
 	uint64_t duration;
 	uint32_t ring_size;
 
+	bool entry_only;
 	bool graph;
 	uint64_t depth;
 	string_array exclusions;
@@ -42,7 +49,8 @@ struct rule {
 	struct symbols_options symbols; /* how to name them */
 	uint32_t user_bytes;
 	string_array user_targets;
-	bool entry_only;
+	string_array user_exclusions;
+	ARRAY(struct user_file) user_files;
 	ARRAY(struct user_probe) probes;
 
 	/* A profile needs no targets or probes but those that its kind counts. */

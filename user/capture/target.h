@@ -6,9 +6,6 @@
 #include "base/array.h"
 #include "capture/control.h"
 
-/* Owns its strings. */
-typedef ARRAY(char *) string_array;
-
 struct match {
 	size_t target; /* the index of the target that it matches */
 	char *name;

@@ -2,20 +2,20 @@
 /* Targets of the form u:BINARY:SYMBOL. */
 #include "capture/user_target.h"
 
-#include <elf.h>
-#include <fcntl.h>
-#include <stdio.h>
-#include <unistd.h>
-
 #include "base/alloc.h"
 #include "base/message.h"
 #include "base/text.h"
-#include "symbols/locate.h"
+#include "base/units.h"
+#include "capture/user_sites.h"
 #include "symbols/probe.h"
 
-/* What throws an exception, ends a thread, or takes a backtrace. */
-static const char *const unwinders[] = { "_Unwind_RaiseException", "_Unwind_ForcedUnwind",
-					 "_Unwind_Backtrace" };
+#define NAMES_SHOWN 4
+
+/* Some of a target's functions, for a message. */
+struct sample {
+	size_t count;
+	struct buffer names;
+};
 
 bool target_is_user(const char *text)
 {
@@ -39,157 +39,123 @@ int user_target_parse(string_array *targets, const char *text)
 	return 0;
 }
 
-static bool has_probe(const struct rule *rule, const char *path, uint64_t offset, bool unwinder)
+static void add_to(struct sample *sample, const char *name)
 {
-	for (size_t i = 0; i < rule->probes.count; i++) {
-		const struct user_probe *probe = &rule->probes.items[i];
-
-		if (probe->offset == offset && (probe->role == KTRAIL_ROLE_UNWIND) == unwinder &&
-		    !strcmp(probe->path, path))
-			return true;
-	}
-	return false;
+	if (sample->count++ < NAMES_SHOWN)
+		buffer_printf(&sample->names, "%s%s", sample->names.length ? ", " : "", name);
+	else if (sample->count == NAMES_SHOWN + 1)
+		buffer_puts(&sample->names, ", ...");
 }
 
-static void add_probe(struct rule *rule, const struct probe_sites *found,
-		      const struct probe_site *site, enum ktrail_role role)
+static int explain(const char *target, size_t all, struct sample *entry_only,
+		   struct sample *left_out)
 {
-	if (!has_probe(rule, found->path, site->offset, role == KTRAIL_ROLE_UNWIND))
-		array_push(&rule->probes,
-			   (struct user_probe){ xstrdup(found->path), xstrdup(found->module),
-						xstrdup(site->name), site->offset, role });
+	if (left_out->count == all)
+		return msg_error("'%s': a uprobe cannot safely go on the first instruction of %s",
+				 target, buffer_string(&left_out->names));
+	if (left_out->count)
+		msg_status("'%s': leaving out %s function%s that a uprobe cannot safely go on (%s)",
+			   target, format_count(left_out->count).text, plural(left_out->count),
+			   buffer_string(&left_out->names));
+	if (entry_only->count)
+		msg_status("'%s': only entries, with no duration, of %s function%s whose returns "
+			   "cannot be caught safely (%s)",
+			   target, format_count(entry_only->count).text, plural(entry_only->count),
+			   buffer_string(&entry_only->names));
+	return 0;
 }
 
-static uint32_t traced_process(const struct rule *rule)
+static int add_functions(struct user_sites *sites, const char *target, struct probe_sites *found,
+			 enum ktrail_role role)
 {
-	return rule->whom.pids.count ? rule->whom.pids.items[0] :
-	       rule->whom.tids.count ? rule->whom.tids.items[0] :
-				       0;
-}
-
-static int guard_unwinders(struct rule *rule, const char *binary, uint32_t pid)
-{
+	struct binary *binary = user_sites_adopt(sites, found->binary);
+	struct sample entry_only = { 0 }, left_out = { 0 };
 	int status = 0;
 
-	for (size_t i = 0; !status && i < ARRAY_SIZE(unwinders); i++) {
-		struct probe_sites found;
+	found->binary = NULL;
+	for (size_t i = 0; i < found->sites.count; i++) {
+		const struct probe_site *site = &found->sites.items[i];
+		enum coverage coverage = user_sites_add(sites, binary, site, role);
 
-		status = probe_find(&found, binary, unwinders[i], pid, true);
-		for (size_t j = 0; !status && j < found.sites.count; j++)
-			add_probe(rule, &found, &found.sites.items[j], KTRAIL_ROLE_UNWIND);
-		probe_sites_release(&found);
+		if (coverage == COVER_NOTHING)
+			add_to(&left_out, site->name);
+		else if (coverage == COVER_ENTRIES && !sites->rule->entry_only)
+			add_to(&entry_only, site->name);
 	}
+	if (role == KTRAIL_ROLE_CALL)
+		status = explain(target, found->sites.count, &entry_only, &left_out);
+	buffer_free(&entry_only.names);
+	buffer_free(&left_out.names);
 	return status;
 }
 
-static void explain_entry_only(const char *target, const struct probe_sites *found, size_t count)
-{
-	if (found->go)
-		msg_status("'%s': Go moves its stacks, so only entries are recorded", target);
-	else if (count)
-		msg_status(
-			"'%s': of %zu function%s that cannot take a return probe, only entries are recorded",
-			target, count, plural(count));
-}
-
-/* Returns whether it needs return probes, or -1. */
-static int resolve(struct rule *rule, const char *target)
+static int resolve(struct user_sites *sites, const char *target, enum ktrail_role role)
 {
 	const char *symbol = symbol_of(target), *start = target + strlen(KTRAIL_USER_PREFIX);
 	char *binary = xstrndup(start, symbol - 1 - start);
 	struct probe_sites found;
-	size_t entry_only = 0;
-	int status = probe_find(&found, binary, symbol, traced_process(rule), false);
+	int status = probe_find(&found, binary, symbol, user_sites_process(sites), false);
 
 	if (!status && found.sites.count > KTRAIL_MAX_UPROBES)
 		status = msg_error("'%s' matches %zu functions, and the limit is %d; narrow it",
 				   target, found.sites.count, KTRAIL_MAX_UPROBES);
-	for (size_t i = 0; !status && i < found.sites.count; i++) {
-		const struct probe_site *site = &found.sites.items[i];
-
-		entry_only += site->entry_only;
-		add_probe(rule, &found, site,
-			  site->entry_only || rule->entry_only ? KTRAIL_ROLE_ENTRY_ONLY :
-								 KTRAIL_ROLE_CALL);
-	}
-	if (!status && !rule->entry_only) {
-		explain_entry_only(target, &found, entry_only);
-		if (entry_only < found.sites.count)
-			status = guard_unwinders(rule, binary, traced_process(rule)) ?: 1;
-	}
+	if (!status)
+		status = add_functions(sites, target, &found, role);
 	probe_sites_release(&found);
 	free(binary);
 	return status;
 }
 
-static bool is_elf(const char *path)
+static bool records_any(const struct rule *rule)
 {
-	int fd = open(path, O_RDONLY | O_CLOEXEC);
-	unsigned char head[EI_NIDENT];
-	bool elf = fd >= 0 && read(fd, head, sizeof(head)) == sizeof(head) &&
-		   !memcmp(head, ELFMAG, SELFMAG) && head[EI_CLASS] == ELFCLASS64;
-
-	if (fd >= 0)
-		close(fd);
-	return elf;
-}
-
-static int guard_if_present(struct rule *rule, const char *name)
-{
-	char *path = strchr(name, '/') ? xstrdup(name) : NULL;
-	int status;
-
-	if (!path && traced_process(rule))
-		path = locate_mapped(name, traced_process(rule));
-	if (!path)
-		path = locate_installed(name);
-	status = path && is_elf(path) ? guard_unwinders(rule, path, 0) : 0;
-	free(path);
-	return status;
+	for (size_t i = 0; i < rule->probes.count; i++)
+		if (rule->probes.items[i].name && rule->probes.items[i].role == KTRAIL_ROLE_CALL)
+			return true;
+	return rule->targets.count;
 }
 
 int user_targets_resolve(struct rule *rule)
 {
-	char program[32];
-	int returns = 0;
+	struct user_sites sites = { rule };
+	int status = 0;
 
-	for (size_t i = 0; returns >= 0 && i < rule->user_targets.count; i++)
-		returns |= resolve(rule, rule->user_targets.items[i]);
-	if (returns <= 0)
-		return returns < 0 ? -1 : 0;
-	/* A program may also have an unwinder of its own, linked in. */
-	snprintf(program, sizeof(program), "/proc/%u/exe", traced_process(rule));
-	return guard_if_present(rule, "libgcc_s")	   ?:
-		       guard_if_present(rule, "libunwind") ?:
-		       guard_if_present(rule, rule->cmd ? rule->cmd[0] : program);
+	/* Whichever comes first gives a function its role. */
+	for (size_t i = 0; !status && i < rule->user_exclusions.count; i++)
+		status = resolve(&sites, rule->user_exclusions.items[i], KTRAIL_ROLE_EXCLUDED);
+	for (size_t i = 0; !status && i < rule->user_targets.count; i++)
+		status = resolve(&sites, rule->user_targets.items[i], KTRAIL_ROLE_CALL);
+	user_sites_finish(&sites);
+	if (!status && rule->user_targets.count && !records_any(rule))
+		return msg_error("--exclude leaves none of the functions that the targets name");
+	return status;
 }
 
-static int send_probe(struct control *control, const struct user_probe *probe)
+static int send_probe(struct control *control, const struct user_probe *probe,
+		      const struct user_file *file)
 {
-	int status, fd = open(probe->path, O_RDONLY | O_CLOEXEC);
-	char *name = xstrndup(probe->name, KTRAIL_MAX_TARGET_LEN);
-	struct nl_msg *request;
+	struct nl_msg *request = control_request(control, KTRAIL_CMD_ADD_UPROBE);
 
-	if (fd < 0) {
-		free(name);
-		return msg_errno("cannot open '%s'", probe->path);
-	}
-	request = control_request(control, KTRAIL_CMD_ADD_UPROBE);
-	request_add_u32(request, KTRAIL_A_FILE_FD, fd);
+	request_add_u32(request, KTRAIL_A_FILE_FD, file->fd);
 	request_add_u64(request, KTRAIL_A_ADDRESS, probe->offset);
-	request_add_string(request, KTRAIL_A_NAME, name);
-	request_add_string(request, KTRAIL_A_MODULE, probe->module);
-	request_add_u32(request, KTRAIL_A_ROLE, probe->role);
-	status = control_call(control, "add a user function", request, NULL, NULL);
-	close(fd);
-	free(name);
-	return status;
+	request_add_u32(request, KTRAIL_A_SITE, probe->site);
+	if (probe->name) {
+		char *name = xstrndup(probe->name, KTRAIL_MAX_TARGET_LEN);
+
+		request_add_string(request, KTRAIL_A_NAME, name);
+		request_add_string(request, KTRAIL_A_MODULE, basename(file->path));
+		request_add_u32(request, KTRAIL_A_ROLE, probe->role);
+		free(name);
+	}
+	return control_call(control, "add a user function", request, NULL, NULL);
 }
 
 int user_probes_send(struct control *control, const struct rule *rule)
 {
-	for (size_t i = 0; i < rule->probes.count; i++)
-		if (send_probe(control, &rule->probes.items[i]))
+	for (size_t i = 0; i < rule->probes.count; i++) {
+		const struct user_probe *probe = &rule->probes.items[i];
+
+		if (send_probe(control, probe, &rule->user_files.items[probe->file]))
 			return -1;
+	}
 	return 0;
 }

@@ -46,7 +46,10 @@ int option_refuse_g(void *field UNUSED, const char *option UNUSED, const char *v
 
 static int add_exclusion(void *field, const char *option UNUSED, const char *value)
 {
-	return target_parse(field, value);
+	struct rule *rule = container_of(field, struct rule, exclusions);
+
+	return target_is_user(value) ? user_target_parse(&rule->user_exclusions, value) :
+				       target_parse(field, value);
 }
 
 static int set_threshold(void *field, const char *option, const char *value)
@@ -98,6 +101,8 @@ const struct option_spec limit_options[] = {
 };
 
 const struct option_spec hook_options[] = {
+	{ "entry-only", 0, NULL, "no returns, and so no durations; touches no return address",
+	  option_flag, offsetof(struct rule_settings, plan.rule.entry_only) },
 	{ "no-stack", 0, NULL, "record no stacks; by default each outermost call has its own",
 	  option_flag, offsetof(struct rule_settings, plan.rule.no_stack) },
 	{ "all-stacks", 0, NULL, "record the stack of every call, nested ones too", option_flag,
@@ -113,9 +118,6 @@ const struct option_spec hook_options[] = {
 const struct option_spec user_options[] = {
 	{ "user-stack", 'u', NULL, "record the user stack wherever a kernel stack is", option_flag,
 	  offsetof(struct rule_settings, user_stack) },
-	{ "entry-only", 0, NULL,
-	  "no return probes on user functions, for programs that switch stacks", option_flag,
-	  offsetof(struct rule_settings, plan.rule.entry_only) },
 	{ 0 },
 };
 
@@ -143,13 +145,14 @@ int rule_dry_run(struct rule *rule)
 		return -1;
 	for (size_t i = 0; i < rule->probes.count; i++) {
 		const struct user_probe *probe = &rule->probes.items[i];
-		char *line = xasprintf(KTRAIL_USER_PREFIX "%s:%s", probe->path, probe->name);
 
-		if (probe->role != KTRAIL_ROLE_UNWIND) {
-			text_add_safe(&output.text, line);
-			buffer_putc(&output.text, '\n');
-		}
-		free(line);
+		if (!probe->name || probe->role != KTRAIL_ROLE_CALL)
+			continue;
+		buffer_puts(&output.text, KTRAIL_USER_PREFIX);
+		text_add_safe(&output.text, rule->user_files.items[probe->file].path);
+		buffer_putc(&output.text, ':');
+		text_add_safe(&output.text, probe->name);
+		buffer_putc(&output.text, '\n');
 	}
 	return MIN(output_close(&output), 0);
 }
@@ -159,8 +162,8 @@ static void finish_user_options(const struct command *command, struct rule_setti
 	const struct stack_options *stack = &settings->stack;
 	struct rule *rule = &settings->plan.rule;
 
-	if (rule->entry_only && !rule->user_targets.count)
-		command_misuse(command, "--entry-only is for targets of the form u:BINARY:SYMBOL");
+	if (rule->user_exclusions.count && command != &trace_command && command != &record_command)
+		command_misuse(command, "only trace and record can exclude user functions");
 	if (rule->user_targets.count && !rule->targets.count &&
 	    (rule->graph || recipe_given(&rule->recipe)))
 		command_misuse(
@@ -179,6 +182,22 @@ static void finish_user_options(const struct command *command, struct rule_setti
 	rule->user_bytes = stack->size ?: DEFAULT_STACK_SIZE;
 }
 
+/* An option that needs to see calls return, or NULL. */
+static const char *return_time_option(const struct rule *rule)
+{
+	if (rule->graph)
+		return "--graph";
+	if (rule->slower_than)
+		return "--slower-than";
+	if (rule->recipe.errors)
+		return "--errors";
+	if (rule->recipe.at_return.count)
+		return "--at-return";
+	if (rule->recipe.condition && condition_uses_result(rule->recipe.condition))
+		return "a condition on retval";
+	return NULL;
+}
+
 /* An option that only the hooks themselves can honour, or NULL. */
 static const char *hook_time_option(const struct rule *rule)
 {
@@ -188,6 +207,8 @@ static const char *hook_time_option(const struct rule *rule)
 		return "--children";
 	if (rule->all_stacks)
 		return "--all-stacks";
+	if (rule->entry_only)
+		return "--entry-only";
 	if (rule_is_detailed(rule))
 		return "the options for graphs, values and conditions";
 	return rule->ring_size ? "--buffer" : NULL;
@@ -238,6 +259,11 @@ void rule_settings_finish(const struct command *command, struct rule_settings *s
 		command_misuse(command, "--children needs --pid or --tid");
 	if (rule->no_stack && rule->all_stacks)
 		command_misuse(command, "give --no-stack or --all-stacks, not both");
+	if (rule->entry_only && return_time_option(rule))
+		command_misuse(command,
+			       "%s needs to see calls return, so it cannot go with "
+			       "--entry-only",
+			       return_time_option(rule));
 	if (!rule_has_targets(rule))
 		check_standing(command, settings);
 	else if (plan->no_follow)

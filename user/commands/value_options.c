@@ -15,6 +15,15 @@ static int check(enum use use, const char *source)
 	return status;
 }
 
+bool condition_uses_result(const char *condition)
+{
+	struct wish wish;
+	bool uses = !wish_parse(&wish, USE_CONDITION, condition) && wish.expression.uses_result;
+
+	wish_release(&wish);
+	return uses;
+}
+
 static int add(string_array *sources, enum use use, const char *source)
 {
 	array_push(sources, xstrdup(source));

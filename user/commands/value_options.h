@@ -19,4 +19,7 @@ int option_type_file(void *field, const char *option, const char *value);
 	"or 'count > 4096'. TARGET@EXPR narrows it to one target, and a suffix such as\n"  \
 	":x, :str or :hex(LENGTH) picks a format.\n"
 
+/* Whether it names retval, and so is judged at the return. */
+bool condition_uses_result(const char *condition);
+
 #endif

@@ -4,6 +4,7 @@
 
 #include "base/alloc.h"
 #include "base/message.h"
+#include "capture/user_sites.h"
 #include "profile/census.h"
 #include "symbols/locate.h"
 #include "symbols/proc.h"
@@ -38,7 +39,7 @@ static const char *const libraries[] = {
 };
 
 struct search {
-	struct rule *rule;
+	struct user_sites sites;
 	struct map seen; /* files */
 };
 
@@ -62,25 +63,36 @@ static bool defines_malloc(const struct symtab *symtab)
 	return false;
 }
 
-static void add_probes(struct rule *rule, struct binary *binary, bool library)
+static void add_function(struct user_sites *sites, struct binary *binary,
+			 const struct symbol *symbol, const struct member *member)
+{
+	const struct probe_site site = { symbol->span.start, (char *)member->name };
+	enum coverage coverage = user_sites_add(sites, binary, &site, member->role);
+
+	if (coverage == COVER_NOTHING)
+		msg_warning("%s() in %s cannot be probed safely, so its calls go unseen",
+			    member->name, binary->path);
+	else if (coverage == COVER_ENTRIES && member->role != KTRAIL_ROLE_FREE)
+		msg_warning("the returns of %s() in %s cannot be caught safely, so %s",
+			    member->name, binary->path,
+			    sites->rule->frees ? "its leaks go unseen" :
+						 "its requests count even if they fail");
+}
+
+static void add_probes(struct user_sites *sites, struct binary *binary, bool library)
 {
 	const struct symtab *symtab = symtab_of(binary);
-	uint64_t last = 0, offset;
+	uint64_t last = 0;
 
-	if (!defines_malloc(symtab))
-		return;
 	for (size_t i = 0; i < symtab->all.count; i++) {
 		const struct symbol *symbol = &symtab->all.items[i];
 		const struct member *member = member_of(symbol);
 
 		if (!member || symbol->span.start == last || (member->cxx && !library) ||
-		    (member->role == KTRAIL_ROLE_FREE && !rule->frees) ||
-		    !binary_offset(binary, symbol->span.start, &offset))
+		    (member->role == KTRAIL_ROLE_FREE && !sites->rule->frees))
 			continue;
 		last = symbol->span.start;
-		array_push(&rule->probes,
-			   (struct user_probe){ xstrdup(binary->path), xstrdup(binary->name),
-						xstrdup(member->name), offset, member->role });
+		add_function(sites, binary, symbol, member);
 	}
 }
 
@@ -96,19 +108,25 @@ static void consider(struct search *search, char *path, bool library)
 
 		/* A library exports these functions, so its debug file has nothing to add. */
 		binary->debug_sought = library;
-		if (!map_get(&search->seen, file) && binary_load(binary))
-			add_probes(search->rule, binary, library);
+		if (!map_get(&search->seen, file) && binary_load(binary) &&
+		    defines_malloc(symtab_of(binary)))
+			add_probes(&search->sites, user_sites_adopt(&search->sites, binary),
+				   library);
+		else
+			binary_free(binary);
 		map_set(&search->seen, file, 1);
-		binary_free(binary);
 	}
 	free(path);
 }
 
-static void consider_command(struct search *search, const char *program)
+static void consider_command(struct search *search, char *const *command)
 {
+	string_array programs = locate_programs(command);
 	char *preloads = xstrdup(getenv("LD_PRELOAD") ?: ""), *rest = preloads, *name;
 
-	consider(search, locate_installed(program), false);
+	for (size_t i = 0; i < programs.count; i++)
+		consider(search, programs.items[i], false);
+	array_free(&programs);
 	while ((name = strsep(&rest, ": ")))
 		consider(search, *name ? locate_installed(name) : NULL, true);
 	free(preloads);
@@ -144,15 +162,16 @@ static int consider_running(struct search *search, const struct whom *whom)
 
 int allocators_probe(struct profile_plan *plan)
 {
-	struct search search = { &plan->rule };
+	struct search search = { { &plan->rule } };
 	int status = 0;
 
 	for (size_t i = 0; i < ARRAY_SIZE(libraries); i++)
 		consider(&search, locate_installed(libraries[i]), true);
 	if (plan->cmd)
-		consider_command(&search, plan->cmd[0]);
+		consider_command(&search, plan->cmd);
 	if (!plan->cmd || whom_given(&plan->rule.whom))
 		status = consider_running(&search, &plan->rule.whom);
+	user_sites_finish(&search.sites);
 	map_free(&search.seen);
 	if (!status && !plan->rule.probes.count)
 		return msg_error("found no malloc() to probe, in the C library or in the program");

@@ -26,6 +26,7 @@ struct hooked {
 	struct composer composer;
 	struct sleepers sleepers;
 	struct ledger ledger;
+	struct ledger last_freed; /* by thread, in the place of the address */
 	ARRAY(struct event) samples;
 	uint64_t total;
 	uint64_t overflow;
@@ -92,6 +93,30 @@ static uint64_t owner_of(const struct hooked *hooked, const struct occurrence *o
 	return catalog_task(hooked->composer.frames.catalog, occurrence->party.task)->pid;
 }
 
+/* realloc() is reported as a free before it is known to succeed, as the block may be reused. */
+static void take_free(struct hooked *hooked, const struct occurrence *occurrence)
+{
+	const uint64_t owner = owner_of(hooked, occurrence);
+	const struct event *block;
+	uint32_t thread;
+
+	if (occurrence->party.task) {
+		thread = catalog_task(hooked->composer.frames.catalog, occurrence->party.task)->key;
+		if (occurrence->flags & KTRAIL_KEY_KEPT) {
+			block = ledger_find(&hooked->last_freed, 0, thread);
+			if (block)
+				ledger_add(&hooked->ledger, owner, occurrence->address, block);
+			return;
+		}
+		block = ledger_find(&hooked->ledger, owner, occurrence->address);
+		if (block)
+			ledger_add(&hooked->last_freed, 0, thread, block);
+		else
+			ledger_remove(&hooked->last_freed, 0, thread);
+	}
+	ledger_remove(&hooked->ledger, owner, occurrence->address);
+}
+
 static void take(struct hooked *hooked, const struct event *event)
 {
 	const struct occurrence *occurrence = event->occurrence;
@@ -99,7 +124,7 @@ static void take(struct hooked *hooked, const struct event *event)
 	struct event sample = { event->time, .cpu = event->cpu, .count = 1, .kind = EVENT_SAMPLE };
 
 	if (occurrence->flags & KTRAIL_KEY_FREE) {
-		ledger_remove(&hooked->ledger, owner_of(hooked, occurrence), occurrence->address);
+		take_free(hooked, occurrence);
 		return;
 	}
 	if (compose_is_for_slab(&hooked->composer, occurrence))
@@ -265,6 +290,7 @@ int profile_hooked(struct profile_plan *plan, struct sink *sink, struct profile_
 	composer_release(&hooked.composer);
 	sleepers_release(&hooked.sleepers);
 	ledger_release(&hooked.ledger);
+	ledger_release(&hooked.last_freed);
 	array_free(&hooked.samples);
 	buffer_free(&hooked.filters);
 	buffer_free(&hooked.remarks);

@@ -21,6 +21,14 @@ void ledger_add(struct ledger *ledger, uint64_t owner, uint64_t address, const s
 	map_set(book, address, id);
 }
 
+const struct event *ledger_find(const struct ledger *ledger, uint64_t owner, uint64_t address)
+{
+	uint32_t book = map_get(&ledger->by_owner, owner);
+	uint32_t id = book ? map_get(&ledger->books.items[book - 1], address) : 0;
+
+	return id ? &ledger->entries.items[id - 1] : NULL;
+}
+
 void ledger_remove(struct ledger *ledger, uint64_t owner, uint64_t address)
 {
 	uint32_t book = map_get(&ledger->by_owner, owner);

@@ -19,6 +19,9 @@ void ledger_add(struct ledger *ledger, uint64_t owner, uint64_t address,
 		const struct event *sample);
 void ledger_remove(struct ledger *ledger, uint64_t owner, uint64_t address);
 
+/* The entry for an address, or NULL. It lasts until the next change. */
+const struct event *ledger_find(const struct ledger *ledger, uint64_t owner, uint64_t address);
+
 /* Leaves in the entries only those from no later than @until, oldest first. Nothing may follow. */
 void ledger_close(struct ledger *ledger, uint64_t until);
 

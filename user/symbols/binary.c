@@ -93,8 +93,9 @@ static void load(struct binary *binary)
 	GElf_Phdr segment;
 
 	elf_version(EV_CURRENT);
+	/* The kernel puts other tracers' uprobes into any private mapping that is not writable. */
 	binary->elf = binary->copy ? elf_memory(binary->copy, binary->status.st_size) :
-				     elf_begin(binary->fd, ELF_C_READ_MMAP, NULL);
+				     elf_begin(binary->fd, ELF_C_READ_MMAP_PRIVATE, NULL);
 	if (!gelf_getehdr(binary->elf, &binary->header)) {
 		elf_end(binary->elf);
 		binary->elf = NULL;
@@ -165,6 +166,19 @@ Elf_Scn *binary_section(Elf *elf, const char *name)
 		if (gelf_getshdr(section, &header) && header.sh_type != SHT_NOBITS &&
 		    !strcmp(elf_strptr(elf, names, header.sh_name) ?: "", name))
 			return section;
+	return NULL;
+}
+
+const char *binary_needed(const struct binary *binary, size_t index)
+{
+	Elf_Scn *section = binary_section(binary->elf, ".dynamic");
+	Elf_Data *data = elf_getdata(section, NULL);
+	GElf_Shdr header;
+	GElf_Dyn entry;
+
+	for (int i = 0; data && gelf_getshdr(section, &header) && gelf_getdyn(data, i, &entry); i++)
+		if (entry.d_tag == DT_NEEDED && !index--)
+			return elf_strptr(binary->elf, header.sh_link, entry.d_un.d_val);
 	return NULL;
 }
 

@@ -61,6 +61,9 @@ Elf *binary_debug_file(struct binary *binary);
 Dwarf *binary_dwarf(struct binary *binary);
 Elf_Scn *binary_section(Elf *elf, const char *name);
 
+/* The name of a library that it needs, counting from 0; NULL after the last. */
+const char *binary_needed(const struct binary *binary, size_t index);
+
 /* Opens nothing but a regular file. With a @root other than -1, the path starts there. */
 int open_regular(int root, const char *path, int flags, struct stat *status);
 

@@ -36,15 +36,20 @@ static bool has_debug_frame(Elf *elf)
 	return binary_section(elf, ".debug_frame") || binary_section(elf, ".zdebug_frame");
 }
 
-static Dwarf_Frame *find_frame(struct binary *binary, uint64_t address)
+static Dwarf_CFI *eh_frame_of(struct binary *binary)
 {
-	Dwarf_Frame *frame;
-
 	if (!binary->cfi) {
 		binary->cfi = xcalloc(1, sizeof(*binary->cfi));
 		binary->cfi->eh_frame = dwarf_getcfi_elf(binary->elf);
 	}
-	if (!dwarf_cfi_addrframe(binary->cfi->eh_frame, address, &frame))
+	return binary->cfi->eh_frame;
+}
+
+static Dwarf_Frame *find_frame(struct binary *binary, uint64_t address)
+{
+	Dwarf_Frame *frame;
+
+	if (!dwarf_cfi_addrframe(eh_frame_of(binary), address, &frame))
 		return frame;
 	/* Opening DWARF inflates all its sections, so look before that. */
 	if (has_debug_frame(binary_debug_file(binary) ?: binary->elf) &&
@@ -264,6 +269,25 @@ uint64_t cfi_function_start(const struct binary *binary, uint64_t address)
 		if (binary->segments.items[i].p_type == PT_GNU_EH_FRAME)
 			return search_index(binary, binary->segments.items[i].p_vaddr, address);
 	return 0;
+}
+
+/* libdw tells only how far one rule holds, so this goes from each to the next. */
+bool cfi_function_span(struct binary *binary, uint64_t address, struct span *span)
+{
+	Dwarf_Frame *frame;
+
+	span->start = span->end = cfi_function_start(binary, address);
+	while (span->start && cfi_function_start(binary, span->end) == span->start &&
+	       !dwarf_cfi_addrframe(eh_frame_of(binary), span->end, &frame)) {
+		Dwarf_Addr end = 0;
+
+		dwarf_frame_info(frame, NULL, &end, NULL);
+		free(frame);
+		if (end <= span->end)
+			break;
+		span->end = end;
+	}
+	return address < span->end;
 }
 
 void cfi_free(struct cfi *cfi)

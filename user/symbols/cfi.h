@@ -5,6 +5,7 @@
 
 #include "symbols/arch.h"
 #include "symbols/binary.h"
+#include "symbols/span.h"
 
 enum cfi_kind {
 	CFI_NONE,
@@ -42,6 +43,9 @@ bool cfi_step(const struct cfi_rule *rule, const struct stack_copy *copy,
 
 /* Where the last function with a rule starts at or before an address, even if stripped; or 0. */
 uint64_t cfi_function_start(const struct binary *binary, uint64_t address);
+
+/* The extent of the function whose rules in .eh_frame cover an address. */
+bool cfi_function_span(struct binary *binary, uint64_t address, struct span *span);
 
 void cfi_free(struct cfi *cfi);
 

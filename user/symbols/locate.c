@@ -15,6 +15,7 @@
 #include "symbols/binary.h"
 
 #define SYSTEM_LIBRARIES "/lib64:/usr/lib64:/lib:/usr/lib"
+#define MAX_PROGRAMS 16
 #define MAX_INCLUDES 4
 
 /* libc.so.6 and libc-2.31.so are libc; libcap.so.2 and libc-client.so are not. */
@@ -189,6 +190,28 @@ static char *search_system(const char *name)
 char *locate_installed(const char *name)
 {
 	return strchr(name, '/') ? realpath(name, NULL) : search_system(name);
+}
+
+string_array locate_programs(char *const *command)
+{
+	string_array found = { 0 };
+
+	for (; command && *command; command++) {
+		char *words = xstrdup(*command), *rest = words, *word;
+
+		if (found.count < MAX_PROGRAMS && !access(words, X_OK) && strchr(words, '/'))
+			array_push(&found, xstrdup(strsep(&rest, "")));
+		while (found.count < MAX_PROGRAMS && (word = strsep(&rest, " \t\n;&|()"))) {
+			char *path = strchr(word, '/') ?
+					     program_in(*word == '/' ? "" : ".", word) :
+					     search_list(getenv("PATH"), word, program_in);
+
+			if (path)
+				array_push(&found, path);
+		}
+		free(words);
+	}
+	return found;
 }
 
 char *locate_binary(const char *name, uint32_t pid)

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Finds where to put uprobes for the target u:BINARY:SYMBOL. */
+/* Finds the functions that the target u:BINARY:SYMBOL names. */
 #include "symbols/probe.h"
 
 #include <dlfcn.h>
@@ -14,7 +14,6 @@
 #include "symbols/demangle.h"
 #include "symbols/golang.h"
 #include "symbols/locate.h"
-#include "symbols/symtab.h"
 
 struct search {
 	struct probe_sites *found;
@@ -22,32 +21,10 @@ struct search {
 	char *pattern;
 	const char *version; /* or NULL */
 	bool glob;
-	struct map taken; /* offsets */
+	bool go;
+	struct map taken; /* addresses */
 	const char *unresolved; /* an IFUNC that matched, and whose choice is not known */
 };
-
-/*
- * A return probe replaces the word at the stack pointer. That breaks functions that are jumped to,
- * that return twice or on another stack, or that read their return address to unwind or to learn
- * who called.
- */
-static bool needs_its_return_address(const char *name)
-{
-	static const char *const patterns[] = {
-		"_start",	"_dl_start_user", "_dl_runtime_*",   "_dl_tlsdesc_*",
-		"__restore_rt", "*setjmp",	  "*vfork",	     "*getcontext",
-		"*swapcontext", "*setcontext",	  "__start_context", "clone",
-		"__clone",	"clone3",	  "__clone3",	     "_Unwind_*",
-		"__cxa_throw",	"__cxa_rethrow",  "dlopen",	     "dlmopen",
-		"dlsym",	"dlvsym",	  "backtrace",	     "*mcount",
-		"__fentry__",	"__x86_*_thunk*", "__morestack",
-	};
-
-	for (size_t i = 0; i < ARRAY_SIZE(patterns); i++)
-		if (!fnmatch(patterns[i], name, 0))
-			return true;
-	return false;
-}
 
 static bool matches_text(const struct search *search, const char *text)
 {
@@ -68,7 +45,7 @@ static bool matches(const struct search *search, const struct symbol *symbol, co
 		return true;
 	if (!strncmp(readable, search->pattern, length))
 		return !strncmp(readable + length, "[abi:", 5) ||
-		       (readable[length] == '.' && !search->found->go &&
+		       (readable[length] == '.' && !search->go &&
 			!strstr(readable + length, ".part."));
 	mangled = xstrndup(symbol->name, strcspn(symbol->name, "@"));
 	same = search->pattern[0] == '_' && matches_text(search, mangled);
@@ -80,10 +57,10 @@ static bool matches(const struct search *search, const struct symbol *symbol, co
  * An IFUNC's symbol is code that picks a function for this processor. If ktrail has loaded the same
  * file, as it has the C library, it knows the pick. No other file's code is run to find out.
  */
-static bool resolve_indirect(const struct search *search, const struct symbol *symbol,
+static bool resolve_indirect(const struct binary *binary, const struct symbol *symbol,
 			     uint64_t *address)
 {
-	void *library = dlopen(search->found->path, RTLD_LAZY | RTLD_NOLOAD), *code;
+	void *library = dlopen(binary->path, RTLD_LAZY | RTLD_NOLOAD), *code;
 	struct link_map *own, *holder;
 	bool resolved;
 	Dl_info info;
@@ -102,23 +79,25 @@ static bool resolve_indirect(const struct search *search, const struct symbol *s
 	return resolved;
 }
 
+bool probe_address(const struct binary *binary, const struct symbol *symbol, uint64_t *address)
+{
+	*address = symbol->span.start;
+	return !symbol->indirect || resolve_indirect(binary, symbol, address);
+}
+
 static void add_site(struct search *search, const struct symbol *symbol, const char *name)
 {
-	struct probe_sites *found = search->found;
-	uint64_t address = symbol->span.start, offset;
-	struct probe_site site;
+	uint64_t address;
 
-	if (symbol->indirect && !resolve_indirect(search, symbol, &address)) {
+	if (!probe_address(search->binary, symbol, &address)) {
 		search->unresolved = symbol->name;
 		return;
 	}
-	if (!binary_offset(search->binary, address, &offset) || map_get(&search->taken, offset))
+	if (!binary_bytes(search->binary, address, 1) || map_get(&search->taken, address))
 		return;
-	map_set(&search->taken, offset, 1);
-	site = (struct probe_site){ offset, xstrdup(name) };
-	site.entry_only = found->go || !symbol->sized || needs_its_return_address(name) ||
-			  address == search->binary->header.e_entry;
-	array_push(&found->sites, site);
+	map_set(&search->taken, address, 1);
+	array_push(&search->found->sites,
+		   (struct probe_site){ address, xstrdup(name), symbol->label });
 }
 
 static bool is_entry(const struct symbol *symbol)
@@ -184,7 +163,7 @@ static void explain_absence(const struct search *search)
 
 static int report_nothing(const struct search *search, const char *symbol)
 {
-	const char *path = search->found->path;
+	const char *path = search->binary->path;
 
 	if (search->unresolved) {
 		msg_error("'%s' in %s is an indirect function, whose code is chosen at run time",
@@ -223,7 +202,7 @@ static int compare_sites(const void *left, const void *right)
 {
 	const struct probe_site *a = left, *b = right;
 
-	return (a->offset > b->offset) - (a->offset < b->offset);
+	return (a->address > b->address) - (a->address < b->address);
 }
 
 int probe_find(struct probe_sites *found, const char *binary, const char *symbol, uint32_t pid,
@@ -231,14 +210,15 @@ int probe_find(struct probe_sites *found, const char *binary, const char *symbol
 {
 	struct search search = { found };
 	const char *at = strchrnul(symbol, '@');
+	char *path = locate_binary(binary, pid);
 	int status = 0;
 
-	*found = (struct probe_sites){ locate_binary(binary, pid) };
-	search.binary = found->path ? open_binary(found->path) : NULL;
+	search.binary = path ? open_binary(path) : NULL;
+	*found = (struct probe_sites){ search.binary };
+	free(path);
 	if (!search.binary)
 		return -1;
-	found->module = basename(found->path);
-	found->go = golang_built(search.binary->elf);
+	search.go = golang_built(search.binary->elf);
 	search.pattern = xstrndup(symbol, at - symbol);
 	search.version = *at ? at + strspn(at, "@") : NULL;
 	search.glob = strpbrk(search.pattern, "*?[");
@@ -248,10 +228,9 @@ int probe_find(struct probe_sites *found, const char *binary, const char *symbol
 		status = report_nothing(&search, symbol);
 	else if (search.unresolved && !search.glob && !quiet)
 		msg_warning("one '%s' in %s is an indirect function, and was left out",
-			    search.pattern, found->path);
+			    search.pattern, search.binary->path);
 	free(search.pattern);
 	map_free(&search.taken);
-	binary_free(search.binary);
 	return status;
 }
 
@@ -260,6 +239,7 @@ void probe_sites_release(struct probe_sites *found)
 	for (size_t i = 0; i < found->sites.count; i++)
 		free(found->sites.items[i].name);
 	array_free(&found->sites);
-	free(found->path);
-	found->path = NULL;
+	if (found->binary)
+		binary_free(found->binary);
+	found->binary = NULL;
 }

@@ -1,24 +1,19 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Finds where to put uprobes for the target u:BINARY:SYMBOL. */
+/* Finds the functions that the target u:BINARY:SYMBOL names. */
 #ifndef SYMBOLS_PROBE_H
 #define SYMBOLS_PROBE_H
 
-#include <stdbool.h>
-#include <stdint.h>
-
-#include "base/array.h"
+#include "symbols/symtab.h"
 
 struct probe_site {
-	uint64_t offset; /* in the file */
+	uint64_t address; /* of the function's start */
 	char *name; /* demangled; of aliases, the one that was asked for */
-	bool entry_only; /* a return probe would break it: it is Go's, returns twice, is not called... */
+	bool label; /* its symbol has no type, so it may be data */
 };
 
 struct probe_sites {
-	char *path; /* absolute, with no symbolic links */
-	const char *module; /* its last part, as stacks have it in struct func */
-	bool go;
-	ARRAY(struct probe_site) sites; /* by offset, each once */
+	struct binary *binary; /* its path is absolute, with no symbolic links */
+	ARRAY(struct probe_site) sites; /* by address, each once */
 };
 
 /*
@@ -33,5 +28,8 @@ int probe_find(struct probe_sites *found, const char *binary, const char *symbol
 	       bool quiet);
 
 void probe_sites_release(struct probe_sites *found);
+
+/* Where the code of a symbol starts. False for an indirect function whose choice is not known. */
+bool probe_address(const struct binary *binary, const struct symbol *symbol, uint64_t *address);
 
 #endif

@@ -67,6 +67,7 @@ static bool read_symbol(const struct table *table, const GElf_Sym *entry, struct
 							    section.sh_addr + section.sh_size },
 		.name = name,
 		.sized = entry->st_size,
+		.label = type == STT_NOTYPE,
 		.exported = GELF_ST_BIND(entry->st_info) != STB_LOCAL,
 		.outdated = at && at[1] != '@',
 		.indirect = type == STT_GNU_IFUNC,

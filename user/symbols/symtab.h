@@ -14,6 +14,7 @@ struct symbol {
 	const char *name; /* mangled, perhaps with "@VERSION" */
 	const char *version; /* from the dynamic table, or NULL */
 	bool sized;
+	bool label; /* it has no type, so it may name data */
 	bool exported;
 	bool outdated; /* not the default version of its name */
 	bool indirect; /* an IFUNC: this is the code that chooses the function */

@@ -80,6 +80,9 @@ static inline unsigned long *kt_arch_user_link_register(struct pt_regs *regs)
 	return (unsigned long *)&regs->regs[30];
 }
 
+#define kt_arch_user_goroutine(saved) ((saved)->regs[28])
+#define kt_arch_user_thread_pointer() (current->thread.uw.tp_value)
+
 #define KT_ARCH_USER_REGISTERS 12
 
 /* Those that a call preserves and then x30, for an unwinder. Returns their DWARF numbers, as bits. */
@@ -94,10 +97,6 @@ static inline unsigned long kt_arch_user_address(unsigned long word)
 {
 	return word & (BIT(vabits_actual) - 1);
 }
-
-/* @address, signed as @word was by @function, entered at @sp; or else @word. May sleep. */
-unsigned long kt_arch_user_sign_like(unsigned long address, unsigned long word, unsigned long sp,
-				     unsigned long function);
 
 static __always_inline unsigned long kt_arch_kernel_address(unsigned long word)
 {

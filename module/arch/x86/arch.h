@@ -74,6 +74,9 @@ static inline unsigned long *kt_arch_user_link_register(struct pt_regs *regs)
 	return NULL;
 }
 
+#define kt_arch_user_goroutine(regs) ((regs)->r14)
+#define kt_arch_user_thread_pointer() (current->thread.fsbase)
+
 #define KT_ARCH_USER_REGISTERS 7
 
 /*
@@ -91,7 +94,6 @@ static inline u32 kt_arch_user_registers(const struct pt_regs *regs, u64 *out)
 
 /* Return addresses are not signed here. */
 #define kt_arch_user_address(word) (word)
-#define kt_arch_user_sign_like(address, word, sp, function) (address)
 #define kt_arch_kernel_address(word) (word)
 
 static inline unsigned long kt_arch_stacked_arguments(struct ftrace_regs *fregs)
