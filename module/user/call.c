@@ -231,14 +231,9 @@ static void end_stale(const struct lane *lane)
 
 bool kt_user_call_is_over(unsigned long sp, u32 ret, unsigned long now)
 {
-	unsigned long pushed;
-
 	if (on_sig_stack(sp) != on_sig_stack(now))
 		return on_sig_stack(sp);
-	if (now > sp && now - sp < SAME_STACK)
-		return true;
-	pushed = KT_ARCH_PUSHED && current->mm ? kt_user_pushed_return(sp) : 0;
-	return pushed && (u32)pushed != ret;
+	return (now > sp && now - sp < SAME_STACK) || kt_user_lacks_return(sp, ret);
 }
 
 /* Ends the calls that were left by jumps, now that the stack pointer is at @sp. */

@@ -9,6 +9,7 @@
 #include "user/stack.h"
 
 #define BYTES_PER_RECORD 960
+#define LARGEST_FRAME 1024 /* that is searched for a return address */
 
 struct position {
 	unsigned long ip, sp, fp;
@@ -34,11 +35,47 @@ unsigned long kt_user_real_return(unsigned long slot, unsigned long word)
 	return word;
 }
 
-unsigned long kt_user_pushed_return(unsigned long slot)
+static unsigned long return_at(unsigned long slot)
 {
 	unsigned long word;
 
 	return peek(&word, slot, sizeof(word)) ? kt_user_real_return(slot, word) : 0;
+}
+
+/* The outermost frame record below @sp, or 0. */
+static unsigned long last_record_below(unsigned long sp)
+{
+	unsigned long fp = frame_pointer(task_pt_regs(current)), last = 0;
+	unsigned int left = KTRAIL_MAX_USER_FRAMES;
+
+	for (; fp > last && fp < sp; left--) {
+		last = fp;
+		if (!left || !peek(&fp, fp, sizeof(fp)))
+			return 0;
+	}
+	return last;
+}
+
+/*
+ * A pushed address is at @sp. One that came in a register is saved before the function calls
+ * another: in its frame record or, if it has none, somewhere above its callee's.
+ */
+bool kt_user_lacks_return(unsigned long sp, u32 ret)
+{
+	const unsigned long *link = kt_arch_user_link_register(task_pt_regs(current));
+	const unsigned long end = sp + KT_ARCH_PUSHED;
+	unsigned long slot, word;
+
+	if (!current->mm || (link && (u32)kt_user_real_return(sp, *link) == ret))
+		return false;
+	slot = KT_ARCH_PUSHED ? sp : last_record_below(sp) + sizeof(long);
+	if (end - slot > LARGEST_FRAME)
+		return false;
+	for (; slot < end; slot += sizeof(long)) {
+		if (!peek(&word, slot, sizeof(word)) || (u32)kt_user_real_return(slot, word) == ret)
+			return false;
+	}
+	return true;
 }
 
 static bool locate(struct position *at, enum kt_user_place place)
@@ -53,7 +90,7 @@ static bool locate(struct position *at, enum kt_user_place place)
 	if (place == KT_USER_ENTERING) {
 		const unsigned long *link = kt_arch_user_link_register(regs);
 
-		at->ip = link ? kt_user_real_return(at->sp, *link) : kt_user_pushed_return(at->sp);
+		at->ip = link ? kt_user_real_return(at->sp, *link) : return_at(at->sp);
 		if (!at->ip)
 			return false;
 		at->sp += KT_ARCH_PUSHED;

@@ -31,8 +31,8 @@ void kt_copies_free(struct kt_copies *copies);
 
 /* The return address that @word, found at @slot, stands for. */
 unsigned long kt_user_real_return(unsigned long slot, unsigned long word);
-/* The one that a call has pushed to @slot, or 0 if that is not in memory. */
-unsigned long kt_user_pushed_return(unsigned long slot);
+/* Whether the stack surely no longer has the return address of a call that began at @sp. */
+bool kt_user_lacks_return(unsigned long sp, u32 ret);
 
 /* Inside kt_cpu_enter(), in task context. Returns the size of @out: 0 if there is no stack. */
 u32 kt_user_stack(struct kt_ring *ring, const struct kt_rule *rule, enum kt_user_place place,

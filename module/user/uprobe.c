@@ -361,8 +361,7 @@ int kt_uprobes_start(struct kt_rule *rule, struct kt_session *session, struct ne
 	}
 	probes->session = session;
 	probes->at_exit = (struct kprobe){ .symbol_name = "do_exit", .pre_handler = on_do_exit };
-	if (!KT_ARCH_PUSHED || rule->profile || rule->entry_only ||
-	    register_kprobe(&probes->at_exit))
+	if (rule->profile || rule->entry_only || register_kprobe(&probes->at_exit))
 		probes->at_exit.pre_handler = NULL;
 	err = kt_debugger_watch(probes);
 	if (err)

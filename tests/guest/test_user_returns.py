@@ -5,7 +5,7 @@ import signal
 from collections import Counter
 from pathlib import Path
 
-from harness.guest import X86, GuestTest, ktrail, run
+from harness.guest import GuestTest, ktrail, run
 from programs.stacks import PROGRAMS, Profile
 
 LEAVER, THROWER, GROWER = (PROGRAMS / name for name in ("leaver", "thrower", "grower"))
@@ -66,9 +66,7 @@ class Returns(GuestTest):
 
     def test_calls_that_are_over_are_not_running(self):
         self.assertEqual(outcomes(self.calls("spawn", "u:libc:execv")), [(0, "execv", "exec")])
-        if X86:
-            self.assertEqual(outcomes(self.calls("escape", "step_*")),
-                             [(0, "step_escape", "jumped")])
+        self.assertEqual(outcomes(self.calls("escape", "step_*")), [(0, "step_escape", "jumped")])
 
     def test_exceptions_with_any_unwinder_behind_a_shell(self):
         for thrower in THROWER, PROGRAMS / "thrower-static":
