@@ -210,7 +210,9 @@ static void read_part(struct listing *listing, struct span line)
 /* DTrace's "CPU ID FUNCTION:NAME", and the probe that fired. */
 static bool is_probe(struct span text)
 {
-	return is_count(take_word(&text)) && is_count(take_word(&text)) && span_first(text, ':');
+	struct span cpu = take_word(&text), id = take_word(&text);
+
+	return is_count(cpu) && is_count(id) && span_first(text, ':');
 }
 
 /* What the tools print between stacks. */

@@ -100,15 +100,24 @@ static bool take_date(struct span *text)
 	       starts_as(take_field(text), "99:99:99");
 }
 
-static bool take_log_field(struct span *text, struct prefix *prefix)
+/* "kernel:", after the host's name or without it. It leaves the text as it was if it is not there. */
+static bool take_tag(struct span *text)
 {
 	struct span rest = *text;
 
-	if (prefix->logged &&
-	    (span_is(take_field(&rest), "kernel:") || span_is(take_field(&rest), "kernel:"))) {
-		*text = rest;
-		return true;
+	for (int word = 0; word < 2; word++) {
+		if (span_is(take_field(&rest), "kernel:")) {
+			*text = rest;
+			return true;
+		}
 	}
+	return false;
+}
+
+static bool take_log_field(struct span *text, struct prefix *prefix)
+{
+	if (prefix->logged && take_tag(text))
+		return true;
 	if (*text->start == '[')
 		return take_bracket(text, prefix);
 	if (*text->start == '<' || span_starts(*text, "kern "))
