@@ -70,6 +70,14 @@ class Files(CliTest):
         self.assertEqual([info[key] for key in ("complete", "calls", "samples", "lost")],
                          [True, 17, 2, 5])
 
+    def test_format_2_opens_whole(self):
+        """ktrail recorded four functions of tests/programs/leaver.c and the C library."""
+        saved = (SAVED / "format-2.data").read_bytes()
+        self.assertEqual([(c["func"], c["outcome"], c["duration_ns"]) for c in self.jsonl(saved)],
+                         [("step_escape", "jumped", None), ("odd_data", "entry", None),
+                          ("odd_swap", "returned", 4839), ("execv", "exec", None)])
+        self.assertTrue(self.info(saved)["complete"])
+
     def test_format_1_with_keep_last_opens_whole_from_a_file_or_a_pipe(self):
         """ktrail's writer was given 40,000 calls, each with its number as a value, and 64K."""
         saved = (SAVED / "format-1-keep-last.data").read_bytes()
