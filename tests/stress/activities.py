@@ -108,7 +108,8 @@ def recording(play, names):
     options = [*buffer, *slow, *["--errors"] * play.odds(0.1)] if kernel == names else [*buffer]
     options += play.chance.choices([[], ["--all-stacks"], ["--no-stack"]], [2, 2, 1])[0]
     if kernel and play.graphs and play.odds(0.9):
-        options += ["--graph", *["--no-interrupts"] * play.odds(0.3),
+        spare = "--all-stacks" in options and "interrupt_stacks" in play.without
+        options += ["--graph", *["--no-interrupts"] * (play.odds(0.3) or spare),
                     *["-D", "3"] * play.odds(0.1)]
     elif kernel == names and play.odds(0.3):
         options += play.chance.choice([["--args"], ["-A", "arg1:x"], ["--if", "arg1 != 1"]])

@@ -64,8 +64,8 @@ class Crowds(Trial):
     def test_ten_thousand_threads(self):
         threads = self.scaled(10000, 100)
         self.setting("/proc/sys/kernel/threads-max", 4 * threads + 1000)
-        for tasks in threads // 5, threads * 4:
-            self.load(tasks=tasks)
+        for limit in {"tasks": threads // 5}, {}:
+            self.load(**limit)
             session = self.session("shape_wait")
             crowd = self.spawn("prlimit", "--nproc=unlimited",
                                *workload("wait", 41, threads=threads - 1))
@@ -75,11 +75,11 @@ class Crowds(Trial):
             self.assertEqual(crowd.communicate(timeout=LONGEST), (f"{42 * threads}\n", ""))
             recording = session.stop()
             calls, lost = recording.calls(), recording.losses()
-            self.tell(f"{threads} threads with tasks={tasks}; lost: {lost}")
+            self.tell(f"{threads} threads with {limit or 'the defaults'}; lost: {lost}")
             self.assertEqual(len({c["tid"] for c in calls}) + lost.get("pool", 0), threads)
             self.assertEqual(outline(calls), [(0, "shape_wait")] * len(calls))
             self.assertReturned(calls)
-            self.assertEqual(set(lost), {"pool"} if tasks < threads else set())
+            self.assertEqual(set(lost), {"pool"} if limit else set())
 
     def test_a_tiny_ring_and_a_reader_that_keeps_stopping(self):
         count, threads = self.scaled(100000, 1000), 4

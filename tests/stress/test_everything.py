@@ -52,7 +52,7 @@ class Everything(Trial):
 
     def test_with_a_stack_for_every_call(self):
         seconds = self.scaled(FULL / 10, 5)
-        self.load(stack_nodes=1 << 20)
+        self.load()
         recording = self.record("*", "--all-stacks", "--keep-last", "1M", "-b", "256K",
                                 command=self.stress_ng(seconds), timeout=LONGEST)
         self.check(recording.stderr, recording, seconds)

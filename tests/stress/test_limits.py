@@ -5,7 +5,7 @@ import os
 import shutil
 import signal
 
-from harness.guest import WORKLOAD, call, hooked, ktrail, needs, outline, wait_until, workload
+from harness.guest import WORKLOAD, call, ktrail, needs, outline, run, wait_until, workload
 
 from stress.abi import MAX, program, step
 from stress.client import Control, Refused
@@ -46,10 +46,13 @@ class Limits(Trial):
             self.assertRaisesRegex(Refused, "256 KiB to 1 GiB", client.start, table_size=2**31)
             self.assertRaisesRegex(Refused, "half of the", client.start, table_size=2**30)
 
-    def test_tables_that_memory_cannot_hold(self):
-        self.load(tasks=1 << 18)
-        self.refused("half of the available memory.*tasks=", "-t", "1ms", LEAF)
-        self.assertEqual(hooked(), [])
+    def test_the_largest_pools(self):
+        for name, most in ("tasks", 1 << 18), ("stack_nodes", 1 << 24):
+            self.load(**{name: most})
+            recording = self.record("-t", "1ns", LEAF, command=workload("leaf"))
+            self.assertEqual(outline(recording.calls()), [(0, "shape_leaf")])
+            self.unload()
+            run("modprobe", "ktrail", f"{name}={most + 1}", status=1)
 
     def test_a_request_that_would_take_hours_can_be_killed(self):
         with self.client() as client:

@@ -2,7 +2,6 @@
 """Load, attach, detach or kill -9, and rmmod, over and over, with tasks inside hooked calls."""
 
 import collections
-import contextlib
 import errno
 import os
 import signal
@@ -10,9 +9,9 @@ import time
 import traceback
 from pathlib import Path
 
-from harness.guest import TIMEOUT, X86, call, hooked, wait_until, workload
+from harness.guest import TIMEOUT, call, hooked, wait_until, workload
 
-from stress.client import Client, Control, Refused, insmod, number, rmmod
+from stress.client import Client, Control, insmod, number, rmmod
 from stress.trial import SHAPES, Trial, kernel_memory
 
 SLEEPERS = 4
@@ -52,10 +51,6 @@ class Rounds(Trial):
 
     def remove(self):
         """Only a task that an interrupt caught in the trampoline may hold it, and not for long."""
-        if not X86:  # there, the sleepers' calls must end too
-            with Control() as control, contextlib.suppress(Refused):
-                control.ask("UNHOOK")
-            self.sleep_anew()
         deadline = time.monotonic() + TIMEOUT
         while True:
             try:
@@ -70,7 +65,8 @@ class Rounds(Trial):
     def round(self):
         ending = self.chance.choice(["detach", "kill", "kill while attaching"])
         standing = self.chance.choice(["", f"hook={SHAPES}"])
-        insmod(parameters=f"tasks=128 stack_nodes=1024 {standing}")
+        limits = self.chance.choice(["", "tasks=128 stack_nodes=1024"])
+        insmod(parameters=f"{limits} {standing}")
         pid, attached = self.reader(self.chance.choice(RULES))
         with attached:
             if ending == "kill while attaching":

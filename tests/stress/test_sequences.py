@@ -26,6 +26,7 @@ from stress.trial import Trial, start_all_cpus
 # Seconds after which an action counts as hung. The slowest take a few on an idle host.
 LIMIT = 400 if configured("KASAN") else 100
 
+USAGE = Path("/sys/module/ktrail/parameters/usage")
 EXACT, GRAPH = ACTIVITIES["exact_session"], ACTIVITIES["graph_of_nothing"]
 
 
@@ -66,8 +67,8 @@ class Sequences(Trial):
         super().setUp()
         self.kinds = [kind for name, kind in ACTIVITIES.items() if name not in self.without]
         self.subjects = [subject for subject in SUBJECTS if subject.name not in self.without]
-        self.assertLessEqual(self.without, {*ACTIVITIES, *(subject.name for subject in SUBJECTS)},
-                             "no such activity or subject")
+        names = {*ACTIVITIES, *(subject.name for subject in SUBJECTS), "interrupt_stacks"}
+        self.assertLessEqual(self.without, names, "no such activity or subject")
         self.running, self.decks, self.steps, self.counted = [], {}, 0, 0
         self.number = itertools.count(1).__next__
         self.priorities = {peers.PLAIN}  # what the function under the livepatch may return
@@ -137,12 +138,18 @@ class Sequences(Trial):
             rmmod()
         return not loaded("ktrail")
 
+    def await_nothing_left(self):
+        self.step("wait until ktrail has given everything back")
+        until(lambda: not loaded("ktrail") or set(USAGE.read_text().split()[1::2]) == {"0"})
+
     def reload(self):
         """Sleepers hold the module only if another tracer has hidden its return address."""
         if self.shared:
             self.step("rmmod ktrail, which may be busy")
             self.unloads()
             self.end(lambda kind: True)
+        if self.odds(0.5):
+            self.await_nothing_left()
         self.step("rmmod ktrail")
         until(self.unloads)
         self.shared = False
@@ -176,6 +183,7 @@ class Sequences(Trial):
             self.scene(*self.deal(self.subjects, [False, True]), deadline)
             scenes += 1
         self.end(lambda kind: True)
+        self.await_nothing_left()
         self.step("unload everything")
         until(self.unloads)
         until(lambda: remove_livepatch() and not hooked())
