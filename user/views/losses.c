@@ -20,7 +20,7 @@ static const struct cause {
 } causes[LOSSES] = {
 	[LOSS_RING] = { "ring", "call", "the ring was full", BIGGER_RING },
 	[LOSS_POOL] = { "pool", "call", "too many tasks were inside hooked calls",
-			"narrow the trace with -p, or reload the module with a larger tasks=" },
+			"narrow the trace with -p, free some memory, or load the module without tasks=" },
 	[LOSS_DEPTH] = { "depth", "call", "hooked calls nested too deeply",
 			 "hook fewer of the functions that call each other" },
 	[LOSS_RECURSION] = { "recursion", "call", "an NMI interrupted ktrail itself", NULL },
@@ -30,7 +30,7 @@ static const struct cause {
 			       "keep more with a larger --keep-last, or for standing hooks a larger -b" },
 	[LOSS_RETURN] = { "return", "return", "the ring was full", BIGGER_RING },
 	[LOSS_STACK] = { "stack", "whole stack", "outer frames could not be kept",
-			 "reload the module with a larger stack_nodes=" },
+			 "free some memory, or load the module without stack_nodes=" },
 	[LOSS_SWITCH] = { "switch", "off-CPU mark", "the ring was full", NULL },
 	[LOSS_HELD] = { "held", "call",
 			"a tree outgrew its buffer before it was known to be wanted",

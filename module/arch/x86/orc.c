@@ -14,6 +14,7 @@ enum step_kind {
 	STEP_UNKNOWN,
 	STEP_FROM_SP,
 	STEP_FROM_BP,
+	STEP_FROM_TOP, /* from the address at rsp, as where code has moved to the interrupt stack */
 	STEP_REGS, /* a pt_regs lies at rsp + size */
 	STEP_END, /* the first frame of a kernel thread */
 };
@@ -23,23 +24,31 @@ enum step_kind {
  * stack. Each word of this one holds its own offset, so the result spells out the rule.
  */
 #define RULER_BP 4096
-static unsigned long ruler[(RULER_BP + 256) / sizeof(long)] __ro_after_init;
+static struct {
+	const void *pointers[2]; /* to the first word and the third */
+	unsigned long words[(RULER_BP + 256) / sizeof(long)];
+} ruler __ro_after_init;
+
+/* Once the kernel's unwinder has shown it. */
+static DEFINE_PER_CPU(struct stack_info, interrupt_stack);
 
 void __init kt_arch_unwind_init(void)
 {
 	unsigned int i;
 
-	for (i = 0; i < ARRAY_SIZE(ruler); i++)
-		ruler[i] = i * sizeof(long);
+	for (i = 0; i < ARRAY_SIZE(ruler.words); i++)
+		ruler.words[i] = i * sizeof(long);
+	for (i = 0; i < ARRAY_SIZE(ruler.pointers); i++)
+		ruler.pointers[i] = &ruler.words[2 * i];
 }
 
 /* @quiet keeps the unwinder from warning of rules that the ruler cannot satisfy. */
 static noinline bool measure(unsigned long ip, long sp, bool quiet, long *next_sp, long *bp_at,
 			     bool *regs)
 {
-	const unsigned long base = (unsigned long)ruler;
+	const unsigned long base = (unsigned long)ruler.words;
 	struct unwind_state state = {
-		.stack_info = { STACK_TYPE_TASK, ruler, ruler + ARRAY_SIZE(ruler) },
+		.stack_info = { STACK_TYPE_TASK, (void *)&ruler, (void *)(&ruler + 1) },
 		.task = current,
 		.error = quiet,
 		.ip = ip,
@@ -63,22 +72,28 @@ static struct kt_arch_step learn(unsigned long ip)
 {
 	const struct kt_arch_step unknown = { .kind = STEP_UNKNOWN };
 	long size, moved, bp_at, moved_bp_at;
-	enum step_kind kind;
+	enum step_kind kind = STEP_UNKNOWN;
+	const long word = sizeof(long);
 	bool regs;
 
-	if (!measure(ip, 0, true, &size, &bp_at, &regs) ||
-	    !measure(ip, sizeof(long), regs, &moved, &moved_bp_at, &regs) || bp_at != moved_bp_at)
-		return unknown;
-	if (moved == size + sizeof(long)) {
-		kind = regs ? STEP_REGS : STEP_FROM_SP;
-	} else if (moved == size && !regs) {
-		kind = STEP_FROM_BP;
-		size -= RULER_BP;
-	} else {
-		return unknown;
+	if (measure(ip, 0, true, &size, &bp_at, &regs)) {
+		if (!measure(ip, word, regs, &moved, &moved_bp_at, &regs))
+			return unknown;
+		if (moved == size + word)
+			kind = regs ? STEP_REGS : STEP_FROM_SP;
+		else if (moved == size && !regs)
+			kind = STEP_FROM_BP;
+	} else if (measure(ip, -2 * word, true, &size, &bp_at, &regs) && !regs &&
+		   measure(ip, -word, true, &moved, &moved_bp_at, &regs) &&
+		   moved == size + 2 * word) {
+		kind = STEP_FROM_TOP;
 	}
+	if (!kind || bp_at != moved_bp_at)
+		return unknown;
+	if (kind == STEP_FROM_BP)
+		size -= RULER_BP;
 	/* recall() relies on these to stay within the stack. */
-	if (size < (regs ? 0 : (long)sizeof(long)) || size > RULER_BP || bp_at > 0 || bp_at < -size)
+	if (size < (regs ? 0 : word) || size > RULER_BP || bp_at > 0 || bp_at < -size)
 		return unknown;
 	return (struct kt_arch_step){ .size = size, .saved_bp = bp_at, .kind = kind };
 }
@@ -94,6 +109,8 @@ static noinline u32 explore(struct kt_stack_index *index, unsigned long *slot, b
 	if (!rcu_is_watching())
 		return KTRAIL_STACK_CUT;
 	__unwind_start(&state, current, NULL, slot);
+	if (state.stack_info.type == STACK_TYPE_IRQ)
+		*raw_cpu_ptr(&interrupt_stack) = state.stack_info;
 	for (frames = 0; frames < KTRAIL_MAX_FRAMES && !unwind_done(&state); frames++) {
 		struct kt_node like = { .callee = id, .exact = !!state.regs };
 		const struct kt_node *node;
@@ -124,16 +141,17 @@ static noinline u32 explore(struct kt_stack_index *index, unsigned long *slot, b
 	return id | KTRAIL_STACK_CUT;
 }
 
-/* Returns 0 at the first frame that the remembered rules do not cover. */
+/* Returns 0 at the first frame that the remembered rules do not cover. @top ends @sp's stack. */
 static __always_inline u32 recall(struct kt_stack_index *index, const struct kt_shadow *shadow,
-				  unsigned long sp, unsigned long bp)
+				  unsigned long sp, unsigned long bp, unsigned long top,
+				  bool interrupt)
 {
-	struct pt_regs *top = task_pt_regs(current);
+	struct pt_regs *user = task_pt_regs(current);
 	u32 id = 0;
 
 	/* Each turn goes one node deeper into the tree, which bounds the loop. */
 	for (;;) {
-		unsigned long ip = READ_ONCE_NOCHECK(((unsigned long *)sp)[-1]);
+		unsigned long base, ip = READ_ONCE_NOCHECK(((unsigned long *)sp)[-1]);
 		const struct kt_arch_step *step;
 		const struct kt_node *node;
 
@@ -144,15 +162,26 @@ static __always_inline u32 recall(struct kt_stack_index *index, const struct kt_
 			return 0;
 		id = node->id;
 		step = &node->step;
-		if (likely(step->kind == STEP_FROM_SP))
-			sp += step->size;
-		else if (step->kind == STEP_FROM_BP && bp >= sp && bp < (unsigned long)top)
-			sp = bp + step->size;
-		else if (step->kind == STEP_REGS)
-			return sp + step->size == (unsigned long)top && user_mode(top) ? id : 0;
-		else
+		if (likely(step->kind == STEP_FROM_SP)) {
+			base = sp;
+		} else if (step->kind == STEP_REGS) {
+			return interrupt || (sp + step->size == (unsigned long)user &&
+					     user_mode(user)) ?
+				       id :
+				       0;
+		} else if (step->kind == STEP_FROM_BP ||
+			   (step->kind == STEP_FROM_TOP && sp < top)) {
+			base = step->kind == STEP_FROM_BP ? bp :
+							    READ_ONCE_NOCHECK(*(unsigned long *)sp);
+			if (top != (unsigned long)user && kt_arch_on_task_stack((void *)base))
+				top = (unsigned long)user;
+			else if (base < sp || base >= top)
+				return 0;
+		} else {
 			return step->kind == STEP_END ? id : 0;
-		if (unlikely(sp > (unsigned long)top))
+		}
+		sp = base + step->size;
+		if (unlikely(sp > top))
 			return 0;
 		if (step->saved_bp)
 			bp = READ_ONCE_NOCHECK(*(unsigned long *)(sp + step->saved_bp));
@@ -163,9 +192,16 @@ u32 kt_arch_unwind_from(struct kt_stacks *stacks, const struct kt_shadow *shadow
 			unsigned long *slot, unsigned long fp, bool interrupt)
 {
 	struct kt_stack_index *index = READ_ONCE(stacks->index);
+	void *top = task_pt_regs(current);
 	u32 id = 0;
 
-	if (likely(kt_arch_on_task_stack(slot)))
-		id = recall(index, shadow, (unsigned long)(slot + 1), fp);
+	if (unlikely(!kt_arch_on_task_stack(slot))) {
+		struct stack_info *other = raw_cpu_ptr(&interrupt_stack);
+
+		top = on_stack(other, slot, sizeof(*slot)) ? other->end : NULL;
+	}
+	if (likely(top))
+		id = recall(index, shadow, (unsigned long)(slot + 1), fp, (unsigned long)top,
+			    interrupt);
 	return likely(id) ? id : explore(index, slot, interrupt);
 }
