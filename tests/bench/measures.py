@@ -19,7 +19,8 @@ import time
 from pathlib import Path
 
 from harness import tracefs
-from harness.guest import WORKLOAD, Recording, Session, ktrail, loaded, run
+from harness.guest import (NO_CLOCK, WORKLOAD, Recording, Session, call, ktrail, loaded, run,
+                           workload)
 
 COUNTING = sys.argv[1] == "instructions"
 CALLS = 50000
@@ -34,6 +35,7 @@ READ_LOOP = [WORKLOAD, "--wait", "--time", f"--count={READS}", "cpu-list"]
 TURNS = 10000
 SWITCH_LOOP = [WORKLOAD, "--wait", "--time", f"--count={TURNS}", "ping-pong"]
 MALLOC_LOOP = [WORKLOAD, "--wait", "--time", f"--count={TURNS}", "malloc"]
+TICK_NS = 20000
 BPF_ENTRY = f"kfunc:{FUNCTION} {{ @start[tid] = nsecs; }}"
 
 
@@ -332,6 +334,57 @@ def start_bpftrace():
                f'kfunc:{FUNCTION} {{ printf("getppid\\n"); }}']
     run(*command)
     return time_to_first_event(*command)
+
+
+def interrupts_off(options, work, calls, stopped=False):
+    """The longest gap between the ticks of a timer, from a session's start to its end."""
+    run("modprobe", "ktrail_test")
+    ktrail("record", "shape_leaf", "--", *workload("leaf"))  # loads the files from the host
+    run("rmmod", "ktrail")
+    call("ticker-start", TICK_NS)
+    session = Session(start("ktrail", "record", "--no-interrupts", *options, "--", *work, "--wait"),
+                      "ktrail.data")
+    with session.reader_stopped() if stopped else contextlib.nullcontext():
+        print(file=session.process.stdin, flush=True)
+        session.process.stdout.readline()
+    recording = session.stop()
+    gap = call("ticker-gap")
+    call("ticker-stop")
+    info = recording.info()
+    expect("ktrail's calls and losses", min(info["calls"] + info["lost"], calls), calls)
+    return gap
+
+
+def held_trees(buffer, leaves, count, stopped=False):
+    return interrupts_off(["--graph", *NO_CLOCK, "-t", "1ms", "-b", buffer, "shape_crowd"],
+                          workload("crowd", leaves, count), leaves * count, stopped)
+
+
+def off_small_tree():
+    return held_trees("1M", 5000, 1)
+
+
+def off_large_tree():
+    return held_trees("64M", 500000, 1)
+
+
+def off_reader_stopped():
+    return held_trees("1M", 50000, 4, stopped=True)
+
+
+def off_new_stacks():
+    return interrupts_off(["--graph", "--all-stacks", "shape_recurse"], workload("recurse", 120), 120)
+
+
+def off_sleepers():
+    """The session ends with them asleep."""
+    sleepers = f"{' '.join(workload('wait', threads=999))} >/dev/null &"
+    wait = f"until [ $({' '.join(workload('waiters'))}) = 1000 ]; do sleep 0.01; done"
+    gap = interrupts_off(["shape_wait"], ["sh", "-c", f"echo ready; read _; {sleepers} {wait}; echo"],
+                         1000)
+    while call("waiters"):
+        call("release")
+    return gap
 
 
 def size_ktrail():

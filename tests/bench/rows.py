@@ -38,6 +38,16 @@ ROWS = [
         bare=None),
 ]
 
+# Instructions from one tick of a timer to the next, which bounds the time with interrupts off.
+INTERRUPT_ROWS = [
+    Row(what, ours, None, "", 200000, bare=None) for what, ours in (
+        ("-t, 5,000 calls, -b 1M", "off_small_tree"),
+        ("-t, 500,000 calls, -b 64M", "off_large_tree"),
+        ("-t, the reader stopped", "off_reader_stopped"),
+        ("new stacks, 120 deep", "off_new_stacks"),
+        ("an end with 1,000 asleep", "off_sleepers"))
+]
+
 # In bytes, on a real clock.
 SIZE_ROWS = [
     Row("graphs of 20,000 reads", "size_ktrail", "size_trace_cmd", "trace-cmd, zstd", 0.5,
