@@ -4,7 +4,7 @@
 import unittest
 from pathlib import Path
 
-from harness.guest import (X86, GuestTest, call, configured, hooked, ktrail, on_cpu, outline, run,
+from harness.guest import (GuestTest, call, configured, hooked, ktrail, on_cpu, outline, run,
                            slow, workload)
 
 TRACING = Path("/sys/kernel/tracing")
@@ -21,13 +21,12 @@ class Scale(GuestTest):
         names &= set(ktrail("list").stdout.split())
         self.assertGreater(len(names), 9900)
         session = self.session("--comm", "chosen", "shape_leaf", *names)
-        self.assertEqual(names - set(hooked()), set())
+        self.assertEqual(names - set(hooked(all=True)), set())
         run("ktrail-workload", "--name", "chosen", "--count", 10, "leaf")
         self.assertEqual([c["func"] for c in session.stop().calls()].count("shape_leaf"), 10)
         self.assertEqual(hooked(), [])
 
     @slow
-    @unittest.skipUnless(X86, "kernel threads asleep in hooked calls would hold the module")
     def test_every_function_for_everyone(self):
         session = self.session("*")
         self.assertEqual(call("wide", 1), 8002)

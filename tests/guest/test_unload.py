@@ -27,15 +27,6 @@ class Unload(GuestTest):
         self.assertEqual(len(session.stop().calls()), 1)
         run("rmmod", "ktrail")
 
-    @needs("ARM64")
-    def test_busy_while_a_return_address_is_out_of_reach(self):
-        session = self.session("shape_wait")
-        sleeper = self.sleepers(name="holder")
-        session.stop()
-        self.assertBusyWith(sleeper)
-        self.wake(sleeper)
-        run("rmmod", "ktrail")
-
     def test_with_standing_hooks(self):
         self.load(hook="shape_leaf,shape_outer")
         self.assertCountEqual(hooked(), ["shape_leaf", "shape_outer"])
@@ -44,7 +35,6 @@ class Unload(GuestTest):
         self.assertEqual(hooked(), [])
         self.assertEqual(call("nest", 1), 21)
 
-    @needs("X86")
     def test_with_tasks_asleep_in_formerly_hooked_functions(self):
         session = self.session("shape_wait", "path_*", "test_ioctl", "sys:ioctl", "schedule")
         sleepers = self.sleepers(20)
@@ -52,21 +42,18 @@ class Unload(GuestTest):
         run("rmmod", "ktrail")
         self.wake(sleepers, 20)
 
-    @needs("X86")
     def test_with_a_task_asleep_in_a_standing_hook_and_a_reload(self):
         self.load(hook="shape_wait")
         sleeper = self.sleepers()
         self.load(hook="shape_wait")
         self.wake(sleeper)
 
-    @needs("X86")
     def test_with_a_task_asleep_behind_a_tail_call(self):
         self.load(hook="shape_tail_wait,shape_wait")
         sleeper = self.sleepers(shape="tail-wait")
         run("rmmod", "ktrail")
         self.wake(sleeper)
 
-    @needs("X86")
     def test_while_tasks_and_interrupts_keep_calling(self):
         busy = self.spawn("sh", "-c", "while ktrail-workload -n 20000 -t 1 nest 1; do :; done")
         call("ticker-start", 10**6)
@@ -77,6 +64,33 @@ class Unload(GuestTest):
         self.assertIsNone(busy.poll())
         self.kill(busy)
         self.assertLessEqual(set(busy.stdout.read().split()), {str(21 * 40000)})
+
+    def test_after_a_graph_of_everyone(self):
+        session = self.session("--graph", "--no-interrupts", "--no-stack", "sys:ioctl", "do_idle",
+                               "worker_thread", "schedule")
+        sleepers = self.sleepers(5)
+        call("sleep", 100)
+        session.stop()
+        run("rmmod", "ktrail")
+        self.wake(sleepers, 5)
+
+    def test_with_a_cpu_that_went_offline_inside_a_hooked_call(self):
+        self.load(hook="do_idle,cpu_stopper_thread,smpboot_thread_fn,*kthread_parkme")
+        call("sleep", 100)
+        self.setting("/sys/devices/system/cpu/cpu1/online", 0)
+        run("rmmod", "ktrail")
+
+    def test_a_second_session_takes_over_what_the_first_could_not_give_back(self):
+        hop = ["sh", "-c", "for i in 1 2 3; do taskset -c 0 taskset -c 1 taskset -c 0 true; done"]
+        with tracefs.kretprobe("shape_wait"):
+            session = self.session("schedule", "shape_wait")
+            sleeper = self.sleepers(name="holder")
+            run(*hop)
+            session.stop()
+            self.assertGreater(self.record("-a", "schedule", command=hop).info()["calls"], 6)
+            self.assertBusyWith(sleeper)
+            self.wake(sleeper)
+        run("rmmod", "ktrail")
 
     # ftrace calls the newest of a function's tracers first, so the oldest swaps last.
     @needs("X86")

@@ -11,12 +11,6 @@
 
 #define STACK_FILE "ktrail-test-stack"
 
-/* For the test that a warning fails a run. */
-static u64 call_warn(u64 unused)
-{
-	return WARN_ON(true);
-}
-
 static const struct shape shapes[] = {
 	{ "leaf", shape_leaf },
 	{ "nest", shape_outer },
@@ -39,9 +33,15 @@ static const struct shape shapes[] = {
 	{ "stall", shape_stall, .sleeps = true },
 	{ "crowd", shape_crowd },
 	{ "probe", call_probe },
-	{ "warn", call_warn },
+	{ "warn", shape_warn },
+	{ "dump", shape_dump },
+	{ "oops", shape_oops },
+	{ "locks", shape_locks, .sleeps = true },
+	{ "use-freed", shape_use_freed, .sleeps = true },
+	{ "caller", shape_caller },
 	{ "nmi", nmi_send, .sleeps = true },
 	{ "ticker-start", ticker_start, .sleeps = true },
+	{ "ticker-gap", ticker_gap },
 	{ "ticker-stop", ticker_stop, .sleeps = true },
 };
 

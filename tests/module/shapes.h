@@ -77,6 +77,14 @@ u64 shape_stall(u64 ms);
 u64 shape_crowd(u64 count);
 u64 call_probe(u64 error);
 
+/* traces.c */
+u64 shape_dump(u64 unused);
+u64 shape_warn(u64 unused);
+u64 shape_oops(u64 address);
+u64 shape_locks(u64 order);
+u64 shape_use_freed(u64 unused);
+u64 shape_caller(u64 unused);
+
 /* nmi.c */
 int nmi_init(void);
 void nmi_shutdown(void);
@@ -85,6 +93,7 @@ u64 nmi_send(u64 cpu);
 /* ticker.c */
 void ticker_init(void);
 u64 ticker_start(u64 period_ns);
+u64 ticker_gap(u64 unused);
 u64 ticker_stop(u64 unused);
 
 #endif

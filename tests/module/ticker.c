@@ -8,7 +8,7 @@
 #define MIN_PERIOD_NS 1000
 
 static struct hrtimer ticker;
-static u64 period, ticks;
+static u64 period, ticks, last, longest_gap;
 
 static opaque u64 shape_tock(u64 x)
 {
@@ -22,6 +22,10 @@ static opaque u64 shape_tick(u64 x)
 
 static enum hrtimer_restart tick(struct hrtimer *timer)
 {
+	const u64 now = ktime_get_ns();
+
+	longest_gap = max(longest_gap, now - last);
+	last = now;
 	ticks = shape_tick(ticks);
 	hrtimer_set_expires(timer, ktime_add_ns(ktime_get(), period));
 	return HRTIMER_RESTART;
@@ -35,10 +39,17 @@ void ticker_init(void)
 u64 ticker_start(u64 period_ns)
 {
 	hrtimer_cancel(&ticker);
-	ticks = 0;
+	ticks = longest_gap = 0;
+	last = ktime_get_ns();
 	period = max_t(u64, period_ns, MIN_PERIOD_NS);
 	hrtimer_start(&ticker, period, HRTIMER_MODE_REL_PINNED_HARD);
 	return 0;
+}
+
+/* The longest time between two ticks since the start. Interrupts were never off for longer. */
+u64 ticker_gap(u64 unused)
+{
+	return longest_gap;
 }
 
 /* Returns the number of ticks since the start. */
