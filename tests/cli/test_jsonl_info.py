@@ -127,7 +127,7 @@ class Calls(CliTest):
         self.assertEqual(
             pick([info], "version", "format", "kernel", "hooked", "started", "duration_ns",
                  "cost_ns", "complete", "calls", "threads", "lost", "warnings"),
-            [(1, 1, "6.12", 2, "1970-01-02T00:00:00Z", 2000, 30, True, 1, 1, 1200,
+            [(1, 2, "6.12", 2, "1970-01-02T00:00:00Z", 2000, 30, True, 1, 1, 1200,
               ["first", "second"])])
         self.assertEqual({k: v for k, v in info["lost_by_cause"].items() if v}, self.recording.lost)
         text = self.view("info", self.recording)
