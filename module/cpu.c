@@ -198,7 +198,6 @@ void kt_cpu_switch_out(struct kt_cpu *cpu, bool dead, bool blocked)
 {
 	struct kt_shadow *shadow = cpu->task == current ? cpu->shadow : kt_shadow_find(current);
 
-	cpu->leaving = current;
 	release_dying(cpu);
 	if (unlikely(dead)) {
 		bury(cpu);

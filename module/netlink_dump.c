@@ -116,8 +116,8 @@ static int fill_nodes(struct sk_buff *message, struct dump *dump)
 		u32 count = 0, id = dump->index;
 		int err = 0;
 
-		for (; !err && count < ARRAY_SIZE(nodes) && (id = kt_stacks_next_id(stacks, id)) &&
-		       id < dump->end;
+		for (; !err && count < ARRAY_SIZE(nodes) &&
+		       (id = kt_stacks_next_id(stacks, id, dump->end));
 		     id++)
 			err = kt_stack_describe(kt_stack_node(stacks, id), &nodes[count++]);
 		if (err || !count)

@@ -8,6 +8,7 @@
 #include "park.h"
 #include "probes.h"
 #include "profile/profile.h"
+#include "shadow.h"
 #include "user/uprobe.h"
 
 /* The rules that have slots for tasks; changed under kt_lock. */
@@ -53,10 +54,13 @@ static void on_switch(void *data, bool preempt, struct task_struct *prev,
 	}
 	if (unlikely(state == TASK_DEAD) && kt_rule_any_may_want(prev))
 		kt_slots_count_task(-1);
+	cpu->leaving = prev;
 	cpu->arriving = next;
-	/* The exit tracepoint is too early to let go of a task, and the free one too late. */
-	kt_cpu_switch_out(cpu, state == TASK_DEAD, state != TASK_RUNNING);
-	kt_unpark(cpu, next);
+	if (!READ_ONCE(kt_shadows.unused)) {
+		/* The exit tracepoint is too early to let go of a task, and the free one too late. */
+		kt_cpu_switch_out(cpu, state == TASK_DEAD, state != TASK_RUNNING);
+		kt_unpark(cpu, next);
+	}
 	kt_cpu_exit(cpu, flags);
 }
 

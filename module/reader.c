@@ -9,6 +9,26 @@
 static struct kt_reader readers[KTRAIL_MAX_FILES];
 static DECLARE_BITMAP(in_use, KTRAIL_MAX_FILES);
 
+/* Has a bit for each process in the table, so that most others need no search. */
+#define FILTER_BITS 4096
+static DECLARE_BITMAP(filter, FILTER_BITS);
+
+static void publish(void)
+{
+	static DECLARE_BITMAP(fresh, FILTER_BITS);
+	unsigned int i, carrier;
+
+	bitmap_zero(fresh, FILTER_BITS);
+	for_each_set_bit(i, in_use, KTRAIL_MAX_FILES) {
+		__set_bit(readers[i].process % FILTER_BITS, fresh);
+		for (carrier = 0; carrier < readers[i].carrier_count; carrier++)
+			__set_bit(readers[i].carriers[carrier] % FILTER_BITS, fresh);
+	}
+	for (i = 0; i < ARRAY_SIZE(filter); i++)
+		WRITE_ONCE(filter[i], fresh[i]);
+	kt_cpu_sync();
+}
+
 static bool carries(const struct kt_reader *reader, pid_t process)
 {
 	unsigned int i;
@@ -28,6 +48,8 @@ bool kt_reader_is(unsigned int session, const struct task_struct *task)
 	/* Standing hooks are in place while the CLI starts up, before it can introduce itself. */
 	if (session == KT_STANDING_SESSION && !strcmp(task->comm, KBUILD_MODNAME))
 		return true;
+	if (!test_bit((unsigned int)process % FILTER_BITS, filter))
+		return false;
 	for_each_set_bit(i, in_use, KTRAIL_MAX_FILES) {
 		const struct kt_reader *reader = &readers[i];
 
@@ -50,7 +72,7 @@ struct kt_reader *kt_reader_add(void)
 	WRITE_ONCE(readers[i].session, -1);
 	WRITE_ONCE(readers[i].carrier_count, 0);
 	set_bit(i, in_use);
-	kt_cpu_sync();
+	publish();
 	return &readers[i];
 }
 
@@ -58,7 +80,7 @@ void kt_reader_remove(struct kt_reader *reader)
 {
 	lockdep_assert_held(&kt_lock);
 	clear_bit(reader - readers, in_use);
-	kt_cpu_sync();
+	publish();
 }
 
 void kt_reader_set_session(struct kt_reader *reader, int session)
@@ -81,5 +103,5 @@ void kt_reader_set_carriers(struct kt_reader *reader, const u32 *pids, unsigned 
 			WRITE_ONCE(reader->carriers[found++], process);
 	}
 	WRITE_ONCE(reader->carrier_count, found);
-	kt_cpu_sync();
+	publish();
 }

@@ -273,9 +273,9 @@ static u32 slot_size(const struct kt_rule *rule)
 void kt_rule_plan_pools(void)
 {
 	struct task_struct *process, *thread;
-	unsigned int tasks = 0;
+	unsigned int tasks = 0, cursor = 0;
+	bool calls = kt_shadow_next(&cursor);
 	struct kt_rule *rule;
-	bool calls = false;
 	u32 left;
 
 	kt_for_each_rule(rule, kt_rules_known, left)

@@ -33,7 +33,7 @@ struct kt_slot_index {
 struct kt_slots {
 	struct kt_slot_index *index;
 	u32 count; /* ids are below this */
-	bool unused; /* no rule takes any, so it need not follow the number of tasks */
+	bool unused; /* none is taken, and no rule takes any */
 };
 
 /* Under kt_lock. Nothing may use the slots by the time they are freed. */

@@ -33,9 +33,9 @@ struct kt_stack_chunk {
 
 static LIST_HEAD(all); /* changed under both locks */
 
-#define for_each_stack_node(stacks, node, id) \
-	for (id = 0;                          \
-	     (id = kt_stacks_next_id(stacks, id + 1)) && (node = kt_stack_node(stacks, id));)
+#define for_each_stack_node(stacks, node, id)                             \
+	for (id = 0; (id = kt_stacks_next_id(stacks, id + 1, U32_MAX)) && \
+		     (node = kt_stack_node(stacks, id));)
 
 static struct kt_stack_chunk *chunk_of(const struct kt_stacks *stacks, u32 id)
 {
@@ -58,10 +58,10 @@ struct kt_node *kt_stack_node(const struct kt_stacks *stacks, u32 id)
 	return node && smp_load_acquire(&node->id) ? node : NULL;
 }
 
-/* The first id of a node at or after @from, or 0. */
-u32 kt_stacks_next_id(const struct kt_stacks *stacks, u32 from)
+/* The first id of a node from @from up to @end, or 0. */
+u32 kt_stacks_next_id(const struct kt_stacks *stacks, u32 from, u32 end)
 {
-	for (; from >> stacks->chunk_bits < stacks->most_chunks; from++) {
+	for (; from < end && from >> stacks->chunk_bits < stacks->most_chunks; from++) {
 		if (!chunk_of(stacks, from))
 			from |= BIT(stacks->chunk_bits) - 1;
 		else if (kt_stack_node(stacks, from))

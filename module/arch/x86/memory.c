@@ -5,35 +5,33 @@
 
 #include "arch.h"
 
+/* The entry that ends a walk of the page tables, and the size of what it maps. */
 struct leaf {
-	u64 flags; /* 0 if nothing is mapped */
-	u64 physical;
+	u64 entry;
+	unsigned int shift;
 };
 
-#define LEAF(level, entry, address, mask)                  \
-	((struct leaf){ level##_flags(entry) & ~_PAGE_PSE, \
-			PFN_PHYS(level##_pfn(entry)) + ((address) & ~(mask)) })
-
-static __always_inline struct leaf translate(pgd_t *table, unsigned long address)
+/* Every level has the same layout. False at the end of the walk. */
+static __always_inline bool descend(struct leaf *leaf, const pte_t **table, unsigned long address,
+				    unsigned int shift)
 {
-	pgd_t pgd = READ_ONCE(table[pgd_index(address)]);
-	p4d_t p4d, *p4ds;
-	pud_t pud;
-	pmd_t pmd;
+	*leaf = (struct leaf){ pte_val(READ_ONCE((*table)[(address >> shift) % PTRS_PER_PTE])),
+			       shift };
+	*table = __va(leaf->entry & PTE_PFN_MASK);
+	return (leaf->entry & (_PAGE_PRESENT | _PAGE_PSE)) == _PAGE_PRESENT;
+}
 
-	if (pgd_none(pgd))
-		return (struct leaf){};
-	p4ds = p4d_offset(&pgd, address);
-	p4d = READ_ONCE(*p4ds);
-	if (!p4d_present(p4d))
-		return (struct leaf){};
-	pud = READ_ONCE(*pud_offset(&p4d, address));
-	if ((pud_flags(pud) & (_PAGE_PRESENT | _PAGE_PSE)) != _PAGE_PRESENT)
-		return LEAF(pud, pud, address, PUD_MASK);
-	pmd = READ_ONCE(*pmd_offset(&pud, address));
-	if ((pmd_flags(pmd) & (_PAGE_PRESENT | _PAGE_PSE)) != _PAGE_PRESENT)
-		return LEAF(pmd, pmd, address, PMD_MASK);
-	return LEAF(pte, READ_ONCE(*pte_offset_kernel(&pmd, address)), address, PAGE_MASK);
+static __always_inline struct leaf translate(const pgd_t *top, unsigned long address)
+{
+	const pte_t *table = (const pte_t *)top;
+	struct leaf leaf;
+
+	if ((!pgtable_l5_enabled() || descend(&leaf, &table, address, PUD_SHIFT + 18)) &&
+	    descend(&leaf, &table, address, PUD_SHIFT + 9) &&
+	    descend(&leaf, &table, address, PUD_SHIFT) &&
+	    descend(&leaf, &table, address, PMD_SHIFT))
+		descend(&leaf, &table, address, PAGE_SHIFT);
+	return leaf;
 }
 
 static pgd_t *loaded_table(void)
@@ -43,7 +41,7 @@ static pgd_t *loaded_table(void)
 
 static bool is_cached(struct leaf leaf)
 {
-	return (leaf.flags & (_PAGE_PRESENT | _PAGE_PCD | _PAGE_PWT)) == _PAGE_PRESENT;
+	return (leaf.entry & (_PAGE_PRESENT | _PAGE_PCD | _PAGE_PWT)) == _PAGE_PRESENT;
 }
 
 /* The linear map has all RAM, and of devices only the ISA ones. */
@@ -53,10 +51,13 @@ static bool in_isa_hole(u64 physical)
 }
 
 /* Most devices are mapped uncached, but a driver or a program may ask for anything. */
-static noinline bool is_ram(u64 physical)
+static noinline bool is_ram(struct leaf leaf, unsigned long address)
 {
+	const u64 within = BIT_ULL(leaf.shift) - 1;
+	const u64 physical = (leaf.entry & PTE_PFN_MASK & ~within) + (address & within);
+
 	return physical < (unsigned long)high_memory - PAGE_OFFSET && !in_isa_hole(physical) &&
-	       translate(loaded_table(), PAGE_OFFSET + physical).flags & _PAGE_PRESENT;
+	       translate(loaded_table(), PAGE_OFFSET + physical).entry & _PAGE_PRESENT;
 }
 
 bool kt_arch_is_memory(unsigned long address)
@@ -66,7 +67,7 @@ bool kt_arch_is_memory(unsigned long address)
 	if (address - PAGE_OFFSET < (unsigned long)high_memory - PAGE_OFFSET)
 		return !in_isa_hole(address - PAGE_OFFSET);
 	leaf = translate(loaded_table(), address);
-	return is_cached(leaf) && is_ram(leaf.physical);
+	return is_cached(leaf) && is_ram(leaf, address);
 }
 
 bool kt_arch_is_user_memory(unsigned long address)
@@ -79,5 +80,5 @@ bool kt_arch_is_user_memory(unsigned long address)
 		return false;
 	leaf = translate(table, address);
 	/* Only a special mapping can be of something that the kernel has no struct page for. */
-	return is_cached(leaf) && (!(leaf.flags & _PAGE_SPECIAL) || is_ram(leaf.physical));
+	return is_cached(leaf) && (!(leaf.entry & _PAGE_SPECIAL) || is_ram(leaf, address));
 }
