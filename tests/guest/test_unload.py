@@ -2,7 +2,11 @@
 """rmmod never harms a task: it succeeds, or it says busy and ktrail names the tasks."""
 
 from harness import tracefs
-from harness.guest import LINUX, GuestTest, call, hooked, ktrail, needs, run
+from harness.guest import LINUX, X86, GuestTest, call, hooked, ktrail, run
+
+# Tracers that swap a return address after ktrail, if they start before it. On arm64 a kretprobe's
+# breakpoint comes before ftrace's call.
+LATER_TRACERS = [tracefs.kretprobe] * X86 + [tracefs.function_graph]
 
 
 class Unload(GuestTest):
@@ -82,7 +86,7 @@ class Unload(GuestTest):
 
     def test_a_second_session_takes_over_what_the_first_could_not_give_back(self):
         hop = ["sh", "-c", "for i in 1 2 3; do taskset -c 0 taskset -c 1 taskset -c 0 true; done"]
-        with tracefs.kretprobe("shape_wait"):
+        with LATER_TRACERS[0]("shape_wait"):
             session = self.session("schedule", "shape_wait")
             sleeper = self.sleepers(name="holder")
             run(*hop)
@@ -93,7 +97,6 @@ class Unload(GuestTest):
         run("rmmod", "ktrail")
 
     # ftrace calls the newest of a function's tracers first, so the oldest swaps last.
-    @needs("X86")
     def test_when_another_tracer_swapped_the_return_address_before_ktrail(self):
         # Before 5.16, function_graph comes after every callback.
         for peer in [tracefs.kretprobe] + [tracefs.function_graph] * (LINUX >= (5, 16)):
@@ -106,7 +109,7 @@ class Unload(GuestTest):
                     self.assertEqual(returns(), 1)
 
     def test_busy_when_another_tracer_swapped_the_return_address_after_ktrail(self):
-        for peer in (tracefs.kretprobe, tracefs.function_graph):
+        for peer in LATER_TRACERS:
             with self.subTest(peer=peer.__name__), peer("shape_wait") as returns:
                 self.load(hook="shape_wait")
                 sleeper = self.sleepers(name="holder")
