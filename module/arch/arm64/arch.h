@@ -58,10 +58,10 @@ static inline unsigned long kt_arch_stacked_arguments(struct ftrace_regs *fregs)
 	return *kt_arch_saved(fregs, KT_FREGS_SP);
 }
 
-/* The trampoline keeps x0 and x1 just below the slot. */
+/* The trampoline keeps x0 and x1 just below the frame record that ends with the slot. */
 static inline unsigned long kt_arch_result(const unsigned long *slot, unsigned int word)
 {
-	return READ_ONCE_NOCHECK(*(slot - 1 - word));
+	return READ_ONCE_NOCHECK(*(slot - 2 - word));
 }
 
 static inline bool kt_arch_user_is_native(struct pt_regs *regs)

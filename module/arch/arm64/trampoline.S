@@ -4,11 +4,10 @@
  * check. The function has authenticated this address and taken it off its shadow call stack, and
  * the one that replaces it was never signed.
  *
- *	sp + 88	the slot
- *	sp + 80	x0
- *	sp + 72	x1
- *	sp + 16	x2 to x8
- *	sp	a frame record
+ *	sp + 80	a frame record, whose second word is the slot
+ *	sp + 72	x0
+ *	sp + 64	x1
+ *	sp	x2 to x8
  */
 #include <linux/linkage.h>
 
@@ -18,20 +17,22 @@ SYM_CODE_START_LOCAL(kt_hooked_call)
 	nop
 SYM_INNER_LABEL(kt_arch_trampoline, SYM_L_GLOBAL)
 	adr	x30, kt_arch_trampoline
-	stp	x29, x30, [sp, #-96]!
-	mov	x29, sp
-	stp	x2, x3, [sp, #16]
-	stp	x4, x5, [sp, #32]
-	stp	x6, x7, [sp, #48]
-	stp	x8, x1, [sp, #64]
-	stp	x0, x30, [sp, #80]
+	sub	sp, sp, #96
+	stp	x29, x30, [sp, #80]
+	add	x29, sp, #80
+	stp	x2, x3, [sp]
+	stp	x4, x5, [sp, #16]
+	stp	x6, x7, [sp, #32]
+	str	x8, [sp, #48]
+	stp	x1, x0, [sp, #64]
 	add	x0, sp, #88
 	bl	kt_call_leave
-	ldp	x2, x3, [sp, #16]
-	ldp	x4, x5, [sp, #32]
-	ldp	x6, x7, [sp, #48]
-	ldp	x8, x1, [sp, #64]
-	ldp	x0, x30, [sp, #80]
-	ldr	x29, [sp], #96
+	ldp	x2, x3, [sp]
+	ldp	x4, x5, [sp, #16]
+	ldp	x6, x7, [sp, #32]
+	ldr	x8, [sp, #48]
+	ldp	x1, x0, [sp, #64]
+	ldp	x29, x30, [sp, #80]
+	add	sp, sp, #96
 	ret
 SYM_CODE_END(kt_hooked_call)

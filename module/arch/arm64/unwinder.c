@@ -12,6 +12,9 @@
 
 #define ARGUMENT(type, fregs, n) ((type)kt_arch_register(fregs, n))
 
+/* Added to a record's address: the trace starts at the trampoline itself, which is in no record. */
+#define AT_TRAMPOLINE 1
+
 /* The current task's own trace has no record yet: it starts wherever the unwinder is. */
 static void begin(enum kt_trace_kind kind, struct task_struct *task, const struct pt_regs *regs)
 {
@@ -19,6 +22,8 @@ static void begin(enum kt_trace_kind kind, struct task_struct *task, const struc
 
 	trace->task = task = task ?: current;
 	trace->address = regs ? regs->regs[29] : task == current ? 0 : thread_saved_fp(task);
+	if (regs && regs->pc == KT_TRAMPOLINE)
+		trace->address |= AT_TRAMPOLINE;
 }
 
 static void on_save(struct ftrace_regs *fregs)
@@ -100,13 +105,17 @@ static void mend(enum kt_trace_kind kind, unsigned long *address, unsigned long 
 
 	if (!trace)
 		return;
+	if (trace->address & AT_TRAMPOLINE) {
+		trace->address -= AT_TRAMPOLINE;
+		return;
+	}
 	was = kt_cpu_enter_nested(&flags);
 	at = READ_ONCE(trace->address) ?: unwinder;
 	shadow = kt_shadow_find(READ_ONCE(trace->task));
 	frame = shadow ? next_frame(shadow, &at) : NULL;
 	if (frame)
 		*address = READ_ONCE(frame->ret);
-	WRITE_ONCE(trace->address, at ?: ULONG_MAX);
+	WRITE_ONCE(trace->address, at ?: sizeof(long));
 	kt_cpu_exit_nested(was, flags);
 }
 
