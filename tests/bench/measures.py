@@ -265,9 +265,11 @@ def malloc_ktrail():
 
 
 def malloc_bpftrace():
+    """Like ktrail, it leaves out the requests that fail."""
     spent, sums = under_bpftrace(
-        'uprobe:libc:malloc /comm == "ktrail-workload"/ { @bytes[ustack, comm] = sum(arg0); }',
-        malloc_bare)
+        'uprobe:libc:malloc /comm == "ktrail-workload"/ { @size[tid] = arg0; } '
+        "uretprobe:libc:malloc /@size[tid]/ { if (retval) { @bytes[ustack, comm] = sum(@size[tid]); "
+        "} delete(@size[tid]); }", malloc_bare)
     expect("bpftrace saw the bytes", f": {64 * TURNS}\n" in sums, True)
     return spent
 
