@@ -31,7 +31,7 @@ class TraceTest(GuestTest):
     def assertSame(self, take):
         """Returns what `take` gives."""
         plain = take()
-        self.assertIn("path_direct", str(plain))
+        self.assertIn("path_run", str(plain))
         self.assertIn("test_ioctl", str(plain))
         with self.graph():
             self.assertEqual(take(), plain)

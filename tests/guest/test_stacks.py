@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0
 """A recorded stack equals what the kernel's own unwinder gives when nothing is hooked."""
 
+import mmap
+import os
 import re
 from pathlib import Path
 
@@ -84,6 +86,14 @@ class Stacks(GuestTest):
         for _ in range(3):
             call("stack", path="hardirq")
         self.assertEqual([c["stack"] for c in session.stop().calls()], [expected] * 3)
+
+    def test_through_a_page_fault_in_the_kernel_when_first_met_and_when_remembered(self):
+        session = self.session("-p", os.getpid(), "handle_mm_fault")
+        with open("/dev/zero", "rb", buffering=0) as zeros, mmap.mmap(-1, 8 * mmap.PAGESIZE) as new:
+            zeros.readinto(new)
+        stacks = [c["stack"] for c in session.stop().calls() if "vfs_read" in c["stack"]]
+        self.assertEqual(stacks, stacks[:1] * 8)
+        self.assertEqual(stacks[0][-1], SYSCALL_ENTRY)
 
     def test_a_frame_in_a_cold_part_counts_for_its_function(self):
         calls = self.record("shape_rare", command=workload("split", 1)).calls()

@@ -43,15 +43,16 @@ void __init kt_arch_unwind_init(void)
 }
 
 /* @quiet keeps the unwinder from warning of rules that the ruler cannot satisfy. */
-static noinline bool measure(unsigned long ip, long sp, bool quiet, long *next_sp, long *bp_at,
-			     bool *regs)
+static noinline bool measure(const struct unwind_state *at, long sp, bool quiet, long *next_sp,
+			     long *bp_at, bool *regs)
 {
 	const unsigned long base = (unsigned long)ruler.words;
 	struct unwind_state state = {
 		.stack_info = { STACK_TYPE_TASK, (void *)&ruler, (void *)(&ruler + 1) },
 		.task = current,
 		.error = quiet,
-		.ip = ip,
+		.signal = at->signal,
+		.ip = at->ip,
 		.sp = base + sp,
 		.bp = base + RULER_BP,
 	};
@@ -68,7 +69,7 @@ static noinline bool measure(unsigned long ip, long sp, bool quiet, long *next_s
 }
 
 /* Two measurements, a word apart, show which register the rule is based on. */
-static struct kt_arch_step learn(unsigned long ip)
+static struct kt_arch_step learn(const struct unwind_state *at)
 {
 	const struct kt_arch_step unknown = { .kind = STEP_UNKNOWN };
 	long size, moved, bp_at, moved_bp_at;
@@ -76,15 +77,15 @@ static struct kt_arch_step learn(unsigned long ip)
 	const long word = sizeof(long);
 	bool regs;
 
-	if (measure(ip, 0, true, &size, &bp_at, &regs)) {
-		if (!measure(ip, word, regs, &moved, &moved_bp_at, &regs))
+	if (measure(at, 0, true, &size, &bp_at, &regs)) {
+		if (!measure(at, word, regs, &moved, &moved_bp_at, &regs))
 			return unknown;
 		if (moved == size + word)
 			kind = regs ? STEP_REGS : STEP_FROM_SP;
 		else if (moved == size && !regs)
 			kind = STEP_FROM_BP;
-	} else if (measure(ip, -2 * word, true, &size, &bp_at, &regs) && !regs &&
-		   measure(ip, -word, true, &moved, &moved_bp_at, &regs) &&
+	} else if (measure(at, -2 * word, true, &size, &bp_at, &regs) && !regs &&
+		   measure(at, -word, true, &moved, &moved_bp_at, &regs) &&
 		   moved == size + 2 * word) {
 		kind = STEP_FROM_TOP;
 	}
@@ -114,9 +115,11 @@ static noinline u32 explore(struct kt_stack_index *index, unsigned long *slot, b
 	for (frames = 0; frames < KTRAIL_MAX_FRAMES && !unwind_done(&state); frames++) {
 		struct kt_node like = { .callee = id, .exact = !!state.regs };
 		const struct kt_node *node;
+		struct unwind_state at;
 		bool more;
 
 		kt_arch_mend(&state);
+		at = state;
 		like.ip = unwind_get_return_address(&state);
 		if (!like.ip)
 			break;
@@ -126,8 +129,8 @@ static noinline u32 explore(struct kt_stack_index *index, unsigned long *slot, b
 			break;
 		node = kt_stack_find(index, like.callee, like.ip);
 		if (!node) {
-			if (!like.exact && more)
-				like.step = learn(like.ip);
+			if (more)
+				like.step = learn(&at);
 			else if (!like.exact && !state.error)
 				like.step.kind = STEP_END;
 			node = kt_stack_add(index, &like);
@@ -141,19 +144,25 @@ static noinline u32 explore(struct kt_stack_index *index, unsigned long *slot, b
 	return id | KTRAIL_STACK_CUT;
 }
 
+static __always_inline unsigned long word_at(unsigned long address)
+{
+	return READ_ONCE_NOCHECK(*(unsigned long *)address);
+}
+
 /* Returns 0 at the first frame that the remembered rules do not cover. @top ends @sp's stack. */
 static __always_inline u32 recall(struct kt_stack_index *index, const struct kt_shadow *shadow,
 				  unsigned long sp, unsigned long bp, unsigned long top,
 				  bool interrupt)
 {
-	struct pt_regs *user = task_pt_regs(current);
+	const unsigned long user = (unsigned long)task_pt_regs(current);
+	unsigned long ip = word_at(sp - sizeof(long));
 	u32 id = 0;
 
 	/* Each turn goes one node deeper into the tree, which bounds the loop. */
 	for (;;) {
-		unsigned long base, ip = READ_ONCE_NOCHECK(((unsigned long *)sp)[-1]);
 		const struct kt_arch_step *step;
 		const struct kt_node *node;
+		unsigned long base = sp;
 
 		if (unlikely(ip == KT_TRAMPOLINE) && shadow)
 			ip = kt_shadow_real_return(shadow, (unsigned long *)sp - 1) ?: ip;
@@ -162,29 +171,37 @@ static __always_inline u32 recall(struct kt_stack_index *index, const struct kt_
 			return 0;
 		id = node->id;
 		step = &node->step;
-		if (likely(step->kind == STEP_FROM_SP)) {
-			base = sp;
-		} else if (step->kind == STEP_REGS) {
-			return interrupt || (sp + step->size == (unsigned long)user &&
-					     user_mode(user)) ?
-				       id :
-				       0;
-		} else if (step->kind == STEP_FROM_BP ||
-			   (step->kind == STEP_FROM_TOP && sp < top)) {
-			base = step->kind == STEP_FROM_BP ? bp :
-							    READ_ONCE_NOCHECK(*(unsigned long *)sp);
-			if (top != (unsigned long)user && kt_arch_on_task_stack((void *)base))
-				top = (unsigned long)user;
+		if (unlikely(step->kind == STEP_REGS)) {
+			const unsigned long regs = sp + step->size;
+
+			if (interrupt || (regs == user && user_mode((struct pt_regs *)user)))
+				return id;
+			/* An exception in the kernel, such as a page fault. */
+			if (top != user || regs + sizeof(struct pt_regs) > top)
+				return 0;
+			ip = word_at(regs + offsetof(struct pt_regs, ip));
+			bp = word_at(regs + offsetof(struct pt_regs, bp));
+			sp = word_at(regs + offsetof(struct pt_regs, sp));
+			if (sp <= regs || sp > top || ip == KT_TRAMPOLINE)
+				return 0;
+			continue;
+		}
+		if (unlikely(step->kind != STEP_FROM_SP)) {
+			if (step->kind != STEP_FROM_BP &&
+			    (step->kind != STEP_FROM_TOP || sp >= top))
+				return step->kind == STEP_END ? id : 0;
+			base = step->kind == STEP_FROM_BP ? bp : word_at(sp);
+			if (top != user && kt_arch_on_task_stack((void *)base))
+				top = user;
 			else if (base < sp || base >= top)
 				return 0;
-		} else {
-			return step->kind == STEP_END ? id : 0;
 		}
 		sp = base + step->size;
 		if (unlikely(sp > top))
 			return 0;
 		if (step->saved_bp)
-			bp = READ_ONCE_NOCHECK(*(unsigned long *)(sp + step->saved_bp));
+			bp = word_at(sp + step->saved_bp);
+		ip = word_at(sp - sizeof(long));
 	}
 }
 
