@@ -340,6 +340,8 @@ def start_bpftrace():
 
 def interrupts_off(options, work, calls, stopped=False):
     """The longest gap between the ticks of a timer, from a session's start to its end."""
+    # The page allocator fills and empties its lists with interrupts off, for anyone. Keep them short.
+    Path("/proc/sys/vm/percpu_pagelist_high_fraction").write_text("100000")
     run("modprobe", "ktrail_test")
     ktrail("record", "shape_leaf", "--", *workload("leaf"))  # loads the files from the host
     run("rmmod", "ktrail")
