@@ -268,8 +268,8 @@ def malloc_bpftrace():
     """Like ktrail, it leaves out the requests that fail."""
     spent, sums = under_bpftrace(
         'uprobe:libc:malloc /comm == "ktrail-workload"/ { @size[tid] = arg0; } '
-        "uretprobe:libc:malloc /@size[tid]/ { if (retval) { @bytes[ustack, comm] = sum(@size[tid]); "
-        "} delete(@size[tid]); }", malloc_bare)
+        "uretprobe:libc:malloc /@size[tid]/ { if (retval) { "
+        "@bytes[ustack, comm] = sum(@size[tid]); } delete(@size[tid]); }", malloc_bare)
     expect("bpftrace saw the bytes", f": {64 * TURNS}\n" in sums, True)
     return spent
 
@@ -340,7 +340,7 @@ def start_bpftrace():
 
 def interrupts_off(options, work, calls, stopped=False):
     """The longest gap between the ticks of a timer, from a session's start to its end."""
-    # The page allocator fills and empties its lists with interrupts off, for anyone. Keep them short.
+    # The page allocator fills and empties its lists with interrupts off, so keep them short.
     Path("/proc/sys/vm/percpu_pagelist_high_fraction").write_text("100000")
     run("modprobe", "ktrail_test")
     ktrail("record", "shape_leaf", "--", *workload("leaf"))  # loads the files from the host
@@ -377,15 +377,16 @@ def off_reader_stopped():
 
 
 def off_new_stacks():
-    return interrupts_off(["--graph", "--all-stacks", "shape_recurse"], workload("recurse", 120), 120)
+    return interrupts_off(["--graph", "--all-stacks", "shape_recurse"], workload("recurse", 120),
+                          120)
 
 
 def off_sleepers():
     """The session ends with them asleep."""
-    sleepers = f"{' '.join(workload('wait', threads=999))} >/dev/null &"
+    sleepers = f"{' '.join(workload('wait', threads=999))} >/dev/null 2>&1 &"
     wait = f"until [ $({' '.join(workload('waiters'))}) = 1000 ]; do sleep 0.01; done"
-    gap = interrupts_off(["shape_wait"], ["sh", "-c", f"echo ready; read _; {sleepers} {wait}; echo"],
-                         1000)
+    script = f"echo ready; read _; {sleepers} {wait}; echo"
+    gap = interrupts_off(["shape_wait"], ["sh", "-c", script], 1000)
     while call("waiters"):
         call("release")
     return gap

@@ -105,12 +105,11 @@ class Printed(TraceTest):
         with self.graph():
             call("locks", 0)
         log = self.printed(lambda: call("locks", 1))
-        hooked, plain = (
-            [name for name in re.findall(r"(?m)^ +(\w+)\+0x", re.split(r"\\x0a|other info", part)[0])
-             if "lock" not in name]
-            for part in re.split(r"-> #\d.*\n", log)[1:3])
+        traces = [part.partition("other info")[0] for part in re.split(r"-> #\d.*\n", log)[1:3]]
+        hooked, plain = (re.findall(r"(?m)^ +(\w+)\+0x", trace.partition("shape_locks")[2])
+                         for trace in traces)
         self.assertEqual(hooked[-1], SYSCALL_ENTRY)
-        self.assertEqual(hooked, plain[-len(hooked):])
+        self.assertEqual(hooked, plain)
         self.assertIn("path_direct", hooked)
 
 

@@ -25,7 +25,8 @@ class Devices(GuestTest):
         with open(memory_bar(), "r+b") as file, mmap.mmap(file.fileno(), mmap.PAGESIZE) as device:
             with mmap.mmap(-1, mmap.PAGESIZE) as memory:
                 memory[:4] = b"\x01\x02\x03\x04"
-                session = self.session("-p", os.getpid(), "sys:fgetxattr", "-A", "((char *)arg2):hex(4)")
+                session = self.session("-p", os.getpid(), "sys:fgetxattr",
+                                       "-A", "((char *)arg2):hex(4)")
                 for mapping in (memory, device):
                     address = ctypes.addressof(ctypes.c_char.from_buffer(mapping))
                     ctypes.CDLL(None).fgetxattr(-1, ctypes.c_void_p(address), None, 0)
@@ -69,10 +70,10 @@ class OtherCpus(GuestTest):
         online = "/sys/devices/system/cpu/cpu1/online"
         self.addCleanup(Path(online).write_text, "1")
         for turns in (3, 4):
-            recording = self.record(
-                "-a", "-C", 1, "-b", "16K", "--no-interrupts", "--all-stacks", "--graph",
-                "hrtimers_cpu_dying", "sched_cpu_dying", "stop_machine_park", command=[
-                    "sh", "-c", f"for i in $(seq {turns}); do echo 1 >{online}; echo 0 >{online}; done"])
+            script = f"for i in $(seq {turns}); do echo 1 >{online}; echo 0 >{online}; done"
+            recording = self.record("-a", "-C", 1, "-b", "16K", "--no-interrupts", "--all-stacks",
+                                    "--graph", "hrtimers_cpu_dying", "sched_cpu_dying",
+                                    "stop_machine_park", command=["sh", "-c", script])
             self.assertGreater(recording.info()["calls"], turns)
 
 
