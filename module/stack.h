@@ -27,6 +27,9 @@ struct kt_node {
 	u32 offset;
 };
 
+/* From this up, a callee means that the node is in no stack, and only keeps a fact about its address. */
+#define KT_NODE_ASIDE 0x40000000U
+
 /* How the hot path finds nodes. It may be replaced by an empty one, so one stack uses one. */
 struct kt_stack_index {
 	struct kt_stacks *stacks;

@@ -193,6 +193,7 @@ struct kt_arch_step {
 	u16 size; /* bytes from the base register to the caller's stack pointer */
 	s16 saved_bp; /* where rbp is kept, from the caller's stack pointer; 0 if it is unchanged */
 	u8 kind;
+	u8 depth; /* how many nodes lie before the one that has this */
 };
 
 #endif

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * The remembering unwinder. The kernel's searches a table for every frame. This one asks it once
- * per node of the stack tree, keeps the rule in the node, and from then on follows the rules. A
+ * per address, keeps the rule in each node of the stack tree that has it, and follows the rules. A
  * stack with any frame that no constant rule describes is left to the kernel's, every time.
  */
 #include <linux/rcupdate.h>
@@ -99,6 +99,18 @@ static struct kt_arch_step learn(const struct unwind_state *at)
 	return (struct kt_arch_step){ .size = size, .saved_bp = bp_at, .kind = kind };
 }
 
+/* The rule at an address is the same in every stack, so a node that is in none keeps it too. */
+static const struct kt_node *find_rule(struct kt_stack_index *index, const struct kt_node *like)
+{
+	return kt_stack_find(index, KT_NODE_ASIDE + like->exact, like->ip);
+}
+
+static void keep_rule(struct kt_stack_index *index, struct kt_node like)
+{
+	like.callee = KT_NODE_ASIDE + like.exact;
+	kt_stack_add(index, &like);
+}
+
 /* Follows the kernel's unwinder, adding the nodes that are new. */
 static noinline u32 explore(struct kt_stack_index *index, unsigned long *slot, bool interrupt)
 {
@@ -129,10 +141,17 @@ static noinline u32 explore(struct kt_stack_index *index, unsigned long *slot, b
 			break;
 		node = kt_stack_find(index, like.callee, like.ip);
 		if (!node) {
-			if (more)
+			const struct kt_node *rule = find_rule(index, &like);
+
+			if (rule)
+				like.step = rule->step;
+			else if (more)
 				like.step = learn(&at);
 			else if (!like.exact && !state.error)
 				like.step.kind = STEP_END;
+			if (!rule)
+				keep_rule(index, like);
+			like.step.depth = frames;
 			node = kt_stack_add(index, &like);
 			if (!node)
 				break;
@@ -142,6 +161,43 @@ static noinline u32 explore(struct kt_stack_index *index, unsigned long *slot, b
 			return id;
 	}
 	return id | KTRAIL_STACK_CUT;
+}
+
+/* Stricter than kt_arch_follows_call(), since another tracer's trampoline must never pass. */
+static bool follows_plain_call(unsigned long ip)
+{
+	u8 code[CALL_INSN_SIZE];
+
+	if (!kt_arch_is_code(ip - 1) ||
+	    copy_from_kernel_nofault(code, (void *)ip - sizeof(code), sizeof(code)))
+		return false;
+	return code[0] == CALL_INSN_OPCODE || (code[3] == 0xff && (code[4] & 0xf8) == 0xd0);
+}
+
+/*
+ * Adds a node without unwinding the real stack, which takes the kernel thousands of instructions a
+ * frame while all is hooked. Returns its id, KTRAIL_STACK_CUT if the stack is too deep, or 0.
+ */
+static noinline u32 extend(struct kt_stack_index *index, u32 callee, unsigned long ip)
+{
+	const struct kt_node *rule, *before = kt_stack_node(index->stacks, callee);
+	struct kt_node like = { .ip = ip, .callee = callee };
+	const unsigned int depth = before ? before->step.depth + 1 : 0;
+
+	if (depth == KTRAIL_MAX_FRAMES)
+		return KTRAIL_STACK_CUT;
+	like.exact = before && before->step.kind == STEP_REGS;
+	rule = find_rule(index, &like);
+	if (rule) {
+		like.step = rule->step;
+	} else if (!like.exact && rcu_is_watching() && follows_plain_call(ip)) {
+		like.step = learn(&(struct unwind_state){ .ip = ip });
+		if (like.step.kind)
+			keep_rule(index, like);
+	}
+	like.step.depth = depth;
+	rule = like.step.kind ? kt_stack_add(index, &like) : NULL;
+	return rule ? rule->id : 0;
 }
 
 static __always_inline unsigned long word_at(unsigned long address)
@@ -158,7 +214,7 @@ static __always_inline u32 recall(struct kt_stack_index *index, const struct kt_
 	unsigned long ip = word_at(sp - sizeof(long));
 	u32 id = 0;
 
-	/* Each turn goes one node deeper into the tree, which bounds the loop. */
+	/* Each turn goes one node deeper into the tree, whose depth is bounded. */
 	for (;;) {
 		const struct kt_arch_step *step;
 		const struct kt_node *node;
@@ -167,8 +223,13 @@ static __always_inline u32 recall(struct kt_stack_index *index, const struct kt_
 		if (unlikely(ip == KT_TRAMPOLINE) && shadow)
 			ip = kt_shadow_real_return(shadow, (unsigned long *)sp - 1) ?: ip;
 		node = kt_stack_find(index, id, ip);
-		if (unlikely(!node))
-			return 0;
+		if (unlikely(!node)) {
+			const u32 added = extend(index, id, ip);
+
+			if (!added || added == KTRAIL_STACK_CUT)
+				return added ? id | added : 0;
+			node = kt_stack_node(index->stacks, added);
+		}
 		id = node->id;
 		step = &node->step;
 		if (unlikely(step->kind == STEP_REGS)) {
