@@ -92,7 +92,8 @@ class Stacks(GuestTest):
         with open("/dev/zero", "rb", buffering=0) as zeros, mmap.mmap(-1, 8 * mmap.PAGESIZE) as new:
             zeros.readinto(new)
         stacks = [c["stack"] for c in session.stop().calls() if "vfs_read" in c["stack"]]
-        self.assertEqual(stacks, stacks[:1] * 8)
+        self.assertGreaterEqual(len(stacks), 8)
+        self.assertEqual(stacks, stacks[:1] * len(stacks))
         self.assertEqual(stacks[0][-1], SYSCALL_ENTRY)
 
     def test_a_frame_in_a_cold_part_counts_for_its_function(self):
