@@ -50,7 +50,7 @@ def saved(path="direct"):
     return Path("/proc/ktrail-test-stack").read_text()
 
 
-class Printed(TraceTest):
+class PrintingTest(TraceTest):
     excused = re.compile(r"(?s)test: printing.*?test: printed")
 
     def printed(self, action):
@@ -67,6 +67,24 @@ class Printed(TraceTest):
             lines = iter(lambda: log.read(8192), None)
             return "".join(line.decode().partition(";")[2] for line in lines)
 
+
+class Lockdep(PrintingTest):
+    """Its name puts it before the oops and KASAN's report, either of which turns lockdep off."""
+
+    @needs("PROVE_LOCKING")
+    def test_a_dependency_that_was_first_seen_in_a_graph(self):
+        with self.graph():
+            call("locks", 0)
+        log = self.printed(lambda: call("locks", 1))
+        traces = [part.partition("other info")[0] for part in re.split(r"-> #\d.*\n", log)[1:3]]
+        hooked, plain = (re.findall(r"(?m)^ +(\w+)\+0x", trace.partition("shape_locks")[2])
+                         for trace in traces)
+        self.assertEqual(hooked[-1], SYSCALL_ENTRY)
+        self.assertEqual(hooked, plain)
+        self.assertIn("path_direct", hooked)
+
+
+class Printed(PrintingTest):
     def test_dump_stack_and_a_warning(self):
         self.assertSame(lambda: [FRAME.findall(self.printed(lambda: call(shape, path=path)))
                                  for shape in ("dump", "warn") for path in PATHS])
@@ -99,18 +117,6 @@ class Printed(TraceTest):
     @needs("KASAN")
     def test_kasan(self):
         self.assertSame(lambda: FRAME.findall(self.printed(lambda: call("use-freed"))))
-
-    @needs("PROVE_LOCKING")
-    def test_lockdep(self):
-        with self.graph():
-            call("locks", 0)
-        log = self.printed(lambda: call("locks", 1))
-        traces = [part.partition("other info")[0] for part in re.split(r"-> #\d.*\n", log)[1:3]]
-        hooked, plain = (re.findall(r"(?m)^ +(\w+)\+0x", trace.partition("shape_locks")[2])
-                         for trace in traces)
-        self.assertEqual(hooked[-1], SYSCALL_ENTRY)
-        self.assertEqual(hooked, plain)
-        self.assertIn("path_direct", hooked)
 
 
 class Saved(TraceTest):
