@@ -33,7 +33,7 @@ class Guest(unittest.TestCase):
     def test_a_warning_fails_a_command_that_succeeds(self):
         done = guest("modprobe ktrail_test && ktrail-workload warn")
         self.assertEqual((done.returncode, done.stdout), (122, b"1\n"))
-        self.assertRegex(done.stderr, rb"(?s)reported a fault.*WARNING:.*call_warn")
+        self.assertRegex(done.stderr, rb"(?s)reported a fault.*WARNING:.*shape_warn")
 
     def test_a_silenced_warning_fails_by_its_taint_unless_that_is_expected(self):
         script = "dmesg -n 1; modprobe ktrail_test && ktrail-workload warn"
