@@ -4,8 +4,10 @@
 import mmap
 import os
 import re
+import unittest
 from pathlib import Path
 
+from harness import tracefs
 from harness.guest import (LINUX, SYSCALL_ENTRY, SYSCALL_PREFIX, X86, GuestTest, call, configured,
                            outline, workload)
 
@@ -56,6 +58,20 @@ class Stacks(GuestTest):
         call("stack", path="deep")
         self.assertEqual([c["stack"] for c in inner.stop().calls()], [expected])
         outer.stop()
+
+    @unittest.skipUnless(configured("UNWINDER_ORC") and LINUX >= (5, 16), "there they cut a stack")
+    def test_another_tracers_hooks_are_seen_through_in_either_order(self):
+        expected = kernel_stack("deep")
+        for peer in (tracefs.kretprobe, tracefs.function_graph):
+            with self.subTest(peer=peer.__name__):
+                with peer("path_direct"):
+                    session = self.session("--all-stacks", "shape_stack", "path_direct")
+                    call("stack", count=2, path="deep")
+                with peer("path_direct"):
+                    call("stack", count=2, path="deep")
+                calls = session.stop().calls()
+                self.assertEqual([c["stack"] for c in calls if c["func"] == "shape_stack"],
+                                 [expected] * 4)
 
     def test_a_tail_callee_has_its_callers_stack(self):
         expected = kernel_stack("direct")

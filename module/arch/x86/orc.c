@@ -200,6 +200,32 @@ static noinline u32 extend(struct kt_stack_index *index, u32 callee, unsigned lo
 	return rule ? rule->id : 0;
 }
 
+/* As extend(), where @ip in @slot may also be another tracer's trampoline. */
+static noinline u32 find_missing(struct kt_stack_index *index, u32 callee, unsigned long ip,
+				 unsigned long *slot)
+{
+	const struct kt_node *node = kt_stack_node(index->stacks, callee);
+	const u32 id = extend(index, callee, ip);
+	struct unwind_state state = {
+		.stack_info = { STACK_TYPE_TASK, slot, slot + 2 },
+		.task = current,
+		.signal = true,
+		.ip = (unsigned long)kt_arch_trampoline_body,
+		.sp = (unsigned long)slot,
+	};
+
+	if (id || (node && node->step.kind == STEP_REGS) || !rcu_is_watching())
+		return id;
+	/* From there, one step of the kernel's reads the slot, and sees through its own tracers. */
+	if (!unwind_next_frame(&state))
+		return 0;
+	kt_arch_mend(&state);
+	if (state.ip == ip)
+		return 0;
+	node = kt_stack_find(index, callee, state.ip);
+	return node ? node->id : extend(index, callee, state.ip);
+}
+
 static __always_inline unsigned long word_at(unsigned long address)
 {
 	return READ_ONCE_NOCHECK(*(unsigned long *)address);
@@ -224,7 +250,7 @@ static __always_inline u32 recall(struct kt_stack_index *index, const struct kt_
 			ip = kt_shadow_real_return(shadow, (unsigned long *)sp - 1) ?: ip;
 		node = kt_stack_find(index, id, ip);
 		if (unlikely(!node)) {
-			const u32 added = extend(index, id, ip);
+			const u32 added = find_missing(index, id, ip, (unsigned long *)sp - 1);
 
 			if (!added || added == KTRAIL_STACK_CUT)
 				return added ? id | added : 0;
