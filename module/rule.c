@@ -300,8 +300,9 @@ static int equip(struct kt_rule *rule, struct kt_session *session, struct netlin
 {
 	rule->judges_results = rule->errors || rule->programs.judge_returns;
 	rule->selective = rule->judges_results || rule->threshold;
-	if (session)
-		rule->stacks = session->stacks;
+	if (!session)
+		return 0;
+	rule->stacks = session->stacks;
 	if (slot_size(rule) && kt_slots_start(&rule->slots, slot_size(rule)))
 		return kt_fail_for_tables(ack);
 	if (rule->selective && !rule->tally && !rule->profile && start_holds(session))
