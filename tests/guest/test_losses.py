@@ -97,11 +97,13 @@ class Losses(GuestTest):
         made = 0
         with session.reader_stopped():
             with on_cpu(1):
-                sender = self.spawn(*workload("nmi", 0, count=60))
+                # A process for each: NMIs that follow at once all strike the same instruction.
+                sender = self.spawn("sh", "-c",
+                                    f"for i in $(seq 60); do {' '.join(workload('nmi'))}; done")
             with on_cpu(0):
                 while sender.poll() is None:
                     made += call("leaf", count=20000)
-        made += int(sender.communicate()[0])
+        made += sum(map(int, sender.communicate()[0].split()))
         info = session.stop().info()
         lost = losses(info)
         self.assertGreater(lost["recursion"], 0)
