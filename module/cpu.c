@@ -15,6 +15,9 @@
 DEFINE_PER_CPU_ALIGNED(struct kt_cpu, kt_cpus);
 u32 kt_cpu_sessions;
 
+/* The task that is doing ktrail's own work, though it is no reader. */
+static struct task_struct *borrowed;
+
 /* Has each ring name the task before its next record. */
 void kt_cpu_change_task(struct kt_cpu *cpu)
 {
@@ -87,6 +90,8 @@ void kt_cpu_refresh(struct kt_cpu *cpu)
 		cpu->wants[context].callees = inside & heard &
 					      (context ? choice->interrupt_callees : U32_MAX);
 	}
+	if (unlikely(READ_ONCE(borrowed) == current))
+		cpu->wants[KTRAIL_CONTEXT_TASK].any = 0;
 	cpu->direct.task = shadow && plan_direct(cpu) ? current : NULL;
 	WRITE_ONCE(cpu->outsider, READ_ONCE(kt_rules_graph) && !inside ? current : NULL);
 }
@@ -240,6 +245,12 @@ void kt_cpu_sync(void)
 	smp_mb(); /* the caller's changes, before we look at any CPU */
 	on_each_cpu_cond(must_interrupt, sync_this_cpu, NULL, true);
 	cpus_read_unlock();
+}
+
+void kt_cpu_own_work(bool begin)
+{
+	WRITE_ONCE(borrowed, begin ? current : NULL);
+	kt_cpu_sync();
 }
 
 void kt_cpu_reset(unsigned int id)

@@ -152,4 +152,7 @@ void kt_cpu_reset(unsigned int cpu); /* one that is down */
 
 void kt_cpu_sync(void);
 
+/* Under kt_lock. Meanwhile the current task's calls are ktrail's own, so no rule wants them. */
+void kt_cpu_own_work(bool begin);
+
 #endif

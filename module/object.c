@@ -6,6 +6,7 @@
 #include <linux/kobject.h>
 #include <linux/slab.h>
 
+#include "cpu.h"
 #include "engine.h"
 #include "hooks.h"
 #include "label.h"
@@ -109,6 +110,8 @@ static int on_module(struct notifier_block *block, unsigned long state, void *da
 	if (module == THIS_MODULE)
 		return NOTIFY_DONE;
 	mutex_lock(&kt_lock);
+	/* Setting a graph's filter takes several calls for each function, which the loader did not make. */
+	kt_cpu_own_work(true);
 	object = find(module);
 	if (state != MODULE_STATE_COMING)
 		kt_stack_retire(module, state == MODULE_STATE_LIVE);
@@ -121,6 +124,7 @@ static int on_module(struct notifier_block *block, unsigned long state, void *da
 		drop_text(object, false);
 		discard(object);
 	}
+	kt_cpu_own_work(false);
 	mutex_unlock(&kt_lock);
 	return NOTIFY_DONE;
 }

@@ -72,3 +72,12 @@ class Modules(GuestTest):
         self.load(A)
         work(A, 1)
         self.assertEqual(tally(session.stop().calls()), {(A, "work", "twin_a_call"): 1})
+
+    def test_ktrails_own_work_is_no_part_of_a_modules_loading(self):
+        self.unload("ktrail_twin_a")
+        self.addCleanup(self.unload, "ktrail_twin_a")
+        recording = self.record("--graph", "--no-interrupts", "do_init_module",
+                                command=["modprobe", "ktrail_twin_a"])
+        functions = {row["func"] for row in recording.info()["functions"]}
+        self.assertIn("twin_probe", functions)
+        self.assertEqual([name for name in functions if "ftrace_set_filter" in name], [])
