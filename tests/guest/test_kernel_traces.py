@@ -10,8 +10,8 @@ import unittest
 from pathlib import Path
 
 from harness import perf_events, tracefs
-from harness.guest import (SYSCALL_ENTRY, X86, GuestTest, call, configured, needs, run, wait_until,
-                           workload)
+from harness.guest import (LINUX, SYSCALL_ENTRY, X86, GuestTest, call, configured, needs, run,
+                           wait_until, workload)
 
 MACHINE = ["--tainted", "--append", "kasan_multi_shot log_buf_len=16M"]
 
@@ -55,15 +55,13 @@ class PrintingTest(TraceTest):
 
     def printed(self, action):
         """What the kernel logs meanwhile, which the console does not get."""
-        levels = Path("/proc/sys/kernel/printk")
-        before = levels.read_text()
+        # For good, since a thread may print it later. An oops would raise any other level.
+        Path("/proc/sys/kernel/printk").write_text("0")
         with open(os.open("/dev/kmsg", os.O_RDWR | os.O_NONBLOCK), "rb+", buffering=0) as log:
             log.seek(0, os.SEEK_END)
-            levels.write_text("0")  # any other, an oops would raise
             log.write(b"test: printing\n")
             action()
             log.write(b"test: printed\n")
-            levels.write_text(before)
             lines = iter(lambda: log.read(8192), None)
             return "".join(line.decode().partition(";")[2] for line in lines)
 
@@ -128,7 +126,9 @@ class Saved(TraceTest):
             folder = Path(f"/proc/{self.sleeper().pid}")
             return (folder / "stack").read_text(), (folder / "wchan").read_text()
 
-        self.assertIn("shape_wait", self.assertSame(take)[1])
+        wchan = self.assertSame(take)[1]
+        if LINUX >= (5, 16):  # before, ORC gave none
+            self.assertIn("shape_wait", wchan)
 
     @needs("X86")
     def test_beside_another_tracer_in_either_order(self):
