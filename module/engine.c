@@ -46,6 +46,7 @@ void kt_engine_retire_if_unused(void)
 	kt_probes_stop();
 	kt_cpu_sync();
 	kt_shadow_stop();
+	kt_sweep_request(); /* the last one kept the labels of the calls then in flight */
 }
 
 int kt_engine_get(void)
