@@ -17,7 +17,7 @@ TABLE = """\
        0     100    +100       new       0     100    +100       new  leaf
       10      40     +30   +300.0%      10      40     +30   +300.0%  grows
       15       0     -15      gone      15       0     -15      gone  x
-      40      30     -10    -25.0%      40      30     -10    -25.0%  shrinks
+      40      30     -10   ~-25.0%      40      30     -10   ~-25.0%  shrinks
        5       0      -5      gone       5       0      -5      gone  y
        0       0       0         =       0     100    +100       new  fresh
        0       0       0         =     100     200    +100   +100.0%  main
@@ -29,6 +29,8 @@ TABLE = """\
 
 # Paths only after: 100 samples
      100  main;same;fresh;leaf
+
+# ~ marks a change that is within sampling noise.
 """
 
 
@@ -48,6 +50,22 @@ class Diff(CliTest):
     def draw(self, *args):
         self.diff(*args, "-o", "diff.svg")
         return Picture((self.folder / "diff.svg").read_text())
+
+    def test_noise_is_two_standard_deviations(self):
+        before, after = "a 100\nb 100\n", "a 125\nb 135\n"
+        rows = self.rows(before, after)
+        self.assertEqual([rows[name].split()[3] for name in "ab"], ["~+25.0%", "+35.0%"])
+        self.diff(before, after, "-o", "diff.svg")
+        self.assertIn("(+25.0%, within noise)", (self.folder / "diff.svg").read_text())
+        self.assertNotIn("(+35.0%, within noise)", (self.folder / "diff.svg").read_text())
+
+    def test_a_scaled_baseline_keeps_the_noise_of_its_few_samples(self):
+        after = "a 6000\nb 4000\n"
+        self.assertIn("~+20.0%", self.rows("a 5\nb 5\n", after, "-n")["a"])
+        self.assertNotIn("~", self.rows("a 5000\nb 5000\n", after, "-n")["a"])
+
+    def test_weights_that_are_no_samples_have_no_noise(self):
+        self.assertNotIn("~", self.diff("a 100\n", "a 101\n", "--unit", "bytes").stdout)
 
     def test_the_table(self):
         names, _, rest = self.diff(BEFORE, AFTER).stdout.partition("\n")

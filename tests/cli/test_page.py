@@ -328,7 +328,7 @@ class Samples(PageTest):
     def test_a_differential(self):
         self.show("diff.html", "diff", self.save("m;old 6\nm;up 2\n"), self.save("m;up 5\n"))
         self.assertEqual(self.rows("functions"), [
-            "up | 5 | +3 (+150.0%) | 5 | +3 (+150.0%)", "m | 5 | -3 (-37.5%) | 0",
+            "up | 5 | +3 (~+150.0%) | 5 | +3 (~+150.0%)", "m | 5 | -3 (~-37.5%) | 0",
             "old | 0 | -6 (gone) | 0 | -6 (gone)"])
         self.push("#before", "")
         self.hover(*self.in_graph(0.5, 2))

@@ -194,12 +194,14 @@ class PerfMaps(ProfileTest):
     def test_a_map_older_than_the_process(self):
         profile = self.jit("stale")
         self.assertRegex(profile.stderr, r"/tmp/perf-\d+.map is older than process")
+        self.assertRegex(profile.stderr, "no names: run Java with .* Node with .* Python with")
         self.assertMostly(profile, MAIN + r"\[generated code\];leaf;", ";leaf;", share=1)
 
     def test_a_map_that_is_written_at_exit(self):
         profile = self.profile(command=[JIT, 250, "late"], env={"MAP_AT_EXIT": "1"})
         self.remove_maps(profile)
         self.assertMostly(profile, MAIN + "late;leaf;", ";leaf;", share=1)
+        self.assertNotIn("no names", profile.stderr)
 
     def test_python(self):
         found = subprocess.run([SOURCES / "find-python"], stdout=subprocess.PIPE, text=True)

@@ -198,10 +198,26 @@ struct formatted format_clock(uint64_t ns)
 	return result;
 }
 
+/* What this process's time namespace adds to CLOCK_MONOTONIC. */
+static int64_t namespace_offset;
+
+__attribute__((constructor)) static void read_namespace_offset(void)
+{
+	FILE *file = fopen("/proc/self/timens_offsets", "re");
+	int64_t seconds, ns;
+
+	if (!file)
+		return;
+	/* NOLINTNEXTLINE(cert-err34-c): the kernel wrote the numbers */
+	if (fscanf(file, "monotonic %" SCNd64 " %" SCNd64, &seconds, &ns) == 2)
+		namespace_offset = seconds * (int64_t)NS_PER_S + ns;
+	fclose(file);
+}
+
 uint64_t monotonic_ns(void)
 {
 	struct timespec now;
 
 	clock_gettime(CLOCK_MONOTONIC, &now);
-	return now.tv_sec * NS_PER_S + now.tv_nsec;
+	return now.tv_sec * NS_PER_S + now.tv_nsec - namespace_offset;
 }

@@ -32,7 +32,7 @@ struct formatted format_fixed(uint64_t number, unsigned int decimals); /* 3123, 
 struct formatted format_seconds(uint64_t ns); /* "12.000345" */
 struct formatted format_clock(uint64_t ns); /* since 1970, as local time: "23:59:01.000345" */
 
-/* CLOCK_MONOTONIC. */
+/* CLOCK_MONOTONIC as the kernel stamps events with it: a time namespace does not shift it. */
 uint64_t monotonic_ns(void);
 
 #endif

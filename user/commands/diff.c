@@ -189,7 +189,8 @@ const struct command diff_command = {
 		"Lists each function's weight before and after, then the paths that only one side\n"
 		"has. A picture is as wide as AFTER, red where it grew and blue where it shrank;\n"
 		"what only BEFORE has stands to its right.\n"
-		"\nThe files are of any kind that 'ktrail flame' reads, and must have the same unit.\n",
+		"\nThe files are of any kind that 'ktrail flame' reads, and must have the same unit.\n"
+		"Profiles of different rates are compared as time. '~' marks sampling noise.\n",
 	.groups = groups,
 	.examples = examples,
 	.run = run,

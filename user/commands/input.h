@@ -38,7 +38,10 @@ struct viewing {
 
 	/* Of all so far. */
 	ARRAY(char *) names; /* "'a.data'" or "standard input" */
-	char *unit;
+	char *unit; /* of the first input */
+	uint64_t period; /* of the first that has one */
+	bool untimed; /* some input's weights are not known to be time */
+	bool mixed; /* they agree only as time */
 	unsigned int annotated; /* as in struct import */
 };
 

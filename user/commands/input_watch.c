@@ -21,12 +21,21 @@ static struct watch *watch_of(struct sink *sink)
 	return container_of(sink, struct watch, sink);
 }
 
-static int check_unit(struct viewing *viewing, const char *unit)
+static int check_unit(struct viewing *viewing, const struct run *run)
 {
+	const char *unit = run->unit ?: "ns";
+
 	if (!viewing->unit)
 		viewing->unit = xstrdup(unit);
-	if (!strcmp(viewing->unit, unit))
+	viewing->period = viewing->period ?: run->period;
+	viewing->untimed |= !run_time_scale(run);
+	viewing->mixed |= strcmp(viewing->unit, unit) ||
+			  (run->period && run->period != viewing->period);
+	if (!viewing->mixed || !viewing->untimed)
 		return 0;
+	if (!strcmp(viewing->unit, unit))
+		return msg_error(
+			"profiles of different rates merge as time, which samples of no known rate cannot; read those apart");
 	msg_error("files with different units cannot be read together: %s counts %s, and %s %s",
 		  viewing->names.items[0], viewing->unit, viewing->stream.name, unit);
 	if (!strcmp(unit, "samples") || !strcmp(viewing->unit, "samples"))
@@ -40,8 +49,7 @@ static int watch_begin(struct sink *sink, const struct run *run, const struct ca
 	struct watch *watch = watch_of(sink);
 
 	progress_clear();
-	return check_unit(watch->viewing, run->unit ?: "ns") ?:
-		       watch->view->begin(watch->view, run, catalog);
+	return check_unit(watch->viewing, run) ?: watch->view->begin(watch->view, run, catalog);
 }
 
 static int watch_events(struct sink *sink, const struct event *events, size_t count)

@@ -9,6 +9,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 #include "model/catalog.h"
 #include "model/values.h"
@@ -121,6 +122,7 @@ struct run {
 	char *filters; /* whom, in words: "command cat /etc/motd", "pid 7, CPUs 0-1", "everyone" */
 	char *profile; /* its kind, such as "offcpu"; NULL for calls */
 	char *unit; /* of samples' weights: "ns", "bytes", or a plural such as "samples" or "cycles" */
+	uint64_t period; /* the ns that a sample stands for, if a timer takes them; else 0 */
 	uint32_t functions; /* how many were hooked at the start */
 	uint64_t start; /* on the events' clock */
 	int64_t wall_offset; /* add to an event's time for ns since 1970 */
@@ -135,6 +137,12 @@ struct run {
 	char *remarks; /* warnings that every view of the run should show, a line each */
 	bool incomplete; /* the recording is cut short or damaged */
 };
+
+/* The ns that a unit of its weights stands for; 0 if they are not time. */
+static inline uint64_t run_time_scale(const struct run *run)
+{
+	return run->period ?: !run->unit || !strcmp(run->unit, "ns");
+}
 
 /*
  * A source calls begin() once, events() and idle() in any order, then end(); whoever made the sink

@@ -15,6 +15,9 @@ struct step {
 struct merger {
 	struct pairing pairing;
 	struct profile *profile;
+	uint64_t scale; /* of samples' weights */
+	bool counts_samples; /* a weight is a number of samples */
+	bool statistical; /* they are drawn from what happened, and are not all of it */
 	bool two_columns;
 	/* Names and nodes that are known already, by the source's ids. */
 	ARRAY(uint32_t) func_names;
@@ -222,6 +225,29 @@ static void merger_leave(struct pairing *pairing, struct lane *lane, struct call
 	profile->unreturned += call->outcome == CALL_EXITED || call->outcome == CALL_RUNNING;
 }
 
+static int merger_begin(struct pairing *pairing)
+{
+	struct merger *merger = merger_of(pairing);
+	const struct run *run = pairing->run;
+
+	merger->scale = profile_match_scale(merger->profile, run);
+	merger->counts_samples = run->unit && !strcmp(run->unit, "samples");
+	merger->statistical = merger->counts_samples || !run->profile;
+	return 0;
+}
+
+/* Folded stacks give no count beside their weight. */
+static double samples_in(const struct merger *merger, const struct event *event)
+{
+	double count = event->weight;
+
+	if (event->count || !merger->counts_samples)
+		return event->count;
+	for (int decimals = event->depth & SAMPLE_DECIMALS; decimals; decimals--)
+		count /= 10;
+	return count;
+}
+
 static void merger_sample(struct pairing *pairing, const struct event *event)
 {
 	struct merger *merger = merger_of(pairing);
@@ -229,7 +255,10 @@ static void merger_sample(struct pairing *pairing, const struct event *event)
 	uint32_t base = base_node(merger, event->task, event->context);
 	uint32_t node = merger->borrowed ? walk_stack(merger, base, merger->borrowed) :
 					   stack_node(merger, base, event->stack, FRAME_SAMPLED);
+	bool baseline = profile->to_baseline || event->depth & SAMPLE_BASELINE;
+	uint64_t weight;
 
+	profile->overflowed |= __builtin_mul_overflow(event->weight, merger->scale, &weight);
 	if (unlikely(!node))
 		node = named_node(merger, 0, "[unknown]", FRAME_MARK);
 	profile->sampled = true;
@@ -237,8 +266,10 @@ static void merger_sample(struct pairing *pairing, const struct event *event)
 	if (profile->merging.weight == WEIGHT_CALLS && event->count)
 		profile_weigh(profile, node, event->count, event->depth & SAMPLE_BASELINE);
 	else
-		profile_weigh(profile, node, event->weight, event->depth);
-	if (profile->to_baseline || event->depth & SAMPLE_BASELINE)
+		profile_weigh(profile, node, weight, event->depth);
+	if (merger->statistical)
+		profile->drawn[baseline] += samples_in(merger, event);
+	if (baseline)
 		return;
 	profile->nodes.items[node].calls += event->count;
 	profile->samples += event->count;
@@ -281,6 +312,7 @@ static void merger_destroy(struct pairing *pairing)
 }
 
 static const struct pairing_ops ops = {
+	.begin = merger_begin,
 	.enter = merger_enter,
 	.leave = merger_leave,
 	.sample = merger_sample,

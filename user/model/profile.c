@@ -115,16 +115,54 @@ uint32_t profile_child(struct profile *profile, uint32_t parent, const struct no
 	return node;
 }
 
-static void add_decimal(struct profile *profile)
+static void multiply(struct profile *profile, uint64_t factor)
 {
 	for (size_t side = 0; side < ARRAY_SIZE(profile->sums); side++)
 		profile->overflowed |=
-			__builtin_mul_overflow(profile->sums[side], 10, &profile->sums[side]);
+			__builtin_mul_overflow(profile->sums[side], factor, &profile->sums[side]);
 	for (size_t i = 0; i < profile->nodes.count; i++) {
-		profile->nodes.items[i].self *= 10;
-		profile->nodes.items[i].baseline.self *= 10; /* or the lead */
+		profile->nodes.items[i].self *= factor;
+		profile->nodes.items[i].baseline.self *= factor; /* or the lead */
 	}
+}
+
+static void add_decimal(struct profile *profile)
+{
+	multiply(profile, 10);
 	profile->decimals++;
+}
+
+uint64_t profile_match_scale(struct profile *profile, const struct run *run)
+{
+	uint64_t scale = profile->merging.weight == WEIGHT_CALLS ? 0 : run_time_scale(run);
+
+	if (!profile->inputs || !scale)
+		profile->time_scale = scale;
+	if (!profile->time_scale || profile->time_scale == scale)
+		return 1;
+	multiply(profile, profile->time_scale);
+	profile->time_scale = 1;
+	free(profile->run.unit);
+	profile->run.unit = xstrdup("ns");
+	return scale;
+}
+
+double profile_sample_weight(const struct profile *profile, bool baseline)
+{
+	/* A normalized baseline has the other side's total. */
+	uint64_t sum = profile->sums[baseline && !profile->normalized];
+
+	return profile->drawn[baseline] ? sum / profile->drawn[baseline] : 0;
+}
+
+/* A count of samples is Poisson's, so a weight's variance is that weight times a sample's. */
+bool profile_within_noise(const struct profile *profile, uint64_t before, uint64_t after)
+{
+	double change = (double)after - before;
+	double variance = before * profile_sample_weight(profile, true) +
+			  after * profile_sample_weight(profile, false);
+
+	return change && change * change <= 4 * variance;
 }
 
 void profile_weigh(struct profile *profile, uint32_t node, uint64_t weight, unsigned int form)

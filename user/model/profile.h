@@ -101,6 +101,9 @@ struct profile {
 	ARRAY(uint32_t) labels; /* by name: an id that namesakes share */
 	uint64_t sums[2]; /* of the weights and of the baseline's */
 	bool overflowed;
+	/* The ns that a unit of weight stands for in all inputs so far; 0 if it is not time in one. */
+	uint64_t time_scale;
+	double drawn[2]; /* how many statistical samples made each of the sums */
 };
 
 void profile_init(struct profile *profile, enum weight weight);
@@ -121,6 +124,12 @@ void profile_finish(struct profile *profile);
 
 /* "ns", "bytes", or a plural such as "calls", "samples" or "cycles". */
 const char *profile_unit(const struct profile *profile);
+
+/* The mean weight of a sample on one side of a differential; 0 if its weights are exact. */
+double profile_sample_weight(const struct profile *profile, bool baseline);
+
+/* Whether two weights of a differential differ by no more than two standard deviations. */
+bool profile_within_noise(const struct profile *profile, uint64_t before, uint64_t after);
 
 /*
  * Walks depth first from the root, keeping `depth` up to date: the next node, or 0 after the last.
@@ -156,6 +165,12 @@ uint32_t profile_new_child(struct profile *profile, uint32_t parent, const struc
 
 /* `form` is made of SAMPLE_DECIMALS and SAMPLE_BASELINE. Sets `overflowed` past 2^64. */
 void profile_weigh(struct profile *profile, uint32_t node, uint64_t weight, unsigned int form);
+
+/*
+ * Before an input's weights are added; returns what to multiply them by. Samples stay counts while
+ * all inputs have one period, and become time when one has another.
+ */
+uint64_t profile_match_scale(struct profile *profile, const struct run *run);
 
 void profile_add_facts(struct profile *profile, const struct run *run);
 

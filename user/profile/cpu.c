@@ -110,7 +110,7 @@ static void hold_if_unnamed(struct cpu_sampler *cpu, uint32_t kernel)
 
 	if (cpu->held_size > MAX_HELD)
 		return;
-	held.user.addresses = symbols_unnamed(sampling->symbols, &held.user.count);
+	held.user.addresses = symbols_defer(sampling->symbols, &held.user.count);
 	if (!held.user.addresses)
 		return;
 	held.user.cut = catalog_stack(sampling->catalog, held.event.stack)->cut;
@@ -127,8 +127,8 @@ static void add_held(struct cpu_sampler *cpu)
 		struct held_sample *held = &cpu->held.items[i];
 		uint32_t pid = catalog_task(sampling->catalog, held->event.task)->pid;
 
-		held->event.stack = symbols_stack(sampling->symbols, pid, held->event.time,
-						  held->kernel, &held->user, 0);
+		held->event.stack = symbols_retry(sampling->symbols, pid, held->event.time,
+						  held->kernel, &held->user);
 		array_push(&sampling->events, held->event);
 	}
 }
@@ -148,7 +148,7 @@ static void take_sample(struct cpu_sampler *cpu, const struct sample_record *rec
 	stack = symbols_stack(sampling->symbols, record->pid, record->time, kernel,
 			      catalog_task(sampling->catalog, task)->pid ? &sample.user : NULL, 1);
 	sampling_add(sampling,
-		     (struct event){ record->time, task, record->cpu, .count = 1,
+		     (struct event){ record->time, task, record->cpu,
 				     .stack = stack ?: side_stack(sampling->catalog, record) });
 	hold_if_unnamed(cpu, kernel);
 }
@@ -265,6 +265,7 @@ static int start(struct sampling *sampling)
 	sampling->symbols = symbols_open(sampling->catalog, &plan->stack.symbols, &sampling->scope);
 	if (!sampling->symbols)
 		return -1;
+	sampling->run.period = NS_PER_S / frequency;
 	cpu->format.copies_stacks = plan->stack.unwind == UNWIND_DWARF &&
 				    plan->stack.stacks != STACKS_KERNEL;
 	cpu->format.max_chain = perf_setting("perf_event_max_stack", PERF_MAX_STACK_DEPTH);

@@ -22,15 +22,13 @@ bool sampling_wants(const struct sampling *sampling, uint64_t time)
 
 void sampling_add(struct sampling *sampling, struct event sample)
 {
-	uint64_t limit = sampling->plan->rule.count ?: UINT64_MAX;
-
 	if (!sampling_wants(sampling, sample.time))
 		return;
 	sample.kind = EVENT_SAMPLE;
 	sample.time = MAX(sample.time, sampling->run.start);
-	sample.weight = sample.count = MIN(sample.count, limit - sampling->samples);
+	sample.weight = sample.count = 1;
 	array_push(&sampling->events, sample);
-	sampling->samples += sample.count;
+	sampling->samples++;
 }
 
 static void describe_run(struct sampling *sampling)
@@ -123,8 +121,7 @@ static void follow(struct sampling *sampling)
 		uint64_t now = monotonic_ns();
 
 		if (now >= due) {
-			sampling->periods = (now - due) / sampling->period + 1;
-			due += sampling->periods * sampling->period;
+			due = now + sampling->interval;
 			collect(sampling, false);
 		}
 		if (now >= next_tick && !sampling->sink_status) {

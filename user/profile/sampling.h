@@ -16,7 +16,7 @@ struct sampling {
 	/* Passes what there is to sampling_add(). The @last call stops first. */
 	void (*collect)(struct sampling *sampling, bool last);
 	void (*release)(struct sampling *sampling);
-	uint64_t period; /* between collections */
+	uint64_t interval; /* between collections */
 
 	struct profile_plan *plan;
 	struct perf_scope scope;
@@ -25,7 +25,6 @@ struct sampling {
 	struct kernel_names kernel;
 	struct run run;
 	struct buffer notes; /* the sampler's own lines for run.remarks */
-	uint64_t periods; /* since the last collection: 1 unless ktrail is late */
 
 	struct sink *sink;
 	int sink_status;
@@ -44,7 +43,7 @@ int sampling_run(struct sampling *sampling, struct profile_plan *plan, struct si
 /* Whether a sample from that time would still be within the limits. */
 bool sampling_wants(const struct sampling *sampling, uint64_t time);
 
-/* Give its time, task, CPU, count and stack. */
+/* Give its time, task, CPU and stack. */
 void sampling_add(struct sampling *sampling, struct event sample);
 
 #endif

@@ -31,16 +31,13 @@ static struct sleeper *sleeper_of(struct sleepers *sleepers, struct thread_id id
 /* Takes the stacks of those that have run since the last time. */
 static void survey(struct sleepers *sleepers)
 {
-	struct snapshot_tools tools = { &sleepers->kernel, sleepers->symbols,
-					&sleepers->plan->stack };
-
 	symbols_sync(sleepers->symbols);
 	census_take(&sleepers->census);
 	for (size_t i = 0; i < sleepers->census.threads.count; i++) {
 		struct thread_id id = sleepers->census.threads.items[i];
 		struct sleeper *sleeper = sleeper_of(sleepers, id);
 		uint64_t progress = snapshot_progress(id.pid, id.tid);
-		struct snapshot snapshot;
+		struct snapshot snapshot = { 0 };
 
 		if (sleeper->wanted && progress == sleeper->progress)
 			continue;
@@ -48,10 +45,12 @@ static void survey(struct sleepers *sleepers)
 		sleeper->wanted =
 			proc_stat(id.pid, id.tid, &sleeper->stat) &&
 			is_wanted(sleepers->plan, &sleeper->stat) &&
-			snapshot_take(&tools, id.pid, id.tid, monotonic_ns(), &snapshot) &&
+			snapshot_take(&sleepers->plan->stack, id.pid, id.tid, &snapshot) &&
 			is_wanted(sleepers->plan, &snapshot.stat);
 		if (sleeper->wanted)
-			sleeper->stack = snapshot.stack;
+			sleeper->stack = snapshot_stack(&snapshot, &sleepers->kernel,
+							sleepers->symbols, id.pid, monotonic_ns());
+		snapshot_release(&snapshot);
 	}
 }
 

@@ -21,22 +21,22 @@ uint64_t snapshot_progress(uint32_t pid, uint32_t tid)
 	return counts ? hash_bytes(0, counts, strlen(counts)) : 0;
 }
 
-static uint32_t read_kernel_stack(struct kernel_names *names, uint32_t pid, uint32_t tid)
+static char *read_kernel_stack(uint32_t pid, uint32_t tid)
 {
 	char text[8192], wchan[256];
 
 	if (!proc_read(pid, tid, "stack", text, sizeof(text))) {
 		if (!proc_read(pid, tid, "wchan", wchan, sizeof(wchan)) || !strcmp(wchan, "0"))
-			return 0;
+			return NULL;
 		snprintf(text, sizeof(text), "[<0>] %s+0x0", wchan);
 	}
-	return kernel_stack_from_text(names, text);
+	return xstrdup(text);
 }
 
 /* The file holds "running", "-1 SP IP", or the syscall's number, six arguments, SP and IP. */
-static bool read_registers(uint32_t pid, uint32_t tid, struct snapshot *snapshot,
-			   struct registers *registers)
+static bool read_registers(uint32_t pid, uint32_t tid, struct snapshot *snapshot)
 {
+	struct registers *registers = &snapshot->registers;
 	char text[256], *rest;
 
 	errno = 0;
@@ -71,14 +71,10 @@ static size_t read_memory(uint32_t tid, uint64_t address, void *bytes, size_t si
 	return MAX(length, 0);
 }
 
-bool snapshot_take(const struct snapshot_tools *tools, uint32_t pid, uint32_t tid, uint64_t time,
+bool snapshot_take(const struct stack_options *options, uint32_t pid, uint32_t tid,
 		   struct snapshot *snapshot)
 {
-	const struct stack_options *options = tools->options;
 	uint64_t progress = snapshot_progress(pid, tid);
-	struct registers registers = { 0 };
-	struct user_stack user = { 0 };
-	void *bytes = NULL;
 
 	*snapshot = (struct snapshot){ .syscall = -1 };
 	if (!proc_stat(pid, tid, &snapshot->stat))
@@ -86,22 +82,35 @@ bool snapshot_take(const struct snapshot_tools *tools, uint32_t pid, uint32_t ti
 	if (strchr("RZX", snapshot->stat.state))
 		return true;
 	if (options->stacks != STACKS_USER)
-		snapshot->stack = read_kernel_stack(tools->kernel, pid, tid);
-	if (!snapshot->stat.kernel_thread && read_registers(pid, tid, snapshot, &registers) &&
+		snapshot->kernel = read_kernel_stack(pid, tid);
+	if (!snapshot->stat.kernel_thread && read_registers(pid, tid, snapshot) &&
 	    options->stacks != STACKS_KERNEL) {
-		user.registers = &registers;
-		user.bytes = bytes = xmalloc(options->size);
-		user.size = read_memory(tid, registers.value[REG_SP], bytes, options->size);
+		snapshot->user = xmalloc(options->size);
+		snapshot->user_size = read_memory(tid, snapshot->registers.value[REG_SP],
+						  snapshot->user, options->size);
 	}
 	if (snapshot->stat.state == 'R' || snapshot_progress(pid, tid) != progress) {
 		snapshot->stat.state = 'R';
 		snapshot->syscall = -1;
-		snapshot->stack = 0;
-	} else if (bytes) {
-		snapshot->has_user_stack = true;
-		snapshot->stack =
-			symbols_stack(tools->symbols, pid, time, snapshot->stack, &user, 1);
+		snapshot_release(snapshot);
 	}
-	free(bytes);
 	return true;
+}
+
+void snapshot_release(struct snapshot *snapshot)
+{
+	free(snapshot->kernel);
+	free(snapshot->user);
+	snapshot->user = snapshot->kernel = NULL;
+}
+
+uint32_t snapshot_stack(const struct snapshot *snapshot, struct kernel_names *kernel,
+			struct symbols *symbols, uint32_t pid, uint64_t time)
+{
+	uint32_t stack = snapshot->kernel ? kernel_stack_from_text(kernel, snapshot->kernel) : 0;
+	struct user_stack user = { .registers = &snapshot->registers,
+				   .bytes = snapshot->user,
+				   .size = snapshot->user_size };
+
+	return snapshot->user ? symbols_stack(symbols, pid, time, stack, &user, 1) : stack;
 }

@@ -4,6 +4,8 @@
 
 #include <stdlib.h>
 
+#include "base/units.h"
+
 /* A command line can be longer than a chunk. */
 #define STRING_LIMIT (1 << 20)
 
@@ -42,6 +44,7 @@ void facts_write_run(const struct run *run, struct chunk_writer *writer)
 	add_number_field(&payload, RUN_LOG_OFFSET, zigzag(run->log_offset));
 	add_number_field(&payload, RUN_COST_INSIDE, run->cost_inside);
 	add_number_field(&payload, RUN_COST_WHOLE, run->cost_whole);
+	add_number_field(&payload, RUN_PERIOD, run->period);
 	chunk_add_buffer(writer, CHUNK_RUN, &payload);
 	buffer_free(&payload);
 }
@@ -84,6 +87,8 @@ bool facts_read_run(struct run *run, struct cursor payload)
 			run->cost_inside = take_bounded(&body, UINT32_MAX);
 		else if (tag == RUN_COST_WHOLE)
 			run->cost_whole = take_bounded(&body, UINT32_MAX);
+		else if (tag == RUN_PERIOD)
+			run->period = take_bounded(&body, NS_PER_S);
 		payload.bad |= body.bad;
 	}
 	return !payload.bad;

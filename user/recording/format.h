@@ -59,6 +59,7 @@ enum run_field {
 	RUN_COST_INSIDE,
 	RUN_COST_WHOLE,
 	RUN_UPSTREAM,
+	RUN_PERIOD,
 };
 
 enum progress_field {

@@ -5,7 +5,6 @@
 #include <errno.h>
 #include <poll.h>
 #include <pthread.h>
-#include <signal.h>
 #include <stdio.h>
 #include <sys/eventfd.h>
 #include <sys/ioctl.h>
@@ -16,6 +15,7 @@
 
 #include "base/alloc.h"
 #include "base/message.h"
+#include "base/thread.h"
 #include "base/units.h"
 #include "capture/procfs.h"
 #include "symbols/perf_rings.h"
@@ -255,24 +255,16 @@ static void *watch(void *argument)
 
 int perf_watch(struct perf *perf, void (*wake)(void *context), void *context)
 {
-	sigset_t all, before;
-	int error;
-
 	perf->wake = wake;
 	perf->context = context;
 	perf->stop_fd = eventfd(0, EFD_CLOEXEC);
 	if (perf->stop_fd < 0)
 		return msg_errno("cannot start a thread");
-	/* Signals must interrupt the main thread. */
-	sigfillset(&all);
-	pthread_sigmask(SIG_SETMASK, &all, &before);
-	error = pthread_create(&perf->thread, NULL, watch, perf);
-	pthread_sigmask(SIG_SETMASK, &before, NULL);
-	if (!error)
+	if (!thread_start(&perf->thread, watch, perf))
 		return 0;
 	close(perf->stop_fd);
 	perf->stop_fd = -1;
-	return msg_error("cannot start a thread: %s", strerror(error));
+	return -1;
 }
 
 void perf_read(struct perf *perf, perf_handler *take, void *context)

@@ -20,6 +20,7 @@ struct symbols {
 	uint64_t stacks;
 	uint64_t cut;
 	uint64_t cut_chains; /* of those, by frame pointers alone */
+	uint64_t unnamed; /* stacks with generated code that has no name */
 	const struct binary *unread; /* the first file that stacks needed and did not get */
 };
 
@@ -141,6 +142,17 @@ static bool between_programs(const struct symbols *symbols, const struct stack *
 	return false;
 }
 
+static bool has_unnamed_code(const struct symbols *symbols)
+{
+	for (size_t i = 0; i < symbols->unwinder.steps.count; i++) {
+		const struct step *step = &symbols->unwinder.steps.items[i];
+
+		if (step->mapped && !step->place && !step->generated.name)
+			return true;
+	}
+	return false;
+}
+
 void symbols_count(struct symbols *symbols, bool cut, uint64_t count)
 {
 	symbols->stacks += count;
@@ -162,6 +174,7 @@ uint32_t symbols_stack(struct symbols *symbols, uint32_t pid, uint64_t time, uin
 		return kernel_id;
 	symbols_count(symbols, stack.cut, count);
 	symbols->cut_chains += stack.cut && !user->registers ? count : 0;
+	symbols->unnamed += has_unnamed_code(symbols) ? count : 0;
 
 	symbols->frames.count = 0;
 	for (uint32_t i = 0; i < kernel->count; i++)
@@ -174,21 +187,28 @@ uint32_t symbols_stack(struct symbols *symbols, uint32_t pid, uint64_t time, uin
 	return stack.count || stack.cut ? catalog_add_stack(symbols->catalog, &stack) : 0;
 }
 
-uint64_t *symbols_unnamed(const struct symbols *symbols, uint32_t *count)
+uint64_t *symbols_defer(struct symbols *symbols, uint32_t *count)
 {
 	const struct step *steps = symbols->unwinder.steps.items;
 	uint64_t *addresses;
-	bool unnamed = false;
 
-	*count = symbols->unwinder.steps.count;
-	for (uint32_t i = 0; i < *count; i++)
-		unnamed |= steps[i].mapped && !steps[i].place && !steps[i].generated.name;
-	if (!unnamed)
+	if (!has_unnamed_code(symbols))
 		return NULL;
+	symbols->unnamed--;
+	*count = symbols->unwinder.steps.count;
 	addresses = xcalloc(*count, sizeof(*addresses));
 	for (uint32_t i = 0; i < *count; i++)
 		addresses[i] = steps[i].address + (i && !steps[i].returns);
 	return addresses;
+}
+
+uint32_t symbols_retry(struct symbols *symbols, uint32_t pid, uint64_t time, uint32_t kernel,
+		       const struct user_stack *user)
+{
+	uint32_t stack = symbols_stack(symbols, pid, time, kernel, user, 0);
+
+	symbols->unnamed += has_unnamed_code(symbols);
+	return stack;
 }
 
 uint32_t symbols_task(struct symbols *symbols, uint32_t pid, uint32_t tid, uint64_t time)
@@ -223,6 +243,11 @@ void symbols_remarks(struct symbols *symbols, struct buffer *remarks)
 			symbols->cut_chains * 2 > symbols->cut ?
 				"some code has no frame pointers; try --unwind dwarf" :
 				"they are deeper than --stack-size, or some code has no unwind data");
+	if (symbols->unnamed * 2 > symbols->stacks)
+		buffer_printf(
+			remarks,
+			"%.0f%% of user stacks have generated code with no names: run Java with -XX:+PreserveFramePointer -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit, Node with --perf-basic-prof, or Python with -X perf\n",
+			100.0 * symbols->unnamed / symbols->stacks);
 	if (symbols->unread)
 		buffer_printf(remarks,
 			      "%s was gone, changed or unreadable, so its frames have no names\n",

@@ -48,7 +48,7 @@ void symbols_close(struct symbols *symbols);
 /* Catches up with the kernel. Call it between taking a batch of stacks and naming them. */
 void symbols_sync(struct symbols *symbols);
 
-/* Reads a process's mappings from /proc again, as those from @time on. */
+/* Reads a process's mappings from /proc again, as those from @time on. For any thread. */
 void symbols_rescan(struct symbols *symbols, uint32_t pid, uint64_t time);
 
 /*
@@ -63,9 +63,11 @@ void symbols_count(struct symbols *symbols, bool cut, uint64_t count);
 
 /*
  * Some runtimes write their perf map only when they exit. If the last stack had generated code
- * without a name, returns its addresses, to try again later and then free. Otherwise NULL.
+ * without a name, returns its addresses, to give to symbols_retry() and then free. Otherwise NULL.
  */
-uint64_t *symbols_unnamed(const struct symbols *symbols, uint32_t *count);
+uint64_t *symbols_defer(struct symbols *symbols, uint32_t *count);
+uint32_t symbols_retry(struct symbols *symbols, uint32_t pid, uint64_t time, uint32_t kernel,
+		       const struct user_stack *user);
 
 /* The catalog's id of a thread under the name that it had then. */
 uint32_t symbols_task(struct symbols *symbols, uint32_t pid, uint32_t tid, uint64_t time);

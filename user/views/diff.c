@@ -19,6 +19,7 @@ struct table {
 	size_t width; /* of an amount */
 	double least; /* change that is shown */
 	bool pruned;
+	bool noisy;
 };
 
 struct path {
@@ -40,17 +41,22 @@ static void add_amount(const struct table *table, const char *sign, uint64_t wei
 	report_text_cell(&table->output->text, text, table->width, true);
 }
 
-static void add_comparison(const struct table *table, uint64_t before, uint64_t after)
+static void add_comparison(struct table *table, uint64_t before, uint64_t after)
 {
 	struct buffer *line = &table->output->text;
-	bool same = before == after, lit = table->output->color && !same;
+	bool noise = profile_within_noise(table->profile, before, after);
+	bool same = before == after, lit = table->output->color && !same && !noise;
+	char growth[sizeof(struct formatted) + 1];
 
 	add_amount(table, "", before);
 	add_amount(table, "", after);
 	if (lit)
 		buffer_puts(line, after > before ? COLOR_RED : COLOR_CYAN);
 	add_amount(table, same ? "" : after > before ? "+" : "-", distance(before, after));
-	report_text_cell(line, same ? "=" : amount_growth(before, after).text, GROWTH_WIDTH, true);
+	snprintf(growth, sizeof(growth), "%s%s", noise ? "~" : "",
+		 same ? "=" : amount_growth(before, after).text);
+	report_text_cell(line, growth, GROWTH_WIDTH, true);
+	table->noisy |= noise;
 	if (lit)
 		buffer_puts(line, COLOR_RESET);
 }
@@ -197,6 +203,8 @@ void diff_print(const struct profile *profile, const char *countname, double lim
 	print_functions(&table);
 	print_lone_paths(&table, true);
 	print_lone_paths(&table, false);
+	if (table.noisy)
+		buffer_puts(&output->text, "\n# ~ marks a change that is within sampling noise.\n");
 	if (table.pruned)
 		buffer_printf(&output->text, "\n# Changes under %g%% of the total are left out.\n",
 			      limit);

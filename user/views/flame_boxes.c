@@ -85,7 +85,8 @@ static void add_change(struct pen *pen, const char *what, uint64_t before, uint6
 	start_fact(&pen->scratch, what);
 	amount_add_change(&pen->scratch, pen->measure, before, after);
 	add(&pen->scratch, " (", amount_growth(before, after).text);
-	buffer_putc(&pen->scratch, ')');
+	buffer_puts(&pen->scratch,
+		    profile_within_noise(pen->profile, before, after) ? ", within noise)" : ")");
 }
 
 static void add_count(struct buffer *text, uint64_t count, const char *thing)

@@ -68,6 +68,8 @@ static void add_samples(struct buffer *text, const struct info *info)
 	if (info->summary->samples || !weight)
 		add_fact(text, "Samples:", format_count(info->summary->samples).text);
 	add_fact(text, "Weight:", strcmp(unit, "ns") ? amount : format_time(weight).text);
+	if (info->run->period)
+		add_fact(text, "Period:", format_time(info->run->period).text);
 	add_fact(text, "Stacks:", format_count(info->summary->stacks).text);
 	free(amount);
 }
@@ -178,6 +180,8 @@ void info_add_json(struct buffer *text, const struct info *info)
 	json_add_number(text, "samples", summary->samples);
 	json_add_number(text, "weight", summary->weight);
 	add_json_fact(text, "unit", info->run->unit);
+	if (info->run->period)
+		json_add_number(text, "period_ns", info->run->period);
 	json_add_number(text, "stacks", summary->stacks);
 	json_add_word(text, "functions", "[");
 	for (size_t i = 0; i < summary->funcs.count; i++) {

@@ -99,6 +99,8 @@ static void add_settings(struct buffer *json, const struct page *page)
 	add_text(json, ",\"quantity\":", quantities[page->measure.quantity]);
 	buffer_printf(json, ",\"decimals\":%u,\"nodes\":%zu,\"dropped\":%s", profile->decimals,
 		      profile->nodes.count, format_number(profile->log->dropped).text);
+	buffer_printf(json, ",\"sampleWeights\":[%g,%g]", profile_sample_weight(profile, true),
+		      profile_sample_weight(profile, false));
 	add_flag(json, "cut", profile->log->any_cut);
 	add_flag(json, "sampled", profile->sampled);
 	add_flag(json, "differential", profile->differential);

@@ -15,6 +15,7 @@
  * @property {boolean} cut some calls count in the sums only in part
  * @property {boolean} sampled
  * @property {boolean} differential
+ * @property {[number, number]} sampleWeights the mean of a sample, before and after; 0 if exact
  * @property {boolean} inOrder
  * @property {boolean} inverted
  * @property {boolean} reverse
@@ -415,6 +416,17 @@ class Model {
 	/** @type {(before: bigint, after: bigint) => string} */
 	change(before, after) {
 		return after < before ? `-${this.brief(before - after)}` : `+${this.brief(after - before)}`;
+	}
+
+	/**
+	 * Noise is as profile_within_noise() has it.
+	 * @type {(before: bigint, after: bigint) => string}
+	 */
+	growth(before, after) {
+		const [first, second] = this.facts.sampleWeights;
+		const variance = Number(before) * first + Number(after) * second;
+		const noise = before !== after && Number(after - before) ** 2 <= 4 * variance;
+		return (noise ? "~" : "") + formatGrowth(before, after);
 	}
 }
 

@@ -213,7 +213,7 @@ class Detail {
 		const { model } = this;
 		/** @type {(name: string, after: bigint, before: bigint) => string[]} */
 		const figure = (name, after, before) => [
-			`${name} · ${model.facts.differential ? formatGrowth(before, after) :
+			`${name} · ${model.facts.differential ? model.growth(before, after) :
 				formatShare(ratio(after, model.total))}`,
 			model.brief(after),
 		];

@@ -210,7 +210,7 @@ class Graph {
 			func.name,
 			`${model.amount(total)}, ${formatShare(ratio(total, model.total))}`,
 			model.facts.differential ? `before ${model.amount(before)}${share} · change ` +
-				`${model.change(before, total)} (${formatGrowth(before, total)})` : "",
+				`${model.change(before, total)} (${model.growth(before, total)})` : "",
 			more.filter(Boolean).join(" · "),
 		];
 	}

@@ -102,7 +102,7 @@ function weightColumns(model, title, after, before) {
 	const cell = (item) => {
 		const [from, to] = [before(item), after(item)];
 		return from === to ? "" : make("span", (to > from) !== model.facts.negate ? "grown" : "shrunk",
-			`${model.change(from, to)} (${formatGrowth(from, to)})`);
+			`${model.change(from, to)} (${model.growth(from, to)})`);
 	};
 	return [weight, { title: `${title} change`, style: "number", width: width + 70, cell,
 		key: (item) => after(item) - before(item) }];
