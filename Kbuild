@@ -4,7 +4,7 @@ obj-m := ktrail.o
 ktrail-y := $(addprefix module/, \
 	backlog.o call.o chain.o client.o clock.o cost.o cpu.o detail.o device.o draft.o engine.o \
 	fetch.o handler.o hold.o hooks.o label.o main.o netlink.o netlink_dump.o object.o park.o \
-	probes.o program.o reader.o reclaim.o ring.o rule.o session.o shadow.o slots.o stack.o \
+	peek.o probes.o program.o reader.o reclaim.o ring.o rule.o session.o shadow.o slots.o stack.o \
 	standing.o sweep.o symbols.o table.o tally.o target.o unwinder.o usage.o verify.o whom.o \
 	worker.o \
 	$(addprefix profile/, kmalloc.o malloc.o sample.o wait.o) \

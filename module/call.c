@@ -184,9 +184,10 @@ static void enter_hook(struct kt_entry *entry)
 		record(entry, rules & ~paused, edge);
 }
 
-static noinline void enter(struct kt_cpu *cpu, unsigned long ip, struct ftrace_regs *fregs)
+static noinline void enter(struct kt_cpu *cpu, unsigned long ip, struct ftrace_regs *fregs,
+			   unsigned long irq_flags)
 {
-	struct kt_entry entry = { .cpu = cpu, .fregs = fregs };
+	struct kt_entry entry = { .cpu = cpu, .fregs = fregs, .irq_flags = irq_flags };
 
 	if (unlikely(cpu->task != current) && !kt_cpu_adopt_if_wanted(cpu))
 		return;
@@ -212,7 +213,7 @@ static noinline void enter_guarded(unsigned long ip, struct ftrace_regs *fregs)
 	}
 	kt_cpu_occupy(cpu);
 	if (unlikely(!kt_direct_enter(cpu, ip, fregs)))
-		enter(cpu, ip, fregs);
+		enter(cpu, ip, fregs, flags);
 	kt_cpu_exit(cpu, flags);
 }
 

@@ -100,6 +100,7 @@ void kt_client_stop(struct kt_client *client)
 {
 	if (!client->rule)
 		return;
+	kt_kmalloc_await_frees(client->rule);
 	/* Unhooking is slow, and calls that returned meanwhile would lack their callees. */
 	kt_rule_halt(client->rule->bit);
 	kt_wait_end_all(client->rule);

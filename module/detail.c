@@ -171,6 +171,12 @@ static bool record_entry_only(struct kt_entry *entry, struct kt_rule *rule, stru
 	return true;
 }
 
+static bool is_at_syscall(const struct kt_entry *entry)
+{
+	return kt_arch_register(entry->fregs, 0) == (unsigned long)task_pt_regs(current) &&
+	       entry->context == KTRAIL_CONTEXT_TASK && !irqs_disabled_flags(entry->irq_flags);
+}
+
 bool kt_detail_enter(struct kt_entry *entry, struct kt_rule *rule)
 {
 	struct kt_shadow *shadow = entry->cpu->shadow;
@@ -180,6 +186,7 @@ bool kt_detail_enter(struct kt_entry *entry, struct kt_rule *rule)
 		.program = kt_programs_find(&rule->programs, entry->hook->label, target),
 		.fregs = entry->fregs,
 		.user = entry->context == KTRAIL_CONTEXT_TASK,
+		.at_syscall = is_at_syscall(entry),
 	};
 	bool counts, recorded;
 

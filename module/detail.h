@@ -14,6 +14,7 @@ struct kt_entry {
 	struct kt_cpu *cpu;
 	const struct kt_hook *hook;
 	struct ftrace_regs *fregs;
+	unsigned long irq_flags; /* of the hooked code */
 	enum ktrail_context context;
 	u32 targets; /* the rules that want it for itself, and not as a callee */
 	u32 sessions; /* those that need its return */

@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The interpreter of programs. It relies on verify.c for every bound but those of memory. */
-#include <linux/uaccess.h>
-
 #include "arch.h"
 #include "fetch.h"
+#include "peek.h"
 
 /* Strings are read in aligned pieces, which never reach into a page beyond their end. */
 #define PIECE 64
@@ -27,27 +26,17 @@ struct machine {
 	struct word stack[KTRAIL_MAX_OPERANDS];
 };
 
-/* Reading a device's registers can change them. @size is a page at most. */
-bool kt_peek(void *to, unsigned long from, size_t size, bool user)
+static bool read_memory(const struct machine *machine, void *to, unsigned long from, size_t size)
 {
-	const unsigned long last = from + size - 1;
-	const bool one_page = !((from ^ last) & PAGE_MASK);
-
-	if (from < TASK_SIZE_MAX)
-		return user && from >= PAGE_SIZE && current->mm && kt_arch_is_user_memory(from) &&
-		       (one_page || kt_arch_is_user_memory(last)) &&
-		       !copy_from_user_nofault(to, (const void __user *)from, size);
-	return !IS_ERR_VALUE(from) && kt_arch_is_memory(from) &&
-	       (one_page || kt_arch_is_memory(last)) &&
-	       !copy_from_kernel_nofault(to, (const void *)from, size);
+	return kt_peek(to, from, size, machine->fetch->user) ||
+	       (machine->fetch->at_syscall && kt_peek_unmapped(to, from, size));
 }
 
 static void load(const struct machine *machine, struct word *word, s64 offset, u32 size)
 {
 	__le64 value = 0;
 
-	word->faulty = word->faulty ||
-		       !kt_peek(&value, word->value + offset, size, machine->fetch->user);
+	word->faulty = word->faulty || !read_memory(machine, &value, word->value + offset, size);
 	word->value = le64_to_cpu(value);
 }
 
@@ -62,7 +51,7 @@ static void compare_text(const struct machine *machine, struct word *word,
 	word->value = true;
 	for (left = step->size; left && word->value && !word->faulty; left -= size) {
 		size = min_t(u32, left, PIECE - at % PIECE);
-		word->faulty = !kt_peek(piece, at, size, machine->fetch->user);
+		word->faulty = !read_memory(machine, piece, at, size);
 		word->value = !word->faulty && !memcmp(piece, text, size);
 		at += size;
 		text += size;
@@ -155,7 +144,7 @@ static void put_string(struct machine *machine, const struct word *address,
 		const unsigned long at = address->value + got;
 		const u32 size = min_t(u32, wanted - got, PIECE - at % PIECE);
 
-		if (!kt_peek(out + got, at, size, machine->fetch->user))
+		if (!read_memory(machine, out + got, at, size))
 			break;
 		zero = step->op == KTRAIL_OP_STRING ? memchr(out + got, 0, size) : NULL;
 		got += size;

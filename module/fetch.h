@@ -19,6 +19,7 @@ struct kt_fetch {
 	const unsigned long *slot; /* at the return */
 	struct kt_memo *memo; /* NULL if the program has nothing to do at the return */
 	bool user; /* the current task's memory is the caller's */
+	bool at_syscall; /* at the entry of one, where kt_peek_unmapped() is safe */
 };
 
 static inline u32 kt_memo_size(const struct kt_program *program)
@@ -40,8 +41,5 @@ u32 kt_fetch_values(const struct kt_fetch *fetch, enum ktrail_part part, u32 *ou
 
 /* The error that the call returned, negated, or 0. */
 u16 kt_fetch_error(const struct kt_fetch *fetch);
-
-/* Reads the kernel's memory or, if @user, the current task's. Never faults or sleeps. */
-bool kt_peek(void *to, unsigned long from, size_t size, bool user);
 
 #endif

@@ -5,6 +5,7 @@
 #include "clock.h"
 #include "engine.h"
 #include "fetch.h"
+#include "peek.h"
 #include "handler.h"
 #include "reclaim.h"
 #include "stack.h"

@@ -83,6 +83,24 @@ static void on_waking(void *data, struct task_struct *sleeper)
 	kt_cpu_exit(cpu, flags);
 }
 
+/* The run queue's lock is held, so the task cannot get a CPU meanwhile. */
+static void on_wakeup(void *data, struct task_struct *sleeper)
+{
+	unsigned long flags;
+	struct kt_rule *rule;
+	struct kt_cpu *cpu;
+	u32 left;
+
+	if (raw_cpu_read(kt_cpus.busy))
+		return;
+	cpu = kt_cpu_enter(&flags);
+	kt_for_each_rule(rule, watchers(), left) {
+		if (kt_rule_has_waits(rule))
+			kt_wait_enqueue(rule, sleeper);
+	}
+	kt_cpu_exit(cpu, flags);
+}
+
 static void on_fork(void *data, struct task_struct *parent, struct task_struct *child)
 {
 	unsigned long flags;
@@ -121,7 +139,8 @@ static struct kt_tracepoint basic[] = {
 	{},
 };
 
-static struct kt_tracepoint wakeups[] = { { "sched_waking", on_waking }, {} };
+static struct kt_tracepoint wakers[] = { { "sched_waking", on_waking }, {} };
+static struct kt_tracepoint wakeups[] = { { "sched_wakeup", on_wakeup }, {} };
 
 /* Fails the build where a prototype is not the kernel's. */
 static void __maybe_unused check_prototypes(void)
@@ -130,6 +149,7 @@ static void __maybe_unused check_prototypes(void)
 	check_trace_callback_type_sched_process_fork(on_fork);
 	check_trace_callback_type_sched_process_exec(on_exec);
 	check_trace_callback_type_sched_waking(on_waking);
+	check_trace_callback_type_sched_wakeup(on_wakeup);
 }
 
 static void attach(struct tracepoint *tracepoint, void *data)
@@ -177,17 +197,22 @@ void kt_probes_stop(void)
 int kt_probes_update(void)
 {
 	u32 left, slotted = 0, profiles = 0;
-	bool uprobes = false;
+	bool uprobes = false, waits = false, frees = false;
 	struct kt_rule *rule;
+	int err;
 
 	kt_for_each_rule(rule, kt_rules_known, left) {
 		slotted |= rule->slots.count ? rule->bit : 0;
 		profiles |= BIT(rule->profile);
+		waits |= kt_rule_has_waits(rule);
+		frees |= rule->profile == KTRAIL_PROFILE_KMALLOC && rule->frees;
 		uprobes |= rule->uprobe_count;
 	}
 	WRITE_ONCE(watching, slotted);
-	return switch_set(wakeups,
-			  profiles & (BIT(KTRAIL_PROFILE_WAKEUP) | BIT(KTRAIL_PROFILE_OFFWAKE))) |
-	       switch_set(kt_kmalloc_tracepoints, profiles & BIT(KTRAIL_PROFILE_KMALLOC)) |
-	       switch_set(kt_uprobe_tracepoints, uprobes);
+	err = switch_set(wakeups, waits) |
+	      switch_set(wakers,
+			 profiles & (BIT(KTRAIL_PROFILE_WAKEUP) | BIT(KTRAIL_PROFILE_OFFWAKE))) |
+	      switch_set(kt_kmalloc_tracepoints, profiles & BIT(KTRAIL_PROFILE_KMALLOC)) |
+	      switch_set(kt_uprobe_tracepoints, uprobes);
+	return kt_kmalloc_hook_frees(frees) ?: err;
 }

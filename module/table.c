@@ -5,9 +5,6 @@
 #include "clock.h"
 #include "table.h"
 
-/* Kept for the cells of keys that found no room: one for each step that a duration can have. */
-#define RESERVE (64 * KTRAIL_STEPS * sizeof(struct ktrail_cell))
-
 static noinline struct ktrail_cell *overflow(struct kt_table *table, u32 step)
 {
 	const struct ktrail_key key __aligned(8) = { .step = step, .flags = KTRAIL_KEY_OVERFLOW };
@@ -22,8 +19,8 @@ struct ktrail_cell *kt_table_insert(struct kt_table *table, u32 *bucket, const u
 	const u32 at = table->cells->used;
 	struct ktrail_cell *cell = (void *)table->cells + at;
 
-	BUILD_BUG_ON(RESERVE > KTRAIL_MIN_TABLE_SIZE / 2);
-	if (at + size > table->size - RESERVE && !(head->flags & KTRAIL_KEY_OVERFLOW))
+	BUILD_BUG_ON(KT_TABLE_RESERVE > KTRAIL_MIN_TABLE_SIZE / 2);
+	if (at + size > table->size - KT_TABLE_RESERVE && !(head->flags & KTRAIL_KEY_OVERFLOW))
 		return overflow(table, head->step);
 	*cell = (struct ktrail_cell){
 		.size = size, .next = *bucket, .time = kt_clock(), .min = U64_MAX

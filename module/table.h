@@ -11,6 +11,9 @@
 
 #include "uapi/ktrail.h"
 
+/* Kept for the cells of keys that found no room: one for each step that a duration can have. */
+#define KT_TABLE_RESERVE (64 * KTRAIL_STEPS * sizeof(struct ktrail_cell))
+
 struct kt_table {
 	struct ktrail_table *cells; /* NULL until the CPU has been online */
 	u32 *index; /* offsets of cells, by hash */
@@ -22,6 +25,13 @@ int kt_table_alloc(struct kt_table *table, u32 size);
 void kt_table_free(struct kt_table *table);
 
 struct ktrail_cell *kt_table_insert(struct kt_table *table, u32 *bucket, const u64 *key, u32 words);
+
+/* For two more cells, whose keys have @size bytes together. */
+static inline bool kt_table_has_room(const struct kt_table *table, u32 size)
+{
+	return table->cells->used + 2 * sizeof(struct ktrail_cell) + size <=
+	       table->size - KT_TABLE_RESERVE;
+}
 
 static __always_inline u32 kt_table_step(u64 ns)
 {

@@ -98,18 +98,21 @@ static bool exists(const struct kt_symbols *symbols, const char *name)
  */
 static const char *syscall_of(const struct kt_symbols *symbols, const char *name)
 {
+	static const char *const prefixes[] = { KT_ARCH_SYSCALL_PREFIXES };
 	char wrapper[64];
-	size_t skip;
+	size_t i, skip;
 
 	if (name[0] != '_')
 		return NULL;
-	skip = str_has_prefix(name, KT_ARCH_SYSCALL_PREFIX);
-	if (skip)
-		return name + skip;
+	for (i = 0; i < ARRAY_SIZE(prefixes); i++) {
+		skip = str_has_prefix(name, prefixes[i]);
+		if (skip)
+			return name + skip;
+	}
 	skip = str_has_prefix(name, "__do_sys_");
 	if (!skip || strchr(name, '.'))
 		return NULL;
-	snprintf(wrapper, sizeof(wrapper), KT_ARCH_SYSCALL_PREFIX "%s", name + skip);
+	snprintf(wrapper, sizeof(wrapper), "%s%s", prefixes[0], name + skip);
 	return exists(symbols, wrapper) ? NULL : name + skip;
 }
 

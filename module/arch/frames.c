@@ -3,7 +3,7 @@
  * The unwinder for kernels with frame pointers. Each function stores a record of two words, its
  * caller's frame pointer and its return address, and points the register at it.
  */
-#include "fetch.h"
+#include "peek.h"
 #include "shadow.h"
 #include "stack.h"
 

@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The kernel's allocations, from the tracepoints of its slab and page allocators. */
+#include <linux/delay.h>
 #include <linux/slab.h>
 #include <trace/events/kmem.h>
 
 #include "call.h"
+#include "filter.h"
 #include "probes.h"
 #include "profile/profile.h"
 #include "ring.h"
@@ -26,7 +28,8 @@ static void report(const void *address, u64 size, u16 key_flags, const struct kt
 			continue;
 		if (!origin && rule->frees)
 			kt_sample_free(cpu, rule, (unsigned long)address, key_flags);
-		if (!origin || !kt_rule_wants_current(rule, origin->context))
+		if (!origin || (rule->frees && key_flags & KTRAIL_KEY_RECLAIMABLE) ||
+		    !kt_rule_wants_current(rule, origin->context))
 			continue;
 		sample = kt_sample_start(cpu->scratch, 0, key_flags);
 		kt_sample_party(sample, cpu, rule, KTRAIL_KEY_PARTY, origin);
@@ -71,8 +74,10 @@ static void on_cache_free(void *data, unsigned long site, const void *address,
 static void on_page_alloc(void *data, struct page *page, unsigned int order, gfp_t gfp, int type)
 {
 	const struct kt_origin origin = KT_HERE();
+	const bool reclaimable = gfp & (__GFP_MOVABLE | __GFP_RECLAIMABLE);
 
-	report(page, PAGE_SIZE << order, KTRAIL_KEY_PAGES, &origin);
+	report(page, PAGE_SIZE << order,
+	       KTRAIL_KEY_PAGES | (reclaimable ? KTRAIL_KEY_RECLAIMABLE : 0), &origin);
 }
 
 static void on_kfree(void *data, unsigned long site, const void *address)
@@ -102,4 +107,74 @@ struct kt_tracepoint kt_kmalloc_tracepoints[] = { EVENTS(ROW){} };
 static void __maybe_unused check_prototypes(void)
 {
 	EVENTS(CHECK)
+}
+
+/* kmem_cache_free_bulk(cache, count, objects), which kfree_bulk() is too, has no tracepoint. */
+static void on_bulk_free(unsigned long ip, unsigned long parent, struct ftrace_ops *ops,
+			 struct ftrace_regs *fregs)
+{
+	const size_t count = kt_arch_register(fregs, 1);
+	void *const *objects = (void *)kt_arch_register(fregs, 2);
+	size_t i;
+
+	for (i = 0; i < count; i++)
+		report(objects[i], 0, 0, NULL);
+}
+
+/*
+ * kfree_rcu() batches its objects for seconds, so they count as freed when it has them. Before 6.3
+ * the second argument is the head's offset in the object, unless there is no head.
+ */
+static void on_rcu_free(unsigned long ip, unsigned long parent, struct ftrace_ops *ops,
+			struct ftrace_regs *fregs)
+{
+	const unsigned long head = kt_arch_register(fregs, 0), object = kt_arch_register(fregs, 1);
+
+	report((void *)(object < PAGE_SIZE ? head - object : object), 0, 0, NULL);
+}
+
+static struct free_hook {
+	char *function;
+	ftrace_func_t callback;
+	struct ftrace_ops ops;
+} free_hooks[] = { { "kmem_cache_free_bulk", on_bulk_free }, { "kvfree_call_rcu", on_rcu_free } };
+
+static int switch_hook(struct free_hook *hook, bool on)
+{
+	int err = 0;
+
+	if (on == !!hook->ops.func)
+		return 0;
+	if (on) {
+		hook->ops.func = hook->callback;
+		hook->ops.flags = KT_FTRACE_FLAGS;
+		err = ftrace_set_filter(&hook->ops, hook->function, strlen(hook->function), 1) ?:
+			      register_ftrace_function(&hook->ops);
+	} else {
+		WARN_ON_ONCE(unregister_ftrace_function(&hook->ops));
+	}
+	if (err || !on)
+		kt_filter_reset(&hook->ops);
+	return err;
+}
+
+int kt_kmalloc_hook_frees(bool on)
+{
+	int i, err = 0;
+
+	for (i = 0; i < ARRAY_SIZE(free_hooks) && !err; i++)
+		err = switch_hook(&free_hooks[i], on);
+	return err;
+}
+
+/* An object's last reference often goes through a grace period, a work item, and another period. */
+void kt_kmalloc_await_frees(struct kt_rule *rule)
+{
+	if (rule->profile != KTRAIL_PROFILE_KMALLOC || !rule->frees)
+		return;
+	atomic64_set(&rule->budget, 0);
+	WRITE_ONCE(rule->limited, true);
+	rcu_barrier();
+	msleep(20);
+	rcu_barrier();
 }

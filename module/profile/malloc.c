@@ -3,7 +3,7 @@
 #include <linux/overflow.h>
 
 #include "arch.h"
-#include "fetch.h"
+#include "peek.h"
 #include "profile/profile.h"
 #include "session.h"
 #include "user/uprobe.h"

@@ -52,13 +52,21 @@ void kt_sample_party(struct kt_sample *sample, struct kt_cpu *cpu, const struct 
 		     enum ktrail_key_kind kind, const struct kt_origin *origin);
 void kt_sample_finish(struct kt_sample *sample, struct kt_cpu *cpu, struct kt_rule *rule,
 		      u64 weight, u64 address);
+void kt_sample_finish_wait(struct kt_sample *sample, struct kt_cpu *cpu, struct kt_rule *rule,
+			   u64 blocked, u64 runnable);
 void kt_sample_free(struct kt_cpu *cpu, struct kt_rule *rule, u64 address, u16 flags);
 void kt_sample_call(const struct kt_entry *entry, struct kt_rule *rule);
 
 /* wait.c */
 u32 kt_wait_size(const struct kt_rule *rule);
+/* Under kt_lock: hooks the ways of freeing that have no tracepoint, or unhooks them. */
+int kt_kmalloc_hook_frees(bool on);
+/* Before a rule that follows frees is halted: takes no more allocations, and lets RCU catch up. */
+void kt_kmalloc_await_frees(struct kt_rule *rule);
+
 void kt_wait_switch(struct kt_cpu *cpu, struct kt_rule *rule, unsigned int state,
 		    const struct task_struct *next, const struct kt_origin *origin);
+void kt_wait_enqueue(struct kt_rule *rule, const struct task_struct *sleeper);
 void kt_wait_wake(struct kt_cpu *cpu, struct kt_rule *rule, const struct task_struct *sleeper,
 		  const struct kt_origin *origin);
 void kt_wait_end_all(struct kt_rule *rule); /* under kt_lock instead, once the rule has halted */

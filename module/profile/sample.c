@@ -83,6 +83,38 @@ void kt_sample_finish(struct kt_sample *sample, struct kt_cpu *cpu, struct kt_ru
 		kt_ring_count(ring, KTRAIL_LOSS_SAMPLE);
 }
 
+static __always_inline void add_time(struct kt_table *table, struct kt_sample *sample, u16 flags,
+				     u64 ns)
+{
+	struct ktrail_key *key = (void *)sample->words;
+
+	key->flags = flags;
+	key->step = kt_table_step(ns);
+	kt_table_add(table, sample->words, sample->size / sizeof(u64), ns);
+}
+
+void kt_sample_finish_wait(struct kt_sample *sample, struct kt_cpu *cpu, struct kt_rule *rule,
+			   u64 blocked, u64 runnable)
+{
+	struct kt_ring *ring = cpu->rings[rule->session];
+
+	if (rule->limited && !kt_rule_take(rule))
+		return;
+	if (!ring->page) {
+		kt_ring_count(ring, KTRAIL_LOSS_SAMPLE);
+		return;
+	}
+	/* A stack has a cell for each step of its waits' lengths, so a table is soon full. */
+	if ((sample->single || !kt_table_has_room(&ring->table, 2 * sample->size)) &&
+	    write_sample(ring, sample, blocked, runnable))
+		return;
+	if (blocked)
+		add_time(&ring->table, sample, 0, blocked);
+	if (runnable)
+		add_time(&ring->table, sample,
+			 KTRAIL_KEY_RUNNABLE | (blocked ? KTRAIL_KEY_CONTINUED : 0), runnable);
+}
+
 void kt_sample_free(struct kt_cpu *cpu, struct kt_rule *rule, u64 address, u16 flags)
 {
 	struct kt_sample *sample = kt_sample_start(cpu->scratch, 0, KTRAIL_KEY_FREE | flags);
@@ -96,7 +128,7 @@ void kt_sample_free(struct kt_cpu *cpu, struct kt_rule *rule, u64 address, u16 f
 
 static u64 weight_of_call(const struct kt_rule *rule)
 {
-	unsigned long arguments[6];
+	unsigned long arguments[6], bytes;
 
 	if (rule->profile == KTRAIL_PROFILE_COUNT)
 		return 1;
@@ -104,8 +136,11 @@ static u64 weight_of_call(const struct kt_rule *rule)
 		return 0;
 	syscall_get_arguments(current, task_pt_regs(current), arguments);
 	if (rule->profile == KTRAIL_PROFILE_MMAP)
-		return arguments[1];
-	return arguments[0] - min(arguments[0], READ_ONCE(current->mm->brk));
+		bytes = arguments[1];
+	else
+		bytes = arguments[0] - min(arguments[0], READ_ONCE(current->mm->brk));
+	/* Such a request cannot succeed, and two of them would wrap the sum. */
+	return bytes < TASK_SIZE_MAX ? bytes : 0;
 }
 
 void kt_sample_call(const struct kt_entry *entry, struct kt_rule *rule)

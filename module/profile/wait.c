@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Waits. A task that leaves the CPU puts its stacks in a slot, its waker adds its own, and whoever
- * hands the CPU back adds the time. The scheduler's locks order the three.
+ * Waits. A task that leaves the CPU puts its stacks in a slot, its waker adds its own, the run
+ * queue that takes it notes the time, and whoever hands the CPU back adds it all up. The
+ * scheduler's locks order the four.
  */
 #include "compat/compat.h"
 #include "engine.h"
@@ -12,8 +13,10 @@
 
 struct wait {
 	u64 since;
+	u64 runnable; /* since when, unless it is still blocked */
 	bool blocked;
-	bool woken;
+	bool counts_blocked; /* the rule wants the time in its state */
+	bool woken; /* there is a waker */
 	u64 sleeper[SAMPLE_SIZE / sizeof(u64)];
 	u64 waker[]; /* another sample, if the rule has wakers; apart, since it may be made first */
 };
@@ -23,23 +26,27 @@ u32 kt_wait_size(const struct kt_rule *rule)
 	return sizeof(struct wait) + (rule->profile == KTRAIL_PROFILE_OFFCPU ? 0 : SAMPLE_SIZE);
 }
 
-/* A thread with nothing to do sleeps uninterruptibly too, but nobody who asks for that means it. */
-static bool counts(const struct kt_rule *rule, unsigned int state)
+static bool wants_thread(const struct kt_rule *rule)
 {
-	if (rule->threads &&
-	    (rule->threads == KTRAIL_THREADS_KERNEL) != !!(current->flags & PF_KTHREAD))
-		return false;
-	if (state == TASK_RUNNING)
-		return rule->states & KTRAIL_STATE_PREEMPTED;
-	return !rule->states || rule->states & (state & TASK_NOLOAD ?: state);
+	return !rule->threads ||
+	       (rule->threads == KTRAIL_THREADS_KERNEL) == !!(current->flags & PF_KTHREAD);
+}
+
+/* A thread with nothing to do sleeps uninterruptibly too, but nobody who asks for that means it. */
+static bool wants_blocked(const struct kt_rule *rule, unsigned int state)
+{
+	return state != TASK_RUNNING &&
+	       (!rule->states || rule->states & (state & TASK_NOLOAD ?: state));
 }
 
 static struct wait *begin(struct kt_cpu *cpu, struct kt_rule *rule, unsigned int state,
 			  const struct kt_origin *origin)
 {
+	const bool counts_blocked = wants_blocked(rule, state);
 	struct wait *wait;
 
-	if (!current->pid || state == TASK_DEAD || !counts(rule, state) ||
+	if (!current->pid || state == TASK_DEAD ||
+	    !(counts_blocked || rule->states & KTRAIL_STATE_RUNNABLE) || !wants_thread(rule) ||
 	    !kt_rule_wants_current(rule, KTRAIL_CONTEXT_TASK))
 		return NULL;
 	wait = kt_slots_claim(&rule->slots, current->pid);
@@ -47,6 +54,7 @@ static struct wait *begin(struct kt_cpu *cpu, struct kt_rule *rule, unsigned int
 		kt_ring_count(cpu->rings[rule->session], KTRAIL_LOSS_POOL);
 		return NULL;
 	}
+	wait->counts_blocked = counts_blocked;
 	WRITE_ONCE(wait->blocked, state != TASK_RUNNING);
 	kt_sample_party(kt_sample_start(wait->sleeper, 0, 0), cpu, rule, KTRAIL_KEY_PARTY,
 			rule->profile == KTRAIL_PROFILE_WAKEUP ? NULL : origin);
@@ -63,6 +71,16 @@ void kt_wait_wake(struct kt_cpu *cpu, struct kt_rule *rule, const struct task_st
 		return;
 	kt_sample_party(kt_sample_start(wait->waker, 0, 0), cpu, rule, KTRAIL_KEY_WAKER, origin);
 	wait->woken = true;
+}
+
+void kt_wait_enqueue(struct kt_rule *rule, const struct task_struct *sleeper)
+{
+	struct wait *wait = kt_slots_find(&rule->slots, sleeper->pid);
+
+	if (!wait || !wait->blocked)
+		return;
+	wait->runnable = kt_clock();
+	WRITE_ONCE(wait->blocked, false);
 }
 
 static struct kt_sample *join(struct kt_cpu *cpu, const struct wait *wait)
@@ -83,11 +101,18 @@ static struct kt_sample *join(struct kt_cpu *cpu, const struct wait *wait)
 static __always_inline void end(struct kt_cpu *cpu, struct kt_rule *rule, struct wait *wait,
 				u64 now)
 {
-	const u64 time = max_t(s64, now - wait->since, 0);
+	const u64 whole = max_t(s64, now - wait->since, 0);
+	u64 runnable = wait->blocked ? 0 : clamp_t(s64, now - wait->runnable, 0, whole);
+	u64 blocked = wait->counts_blocked ? whole - runnable : 0;
 
-	if (time >= rule->threshold)
-		kt_sample_finish(wait->woken ? join(cpu, wait) : (void *)wait->sleeper, cpu, rule,
-				 time, 0);
+	/* The other kinds have a waker's frames where the runnable part would go. */
+	if (rule->profile != KTRAIL_PROFILE_OFFCPU) {
+		blocked += runnable;
+		runnable = 0;
+	}
+	if (blocked + runnable >= max(rule->threshold, 1ULL))
+		kt_sample_finish_wait(wait->woken ? join(cpu, wait) : (void *)wait->sleeper, cpu,
+				      rule, blocked, runnable);
 	wait->blocked = wait->woken = false;
 	kt_slots_release(&rule->slots, wait);
 }
@@ -100,7 +125,7 @@ void kt_wait_switch(struct kt_cpu *cpu, struct kt_rule *rule, unsigned int state
 	const u64 now = begun || over ? kt_clock() : 0;
 
 	if (begun)
-		begun->since = now;
+		begun->since = begun->runnable = now;
 	if (over)
 		end(cpu, rule, over, now);
 }

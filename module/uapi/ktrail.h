@@ -222,8 +222,8 @@ enum ktrail_profile {
 	KTRAIL_PROFILE_COUNT, /* 1 */
 };
 
-/* In KTRAIL_A_STATES: also the time that a task is runnable after losing the CPU. */
-#define KTRAIL_STATE_PREEMPTED 0x80000000U
+/* In KTRAIL_A_STATES: all the time that a task spends on a run queue. */
+#define KTRAIL_STATE_RUNNABLE 0x80000000U
 
 enum ktrail_threads {
 	KTRAIL_THREADS_ALL,
@@ -586,7 +586,7 @@ struct ktrail_copy_record {
 struct ktrail_sample_record {
 	struct ktrail_record record;
 	__u64 weight;
-	__u64 address;
+	__u64 address; /* of memory; or of a wait, its ns on a run queue, apart from the weight */
 	__u32 key[]; /* a struct ktrail_key and its parts */
 } __attribute__((packed, aligned(4)));
 
@@ -611,6 +611,9 @@ struct ktrail_table {
 #define KTRAIL_KEY_PAGES 2 /* from the page allocator */
 #define KTRAIL_KEY_FREE 4 /* a sample that says no more than that its address was freed */
 #define KTRAIL_KEY_KEPT 8 /* likewise, that its thread's latest free is undone: realloc() failed */
+#define KTRAIL_KEY_RUNNABLE 16 /* a cell of the time that its waits spent on a run queue */
+#define KTRAIL_KEY_CONTINUED 32 /* likewise, and another cell counts the same waits */
+#define KTRAIL_KEY_RECLAIMABLE 64 /* pages that the kernel can move or take back */
 
 /* What was not asked for is 0. */
 struct ktrail_key {

@@ -3,7 +3,7 @@
 #include <linux/vmalloc.h>
 
 #include "arch.h"
-#include "fetch.h"
+#include "peek.h"
 #include "rule.h"
 #include "session.h"
 #include "user/stack.h"

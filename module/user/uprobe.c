@@ -8,7 +8,7 @@
 
 #include "arch.h"
 #include "engine.h"
-#include "fetch.h"
+#include "peek.h"
 #include "label.h"
 #include "profile/profile.h"
 #include "reader.h"

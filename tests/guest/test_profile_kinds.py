@@ -81,6 +81,28 @@ class Waits(Kinds):
         self.assertEqual(self.weighed("--weight", "calls").weight(";naps;"), 1)
         self.assertLess(self.weighed("--weight", "calls").weight(";dozes;"), 5)
 
+    def test_the_time_on_a_run_queue_is_that_of_schedstat(self):
+        runnable, blocked = r";victim;.*\[runnable\];$", ";victim;.*do_nanosleep;.*schedule;$"
+        profile = self.profile("offcpu", "--state", "running", "--", PROGRAMS / "run_queue", 40)
+        self.assertGreater(int(profile.stdout), 200 * MS)
+        self.assertWeighs(profile, runnable, int(profile.stdout), 0.05)
+        self.assertNever(profile, blocked)
+        # Without the option, time after a preemption is left out.
+        profile = self.profile("offcpu", "--", PROGRAMS / "run_queue", 40)
+        self.assertTrue(200 * MS < profile.weight(runnable) < 1.05 * int(profile.stdout), profile)
+        self.assertGreater(profile.weight(blocked), 450 * MS, profile)
+        self.assertEqual(self.weighed("--weight", "calls").weight(";victim;.*do_nanosleep;"), 40)
+
+    def test_percentiles_of_each_stack(self):
+        for options in ["--stacks", "kernel"], ["--unwind", "dwarf"]:
+            self.profile("offcpu", *options, "--", PROGRAMS / "run_queue", 20, "alone")
+            rows = json.loads(ktrail("latency", "--json", "ktrail.data").stdout)["rows"]
+            waits = {row["func"]: row for row in rows if "do_nanosleep" in row["stack"]}
+            self.assertEqual([row["count"] for row in waits.values()], [20, 20], waits)
+            self.assertLess(waits.pop("[runnable]")["p50_ns"], 9 * MS)
+            blocked = waits.popitem()[1]
+            self.assertTrue(9 * MS < blocked["p50_ns"] < 50 * MS < blocked["p99_ns"], blocked)
+
     def test_a_known_waker(self):
         for kind, stack in (
                 ("wakeup", "^waker;.*;wake_later;known_waker;write;.*pipe_write;.*;burn;$"),
@@ -204,3 +226,15 @@ class KernelMemory(Kinds):
         self.assertWeighs(profile, ":memory_objects;", 10 * 4096)
         self.assertWeighs(profile, ":memory_pages;", 8192)
         self.assertNever(profile, ":memory_large;")
+
+    def test_workloads_that_leak_nothing(self):
+        """What is left is in small caches of each CPU, and does not grow with the work."""
+        for name, times in ("epoll", 3000), ("mmap", 1000), ("fork", 200), ("tcp", 1000), \
+                           ("unix", 500), ("files", 1000):
+            with self.subTest(name):
+                done = ktrail("profile", "leaks", "--kernel", "--no-inline", "--stacks", "kernel",
+                              "-b", "32M", "--", PROGRAMS / "no_leak", name, times)
+                facts = self.facts()
+                left = ktrail("export", "--format", "folded", "ktrail.data", status=None).stdout
+                self.assertEqual(facts["lost"], 0)
+                self.assertLess(facts["weight"], 32 << 10, left + done.stderr)

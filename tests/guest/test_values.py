@@ -11,6 +11,7 @@ from pathlib import Path
 from unittest.mock import ANY
 
 from harness.guest import LINUX, SYSCALL_PREFIX, GuestTest, ktrail, loaded, needs, run
+from programs.stacks import PROGRAMS
 
 MODULE = "ktrail_values"
 COPY = "ktrail_copied"  # as long as the other name, so that it can take its place in the file
@@ -309,11 +310,28 @@ class Kernel(GuestTest):
         self.assertRegex(done.stdout, r"nice\(const char \*filename, umode_t mode\)\n"
                                       r".*signal\(\?\) /\* ktrail does not know")
 
+    @needs("IA32_EMULATION")
+    def test_the_syscalls_of_a_32_bit_program(self):
+        tree = flat(ktrail("trace", "--args", "sys:openat", "sys:write", "--",
+                           PROGRAMS / "syscalls", 32).stdout)
+        self.assertRegex(tree, r'ia32_compat_sys_openat\(dfd=\S+, filename="/no/such/file".*ENOENT')
+        self.assertIn('__ia32_sys_write(fd=1, buf="hi\\n", count=3) = 3;', tree)
+
+    def test_a_constant_that_a_child_has_not_touched(self):
+        if "PREEMPT_RT" in os.uname().version:
+            self.skipTest("a real-time kernel's page cache cannot be read from a hook")
+        done = ktrail("trace", "sys:execve*", "-A", "filename", "--if", 'filename == "/bin/true"',
+                      "--no-stack", "--", PROGRAMS / "syscalls", "exec")
+        self.assertEqual(re.findall(r'sys_(\w+)\(filename="/bin/true"\)', flat(done.stdout)),
+                         ["execve", "execveat"], done.stdout)
+        self.assertNotIn("warning", done.stderr)
+
     def test_a_string_whose_page_is_absent_is_read_at_the_return(self):
-        Path("name").write_bytes(b"/no/such/file\0")
+        Path("name").write_bytes(b"/no/such/file".ljust(2 * mmap.PAGESIZE, b"\0"))
         libc = ctypes.CDLL(None)
         session = self.session("--args", "sys:chdir", "sys:write", "--tid", str(os.getpid()))
-        with open("name", "r+b") as file, mmap.mmap(file.fileno(), 0) as page:
+        with open("name", "r+b") as file, mmap.mmap(file.fileno(), 0, mmap.MAP_PRIVATE) as page:
+            page[-1] = 1  # now the page cache may not have what the mapping has
             libc.chdir(ctypes.byref(ctypes.c_char.from_buffer(page)))
         libc.chdir(ctypes.c_void_p(16))
         libc.write(777, b"hello world", 5)

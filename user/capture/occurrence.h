@@ -17,7 +17,7 @@ struct party {
 struct occurrence {
 	uint64_t count;
 	uint64_t weight; /* of them all: ns, bytes, or faults */
-	uint64_t address; /* with KTRAIL_A_FREES: of the memory */
+	uint64_t address; /* as in struct ktrail_sample_record */
 	uint32_t flags; /* KTRAIL_KEY_*; with OVERFLOW or FREE, no party is known */
 	struct party party;
 	struct party waker; /* its task is 0 if no wake-up was seen */

@@ -266,7 +266,7 @@ static void push(struct reading *reading, uint32_t stack, struct count count, un
 	reading_push(reading, &(struct event){ .kind = EVENT_SAMPLE,
 					       .stack = stack,
 					       .weight = count.digits,
-					       .depth = count.decimals | form });
+					       .form = count.decimals | form });
 }
 
 static bool read_line(struct folded *folded, struct span line)

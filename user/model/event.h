@@ -58,6 +58,11 @@ struct tally {
 	struct values values; /* the part of the key that expressions gave */
 };
 
+/* A sample's `form`. Only imported ones have the first two. */
+#define SAMPLE_DECIMALS 0x0f /* how many of the weight's digits lie after the decimal point */
+#define SAMPLE_BASELINE 0x10 /* it is the first column of a differential */
+#define SAMPLE_CONTINUED 0x20 /* it is the second part of waits that another sample has counted */
+
 /*
  * Calls nest within a lane: one context of one thread (struct task's key). Events of a lane come
  * in order, and all events nearly so.
@@ -73,11 +78,14 @@ struct event {
 	uint32_t cpu;
 	union {
 		uint32_t func; /* entry, tally: catalog id; 0 in a tally that found no room */
-		uint32_t count; /* sample; gap: how many were dropped, or 0 if that is unknown */
+		uint32_t count; /* sample, gap: how many it stands for, or 0 if that is unknown */
 		uint32_t untimed; /* return: enum untimed */
 	};
 	uint32_t stack; /* entry, sample, tally: catalog id, or 0 */
-	uint16_t depth; /* entry, return: 0 is outermost */
+	union {
+		uint16_t depth; /* entry, return: 0 is outermost */
+		uint16_t form; /* sample */
+	};
 	uint8_t kind;
 	uint8_t context;
 	/* What these point at lasts only until the sink's events() returns. */
@@ -123,6 +131,7 @@ struct run {
 	char *profile; /* its kind, such as "offcpu"; NULL for calls */
 	char *unit; /* of samples' weights: "ns", "bytes", or a plural such as "samples" or "cycles" */
 	uint64_t period; /* the ns that a sample stands for, if a timer takes them; else 0 */
+	bool waits; /* a sample's waits are of one length, as near as KTRAIL_STEPS tells */
 	uint32_t functions; /* how many were hooked at the start */
 	uint64_t start; /* on the events' clock */
 	int64_t wall_offset; /* add to an event's time for ns since 1970 */

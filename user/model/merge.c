@@ -243,7 +243,7 @@ static double samples_in(const struct merger *merger, const struct event *event)
 
 	if (event->count || !merger->counts_samples)
 		return event->count;
-	for (int decimals = event->depth & SAMPLE_DECIMALS; decimals; decimals--)
+	for (int decimals = event->form & SAMPLE_DECIMALS; decimals; decimals--)
 		count /= 10;
 	return count;
 }
@@ -255,24 +255,25 @@ static void merger_sample(struct pairing *pairing, const struct event *event)
 	uint32_t base = base_node(merger, event->task, event->context);
 	uint32_t node = merger->borrowed ? walk_stack(merger, base, merger->borrowed) :
 					   stack_node(merger, base, event->stack, FRAME_SAMPLED);
-	bool baseline = profile->to_baseline || event->depth & SAMPLE_BASELINE;
+	bool baseline = profile->to_baseline || event->form & SAMPLE_BASELINE;
+	uint32_t count = event->form & SAMPLE_CONTINUED ? 0 : event->count;
 	uint64_t weight;
 
 	profile->overflowed |= __builtin_mul_overflow(event->weight, merger->scale, &weight);
 	if (unlikely(!node))
 		node = named_node(merger, 0, "[unknown]", FRAME_MARK);
 	profile->sampled = true;
-	merger->two_columns |= !!(event->depth & SAMPLE_BASELINE);
+	merger->two_columns |= !!(event->form & SAMPLE_BASELINE);
 	if (profile->merging.weight == WEIGHT_CALLS && event->count)
-		profile_weigh(profile, node, event->count, event->depth & SAMPLE_BASELINE);
+		profile_weigh(profile, node, count, event->form & SAMPLE_BASELINE);
 	else
-		profile_weigh(profile, node, weight, event->depth);
+		profile_weigh(profile, node, weight, event->form);
 	if (merger->statistical)
 		profile->drawn[baseline] += samples_in(merger, event);
 	if (baseline)
 		return;
-	profile->nodes.items[node].calls += event->count;
-	profile->samples += event->count;
+	profile->nodes.items[node].calls += count;
+	profile->samples += count;
 	if (profile->log)
 		call_log_add_sample(profile->log, pairing->catalog, event, node);
 }

@@ -7,13 +7,6 @@
 #include "base/map.h"
 #include "model/event.h"
 
-/*
- * Imported samples say more in their event's `depth`: how many of the weight's digits lie after
- * the decimal point, and whether it is the first column of a differential. A `count` of 0 means
- * that the number of samples is not known.
- */
-#define SAMPLE_DECIMALS 0x0f
-#define SAMPLE_BASELINE 0x10
 #define MOST_DECIMALS 9
 
 /* Samples have their own weight, unless WEIGHT_CALLS asks for their number. */

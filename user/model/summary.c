@@ -46,15 +46,16 @@ static void counter_sample(struct pairing *pairing, const struct event *sample)
 {
 	struct counter *counter = counter_of(pairing);
 
-	if (sample->depth & SAMPLE_BASELINE)
+	if (sample->form & SAMPLE_BASELINE)
 		return;
 	if (sample->task)
 		map_set(&counter->threads, catalog_task(pairing->catalog, sample->task)->key, 1);
 	if (sample->stack)
 		map_set(&counter->stacks, sample->stack, 1);
-	counter->summary->samples += sample->count;
-	if (sample->depth & SAMPLE_DECIMALS)
-		counter->fractions += sample->weight / exp10(sample->depth & SAMPLE_DECIMALS);
+	if (!(sample->form & SAMPLE_CONTINUED))
+		counter->summary->samples += sample->count;
+	if (sample->form & SAMPLE_DECIMALS)
+		counter->fractions += sample->weight / exp10(sample->form & SAMPLE_DECIMALS);
 	else
 		counter->summary->weight += sample->weight;
 }

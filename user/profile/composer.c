@@ -19,23 +19,46 @@ static const char *name_at(const struct catalog *catalog, const struct stack *st
 	return catalog_func(catalog, stack->frames[index].func)->name;
 }
 
+static bool is_allocated_by(const struct composer *composer, const struct occurrence *occurrence,
+			    const char *const *patterns)
+{
+	const struct catalog *catalog = composer->frames.catalog;
+	const struct stack *stack;
+
+	if (!occurrence->party.kernel_stack)
+		return false;
+	stack = catalog_stack(catalog, occurrence->party.kernel_stack);
+	for (uint32_t i = 0, depth = 0; i < stack->count && depth < ALLOCATOR_DEPTH;
+	     depth += !stack->frames[i++].inlined)
+		if (is_one_of(name_at(catalog, stack, i), patterns))
+			return true;
+	return false;
+}
+
 bool compose_is_for_slab(const struct composer *composer, const struct occurrence *occurrence)
 {
 	static const char *const slab[] = {
 		"allocate_slab*",  "alloc_slab_page*", "new_slab*", "___slab_alloc*",
 		"*kmalloc_large*", "kmalloc_order*",   NULL
 	};
-	const struct catalog *catalog = composer->frames.catalog;
-	const struct stack *stack;
 
-	if (!(occurrence->flags & KTRAIL_KEY_PAGES) || !occurrence->party.kernel_stack)
-		return false;
-	stack = catalog_stack(catalog, occurrence->party.kernel_stack);
-	for (uint32_t i = 0, depth = 0; i < stack->count && depth < ALLOCATOR_DEPTH;
-	     depth += !stack->frames[i++].inlined)
-		if (is_one_of(name_at(catalog, stack, i), slab))
-			return true;
-	return false;
+	return occurrence->flags & KTRAIL_KEY_PAGES && is_allocated_by(composer, occurrence, slab);
+}
+
+/* A slab cache's flags are private to the allocator, so these are known by who fills them. */
+bool compose_is_for_cache(const struct composer *composer, const struct occurrence *occurrence)
+{
+	static const char *const caches[] = { "__d_alloc*",
+					      "alloc_inode*",
+					      "alloc_buffer_head*",
+					      "__filemap_add_folio*",
+					      "shmem_add_to_page_cache*",
+					      "__add_to_page_cache_locked*",
+					      "*es_insert_extent*",
+					      "memcg_list_lru_alloc*",
+					      NULL };
+
+	return is_allocated_by(composer, occurrence, caches);
 }
 
 static uint32_t without_tracepoint(struct catalog *catalog, uint32_t id)
@@ -105,6 +128,19 @@ static void compose_offwake(struct composer *composer, const struct occurrence *
 	sample->stack = frames_finish(frames);
 }
 
+static uint32_t compose_runnable(struct composer *composer, uint32_t sleeper)
+{
+	uint32_t id = map_get(&composer->runnable, sleeper);
+
+	if (id)
+		return id;
+	frames_add_mark(&composer->frames, "[runnable]");
+	frames_add_stack(&composer->frames, sleeper);
+	id = frames_finish(&composer->frames);
+	map_set(&composer->runnable, sleeper, id);
+	return id;
+}
+
 void compose(struct composer *composer, const struct occurrence *occurrence, struct event *sample)
 {
 	struct frames *frames = &composer->frames;
@@ -119,6 +155,8 @@ void compose(struct composer *composer, const struct occurrence *occurrence, str
 		compose_wakeup(composer, occurrence, sample);
 	} else if (composer->plan->rule.profile == KTRAIL_PROFILE_OFFWAKE) {
 		compose_offwake(composer, occurrence, sample);
+	} else if (occurrence->flags & KTRAIL_KEY_RUNNABLE) {
+		sample->stack = compose_runnable(composer, join(composer, &occurrence->party));
 	} else {
 		sample->stack = join(composer, &occurrence->party);
 	}
@@ -128,4 +166,5 @@ void composer_release(struct composer *composer)
 {
 	frames_release(&composer->frames);
 	map_free(&composer->joined);
+	map_free(&composer->runnable);
 }

@@ -12,6 +12,7 @@
 struct composer {
 	const struct profile_plan *plan;
 	struct frames frames;
+	struct map runnable; /* stacks with that leaf, by the stack without */
 	struct map joined; /* by kernel and user stack */
 };
 
@@ -20,6 +21,9 @@ void compose(struct composer *composer, const struct occurrence *occurrence, str
 
 /* Whether pages went to the slab allocator, which reports on its own what it does with them. */
 bool compose_is_for_slab(const struct composer *composer, const struct occurrence *occurrence);
+
+/* Whether it is an object that the kernel caches until it needs the memory, such as a dentry. */
+bool compose_is_for_cache(const struct composer *composer, const struct occurrence *occurrence);
 
 void composer_release(struct composer *composer);
 

@@ -45,6 +45,7 @@ static void update_run(struct hooked *hooked)
 	*run = *hooked->source;
 	run->profile = (char *)plan->kind->name;
 	run->unit = plan->by_calls ? "calls" : (char *)plan->kind->unit;
+	run->waits = !strcmp(run->unit, "ns");
 	run->targets = NULL;
 	run->functions = 0;
 	run->filters = buffer_string(&hooked->filters);
@@ -70,7 +71,8 @@ static int begin(struct sink *sink, const struct run *run, const struct catalog 
 
 static void add_sample(struct hooked *hooked, struct event sample, uint64_t count)
 {
-	hooked->result->samples += count;
+	if (!(sample.form & SAMPLE_CONTINUED))
+		hooked->result->samples += count;
 	for (; count; count -= sample.count, sample.weight = 0) {
 		sample.count = MIN(count, UINT32_MAX);
 		array_push(&hooked->samples, sample);
@@ -117,9 +119,9 @@ static void take_free(struct hooked *hooked, const struct occurrence *occurrence
 	ledger_remove(&hooked->ledger, owner, occurrence->address);
 }
 
-static void take(struct hooked *hooked, const struct event *event)
+static void take(struct hooked *hooked, const struct event *event,
+		 const struct occurrence *occurrence)
 {
-	const struct occurrence *occurrence = event->occurrence;
 	const struct catalog *catalog = hooked->composer.frames.catalog;
 	struct event sample = { event->time, .cpu = event->cpu, .count = 1, .kind = EVENT_SAMPLE };
 
@@ -127,7 +129,12 @@ static void take(struct hooked *hooked, const struct event *event)
 		take_free(hooked, occurrence);
 		return;
 	}
-	if (compose_is_for_slab(&hooked->composer, occurrence))
+	if (occurrence->flags & KTRAIL_KEY_CONTINUED)
+		sample.form = SAMPLE_CONTINUED;
+	if ((sample.form && hooked->plan->by_calls) ||
+	    compose_is_for_slab(&hooked->composer, occurrence))
+		return;
+	if (hooked->plan->rule.frees && compose_is_for_cache(&hooked->composer, occurrence))
 		return;
 	compose(&hooked->composer, occurrence, &sample);
 	sample.weight = hooked->plan->by_calls ? occurrence->count : occurrence->weight;
@@ -145,12 +152,32 @@ static void take(struct hooked *hooked, const struct event *event)
 		add_sample(hooked, sample, occurrence->count);
 }
 
+/* A record has both parts of a wait, and a cell has one. */
+static void take_wait(struct hooked *hooked, const struct event *event)
+{
+	struct occurrence part = *event->occurrence;
+
+	if (part.weight)
+		take(hooked, event, &part);
+	part.flags |= KTRAIL_KEY_RUNNABLE | (part.weight ? KTRAIL_KEY_CONTINUED : 0);
+	part.weight = part.address;
+	if (part.weight)
+		take(hooked, event, &part);
+}
+
 static int take_events(struct sink *sink, const struct event *events, size_t count)
 {
-	for (size_t i = 0; i < count; i++)
-		if (events[i].kind == EVENT_OCCURRENCE)
-			take(hooked_of(sink), &events[i]);
-	return flush(hooked_of(sink));
+	struct hooked *hooked = hooked_of(sink);
+
+	for (size_t i = 0; i < count; i++) {
+		if (events[i].kind != EVENT_OCCURRENCE)
+			continue;
+		if (hooked->plan->rule.profile == KTRAIL_PROFILE_OFFCPU)
+			take_wait(hooked, &events[i]);
+		else
+			take(hooked, &events[i], events[i].occurrence);
+	}
+	return flush(hooked);
 }
 
 static int idle(struct sink *sink)

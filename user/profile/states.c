@@ -37,7 +37,7 @@ uint32_t states_for_module(uint32_t states)
 {
 	return (states & ~(uint32_t)(STATE_IDLE | STATE_RUNNING)) |
 	       (states & STATE_IDLE ? TASK_NOLOAD : 0) |
-	       (states & STATE_RUNNING ? KTRAIL_STATE_PREEMPTED : 0);
+	       (states & STATE_RUNNING ? KTRAIL_STATE_RUNNABLE : 0);
 }
 
 void states_describe(uint32_t states, struct buffer *text)

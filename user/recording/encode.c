@@ -17,7 +17,7 @@ static const uint8_t event_limits[COLUMN_VALUES] = {
 	[COLUMN_FUNCS] = ID_LIMIT,
 	[COLUMN_STACKS] = ID_LIMIT,
 	[COLUMN_CPUS] = ID_LIMIT,
-	[COLUMN_REST] = 3 * ID_LIMIT + 3 + VARINT_LIMIT,
+	[COLUMN_REST] = 3 * ID_LIMIT + 4 + VARINT_LIMIT,
 };
 
 static size_t size_before(int column)
@@ -80,6 +80,8 @@ static void put_other(struct encoder *encoder, const struct event *event)
 		end = put_varint(end, event->count);
 	if (event->kind == EVENT_SAMPLE)
 		end = put_varint(put_varint(end, event->stack), event->weight);
+	if (event->kind == EVENT_SAMPLE && event->form & SAMPLE_CONTINUED)
+		end = put_varint(end, 1);
 	put(encoder, COLUMN_REST, tags[event->kind]);
 	put(encoder, COLUMN_REST, end - body);
 	encoder->ends[COLUMN_REST] = mempcpy(encoder->ends[COLUMN_REST], body, end - body);

@@ -45,6 +45,7 @@ void facts_write_run(const struct run *run, struct chunk_writer *writer)
 	add_number_field(&payload, RUN_COST_INSIDE, run->cost_inside);
 	add_number_field(&payload, RUN_COST_WHOLE, run->cost_whole);
 	add_number_field(&payload, RUN_PERIOD, run->period);
+	add_number_field(&payload, RUN_WAITS, run->waits);
 	chunk_add_buffer(writer, CHUNK_RUN, &payload);
 	buffer_free(&payload);
 }
@@ -89,6 +90,8 @@ bool facts_read_run(struct run *run, struct cursor payload)
 			run->cost_whole = take_bounded(&body, UINT32_MAX);
 		else if (tag == RUN_PERIOD)
 			run->period = take_bounded(&body, NS_PER_S);
+		else if (tag == RUN_WAITS)
+			run->waits = take_varint(&body);
 		payload.bad |= body.bad;
 	}
 	return !payload.bad;

@@ -60,6 +60,7 @@ enum run_field {
 	RUN_COST_WHOLE,
 	RUN_UPSTREAM,
 	RUN_PERIOD,
+	RUN_WAITS,
 };
 
 enum progress_field {

@@ -26,9 +26,9 @@
 #define RESULT_POINTER 8
 
 const struct syscall_wrapper syscall_wrappers[] = {
-	{ "__arm64_sys_", true, false,
+	{ "__arm64_sys_", false,
 	  FRAME(IN_FRAME, regs[0], regs[1], regs[2], regs[3], regs[4], regs[5]) },
-	{ "__arm64_compat_sys_", false, true,
+	{ "__arm64_compat_sys_", true,
 	  FRAME(IN_FRAME_32, regs[0], regs[1], regs[2], regs[3], regs[4], regs[5]) },
 	{ 0 },
 };
@@ -36,10 +36,10 @@ const struct syscall_wrapper syscall_wrappers[] = {
 #define ARGUMENT_REGISTERS 6
 
 const struct syscall_wrapper syscall_wrappers[] = {
-	{ "__x64_sys_", true, false, FRAME(IN_FRAME, rdi, rsi, rdx, r10, r8, r9) },
-	{ "__x64_compat_sys_", false, true, FRAME(IN_FRAME, rdi, rsi, rdx, r10, r8, r9) },
-	{ "__ia32_sys_", false, false, FRAME(IN_FRAME_32, rbx, rcx, rdx, rsi, rdi, rbp) },
-	{ "__ia32_compat_sys_", false, true, FRAME(IN_FRAME_32, rbx, rcx, rdx, rsi, rdi, rbp) },
+	{ "__x64_sys_", false, FRAME(IN_FRAME, rdi, rsi, rdx, r10, r8, r9) },
+	{ "__x64_compat_sys_", true, FRAME(IN_FRAME, rdi, rsi, rdx, r10, r8, r9) },
+	{ "__ia32_sys_", false, FRAME(IN_FRAME_32, rbx, rcx, rdx, rsi, rdi, rbp) },
+	{ "__ia32_compat_sys_", true, FRAME(IN_FRAME_32, rbx, rcx, rdx, rsi, rdi, rbp) },
 	{ 0 },
 };
 #endif

@@ -10,8 +10,7 @@
 /* A family of functions through which syscalls enter, each with the caller's registers. */
 struct syscall_wrapper {
 	const char *prefix;
-	bool native; /* what sys:NAME means */
-	bool own_parameters; /* they differ from the native syscall's */
+	bool compat; /* its structures and pointers have a 32-bit program's layout */
 	struct location locations[SYSCALL_PARAMETERS];
 };
 

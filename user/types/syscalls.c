@@ -97,10 +97,10 @@ bool syscall_matches(const char *pattern, const char *function)
 	for (size_t i = 0; i < ARRAY_SIZE(renamed); i++)
 		if (!strcmp(pattern, renamed[i][0]))
 			pattern = renamed[i][1];
-	return wrapper && wrapper->native && !fnmatch(pattern, name, 0);
+	return wrapper && !fnmatch(pattern, name, 0);
 }
 
-static void take_parameter(struct library *library, const char *declaration,
+static void take_parameter(struct library *library, const char *declaration, bool compat,
 			   struct parameter *parameter)
 {
 	const char *name = declaration + strlen(declaration);
@@ -115,11 +115,16 @@ static void take_parameter(struct library *library, const char *declaration,
 		parameter->guessed = !strchr(type, '*');
 		parameter->type = parameter->guessed ? type_builtin("unsigned long") :
 						       type_pointer(type_builtin("void"));
+	} else if (compat && type_class(parameter->type) == TYPE_POINTER &&
+		   type_size(type_target(parameter->type)) != 1) {
+		/* Only text is sure to have the same layout. */
+		parameter->type = type_pointer(type_builtin("void"));
 	}
 	free(type);
 }
 
-static bool take_parameters(struct library *library, const char *name, struct prototype *prototype)
+static bool take_parameters(struct library *library, const char *name, bool compat,
+			    struct prototype *prototype)
 {
 	const char *list = listed_parameters(name);
 	struct buffer text = { 0 };
@@ -128,11 +133,15 @@ static bool take_parameters(struct library *library, const char *name, struct pr
 
 	buffer_puts(&text, list ?: "");
 	rest = buffer_string(&text);
+	/* A 32-bit program passes such a number in two registers. */
+	if (compat && (strstr(rest, "u64 ") || strstr(rest, "loff_t ")))
+		known = false;
 	if (known)
 		prototype->count = 0;
-	while (prototype->count < SYSCALL_PARAMETERS && (declaration = strsep(&rest, ",")) &&
-	       *declaration)
-		take_parameter(library, declaration, &prototype->parameters[prototype->count++]);
+	while (known && prototype->count < SYSCALL_PARAMETERS &&
+	       (declaration = strsep(&rest, ",")) && *declaration)
+		take_parameter(library, declaration, compat,
+			       &prototype->parameters[prototype->count++]);
 	buffer_free(&text);
 	return known;
 }
@@ -156,7 +165,7 @@ bool syscall_prototype(struct library *library, const char *function, struct pro
 	prototype->result.guessed = false;
 	for (int i = 0; i < SYSCALL_PARAMETERS; i++)
 		prototype->parameters[i].location = wrapper->locations[i];
-	if (!wrapper->own_parameters && take_parameters(library, name, prototype))
+	if (take_parameters(library, name, wrapper->compat, prototype))
 		prototype->doubt = DOUBT_NONE;
 	return true;
 }

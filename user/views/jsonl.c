@@ -106,9 +106,11 @@ static void jsonl_sample(struct pairing *pairing, const struct event *sample)
 	json_add_number(line, "time_ns", sample->time);
 	json_add_number(line, "count", sample->count);
 	json_add_word(line, "weight",
-		      format_fixed(sample->weight, sample->depth & SAMPLE_DECIMALS).text);
-	if (sample->depth & SAMPLE_BASELINE)
+		      format_fixed(sample->weight, sample->form & SAMPLE_DECIMALS).text);
+	if (sample->form & SAMPLE_BASELINE)
 		json_add_word(line, "baseline", "true");
+	if (sample->form & SAMPLE_CONTINUED)
+		json_add_word(line, "continued", "true");
 	json_add_text(line, "unit", pairing->run->unit);
 	if (sample->stack)
 		json_add_stack(line, pairing->catalog, sample->stack);

@@ -16,6 +16,7 @@
 struct latency {
 	struct pairing pairing;
 	struct output *output;
+	struct latency_options options;
 	struct latency_table table;
 	struct map by_hash;
 	bool printed;
@@ -227,15 +228,33 @@ static void latency_leave(struct pairing *pairing, struct lane *lane, struct cal
 		latency->table.untimed++;
 }
 
-static void latency_sample(struct pairing *pairing, const struct event *event UNUSED)
+/* The waits that a sample sums are of one step of length, so their mean stands for each. */
+static void latency_sample(struct pairing *pairing, const struct event *event)
 {
-	latency_of(pairing)->sampled = true;
+	struct latency *latency = latency_of(pairing);
+	const struct stack *stack = event->stack ? catalog_stack(pairing->catalog, event->stack) :
+						   NULL;
+	uint64_t mean = event->count ? event->weight / event->count : 0;
+	struct latency_key key;
+
+	latency->sampled = !pairing->run->waits;
+	if (latency->sampled || !stack || !stack->count)
+		return;
+	cut_intervals(latency, event->time);
+	key = key_of(latency, stack->frames[0].func, event->task, event->stack,
+		     (struct values){ 0 });
+	histogram_add(histogram_for(latency, key),
+		      &(struct tally){ event->count, event->weight, mean, mean });
 }
 
 static int latency_begin(struct pairing *pairing)
 {
 	struct latency_table *table = &latency_of(pairing)->table;
+	struct latency_options *options = &latency_of(pairing)->options;
 
+	/* The waits of different stacks have little in common. */
+	if (pairing->run->waits && !options->by.comm && !options->by.pid)
+		options->by.stack = true;
 	table->run = pairing->run;
 	table->catalog = pairing->catalog;
 	table->start = pairing->run->start;
@@ -247,7 +266,8 @@ static int latency_status(struct pairing *pairing)
 	if (!latency_of(pairing)->sampled)
 		return latency_of(pairing)->output->status;
 	msg_error("this is a profile of samples, which have no durations");
-	msg_hint("'ktrail report' and 'ktrail flame' show it; 'ktrail record' records calls");
+	msg_hint(
+		"'ktrail report' and 'ktrail flame' show it; 'ktrail record' records calls, and 'ktrail profile offcpu' waits");
 	return -1;
 }
 
@@ -315,6 +335,7 @@ struct sink *latency_sink_new(struct output *output, const struct latency_option
 	struct latency *latency = xcalloc(1, sizeof(*latency));
 
 	latency->output = output;
-	latency->table.options = options;
+	latency->options = *options;
+	latency->table.options = &latency->options;
 	return pairing_init(&latency->pairing, &ops);
 }

@@ -194,7 +194,7 @@ void block_add_sample(struct block *block, const struct catalog *catalog,
 
 	line->shape.stack = sample->stack;
 	line->shape.frames = sample->stack ? catalog_stack(catalog, sample->stack)->count : 0;
-	line->shape.outcome = sample->depth & SAMPLE_DECIMALS;
+	line->shape.outcome = sample->form & SAMPLE_DECIMALS;
 	line->shape.outermost = true;
 	line->repeats = sample->count;
 	line->time = sample->time;

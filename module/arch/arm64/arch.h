@@ -8,7 +8,8 @@
 
 #include "compat/compat.h"
 
-#define KT_ARCH_SYSCALL_PREFIX "__arm64_sys_"
+/* Of the entries of syscalls: the native one, then those for 32-bit programs. */
+#define KT_ARCH_SYSCALL_PREFIXES "__arm64_sys_", "__arm64_compat_sys_"
 
 /* Globs of the functions that lie between the entry code and a syscall's own. */
 #define KT_ARCH_SYSCALL_CALLERS "invoke_syscall*", "el0_svc_common*", "do_el0_svc"

@@ -6,7 +6,7 @@
  */
 #include "arch.h"
 #include "cpu.h"
-#include "fetch.h"
+#include "peek.h"
 #include "shadow.h"
 #include "unwinder.h"
 

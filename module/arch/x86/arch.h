@@ -10,7 +10,8 @@
 
 #include "compat/compat.h"
 
-#define KT_ARCH_SYSCALL_PREFIX "__x64_sys_"
+/* Of the entries of syscalls: the native one, then those for 32-bit programs. */
+#define KT_ARCH_SYSCALL_PREFIXES "__x64_sys_", "__ia32_sys_", "__ia32_compat_sys_"
 
 /* Globs of the functions that lie between the entry code and a syscall's own. */
 #define KT_ARCH_SYSCALL_CALLERS "*_sys_call"

@@ -1,0 +1,74 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * run_queue NAPS [alone]: naps for 10 ms at a time, and last for 100 ms. Unless it is alone, a
+ * real-time task keeps its CPU busy nearly always. Prints how many ns it was runnable meanwhile.
+ */
+#include <err.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+static double seconds(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return now.tv_sec + now.tv_nsec / 1e9;
+}
+
+static void hog(void)
+{
+	if (sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ 1 }))
+		err(1, "sched_setscheduler");
+	for (;;) {
+		for (double end = seconds() + 0.03; seconds() < end;)
+			;
+		usleep(3000);
+	}
+}
+
+static unsigned long long run_delay(void)
+{
+	FILE *file = fopen("/proc/self/schedstat", "re");
+	char line[128];
+
+	if (!file || !fgets(line, sizeof(line), file))
+		err(1, "schedstat");
+	fclose(file);
+	return strtoull(strchr(line, ' '), NULL, 10);
+}
+
+__attribute__((noinline)) unsigned long long victim(long naps)
+{
+	unsigned long long before = run_delay();
+
+	while (naps--) {
+		/* The compiler would give the last nap a call of its own. */
+		volatile int length = naps ? 10000 : 100000;
+
+		usleep(length);
+	}
+	return run_delay() - before;
+}
+
+int main(int argc, char **argv)
+{
+	cpu_set_t own;
+	pid_t child = 0;
+
+	CPU_ZERO(&own);
+	CPU_SET(sched_getcpu(), &own);
+	if (argc < 2 || sched_setaffinity(0, sizeof(own), &own))
+		errx(1, "usage: run_queue NAPS [alone]");
+	if (argc == 2) {
+		child = fork();
+		if (!child)
+			hog();
+	}
+	printf("%llu\n", victim(strtol(argv[1], NULL, 10)));
+	return child > 0 && kill(child, SIGKILL);
+}
