@@ -67,6 +67,7 @@ for option; do
 		program go golang-go golang
 		program dot graphviz graphviz
 		program zsh zsh zsh
+		program dwz dwz dwz
 		program mandoc mandoc mandoc
 		library liblzma liblzma-dev xz-devel
 		need libbz2-dev bzip2-devel test -e /usr/include/bzlib.h

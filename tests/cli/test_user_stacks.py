@@ -133,6 +133,40 @@ class Names(ProfileTest):
             run("objcopy", "--only-keep-debug", PROGRAMS / "burn-other", "burn.debug")
             self.assertNever(self.burn("inlines", 30, program="./burn"), "leaf")
 
+    def test_a_debug_file_that_dwz_has_shared(self):
+        if not shutil.which("dwz"):
+            self.skipTest("there is no dwz")
+        run("objcopy", "--only-keep-debug", BURN, "burn.debug")
+        shutil.copy("burn.debug", "other.debug")
+        Path("shared").mkdir()
+        run("dwz", "-m", "shared/common", "-r", "burn.debug", "other.debug")
+        run("objcopy", "--strip-all", "--add-gnu-debuglink=burn.debug", BURN, "burn")
+        self.assertMostly(self.burn("inlines", 50, program="./burn", inline=True), INLINES)
+        Path("shared").rename("moved")
+        self.assertIn("needs dwz's file shared/common",
+                      self.burn("inlines", 50, program="./burn", inline=True).stderr)
+        self.assertMostly(self.burn("inlines", 50, "--debug-dir", "moved", program="./burn",
+                                    inline=True), INLINES)
+
+    def assertInlinedOrExplained(self, cause):
+        """Which it is depends on the version of libdw."""
+        profile = self.burn("inlines", 50, program="./burn", inline=True)
+        self.assertNotEqual(cause in profile.stderr, profile.weight(INLINES) > 0, profile)
+
+    def test_a_dwo_file_with_a_relative_name(self):
+        run("cc", "-O2", "-g", "-gsplit-dwarf", f"-fdebug-prefix-map={Path.cwd()}=.", "-pthread",
+            "-D_GNU_SOURCE", "-o", "burn", SOURCES / "burn.c")
+        self.assertInlinedOrExplained(".dwo was not found")
+        for path in Path().glob("*.dwo"):
+            path.unlink()
+        self.assertIn(".dwo was not found",
+                      self.burn("inlines", 50, program="./burn", inline=True).stderr)
+
+    def test_sections_in_zstd(self):
+        if subprocess.run(["objcopy", "--compress-debug-sections=zstd", BURN, "burn"]).returncode:
+            self.skipTest("objcopy has no zstd")
+        self.assertInlinedOrExplained("cannot read zstd")
+
     def test_mangled_names(self):
         self.assertMostly(self.profile(command=[PROGRAMS / "mangled", 50]),
                           ";crate::module::modern;crate::module::legacy;shapes::Box<int>::run;")

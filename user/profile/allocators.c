@@ -107,7 +107,7 @@ static void consider(struct search *search, char *path, bool library)
 		struct binary *binary = binary_new(path, fd);
 
 		/* A library exports these functions, so its debug file has nothing to add. */
-		binary->debug_sought = library;
+		binary->debug.sought = library;
 		if (!map_get(&search->seen, file) && binary_load(binary) &&
 		    defines_malloc(symtab_of(binary)))
 			add_probes(&search->sites, user_sites_adopt(&search->sites, binary),

@@ -1,21 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A program or library, with its separate debug file. */
+/* A program or library. */
 #include "symbols/binary.h"
 
-#include <elfutils/libdwelf.h>
 #include <fcntl.h>
 #include <string.h>
 #include <unistd.h>
-#include <zlib.h>
 
 #include "base/alloc.h"
-#include "base/buffer.h"
 #include "symbols/cfi.h"
 #include "symbols/proc.h"
 #include "symbols/source.h"
 #include "symbols/symtab.h"
-
-#define SYSTEM_DEBUG_DIR "/usr/lib/debug"
 
 int open_regular(int root, const char *path, int flags, struct stat *status)
 {
@@ -55,8 +50,7 @@ void binary_free(struct binary *binary)
 	source_free(binary->source);
 	cfi_free(binary->cfi);
 	map_free(&binary->places);
-	dwarf_end(binary->dwarf);
-	elf_end(binary->debug);
+	debug_file_release(&binary->debug);
 	elf_end(binary->elf);
 	array_free(&binary->segments);
 	if (binary->fd >= 0)
@@ -180,101 +174,4 @@ const char *binary_needed(const struct binary *binary, size_t index)
 		if (entry.d_tag == DT_NEEDED && !index--)
 			return elf_strptr(binary->elf, header.sh_link, entry.d_un.d_val);
 	return NULL;
-}
-
-/* By build id, or where there is none by the debug link's checksum. */
-static bool belongs_to(Elf *debug, const struct binary *binary)
-{
-	const void *wanted, *found;
-	ssize_t length = dwelf_elf_gnu_build_id(binary->elf, &wanted);
-	const char *bytes;
-	GElf_Word sum;
-	size_t size;
-
-	if (length > 0)
-		return dwelf_elf_gnu_build_id(debug, &found) == length &&
-		       !memcmp(wanted, found, length);
-	bytes = elf_rawfile(debug, &size);
-	return bytes && dwelf_elf_gnu_debuglink(binary->elf, &sum) &&
-	       crc32_z(0, (const Bytef *)bytes, size) == sum;
-}
-
-static void try_debug_file(struct binary *binary, int root, const char *path)
-{
-	struct stat status;
-	int fd = binary->debug ? -1 : open_regular(root, path, 0, &status);
-	Elf *elf;
-
-	if (fd < 0)
-		return;
-	elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
-	if (elf && status.st_ino != binary->status.st_ino && belongs_to(elf, binary) &&
-	    !elf_cntl(elf, ELF_C_FDREAD))
-		binary->debug = elf;
-	else
-		elf_end(elf);
-	close(fd);
-}
-
-/* Frees the path. */
-static void try_both_roots(struct binary *binary, char *path)
-{
-	if (binary->root >= 0)
-		try_debug_file(binary, binary->root, path);
-	try_debug_file(binary, -1, path);
-	free(path);
-}
-
-static void seek_by_build_id(struct binary *binary, const char *folder)
-{
-	const void *id;
-	ssize_t length = dwelf_elf_gnu_build_id(binary->elf, &id);
-	struct buffer path = { 0 };
-
-	if (length <= 0)
-		return;
-	buffer_printf(&path, "%s/.build-id/", folder);
-	for (ssize_t i = 0; i < length; i++)
-		buffer_printf(&path, i ? "%02x" : "%02x/", ((const uint8_t *)id)[i]);
-	buffer_puts(&path, ".debug");
-	try_both_roots(binary, buffer_string(&path));
-}
-
-static void seek_by_link(struct binary *binary)
-{
-	GElf_Word sum;
-	const char *link = dwelf_elf_gnu_debuglink(binary->elf, &sum), *path = binary->path;
-	int folder = binary->name - path;
-
-	if (!link)
-		return;
-	try_both_roots(binary, xasprintf("%.*s%s", folder, path, link));
-	try_both_roots(binary, xasprintf("%.*s.debug/%s", folder, path, link));
-	if (binary->debug_dir) {
-		try_both_roots(binary, xasprintf("%s/%s", binary->debug_dir, link));
-		try_both_roots(binary,
-			       xasprintf("%s%.*s%s", binary->debug_dir, folder, path, link));
-	}
-	try_both_roots(binary, xasprintf(SYSTEM_DEBUG_DIR "%.*s%s", folder, path, link));
-}
-
-Elf *binary_debug_file(struct binary *binary)
-{
-	if (!binary->debug_sought && !binary_section(binary->elf, ".debug_info")) {
-		if (binary->debug_dir)
-			seek_by_build_id(binary, binary->debug_dir);
-		seek_by_build_id(binary, SYSTEM_DEBUG_DIR);
-		seek_by_link(binary);
-	}
-	binary->debug_sought = true;
-	return binary->debug;
-}
-
-Dwarf *binary_dwarf(struct binary *binary)
-{
-	if (!binary->dwarf_sought)
-		binary->dwarf = dwarf_begin_elf(binary_debug_file(binary) ?: binary->elf,
-						DWARF_C_READ, NULL);
-	binary->dwarf_sought = true;
-	return binary->dwarf;
 }

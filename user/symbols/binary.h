@@ -10,6 +10,7 @@
 
 #include "base/array.h"
 #include "base/map.h"
+#include "symbols/debug_file.h"
 
 /* Addresses here are the ELF file's own, as nm prints them. */
 struct binary {
@@ -27,10 +28,7 @@ struct binary {
 	ARRAY(GElf_Phdr) segments;
 
 	const char *debug_dir;
-	bool debug_sought;
-	Elf *debug;
-	bool dwarf_sought;
-	Dwarf *dwarf;
+	struct debug_file debug;
 
 	/* For those who know more about it. */
 	struct symtab *symtab;
@@ -56,9 +54,7 @@ bool binary_offset(const struct binary *binary, uint64_t address, uint64_t *offs
 /* The @size bytes at an address, or NULL. */
 const void *binary_bytes(const struct binary *binary, uint64_t address, size_t size);
 
-/* These may return NULL. */
-Elf *binary_debug_file(struct binary *binary);
-Dwarf *binary_dwarf(struct binary *binary);
+/* Or NULL. */
 Elf_Scn *binary_section(Elf *elf, const char *name);
 
 /* The name of a library that it needs, counting from 0; NULL after the last. */

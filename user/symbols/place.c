@@ -114,6 +114,8 @@ void place_name(struct places *places, struct place *place)
 		symbol = find_symbol(place);
 		if (!places->no_inline)
 			count = source_find(place->binary, place->address, levels);
+		if (place->binary->debug.problem && !places->unreadable)
+			places->unreadable = place->binary;
 	}
 	if (!count)
 		levels[count++] = (struct source_level){ 0 };

@@ -24,6 +24,7 @@ struct places {
 	struct catalog *catalog;
 	bool no_inline;
 	ARRAY(struct place *) all;
+	const struct binary *unreadable; /* the first whose debug data has a problem */
 };
 
 struct place *place_at(struct places *places, struct binary *binary, uint64_t offset);

@@ -151,7 +151,8 @@ static void explain_absence(const struct search *search)
 			 search->pattern);
 	else if (suggestions.count)
 		suggest_print(&suggestions, "");
-	else if (!binary_section(search->binary->elf, ".symtab") && !search->binary->debug)
+	else if (!binary_section(search->binary->elf, ".symtab") &&
+		 !search->binary->debug.separate.elf)
 		msg_hint(
 			"it is stripped, so only exported functions have names; install its debug symbols");
 	else

@@ -30,6 +30,7 @@ struct unit {
 struct source {
 	range_array ranges; /* of the units */
 	ARRAY(struct unit) units;
+	const char *missing_split; /* the name of a .dwo file that was needed and not found */
 };
 
 static void add_ranges(range_array *ranges, Dwarf_Die *die, uint32_t unit)
@@ -87,9 +88,13 @@ static struct range *find_function(struct source *source, struct range *range, u
 {
 	struct unit *unit = &source->units.items[range->unit];
 	Dwarf_Die split = { 0 };
+	Dwarf_Attribute name;
 
 	if (!unit->indexed) {
 		dwarf_cu_info(range->die.cu, NULL, NULL, NULL, &split, NULL, NULL, NULL);
+		if (!split.addr && (dwarf_attr(&range->die, DW_AT_dwo_name, &name) ||
+				    dwarf_attr(&range->die, DW_AT_GNU_dwo_name, &name)))
+			source->missing_split = dwarf_formstring(&name);
 		index_functions(&unit->functions, split.addr ? &split : &range->die, 0);
 		array_sort(&unit->functions, span_compare);
 		unit->indexed = true;
@@ -161,7 +166,13 @@ static void find_line(Dwarf_Die *unit, uint64_t address, struct source_level *le
 size_t source_find(struct binary *binary, uint64_t address,
 		   struct source_level levels[SOURCE_MAX_LEVELS])
 {
-	return source_find_in(&binary->source, binary_dwarf(binary), address, levels);
+	size_t count = source_find_in(&binary->source, binary_dwarf(binary), address, levels);
+
+	if (binary->source->missing_split && !binary->debug.problem)
+		binary->debug.problem = xasprintf(
+			"%s was not found; build it with an absolute folder's name, or without -gsplit-dwarf",
+			binary->source->missing_split);
+	return count;
 }
 
 size_t source_find_in(struct source **source, Dwarf *dwarf, uint64_t address,

@@ -252,5 +252,9 @@ void symbols_remarks(struct symbols *symbols, struct buffer *remarks)
 		buffer_printf(remarks,
 			      "%s was gone, changed or unreadable, so its frames have no names\n",
 			      symbols->unread->path);
+	if (symbols->places.unreadable)
+		buffer_printf(remarks, "inlined frames of %s are missing or have no names: %s\n",
+			      symbols->places.unreadable->path,
+			      symbols->places.unreadable->debug.problem);
 	tracker_remarks(symbols->tracker, remarks);
 }

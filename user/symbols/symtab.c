@@ -235,7 +235,7 @@ const struct symtab *symtab_of(struct binary *binary)
 	add_table(symtab,
 		  binary_section(binary->elf, ".symtab") ? binary->elf : binary_debug_file(binary),
 		  ".symtab");
-	if (!binary->debug && !binary_section(binary->elf, ".symtab"))
+	if (!binary->debug.separate.elf && !binary_section(binary->elf, ".symtab"))
 		golang_add_symbols(symtab, binary->elf);
 	if (binary->header.e_machine == ARCH_MACHINE)
 		add_plt(symtab, binary->elf);

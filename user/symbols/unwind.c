@@ -286,7 +286,7 @@ static bool seems_whole(const struct unwinder *unwinder, bool by_frame_pointers)
 	if (!last->place)
 		return false;
 	return last->place->outermost ||
-	       (by_frame_pointers && last->returns && !last->place->binary->debug &&
+	       (by_frame_pointers && last->returns && !last->place->binary->debug.separate.elf &&
 		!strncmp(last->place->binary->name, "libc.so", strlen("libc.so")));
 }
 
