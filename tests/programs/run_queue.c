@@ -46,12 +46,9 @@ __attribute__((noinline)) unsigned long long victim(long naps)
 {
 	unsigned long long before = run_delay();
 
-	while (naps--) {
-		/* The compiler would give the last nap a call of its own. */
-		volatile int length = naps ? 10000 : 100000;
-
-		usleep(length);
-	}
+	/* A loop that gave the last nap a call of its own would give it another stack too. */
+	for (volatile long left = naps; left > 0; left--)
+		usleep(left > 1 ? 10000 : 100000);
 	return run_delay() - before;
 }
 

@@ -179,7 +179,7 @@ static void targets_cover_what_the_module_would_hook(void **state UNUSED)
 	assert_true(target_covers("sys:getpid", "", "__do_sys_getpid"));
 	assert_false(target_covers("m:f", "mm", "f"));
 	assert_false(target_covers("mm:f", "m", "f"));
-	assert_false(target_covers("sys:read", "", "__ia32_sys_read"));
+	assert_true(target_covers("sys:read", "", "__ia32_sys_read"));
 	assert_false(target_covers("sys:stat", "", "__do_sys_newstat"));
 }
 

@@ -228,7 +228,8 @@ static void syscalls_show_their_own_arguments(void **state UNUSED)
 	expect("| retval=5 buf=<hello>", "__x64_sys_read", "R buf");
 	expect("brk=0x7 | retval=0x5", "__x64_sys_brk", "--args");
 	expect("fd=9 | retval=5", "__ia32_sys_close", "--args");
-	expect("arg1=9? | retval=5", "__ia32_compat_sys_ioctl", "A arg1");
+	expect("arg1=9 | retval=5", "__ia32_compat_sys_ioctl", "A arg1");
+	expect("arg1=9? | retval=5", "__ia32_compat_sys_pwrite64", "A arg1");
 	expect("arg4=-1? | retval=5", "__x64_sys_of_the_future", "A arg4");
 	expect("| retval=5", "__do_sys_getpid", "--args");
 	expect("", "__x64_sys_write", "I buf == \"hello\" && buf ~ \"he*\" && buf != \"hell\"");
