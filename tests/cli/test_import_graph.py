@@ -220,6 +220,9 @@ class Shapes(GraphTest):
                          {"a": 1000, "a;b": 4000, "[unknown]": 3000})
         self.assertIn("lost the indentation", self.refusal(re.sub(" +", " ", text)))
 
+    def test_a_task_that_the_text_does_not_name_is_given_no_pid(self):
+        self.assertIn("| /* unnamed task */\n", self.view("tree", trace((0, 0, "a();", 1))))
+
     def test_what_is_no_call_is_counted(self):
         self.export(trace((0, 1, "} /* b */", 7), (0, 0, "a() {"), (0, 1, "/* printed */"),
                           "  sh-4 [000] 9.000000: sys_enter: NR 1\n", (0, 0, "}", 9)))

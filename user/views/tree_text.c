@@ -97,9 +97,9 @@ static void put_heading(struct tree_pen *pen, struct place place, bool continued
 			 place.context == CONTEXT_TASK ? COLOR_CYAN : COLOR_MAGENTA, "/* ");
 	if (place.context != CONTEXT_TASK)
 		buffer_printf(text, "interrupt (%s) during ", context_name(place.context));
-	text_add_safe(text, task->comm);
-	/* Some imports know only the thread's id. */
-	if (columns_identify(&pen->columns) && (task->pid || !task->tid))
+	/* Some imports know only the thread's id, and some nothing of the task. */
+	text_add_safe(text, *task->comm ? task->comm : "unnamed task");
+	if (columns_identify(&pen->columns) && (task->pid || (!task->tid && *task->comm)))
 		buffer_printf(text, ", pid %u", task->pid);
 	end_painted_line(pen, continued ? ", continued */" : " */");
 	pen->heading = place;
