@@ -2,7 +2,7 @@
 /* Reads memory that may not be there, with interrupts off. */
 #include "peek.h"
 
-#include <linux/hugetlb_inline.h>
+#include <linux/hugetlb.h>
 #include <linux/pagemap.h>
 #include <linux/uaccess.h>
 
