@@ -109,8 +109,11 @@ def recording(play, names):
     options += play.chance.choices([[], ["--all-stacks"], ["--no-stack"]], [2, 2, 1])[0]
     if kernel and play.graphs and play.odds(0.9):
         spare = "--all-stacks" in options and "interrupt_stacks" in play.without
+        # With KASAN, a stack for every callee makes opening a file take seconds. The next ktrail
+        # would take minutes to start, which cannot be told from a hang.
+        shallow = "--all-stacks" in options and configured("KASAN")
         options += ["--graph", *["--no-interrupts"] * (play.odds(0.3) or spare),
-                    *["-D", "3"] * play.odds(0.1)]
+                    *["-D", "3"] * (play.odds(0.1) or shallow)]
     elif kernel == names and play.odds(0.3):
         options += play.chance.choice([["--args"], ["-A", "arg1:x"], ["--if", "arg1 != 1"]])
     return options
