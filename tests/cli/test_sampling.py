@@ -17,11 +17,11 @@ SLOW_LIBDW = """
 
 void *dwarf_begin_elf(void *elf, int command, void *group)
 {
-	void *(*real)(void *, int, void *) = dlsym(RTLD_NEXT, "dwarf_begin_elf");
+    void *(*real)(void *, int, void *) = dlsym(RTLD_NEXT, "dwarf_begin_elf");
 
-	if (open("stalled", O_CREAT | O_EXCL, 0600) >= 0)
-		sleep(2);
-	return real(elf, command, group);
+    if (open("stalled", O_CREAT | O_EXCL, 0600) >= 0)
+        sleep(2);
+    return real(elf, command, group);
 }
 """
 PERF_TEXT = "prog 1 [000] 1.000000: 5000000 cpu-clock:\n\t1 work (/bin/prog)\n\n"

@@ -24,6 +24,9 @@ struct errand {
 /* Now and then in a very long job. */
 static bool is_killed(const struct job *job, u64 turn)
 {
+	/* ftrace cannot drop a callback until every task has slept, left the kernel or said this. */
+	if (turn % 1024 == 1023 && in_task())
+		rcu_note_voluntary_context_switch(current);
 	if (!turn || (!job->shape->sleeps && turn % (1 << 20)) || !in_task())
 		return false;
 	cond_resched();
