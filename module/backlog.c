@@ -68,7 +68,7 @@ static void pass_on(struct kt_ring *ring, struct kt_shadow *shadow, struct kt_ba
 	const enum skip why = skips(backlog, event);
 
 	if (is_mark(event, KTRAIL_KIND_GAP) && why != SKIP_UNWANTED)
-		kt_ring_count_many(ring, KTRAIL_LOSS_HELD, event->body[0]);
+		kt_ring_count_many(ring, KTRAIL_LOSS_PENDING, event->body[0]);
 	if (why == SKIP_LOST && step > 0 && !(event->flags & KT_EVENT_VOID))
 		kt_ring_drop(ring, shadow, KTRAIL_LOSS_RING);
 	if (why && !is_mark(event, KTRAIL_KIND_EXIT))

@@ -32,8 +32,8 @@ static int parse_options(struct kt_rule *rule, struct nlattr **attrs, struct net
 	rule->no_interrupts = attrs[KTRAIL_A_NO_INTERRUPTS];
 	rule->errors = attrs[KTRAIL_A_ERRORS];
 	rule->entry_only = attrs[KTRAIL_A_ENTRY_ONLY];
-	rule->tally = attrs[KTRAIL_A_TALLY];
-	rule->by = get_u32(attrs[KTRAIL_A_TALLY], 0);
+	rule->tally = attrs[KTRAIL_A_SUM_BY];
+	rule->by = get_u32(attrs[KTRAIL_A_SUM_BY], 0);
 	rule->threshold = attrs[KTRAIL_A_SLOWER_THAN] ? get_limit(attrs[KTRAIL_A_SLOWER_THAN]) : 0;
 	rule->limited = attrs[KTRAIL_A_COUNT] || attrs[KTRAIL_A_DURATION];
 	atomic64_set(&rule->budget, get_limit(attrs[KTRAIL_A_COUNT]));
@@ -85,7 +85,7 @@ struct kt_rule *kt_rule_new(struct nlattr **attrs, struct netlink_ext_ack *ack)
 	INIT_LIST_HEAD(&rule->exclusions);
 	INIT_LIST_HEAD(&rule->programs.bindings);
 	err = parse_options(rule, attrs, ack) ?: parse_profile(rule, attrs, ack);
-	err = err ?: copy_words(rule, attrs[KTRAIL_A_NOTE], attrs[KTRAIL_A_RECIPE]);
+	err = err ?: copy_words(rule, attrs[KTRAIL_A_COMMENT], attrs[KTRAIL_A_VALUE_SPEC]);
 	err = err ?: kt_whom_parse(&rule->whom, attrs, ack);
 	if (err) {
 		kt_rule_free(rule);

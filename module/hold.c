@@ -53,7 +53,7 @@ static void note_gap(struct kt_ring *ring, struct kt_shadow *shadow, u64 time)
 	KT_MARK(gap, KTRAIL_KIND_GAP, struct ktrail_gap_record, time);
 
 	if (!hold->gap && (!hold->open || !append(ring, hold, &gap.event, U32_MAX))) {
-		kt_ring_drop(ring, shadow, KTRAIL_LOSS_HELD);
+		kt_ring_drop(ring, shadow, KTRAIL_LOSS_PENDING);
 		return;
 	}
 	hold->gap = true;

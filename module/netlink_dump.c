@@ -110,7 +110,7 @@ static int fill_nodes(struct sk_buff *message, struct dump *dump)
 {
 	const struct kt_client *client = dump->file->private_data;
 	const struct kt_stacks *stacks = client->session->stacks;
-	struct ktrail_node nodes[32];
+	struct ktrail_stack_node nodes[32];
 
 	for (;;) {
 		u32 count = 0, id = dump->index;
@@ -122,7 +122,7 @@ static int fill_nodes(struct sk_buff *message, struct dump *dump)
 			err = kt_stack_describe(kt_stack_node(stacks, id), &nodes[count++]);
 		if (err || !count)
 			return err;
-		if (nla_put(message, KTRAIL_A_NODES, count * sizeof(*nodes), nodes))
+		if (nla_put(message, KTRAIL_A_STACK_NODES, count * sizeof(*nodes), nodes))
 			return -EMSGSIZE;
 		dump->index = nodes[count - 1].id + 1;
 	}
@@ -137,9 +137,9 @@ static int put_hook(struct sk_buff *message, const struct kt_rule *rule,
 		message, nest,
 		!nest || nla_put_string(message, KTRAIL_A_TARGET, target->text) ||
 			nla_put_u32(message, KTRAIL_A_FUNCTIONS, kt_target_count(target)) ||
-			(*rule->note && nla_put_string(message, KTRAIL_A_NOTE, rule->note)) ||
+			(*rule->note && nla_put_string(message, KTRAIL_A_COMMENT, rule->note)) ||
 			(rule->recipe_size &&
-			 nla_put(message, KTRAIL_A_RECIPE, rule->recipe_size, rule->recipe)));
+			 nla_put(message, KTRAIL_A_VALUE_SPEC, rule->recipe_size, rule->recipe)));
 }
 
 static int fill_hooks(struct sk_buff *message, struct dump *dump)
@@ -198,8 +198,8 @@ static int fill_holders(struct sk_buff *message, struct dump *dump)
 
 /* Each runs under kt_lock, and returns 0 at the end or -EMSGSIZE when the message is full. */
 static int (*const fillers[__KTRAIL_CMD_MAX])(struct sk_buff *message, struct dump *dump) = {
-	[KTRAIL_CMD_RESOLVE] = fill_matches, [KTRAIL_CMD_LABELS] = fill_labels,
-	[KTRAIL_CMD_NODES] = fill_nodes,     [KTRAIL_CMD_HOOKS] = fill_hooks,
+	[KTRAIL_CMD_RESOLVE] = fill_matches,   [KTRAIL_CMD_LABELS] = fill_labels,
+	[KTRAIL_CMD_STACK_NODES] = fill_nodes, [KTRAIL_CMD_HOOKS] = fill_hooks,
 	[KTRAIL_CMD_HOLDERS] = fill_holders,
 };
 
@@ -238,7 +238,7 @@ int kt_dump_start(struct netlink_callback *callback)
 	callback->args[0] = (long)dump;
 	dump->command = header->cmd;
 	INIT_LIST_HEAD(&dump->targets);
-	if (dump->command == KTRAIL_CMD_LABELS || dump->command == KTRAIL_CMD_NODES)
+	if (dump->command == KTRAIL_CMD_LABELS || dump->command == KTRAIL_CMD_STACK_NODES)
 		err = open_session(dump, callback);
 	else
 		err = kt_netlink_parse_targets(callback->nlh, &dump->targets, callback->extack);

@@ -297,11 +297,11 @@ static int name(struct kt_node *node)
 	return 0;
 }
 
-int kt_stack_describe(struct kt_node *node, struct ktrail_node *out)
+int kt_stack_describe(struct kt_node *node, struct ktrail_stack_node *out)
 {
 	int err = name(node);
 
-	*out = (struct ktrail_node){ node->id, node->callee, node->label, node->offset };
+	*out = (struct ktrail_stack_node){ node->id, node->callee, node->label, node->offset };
 	return err;
 }
 

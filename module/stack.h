@@ -79,7 +79,7 @@ struct kt_node *kt_stack_node(const struct kt_stacks *stacks, u32 id);
 struct kt_stacks *kt_stacks_new(void);
 void kt_stacks_free(struct kt_stacks *stacks);
 u32 kt_stacks_next_id(const struct kt_stacks *stacks, u32 from, u32 end);
-int kt_stack_describe(struct kt_node *node, struct ktrail_node *out);
+int kt_stack_describe(struct kt_node *node, struct ktrail_stack_node *out);
 void kt_stack_retire(const struct module *module, bool init_only);
 unsigned long kt_stacks_total(void);
 

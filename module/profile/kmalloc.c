@@ -32,7 +32,7 @@ static void report(const void *address, u64 size, u16 key_flags, const struct kt
 		    !kt_rule_wants_current(rule, origin->context))
 			continue;
 		sample = kt_sample_start(cpu->scratch, 0, key_flags);
-		kt_sample_party(sample, cpu, rule, KTRAIL_KEY_PARTY, origin);
+		kt_sample_party(sample, cpu, rule, KTRAIL_KEY_TASK, origin);
 		kt_sample_finish(sample, cpu, rule, size, (unsigned long)address);
 	}
 	kt_cpu_exit(cpu, flags);

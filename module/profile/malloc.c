@@ -48,7 +48,7 @@ static void count(struct kt_cpu *cpu, struct kt_rule *rule, unsigned long size,
 {
 	struct kt_sample *sample = kt_sample_start(cpu->scratch, 0, 0);
 
-	kt_sample_party(sample, cpu, rule, KTRAIL_KEY_PARTY,
+	kt_sample_party(sample, cpu, rule, KTRAIL_KEY_TASK,
 			&(struct kt_origin){ .place = KT_USER_ENTERING });
 	kt_sample_finish(sample, cpu, rule, size, address);
 }

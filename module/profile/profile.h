@@ -11,8 +11,8 @@ struct kt_entry;
 struct kt_hit;
 
 /* The most that kt_sample_party() adds to a key. */
-#define KT_PARTY_SIZE                                        \
-	(KTRAIL_KEY_PART_SIZE(sizeof(struct ktrail_party)) + \
+#define KT_PARTY_SIZE                                              \
+	(KTRAIL_KEY_PART_SIZE(sizeof(struct ktrail_task_stacks)) + \
 	 KTRAIL_KEY_PART_SIZE(KT_USER_STACK_MAX_SIZE))
 
 /* A key in the making. */

@@ -23,12 +23,12 @@ static void close_part(struct kt_sample *sample, enum ktrail_key_kind kind, u32 
 void kt_sample_party(struct kt_sample *sample, struct kt_cpu *cpu, const struct kt_rule *rule,
 		     enum ktrail_key_kind kind, const struct kt_origin *origin)
 {
-	struct ktrail_party *party = (void *)next_part(sample)->bytes;
+	struct ktrail_task_stacks *party = (void *)next_part(sample)->bytes;
 	struct kt_ring *ring = cpu->rings[rule->session];
 	struct ktrail_user_stack *user;
 	u32 size;
 
-	*party = (struct ktrail_party){ .context = origin ? origin->context : 0 };
+	*party = (struct ktrail_task_stacks){ .context = origin ? origin->context : 0 };
 	if (!party->context) {
 		party->pid = kt_session_id_of(ring->session, current, PIDTYPE_TGID);
 		party->tid = kt_session_id_of(ring->session, current, PIDTYPE_PID);
@@ -121,7 +121,7 @@ void kt_sample_free(struct kt_cpu *cpu, struct kt_rule *rule, u64 address, u16 f
 	struct kt_ring *ring = cpu->rings[rule->session];
 
 	if (rule->profile == KTRAIL_PROFILE_MALLOC)
-		kt_sample_party(sample, cpu, rule, KTRAIL_KEY_PARTY, NULL);
+		kt_sample_party(sample, cpu, rule, KTRAIL_KEY_TASK, NULL);
 	if (!write_sample(ring, sample, 0, address))
 		kt_ring_count(ring, KTRAIL_LOSS_SAMPLE);
 }
@@ -155,6 +155,6 @@ void kt_sample_call(const struct kt_entry *entry, struct kt_rule *rule)
 	if (!weight)
 		return;
 	sample = kt_sample_start(entry->cpu->scratch, entry->hook->label, 0);
-	kt_sample_party(sample, entry->cpu, rule, KTRAIL_KEY_PARTY, &origin);
+	kt_sample_party(sample, entry->cpu, rule, KTRAIL_KEY_TASK, &origin);
 	kt_sample_finish(sample, entry->cpu, rule, weight, 0);
 }

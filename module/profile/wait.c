@@ -56,7 +56,7 @@ static struct wait *begin(struct kt_cpu *cpu, struct kt_rule *rule, unsigned int
 	}
 	wait->counts_blocked = counts_blocked;
 	WRITE_ONCE(wait->blocked, state != TASK_RUNNING);
-	kt_sample_party(kt_sample_start(wait->sleeper, 0, 0), cpu, rule, KTRAIL_KEY_PARTY,
+	kt_sample_party(kt_sample_start(wait->sleeper, 0, 0), cpu, rule, KTRAIL_KEY_TASK,
 			rule->profile == KTRAIL_PROFILE_WAKEUP ? NULL : origin);
 	return wait;
 }

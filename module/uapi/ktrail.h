@@ -14,7 +14,7 @@
  *	ADD_TARGETS		as often as it takes
  *	ADD_PROGRAM, BIND	to record values, or to choose calls by them
  *	START			hook all of them at once; creates the file's session
- *	mmap, poll, read	LABELS and NODES explain the ids met in records
+ *	mmap, poll, read	LABELS and STACK_NODES explain the ids met in records
  *	STOP			unhook; read what is left
  *	close			also does STOP
  *
@@ -61,8 +61,9 @@ enum ktrail_command {
 	KTRAIL_CMD_RESOLVE,
 	/*
 	 * FD [STACKS] [PIDS] [TIDS] [COMMS] [CGROUP_FD] [CPUS] [EXEC_PID] [CHILDREN] [COUNT]
-	 * [DURATION] [GRAPH] [DEPTH] [NO_INTERRUPTS] [SLOWER_THAN] [ERRORS] [TALLY] [NOTE] [RECIPE]
-	 * [USER_STACKS] [USER_BYTES] [PROFILE] [FREES] [STATES] [THREADS] [ENTRY_ONLY].
+	 * [DURATION] [GRAPH] [DEPTH] [NO_INTERRUPTS] [SLOWER_THAN] [ERRORS] [SUM_BY] [COMMENT]
+	 * [VALUE_SPEC] [USER_STACKS] [USER_BYTES] [PROFILE] [FREES] [STATES] [THREADS]
+	 * [ENTRY_ONLY].
 	 * Replaces the file's draft. With none of PIDS, TIDS, COMMS, CGROUP_FD
 	 * and EXEC_PID the rule is for everyone, interrupts included. Otherwise it is for tasks
 	 * that match one of the given ids (PIDS, TIDS, EXEC_PID), and one of COMMS, and the cgroup.
@@ -84,7 +85,7 @@ enum ktrail_command {
 	KTRAIL_CMD_EXCLUDE,
 	/*
 	 * FD -> RING_SIZE TABLE_SIZE CPUS NOW LOG_NOW COST_INSIDE COST_WHOLE. CPUS are
-	 * those with a ring. It also has the session record the held calls that are overdue.
+	 * those with a ring. It also has the session record the pending calls that are overdue.
 	 */
 	KTRAIL_CMD_STATUS,
 	/*
@@ -93,11 +94,11 @@ enum ktrail_command {
 	 */
 	KTRAIL_CMD_LABELS,
 	/*
-	 * Dump. FD INDEX [COUNT] -> NODES..., likewise the session's nodes. Naming them may make new
-	 * labels, so ask for those afterwards.
+	 * Dump. FD INDEX [COUNT] -> STACK_NODES..., likewise the session's stack nodes. Naming them
+	 * may make new labels, so ask for those afterwards.
 	 */
-	KTRAIL_CMD_NODES,
-	/* Dump. -> HOOK{TARGET FUNCTIONS [NOTE] [RECIPE]}..., the standing targets. */
+	KTRAIL_CMD_STACK_NODES,
+	/* Dump. -> HOOK{TARGET FUNCTIONS [COMMENT] [VALUE_SPEC]}..., the standing targets. */
 	KTRAIL_CMD_HOOKS,
 	/* [TARGET...]. Removes these standing targets, or all. ENOENT changes nothing. */
 	KTRAIL_CMD_UNHOOK,
@@ -139,7 +140,7 @@ enum ktrail_attribute {
 	KTRAIL_A_CHILDREN, /* flag: processes started by those of PIDS, TIDS and EXEC_PID count */
 	KTRAIL_A_COUNT, /* u64: record no more outermost calls than this */
 	KTRAIL_A_DURATION, /* u64: record no new outermost call after this many ns */
-	KTRAIL_A_NOTE, /* string: free text that HOOKS gives back */
+	KTRAIL_A_COMMENT, /* string: free text that HOOKS gives back */
 	KTRAIL_A_STANDING, /* flag */
 	KTRAIL_A_RING_SIZE, /* u32: bytes per CPU, a power of two */
 	KTRAIL_A_FUNCTIONS, /* u32: how many are hooked */
@@ -151,7 +152,7 @@ enum ktrail_attribute {
 	KTRAIL_A_PID, /* u32 */
 	KTRAIL_A_MATCH, /* nested */
 	KTRAIL_A_LABEL, /* nested */
-	KTRAIL_A_NODES, /* struct ktrail_node[] */
+	KTRAIL_A_STACK_NODES, /* struct ktrail_stack_node[] */
 	KTRAIL_A_HOOK, /* nested */
 	KTRAIL_A_HOLDER, /* nested */
 	KTRAIL_A_GRAPH, /* flag: also record every function that is called beneath a target */
@@ -160,8 +161,8 @@ enum ktrail_attribute {
 	KTRAIL_A_EXCLUDED, /* flag: these functions, and all beneath them, are left out */
 	KTRAIL_A_SLOWER_THAN, /* u64: keep only the targets' calls that take this many ns */
 	KTRAIL_A_ERRORS, /* flag: keep only those that fail, and of a graph the path to the cause */
-	KTRAIL_A_TALLY, /* u32: sum durations in the table, by these KTRAIL_BY_*, and record no call */
-	KTRAIL_A_RECIPE, /* binary: anything, which HOOKS gives back */
+	KTRAIL_A_SUM_BY, /* u32: sum durations in the table, by these KTRAIL_BY_*, and record no call */
+	KTRAIL_A_VALUE_SPEC, /* binary: anything, which HOOKS gives back */
 	KTRAIL_A_PROGRAM, /* struct ktrail_program */
 	KTRAIL_A_BENEATH, /* flag */
 	KTRAIL_A_ADDRESS, /* u64 */
@@ -183,8 +184,8 @@ enum ktrail_attribute {
 };
 
 #define KTRAIL_A_MAX (__KTRAIL_A_MAX - 1)
-#define KTRAIL_MAX_NOTE_LEN 1024
-#define KTRAIL_MAX_RECIPE_LEN 2048
+#define KTRAIL_MAX_COMMENT_LEN 1024
+#define KTRAIL_MAX_VALUE_SPEC_LEN 2048
 
 enum ktrail_stacks {
 	KTRAIL_STACKS_OUTERMOST, /* the default */
@@ -358,7 +359,7 @@ struct ktrail_value {
  * outermost frame. Ids start at 1 and keep their meaning for as long as the file's session lives.
  * Those of nodes belong to that session alone.
  */
-struct ktrail_node {
+struct ktrail_stack_node {
 	__u32 id;
 	__u32 callee; /* the next frame inwards; 0 after the nearest caller */
 	__u32 label; /* 0: no symbol covers the address */
@@ -400,13 +401,13 @@ enum ktrail_loss {
 	KTRAIL_LOSS_STACK, /* the stack is marked KTRAIL_STACK_CUT */
 	KTRAIL_LOSS_SWITCH, /* an OFF_CPU record */
 	/* Whole calls, which did not fit where a tree waits to be judged, in a tree that was kept. */
-	KTRAIL_LOSS_HELD,
+	KTRAIL_LOSS_PENDING,
 	KTRAIL_LOSS_SAMPLE, /* of a profile: the ring was full, or too many tasks were waiting */
 	KTRAIL_LOSS_SLOTS = 16
 };
 
 /* What a reader should know of a session's user functions. */
-struct ktrail_user_notes {
+struct ktrail_uprobe_status {
 	__u32 debugged; /* the latest process that was left alone because it is being debugged */
 	__u32 pauses; /* times that all probes were taken out, as a debugger would have met some */
 	__u32 refused; /* instructions that the kernel would not probe */
@@ -417,7 +418,7 @@ struct ktrail_user_notes {
 struct ktrail_session_page {
 	__u32 rings; /* grows before a new ring's first record; STATUS names its CPU */
 	__u32 reserved[9];
-	struct ktrail_user_notes user;
+	struct ktrail_uprobe_status user;
 	__u64 lost[KTRAIL_LOSS_SLOTS]; /* on CPUs that came online with no memory for a ring */
 };
 
@@ -629,11 +630,11 @@ enum ktrail_key_kind {
 	KTRAIL_KEY_ENTRY_VALUES, /* a tag and values, as in struct ktrail_values_record */
 	KTRAIL_KEY_RETURN_VALUES,
 	KTRAIL_KEY_USER_STACK, /* struct ktrail_user_stack */
-	KTRAIL_KEY_PARTY, /* struct ktrail_party */
+	KTRAIL_KEY_TASK, /* struct ktrail_task_stacks */
 	KTRAIL_KEY_WAKER, /* likewise; a user stack after it is the waker's */
 };
 
-struct ktrail_party {
+struct ktrail_task_stacks {
 	__u32 pid;
 	__u32 tid;
 	__u32 stack;

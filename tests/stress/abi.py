@@ -22,7 +22,7 @@ def _numbered(name):
 COMMANDS, ATTRIBUTES, OPS, KINDS = map(_numbered, ("command", "attribute", "op", "kind"))
 LOSSES = [word.lower() for word in _enum("loss")[:-1]]
 MAX = {name: int(value) for name, value in re.findall(r"#define KTRAIL_MAX_(\w+) (\d+)", _TEXT)}
-DUMPS = {"RESOLVE", "LABELS", "NODES", "HOOKS", "HOLDERS"}
+DUMPS = {"RESOLVE", "LABELS", "STACK_NODES", "HOOKS", "HOLDERS"}
 WITHOUT_FD = {"HELLO", "RESOLVE", "HOOKS", "UNHOOK", "HOLDERS", "LOCATE"}
 WIDE = {"COUNT", "DURATION", "SLOWER_THAN", "ADDRESS"}
 BLOCK = 4096

@@ -87,7 +87,7 @@ class Chance:
             "comms": [b"python3".ljust(16, b"\0"), b"x" * 32], "cpus": [1, 2**32 - 1],
             "exec_pid": [os.getpid()], "count": EDGES, "duration": [0, 10**9, 2**64 - 1],
             "depth": EDGES, "no_interrupts": [True], "slower_than": [0, 1, 10**6, 2**64 - 1],
-            "errors": [True], "tally": range(8), "note": ["a", "b"], "recipe": [b"", bytes(2048)],
+            "errors": [True], "sum_by": range(8), "comment": ["a", "b"], "value_spec": [b"", bytes(2048)],
             "user_stacks": [1, 2], "user_bytes": [1, 4097, MAX["USER_BYTES"]], "profile": range(9),
             "frees": [True], "states": EDGES, "threads": range(3)}
         names = self.random.sample(sorted(options), self.random.randrange(5))
@@ -111,7 +111,7 @@ class Chance:
                               "table_size": 256 << 10, "standing": [True] * self.one_in(5)},
             "EXCLUDE": lambda: {"pids": self.random.randbytes(self.choice([0, 3, 4, 1024]))},
             "LABELS": lambda: {"index": self.choice(EDGES), "count": self.choice(EDGES[:9])},
-            "NODES": lambda: {"index": self.choice(EDGES)},
+            "STACK_NODES": lambda: {"index": self.choice(EDGES)},
             "LOCATE": lambda: {"address": self.choice(self.addresses)},
         }
         return makers.get(command, dict)()

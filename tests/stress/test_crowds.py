@@ -107,5 +107,5 @@ class Crowds(Trial):
                 client.draft(target, no_interrupts=True, **rule).start(abi.SMALLEST_RING)
                 call("nest", 1, count=count)
                 entries, returns, lost = client.harvest()
-                self.assertEqual(entries.total() + lost["ring"] + lost["held"], len(NEST) * count)
+                self.assertEqual(entries.total() + lost["ring"] + lost["pending"], len(NEST) * count)
                 self.assertEqual(returns + lost["return"], entries.total())

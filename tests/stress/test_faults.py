@@ -115,12 +115,12 @@ class Faults(Trial):
         cgroup = os.open("/sys/fs/cgroup", os.O_RDONLY)
         self.addCleanup(os.close, cgroup)
         requests = {
-            "PREPARE": dict(pids=OWN, tids=OWN, comms=bytes(16), cpus=1, cgroup_fd=cgroup, note="n",
-                            recipe=b"r"),
+            "PREPARE": dict(pids=OWN, tids=OWN, comms=bytes(16), cpus=1, cgroup_fd=cgroup, comment="n",
+                            value_spec=b"r"),
             "ADD_TARGETS": dict(target=[WORK, CALLER]), "ADD_PROGRAM": dict(program=PROGRAM),
             "BIND": dict(index=0, name="work"), "RESOLVE": dict(target=f"{TWIN}:*"),
             "ADD_UPROBE": dict(file_fd=file, address=0, name="f", module="m", role=0),
-            "STATUS": {}, "LABELS": {}, "NODES": {}, "HOOKS": {}, "HOLDERS": {}}
+            "STATUS": {}, "LABELS": {}, "STACK_NODES": {}, "HOOKS": {}, "HOLDERS": {}}
         self.in_turn("open", lambda faulty: faulty(lambda: os.close(os.open(DEVICE, os.O_RDWR))))
         with Client() as client:
             client.draft(WORK).start()

@@ -34,14 +34,14 @@ class Limits(Trial):
     def test_rules(self):
         with self.client() as client:
             for number in range(MAX["RULES"]):
-                client.draft(LEAF, note=str(number)).start(standing=True)
+                client.draft(LEAF, comment=str(number)).start(standing=True)
         self.refused("all 32 rules are in use", LEAF)
 
     def test_ring_size_and_memory(self):
         self.refused("16K to 1G", "-b", "2G", LEAF)
         self.refused("over half of the available memory", "-b", "1G", LEAF)
         with self.client() as client:
-            client.draft(LEAF, tally=0)
+            client.draft(LEAF, sum_by=0)
             self.assertRaisesRegex(Refused, "16 KiB to 1 GiB", client.start, 2**31)
             self.assertRaisesRegex(Refused, "256 KiB to 1 GiB", client.start, table_size=2**31)
             self.assertRaisesRegex(Refused, "half of the", client.start, table_size=2**30)

@@ -16,7 +16,7 @@ from stress.client import Client, Refused, checked, heads, libc
 from stress.trial import SHAPES, Trial
 
 USUAL = ["PREPARE", *["ADD_TARGETS"] * 2, *["ADD_PROGRAM", "BIND"] * 3, "START", "STATUS", "LABELS",
-         "NODES"]
+         "STACK_NODES"]
 HEADERS = 20  # netlink's and generic netlink's, which say that the request is for ktrail
 SHAPES_AND_RESULTS = [("nest", 1, 21), ("recurse", 140, 140), ("tail", 1, 7), ("ten", 1, 385),
                       ("wide", 1, 8002), ("stall", 1, 2)]
@@ -91,7 +91,7 @@ class Random(Trial):
             for _ in range(self.scaled(200, 3)):
                 with Client() as client:
                     client.draft(SHAPES, **self.chance.choice(
-                        [{}, {}, {"tally": 7}, {"errors": True}, {"user_stacks": 1}]))
+                        [{}, {}, {"sum_by": 7}, {"errors": True}, {"user_stacks": 1}]))
                     for index, name in enumerate(FUNCTIONS):
                         while not self.send(client, "ADD_PROGRAM", False):
                             continue
@@ -132,7 +132,7 @@ class Random(Trial):
     def test_nothing_else_can_be_written_or_mapped(self):
         page = mmap.PAGESIZE
         with Client() as own, Client() as standing:
-            own.draft(SHAPES, tally=0).start(abi.SMALLEST_RING, table_size=256 << 10)
+            own.draft(SHAPES, sum_by=0).start(abi.SMALLEST_RING, table_size=256 << 10)
             standing.draft(SHAPES).start(standing=True).ask("ATTACH")
             for client, offset in (own, 0), (own, abi.TABLE_OFFSET), (standing, page):
                 for access in mmap.ACCESS_WRITE, mmap.ACCESS_COPY:

@@ -17,7 +17,7 @@ from stress.trial import SHAPES, Trial, kernel_memory
 SLEEPERS = 4
 WARM_UP = 2
 SLACK = 512 << 10
-RULES = [{}, {"stacks": 2}, {"tally": 7}, {"slower_than": 10**6}, {"errors": True},
+RULES = [{}, {"stacks": 2}, {"sum_by": 7}, {"slower_than": 10**6}, {"errors": True},
          {"user_stacks": 1}, {"excluded": ["ktrail_test:shape_middle"]}, {"profile": 3}]
 
 

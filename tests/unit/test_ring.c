@@ -102,9 +102,9 @@ static void gaps_and_exits_are_events_and_unknown_kinds_are_not(void **state UNU
 
 static int three_nodes(struct names *self, uint32_t first)
 {
-	static const struct ktrail_node nodes[] = { { 1, 0, 5, 16 },
-						    { 2, 1, 0, 0 },
-						    { 3, 2, 7, 48 } };
+	static const struct ktrail_stack_node nodes[] = { { 1, 0, 5, 16 },
+							  { 2, 1, 0, 0 },
+							  { 3, 2, 7, 48 } };
 
 	node_fetches++;
 	for (uint32_t id = first; id <= ARRAY_SIZE(nodes); id++)
@@ -152,11 +152,12 @@ static void a_cold_part_counts_for_its_function(void **state UNUSED)
 
 static void impossible_ids_are_errors(void **state UNUSED)
 {
-	assert_int_equal(names_add_node(&names, &(struct ktrail_node){ .id = 2, .callee = 2 }), -1);
-	assert_int_equal(names_add_node(&names, &(struct ktrail_node){ .id = 1U << 30 }), -1);
+	assert_int_equal(
+		names_add_node(&names, &(struct ktrail_stack_node){ .id = 2, .callee = 2 }), -1);
+	assert_int_equal(names_add_node(&names, &(struct ktrail_stack_node){ .id = 1U << 30 }), -1);
 	assert_int_equal(names_add_label(&names, KTRAIL_MAX_LABELS, "f", ""), -1);
 	for (uint32_t id = 1; id <= KTRAIL_MAX_FRAMES + 1; id++)
-		names_add_node(&names, &(struct ktrail_node){ id, id - 1, 1, 0 });
+		names_add_node(&names, &(struct ktrail_stack_node){ id, id - 1, 1, 0 });
 	assert_int_not_equal(names_stack(&names, KTRAIL_MAX_FRAMES), 0);
 	assert_int_equal(names_stack(&names, KTRAIL_MAX_FRAMES + 1), 0);
 	assert_int_equal(names_stack(&names, 5000), 0);

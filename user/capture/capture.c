@@ -132,7 +132,7 @@ static int take_hook(const struct reply *hook, void *context)
 	add_word(&capture->targets, reply_string(hook, KTRAIL_A_TARGET));
 	capture->run.functions += reply_u32(hook, KTRAIL_A_FUNCTIONS);
 	interpreter_learn(capture->plan->rule.interpreter, hook);
-	capture->hooks_have_options |= *reply_string(hook, KTRAIL_A_NOTE) != '\0';
+	capture->hooks_have_options |= *reply_string(hook, KTRAIL_A_COMMENT) != '\0';
 	return 0;
 }
 

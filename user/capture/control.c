@@ -21,7 +21,7 @@
 
 static struct nla_policy policy[KTRAIL_A_MAX + 1] = {
 	[KTRAIL_A_ABI] = { .type = NLA_U32 },	     [KTRAIL_A_VERSION] = { .type = NLA_STRING },
-	[KTRAIL_A_TARGET] = { .type = NLA_STRING },  [KTRAIL_A_NOTE] = { .type = NLA_STRING },
+	[KTRAIL_A_TARGET] = { .type = NLA_STRING },  [KTRAIL_A_COMMENT] = { .type = NLA_STRING },
 	[KTRAIL_A_RING_SIZE] = { .type = NLA_U32 },  [KTRAIL_A_FUNCTIONS] = { .type = NLA_U32 },
 	[KTRAIL_A_NOW] = { .type = NLA_U64 },	     [KTRAIL_A_INDEX] = { .type = NLA_U32 },
 	[KTRAIL_A_NAME] = { .type = NLA_STRING },    [KTRAIL_A_MODULE] = { .type = NLA_STRING },
@@ -77,7 +77,7 @@ int reply_each(const struct reply *reply, int type, reply_handler *handler, void
 static bool is_dump(enum ktrail_command command)
 {
 	return command == KTRAIL_CMD_RESOLVE || command == KTRAIL_CMD_LABELS ||
-	       command == KTRAIL_CMD_NODES || command == KTRAIL_CMD_HOOKS ||
+	       command == KTRAIL_CMD_STACK_NODES || command == KTRAIL_CMD_HOOKS ||
 	       command == KTRAIL_CMD_HOLDERS;
 }
 
@@ -88,7 +88,7 @@ struct nl_msg *control_request(struct control *control, enum ktrail_command comm
 	if (!request || !genlmsg_put(request, NL_AUTO_PORT, NL_AUTO_SEQ, control->family, 0,
 				     is_dump(command) ? NLM_F_DUMP : 0, command, KTRAIL_ABI))
 		die("out of memory");
-	if ((command >= KTRAIL_CMD_PREPARE && command <= KTRAIL_CMD_NODES) ||
+	if ((command >= KTRAIL_CMD_PREPARE && command <= KTRAIL_CMD_STACK_NODES) ||
 	    command == KTRAIL_CMD_ADD_PROGRAM || command == KTRAIL_CMD_BIND ||
 	    command == KTRAIL_CMD_ADD_UPROBE)
 		request_add_u32(request, KTRAIL_A_FD, control->device);

@@ -55,7 +55,7 @@ int names_add_label(struct names *names, uint32_t label, const char *name, const
 	return 0;
 }
 
-int names_add_node(struct names *names, const struct ktrail_node *node)
+int names_add_node(struct names *names, const struct ktrail_stack_node *node)
 {
 	if (node->id >= MAX_NODES || node->callee == node->id)
 		return msg_error("the module sent a damaged stack frame (%u, after %u)", node->id,
@@ -123,7 +123,7 @@ static uint32_t add_stack(struct names *names, uint32_t id, bool cut)
 
 	/* The chain runs inwards, so the array fills from its end. */
 	while (id) {
-		struct ktrail_node node;
+		struct ktrail_stack_node node;
 		uint32_t func;
 
 		if (count == KTRAIL_MAX_FRAMES) {

@@ -38,7 +38,7 @@ struct names {
 	struct map cold; /* the labels of cold parts */
 	struct kernel_sources sources;
 	ARRAY(uint32_t) stacks; /* by stack_index() */
-	ARRAY(struct ktrail_node) nodes; /* by id */
+	ARRAY(struct ktrail_stack_node) nodes; /* by id */
 	struct user_stacks user;
 	struct buffer values;
 	ARRAY(void *) scratch;
@@ -50,7 +50,7 @@ void names_release(struct names *names);
 
 /* These return 0, or -1 after reporting an id that cannot be. */
 int names_add_label(struct names *names, uint32_t label, const char *name, const char *module);
-int names_add_node(struct names *names, const struct ktrail_node *node);
+int names_add_node(struct names *names, const struct ktrail_stack_node *node);
 
 /* These return a catalog id, or 0 after reporting the error. */
 uint32_t names_func(struct names *names, uint32_t label);

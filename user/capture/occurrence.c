@@ -9,7 +9,7 @@
 #include "capture/tables.h"
 #include "model/call.h"
 
-static uint32_t add_task(struct names *names, const struct ktrail_party *given)
+static uint32_t add_task(struct names *names, const struct ktrail_task_stacks *given)
 {
 	struct ktrail_task_record record = { .key = given->tid,
 					     .pid = given->pid,
@@ -42,7 +42,7 @@ static uint32_t add_innermost(struct catalog *catalog, uint32_t func, uint32_t c
 static int read_party(struct names *names, const struct ktrail_key_part *part, uint32_t label,
 		      struct party *party)
 {
-	const struct ktrail_party *given = (const void *)part->bytes;
+	const struct ktrail_task_stacks *given = (const void *)part->bytes;
 	uint32_t func;
 
 	if (part->size < sizeof(*given))
@@ -77,7 +77,7 @@ int occurrence_event(struct names *names, const struct ktrail_key *key, size_t s
 				user_stacks_name(&names->user, part->bytes, part->size,
 						 catalog_task(names->catalog, party->task)->pid,
 						 event->time, occurrence->count);
-		else if ((part->kind == KTRAIL_KEY_PARTY || part->kind == KTRAIL_KEY_WAKER) &&
+		else if ((part->kind == KTRAIL_KEY_TASK || part->kind == KTRAIL_KEY_WAKER) &&
 			 read_party(names, part, key->label, party))
 			return -1;
 	}

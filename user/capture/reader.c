@@ -30,9 +30,9 @@ static int take_nodes(const struct reply *reply, void *names)
 	int left;
 
 	nla_for_each_attr(attribute, reply->all, reply->length, left) {
-		const struct ktrail_node *nodes = nla_data(attribute);
+		const struct ktrail_stack_node *nodes = nla_data(attribute);
 
-		if (nla_type(attribute) != KTRAIL_A_NODES)
+		if (nla_type(attribute) != KTRAIL_A_STACK_NODES)
 			continue;
 		for (size_t i = 0; i < nla_len(attribute) / sizeof(*nodes); i++)
 			if (names_add_node(names, &nodes[i]))
@@ -52,7 +52,7 @@ static int fetch_labels(struct names *names, uint32_t first)
 
 static int fetch_nodes(struct names *names, uint32_t first)
 {
-	struct nl_msg *request = control_request(names->source, KTRAIL_CMD_NODES);
+	struct nl_msg *request = control_request(names->source, KTRAIL_CMD_STACK_NODES);
 
 	request_add_u32(request, KTRAIL_A_INDEX, first);
 	request_add_u64(request, KTRAIL_A_COUNT, NAMES_NODE_WINDOW);
@@ -258,7 +258,7 @@ uint64_t reader_calls(const struct reader *reader)
 	return calls;
 }
 
-static void add_user_notes(struct buffer *remarks, const struct ktrail_user_notes *notes)
+static void add_user_notes(struct buffer *remarks, const struct ktrail_uprobe_status *notes)
 {
 	if (notes->pauses)
 		buffer_printf(remarks,
@@ -299,7 +299,7 @@ static void add_losses(uint64_t lost[LOSSES], const __u64 *counters)
 		[KTRAIL_LOSS_DEPTH] = LOSS_DEPTH,   [KTRAIL_LOSS_RECURSION] = LOSS_RECURSION,
 		[KTRAIL_LOSS_PAUSED] = LOSS_PAUSED, [KTRAIL_LOSS_RETURN] = LOSS_RETURN,
 		[KTRAIL_LOSS_STACK] = LOSS_STACK,   [KTRAIL_LOSS_SWITCH] = LOSS_SWITCH,
-		[KTRAIL_LOSS_HELD] = LOSS_HELD,	    [KTRAIL_LOSS_SAMPLE] = LOSS_SAMPLE,
+		[KTRAIL_LOSS_PENDING] = LOSS_HELD,  [KTRAIL_LOSS_SAMPLE] = LOSS_SAMPLE,
 	};
 
 	for (size_t slot = 0; slot < ARRAY_SIZE(causes); slot++)

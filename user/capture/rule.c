@@ -112,10 +112,10 @@ static void add_note(struct nl_msg *request, const struct rule *rule)
 	rule_describe_choice(rule, &note);
 	text = buffer_string(&note);
 	text += *text == ' ';
-	if (strlen(text) >= KTRAIL_MAX_NOTE_LEN)
-		memcpy(text + KTRAIL_MAX_NOTE_LEN - sizeof("..."), "...", sizeof("..."));
+	if (strlen(text) >= KTRAIL_MAX_COMMENT_LEN)
+		memcpy(text + KTRAIL_MAX_COMMENT_LEN - sizeof("..."), "...", sizeof("..."));
 	if (*text)
-		request_add_string(request, KTRAIL_A_NOTE, text);
+		request_add_string(request, KTRAIL_A_COMMENT, text);
 	buffer_free(&note);
 }
 
@@ -156,7 +156,7 @@ static void add_choice(struct nl_msg *request, const struct rule *rule)
 	if (rule->slower_than)
 		request_add_u64(request, KTRAIL_A_SLOWER_THAN, rule->slower_than);
 	if (rule->tally)
-		request_add_u32(request, KTRAIL_A_TALLY, rule->by);
+		request_add_u32(request, KTRAIL_A_SUM_BY, rule->by);
 }
 
 static void add_profile(struct nl_msg *request, const struct rule *rule)

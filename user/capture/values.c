@@ -172,7 +172,7 @@ int interpreter_send(struct interpreter *interpreter, const struct recipe *recip
 
 void interpreter_learn(struct interpreter *interpreter, const struct reply *hook)
 {
-	const struct nlattr *packed = hook->by_type[KTRAIL_A_RECIPE];
+	const struct nlattr *packed = hook->by_type[KTRAIL_A_VALUE_SPEC];
 	size_t known = interpreter->orders.count;
 	struct recipe recipe = { 0 };
 

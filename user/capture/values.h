@@ -25,7 +25,7 @@ void recipe_release(struct recipe *recipe);
 /* Whether there is anything to send. */
 bool recipe_given(const struct recipe *recipe);
 
-/* Adds KTRAIL_A_RECIPE to a PREPARE request, so that later readers can interpret the values. */
+/* Adds KTRAIL_A_VALUE_SPEC to a PREPARE request, so that later readers can interpret the values. */
 int recipe_add(struct nl_msg *request, const struct recipe *recipe);
 
 /* Appends the options, as `hook ls` shows them. */

@@ -104,7 +104,7 @@ static int remove_hooks(struct control *control, const string_array *targets)
 static int add_row(const struct reply *hook, void *context)
 {
 	struct buffer *text = context;
-	const char *note = reply_string(hook, KTRAIL_A_NOTE);
+	const char *note = reply_string(hook, KTRAIL_A_COMMENT);
 	char *target = text_safe(reply_string(hook, KTRAIL_A_TARGET));
 
 	if (!text->length)

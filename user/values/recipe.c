@@ -79,11 +79,11 @@ int recipe_add(struct nl_msg *request, const struct recipe *recipe)
 	if (!recipe_given(recipe))
 		return 0;
 	recipe_pack(recipe, &packed);
-	if (packed.length <= KTRAIL_MAX_RECIPE_LEN)
-		request_add(request, KTRAIL_A_RECIPE, packed.data, packed.length);
+	if (packed.length <= KTRAIL_MAX_VALUE_SPEC_LEN)
+		request_add(request, KTRAIL_A_VALUE_SPEC, packed.data, packed.length);
 	else
 		status = msg_error("the expressions and --types take %zu bytes; the most is %d",
-				   packed.length, KTRAIL_MAX_RECIPE_LEN);
+				   packed.length, KTRAIL_MAX_VALUE_SPEC_LEN);
 	buffer_free(&packed);
 	return status;
 }
