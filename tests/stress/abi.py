@@ -1,12 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0
-"""The numbers of the module's uapi header, by their names without KTRAIL_."""
+"""The numbers of the module's uapi headers, by their names without KTRAIL_."""
 
 import re
 import struct
 from pathlib import Path
 
-HEADER = Path(__file__).resolve().parents[2] / "module/uapi/ktrail.h"
-_TEXT = re.sub(r"(?s)/\*.*?\*/", "", HEADER.read_text())
+HEADERS = (Path(__file__).resolve().parents[2] / "module/uapi").glob("*.h")
+_TEXT = re.sub(r"(?s)/\*.*?\*/", "", "".join(header.read_text() for header in HEADERS))
 
 
 def _enum(name):

@@ -1,0 +1,105 @@
+/* SPDX-License-Identifier: GPL-2.0 WITH Linux-syscall-note */
+/* The programs that fetch a call's values, and the values that they make. */
+#ifndef _UAPI_KTRAIL_PROGRAM_H
+#define _UAPI_KTRAIL_PROGRAM_H
+
+#include <linux/types.h>
+
+/*
+ * A program fetches values from a call. It has four parts, run in this order, each a series of
+ * steps without jumps on a stack of 64-bit words that starts empty. A word that depends on memory
+ * that could not be read is *faulty*. Addresses may be the kernel's or the current task's.
+ *
+ * A condition is empty, or leaves one word: the call is kept if that is neither 0 nor faulty. The
+ * other parts leave none.
+ */
+enum ktrail_part {
+	KTRAIL_PART_ENTRY_IF,
+	KTRAIL_PART_ENTRY,
+	KTRAIL_PART_RETURN_IF,
+	KTRAIL_PART_RETURN,
+	KTRAIL_PARTS
+};
+
+/* "a b -> c" takes b, then a, off the stack and puts c on it. N is the operand. */
+enum ktrail_op {
+	KTRAIL_OP_CONST, /* -> N */
+	KTRAIL_OP_REGISTER, /* -> argument register N. At the entry only. */
+	KTRAIL_OP_STACKED, /* -> word N of the arguments on the stack. At the entry only. */
+	KTRAIL_OP_RESULT, /* -> result register N, 0 or 1. At the return only. */
+	KTRAIL_OP_SAVE, /* a -> ; keeps a as saved word N. In KTRAIL_PART_ENTRY only. */
+	KTRAIL_OP_SAVED, /* -> saved word N. At the return only. */
+	KTRAIL_OP_LOAD, /* a -> the 1, 2, 4 or 8 bytes (size) at a + N, unsigned */
+	KTRAIL_OP_BITS, /* a -> size bits of a, from bit N up */
+	KTRAIL_OP_SIGNED_BITS, /* likewise, with the sign extended */
+	KTRAIL_OP_ADD, /* a b -> a + b, and so on */
+	KTRAIL_OP_MULTIPLY,
+	KTRAIL_OP_AND,
+	KTRAIL_OP_OR,
+	KTRAIL_OP_EQUAL, /* a b -> 1 or 0, as are the next five */
+	KTRAIL_OP_BELOW,
+	KTRAIL_OP_SIGNED_BELOW,
+	KTRAIL_OP_BOTH, /* a && b: 0, not faulty, if either is a sound 0 */
+	KTRAIL_OP_EITHER, /* a || b: 1, not faulty, if either is sound and not 0 */
+	KTRAIL_OP_NOT, /* a -> !a */
+	KTRAIL_OP_IS_TEXT, /* a -> whether the size bytes at a are those at offset N of the text */
+	/* These each make one value, and are not for conditions. */
+	KTRAIL_OP_WORD, /* a -> */
+	/*
+	 * a n -> ; the string at a, of which no more than n bytes exist, cut after size bytes. With
+	 * N above 0, at the return, it is skipped unless value N - 1 of the entry was a fault: a
+	 * page that was absent then is often there by now.
+	 */
+	KTRAIL_OP_STRING,
+	KTRAIL_OP_BYTES, /* likewise, zeros included */
+	KTRAIL_OPS
+};
+
+struct ktrail_step {
+	__u16 op;
+	__u16 size;
+	__u32 reserved; /* 0 */
+	__s64 operand;
+};
+
+/* What counts as an error: -4095 to -1, at which width. */
+enum ktrail_result {
+	KTRAIL_RESULT_NEVER_FAILS,
+	KTRAIL_RESULT_16,
+	KTRAIL_RESULT_32,
+	KTRAIL_RESULT_64,
+	KTRAIL_RESULT_UNKNOWN, /* at 64 bits, or at 32 with zeros above; so without a program */
+};
+
+struct ktrail_program {
+	__u32 tag; /* anything: it comes back with the values */
+	__u16 result; /* enum ktrail_result */
+	__u16 text_size; /* bytes, which follow the steps */
+	__u16 counts[KTRAIL_PARTS];
+	struct ktrail_step steps[];
+};
+
+#define KTRAIL_MAX_PROGRAMS 16384 /* per rule */
+#define KTRAIL_MAX_STEPS 512 /* per program */
+#define KTRAIL_MAX_OPERANDS 16 /* words on the stack */
+#define KTRAIL_MAX_SAVED 16
+#define KTRAIL_MAX_STACKED 64
+#define KTRAIL_MAX_VALUES 32 /* per part */
+#define KTRAIL_MAX_STRING 1024
+#define KTRAIL_MAX_VALUE_BYTES 3072 /* per part, heads included: strings are cut to fit */
+
+/* Values lie end to end, each padded with zeros to 4 bytes. */
+enum ktrail_value_state {
+	KTRAIL_VALUE_WHOLE, /* a word's 8 bytes, or a string without its zero */
+	KTRAIL_VALUE_CUT,
+	KTRAIL_VALUE_FAULT, /* with the 8 bytes of a string's address, if that much was known */
+	KTRAIL_VALUE_SKIPPED,
+};
+
+struct ktrail_value {
+	__u16 state;
+	__u16 size;
+	__u8 bytes[];
+};
+
+#endif
