@@ -346,7 +346,7 @@ static const struct genl_ops operations[] = {
 	{ OP(EXCLUDE, fd_and_pids), .doit = dispatch },
 	{ OP(STATUS, fd_only), .doit = dispatch },
 	{ OP(LABELS, id_range), DUMP },
-	{ OP(NODES, id_range), DUMP },
+	{ OP(STACK_NODES, id_range), DUMP },
 	{ OP(HOOKS, nothing), DUMP },
 	{ OP(UNHOOK, targets_only), .doit = dispatch },
 	{ OP(HOLDERS, nothing), DUMP },
