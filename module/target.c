@@ -7,23 +7,7 @@
 #include "engine.h"
 #include "target.h"
 #include "uapi/ktrail.h"
-
-/* Where a system call's function has another name than the one that programs know. */
-static const char *const renamed_syscalls[][2] = {
-	{ "stat", "newstat" },	 { "fstat", "newfstat" },      { "lstat", "newlstat" },
-	{ "uname", "newuname" }, { "sendfile", "sendfile64" }, { "umount2", "umount" },
-};
-
-static const char *syscall_function(const char *name)
-{
-	unsigned int i;
-
-	for (i = 0; i < ARRAY_SIZE(renamed_syscalls); i++) {
-		if (!strcmp(name, renamed_syscalls[i][0]))
-			return renamed_syscalls[i][1];
-	}
-	return name;
-}
+#include "uapi/ktrail_syscalls.h"
 
 static int split(struct kt_target *target, char *parts, struct netlink_ext_ack *ack)
 {
@@ -39,7 +23,7 @@ static int split(struct kt_target *target, char *parts, struct netlink_ext_ack *
 		target->module = target->syscall ? "vmlinux" : parts;
 	}
 	if (target->syscall)
-		target->pattern = syscall_function(target->pattern);
+		target->pattern = ktrail_syscall_function(target->pattern);
 	target->glob = strpbrk(target->pattern, "*?[");
 	return 0;
 }
