@@ -97,14 +97,14 @@ $(BUILD)/san/%.o: %.c VERSION
 	@mkdir -p $(@D)
 	$(call say,CC-SAN,$<) $(CC) $(USER_CFLAGS) $(SANITIZE) -MMD -MP -c -o $@ $<
 
-$(BUILD)/gen/%.pb-c.c $(BUILD)/gen/%.pb-c.h: user/export/%.proto
+$(BUILD)/gen/%.pb-c.c $(BUILD)/gen/%.pb-c.h: user/views/export/%.proto
 	@mkdir -p $(@D)
 	$(call say,PROTOC,$< >&2) $(PROTOC_C) --proto_path=$(<D) --c_out=$(@D) $<
 
 $(GENERATED).o: $(GENERATED).c
 	$(call say,CC,$<) $(CC) $(USER_CFLAGS) -c -o $@ $<
 
-$(BUILD)/obj/user/export/pprof.o $(BUILD)/san/user/export/pprof.o: $(GENERATED).h
+$(BUILD)/obj/user/views/export/pprof.o $(BUILD)/san/user/views/export/pprof.o: $(GENERATED).h
 
 # The compiler's dependency files do not list what .incbin reads.
 $(EMBEDDERS:%.c=$(BUILD)/obj/%.o) $(EMBEDDERS:%.c=$(BUILD)/san/%.o): $(USER_ASSETS)

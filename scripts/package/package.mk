@@ -11,7 +11,7 @@ INCLUDEDIR ?= $(PREFIX)/include
 PUBLIC_HEADERS := $(wildcard module/include/ktrail/*.h)
 LESSONS := $(wildcard lessons/*.lesson)
 
-STATIC_OBJECTS := $(filter-out %/capture/modules.o,$(USER_OBJECTS)) \
+STATIC_OBJECTS := $(filter-out %/os/modules.o,$(USER_OBJECTS)) \
 	$(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard user/static/*.c))
 STATIC_LIBS = $(shell $(PKG_CONFIG) --static --libs $(filter-out libkmod,$(PACKAGES)))
 # libnl can look up hosts and protocols, for which a static glibc loads libraries. ktrail never asks.

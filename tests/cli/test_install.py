@@ -96,7 +96,7 @@ class Libraries(CliTest):
         folders = [".", run("gcc", "-print-file-name=include").stdout.strip(),
                    "./" + run("gcc", "-print-multiarch").stdout.strip()]
         run("gcc", "-fsyntax-only", "-Werror", "-D_GNU_SOURCE", "-nostdinc", f"-I{ROOT}/user",
-            *(f"-isystem{folder}" for folder in folders), ROOT / "user/symbols/demangle.c")
+            *(f"-isystem{folder}" for folder in folders), ROOT / "user/elf/demangle.c")
 
     def test_a_libbpf_that_is_too_old_is_named(self):
         Path("libbpf.pc").write_text("Name: libbpf\nDescription:\nVersion: 0.8.1\n")

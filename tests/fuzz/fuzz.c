@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 #include "base/alloc.h"
-#include "commands/command.h"
+#include "commands/commands.h"
 
 #define MOST_WORDS 16
 

@@ -4,8 +4,9 @@
 
 #include "base/alloc.h"
 #include "base/units.h"
-#include "capture/whom.h"
 #include "fuzz.h"
+#include "model/target.h"
+#include "model/whom.h"
 #include "values/recipe.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

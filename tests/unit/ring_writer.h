@@ -3,7 +3,7 @@
 #ifndef RING_WRITER_H
 #define RING_WRITER_H
 
-#include "capture/ring.h"
+#include "decode/ring.h"
 
 struct ring_writer {
 	struct ktrail_ring_page page;

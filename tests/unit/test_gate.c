@@ -7,7 +7,7 @@
 
 #include <cmocka.h>
 
-#include "capture/gate.h"
+#include "decode/gate.h"
 
 enum {
 	CAT = 1,

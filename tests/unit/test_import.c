@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 #include "import/import.h"
-#include "import/memo.h"
+#include "import/text/memo.h"
 #include "model/profile.h"
 
 #define ROUNDS 600

@@ -10,8 +10,8 @@
 #include <cmocka.h>
 
 #include "base/units.h"
-#include "views/latency.h"
-#include "views/tree.h"
+#include "views/latency/latency.h"
+#include "views/tree/tree.h"
 
 #define PUSH(...) push((struct event){ .task = 1, __VA_ARGS__ })
 

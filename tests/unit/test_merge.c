@@ -7,8 +7,8 @@
 
 #include <cmocka.h>
 
-#include "capture/gate.h"
-#include "capture/merge.h"
+#include "decode/gate.h"
+#include "decode/merge.h"
 #include "ring_writer.h"
 
 #define CPUS 5

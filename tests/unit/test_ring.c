@@ -11,7 +11,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "capture/merge.h"
+#include "decode/merge.h"
 #include "ring_writer.h"
 
 static struct names names;

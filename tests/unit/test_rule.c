@@ -10,8 +10,8 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "capture/alias.h"
-#include "capture/whom.h"
+#include "control/alias.h"
+#include "model/whom.h"
 
 static void targets_take_the_modules_spelling(void **state UNUSED)
 {

@@ -15,9 +15,9 @@
 #include <unistd.h>
 
 #include "base/alloc.h"
-#include "symbols/arch.h"
+#include "elf/arch.h"
+#include "elf/symtab.h"
 #include "symbols/place.h"
-#include "symbols/symtab.h"
 
 struct subject {
 	struct places places;
@@ -55,7 +55,7 @@ static GElf_Shdr plt_of(const struct subject *subject)
 {
 	GElf_Shdr header;
 
-	assert_non_null(gelf_getshdr(binary_section(subject->binary->elf, ".plt"), &header));
+	assert_non_null(gelf_getshdr(elf_section(subject->binary->elf, ".plt"), &header));
 	return header;
 }
 

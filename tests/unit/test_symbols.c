@@ -13,11 +13,11 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "profile/syscalls.h"
+#include "capture/profile/syscalls.h"
 #include "symbols/jit.h"
-#include "symbols/kernel.h"
-#include "symbols/exits.h"
-#include "symbols/probe.h"
+#include "symbols/kernel/stacks.h"
+#include "symbols/probes/exits.h"
+#include "symbols/probes/probe.h"
 #include "symbols/symbols.h"
 
 #define SELF "/proc/self/exe"

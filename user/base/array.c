@@ -20,3 +20,18 @@ void *array_extend(void *items, size_t *count, size_t *capacity, size_t total, s
 	*count = total;
 	return items;
 }
+
+void string_array_free(string_array *strings)
+{
+	for (size_t i = 0; i < strings->count; i++)
+		free(strings->items[i]);
+	array_free(strings);
+}
+
+bool u32_array_has(const u32_array *array, uint32_t value)
+{
+	for (size_t i = 0; i < array->count; i++)
+		if (array->items[i] == value)
+			return true;
+	return false;
+}

@@ -3,7 +3,9 @@
 #ifndef BASE_ARRAY_H
 #define BASE_ARRAY_H
 
+#include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 #include <stdlib.h>
 
 #include "base/macros.h"
@@ -17,6 +19,7 @@
 
 /* Owns its strings. */
 typedef ARRAY(char *) string_array;
+typedef ARRAY(uint32_t) u32_array;
 
 /* Makes room for `total` items in all. */
 #define array_reserve(array, total)                                                       \
@@ -51,6 +54,9 @@ typedef ARRAY(char *) string_array;
 #define array_free(array)                             \
 	(free((array)->items), (array)->items = NULL, \
 	 (void)((array)->count = (array)->capacity = 0))
+
+void string_array_free(string_array *strings);
+bool u32_array_has(const u32_array *array, uint32_t value);
 
 /* For the macros above. */
 void *array_grow(void *items, size_t *capacity, size_t total, size_t size);

@@ -12,9 +12,10 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "capture/pump.h"
-#include "capture/signals.h"
-#include "symbols/upstream.h"
-#include "views/losses.h"
+#include "model/losses.h"
+#include "os/kernel.h"
+#include "os/signals.h"
+#include "os/tasks.h"
 
 struct capture {
 	struct capture_plan *plan;
@@ -127,11 +128,13 @@ static int hook(struct capture *capture)
 
 static int take_hook(const struct reply *hook, void *context)
 {
+	const struct nlattr *spec = hook->by_type[KTRAIL_A_VALUE_SPEC];
 	struct capture *capture = context;
 
 	add_word(&capture->targets, reply_string(hook, KTRAIL_A_TARGET));
 	capture->run.functions += reply_u32(hook, KTRAIL_A_FUNCTIONS);
-	interpreter_learn(capture->plan->rule.interpreter, hook);
+	if (spec)
+		interpreter_learn(capture->plan->rule.interpreter, nla_data(spec), nla_len(spec));
 	capture->hooks_have_options |= *reply_string(hook, KTRAIL_A_COMMENT) != '\0';
 	return 0;
 }
@@ -157,7 +160,7 @@ static int attach(struct capture *capture)
 		return control->error == ENOENT ?
 			       report_no_hooks() :
 			       control_report(control, "read the standing hooks");
-	capture->plan->rule.interpreter = interpreter_new(control, capture->plan->cmd);
+	rule_open_interpreter(control, &capture->plan->rule);
 	return rule_each_standing(control, take_hook, capture);
 }
 

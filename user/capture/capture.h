@@ -4,7 +4,7 @@
 #define CAPTURE_CAPTURE_H
 
 #include "base/output.h"
-#include "capture/rule.h"
+#include "control/rule.h"
 #include "model/event.h"
 
 struct capture_plan {

@@ -11,7 +11,7 @@
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
-#include "capture/sockets.h"
+#include "os/sockets.h"
 
 #define CONTROLLING_TERMINAL makedev(TTYAUX_MAJOR, 0)
 #define PTY_MULTIPLEXER makedev(TTYAUX_MAJOR, 2)

@@ -7,7 +7,7 @@
 #ifndef CAPTURE_CARRIERS_H
 #define CAPTURE_CARRIERS_H
 
-#include "capture/procfs.h"
+#include "os/procfs.h"
 
 /* Whether any process can be at the other end of a descriptor. */
 bool carriers_possible(int fd);

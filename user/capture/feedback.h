@@ -4,8 +4,8 @@
 #define CAPTURE_FEEDBACK_H
 
 #include "capture/carriers.h"
-#include "capture/control.h"
-#include "capture/whom.h"
+#include "control/control.h"
+#include "model/whom.h"
 
 /* A zeroed one does nothing. */
 struct feedback {

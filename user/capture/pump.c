@@ -5,7 +5,8 @@
 #include <poll.h>
 
 #include "base/units.h"
-#include "capture/signals.h"
+#include "os/signals.h"
+#include "os/tasks.h"
 
 #define TICK_NS (100 * NS_PER_MS)
 /* Standing rings wake nobody, so while they are busy they are read this often. */

@@ -4,9 +4,9 @@
 #define CAPTURE_PUMP_H
 
 #include "capture/capture.h"
-#include "capture/child.h"
 #include "capture/feedback.h"
 #include "capture/reader.h"
+#include "os/child.h"
 
 enum stop {
 	STOP_NOT_YET,

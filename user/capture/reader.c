@@ -9,8 +9,8 @@
 #include "base/message.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "capture/occurrence.h"
-#include "capture/tally.h"
+#include "decode/occurrence.h"
+#include "decode/tally.h"
 
 static int take_label(const struct reply *label, void *names)
 {
@@ -59,6 +59,18 @@ static int fetch_nodes(struct names *names, uint32_t first)
 	return control_call(names->source, "read stacks", request, take_nodes, names);
 }
 
+static int map_table(struct reader *reader, uint32_t cpu)
+{
+	const uint64_t size = reader->tables.size;
+	void *cells = mmap(NULL, size, PROT_READ, MAP_SHARED, reader->control->device,
+			   KTRAIL_TABLE_OFFSET + cpu * size);
+
+	if (cells == MAP_FAILED)
+		return msg_errno("cannot map the table of CPU %u", cpu);
+	tables_add(&reader->tables, cells, cpu);
+	return 0;
+}
+
 static int map_ring(struct reader *reader, uint32_t cpu)
 {
 	const size_t page = getpagesize(), length = page + reader->ring_size;
@@ -74,7 +86,7 @@ static int map_ring(struct reader *reader, uint32_t cpu)
 	ring->names = &reader->names;
 	merge_add(&reader->merge, ring);
 	*array_slot(&reader->mapped, cpu) = true;
-	return reader->tables.size ? tables_map(&reader->tables, reader->control->device, cpu) : 0;
+	return reader->tables.size ? map_table(reader, cpu) : 0;
 }
 
 static int take_status(const struct reply *reply, void *context)
@@ -155,6 +167,8 @@ void reader_free(struct reader *reader)
 		ring_release(ring);
 		free(ring);
 	}
+	for (size_t i = 0; i < reader->tables.all.count; i++)
+		munmap((void *)reader->tables.all.items[i].cells, reader->tables.size);
 	munmap((void *)reader->page, getpagesize());
 	buffer_free(&reader->remarks);
 	tables_release(&reader->tables);

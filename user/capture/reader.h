@@ -3,10 +3,10 @@
 #ifndef CAPTURE_READER_H
 #define CAPTURE_READER_H
 
-#include "capture/control.h"
-#include "capture/gate.h"
-#include "capture/merge.h"
-#include "capture/tables.h"
+#include "control/control.h"
+#include "decode/gate.h"
+#include "decode/merge.h"
+#include "decode/tables.h"
 
 struct reader {
 	struct control *control;

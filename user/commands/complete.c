@@ -9,8 +9,8 @@
 #include "base/alloc.h"
 #include "base/array.h"
 #include "base/output.h"
-#include "capture/load.h"
 #include "learn/lesson.h"
+#include "os/kernel.h"
 
 /* More than any command's settings take. */
 #define SETTINGS_ROOM (1 << 20)

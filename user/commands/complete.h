@@ -3,7 +3,7 @@
 #ifndef COMMANDS_COMPLETE_H
 #define COMMANDS_COMPLETE_H
 
-#include "commands/command.h"
+#include "commands/options/option.h"
 
 /*
  * `ktrail __complete WORD...`, where the last word is the unfinished one. Prints "files", "dirs" or

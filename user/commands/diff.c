@@ -1,12 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /* ktrail diff: compares two profiles, as a table or a differential flame graph; or their paths. */
-#include "views/diff.h"
+#include "views/diff/diff.h"
 
 #include "base/message.h"
 #include "base/pager.h"
+#include "commands/commands.h"
 #include "commands/picture.h"
-#include "views/paths.h"
-#include "views/report.h"
+#include "views/diff/paths.h"
+#include "views/report/report.h"
 
 struct settings {
 	struct gather_settings gather;

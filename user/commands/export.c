@@ -1,13 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 /* ktrail export: converts files for other tools. */
 #include "base/message.h"
+#include "commands/commands.h"
 #include "commands/gather.h"
-#include "export/chrome.h"
-#include "export/dot.h"
-#include "export/folded.h"
-#include "export/pprof.h"
-#include "views/jsonl.h"
-#include "views/report.h"
+#include "views/export/chrome.h"
+#include "views/export/dot.h"
+#include "views/export/folded.h"
+#include "views/export/jsonl.h"
+#include "views/export/pprof.h"
+#include "views/report/report.h"
 
 enum format {
 	FORMAT_FOLDED,

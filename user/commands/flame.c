@@ -2,6 +2,7 @@
 /* ktrail flame: draws a flame graph, as an SVG or a web page. */
 #include "commands/flame.h"
 
+#include "commands/commands.h"
 #include "commands/picture.h"
 
 struct settings {

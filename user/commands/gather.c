@@ -3,7 +3,7 @@
 #include "commands/gather.h"
 
 #include "base/message.h"
-#include "views/report.h"
+#include "views/report/report.h"
 
 bool parse_decimal(const char *text, const char *suffix, double *number)
 {

@@ -4,8 +4,8 @@
 #define COMMANDS_GATHER_H
 
 #include "commands/input.h"
-#include "commands/merge_options.h"
-#include "commands/view_options.h"
+#include "commands/options/merge.h"
+#include "commands/options/view.h"
 
 struct gather_settings {
 	const char *output;

@@ -6,8 +6,10 @@
 #include "base/suggest.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "commands/commands.h"
 #include "commands/list.h"
-#include "commands/rule_options.h"
+#include "commands/options/rule.h"
+#include "os/tasks.h"
 
 #define TARGET_WIDTH 32
 

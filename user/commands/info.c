@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* ktrail info: what a recording holds and what was lost. */
+#include "commands/commands.h"
 #include "commands/input.h"
 #include "views/info.h"
 

@@ -9,10 +9,12 @@
 
 #include "base/alloc.h"
 #include "base/message.h"
+#include "codec/decompress.h"
 #include "commands/input_watch.h"
-#include "import/unpack.h"
+#include "import/converter.h"
+#include "import/text/unpack.h"
+#include "model/losses.h"
 #include "recording/writer.h"
-#include "views/losses.h"
 
 const struct option_spec output_options[] = {
 	{ "output", 'o', "FILE", "write to FILE, not to standard output", option_string, 0 },

@@ -4,7 +4,7 @@
 #define COMMANDS_INPUT_H
 
 #include "base/output.h"
-#include "commands/command.h"
+#include "commands/options/option.h"
 #include "import/import.h"
 #include "model/profile.h"
 #include "views/filter.h"
@@ -17,7 +17,7 @@
 
 struct input_settings {
 	struct import_options import;
-	struct filter_options filter; /* from commands/view_options.h; viewing_close() frees it */
+	struct filter_options filter; /* from commands/options/view.h; viewing_close() frees it */
 };
 
 extern const struct option_spec output_options[]; /* the settings are a const char * */

@@ -3,11 +3,12 @@
 #include <sys/stat.h>
 
 #include "base/alloc.h"
+#include "commands/commands.h"
 #include "commands/input.h"
 #include "commands/list.h"
-#include "commands/rule_options.h"
-#include "commands/value_options.h"
-#include "commands/view_options.h"
+#include "commands/options/rule.h"
+#include "commands/options/value.h"
+#include "commands/options/view.h"
 
 struct settings {
 	struct rule_settings live;

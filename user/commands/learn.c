@@ -9,12 +9,13 @@
 #include "base/pager.h"
 #include "base/suggest.h"
 #include "base/text.h"
-#include "capture/signals.h"
+#include "commands/commands.h"
 #include "commands/input.h"
-#include "commands/view_options.h"
+#include "commands/options/view.h"
 #include "learn/take.h"
 #include "learn/telling.h"
 #include "learn/workloads.h"
+#include "os/signals.h"
 #include "recording/destination.h"
 
 /* A run can go another way by chance, as when a softirq is left to a thread. */

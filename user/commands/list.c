@@ -4,8 +4,10 @@
 
 #include "base/output.h"
 #include "base/text.h"
-#include "commands/rule_options.h"
-#include "commands/value_options.h"
+#include "commands/commands.h"
+#include "commands/options/rule.h"
+#include "commands/options/value.h"
+#include "control/user_target.h"
 #include "types/prototype.h"
 
 struct settings {
@@ -151,3 +153,25 @@ const struct command list_command = {
 		},
 	.run = run,
 };
+
+int rule_dry_run(struct rule *rule)
+{
+	struct output output;
+
+	if (user_targets_resolve(rule) ||
+	    (rule->targets.count && list_functions(&rule->targets, LOOKUP_TO_HOOK, NULL)) ||
+	    output_open(&output, NULL))
+		return -1;
+	for (size_t i = 0; i < rule->probes.count; i++) {
+		const struct user_probe *probe = &rule->probes.items[i];
+
+		if (!probe->name || probe->role != KTRAIL_ROLE_CALL)
+			continue;
+		buffer_puts(&output.text, KTRAIL_USER_PREFIX);
+		text_add_safe(&output.text, rule->user_files.items[probe->file].path);
+		buffer_putc(&output.text, ':');
+		text_add_safe(&output.text, probe->name);
+		buffer_putc(&output.text, '\n');
+	}
+	return MIN(output_close(&output), 0);
+}

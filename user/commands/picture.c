@@ -6,7 +6,7 @@
 
 #include "base/message.h"
 #include "base/units.h"
-#include "views/page.h"
+#include "views/page/page.h"
 
 static const char *suffix_of(const char *path)
 {

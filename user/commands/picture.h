@@ -4,7 +4,7 @@
 #define COMMANDS_PICTURE_H
 
 #include "commands/gather.h"
-#include "views/flame.h"
+#include "views/flame/flame.h"
 
 enum picture_format {
 	PICTURE_UNKNOWN,

@@ -8,8 +8,10 @@
 #include "base/suggest.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "commands/commands.h"
 #include "commands/flame.h"
-#include "commands/profile_options.h"
+#include "commands/options/command_line.h"
+#include "commands/options/profile.h"
 #include "recording/writer.h"
 
 #define HOOKED_OPTIONS " --unwind --buffer --table-size"

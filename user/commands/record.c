@@ -8,7 +8,9 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "capture/overdue.h"
-#include "commands/rule_options.h"
+#include "commands/commands.h"
+#include "commands/list.h"
+#include "commands/options/rule.h"
 #include "recording/writer.h"
 
 struct settings {
@@ -120,5 +122,6 @@ const struct command record_command = {
 			{ 0 },
 		},
 	.takes_cmd = true,
+	.takes_user_targets = true,
 	.run = run,
 };

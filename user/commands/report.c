@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* ktrail report: prints the merged call tree. */
-#include "views/report.h"
+#include "views/report/report.h"
 
 #include "base/message.h"
 #include "base/pager.h"
+#include "commands/commands.h"
 #include "commands/gather.h"
 
 struct settings {

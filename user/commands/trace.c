@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* ktrail trace: a live call tree. */
-#include "commands/rule_options.h"
-#include "commands/view_options.h"
+#include "commands/commands.h"
+#include "commands/list.h"
+#include "commands/options/rule.h"
+#include "commands/options/view.h"
 
 struct settings {
 	struct rule_settings rule;
@@ -81,5 +83,6 @@ const struct command trace_command = {
 			{ 0 },
 		},
 	.takes_cmd = true,
+	.takes_user_targets = true,
 	.run = run,
 };

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* ktrail tree: replays a recording as a call tree. */
 #include "base/pager.h"
+#include "commands/commands.h"
 #include "commands/input.h"
-#include "commands/view_options.h"
+#include "commands/options/view.h"
 
 struct settings {
 	const char *output;

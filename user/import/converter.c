@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Reads perf.data and trace.dat as the text that their own tools make of them. */
+#include "import/converter.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
@@ -13,7 +15,6 @@
 
 #include "base/alloc.h"
 #include "base/message.h"
-#include "import/unpack.h"
 
 #define MOST_WORDS 10
 #define MESSAGES_SHOWN 12

@@ -2,7 +2,7 @@
 /* Folded stacks: "outer;inner COUNT", or "outer;inner BEFORE AFTER" in a differential. */
 #include "base/message.h"
 #include "import/importer.h"
-#include "import/memo.h"
+#include "import/text/memo.h"
 #include "model/profile.h"
 
 #define LARGEST_EXPONENT 400
@@ -175,7 +175,7 @@ static struct frame parse_frame(struct reading *reading, struct span name)
 		else if (take_suffix(&name, "_[i]"))
 			frame.inlined = true;
 		else if (take_suffix(&name, "_[w]"))
-			func.module = IMPORT_WAKER;
+			func.module = WAKER_MODULE;
 		else
 			break;
 	}

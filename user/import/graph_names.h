@@ -4,7 +4,7 @@
 #define IMPORT_GRAPH_NAMES_H
 
 #include "import/graph_threads.h"
-#include "import/memo.h"
+#include "import/text/memo.h"
 
 struct graph_func {
 	uint32_t id; /* in the catalog */

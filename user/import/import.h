@@ -9,9 +9,6 @@
 #define IMPORT_LINE_LIMIT (16 << 20)
 #define IMPORT_DEPTH_LIMIT 32768
 
-/* The module of a frame that folded stacks mark with "_[w]". */
-#define IMPORT_WAKER "[waker]"
-
 struct import_options {
 	const char *format; /* one of import_format_names; NULL to go by the content */
 	const char *event; /* which event, or map of bpftrace's; NULL for the usual choice */

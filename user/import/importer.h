@@ -5,7 +5,7 @@
 
 #include "base/array.h"
 #include "import/import.h"
-#include "import/prefix.h"
+#include "import/text/prefix.h"
 
 #define IMPORT_BATCH 256
 #define PREVIEW_LINES 64

@@ -7,8 +7,8 @@
 #ifndef IMPORT_PERF_STACK_H
 #define IMPORT_PERF_STACK_H
 
-#include "import/memo.h"
 #include "import/perf_line.h"
+#include "import/text/memo.h"
 
 /* Start with { .reading = ... }. */
 struct perf_stack {

@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Tells formats apart by their content, and names those that are not read. */
 #include "base/message.h"
+#include "codec/decompress.h"
+#include "import/converter.h"
 #include "import/importer.h"
-#include "import/unpack.h"
+#include "import/text/unpack.h"
 
 /* Of importers that are equally sure of a line, the first gets its vote. */
 static const struct importer *const importers[] = {

@@ -4,6 +4,7 @@
 
 #include "base/alloc.h"
 #include "base/message.h"
+#include "control/resolve.h"
 #include "values/compile.h"
 
 #define SHELL_SYNTAX "\n\"#$&'()*;<>?[\\`{|~"

@@ -3,6 +3,7 @@
 #ifndef LEARN_CAST_H
 #define LEARN_CAST_H
 
+#include "control/control.h"
 #include "learn/lesson.h"
 
 /*

@@ -4,7 +4,7 @@
 #define LEARN_FIELDS_H
 
 #include "base/buffer.h"
-#include "capture/target.h"
+#include "model/target.h"
 
 enum key {
 	KEY_TITLE,

@@ -7,7 +7,7 @@
 
 #include "base/alloc.h"
 #include "base/message.h"
-#include "import/unpack.h"
+#include "import/text/unpack.h"
 #include "learn/cue.h"
 
 #define MAX_LESSON_SIZE (1 << 20)

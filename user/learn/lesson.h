@@ -3,8 +3,8 @@
 #ifndef LEARN_LESSON_H
 #define LEARN_LESSON_H
 
-#include "base/stream.h"
-#include "capture/target.h"
+#include "codec/stream.h"
+#include "model/target.h"
 
 /* What `where:` calls the name of the task that made a call. */
 #define TASK_LABEL "task"

@@ -4,9 +4,9 @@
 
 #include "base/alloc.h"
 #include "base/message.h"
-#include "capture/signals.h"
 #include "learn/cast.h"
 #include "learn/stage.h"
+#include "os/signals.h"
 
 #define LINES_SHOWN 12
 

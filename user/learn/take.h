@@ -4,6 +4,7 @@
 #define LEARN_TAKE_H
 
 #include "base/buffer.h"
+#include "control/control.h"
 #include "learn/lesson.h"
 
 /* How the command line in a lesson's recording begins. What follows suits `ktrail trace` too. */

@@ -3,7 +3,7 @@
 #include "learn/telling.h"
 
 #include "learn/take.h"
-#include "views/losses.h"
+#include "model/losses.h"
 
 #define PRINTED_LINES 12
 #define PRINTED_WIDTH 200

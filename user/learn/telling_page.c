@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "learn/telling.h"
-#include "symbols/upstream.h"
+#include "model/upstream.h"
 
 EMBED_TEXT(handout_style, "user/learn/handout.css");
 

@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 #include "base/message.h"
-#include "symbols/proc.h"
+#include "os/proc.h"
 
 /* Fixed, so that the lesson can tell these faults from all others. */
 #define READ_PAGE 0x200000000UL

@@ -2,6 +2,9 @@
 /* One call of a hooked function. */
 #include "model/call.h"
 
+#include <stdlib.h>
+
+#include "base/alloc.h"
 #include "base/array.h"
 
 static bool ends_with(const struct stack *stack, const struct stack *outer)
@@ -76,4 +79,53 @@ const char *outcome_name(enum outcome outcome)
 	};
 
 	return names[outcome];
+}
+
+bool call_result(const struct call *call, struct value *value)
+{
+	for (struct values rest = call->return_values; values_next(&rest, value);)
+		if (value->flags & VALUE_RESULT)
+			return true;
+	return false;
+}
+
+bool call_value_is_late(const struct call *call, const struct value *value)
+{
+	struct value early;
+
+	return !(value->flags & VALUE_RESULT) &&
+	       values_find(call->entry_values, value->name, &early) && early.type == VALUE_FAULT;
+}
+
+bool call_read_late(const struct call *call, struct value *value)
+{
+	struct value late;
+
+	if (value->type != VALUE_FAULT || !values_find(call->return_values, value->name, &late) ||
+	    !call_value_is_late(call, &late))
+		return false;
+	*value = late;
+	return true;
+}
+
+struct values call_values(const struct call *call, struct buffer *packed)
+{
+	struct value value, other;
+
+	packed->length = 0;
+	for (struct values rest = call->entry_values; values_next(&rest, &value);) {
+		call_read_late(call, &value);
+		values_add_once(packed, &value);
+	}
+	for (struct values rest = call->return_values; values_next(&rest, &value);) {
+		char *renamed = NULL;
+
+		if (call_value_is_late(call, &value))
+			continue;
+		if (values_find(call->entry_values, value.name, &other))
+			value.name = renamed = xasprintf("%s@return", value.name);
+		values_add_once(packed, &value);
+		free(renamed);
+	}
+	return values_in(packed);
 }

@@ -91,4 +91,19 @@ uint32_t call_path(const struct catalog *catalog, const struct call *outermost,
 const char *context_name(enum context context);
 const char *outcome_name(enum outcome outcome);
 
+/* What the function returned, if that was recorded. */
+bool call_result(const struct call *call, struct value *value);
+
+/* For one of the return's values: whether it is a late reading of one that faulted at the entry. */
+bool call_value_is_late(const struct call *call, const struct value *value);
+
+/* Replaces one of the entry's values with its late reading, if it has one. */
+bool call_read_late(const struct call *call, struct value *value);
+
+/*
+ * Packs all of a call's values with no name twice: the entry's, with late readings in place of
+ * faults, then the return's, named NAME@return where the entry has a NAME too.
+ */
+struct values call_values(const struct call *call, struct buffer *packed);
+
 #endif

@@ -3,7 +3,7 @@
 #include "model/call_log.h"
 
 #include "base/alloc.h"
-#include "recording/wire.h"
+#include "codec/wire.h"
 
 static struct log_lane *find_lane(struct call_log *log, const struct catalog *catalog,
 				  const struct call *call)

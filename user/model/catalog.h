@@ -14,6 +14,9 @@ enum space {
 	SPACES
 };
 
+/* The module of a frame that folded stacks mark with "_[w]". */
+#define WAKER_MODULE "[waker]"
+
 struct func {
 	const char *name;
 	const char *module; /* "" for the kernel itself; for user code, its file's base name */

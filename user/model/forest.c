@@ -6,7 +6,6 @@
 #include "base/message.h"
 #include "base/units.h"
 #include "model/pairing.h"
-#include "views/value_text.h"
 
 struct planter {
 	struct pairing pairing;

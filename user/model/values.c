@@ -47,3 +47,29 @@ bool values_next(struct values *rest, struct value *value)
 	value->text = value->name ? take_text(rest) : NULL;
 	return value->text;
 }
+
+bool values_find(struct values values, const char *name, struct value *value)
+{
+	while (values_next(&values, value))
+		if (!strcmp(value->name, name))
+			return true;
+	return false;
+}
+
+void values_add_once(struct buffer *packed, const struct value *value)
+{
+	struct value earlier;
+
+	if (!values_find(values_in(packed), value->name, &earlier))
+		values_add(packed, value);
+}
+
+struct values values_unique(struct values values, struct buffer *packed)
+{
+	struct value value;
+
+	packed->length = 0;
+	while (values_next(&values, &value))
+		values_add_once(packed, &value);
+	return values_in(packed);
+}

@@ -41,4 +41,16 @@ void values_add(struct buffer *packed, const struct value *value);
 /* Takes the first value off @rest; its strings point into the data. False at the end. */
 bool values_next(struct values *rest, struct value *value);
 
+static inline struct values values_in(const struct buffer *packed)
+{
+	return (struct values){ (const uint8_t *)packed->data, packed->length };
+}
+
+/* Packs a value unless one of its name is there; packs afresh the first of each name. */
+void values_add_once(struct buffer *packed, const struct value *value);
+struct values values_unique(struct values values, struct buffer *packed);
+
+/* The first value of that name. */
+bool values_find(struct values values, const char *name, struct value *value);
+
 #endif

@@ -5,9 +5,9 @@
 
 #include <zstd.h>
 
-#include "base/stream.h"
+#include "codec/stream.h"
+#include "codec/wire.h"
 #include "recording/format.h"
-#include "recording/wire.h"
 
 /* Zeroed ones are ready. */
 struct chunk_writer {

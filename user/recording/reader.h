@@ -3,7 +3,7 @@
 #ifndef RECORDING_READER_H
 #define RECORDING_READER_H
 
-#include "base/stream.h"
+#include "codec/stream.h"
 #include "model/event.h"
 
 /* What was read. It outlives the replay, since sinks keep pointers into it. */

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * capture/modules.h for the static program: libkmod cannot be linked statically. This reads
+ * os/modules.h for the static program: libkmod cannot be linked statically. This reads
  * depmod's text files, and knows no aliases, and of modprobe.d only the install commands.
  */
-#include "capture/modules.h"
+#include "os/modules.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -15,8 +15,8 @@
 #include <unistd.h>
 
 #include "base/alloc.h"
-#include "capture/load.h"
-#include "capture/modfile.h"
+#include "elf/modfile.h"
+#include "os/kernel.h"
 
 static void to_underscores(char *name)
 {

@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 #include "base/alloc.h"
-#include "symbols/proc.h"
+#include "os/proc.h"
 
 #define MAX_ROOTS 256
 #define MAX_COPY (8 << 20)

@@ -3,8 +3,8 @@
 #ifndef SYMBOLS_FILES_H
 #define SYMBOLS_FILES_H
 
-#include "symbols/binary.h"
-#include "symbols/span.h"
+#include "elf/binary.h"
+#include "elf/span.h"
 
 /* An executable mapping, as the kernel describes it. */
 struct mapped_file {

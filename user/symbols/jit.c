@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "base/alloc.h"
-#include "symbols/proc.h"
+#include "os/proc.h"
 
 #define MAX_RECENT 128
 #define MAX_READ (1 << 30)

@@ -7,7 +7,7 @@
 #include <sys/stat.h>
 
 #include "base/array.h"
-#include "symbols/span.h"
+#include "elf/span.h"
 
 #define JIT_TAIL 64
 

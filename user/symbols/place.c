@@ -6,9 +6,9 @@
 #include <string.h>
 
 #include "base/alloc.h"
-#include "symbols/demangle.h"
-#include "symbols/source.h"
-#include "symbols/symtab.h"
+#include "elf/demangle.h"
+#include "elf/source.h"
+#include "elf/symtab.h"
 
 /* The dynamic linker's entry has neither a rule nor a symbol, and is about this long. */
 #define ENTRY_CODE_SIZE 64

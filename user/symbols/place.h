@@ -3,8 +3,8 @@
 #ifndef SYMBOLS_PLACE_H
 #define SYMBOLS_PLACE_H
 
+#include "elf/cfi.h"
 #include "model/catalog.h"
-#include "symbols/cfi.h"
 
 struct place {
 	struct binary *binary;

@@ -13,9 +13,9 @@
 #define SYMBOLS_SYMBOLS_H
 
 #include "base/buffer.h"
+#include "elf/arch.h"
 #include "model/catalog.h"
-#include "symbols/arch.h"
-#include "symbols/perf.h"
+#include "os/perf.h"
 
 struct symbols_options {
 	const char *debug_dir; /* searched before /usr/lib/debug; or NULL */

@@ -7,8 +7,9 @@
 
 #include "base/alloc.h"
 #include "base/text.h"
-#include "capture/procfs.h"
-#include "symbols/proc.h"
+#include "os/proc.h"
+#include "os/procfs.h"
+#include "os/tasks.h"
 
 #define RING_SIZE (256 << 10)
 #define MAX_PASSES 4

@@ -3,8 +3,8 @@
 #ifndef SYMBOLS_TRACKER_H
 #define SYMBOLS_TRACKER_H
 
+#include "os/perf.h"
 #include "symbols/image.h"
-#include "symbols/perf.h"
 
 struct tracker;
 

@@ -2,7 +2,7 @@
 /* Finds the frames of a user stack. */
 #include "symbols/unwind.h"
 
-#include "symbols/symtab.h"
+#include "elf/symtab.h"
 
 #define MAX_STEPS 4096
 #define PROLOGUE_SIZE 64

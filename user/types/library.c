@@ -8,8 +8,8 @@
 
 #include "base/alloc.h"
 #include "base/message.h"
-#include "capture/load.h"
-#include "capture/modules.h"
+#include "os/kernel.h"
+#include "os/modules.h"
 
 #define SHELL_SEPARATORS " \t\n;&|()'\""
 

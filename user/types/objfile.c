@@ -14,47 +14,7 @@
 
 #include "base/alloc.h"
 #include "base/output.h"
-
-static Elf_Scn *find_section(Elf *elf, const char *name, GElf_Shdr *header)
-{
-	Elf_Scn *section = NULL;
-	size_t names;
-
-	if (elf_getshdrstrndx(elf, &names))
-		return NULL;
-	while ((section = elf_nextscn(elf, section)))
-		if (gelf_getshdr(section, header) && header->sh_type != SHT_NOBITS &&
-		    !strcmp(elf_strptr(elf, names, header->sh_name) ?: "", name))
-			break;
-	return section;
-}
-
-static Elf_Data *section_data(Elf *elf, const char *name)
-{
-	GElf_Shdr header;
-	Elf_Data *data = elf_getdata(find_section(elf, name, &header), NULL);
-
-	return data && data->d_buf && data->d_size ? data : NULL;
-}
-
-char *objfile_module_info(Elf *elf, const char *key)
-{
-	Elf_Data *data = section_data(elf, ".modinfo");
-	size_t length;
-
-	for (size_t at = 0; data && at < data->d_size; at += length + 1) {
-		const char *entry = (const char *)data->d_buf + at;
-		char *value;
-
-		length = strnlen(entry, data->d_size - at);
-		if (length < strlen(key) || strncmp(entry, key, strlen(key)))
-			continue;
-		value = xstrndup(entry + strlen(key), length - strlen(key));
-		value[strcspn(value, " ")] = '\0';
-		return value;
-	}
-	return NULL;
-}
+#include "elf/file.h"
 
 /* A debug file has no .modinfo, so it goes by its own name. */
 static char *module_name(Elf *elf, const char *path)
@@ -65,7 +25,7 @@ static char *module_name(Elf *elf, const char *path)
 
 	if (!gelf_getehdr(elf, &header) || header.e_type != ET_REL)
 		return xstrdup("");
-	name = objfile_module_info(elf, "name=") ?: xstrndup(base, strcspn(base, "."));
+	name = elf_module_info(elf, "name=") ?: xstrndup(base, strcspn(base, "."));
 	for (char *dash = name; (dash = strchr(dash, '-'));)
 		*dash = '_';
 	return name;
@@ -123,7 +83,7 @@ static bool is_another_build(const struct objfile *file)
 
 const char *objfile_misfit(const struct objfile *file)
 {
-	char *release = objfile_module_info(file->elf, "vermagic=");
+	char *release = elf_module_info(file->elf, "vermagic=");
 	struct utsname system;
 	bool foreign = release && !uname(&system) && strcmp(release, system.release);
 
@@ -154,8 +114,8 @@ static struct btf *parse_split(const Elf_Data *data, struct btf *base)
 
 static struct typeset *from_btf(const struct objfile *file, struct typeset *kernel)
 {
-	Elf_Data *data = section_data(file->elf, ".BTF");
-	Elf_Data *outline = section_data(file->elf, ".BTF.base");
+	Elf_Data *data = elf_section_data(file->elf, ".BTF");
+	Elf_Data *outline = elf_section_data(file->elf, ".BTF.base");
 	struct typeset *set;
 	struct btf *base;
 
@@ -231,8 +191,9 @@ static bool is_entry(const GElf_Sym *symbol, const char *name)
 
 void objfile_functions(const struct objfile *file, match_array *functions)
 {
+	Elf_Scn *section = elf_section(file->elf, ".symtab");
 	GElf_Shdr header = { 0 };
-	Elf_Data *symbols = elf_getdata(find_section(file->elf, ".symtab", &header), NULL);
+	Elf_Data *symbols = gelf_getshdr(section, &header) ? elf_getdata(section, NULL) : NULL;
 	size_t first = functions->count;
 	GElf_Sym symbol;
 

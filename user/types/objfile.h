@@ -5,7 +5,7 @@
 
 #include <elfutils/libdw.h>
 
-#include "capture/target.h"
+#include "model/target.h"
 #include "types/typeset.h"
 
 struct objfile {
@@ -18,9 +18,6 @@ struct objfile {
 /* NULL if it cannot be read, and then @why says why. */
 struct objfile *objfile_open(const char *path, const char **why);
 void objfile_close(struct objfile *file);
-
-/* The value that follows "KEY=" in .modinfo, up to a space, or NULL. The caller frees it. */
-char *objfile_module_info(Elf *elf, const char *key);
 
 /* Why its types cannot be those of the running kernel or the loaded module, or NULL. */
 const char *objfile_misfit(const struct objfile *file);

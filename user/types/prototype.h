@@ -77,4 +77,7 @@ bool syscall_prototype(struct library *library, const char *function, struct pro
 /* Whether sys:PATTERN means this function. */
 bool syscall_matches(const char *pattern, const char *function);
 
+/* What to tell the user when a prototype is a guess for lack of types. */
+#define TYPES_REMEDY "--types FILE takes types from a module's file or its debug file"
+
 #endif

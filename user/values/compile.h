@@ -3,8 +3,8 @@
 #ifndef VALUES_COMPILE_H
 #define VALUES_COMPILE_H
 
-#include "capture/values.h"
 #include "values/field.h"
+#include "values/recipe.h"
 
 enum use {
 	USE_AT_ENTRY,

@@ -3,10 +3,9 @@
 #include "values/plan.h"
 
 #include "base/message.h"
-#include "doctor/checks.h"
+#include "os/checks.h"
 
 #define NAMES_SHOWN 3
-#define BIND_BYTES (32 * 1024)
 
 /* Targets that something must be said about. */
 struct mention {
@@ -237,44 +236,6 @@ int plan_make(struct plan *plan, struct compiler *compiler, struct order *order,
 	buffer_free(&planner.shut.names);
 	map_free(&planner.seen);
 	return status;
-}
-
-/* Binds from function @next on, as many as make one message, and moves @next past them. */
-static int bind_some(const struct assignment *assignment, uint32_t index, size_t *next,
-		     struct control *control)
-{
-	struct nl_msg *request = control_request(control, KTRAIL_CMD_BIND);
-	const struct match *const *functions = assignment->functions.items;
-	const char *module = assignment->fallback ? "" : functions[*next]->module;
-
-	request_add_u32(request, KTRAIL_A_INDEX, index);
-	if (assignment->beneath)
-		request_add(request, KTRAIL_A_BENEATH, NULL, 0);
-	if (*module)
-		request_add_string(request, KTRAIL_A_MODULE, module);
-	while (*next < assignment->functions.count && !strcmp(functions[*next]->module, module) &&
-	       nlmsg_hdr(request)->nlmsg_len < BIND_BYTES)
-		request_add_string(request, KTRAIL_A_NAME, functions[(*next)++]->name);
-	return control_call(control, "give functions their programs", request, NULL, NULL);
-}
-
-int plan_send(const struct plan *plan, struct control *control)
-{
-	for (size_t i = 0; i < plan->assignments.count; i++) {
-		const struct assignment *assignment = &plan->assignments.items[i];
-		struct nl_msg *request = control_request(control, KTRAIL_CMD_ADD_PROGRAM);
-		size_t next = 0;
-
-		request_add(request, KTRAIL_A_PROGRAM, assignment->image.data,
-			    assignment->image.length);
-		if (control_call(control, "add a program", request, NULL, NULL))
-			return -1;
-		do {
-			if (bind_some(assignment, i, &next, control))
-				return -1;
-		} while (next < assignment->functions.count);
-	}
-	return 0;
 }
 
 void plan_release(struct plan *plan)

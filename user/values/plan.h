@@ -4,6 +4,7 @@
 #define VALUES_PLAN_H
 
 #include "base/map.h"
+#include "model/target.h"
 #include "values/compile.h"
 
 /* Functions that the plan is made for, each list sorted as targets_resolve() sorts. */
@@ -28,15 +29,13 @@ struct plan {
 	struct map by_image;
 };
 
-/* roster.c. These return 0, or -1 after reporting the error. */
-int roster_gather(struct roster *roster, struct control *control, struct library *library,
-		  const struct order *order);
+/* roster.c: fills in `awaited` and `strangers`. */
+void roster_gather(struct roster *roster, struct library *library, const struct order *order);
 void roster_release(struct roster *roster);
 
-/* plan.c */
+/* plan.c. Returns 0, or -1 after reporting the error. */
 int plan_make(struct plan *plan, struct compiler *compiler, struct order *order,
 	      const struct roster *roster);
-int plan_send(const struct plan *plan, struct control *control);
 void plan_release(struct plan *plan);
 
 #endif

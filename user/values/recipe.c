@@ -3,7 +3,6 @@
 #include "values/recipe.h"
 
 #include "base/alloc.h"
-#include "base/message.h"
 
 static const struct list {
 	char letter;
@@ -69,23 +68,6 @@ bool recipe_unpack(struct recipe *recipe, const char *packed, size_t size)
 				array_push(strings_of(recipe, list), xstrdup(entry + 1));
 	}
 	return true;
-}
-
-int recipe_add(struct nl_msg *request, const struct recipe *recipe)
-{
-	struct buffer packed = { 0 };
-	int status = 0;
-
-	if (!recipe_given(recipe))
-		return 0;
-	recipe_pack(recipe, &packed);
-	if (packed.length <= KTRAIL_MAX_VALUE_SPEC_LEN)
-		request_add(request, KTRAIL_A_VALUE_SPEC, packed.data, packed.length);
-	else
-		status = msg_error("the expressions and --types take %zu bytes; the most is %d",
-				   packed.length, KTRAIL_MAX_VALUE_SPEC_LEN);
-	buffer_free(&packed);
-	return status;
 }
 
 static void describe(struct buffer *text, const char *option, const char *value)

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Finds the functions that need programs besides the loaded targets: callees, and future ones. */
+/* Finds the functions of modules that are not loaded yet, which need programs too. */
 #include "base/alloc.h"
-#include "capture/load.h"
+#include "os/kernel.h"
 #include "values/plan.h"
 
 /* A module without a file gives no list of its functions, but an exact name can still be bound. */
@@ -25,21 +25,15 @@ static void await(struct roster *roster, struct library *library, const char *ta
 	free(module);
 }
 
-int roster_gather(struct roster *roster, struct control *control, struct library *library,
-		  const struct order *order)
+void roster_gather(struct roster *roster, struct library *library, const struct order *order)
 {
-	ARRAY(char *) callees = { 0 };
-	int status;
-
 	for (size_t i = 0; i < roster->targets->count; i++)
 		await(roster, library, roster->targets->items[i]);
 	for (size_t i = 0; i < order->wishes.count; i++) {
 		char *target = order->wishes.items[i].expression.target;
 
-		if (!target)
-			continue;
-		await(roster, library, target);
-		array_push(&callees, target);
+		if (target)
+			await(roster, library, target);
 	}
 	for (size_t i = 0; i < library->shelves.count; i++) {
 		const char *module = library->shelves.items[i]->module;
@@ -47,14 +41,6 @@ int roster_gather(struct roster *roster, struct control *control, struct library
 		if (*module && !module_loaded(module) && library_file(library, module))
 			objfile_functions(library_file(library, module), &roster->awaited);
 	}
-	if (order->args || order->errors) {
-		callees.count = 0;
-		array_push(&callees, "*");
-	}
-	status = targets_resolve(control, callees.items, order->graph ? callees.count : 0,
-				 &roster->callees);
-	array_free(&callees);
-	return status;
 }
 
 void roster_release(struct roster *roster)

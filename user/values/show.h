@@ -5,9 +5,11 @@
 
 #include "values/field.h"
 
+/* Appends the symbol that covers the address, and returns whether one does. */
+typedef bool symbol_finder(void *context, uint64_t address, struct buffer *text);
+
 struct shower {
-	/* Appends the symbol that covers the address, if one does. */
-	bool (*locate)(void *context, uint64_t address, struct buffer *text);
+	symbol_finder *locate;
 	void *context;
 	struct buffer text;
 };

@@ -4,7 +4,7 @@
 
 #include "base/alloc.h"
 #include "base/text.h"
-#include "views/losses.h"
+#include "model/losses.h"
 
 #define LONGEST_FACT 200
 #define LONGEST_HOOKS 64

@@ -3,8 +3,8 @@
 #ifndef VIEWS_FILTER_H
 #define VIEWS_FILTER_H
 
-#include "capture/whom.h"
 #include "model/event.h"
+#include "model/whom.h"
 
 struct call_log;
 

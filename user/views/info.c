@@ -7,8 +7,8 @@
 #include "base/alloc.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "model/losses.h"
 #include "views/json.h"
-#include "views/losses.h"
 
 static uint64_t duration_of(const struct run *run)
 {

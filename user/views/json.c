@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "base/units.h"
+#include "model/losses.h"
 #include "views/value_text.h"
 
 void json_add_word(struct buffer *text, const char *key, const char *word)
@@ -98,4 +99,13 @@ void json_add_values(struct buffer *text, struct values values)
 	values_add_json(text, values);
 	add_flagged(text, "values_cut", values, VALUE_CUT);
 	add_flagged(text, "values_guessed", values, VALUE_GUESSED);
+}
+
+void losses_add_json(const struct run *run, struct buffer *text)
+{
+	json_add_number(text, "lost", losses_total(run));
+	json_add_word(text, "lost_by_cause", "{");
+	for (int loss = 0; loss < LOSSES; loss++)
+		json_add_number(text, loss_key(loss), run->lost[loss]);
+	buffer_putc(text, '}');
 }

@@ -25,4 +25,7 @@ void json_add_stack(struct buffer *text, const struct catalog *catalog, uint32_t
 /* "values", and "values_cut" and "values_guessed" if any are. Their names must differ. */
 void json_add_values(struct buffer *text, struct values values);
 
+/* Appends the members "lost" and "lost_by_cause". */
+void losses_add_json(const struct run *run, struct buffer *text);
+
 #endif

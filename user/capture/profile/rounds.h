@@ -1,0 +1,61 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Looks at every wanted thread once a period, through /proc. This has a thread of its own that
+ * names nothing, so a round is never late because symbols or debug data are being read.
+ */
+#ifndef CAPTURE_PROFILE_ROUNDS_H
+#define CAPTURE_PROFILE_ROUNDS_H
+
+#include <pthread.h>
+
+#include "capture/profile/census.h"
+#include "capture/profile/snapshot.h"
+
+struct thread_sample {
+	struct thread_id id;
+	uint64_t time;
+	struct proc_stat stat;
+	struct snapshot *snapshot; /* NULL if it is still where its last one shows; else yours */
+};
+
+struct round_batch {
+	ARRAY(struct thread_sample) samples;
+	size_t size; /* in bytes, with the snapshots */
+	uint64_t taken; /* rounds, since the start */
+	uint64_t due;
+};
+
+/* A thread that has not run since is still where it was. */
+struct last_seen {
+	uint64_t progress;
+	char state;
+	uint64_t layout; /* if it is a process: see struct proc_stat */
+};
+
+/* Fill in the first three, and the census. */
+struct rounds {
+	const struct profile_plan *plan;
+	struct symbols *symbols;
+	uint64_t period;
+	struct census census;
+
+	ARRAY(struct last_seen) seen;
+	struct map by_tid;
+	pthread_t thread;
+	bool started;
+
+	pthread_mutex_t lock; /* for the rest */
+	pthread_cond_t stop;
+	bool stopping;
+	struct round_batch queue;
+};
+
+/* The first round begins at once. Returns 0, or -1 after reporting. */
+int rounds_start(struct rounds *rounds);
+void rounds_stop(struct rounds *rounds);
+void rounds_release(struct rounds *rounds);
+
+/* The samples since the last call, in order of time. The caller frees the array. */
+struct round_batch rounds_take(struct rounds *rounds);
+
+#endif

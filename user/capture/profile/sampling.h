@@ -1,0 +1,49 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Runs a profile: starts the command, collects samples from a sampler, and decides when to stop. */
+#ifndef CAPTURE_PROFILE_SAMPLING_H
+#define CAPTURE_PROFILE_SAMPLING_H
+
+#include <sys/utsname.h>
+
+#include "capture/profile/plan.h"
+#include "os/child.h"
+#include "symbols/kernel/stacks.h"
+
+/* Times are CLOCK_MONOTONIC's. A sampler embeds this, and fills in the first four. */
+struct sampling {
+	/* Opens `symbols` and starts. Returns 0, or -1 after reporting. */
+	int (*start)(struct sampling *sampling);
+	/* Passes what there is to sampling_add(). The @last call stops first. */
+	void (*collect)(struct sampling *sampling, bool last);
+	void (*release)(struct sampling *sampling);
+	uint64_t interval; /* between collections */
+
+	struct profile_plan *plan;
+	struct perf_scope scope;
+	struct catalog *catalog;
+	struct symbols *symbols;
+	struct kernel_names kernel;
+	struct run run;
+	struct buffer notes; /* the sampler's own lines for run.remarks */
+
+	struct sink *sink;
+	int sink_status;
+	struct child child;
+	ARRAY(struct event) events;
+	uint64_t samples;
+	struct buffer filters;
+	struct buffer remarks;
+	struct utsname system;
+};
+
+/* As struct profile_kind's run(). */
+int sampling_run(struct sampling *sampling, struct profile_plan *plan, struct sink *sink,
+		 struct profile_result *result);
+
+/* Whether a sample from that time would still be within the limits. */
+bool sampling_wants(const struct sampling *sampling, uint64_t time);
+
+/* Give its time, task, CPU and stack. */
+void sampling_add(struct sampling *sampling, struct event sample);
+
+#endif

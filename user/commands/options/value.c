@@ -1,0 +1,88 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The options that record values, and those that choose calls by them. */
+#include "commands/options/value.h"
+
+#include "base/alloc.h"
+#include "base/message.h"
+#include "values/compile.h"
+
+static int check(enum use use, const char *source)
+{
+	struct wish wish;
+	int status = wish_parse(&wish, use, source);
+
+	wish_release(&wish);
+	return status;
+}
+
+bool condition_uses_result(const char *condition)
+{
+	struct wish wish;
+	bool uses = !wish_parse(&wish, USE_CONDITION, condition) && wish.expression.uses_result;
+
+	wish_release(&wish);
+	return uses;
+}
+
+static int add(string_array *sources, enum use use, const char *source)
+{
+	array_push(sources, xstrdup(source));
+	return check(use, source);
+}
+
+static int add_at_entry(void *field, const char *option UNUSED, const char *value)
+{
+	return add(field, USE_AT_ENTRY, value);
+}
+
+static int add_at_return(void *field, const char *option UNUSED, const char *value)
+{
+	return add(field, USE_AT_RETURN, value);
+}
+
+int option_key(void *keys, const char *option UNUSED, const char *value)
+{
+	return add(keys, USE_KEY, value);
+}
+
+static int set_condition(void *field, const char *option, const char *value)
+{
+	const char **condition = field;
+
+	if (*condition)
+		return msg_error("%s: give one condition; && and || join several", option);
+	*condition = value;
+	return check(USE_CONDITION, value);
+}
+
+/* A reader of standing hooks opens the file again, from another folder. */
+int option_type_file(void *field, const char *option, const char *value)
+{
+	string_array *files = field;
+	char *path = realpath(value, NULL);
+
+	if (!path)
+		return msg_errno("%s: cannot use %s", option, value);
+	array_push(files, path);
+	return 0;
+}
+
+const struct option_spec value_options[] = {
+	{ "args", 0, NULL, "show every argument by name and type, and the result", option_flag,
+	  offsetof(struct recipe, args) },
+	{ "at-entry", 'A', "EXPR", "show this at the entry, as in 'attr->show' or flags:x",
+	  add_at_entry, offsetof(struct recipe, at_entry) },
+	{ "at-return", 'R', "EXPR", "show this at the return; it may use arguments and retval",
+	  add_at_return, offsetof(struct recipe, at_return) },
+	{ 0 },
+};
+
+const struct option_spec condition_options[] = {
+	{ "if", 0, "COND", "only calls where this holds, as in 'count > 4096'", set_condition,
+	  offsetof(struct recipe, condition) },
+	{ "errors", 0, NULL, "only calls that return an error or an ERR_PTR", option_flag,
+	  offsetof(struct recipe, errors) },
+	{ "types", 0, "FILE", "take types from this module or debug file", option_type_file,
+	  offsetof(struct recipe, type_files) },
+	{ 0 },
+};

@@ -1,0 +1,281 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A rule: what to hook, for whom, and what to record. */
+#include "control/rule.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <unistd.h>
+
+#include "base/message.h"
+#include "base/units.h"
+#include "control/lookup.h"
+#include "control/programs.h"
+#include "control/user_target.h"
+#include "os/tasks.h"
+
+struct hook_visit {
+	reply_handler *handler;
+	void *context;
+};
+
+void rule_release(struct rule *rule)
+{
+	string_array_free(&rule->targets);
+	string_array_free(&rule->exclusions);
+	string_array_free(&rule->user_targets);
+	string_array_free(&rule->user_exclusions);
+	for (size_t i = 0; i < rule->user_files.count; i++) {
+		free(rule->user_files.items[i].path);
+		close(rule->user_files.items[i].fd);
+	}
+	array_free(&rule->user_files);
+	for (size_t i = 0; i < rule->probes.count; i++)
+		free(rule->probes.items[i].name);
+	array_free(&rule->probes);
+	whom_release(&rule->whom);
+	recipe_release(&rule->recipe);
+	match_array_free(&rule->matches);
+	if (rule->interpreter)
+		interpreter_free(rule->interpreter);
+	address_cache_release(&rule->addresses);
+}
+
+bool rule_is_detailed(const struct rule *rule)
+{
+	return rule->graph || rule->depth || rule->exclusions.count || rule->no_interrupts ||
+	       rule->user_exclusions.count || rule->entry_only || rule->slower_than ||
+	       recipe_given(&rule->recipe);
+}
+
+int rule_check_targets(struct control *control, struct rule *rule)
+{
+	match_array excluded = { 0 };
+	int status = user_targets_resolve(rule);
+
+	if (!status && rule->targets.count)
+		status = lookup_targets(control, &rule->targets, LOOKUP_TO_HOOK, &rule->matches);
+	if (!status && rule->exclusions.count)
+		status = lookup_targets(control, &rule->exclusions, LOOKUP_TO_HOOK, &excluded);
+	match_array_free(&excluded);
+	return status;
+}
+
+static void add_option(struct buffer *text, const char *option)
+{
+	buffer_printf(text, "%s%s", text->length ? " " : "", option);
+}
+
+static void add_exclusions(struct buffer *text, const string_array *exclusions)
+{
+	for (size_t i = 0; i < exclusions->count; i++) {
+		add_option(text, "--exclude");
+		add_option(text, exclusions->items[i]);
+	}
+}
+
+void rule_describe_choice(const struct rule *rule, struct buffer *text)
+{
+	struct buffer recipe = { 0 };
+
+	if (rule->graph)
+		add_option(text, "--graph");
+	if (rule->depth) {
+		add_option(text, "--depth");
+		add_option(text, format_number(rule->depth).text);
+	}
+	add_exclusions(text, &rule->exclusions);
+	add_exclusions(text, &rule->user_exclusions);
+	if (rule->entry_only)
+		add_option(text, "--entry-only");
+	if (rule->no_interrupts)
+		add_option(text, "--no-interrupts");
+	if (rule->slower_than) {
+		add_option(text, "--slower-than");
+		buffer_printf(text, " %.9gms", (double)rule->slower_than / NS_PER_MS);
+	}
+	recipe_describe(&rule->recipe, &recipe);
+	if (recipe.length)
+		add_option(text, buffer_string(&recipe) + (*recipe.data == ' '));
+	buffer_free(&recipe);
+}
+
+/* The options, as `hook ls` shows them. */
+static void add_note(struct nl_msg *request, const struct rule *rule)
+{
+	struct buffer note = { 0 };
+	char *text;
+
+	whom_describe(&rule->whom, true, &note);
+	if (rule->no_stack || rule->all_stacks)
+		buffer_puts(&note, rule->no_stack ? " --no-stack" : " --all-stacks");
+	if (rule->count)
+		buffer_printf(&note, " --count %" PRIu64, rule->count);
+	if (rule->duration)
+		buffer_printf(&note, " --duration %.9gs", (double)rule->duration / NS_PER_S);
+	rule_describe_choice(rule, &note);
+	text = buffer_string(&note);
+	text += *text == ' ';
+	if (strlen(text) >= KTRAIL_MAX_COMMENT_LEN)
+		memcpy(text + KTRAIL_MAX_COMMENT_LEN - sizeof("..."), "...", sizeof("..."));
+	if (*text)
+		request_add_string(request, KTRAIL_A_COMMENT, text);
+	buffer_free(&note);
+}
+
+static void add_words(struct nl_msg *request, int type, const u32_array *words)
+{
+	if (words->count)
+		request_add(request, type, words->items, words->count * sizeof(*words->items));
+}
+
+static void add_whom(struct nl_msg *request, const struct whom *whom, pid_t exec_pid)
+{
+	add_words(request, KTRAIL_A_PIDS, &whom->pids);
+	add_words(request, KTRAIL_A_TIDS, &whom->tids);
+	add_words(request, KTRAIL_A_CPUS, &whom->cpus);
+	if (whom->comms.count)
+		request_add(request, KTRAIL_A_COMMS, whom->comms.items,
+			    whom->comms.count * sizeof(*whom->comms.items));
+	if (exec_pid)
+		request_add_u32(request, KTRAIL_A_EXEC_PID, exec_pid);
+	if (exec_pid || (whom->children && whom_has_ids(whom)))
+		request_add(request, KTRAIL_A_CHILDREN, NULL, 0);
+}
+
+static void add_flag(struct nl_msg *request, int type, bool set)
+{
+	if (set)
+		request_add(request, type, NULL, 0);
+}
+
+static void add_choice(struct nl_msg *request, const struct rule *rule)
+{
+	add_flag(request, KTRAIL_A_GRAPH, rule->graph);
+	add_flag(request, KTRAIL_A_ENTRY_ONLY, rule->entry_only);
+	add_flag(request, KTRAIL_A_NO_INTERRUPTS, rule->no_interrupts);
+	add_flag(request, KTRAIL_A_ERRORS, rule->recipe.errors);
+	if (rule->depth)
+		request_add_u32(request, KTRAIL_A_DEPTH, MIN(rule->depth, UINT32_MAX));
+	if (rule->slower_than)
+		request_add_u64(request, KTRAIL_A_SLOWER_THAN, rule->slower_than);
+	if (rule->tally)
+		request_add_u32(request, KTRAIL_A_SUM_BY, rule->by);
+}
+
+static void add_profile(struct nl_msg *request, const struct rule *rule)
+{
+	const uint32_t numbers[][2] = {
+		{ KTRAIL_A_USER_STACKS, rule->user_stacks },
+		{ KTRAIL_A_USER_BYTES, rule->user_bytes },
+		{ KTRAIL_A_PROFILE, rule->profile },
+		{ KTRAIL_A_STATES, rule->states },
+		{ KTRAIL_A_THREADS, rule->threads },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(numbers); i++)
+		if (numbers[i][1])
+			request_add_u32(request, numbers[i][0], numbers[i][1]);
+	add_flag(request, KTRAIL_A_FREES, rule->frees);
+}
+
+static int draft(struct control *control, const struct rule *rule, pid_t exec_pid, int cgroup)
+{
+	struct nl_msg *request = control_request(control, KTRAIL_CMD_PREPARE);
+
+	add_whom(request, &rule->whom, exec_pid);
+	if (cgroup >= 0)
+		request_add_u32(request, KTRAIL_A_CGROUP_FD, cgroup);
+	if (rule->no_stack || rule->all_stacks)
+		request_add_u32(request, KTRAIL_A_STACKS,
+				rule->no_stack ? KTRAIL_STACKS_NONE : KTRAIL_STACKS_ALL);
+	if (rule->count)
+		request_add_u64(request, KTRAIL_A_COUNT, rule->count);
+	/* Sums stop soon enough without a deadline, and cost less. */
+	if (rule->duration && !rule_sums(rule))
+		request_add_u64(request, KTRAIL_A_DURATION, rule->duration);
+	add_choice(request, rule);
+	add_profile(request, rule);
+	add_note(request, rule);
+	if (recipe_given(&rule->recipe) && recipe_add(request, &rule->recipe)) {
+		nlmsg_free(request);
+		return -1;
+	}
+	return control_call(control, "prepare the hooks", request, NULL, NULL);
+}
+
+static int send_targets(struct control *control, const string_array *targets, bool excluded)
+{
+	int status = 0;
+
+	for (size_t sent = 0; !status && sent < targets->count;) {
+		struct nl_msg *request = control_request(control, KTRAIL_CMD_ADD_TARGETS);
+
+		add_flag(request, KTRAIL_A_EXCLUDED, excluded);
+		sent += request_add_targets(request, targets->items + sent, targets->count - sent);
+		status = control_call(control, "add the targets", request, NULL, NULL);
+	}
+	return status;
+}
+
+void rule_open_interpreter(struct control *control, struct rule *rule)
+{
+	rule->addresses.control = control;
+	rule->interpreter = interpreter_new(address_cache_find, &rule->addresses);
+}
+
+int rule_prepare(struct control *control, struct rule *rule, pid_t exec_pid)
+{
+	int cgroup = rule->whom.cgroup ? whom_open_cgroup(&rule->whom) : -1;
+	int status;
+
+	if (rule->whom.cgroup && cgroup < 0)
+		return -1;
+	status = draft(control, rule, exec_pid, cgroup);
+	if (cgroup >= 0)
+		close(cgroup);
+	if (status || send_targets(control, &rule->targets, false) ||
+	    send_targets(control, &rule->exclusions, true) || user_probes_send(control, rule))
+		return -1;
+	if (!recipe_given(&rule->recipe))
+		return 0;
+	rule_open_interpreter(control, rule);
+	return programs_send(control, rule);
+}
+
+static int take_functions(const struct reply *reply, void *functions)
+{
+	*(uint32_t *)functions = reply_u32(reply, KTRAIL_A_FUNCTIONS);
+	return 0;
+}
+
+int rule_start(struct control *control, const struct rule *rule, bool standing, uint32_t *functions)
+{
+	struct nl_msg *request = control_request(control, KTRAIL_CMD_START);
+
+	add_flag(request, KTRAIL_A_STANDING, standing);
+	if (rule->table_size)
+		request_add_u32(request, KTRAIL_A_TABLE_SIZE, rule->table_size);
+	if (rule->ring_size)
+		request_add_u32(request, KTRAIL_A_RING_SIZE, rule->ring_size);
+	if (!control_call(control, "hook", request, take_functions, functions))
+		return 0;
+	if (control->error == ENOMEM && rule->ring_size > KTRAIL_MIN_RING_SIZE)
+		msg_hint("--buffer takes %s for each CPU; try less",
+			 format_size(rule->ring_size).text);
+	return -1;
+}
+
+static int visit_hooks(const struct reply *reply, void *context)
+{
+	const struct hook_visit *visit = context;
+
+	return reply_each(reply, KTRAIL_A_HOOK, visit->handler, visit->context);
+}
+
+int rule_each_standing(struct control *control, reply_handler *handler, void *context)
+{
+	struct hook_visit visit = { handler, context };
+
+	return control_call(control, "list the standing hooks",
+			    control_request(control, KTRAIL_CMD_HOOKS), visit_hooks, &visit);
+}

@@ -1,0 +1,60 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Decodes one CPU's ring into events. */
+#ifndef DECODE_RING_H
+#define DECODE_RING_H
+
+#include "decode/names.h"
+#include "model/event.h"
+
+#define RING_EMPTY UINT64_MAX
+#define RING_BLOCK_EVENTS (KTRAIL_BLOCK_SIZE / sizeof(struct ktrail_record))
+
+struct ring {
+	uint64_t next; /* when the event at the position happened, or RING_EMPTY */
+	uint64_t position;
+	uint64_t head; /* as last loaded */
+	uint64_t due; /* an earlier head, up to which the merge must get */
+	uint64_t time;
+	uint32_t task;
+	uint32_t cpu;
+	uint32_t made_on; /* the CPU that the records at the position are from */
+
+	const uint8_t *data; /* the mapping, or the copy if there is one */
+	uint64_t size;
+	struct names *names;
+	struct stack_copy user_copy;
+	uint64_t samples;
+	struct ktrail_ring_page *page;
+	const uint8_t *mapped;
+
+	/* For standing rings, which the module overwrites without waiting for readers. */
+	uint8_t *copy;
+	uint64_t calls; /* entries before the position */
+	uint64_t overwritten; /* those of them that were never seen */
+	uint64_t horizon; /* events before this time may be missing */
+};
+
+void ring_init(struct ring *ring, struct ktrail_ring_page *page, const void *data, uint64_t size,
+	       bool standing);
+void ring_release(struct ring *ring);
+
+static inline uint64_t ring_head(const struct ring *ring)
+{
+	return __atomic_load_n(&ring->page->head, __ATOMIC_ACQUIRE);
+}
+
+/* Takes in what has been written, and sets head and next. Returns 0, or -1 after reporting. */
+int ring_load(struct ring *ring);
+
+/*
+ * Decodes the events that lie before the position @stop and the time @until, for as long as a
+ * whole block's worth fits before @full, and sets next. Returns the end of the events, or NULL
+ * after reporting the error.
+ */
+struct event *ring_decode(struct ring *ring, struct event *out, const struct event *full,
+			  uint64_t stop, uint64_t until);
+
+/* Lets the module reuse what has been decoded. */
+void ring_give_back(struct ring *ring);
+
+#endif

@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Source lines and inlined calls, from DWARF. */
+#ifndef ELF_SOURCE_H
+#define ELF_SOURCE_H
+
+#include "elf/binary.h"
+
+#define SOURCE_MAX_LEVELS 64
+
+struct source_level {
+	const char *name; /* perhaps mangled; NULL if unknown */
+	const char *file; /* or NULL */
+	uint32_t line;
+};
+
+/*
+ * Where an address lies in the source: in the innermost inlined function first, in the real one
+ * last. Returns how many levels that makes, or 0 without debug data.
+ */
+size_t source_find(struct binary *binary, uint64_t address,
+		   struct source_level levels[SOURCE_MAX_LEVELS]);
+
+/* The same in any DWARF. @source starts as NULL, and keeps what has been learned. */
+size_t source_find_in(struct source **source, Dwarf *dwarf, uint64_t address,
+		      struct source_level levels[SOURCE_MAX_LEVELS]);
+
+void source_free(struct source *source);
+
+#endif

@@ -1,0 +1,127 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The syntax of targets, and lists of the functions that they match. */
+#include "model/target.h"
+
+#include <ctype.h>
+#include <string.h>
+
+#include "base/alloc.h"
+#include "base/message.h"
+#include "ktrail.h"
+
+#define GLOB_CHARACTERS "*?["
+
+_Static_assert(KTRAIL_MAX_TARGET_LEN == 600, "a message names this limit");
+
+static bool has_prefix(const char *text, const char *prefix)
+{
+	return !strncmp(text, prefix, strlen(prefix));
+}
+
+const char *target_pattern(const char *target)
+{
+	const char *colon = strchr(target, ':');
+
+	return colon ? colon + 1 : target;
+}
+
+bool target_is_glob(const char *target)
+{
+	return strpbrk(target, GLOB_CHARACTERS);
+}
+
+bool target_is_syscall(const char *target)
+{
+	return has_prefix(target, "sys:");
+}
+
+char *target_module(const char *target)
+{
+	const char *colon = strchr(target, ':');
+
+	if (!colon || target_is_syscall(target) || has_prefix(target, "vmlinux:"))
+		return NULL;
+	return xstrndup(target, colon - target);
+}
+
+static bool has_blank(const char *text)
+{
+	for (; *text; text++)
+		if (isspace((unsigned char)*text) || iscntrl((unsigned char)*text))
+			return true;
+	return false;
+}
+
+static const char *flaw(const char *text)
+{
+	const char *pattern = target_pattern(text);
+
+	if (has_prefix(text, "u:"))
+		return "only trace and record hook user functions, and only as targets";
+	if (has_prefix(text, "t:"))
+		return "ktrail hooks functions, not tracepoints";
+	if (!*pattern || *text == ':' || strchr(pattern, ':'))
+		return "write NAME, MODULE:NAME or sys:NAME, where NAME may be a glob";
+	if (strchr(text, '/'))
+		return "it is a path; a command to run goes after '--'";
+	if (strchr(text, ',') || has_blank(text))
+		return "give each function as an argument of its own";
+	if (strcspn(text, GLOB_CHARACTERS) < (size_t)(pattern - text))
+		return "a module's name cannot be a glob";
+	if (strlen(text) > KTRAIL_MAX_TARGET_LEN)
+		return "it is over 600 bytes long, more than any symbol";
+	return NULL;
+}
+
+int target_parse(string_array *targets, const char *text)
+{
+	const char *reason = flaw(text);
+	char *target;
+
+	if (reason)
+		return msg_error("'%.100s' is not a target: %s", text, reason);
+	target = xstrdup(text);
+	/* modprobe takes dashes for the underscores in a module's name. */
+	for (ptrdiff_t i = 0; i < target_pattern(text) - text; i++)
+		if (target[i] == '-')
+			target[i] = '_';
+	array_push(targets, target);
+	return 0;
+}
+
+void match_array_free(match_array *matches)
+{
+	for (size_t i = 0; i < matches->count; i++) {
+		free(matches->items[i].name);
+		free(matches->items[i].module);
+	}
+	array_free(matches);
+}
+
+char *match_target(const struct match *match)
+{
+	return *match->module ? xasprintf("%s:%s", match->module, match->name) :
+				xstrdup(match->name);
+}
+
+static int compare_strings(const void *a, const void *b)
+{
+	return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+void matches_to_targets(const match_array *matches, string_array *targets)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < matches->count; i++)
+		if (matches->items[i].hookable)
+			array_push(targets, match_target(&matches->items[i]));
+	array_sort(targets, compare_strings);
+	for (size_t i = 0; i < targets->count; i++) {
+		if (kept && !strcmp(targets->items[kept - 1], targets->items[i]))
+			free(targets->items[i]);
+		else
+			targets->items[kept++] = targets->items[i];
+	}
+	targets->count = kept;
+}

@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Lays two call trees over each other, to show where their paths part. */
+#ifndef VIEWS_DIFF_PATHS_H
+#define VIEWS_DIFF_PATHS_H
+
+#include "base/output.h"
+#include "views/diff/route.h"
+
+/* A line of the comparison. It has calls, or callers from a stack, on one side or on both. */
+struct overlay {
+	const struct leg *legs[2];
+	const struct func *callers[2];
+	uint32_t depth;
+	bool opened; /* its callees have lines of their own */
+};
+
+typedef ARRAY(struct overlay) overlay_array;
+
+/* With @full, calls that are alike or on one side only are opened to the bottom. */
+void paths_compare(const struct route routes[2], bool full, overlay_array *lines);
+
+void paths_print(const struct route routes[2], bool full, struct output *output);
+
+#endif

@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Prints the lines of the call tree, with the headings and stacks that lead up to them. */
+#ifndef VIEWS_TREE_TEXT_H
+#define VIEWS_TREE_TEXT_H
+
+#include "views/tree/columns.h"
+
+/* Start with the first two. */
+struct tree_pen {
+	struct output *output;
+	struct columns columns;
+	bool started;
+	struct place heading; /* whose the latest heading was */
+	struct place latest; /* of the latest line */
+	uint32_t stack; /* of the latest outermost call under that heading */
+	uint64_t extra_lines; /* how many headings and frames it has printed */
+};
+
+/* `owner` is the place of the outermost call, for when the block does not begin with it. */
+void tree_text_block(struct tree_pen *pen, const struct block *block, struct place owner);
+
+/* The closing list of the calls that never returned. */
+void tree_text_unreturned(struct tree_pen *pen, const struct call *calls, size_t count,
+			  uint64_t unlisted);
+
+#endif
