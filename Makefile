@@ -14,7 +14,6 @@ KERNEL ?= default
 BENCH ?= run views page profiles
 PKG_CONFIG ?= pkg-config
 PROTOC_C ?= protoc-c
-PYTHON ?= /usr/bin/python3
 CFLAGS ?= -O2 -g
 
 KTRAIL_VERSION := $(file < VERSION)
@@ -120,12 +119,12 @@ demo:
 
 test:
 	@scripts/setup --test
-	@BUILD=$(BUILD) $(PYTHON) tests/run $(ARGS)
+	@BUILD=$(BUILD) tests/run $(ARGS)
 
 bench:
 	@scripts/setup --bench
 	@status=0; for bench in $(BENCH); do \
-		BUILD=$(BUILD) $(PYTHON) tests/bench/$$bench $(ARGS) || status=1; done; exit $$status
+		BUILD=$(BUILD) tests/bench/$$bench $(ARGS) || status=1; done; exit $$status
 
 format:
 	@scripts/lint --fix

@@ -1,4 +1,3 @@
-#!/usr/bin/python3
 # SPDX-License-Identifier: GPL-2.0
 """Build and run the unit tests, the host tests and the guest tests."""
 
@@ -8,11 +7,9 @@ import os
 import sys
 from pathlib import Path
 
-from harness import launch
-from harness.tally import Tally
-
-sys.path.append(str(launch.ROOT / "scripts"))
-from vm.kernel import defaults  # noqa: E402
+from scripts.vm.kernel import defaults
+from tests.harness import launch
+from tests.harness.tally import Tally
 
 KERNELS = defaults()
 KINDS = {"unit": "test_*.c", "cli": "test_*.py", "guest": "test_*.py", "runner": "test_*.py"}
@@ -25,7 +22,7 @@ examples:
 
 
 def parse():
-    parser = argparse.ArgumentParser(description=__doc__, epilog=EPILOG,
+    parser = argparse.ArgumentParser(prog="tests/run", description=__doc__, epilog=EPILOG,
                                      formatter_class=argparse.RawDescriptionHelpFormatter)
     add = parser.add_argument
     add("what", nargs="*", default=list(KINDS), metavar="unit|cli|guest|runner|FILE[:PART_OF_NAME]")

@@ -75,6 +75,6 @@ test-package:
 		liblzma-dev libbz2-dev ovmf python3-cryptography python3-pefile \
 		python3-importlib-resources sbsigntool
 	@scripts/setup
-	@BUILD=$(BUILD) $(PYTHON) tests/package/run $(ARGS)
+	@BUILD=$(BUILD) tests/package/run $(ARGS)
 
 -include $(wildcard $(BUILD)/obj/user/static/*.d)

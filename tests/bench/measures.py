@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """Runs in a guest: takes the measures that the arguments name and prints them as JSON.
 
-usage: measures.py instructions|wall|size ROUNDS NAME...
+usage: tests/python -m tests.bench.measures instructions|wall|size ROUNDS NAME...
 
 A measure returns nanoseconds per call, or bytes. It fails unless its tracer caught what it should.
 """
@@ -18,9 +18,9 @@ import sys
 import time
 from pathlib import Path
 
-from harness import tracefs
-from harness.guest import (NO_CLOCK, WORKLOAD, Recording, Session, call, ktrail, loaded, run,
-                           workload)
+from tests.harness import tracefs
+from tests.harness.guest import (NO_CLOCK, WORKLOAD, Recording, Session, call, ktrail, loaded, run,
+                                 workload)
 
 COUNTING = sys.argv[1] == "instructions"
 CALLS = 50000

@@ -1,4 +1,3 @@
-#!/usr/bin/python3
 # SPDX-License-Identifier: GPL-2.0
 """What each action costs in the web page with a million calls, beside one with ten thousand.
 
@@ -6,7 +5,6 @@ Figures are CPU time of the page's main thread in headless Chromium, with no GPU
 one is over its limit.
 """
 
-import importlib
 import random
 import statistics
 import sys
@@ -17,8 +15,7 @@ from pathlib import Path
 from selenium import webdriver
 from selenium.webdriver.common.keys import Keys
 
-sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "cli"))
-browser, common, recordings = map(importlib.import_module, ["browser", "common", "recordings"])
+from tests.cli import browser, common, recordings
 
 SIZES = [10_000, 1_000_000]
 # In ms: what follows the hand must fit in a frame at 60 Hz; a click may take a moment.

@@ -1,4 +1,3 @@
-#!/usr/bin/python3
 # SPDX-License-Identifier: GPL-2.0
 """A DWARF CPU profile beside perf's: the wait for its stacks, and the size of its file.
 

@@ -1,4 +1,3 @@
-#!/usr/bin/python3
 # SPDX-License-Identifier: GPL-2.0
 """Measure what ktrail adds to a call, beside the kernel's own tracers in the same boot."""
 
@@ -9,7 +8,8 @@ import subprocess
 import sys
 from pathlib import Path
 
-from rows import GROWTH_LIMIT, MEMORY_CPUS, MEMORY_LIMIT, INTERRUPT_ROWS, ROWS, SIZE_ROWS
+from tests.bench.rows import (GROWTH_LIMIT, INTERRUPT_ROWS, MEMORY_CPUS, MEMORY_LIMIT, ROWS,
+                              SIZE_ROWS)
 
 BENCH = Path(__file__).resolve().parent
 PARTS = ("instructions", "interrupts", "wall", "size", "memory")
@@ -18,7 +18,8 @@ LAYOUT = "{:29} {:>13} {:>13}  {:21} {:>6} {:>8}"
 
 
 def parse():
-    parser = argparse.ArgumentParser(description=__doc__, epilog="Exits with 1 if over a limit.")
+    parser = argparse.ArgumentParser(prog="tests/bench/run", description=__doc__,
+                                     epilog="Exits with 1 if over a limit.")
     add = parser.add_argument
     add("-k", "--kernel", default="6.12", metavar="VERSION|DIR", help="default: %(default)s")
     add("--only", choices=PARTS, action="append", help="may be repeated")
@@ -35,8 +36,8 @@ def measure(args, machine, mode, rounds, names):
     """One boot. Returns the kernel's release, and the median of each measure."""
     done = subprocess.run(
         [BENCH.parents[1] / "scripts/guest", "--kernel", args.kernel, *machine, "--timeout", "1800",
-         *["--no-build"] * args.no_build, "--", "env", f"PYTHONPATH={BENCH.parent}",
-         "/usr/bin/python3", BENCH / "measures.py", mode, str(rounds), *names],
+         *["--no-build"] * args.no_build, "--", BENCH.parent / "python", "-m",
+         "tests.bench.measures", mode, str(rounds), *names],
         stdout=subprocess.PIPE)
     if done.returncode:
         sys.exit(f"bench: the guest ended with status {done.returncode}")

@@ -1,4 +1,3 @@
-#!/usr/bin/python3
 # SPDX-License-Identifier: GPL-2.0
 """Measure how fast the views read their inputs, beside other tools, and in how much memory."""
 
@@ -152,7 +151,8 @@ def memory(_):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__, epilog="Exits with 1 if over a limit.")
+    parser = argparse.ArgumentParser(prog="tests/bench/views", description=__doc__,
+                                     epilog="Exits with 1 if over a limit.")
     parser.add_argument("-k", "--kernel", default="6.12", metavar="VERSION|DIR")
     parser.add_argument("--only", choices=PARTS, action="append", help="may be repeated")
     parser.add_argument("--no-build", action="store_true", help="measure what was last built")

@@ -4,7 +4,7 @@
 import re
 from pathlib import Path
 
-from common import CliTest, ktrail
+from tests.cli.common import CliTest, ktrail
 
 # Real output: of perf 6.1, and of Linux 6.12, trace-cmd 3.1 and bpftrace 0.17 in a guest. Only
 # listing-*, dmesg-warning.txt and graph-late-entry.txt were written for the tests.

@@ -7,8 +7,8 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from common import TIMEOUT, CliTest, ktrail, strict_json
-from programs.stacks import BUILD, BURN, ROOT, Profile, ProfileAssertions
+from tests.cli.common import TIMEOUT, CliTest, ktrail, strict_json
+from tests.programs.stacks import BUILD, BURN, ROOT, Profile, ProfileAssertions
 
 
 def run(*command, **options):

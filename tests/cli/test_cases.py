@@ -6,8 +6,8 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from common import KTRAIL, ROOT, TIMEOUT, CliTest, ktrail
-from profiling import BURN, ProfileTest
+from tests.cli.common import KTRAIL, ROOT, TIMEOUT, CliTest, ktrail
+from tests.cli.profiling import BURN, ProfileTest
 
 NOBODY = 65534
 GRAPH_BYTES = 1 << 30 if os.environ.get("KTRAIL_SLOW") else 48 << 20

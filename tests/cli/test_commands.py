@@ -5,8 +5,8 @@ import os
 import re
 from pathlib import Path
 
-from common import CliTest, ktrail, on_terminal
-from recordings import Recording
+from tests.cli.common import CliTest, ktrail, on_terminal
+from tests.cli.recordings import Recording
 
 
 def small():

@@ -3,8 +3,8 @@
 
 import random
 
-from common import CliTest, ktrail
-from recordings import Error, Frame, Recording, Word
+from tests.cli.common import CliTest, ktrail
+from tests.cli.recordings import Error, Frame, Recording, Word
 
 COLUMNS = 24
 

@@ -4,9 +4,9 @@
 import collections
 import random
 
-from common import CliTest, ktrail, on_terminal
-from pictures import MARKUP, SVG, UNSAFE, Picture, reads, samples, user
-from recordings import JIT, MARK, Frame, Recording
+from tests.cli.common import CliTest, ktrail, on_terminal
+from tests.cli.pictures import MARKUP, SVG, UNSAFE, Picture, reads, samples, user
+from tests.cli.recordings import JIT, MARK, Frame, Recording
 
 READ = "cat;do_syscall_64;ksys_read;vfs_read"
 WRITE = "sh;do_syscall_64;ksys_write;vfs_write"

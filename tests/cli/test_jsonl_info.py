@@ -3,8 +3,9 @@
 
 import random
 
-from common import CliTest, ktrail
-from recordings import (CUT, GUESSED, SIGNED, START, STRING, Error, Frame, Recording, Value, Word)
+from tests.cli.common import CliTest, ktrail
+from tests.cli.recordings import (CUT, GUESSED, SIGNED, START, STRING, Error, Frame, Recording,
+                                  Value, Word)
 
 
 def pick(objects, *keys):

@@ -4,10 +4,10 @@
 import re
 from pathlib import Path
 
-from browser import BrowserTest
-from common import ROOT, CliTest, ktrail
-from pictures import MARKUP as MARKUPS
-from recordings import Error, Recording
+from tests.cli.browser import BrowserTest
+from tests.cli.common import ROOT, CliTest, ktrail
+from tests.cli.pictures import MARKUP as MARKUPS
+from tests.cli.recordings import Error, Recording
 
 MARKUP = " ".join(MARKUPS)
 LESSON = """\

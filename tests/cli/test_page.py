@@ -6,10 +6,10 @@ import random
 from selenium.webdriver.common.keys import Keys
 from selenium.webdriver.support.color import Color
 
-from browser import BrowserTest, point, visit
-from common import ktrail
-from pictures import MARKUP, UNSAFE, reads, samples, user
-from recordings import Recording
+from tests.cli.browser import BrowserTest, point, visit
+from tests.cli.common import ktrail
+from tests.cli.pictures import MARKUP, UNSAFE, reads, samples, user
+from tests.cli.recordings import Recording
 
 ROWS = """
 return Array.from(document.querySelectorAll(`#${arguments[0]} .scroller .row`), (row) =>

@@ -7,9 +7,9 @@ import subprocess
 from pathlib import Path
 from xml.etree import ElementTree
 
-from common import KTRAIL, TIMEOUT, CliTest, ktrail
-from profiling import ProfileTest
-from programs.stacks import BURN, PROGRAMS, Profile
+from tests.cli.common import KTRAIL, TIMEOUT, CliTest, ktrail
+from tests.cli.profiling import ProfileTest
+from tests.programs.stacks import BURN, PROGRAMS, Profile
 
 
 class Mistakes(CliTest):

@@ -4,9 +4,9 @@
 import random
 import re
 
-from common import CliTest, ktrail, on_terminal
-from pictures import UNSAFE, reads, samples, user
-from recordings import Recording
+from tests.cli.common import CliTest, ktrail, on_terminal
+from tests.cli.pictures import UNSAFE, reads, samples, user
+from tests.cli.recordings import Recording
 
 TREE = """\
 # Hooks: vfs_read · Traced: everyone · Host: web1 · Kernel: 6.12

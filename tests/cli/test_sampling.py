@@ -5,9 +5,9 @@ import signal
 import subprocess
 import time
 
-from common import KTRAIL, TIMEOUT, ktrail
-from profiling import ProfileTest, run
-from programs.stacks import BURN, Profile
+from tests.cli.common import KTRAIL, TIMEOUT, ktrail
+from tests.cli.profiling import ProfileTest, run
+from tests.programs.stacks import BURN, Profile
 
 SLOW_LIBDW = """
 #define _GNU_SOURCE

@@ -7,9 +7,9 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from common import ktrail
-from profiling import ProfileTest, run
-from programs.stacks import AWKWARD, AWKWARD_STACKS, BURN, MAIN, PROGRAMS, SOURCES
+from tests.cli.common import ktrail
+from tests.cli.profiling import ProfileTest, run
+from tests.programs.stacks import AWKWARD, AWKWARD_STACKS, BURN, MAIN, PROGRAMS, SOURCES
 
 JIT = PROGRAMS / "jit"
 INLINED = r"_\[i\];"

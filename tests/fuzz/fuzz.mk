@@ -26,6 +26,6 @@ fuzzers: $(FUZZERS)
 
 fuzz:
 	@scripts/setup --fuzz
-	@BUILD=$(BUILD) $(PYTHON) tests/fuzz/run $(ARGS)
+	@BUILD=$(BUILD) tests/fuzz/run $(ARGS)
 
 -include $(wildcard $(FUZZ_OBJECTS:.o=.d) $(BUILD)/fuzz/obj/tests/fuzz/fuzz_*.d)

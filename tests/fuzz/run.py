@@ -1,4 +1,3 @@
-#!/usr/bin/python3
 # SPDX-License-Identifier: GPL-2.0
 """Fuzz each of the CLI's parsers with libFuzzer, under ASan and UBSan."""
 
@@ -8,15 +7,12 @@ import os
 import re
 import subprocess
 import sys
-from pathlib import Path
 
-TESTS = Path(__file__).resolve().parents[1]
-sys.path[:0] = [str(TESTS), str(TESTS / "cli")]
+from tests.cli.test_recording import everything, in_chunks
+from tests.harness import launch
+from tests.harness.tally import Tally
 
-from harness import launch  # noqa: E402
-from harness.tally import Tally  # noqa: E402
-from test_recording import everything, in_chunks  # noqa: E402
-
+TESTS = launch.TESTS
 FOLDER = launch.BUILD / "fuzz"
 MOST_BYTES = 4096
 SECONDS_PER_INPUT = 20
@@ -137,7 +133,7 @@ def fuzz(tally, name, args):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__, epilog=EPILOG,
+    parser = argparse.ArgumentParser(prog="tests/fuzz/run", description=__doc__, epilog=EPILOG,
                                      formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("parsers", nargs="*", metavar="|".join(PARSERS))
     parser.add_argument("--seconds", type=int, default=60, help="for each (default: %(default)s)")

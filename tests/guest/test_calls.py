@@ -4,8 +4,8 @@
 import collections
 import os
 
-from harness.guest import (NEST, SYSCALL_PREFIX, GuestTest, call, ktrail, on_cpu, outline,
-                           wait_until, workload)
+from tests.harness.guest import (NEST, SYSCALL_PREFIX, GuestTest, call, ktrail, on_cpu, outline,
+                                 wait_until, workload)
 
 
 def end(call):

@@ -4,7 +4,7 @@
 import json
 from pathlib import Path
 
-from harness.guest import GuestTest, ktrail, run, workload
+from tests.harness.guest import GuestTest, ktrail, run, workload
 
 OWN = "ktrail_test:"
 

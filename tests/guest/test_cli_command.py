@@ -5,9 +5,9 @@ import os
 import signal
 from pathlib import Path
 
-from harness.guest import TIMEOUT, WORKLOAD, Recording, hooked, ktrail, run, wait_until
-from harness.live import LiveTest
-from harness.screen import CTRL_C, Screen
+from tests.harness.guest import TIMEOUT, WORKLOAD, Recording, hooked, ktrail, run, wait_until
+from tests.harness.live import LiveTest
+from tests.harness.screen import CTRL_C, Screen
 
 
 def alive(pid):

@@ -5,7 +5,7 @@ import os
 import shutil
 from pathlib import Path
 
-from harness.guest import LINUX, GuestTest, configured, hooked, ktrail, loaded, needs, run
+from tests.harness.guest import LINUX, GuestTest, configured, hooked, ktrail, loaded, needs, run
 
 RELEASE = os.uname().release
 MODULES = Path("/lib/modules", RELEASE, "extra")

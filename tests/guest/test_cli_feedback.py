@@ -10,9 +10,9 @@ import socket
 import subprocess
 from pathlib import Path
 
-from harness.guest import TIMEOUT, Recording, ktrail, needs, run, wait_until, workload
-from harness.live import LiveTest, take_terminal, tids
-from harness.screen import CTRL_C, STARTED, Screen
+from tests.harness.guest import TIMEOUT, Recording, ktrail, needs, run, wait_until, workload
+from tests.harness.live import LiveTest, take_terminal, tids
+from tests.harness.screen import CTRL_C, STARTED, Screen
 
 TRACE = ["ktrail", "trace", "--no-stack", "vfs_write"]
 

@@ -6,9 +6,10 @@ import os
 import time
 from pathlib import Path
 
-from harness.guest import TIMEOUT, WORKLOAD, Recording, call, ktrail, run, wait_until, workload
-from harness.live import LiveTest
-from harness.screen import Screen
+from tests.harness.guest import (TIMEOUT, WORKLOAD, Recording, call, ktrail, run, wait_until,
+                                 workload)
+from tests.harness.live import LiveTest
+from tests.harness.screen import Screen
 
 
 def contents():

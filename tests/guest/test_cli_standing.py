@@ -3,10 +3,10 @@
 
 import signal
 
-from harness.guest import (NEST, TIMEOUT, WORKLOAD, Recording, call, hooked, ktrail, outline, run,
-                           workload)
-from harness.live import LiveTest
-from harness.screen import STARTED
+from tests.harness.guest import (NEST, TIMEOUT, WORKLOAD, Recording, call, hooked, ktrail, outline,
+                                 run, workload)
+from tests.harness.live import LiveTest
+from tests.harness.screen import STARTED
 
 
 def listed():

@@ -7,10 +7,10 @@ import threading
 import time
 from pathlib import Path
 
-from harness.guest import (NEST, TIMEOUT, WORKLOAD, Recording, call, ktrail, needs, on_cpu,
-                           outline, run, workload)
-from harness.live import LiveTest
-from harness.screen import STARTED
+from tests.harness.guest import (NEST, TIMEOUT, WORKLOAD, Recording, call, ktrail, needs, on_cpu,
+                                 outline, run, workload)
+from tests.harness.live import LiveTest
+from tests.harness.screen import STARTED
 
 
 class Whom(LiveTest):

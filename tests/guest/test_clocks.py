@@ -4,8 +4,8 @@
 import os
 import time
 
-from harness import perf_events
-from harness.guest import GuestTest, call, needs, on_cpu
+from tests.harness import perf_events
+from tests.harness.guest import GuestTest, call, needs, on_cpu
 
 # A boot of its own, since the kernel never trusts its clock again.
 MACHINE = ["--append", "ktrail_test_clocks"]

@@ -6,7 +6,7 @@ import os
 import re
 from pathlib import Path
 
-from harness.guest import LINUX, NEST, X86, GuestTest, call, on_cpu, outline
+from tests.harness.guest import LINUX, NEST, X86, GuestTest, call, on_cpu, outline
 
 MACHINE = ["--cpus", "4,maxcpus=128", "--kaslr", "--append", "possible_cpus=128"]
 CPUS = Path("/sys/devices/system/cpu")

@@ -5,8 +5,8 @@ import os
 import re
 from pathlib import Path
 
-from harness.doctor import TRACE, Diagnosing, doctor, in_namespace
-from harness.guest import X86, GuestTest, configured, ktrail, loaded, run, slow
+from tests.harness.doctor import TRACE, Diagnosing, doctor, in_namespace
+from tests.harness.guest import X86, GuestTest, configured, ktrail, loaded, run, slow
 
 RELEASE = os.uname().release
 MODULES = Path("/lib/modules", RELEASE)

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """Durations, on a clock that counts instructions, so that the host's load cannot move them."""
 
-from harness.guest import GuestTest, ktrail, workload
+from tests.harness.guest import GuestTest, ktrail, workload
 
 MACHINE = ["--icount"]
 

@@ -4,7 +4,7 @@
 import re
 from pathlib import Path
 
-from harness.guest import NEST, GuestTest, call, hooked, loaded, outline, run, workload
+from tests.harness.guest import NEST, GuestTest, call, hooked, loaded, outline, run, workload
 
 ONLINE = Path("/sys/devices/system/cpu/online")
 

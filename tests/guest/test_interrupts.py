@@ -6,7 +6,7 @@ import os
 import re
 from pathlib import Path
 
-from harness.guest import NEST, GuestTest, call, needs, on_cpu, outline, workload
+from tests.harness.guest import NEST, GuestTest, call, needs, on_cpu, outline, workload
 
 
 def context_switches():

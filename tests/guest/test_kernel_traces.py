@@ -9,9 +9,9 @@ import signal
 import unittest
 from pathlib import Path
 
-from harness import perf_events, tracefs
-from harness.guest import (LINUX, SYSCALL_ENTRY, X86, GuestTest, call, configured, needs, run,
-                           wait_until, workload)
+from tests.harness import perf_events, tracefs
+from tests.harness.guest import (LINUX, SYSCALL_ENTRY, X86, GuestTest, call, configured, needs, run,
+                                 wait_until, workload)
 
 MACHINE = ["--tainted", "--append", "kasan_multi_shot log_buf_len=16M"]
 

@@ -3,7 +3,7 @@
 
 import os
 
-from harness.guest import NO_CLOCK, GuestTest, call, on_cpu, outline, workload
+from tests.harness.guest import NO_CLOCK, GuestTest, call, on_cpu, outline, workload
 
 LEAVES = 6000
 TREE = [(0, "shape_crowd"), *[(1, "shape_leaf")] * LEAVES, (1, "shape_delay")]

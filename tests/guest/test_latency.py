@@ -3,7 +3,7 @@
 
 import json
 
-from harness.guest import X86, GuestTest, configured, ktrail, workload
+from tests.harness.guest import X86, GuestTest, configured, ktrail, workload
 
 MACHINE = ["--icount"]
 

@@ -7,8 +7,8 @@ import signal
 import textwrap
 from pathlib import Path
 
-from harness.guest import (LINUX, SYSCALL_PREFIX, GuestTest, configured, hooked, ktrail, needs,
-                           run, slow, wait_until)
+from tests.harness.guest import (LINUX, SYSCALL_PREFIX, GuestTest, configured, hooked, ktrail,
+                                 needs, run, slow, wait_until)
 
 TYPED = configured("DEBUG_INFO_BTF")
 CALL = re.compile(r"(?m)^(?: *[\d.]+ \w?s| {10})  [│├└ ]*([\w.]*\(.*)$")

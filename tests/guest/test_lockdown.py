@@ -3,7 +3,7 @@
 
 from pathlib import Path
 
-from harness.guest import NEST, GuestTest, ktrail, outline, run, workload
+from tests.harness.guest import NEST, GuestTest, ktrail, outline, run, workload
 
 MACHINE = ["--append", "debugfs=off"]
 LOCKDOWN = Path("/sys/kernel/security/lockdown")

@@ -4,8 +4,8 @@
 import os
 from pathlib import Path
 
-from harness.doctor import Diagnosing
-from harness.guest import GuestTest, needs, run
+from tests.harness.doctor import Diagnosing
+from tests.harness.guest import GuestTest, needs, run
 
 MACHINE = ["--append", "debugfs=off"]
 SECURITY = Path("/sys/kernel/security")

@@ -4,8 +4,8 @@
 import json
 import os
 
-from harness.guest import (NEST, SYSCALL_ENTRY, GuestTest, call, ktrail, losses, needs, on_cpu,
-                           outline, run, workload)
+from tests.harness.guest import (NEST, SYSCALL_ENTRY, GuestTest, call, ktrail, losses, needs,
+                                 on_cpu, outline, run, workload)
 
 POOL = 16
 

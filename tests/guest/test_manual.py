@@ -8,7 +8,7 @@ import signal
 import subprocess
 from pathlib import Path
 
-from harness.guest import LINUX, WORKLOAD, X86, GuestTest, ktrail, needs, slow
+from tests.harness.guest import LINUX, WORKLOAD, X86, GuestTest, ktrail, needs, slow
 
 ROOT = Path(os.environ["KTRAIL_ROOT"])
 # The kernel from which the manual's output is.

@@ -3,7 +3,7 @@
 
 from pathlib import Path
 
-from harness.guest import GuestTest, ktrail, loaded
+from tests.harness.guest import GuestTest, ktrail, loaded
 
 
 class InstallCommand(GuestTest):

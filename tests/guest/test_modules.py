@@ -4,7 +4,7 @@
 import collections
 from pathlib import Path
 
-from harness.guest import GuestTest, hooked, outline, run
+from tests.harness.guest import GuestTest, hooked, outline, run
 
 A, B = "ktrail_twin_a", "ktrail_twin_b"
 

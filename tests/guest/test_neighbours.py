@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0
 """ktrail beside the kernel's tracers, on the same functions: both see every call."""
 
-from harness import tracefs
-from harness.guest import LINUX, GuestTest, call, configured, hooked
+from tests.harness import tracefs
+from tests.harness.guest import LINUX, GuestTest, call, configured, hooked
 
 PEERS = (tracefs.function_graph, tracefs.kretprobe)
 SETTINGS = ("current_tracer", "set_ftrace_filter", "set_ftrace_notrace", "set_ftrace_pid",

@@ -5,7 +5,7 @@ import json
 import shutil
 import unittest
 
-from harness.guest import GuestTest, ktrail, run, workload
+from tests.harness.guest import GuestTest, ktrail, run, workload
 
 
 @unittest.skipUnless(shutil.which("trace-cmd"), "the guest has no trace-cmd")

@@ -4,9 +4,9 @@
 import os
 from pathlib import Path
 
-from harness.guest import (SYSCALL_ENTRY, GuestTest, Recording, call, hooked, ktrail, on_cpu,
-                           outline, run, wait_until, workload)
-from harness.live import LiveTest
+from tests.harness.guest import (SYSCALL_ENTRY, GuestTest, Recording, call, hooked, ktrail, on_cpu,
+                                 outline, run, wait_until, workload)
+from tests.harness.live import LiveTest
 
 THREADS = 10000
 

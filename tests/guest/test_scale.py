@@ -4,8 +4,8 @@
 import unittest
 from pathlib import Path
 
-from harness.guest import (GuestTest, call, configured, hooked, ktrail, on_cpu, outline, run,
-                           slow, workload)
+from tests.harness.guest import (GuestTest, call, configured, hooked, ktrail, on_cpu, outline, run,
+                                 slow, workload)
 
 TRACING = Path("/sys/kernel/tracing")
 

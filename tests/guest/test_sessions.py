@@ -3,8 +3,8 @@
 
 import json
 
-from harness.guest import (NEST, GuestTest, Recording, call, hooked, ktrail, outline, run,
-                           wait_until)
+from tests.harness.guest import (NEST, GuestTest, Recording, call, hooked, ktrail, outline, run,
+                                 wait_until)
 
 
 class Sessions(GuestTest):

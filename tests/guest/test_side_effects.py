@@ -7,8 +7,8 @@ import os
 import re
 from pathlib import Path
 
-from harness import tracefs
-from harness.guest import GuestTest, call, ktrail, needs, on_cpu, outline, run, workload
+from tests.harness import tracefs
+from tests.harness.guest import GuestTest, call, ktrail, needs, on_cpu, outline, run, workload
 
 IORESOURCE_MEM = 0x200
 

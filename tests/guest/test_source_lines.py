@@ -6,7 +6,7 @@ import os
 import shutil
 from pathlib import Path
 
-from harness.guest import GuestTest, ktrail, needs, run, slow, workload
+from tests.harness.guest import GuestTest, ktrail, needs, run, slow, workload
 
 MODULES = Path(f"/lib/modules/{os.uname().release}/extra")
 SOURCES = Path(os.environ["KTRAIL_ROOT"], "tests/module")

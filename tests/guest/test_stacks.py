@@ -7,9 +7,9 @@ import re
 import unittest
 from pathlib import Path
 
-from harness import tracefs
-from harness.guest import (LINUX, SYSCALL_ENTRY, SYSCALL_PREFIX, X86, GuestTest, call, configured,
-                           outline, workload)
+from tests.harness import tracefs
+from tests.harness.guest import (LINUX, SYSCALL_ENTRY, SYSCALL_PREFIX, X86, GuestTest, call,
+                                 configured, outline, workload)
 
 TASK_PATHS = ("direct", "alloca", "left", "right", "deep", "kworker")
 INTERRUPT_ENTRY = "asm_sysvec_apic_timer_interrupt" if X86 else "el1h_64_irq"

@@ -1,9 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0
 """A short, seeded part of `make stress`."""
 
-from harness.guest import needs
-
-from stress import test_access, test_limits, test_random, test_rounds
+from tests.harness.guest import needs
+from tests.stress import test_access, test_limits, test_random, test_rounds
 
 
 class Sample:

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """A short part of the trial of sequences. It has a boot of its own, since a hang ends the guest."""
 
-from stress import test_sequences
+from tests.stress import test_sequences
 
 MACHINE = ["--cpus", "4"]
 

@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0
 """rmmod never harms a task: it succeeds, or it says busy and ktrail names the tasks."""
 
-from harness import tracefs
-from harness.guest import LINUX, X86, GuestTest, call, hooked, ktrail, run
+from tests.harness import tracefs
+from tests.harness.guest import LINUX, X86, GuestTest, call, hooked, ktrail, run
 
 # Tracers that swap a return address after ktrail, if they start before it. On arm64 a kretprobe's
 # breakpoint comes before ftrace's call.

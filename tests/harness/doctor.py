@@ -3,7 +3,7 @@
 
 import re
 
-from harness.guest import run
+from tests.harness.guest import run
 
 TRACE = ("trace", "vfs_read", "--", "true")
 

@@ -16,13 +16,11 @@ import time
 import unittest
 from pathlib import Path
 
-from harness import TIMEOUT
+from scripts.vm.splat import SPLAT
+from tests.harness import TIMEOUT, short_name
 
 if not os.environ.get("KTRAIL_GUEST"):
     sys.exit("guest tests load kernel modules: run them through tests/run")
-
-sys.path.append(f"{os.environ['KTRAIL_ROOT']}/scripts")
-from vm.splat import SPLAT  # noqa: E402
 
 WORKLOAD = "ktrail-workload"
 
@@ -188,7 +186,7 @@ class GuestTest(unittest.TestCase):
         self.kmsg = os.open("/dev/kmsg", os.O_RDWR | os.O_NONBLOCK)
         self.addCleanup(os.close, self.kmsg)
         os.lseek(self.kmsg, 0, os.SEEK_END)
-        os.write(self.kmsg, f"test: {self.id()}\n".encode())
+        os.write(self.kmsg, f"test: {short_name(self)}\n".encode())
         self.addCleanup(self.check_log)
         self.folder = Path(self.enterContext(tempfile.TemporaryDirectory(dir="/ktrail")))
         self.enterContext(contextlib.chdir(self.folder))

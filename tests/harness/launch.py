@@ -15,6 +15,7 @@ TESTS = Path(__file__).resolve().parents[1]
 ROOT = TESTS.parent
 BUILD_NAME = os.environ.get("BUILD") or "build"
 BUILD = ROOT / BUILD_NAME
+PYTHON = TESTS / "python"
 UNIT_TIMEOUT = 300
 SHOWN_STEPS = 60
 GUEST_TIMEOUT = 3600 if os.environ.get("KTRAIL_SLOW") else 1700
@@ -48,10 +49,11 @@ def unit(tally, file, pattern):
 
 
 def _suite_command(selected, patience=1):
-    folder = next(iter(selected)).parent
-    return ["env", f"PYTHONPATH={TESTS}", f"KTRAIL_SLOW={os.environ.get('KTRAIL_SLOW', '')}",
-            f"KTRAIL_PATIENCE={patience}", "/usr/bin/python3", "-m", "harness.suite", str(folder),
-            *(f"{file.stem}:{pattern}" for file, pattern in selected.items())]
+    """Suites run on the system's Python, which has the packages that scripts/setup installs."""
+    return ["env", "-u", "PYTHON", f"KTRAIL_SLOW={os.environ.get('KTRAIL_SLOW', '')}",
+            f"KTRAIL_PATIENCE={patience}", PYTHON, "-m", "tests.harness.suite",
+            *(f"tests.{file.parent.name}.{file.stem}:{pattern}"
+              for file, pattern in selected.items())]
 
 
 def _steps(console, test):

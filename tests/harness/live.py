@@ -6,8 +6,8 @@ import os
 import re
 import termios
 
-from harness.guest import WORKLOAD, GuestTest
-from harness.screen import Screen
+from tests.harness.guest import WORKLOAD, GuestTest
+from tests.harness.screen import Screen
 
 
 def tids(tree):

@@ -7,7 +7,7 @@ import ctypes
 import mmap
 import struct
 
-from harness.guest import X86
+from tests.harness.guest import X86
 
 PERF_EVENT_OPEN = 298 if X86 else 241
 SOFTWARE, BREAKPOINT, EXECUTE = 1, 5, 4

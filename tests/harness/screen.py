@@ -7,7 +7,7 @@ import re
 import select
 import time
 
-from harness import TIMEOUT
+from tests.harness import TIMEOUT
 
 STARTED = r"Ctrl-C stops"
 CTRL_C = b"\x03"

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """Runs Python tests, on the host or in a guest, and reports them as JSON lines on stdout.
 
-usage: python3 -m harness.suite FOLDER MODULE[:PATTERN]...
+usage: tests/python -m tests.harness.suite MODULE[:PATTERN]...
 
 The lines are {"plan": [names]} and then one {"name", "status", "detail", "seconds"} per test.
 """
@@ -13,6 +13,8 @@ import signal
 import sys
 import time
 import unittest
+
+from tests.harness import short_name
 
 TEST_TIMEOUT = 300 * int(os.environ.get("KTRAIL_PATIENCE", 1))
 DETAIL_LINES, DETAIL_WIDTH = 150, 600
@@ -29,7 +31,7 @@ class Reporter(unittest.TestResult):
 
     def startTest(self, test):
         super().startTest(test)
-        self.running = {"name": test.id(), "status": "passed", "detail": ""}
+        self.running = {"name": short_name(test), "status": "passed", "detail": ""}
         self.started = time.monotonic()
         signal.alarm(TEST_TIMEOUT)
 
@@ -75,7 +77,7 @@ def load(selector):
     module, _, pattern = selector.partition(":")
     tests = flatten(unittest.defaultTestLoader.loadTestsFromName(module))
     return [test for test in tests
-            if fnmatch.fnmatchcase(test.id(), f"*{pattern}*") or "_FailedTest" in test.id()]
+            if fnmatch.fnmatchcase(short_name(test), f"*{pattern}*") or "_FailedTest" in test.id()]
 
 
 def on_alarm(number, frame):
@@ -83,14 +85,13 @@ def on_alarm(number, frame):
     raise TimeoutError(f"the test took more than {TEST_TIMEOUT} s")
 
 
-def main(folder, *selectors):
+def main(*selectors):
     # Whatever the tests and their children print goes to stderr, clear of the report.
     reporter = Reporter(os.fdopen(os.dup(1), "w"))
     os.dup2(2, 1)
     signal.signal(signal.SIGALRM, on_alarm)
-    sys.path.insert(0, folder)
     tests = [test for selector in selectors for test in load(selector)]
-    reporter.send(plan=[test.id() for test in tests])
+    reporter.send(plan=list(map(short_name, tests)))
     unittest.TestSuite(tests).run(reporter)
 
 

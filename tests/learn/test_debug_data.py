@@ -9,8 +9,8 @@ import tempfile
 import unittest
 from pathlib import Path
 
-from vm import kernel
-from vm.host import BUILD, CACHE, ROOT, run, staged
+from scripts.vm import kernel
+from scripts.vm.host import BUILD, CACHE, ROOT, run, staged
 
 # The package unpacks to several gigabytes, of which these are needed.
 MEMBERS = {"": "boot/vmlinux-{}", "loop": "lib/modules/{}/kernel/drivers/block/loop.ko"}

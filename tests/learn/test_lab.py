@@ -9,8 +9,8 @@ import tempfile
 import unittest
 from pathlib import Path
 
-from harness.screen import CTRL_C, STARTED, Screen
-from vm.host import ROOT
+from scripts.vm.host import ROOT
+from tests.harness.screen import CTRL_C, STARTED, Screen
 
 NOBODY = 65534
 STUDENT = {} if os.geteuid() else {"user": NOBODY, "group": NOBODY, "extra_groups": []}

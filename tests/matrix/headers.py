@@ -6,8 +6,8 @@ import io
 import re
 import shutil
 
-from vm import build, debian, kernel
-from vm.host import Failure, run
+from scripts.vm import build, debian, kernel
+from scripts.vm.host import Failure, run
 
 SUITES = ("bullseye", "bullseye-backports", "bookworm", "bookworm-backports", "trixie",
           "trixie-backports", "sid")

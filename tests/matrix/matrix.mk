@@ -6,9 +6,9 @@ KTRAIL_SLOW ?= 1
 .PHONY: test-all test-headers
 test-all:
 	@scripts/setup --test --matrix
-	@BUILD=$(BUILD) KTRAIL_SLOW=$(KTRAIL_SLOW) $(PYTHON) tests/matrix/run $(ARGS)
+	@BUILD=$(BUILD) KTRAIL_SLOW=$(KTRAIL_SLOW) tests/matrix/run $(ARGS)
 	@$(if $(ARGS),:,$(MAKE) test-learn)
 
 test-headers:
 	@scripts/setup --matrix
-	@BUILD=$(BUILD) $(PYTHON) tests/matrix/run $(ARGS) headers
+	@BUILD=$(BUILD) tests/matrix/run $(ARGS) headers

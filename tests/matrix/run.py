@@ -1,4 +1,3 @@
-#!/usr/bin/python3
 # SPDX-License-Identifier: GPL-2.0
 """Test every supported kernel, and print a table. A result is kept until its part runs again."""
 
@@ -10,15 +9,14 @@ import subprocess
 import sys
 from pathlib import Path
 
-HERE = Path(__file__).resolve().parent
-sys.path += [str(HERE.parent), str(HERE.parents[1] / "scripts")]
-import headers  # noqa: E402
-from harness import launch  # noqa: E402
-from harness.tally import Tally  # noqa: E402
-from mitigations import BOOTS  # noqa: E402
-from vm import kernel  # noqa: E402
-from vm.host import Failure, staged  # noqa: E402
+from scripts.vm import kernel
+from scripts.vm.host import Failure, staged
+from tests.harness import launch
+from tests.harness.tally import Tally
+from tests.matrix import headers
+from tests.matrix.mitigations import BOOTS
 
+HERE = Path(__file__).resolve().parent
 KERNELS = ("5.10", "6.1", "6.12", "6.12-rt", "7", "6.1-arm64", "6.12-arm64", "fp", "cfi")
 PARTS = ("guest", "mitigations", "headers")
 RESULTS = launch.BUILD / "matrix"
@@ -35,7 +33,7 @@ examples:
 
 
 def parse():
-    parser = argparse.ArgumentParser(description=__doc__, epilog=EPILOG,
+    parser = argparse.ArgumentParser(prog="tests/matrix/run", description=__doc__, epilog=EPILOG,
                                      formatter_class=argparse.RawDescriptionHelpFormatter)
     add = parser.add_argument
     add("parts", nargs="*", default=PARTS, metavar="|".join(PARTS), help="default: all three")

@@ -4,8 +4,8 @@
 import re
 from pathlib import Path
 
-from harness.guest import NEST, GuestTest, call, hooked, outline, run, workload
-from mitigations import BOOTS
+from tests.harness.guest import NEST, GuestTest, call, hooked, outline, run, workload
+from tests.matrix.mitigations import BOOTS
 
 BOOT = BOOTS[re.search(r"KTRAIL_BOOT=(\S+)", Path("/proc/cmdline").read_text())[1]]
 

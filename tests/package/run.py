@@ -1,4 +1,3 @@
-#!/usr/bin/python3
 # SPDX-License-Identifier: GPL-2.0
 """Build the packages from a clone, and install, use and remove ktrail in guests."""
 
@@ -10,14 +9,11 @@ import subprocess
 import sys
 from pathlib import Path
 
-HERE = Path(__file__).resolve().parent
-sys.path += [str(HERE.parent), str(HERE.parents[1] / "scripts")]
-
-import relay  # noqa: E402
-from vm import emulator, kernel  # noqa: E402
-from vm.apt import Archive  # noqa: E402
-from vm.arch import AMD64  # noqa: E402
-from vm.host import BUILD, ROOT, Failure, note, run, tool  # noqa: E402
+from scripts.vm import emulator, kernel
+from scripts.vm.apt import Archive
+from scripts.vm.arch import AMD64
+from scripts.vm.host import BUILD, ROOT, Failure, note, run, tool
+from tests.package import relay
 
 WORK = BUILD / "package"
 CLONE = WORK / "clone"
@@ -72,9 +68,10 @@ def guest(test, *options, env=None):
     second = kernel.find("6.1")
     return subprocess.run(
         [ROOT / "scripts/guest", "--kernel", "6.12", "--out", WORK / "out", *options,
-         "--console", WORK / f"{test}.log", "--", "env", f"PYTHONPATH={HERE}:{HERE.parent}",
+         "--console", WORK / f"{test}.log", "--", "env",
          f"WORK={WORK}", f"OLD_VERSION={OLD_VERSION}", f"SECOND_HEADERS={second.headers}",
-         f"SECOND_RELEASE={second.release}", "python3", "-m", "unittest", "-v", test],
+         f"SECOND_RELEASE={second.release}", ROOT / "tests/python", "-m", "unittest", "-v",
+         f"tests.package.{test}"],
         stdin=subprocess.DEVNULL, env=env).returncode
 
 
@@ -116,7 +113,7 @@ def secure_boot(args):
 
 def main():
     parts = {part.__name__.replace("_", "-"): part for part in (lintian, install, secure_boot)}
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argparse.ArgumentParser(prog="tests/package/run", description=__doc__)
     parser.add_argument("parts", nargs="*", default=list(parts), metavar="|".join(parts))
     parser.add_argument("--no-build", action="store_true", help="test what was last built")
     parser.add_argument("--compile-in-guest", action="store_true",

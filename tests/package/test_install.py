@@ -7,9 +7,9 @@ import shutil
 import unittest
 from pathlib import Path
 
-import relay
-from harness import guest
-from harness.doctor import Diagnosing, doctor
+from tests.harness import guest
+from tests.harness.doctor import Diagnosing, doctor
+from tests.package import relay
 
 ROOT = Path(os.environ["KTRAIL_ROOT"])
 WORK = Path(os.environ["WORK"])

@@ -6,8 +6,8 @@ import shutil
 import unittest
 from pathlib import Path
 
-from harness.doctor import TRACE, Diagnosing, doctor
-from harness.guest import ktrail, run
+from tests.harness.doctor import TRACE, Diagnosing, doctor
+from tests.harness.guest import ktrail, run
 
 MODULE = Path("/lib/modules", os.uname().release, "extra/ktrail.ko")
 

@@ -18,12 +18,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from harness import tracefs
-from harness.guest import WORKLOAD, Recording, call, configured, loaded, run, workload
-
-from . import peers
-from .client import insmod, online_cpus, rmmod
-from .trial import NEST, times
+from tests.harness import tracefs
+from tests.harness.guest import WORKLOAD, Recording, call, configured, loaded, run, workload
+from tests.stress import peers
+from tests.stress.client import insmod, online_cpus, rmmod
+from tests.stress.trial import NEST, times
 
 ACTIVITIES = {}
 ARMED = ["--", WORKLOAD, "--wait", "--count=20", "getppid"]

@@ -6,8 +6,8 @@ import re
 import struct
 from pathlib import Path
 
-from . import abi
-from .abi import MAX, step
+from tests.stress import abi
+from tests.stress.abi import MAX, step
 
 FUNCTIONS = ["shape_leaf", "shape_middle", "shape_outer", "shape_recurse", "shape_tail",
              "shape_ten", "shape_wide", "shape_stall", "shape_sleep", "shape_tick", "shape_tock",

@@ -1,4 +1,3 @@
-#!/usr/bin/python3
 # SPDX-License-Identifier: GPL-2.0
 """Run the trials of docs/safety.md in guests with four CPUs."""
 
@@ -9,13 +8,11 @@ import sys
 import time
 from pathlib import Path
 
+from scripts.vm.splat import SPLAT
+from tests.harness import launch
+from tests.harness.tally import Tally
+
 HERE = Path(__file__).resolve().parent
-sys.path[:0] = [str(HERE.parent), str(HERE.parents[1] / "scripts")]
-
-from harness import launch  # noqa: E402
-from harness.tally import Tally  # noqa: E402
-from vm.splat import SPLAT  # noqa: E402
-
 KERNELS = ["debug", "6.12", "6.1"]
 # Lockdown cannot be undone, so access is the last to share a boot. Suspend has its own.
 TRIALS = ["limits", "random", "crowds", "changes", "peers", "faults", "rounds", "sequences",
@@ -34,7 +31,7 @@ examples:
 
 
 def parse():
-    parser = argparse.ArgumentParser(description=__doc__, epilog=EPILOG,
+    parser = argparse.ArgumentParser(prog="tests/stress/run", description=__doc__, epilog=EPILOG,
                                      formatter_class=argparse.RawDescriptionHelpFormatter)
     add = parser.add_argument
     add("trials", nargs="*", default=TRIALS, metavar="TRIAL[:PART_OF_NAME]",
@@ -69,9 +66,8 @@ def suspend(tally, kernel, options, rounds):
     console.write_text("")
     started = time.monotonic()
     done = subprocess.run([launch.ROOT / "scripts/guest", "--kernel", kernel, *options, "--timeout",
-                           str(HOUR // 4 + 120 * rounds), "--console", console, "--", "env",
-                           f"PYTHONPATH={HERE.parent}", "python3", "-m", "stress.suspend",
-                           str(rounds)],
+                           str(HOUR // 4 + 120 * rounds), "--console", console, "--",
+                           launch.PYTHON, "-m", "tests.stress.suspend", str(rounds)],
                           stdin=subprocess.DEVNULL, capture_output=True, text=True,
                           errors="replace")
     log = console.read_text(errors="replace")

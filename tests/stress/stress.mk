@@ -4,4 +4,4 @@
 .PHONY: stress
 stress:
 	@scripts/setup --stress $(if $(filter -k --kernel,$(ARGS)),$(filter debug,$(ARGS)),debug 6.12 6.1)
-	@BUILD=$(BUILD) $(PYTHON) tests/stress/run $(ARGS)
+	@BUILD=$(BUILD) tests/stress/run $(ARGS)

@@ -12,10 +12,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from harness.guest import WORKLOAD, X86, call, run, workload
-
-from .client import insmod, online_cpus, rmmod
-from .peers import FUNCTION
+from tests.harness.guest import WORKLOAD, X86, call, run, workload
+from tests.stress.client import insmod, online_cpus, rmmod
+from tests.stress.peers import FUNCTION
 
 ALL_CPUS = range(os.sysconf("SC_NPROCESSORS_CONF"))
 

@@ -11,10 +11,9 @@ import threading
 import traceback
 from pathlib import Path
 
-from harness.guest import call, on_cpu, wait_until
-
-from stress.client import Client, checked, insmod, libc, online_cpus, rmmod
-from stress.trial import NEST, SHAPES, start_all_cpus, times
+from tests.harness.guest import call, on_cpu, wait_until
+from tests.stress.client import Client, checked, insmod, libc, online_cpus, rmmod
+from tests.stress.trial import NEST, SHAPES, start_all_cpus, times
 
 ALARM = Path("/sys/class/rtc/rtc0/wakealarm")
 POWER = Path("/sys/power")

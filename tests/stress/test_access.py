@@ -12,11 +12,10 @@ import struct
 import traceback
 from pathlib import Path
 
-from harness.guest import LINUX, ktrail, needs, run
-
-from stress import abi
-from stress.client import DEVICE, ERROR, Control, Refused, checked, libc
-from stress.trial import SHAPES, Trial
+from tests.harness.guest import LINUX, ktrail, needs, run
+from tests.stress import abi
+from tests.stress.client import DEVICE, ERROR, Control, Refused, checked, libc
+from tests.stress.trial import SHAPES, Trial
 
 NOBODY, CAP_SYS_ADMIN = 65534, 21
 CLONE_NEWUSER, CLONE_NEWNET = 0x10000000, 0x40000000

@@ -1,11 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0
 """Too much at once: sessions, interrupts, depth, threads, calls. What is lost is counted."""
 
-from harness.guest import (NEST, TIMEOUT, WORKLOAD, X86, call, losses, on_cpu, outline,
-                           workload)
-
-from stress import abi
-from stress.trial import LONGEST, SHAPES, Trial
+from tests.harness.guest import (NEST, TIMEOUT, WORKLOAD, X86, call, losses, on_cpu, outline,
+                                 workload)
+from tests.stress import abi
+from tests.stress.trial import LONGEST, SHAPES, Trial
 
 ROOMY = "16M"
 

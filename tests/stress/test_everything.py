@@ -4,10 +4,9 @@
 import json
 import re
 
-from harness.guest import Recording, hooked, ktrail, losses, run
-
-from stress.client import Client
-from stress.trial import LONGEST, Trial
+from tests.harness.guest import Recording, hooked, ktrail, losses, run
+from tests.stress.client import Client
+from tests.stress.trial import LONGEST, Trial
 
 STRESSORS = ["fork", "exec", "signal", "sigsegv", "mmap", "sock", "hdd", "open", "timer"]
 FULL = 600

@@ -6,12 +6,11 @@ import itertools
 import os
 from pathlib import Path
 
-from harness import tracefs
-from harness.guest import SYSCALL_PREFIX, configured, hooked, needs, wait_until
-
-from stress.client import Client, insmod, rmmod
-from stress.peers import FEXIT, FUNCTION, PATCH, PATCHED, PLAIN, Fexit
-from stress.trial import Trial
+from tests.harness import tracefs
+from tests.harness.guest import SYSCALL_PREFIX, configured, hooked, needs, wait_until
+from tests.stress.client import Client, insmod, rmmod
+from tests.stress.peers import FEXIT, FUNCTION, PATCH, PATCHED, PLAIN, Fexit
+from tests.stress.trial import Trial
 
 
 @contextlib.contextmanager

@@ -15,13 +15,12 @@ from collections.abc import Generator
 from dataclasses import dataclass
 from pathlib import Path
 
-from harness.guest import configured, hooked, loaded
-
-from stress import peers
-from stress.activities import ACTIVITIES, Activity, remove_livepatch, until
-from stress.client import insmod, rmmod
-from stress.subjects import SUBJECTS
-from stress.trial import Trial, start_all_cpus
+from tests.harness.guest import configured, hooked, loaded
+from tests.stress import peers
+from tests.stress.activities import ACTIVITIES, Activity, remove_livepatch, until
+from tests.stress.client import insmod, rmmod
+from tests.stress.subjects import SUBJECTS
+from tests.stress.trial import Trial, start_all_cpus
 
 # Seconds after which an action counts as hung. The slowest take a few on an idle host.
 LIMIT = 400 if configured("KASAN") else 100

@@ -11,9 +11,9 @@ import sys
 import time
 from pathlib import Path
 
-from harness.guest import GuestTest, call, configured, loaded, run, workload
-
-from .client import Client, insmod
+from tests.harness import short_name
+from tests.harness.guest import GuestTest, call, configured, loaded, run, workload
+from tests.stress.client import Client, insmod
 
 DEBUGFS = Path("/sys/kernel/debug")
 SHAPES = "ktrail_test:shape_*"
@@ -65,7 +65,7 @@ class Trial(GuestTest):
         return max(round(full * self.scale), least)
 
     def tell(self, text):
-        print(f"{self.id()}: {text}", file=sys.stderr, flush=True)
+        print(f"{short_name(self)}: {text}", file=sys.stderr, flush=True)
 
     def client(self):
         if not loaded("ktrail"):

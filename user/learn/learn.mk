@@ -21,5 +21,4 @@ lab:
 test-learn:
 	@scripts/setup $(KERNEL)
 	@$(SET_UP) liblzma-dev libbz2-dev
-	@BUILD=$(BUILD) KERNEL=$(KERNEL) PYTHONPATH=scripts:tests $(PYTHON) -m unittest \
-		discover -v -s tests/learn $(ARGS)
+	@BUILD=$(BUILD) KERNEL=$(KERNEL) tests/python -m unittest discover -v -s tests/learn $(ARGS)
