@@ -9,7 +9,7 @@ from pathlib import Path
 
 from scripts.vm.kernel import defaults
 from tests.harness import launch
-from tests.harness.tally import Tally
+from tests.harness.results import Tally
 
 KERNELS = defaults()
 KINDS = {"unit": "test_*.c", "cli": "test_*.py", "guest": "test_*.py", "runner": "test_*.py"}

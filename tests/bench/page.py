@@ -15,7 +15,7 @@ from pathlib import Path
 from selenium import webdriver
 from selenium.webdriver.common.keys import Keys
 
-from tests.cli import browser, common, recordings
+from tests.harness import browser, cli, recordings
 
 SIZES = [10_000, 1_000_000]
 # In ms: what follows the hand must fit in a frame at 60 Hz; a click may take a moment.
@@ -106,7 +106,7 @@ def main():
         for size in SIZES:
             recording, page = record(size, Path(folder, "x.data")), Path(folder, f"{size}.html")
             start = time.monotonic()
-            common.ktrail("flame", recording, "-o", page)
+            cli.ktrail("flame", recording, "-o", page)
             print(f"{size:,} calls: {page.stat().st_size / 1e6:.1f} MB, "
                   f"written in {time.monotonic() - start:.2f} s")
             session.driver.get("about:blank")

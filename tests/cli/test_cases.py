@@ -6,8 +6,8 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from tests.cli.common import KTRAIL, ROOT, TIMEOUT, CliTest, ktrail
-from tests.cli.profiling import BURN, ProfileTest
+from tests.harness.cli import KTRAIL, ROOT, TIMEOUT, CliTest, ktrail
+from tests.harness.profiling import BURN, ProfileTest
 
 NOBODY = 65534
 GRAPH_BYTES = 1 << 30 if os.environ.get("KTRAIL_SLOW") else 48 << 20

@@ -5,8 +5,8 @@ import os
 import re
 from pathlib import Path
 
-from tests.cli.common import CliTest, ktrail, on_terminal
-from tests.cli.recordings import Recording
+from tests.harness.cli import CliTest, ktrail, on_terminal
+from tests.harness.recordings import Recording
 
 
 def small():

@@ -9,7 +9,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from tests.cli.common import KTRAIL, ROOT, TIMEOUT, CliTest
+from tests.harness.cli import KTRAIL, ROOT, TIMEOUT, CliTest
 
 SCRIPTS = ROOT / "scripts/package"
 

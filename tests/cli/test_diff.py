@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0
 """ktrail diff, and folded stacks with two columns."""
 
-from tests.cli.common import CliTest, ktrail
-from tests.cli.pictures import Picture, reads, samples, user
+from tests.harness.cli import CliTest, ktrail
+from tests.harness.flame_svg import Picture, reads, samples, user
 
 BEFORE = "main;grows 10\nmain;shrinks 40\nmain;same 30\nmain;old;x 15\nmain;old;y 5\n"
 AFTER = "main;grows 40\nmain;shrinks 30\nmain;same 30\nmain;same;fresh;leaf 100\n"

@@ -3,8 +3,8 @@
 
 import random
 
-from tests.cli.common import CliTest, ktrail
-from tests.cli.recordings import Error, Frame, Recording, Word
+from tests.harness.cli import CliTest, ktrail
+from tests.harness.recordings import Error, Frame, Recording, Word
 
 COLUMNS = 24
 

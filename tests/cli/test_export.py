@@ -8,9 +8,9 @@ import subprocess
 from decimal import Decimal
 from xml.etree import ElementTree
 
-from tests.cli.common import ktrail, on_terminal
-from tests.cli.formats import DATA, NASTY, FormatTest, sample
-from tests.cli.recordings import START, Frame, Recording
+from tests.harness.cli import ktrail, on_terminal
+from tests.harness.formats import DATA, NASTY, FormatTest, sample
+from tests.harness.recordings import START, Frame, Recording
 
 ODD = b"\xff\x1b[2J"
 ODD_SHOWN = r"\xff\x1b[2J"

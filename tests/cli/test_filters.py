@@ -5,8 +5,8 @@ import random
 import re
 from typing import NamedTuple
 
-from tests.cli.common import CliTest, ktrail
-from tests.cli.recordings import START, Frame, Recording
+from tests.harness.cli import CliTest, ktrail
+from tests.harness.recordings import START, Frame, Recording
 
 LINE = re.compile(r" *(?:([\d.]+) us)? \| ( *)(?:(\S+)\(\)(;| \{)|\} /\* .* \*/)$")
 

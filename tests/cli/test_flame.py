@@ -4,9 +4,9 @@
 import collections
 import random
 
-from tests.cli.common import CliTest, ktrail, on_terminal
-from tests.cli.pictures import MARKUP, SVG, UNSAFE, Picture, reads, samples, user
-from tests.cli.recordings import JIT, MARK, Frame, Recording
+from tests.harness.cli import CliTest, ktrail, on_terminal
+from tests.harness.flame_svg import MARKUP, SVG, UNSAFE, Picture, reads, samples, user
+from tests.harness.recordings import JIT, MARK, Frame, Recording
 
 READ = "cat;do_syscall_64;ksys_read;vfs_read"
 WRITE = "sh;do_syscall_64;ksys_write;vfs_write"

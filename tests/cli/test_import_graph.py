@@ -4,7 +4,7 @@
 import random
 import re
 
-from tests.cli.formats import DATA, FormatTest, sections
+from tests.harness.formats import DATA, FormatTest, sections
 
 RULE = " " + "-" * 42 + "\n"
 

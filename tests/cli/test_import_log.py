@@ -3,7 +3,7 @@
 
 import re
 
-from tests.cli.formats import DATA, FormatTest
+from tests.harness.formats import DATA, FormatTest
 
 TASK = "CPU: 2 PID: 4674 Comm: my worker Tainted: G           O       6.1.0 #1\n"
 OOPS = f"""\

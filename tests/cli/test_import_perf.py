@@ -4,7 +4,7 @@
 import collections
 import random
 
-from tests.cli.formats import DATA, FormatTest, sample, sections
+from tests.harness.formats import DATA, FormatTest, sample, sections
 
 HEADER = "app 7 [001] 5.000001: 9 cycles:"
 

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """The stacks of bpftrace, bcc, DTrace and ftrace as inputs."""
 
-from tests.cli.formats import DATA, FormatTest, sections
+from tests.harness.formats import DATA, FormatTest, sections
 
 SLEEP = ("entry_SYSCALL_64_after_hwframe;do_syscall_64;__x64_sys_clock_nanosleep;common_nsleep;"
          "hrtimer_nanosleep;do_nanosleep")

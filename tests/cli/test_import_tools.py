@@ -4,8 +4,8 @@
 import gzip
 import subprocess
 
-from tests.cli.common import ktrail
-from tests.cli.formats import FormatTest, parse_folded
+from tests.harness.cli import ktrail
+from tests.harness.formats import FormatTest, parse_folded
 
 PERF, TRACE = b"PERFILE2h\0\0\0", b"\x17\x08Dtracing7\0"
 SPIN = "i=0; while [ $i -lt 50000 ]; do i=$((i + 1)); done"

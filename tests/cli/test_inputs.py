@@ -10,9 +10,9 @@ import re
 import select
 import subprocess
 
-from tests.cli.common import KTRAIL, TIMEOUT, environment, ktrail
-from tests.cli.formats import DATA, FormatTest, parse_folded, sample
-from tests.cli.recordings import Recording
+from tests.harness.cli import KTRAIL, TIMEOUT, environment, ktrail
+from tests.harness.formats import DATA, FormatTest, parse_folded, sample
+from tests.harness.recordings import Recording
 
 TEXTS = {
     "folded": "app;main;é 𝔸 3\napp;main 2\nidle 1\n",

@@ -8,7 +8,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from tests.cli.common import KTRAIL, ROOT, CliTest, ktrail
+from tests.harness.cli import KTRAIL, ROOT, CliTest, ktrail
 
 VERSION = (ROOT / "VERSION").read_text().strip()
 REQUIRED = ROOT / "module/compat/required.h"

@@ -3,9 +3,9 @@
 
 import random
 
-from tests.cli.common import CliTest, ktrail
-from tests.cli.recordings import (CUT, GUESSED, SIGNED, START, STRING, Error, Frame, Recording,
-                                  Value, Word)
+from tests.harness.cli import CliTest, ktrail
+from tests.harness.recordings import (CUT, GUESSED, SIGNED, START, STRING, Error, Frame, Recording,
+                                      Value, Word)
 
 
 def pick(objects, *keys):

@@ -5,8 +5,8 @@ import math
 import random
 import textwrap
 
-from tests.cli.common import CliTest, ktrail, strict_json
-from tests.cli.recordings import START, Error, Frame, Recording
+from tests.harness.cli import CliTest, ktrail, strict_json
+from tests.harness.recordings import START, Error, Frame, Recording
 
 
 class Latency(CliTest):

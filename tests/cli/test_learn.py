@@ -4,10 +4,10 @@
 import re
 from pathlib import Path
 
-from tests.cli.browser import BrowserTest
-from tests.cli.common import ROOT, CliTest, ktrail
-from tests.cli.pictures import MARKUP as MARKUPS
-from tests.cli.recordings import Error, Recording
+from tests.harness.browser import BrowserTest
+from tests.harness.cli import ROOT, CliTest, ktrail
+from tests.harness.flame_svg import MARKUP as MARKUPS
+from tests.harness.recordings import Error, Recording
 
 MARKUP = " ".join(MARKUPS)
 LESSON = """\

@@ -6,10 +6,10 @@ import random
 from selenium.webdriver.common.keys import Keys
 from selenium.webdriver.support.color import Color
 
-from tests.cli.browser import BrowserTest, point, visit
-from tests.cli.common import ktrail
-from tests.cli.pictures import MARKUP, UNSAFE, reads, samples, user
-from tests.cli.recordings import Recording
+from tests.harness.browser import BrowserTest, point, visit
+from tests.harness.cli import ktrail
+from tests.harness.flame_svg import MARKUP, UNSAFE, reads, samples, user
+from tests.harness.recordings import Recording
 
 ROWS = """
 return Array.from(document.querySelectorAll(`#${arguments[0]} .scroller .row`), (row) =>

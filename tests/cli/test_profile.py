@@ -7,9 +7,9 @@ import subprocess
 from pathlib import Path
 from xml.etree import ElementTree
 
-from tests.cli.common import KTRAIL, TIMEOUT, CliTest, ktrail
-from tests.cli.profiling import ProfileTest
-from tests.programs.stacks import BURN, PROGRAMS, Profile
+from tests.harness.cli import KTRAIL, TIMEOUT, CliTest, ktrail
+from tests.harness.folded import BURN, PROGRAMS, Profile
+from tests.harness.profiling import ProfileTest
 
 
 class Mistakes(CliTest):

@@ -5,10 +5,11 @@ import gzip
 import random
 import struct
 
-from tests.cli.common import ROOT, CliTest, ktrail, strict_json
-from tests.cli.recordings import (BLOCKED, BREAK, CONTEXTS, CUT, END, EVENTS, EXIT, GAP, GUESSED,
-                                  JIT, MAGIC, MARK, PREEMPTED, RESUMED, STRING, UNSIGNED, USER,
-                                  Error, Frame, Recording, Value, Word, chunk, field)
+from tests.harness.cli import ROOT, CliTest, ktrail, strict_json
+from tests.harness.recordings import (BLOCKED, BREAK, CONTEXTS, CUT, END, EVENTS, EXIT, GAP,
+                                      GUESSED, JIT, MAGIC, MARK, PREEMPTED, RESUMED, STRING,
+                                      UNSIGNED, USER, Error, Frame, Recording, Value, Word, chunk,
+                                      field)
 
 SAVED = ROOT / "tests/recordings"
 

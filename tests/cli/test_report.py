@@ -4,9 +4,9 @@
 import random
 import re
 
-from tests.cli.common import CliTest, ktrail, on_terminal
-from tests.cli.pictures import UNSAFE, reads, samples, user
-from tests.cli.recordings import Recording
+from tests.harness.cli import CliTest, ktrail, on_terminal
+from tests.harness.flame_svg import UNSAFE, reads, samples, user
+from tests.harness.recordings import Recording
 
 TREE = """\
 # Hooks: vfs_read · Traced: everyone · Host: web1 · Kernel: 6.12

@@ -5,9 +5,9 @@ import signal
 import subprocess
 import time
 
-from tests.cli.common import KTRAIL, TIMEOUT, ktrail
-from tests.cli.profiling import ProfileTest, run
-from tests.programs.stacks import BURN, Profile
+from tests.harness.cli import KTRAIL, TIMEOUT, ktrail
+from tests.harness.folded import BURN, Profile
+from tests.harness.profiling import ProfileTest, run
 
 SLOW_LIBDW = """
 #define _GNU_SOURCE

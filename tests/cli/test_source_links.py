@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0
 """The page links each kernel function to its source, in the version that was traced."""
 
-from tests.cli.browser import BrowserTest
-from tests.cli.recordings import USER, Frame, Recording
+from tests.harness.browser import BrowserTest
+from tests.harness.recordings import USER, Frame, Recording
 
 SITE = "https://elixir.bootlin.com/linux/"
 

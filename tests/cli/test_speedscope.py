@@ -13,9 +13,9 @@ import tarfile
 import tempfile
 from pathlib import Path
 
-from tests.cli.browser import BrowserTest, program
-from tests.cli.formats import DATA, FormatTest
-from tests.cli.recordings import Recording
+from tests.harness.browser import BrowserTest, program
+from tests.harness.formats import DATA, FormatTest
+from tests.harness.recordings import Recording
 
 VERSION = "1.25.0"
 SHA512 = "cpf9HWTZf1ijLXBJrk87Ve/54tnYx6rlf0gUThvn3ook6h63hLXVOQiMf44PT+XoV503cPfvfiT5gP5vojp6Ag=="

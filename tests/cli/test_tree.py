@@ -5,9 +5,9 @@ import random
 import re
 import textwrap
 
-from tests.cli.common import CliTest
-from tests.cli.recordings import (BLOCKED, CUT, GUESSED, SIGNED, STRING, UNSIGNED, USER, Error,
-                                  Frame, Recording, Value, Word)
+from tests.harness.cli import CliTest
+from tests.harness.recordings import (BLOCKED, CUT, GUESSED, SIGNED, STRING, UNSIGNED, USER, Error,
+                                      Frame, Recording, Value, Word)
 
 
 class TreeTest(CliTest):

@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0
 """Calls that are over and have no duration."""
 
-from tests.cli.common import CliTest, strict_json
-from tests.cli.recordings import UNTIMED, Recording
+from tests.harness.cli import CliTest, strict_json
+from tests.harness.recordings import UNTIMED, Recording
 
 
 def untimed():

@@ -7,9 +7,9 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from tests.cli.common import ktrail
-from tests.cli.profiling import ProfileTest, run
-from tests.programs.stacks import AWKWARD, AWKWARD_STACKS, BURN, MAIN, PROGRAMS, SOURCES
+from tests.harness.cli import ktrail
+from tests.harness.folded import AWKWARD, AWKWARD_STACKS, BURN, MAIN, PROGRAMS, SOURCES
+from tests.harness.profiling import ProfileTest, run
 
 JIT = PROGRAMS / "jit"
 INLINED = r"_\[i\];"

@@ -10,7 +10,7 @@ import sys
 
 from tests.cli.test_recording import everything, in_chunks
 from tests.harness import launch
-from tests.harness.tally import Tally
+from tests.harness.results import Tally
 
 TESTS = launch.TESTS
 FOLDER = launch.BUILD / "fuzz"

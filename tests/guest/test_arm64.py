@@ -1,9 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0
 """Unwinding with a link register and signed return addresses; tests/cli covers only the host's."""
 
+from tests.harness.folded import (AWKWARD, AWKWARD_STACKS, BURN, MAIN, PROGRAMS, Profile,
+                                  ProfileAssertions)
 from tests.harness.guest import GuestTest, ktrail, needs
-from tests.programs.stacks import (AWKWARD, AWKWARD_STACKS, BURN, MAIN, PROGRAMS, Profile,
-                                   ProfileAssertions)
 
 
 @needs("ARM64")

@@ -7,9 +7,9 @@ import shutil
 import time
 from pathlib import Path
 
+from tests.harness.folded import BURN, PROGRAMS, Profile, ProfileAssertions
 from tests.harness.guest import (TIMEOUT, GuestTest, Recording, ktrail, needs, on_cpu, run,
                                  wait_until, workload)
-from tests.programs.stacks import BURN, PROGRAMS, Profile, ProfileAssertions
 
 # Reading the C library's debug data takes seconds under emulation.
 QUICK = ["--no-inline", "-F", "199"]

@@ -6,8 +6,8 @@ import re
 import time
 from pathlib import Path
 
+from tests.harness.folded import BURN, PROGRAMS, Profile, ProfileAssertions
 from tests.harness.guest import TIMEOUT, GuestTest, Recording, ktrail, wait_until, workload
-from tests.programs.stacks import BURN, PROGRAMS, Profile, ProfileAssertions
 
 MEMORY = PROGRAMS / "memory"
 TAKE = ["sh", "-c", "echo >/sys/module/ktrail_memory/parameters/take"]

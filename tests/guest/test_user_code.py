@@ -4,8 +4,8 @@
 import re
 from pathlib import Path
 
+from tests.harness.folded import BURN, PROGRAMS
 from tests.harness.guest import SYSCALL_ENTRY, GuestTest, ktrail, needs, outline, run
-from tests.programs.stacks import BURN, PROGRAMS
 
 PROBED = PROGRAMS / "probed"
 STEPS = f"u:{PROBED}:step_*"

@@ -5,8 +5,8 @@ import re
 import shutil
 import unittest
 
+from tests.harness.folded import PROGRAMS
 from tests.harness.guest import GuestTest, run, wait_until
-from tests.programs.stacks import PROGRAMS
 
 PROBED = PROGRAMS / "probed"
 LEAF = f"u:{PROBED}:step_leaf"

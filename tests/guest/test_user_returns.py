@@ -5,8 +5,8 @@ import signal
 from collections import Counter
 from pathlib import Path
 
+from tests.harness.folded import PROGRAMS, Profile
 from tests.harness.guest import GuestTest, ktrail, run
-from tests.programs.stacks import PROGRAMS, Profile
 
 LEAVER, THROWER, GROWER = (PROGRAMS / name for name in ("leaver", "thrower", "grower"))
 NAP = 50e6

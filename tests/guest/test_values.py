@@ -10,8 +10,8 @@ import re
 from pathlib import Path
 from unittest.mock import ANY
 
+from tests.harness.folded import PROGRAMS
 from tests.harness.guest import LINUX, SYSCALL_PREFIX, GuestTest, ktrail, loaded, needs, run
-from tests.programs.stacks import PROGRAMS
 
 MODULE = "ktrail_values"
 COPY = "ktrail_copied"  # as long as the other name, so that it can take its place in the file

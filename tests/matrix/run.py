@@ -12,7 +12,7 @@ from pathlib import Path
 from scripts.vm import kernel
 from scripts.vm.host import Failure, staged
 from tests.harness import launch
-from tests.harness.tally import Tally
+from tests.harness.results import Tally
 from tests.matrix import headers
 from tests.matrix.mitigations import BOOTS
 

@@ -13,7 +13,7 @@ from scripts.vm import emulator, kernel
 from scripts.vm.apt import Archive
 from scripts.vm.arch import AMD64
 from scripts.vm.host import BUILD, ROOT, Failure, note, run, tool
-from tests.package import relay
+from tests.harness import dkms_relay
 
 WORK = BUILD / "package"
 CLONE = WORK / "clone"
@@ -82,7 +82,7 @@ def install(args):
                "--append", "norandmaps mitigations=off"]
     if args.compile_in_guest:
         return guest("test_install", *options)
-    with relay.serving(out / "relay", WORK / "kbuild"):
+    with dkms_relay.serving(out / "relay", WORK / "kbuild"):
         return guest("test_install", *options, "--cpus", "1")
 
 

@@ -7,9 +7,8 @@ import shutil
 import unittest
 from pathlib import Path
 
-from tests.harness import guest
+from tests.harness import dkms_relay, guest
 from tests.harness.doctor import Diagnosing, doctor
-from tests.package import relay
 
 ROOT = Path(os.environ["KTRAIL_ROOT"])
 WORK = Path(os.environ["WORK"])
@@ -79,7 +78,7 @@ def setUpModule():
     Path("/ktrail/bin/ktrail").unlink(missing_ok=True)
     os.environ["PATH"] = os.environ["PATH"].replace(":", ":/usr/local/bin:", 1)
     if Path("/out/relay").exists():
-        Path("/ktrail/bin/make").write_text(relay.MAKE)
+        Path("/ktrail/bin/make").write_text(dkms_relay.MAKE)
         Path("/ktrail/bin/make").chmod(0o755)
     headers = (MODULES / RELEASE / "build").resolve()
     dummy = shutil.copy(run("modinfo", "-n", "dummy").stdout.strip(), ".")

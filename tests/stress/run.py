@@ -10,7 +10,7 @@ from pathlib import Path
 
 from scripts.vm.splat import SPLAT
 from tests.harness import launch
-from tests.harness.tally import Tally
+from tests.harness.results import Tally
 
 HERE = Path(__file__).resolve().parent
 KERNELS = ["debug", "6.12", "6.1"]

@@ -11,9 +11,9 @@ import threading
 import traceback
 from pathlib import Path
 
+from tests.harness.client import Client, checked, insmod, libc, online_cpus, rmmod
 from tests.harness.guest import call, on_cpu, wait_until
-from tests.stress.client import Client, checked, insmod, libc, online_cpus, rmmod
-from tests.stress.trial import NEST, SHAPES, start_all_cpus, times
+from tests.harness.stress import NEST, SHAPES, start_all_cpus, times
 
 ALARM = Path("/sys/class/rtc/rtc0/wakealarm")
 POWER = Path("/sys/power")

@@ -12,10 +12,10 @@ import struct
 import traceback
 from pathlib import Path
 
+from tests.harness import abi
+from tests.harness.client import DEVICE, ERROR, Control, Refused, checked, libc
 from tests.harness.guest import LINUX, ktrail, needs, run
-from tests.stress import abi
-from tests.stress.client import DEVICE, ERROR, Control, Refused, checked, libc
-from tests.stress.trial import SHAPES, Trial
+from tests.harness.stress import SHAPES, Trial
 
 NOBODY, CAP_SYS_ADMIN = 65534, 21
 CLONE_NEWUSER, CLONE_NEWNET = 0x10000000, 0x40000000

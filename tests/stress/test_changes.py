@@ -5,9 +5,9 @@ import collections
 import os
 from pathlib import Path
 
+from tests.harness.client import insmod, online_cpus, rmmod
 from tests.harness.guest import call, on_cpu
-from tests.stress.client import insmod, online_cpus, rmmod
-from tests.stress.trial import Trial
+from tests.harness.stress import Trial
 
 TWINS = {"ktrail_twin_a": "twin_a_call", "ktrail_twin_b": "twin_b_call"}
 

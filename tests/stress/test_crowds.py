@@ -1,10 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0
 """Too much at once: sessions, interrupts, depth, threads, calls. What is lost is counted."""
 
+from tests.harness import abi
 from tests.harness.guest import (NEST, TIMEOUT, WORKLOAD, X86, call, losses, on_cpu, outline,
                                  workload)
-from tests.stress import abi
-from tests.stress.trial import LONGEST, SHAPES, Trial
+from tests.harness.stress import LONGEST, SHAPES, Trial
 
 ROOMY = "16M"
 

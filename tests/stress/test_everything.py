@@ -4,9 +4,9 @@
 import json
 import re
 
+from tests.harness.client import Client
 from tests.harness.guest import Recording, hooked, ktrail, losses, run
-from tests.stress.client import Client
-from tests.stress.trial import LONGEST, Trial
+from tests.harness.stress import LONGEST, Trial
 
 STRESSORS = ["fork", "exec", "signal", "sigsegv", "mmap", "sock", "hdd", "open", "timer"]
 FULL = 600

@@ -11,10 +11,10 @@ import shutil
 import struct
 from pathlib import Path
 
+from tests.harness.abi import SMALLEST_RING, program, step
+from tests.harness.client import DEVICE, Client, Refused, insmod, rmmod
 from tests.harness.guest import WORKLOAD, hooked, loaded, needs
-from tests.stress.abi import SMALLEST_RING, program, step
-from tests.stress.client import DEVICE, Client, Refused, insmod, rmmod
-from tests.stress.trial import DEBUGFS, Trial, mount_debugfs
+from tests.harness.stress import DEBUGFS, Trial, mount_debugfs
 
 TWIN, OTHER = "ktrail_twin_a", "ktrail_twin_b"
 WORK, CALLER = f"{TWIN}:work", f"{TWIN}:twin_a_call"

@@ -5,10 +5,10 @@ import os
 import shutil
 import signal
 
+from tests.harness.abi import MAX, program, step
+from tests.harness.client import Control, Refused
 from tests.harness.guest import WORKLOAD, call, ktrail, needs, outline, run, wait_until, workload
-from tests.stress.abi import MAX, program, step
-from tests.stress.client import Control, Refused
-from tests.stress.trial import Trial
+from tests.harness.stress import Trial
 
 LEAF = "ktrail_test:shape_leaf"
 

@@ -7,10 +7,10 @@ import os
 from pathlib import Path
 
 from tests.harness import tracefs
+from tests.harness.client import Client, insmod, rmmod
 from tests.harness.guest import SYSCALL_PREFIX, configured, hooked, needs, wait_until
-from tests.stress.client import Client, insmod, rmmod
-from tests.stress.peers import FEXIT, FUNCTION, PATCH, PATCHED, PLAIN, Fexit
-from tests.stress.trial import Trial
+from tests.harness.other_tracers import FEXIT, FUNCTION, PATCH, PATCHED, PLAIN, Fexit
+from tests.harness.stress import Trial
 
 
 @contextlib.contextmanager

@@ -8,11 +8,11 @@ import mmap
 import struct
 from pathlib import Path
 
+from tests.harness import abi
+from tests.harness.client import Client, Refused, checked, heads, libc
 from tests.harness.guest import call, hooked, workload
-from tests.stress import abi
-from tests.stress.chance import EDGES, FUNCTIONS, Chance
-from tests.stress.client import Client, Refused, checked, heads, libc
-from tests.stress.trial import SHAPES, Trial
+from tests.harness.random_requests import EDGES, FUNCTIONS, Chance
+from tests.harness.stress import SHAPES, Trial
 
 USUAL = ["PREPARE", *["ADD_TARGETS"] * 2, *["ADD_PROGRAM", "BIND"] * 3, "START", "STATUS", "LABELS",
          "STACK_NODES"]

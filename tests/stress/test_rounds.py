@@ -9,9 +9,9 @@ import time
 import traceback
 from pathlib import Path
 
+from tests.harness.client import Client, Control, insmod, number, rmmod
 from tests.harness.guest import TIMEOUT, call, hooked, wait_until, workload
-from tests.stress.client import Client, Control, insmod, number, rmmod
-from tests.stress.trial import SHAPES, Trial, kernel_memory
+from tests.harness.stress import SHAPES, Trial, kernel_memory
 
 SLEEPERS = 4
 WARM_UP = 2

@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0
 """Random sequences of ordinary actions, beside a session that must count exactly.
 
-The actions are those of activities.py, interleaved. They come in scenes, each about one of
-subjects.py, and now and then every session ends, after which ktrail may be loaded anew.
+The actions are those of harness/activities.py, interleaved. They come in scenes, each about one of
+harness/scenarios.py, and now and then every session ends, after which ktrail may be loaded anew.
 """
 
 import contextlib
@@ -15,12 +15,12 @@ from collections.abc import Generator
 from dataclasses import dataclass
 from pathlib import Path
 
+from tests.harness import other_tracers
+from tests.harness.activities import ACTIVITIES, Activity, remove_livepatch, until
+from tests.harness.client import insmod, rmmod
 from tests.harness.guest import configured, hooked, loaded
-from tests.stress import peers
-from tests.stress.activities import ACTIVITIES, Activity, remove_livepatch, until
-from tests.stress.client import insmod, rmmod
-from tests.stress.subjects import SUBJECTS
-from tests.stress.trial import Trial, start_all_cpus
+from tests.harness.scenarios import SUBJECTS
+from tests.harness.stress import Trial, start_all_cpus
 
 # Seconds after which an action counts as hung. The slowest take a few on an idle host.
 LIMIT = 400 if configured("KASAN") else 100
@@ -70,7 +70,7 @@ class Sequences(Trial):
         self.assertLessEqual(self.without, names, "no such activity or subject")
         self.running, self.decks, self.steps, self.counted = [], {}, 0, 0
         self.number = itertools.count(1).__next__
-        self.priorities = {peers.PLAIN}  # what the function under the livepatch may return
+        self.priorities = {other_tracers.PLAIN}  # what the function under the livepatch may return
         self.shared = False  # another tracer may have replaced a return address after ktrail
         self.watchdog = Watchdog(self.kmsg)
         self.addCleanup(self.watchdog.done.set)

@@ -6,8 +6,8 @@ import re
 import struct
 from pathlib import Path
 
-from tests.stress import abi
-from tests.stress.abi import MAX, step
+from tests.harness import abi
+from tests.harness.abi import MAX, step
 
 FUNCTIONS = ["shape_leaf", "shape_middle", "shape_outer", "shape_recurse", "shape_tail",
              "shape_ten", "shape_wide", "shape_stall", "shape_sleep", "shape_tick", "shape_tock",

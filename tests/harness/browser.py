@@ -10,7 +10,7 @@ from selenium import webdriver
 from selenium.webdriver.chrome.service import Service
 from selenium.webdriver.common.by import By
 
-from tests.cli.common import CliTest, ktrail
+from tests.harness.cli import CliTest, ktrail
 
 WIDTH, HEIGHT = 1440, 900
 FLAGS = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync",

@@ -12,9 +12,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+from tests.harness.client import insmod, online_cpus, rmmod
 from tests.harness.guest import WORKLOAD, X86, call, run, workload
-from tests.stress.client import insmod, online_cpus, rmmod
-from tests.stress.peers import FUNCTION
+from tests.harness.other_tracers import FUNCTION
 
 ALL_CPUS = range(os.sysconf("SC_NPROCESSORS_CONF"))
 

@@ -7,8 +7,8 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from tests.cli.common import TIMEOUT, CliTest, ktrail, strict_json
-from tests.programs.stacks import BUILD, BURN, ROOT, Profile, ProfileAssertions
+from tests.harness.cli import TIMEOUT, CliTest, ktrail, strict_json
+from tests.harness.folded import BUILD, BURN, ROOT, Profile, ProfileAssertions
 
 
 def run(*command, **options):

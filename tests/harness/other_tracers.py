@@ -7,8 +7,8 @@ import os
 import struct
 from pathlib import Path
 
+from tests.harness.client import checked, libc
 from tests.harness.guest import SYSCALL_PREFIX, X86
-from tests.stress.client import checked, libc
 
 # Nothing else in a guest calls it. The patch makes it return PATCHED.
 FUNCTION = f"{SYSCALL_PREFIX}sched_get_priority_max"

@@ -4,11 +4,11 @@
 import re
 from pathlib import Path
 
-from tests.cli.common import CliTest, ktrail
+from tests.harness.cli import CliTest, ktrail
 
 # Real output: of perf 6.1, and of Linux 6.12, trace-cmd 3.1 and bpftrace 0.17 in a guest. Only
 # listing-*, dmesg-warning.txt and graph-late-entry.txt were written for the tests.
-DATA = Path(__file__).resolve().parent / "data"
+DATA = Path(__file__).resolve().parents[1] / "cli/data"
 NASTY = "</script><b>&\"'\\n]]>"
 
 

@@ -12,8 +12,8 @@ import time
 from pathlib import Path
 
 from tests.harness import short_name
+from tests.harness.client import Client, insmod
 from tests.harness.guest import GuestTest, call, configured, loaded, run, workload
-from tests.stress.client import Client, insmod
 
 DEBUGFS = Path("/sys/kernel/debug")
 SHAPES = "ktrail_test:shape_*"

@@ -5,7 +5,7 @@ import colorsys
 from typing import NamedTuple
 from xml.etree import ElementTree
 
-from tests.cli.recordings import USER, Error, Frame, Recording
+from tests.harness.recordings import USER, Error, Frame, Recording
 
 SVG = "{http://www.w3.org/2000/svg}"
 

@@ -5,7 +5,7 @@ import os
 import re
 from pathlib import Path
 
-SOURCES = Path(__file__).resolve().parent
+SOURCES = Path(__file__).resolve().parents[1] / "programs"
 ROOT = SOURCES.parents[1]
 BUILD = ROOT / (os.environ.get("BUILD") or "build")
 PROGRAMS = BUILD / "programs.d"

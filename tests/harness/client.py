@@ -11,8 +11,8 @@ import socket
 import struct
 from pathlib import Path
 
+from tests.harness import abi
 from tests.harness.guest import X86
-from tests.stress import abi
 
 NETLINK_GENERIC, SOL_NETLINK, CAP_ACK, EXT_ACK = 16, 270, 10, 11
 REQUEST, ACK, DUMP, HAS_WORDS = 1, 4, 0x300, 0x200

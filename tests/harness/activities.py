@@ -18,11 +18,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from tests.harness import tracefs
+from tests.harness import other_tracers, tracefs
+from tests.harness.client import insmod, online_cpus, rmmod
 from tests.harness.guest import WORKLOAD, Recording, call, configured, loaded, run, workload
-from tests.stress import peers
-from tests.stress.client import insmod, online_cpus, rmmod
-from tests.stress.trial import NEST, times
+from tests.harness.stress import NEST, times
 
 ACTIVITIES = {}
 ARMED = ["--", WORKLOAD, "--wait", "--count=20", "getppid"]
@@ -292,12 +291,12 @@ def function_graph(play):
         yield "end function_graph"
 
 
-@activity(often=0.3, pace=0.5, needs=peers.FEXIT)
+@activity(often=0.3, pace=0.5, needs=other_tracers.FEXIT)
 def bpf(play):
     name = play.chance.choice([name for name in play.subject.shared if "shape" not in name]
-                              or [peers.FUNCTION])
+                              or [other_tracers.FUNCTION])
     yield f"attach BPF to the return of {name}"
-    with contextlib.closing(peers.Fexit(name)) as program, program.attached():
+    with contextlib.closing(other_tracers.Fexit(name)) as program, program.attached():
         yield "detach BPF"
 
 
@@ -306,7 +305,7 @@ def perf(play):
     yield "start sampling stacks with perf"
     with contextlib.ExitStack() as stack:
         for cpu in online_cpus():
-            stack.callback(os.close, peers.sample_stacks(cpu, 20 * 10**6))
+            stack.callback(os.close, other_tracers.sample_stacks(cpu, 20 * 10**6))
         yield "end perf"
 
 
@@ -321,8 +320,8 @@ def remove_livepatch():
 def livepatch(play):
     yield "apply the livepatch, unless it is still on its way out"
     if applied := remove_livepatch():
-        play.priorities.add(peers.PATCHED)
+        play.priorities.add(other_tracers.PATCHED)
         insmod("ktrail_patch")
     yield "disable the livepatch"
     if applied:
-        (peers.PATCH / "enabled").write_text("0")
+        (other_tracers.PATCH / "enabled").write_text("0")
