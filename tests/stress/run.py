@@ -14,9 +14,14 @@ from tests.harness.results import Tally
 
 HERE = Path(__file__).resolve().parent
 KERNELS = ["debug", "6.12", "6.1"]
+# The name of each on the command line, and its file.
 # Lockdown cannot be undone, so access is the last to share a boot. Suspend has its own.
-TRIALS = ["limits", "random", "crowds", "changes", "peers", "faults", "rounds", "sequences",
-          "everything", "access", "suspend"]
+TRIALS = {"limits": "test_limits.py", "random": "test_random_requests.py",
+          "crowds": "test_overload.py", "changes": "test_hotplug.py",
+          "peers": "test_coexistence.py", "faults": "test_allocation_failures.py",
+          "rounds": "test_reload.py", "sequences": "test_sequences.py",
+          "everything": "test_all_functions.py", "access": "test_access.py",
+          "suspend": "suspend.py"}
 CPUS = 4
 SUSPENDS = 5
 MINUTES = 30
@@ -34,7 +39,7 @@ def parse():
     parser = argparse.ArgumentParser(prog="tests/stress/run", description=__doc__, epilog=EPILOG,
                                      formatter_class=argparse.RawDescriptionHelpFormatter)
     add = parser.add_argument
-    add("trials", nargs="*", default=TRIALS, metavar="TRIAL[:PART_OF_NAME]",
+    add("trials", nargs="*", default=list(TRIALS), metavar="TRIAL[:PART_OF_NAME]",
         help=f"{', '.join(TRIALS)} (default: all)")
     add("-k", "--kernel", action="append", metavar="VERSION|DIR",
         help=f"may be repeated (default: {', '.join(KERNELS)})")
@@ -95,7 +100,7 @@ def main():
     tally = Tally(True)
     machine, words = machine_for(args)
     options = ["--append", words, *["--no-build"] * args.no_build]
-    files = {HERE / f"test_{name}.py": args.trials[name]
+    files = {HERE / TRIALS[name]: args.trials[name]
              for name in sorted(args.trials, key="access".__eq__) if name != "suspend"}
     launch.GUEST_TIMEOUT = round(HOUR + 60 * args.minutes
                                  + 6 * HOUR * args.scale * (list(args.trials) != ["sequences"]))

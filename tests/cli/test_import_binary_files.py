@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""perf.data and trace.dat as inputs. tests/guest/test_other_tracers.py has a real trace.dat."""
+"""perf.data and trace.dat as inputs. tests/guest/test_import_trace_cmd.py has a real trace.dat."""
 
 import gzip
 import subprocess

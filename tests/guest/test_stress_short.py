@@ -2,7 +2,7 @@
 """A short, seeded part of `make stress`."""
 
 from tests.harness.guest import needs
-from tests.stress import test_access, test_limits, test_random, test_rounds
+from tests.stress import test_access, test_limits, test_random_requests, test_reload
 
 
 class Sample:
@@ -17,10 +17,10 @@ class Limits(Sample, test_limits.Calls):
     pass
 
 
-class Random(Sample, test_random.Random):
+class Random(Sample, test_random_requests.Random):
     pass
 
 
 @needs("SLUB_DEBUG")
-class Rounds(Sample, test_rounds.Rounds):
+class Rounds(Sample, test_reload.Rounds):
     pass
