@@ -1,12 +1,18 @@
 # SPDX-License-Identifier: GPL-2.0
 """The text of the function_graph tracer as an input."""
 
+import os
 import random
 import re
+import subprocess
+from pathlib import Path
 
+from tests.harness.cli import KTRAIL, TIMEOUT
 from tests.harness.formats import DATA, FormatTest, sections
 
 RULE = " " + "-" * 42 + "\n"
+GRAPH_BYTES = 1 << 30 if os.environ.get("KTRAIL_SLOW") else 48 << 20
+MOST_KIB = 32 << 10
 
 
 def real(name):
@@ -231,3 +237,19 @@ class Shapes(GraphTest):
     def test_a_long_duration_may_start_the_line_with_a_hash(self):
         self.assertEqual(self.stacks("              |  a() {\n# 1500.000 us |  }\n"),
                          {"[unknown];a": 1_500_000})
+
+
+class Memory(GraphTest):
+    def test_much_function_graph_text_in_bounded_memory(self):
+        """A gigabyte with KTRAIL_SLOW=1. Either size is more than the memory allowed."""
+        text = (DATA / "graph-abs-proc.txt").read_bytes()
+        text *= (1 << 20) // len(text)
+        for view in "tree", "flame":
+            with subprocess.Popen([KTRAIL, view, "-"], stdin=subprocess.PIPE,
+                                  stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
+                for _ in range(GRAPH_BYTES // len(text)):
+                    process.stdin.write(text)
+                status = Path(f"/proc/{process.pid}/status").read_text()
+                process.stdin.close()
+                self.assertEqual(process.wait(TIMEOUT), 0)
+            self.assertLess(int(status.partition("VmHWM:")[2].split()[0]), MOST_KIB)

@@ -1,16 +1,18 @@
 # SPDX-License-Identifier: GPL-2.0
 """User stacks are whole, and their frames have the right names."""
 
+import os
 import random
 import re
 import shutil
 import subprocess
 from pathlib import Path
 
-from tests.harness.cli import ktrail
+from tests.harness.cli import KTRAIL, ktrail
 from tests.harness.folded import AWKWARD, AWKWARD_STACKS, BURN, MAIN, PROGRAMS, SOURCES
 from tests.harness.profiling import ProfileTest, run
 
+NOBODY = 65534
 JIT = PROGRAMS / "jit"
 INLINED = r"_\[i\];"
 INLINES = f";main;inlines;outer{INLINED}inner{INLINED}leaf;"
@@ -89,6 +91,17 @@ class Names(ProfileTest):
         profile = self.profile("-F", 5000, command=["sh", "-c", script])
         self.assertMostly(profile, MAIN + "sort;.*;compare;leaf;", "^burn;", share=0.3)
         self.assertNever(profile, r"(^|;)burn\+0x")
+
+    def test_processes_of_a_millisecond_have_names_for_a_stranger_without_the_program(self):
+        shutil.copy(BURN, "burn")
+        self.profile("-F", 5000, command=["sh", "-c", "for i in $(seq 20); do ./burn sort 1; done"])
+        Path("burn").unlink()
+        shutil.copy(KTRAIL, "ktrail")
+        self.folder.chmod(0o755)
+        stacks = ktrail("export", "--format", "folded", "-", input=Path("ktrail.data").read_bytes(),
+                        executable="./ktrail", user=None if os.getuid() else NOBODY).stdout
+        self.assertRegex(stacks, "main;sort;.*;compare;leaf")
+        self.assertNotRegex(stacks, r";burn\+0x")
 
     def test_a_binary_that_is_overwritten_replaced_and_removed(self):
         other = PROGRAMS / "burn-other"

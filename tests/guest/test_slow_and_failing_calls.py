@@ -35,6 +35,12 @@ class Choosing(GuestTest):
         self.assertEqual(recording.losses(), {})
         self.assertEqual(len(two.stop().calls()), 2)
 
+    def test_a_slow_call_beneath_a_hooked_one_names_its_real_callers(self):
+        recording = self.record("-t", "20ms", "--all-stacks", "ktrail_test:shape_stall",
+                                "ktrail_test:shape_sleep", command=workload("stall", 30))
+        self.assertEqual([c["stack"][:2] for c in recording.calls()],
+                         [["path_direct", "path_run"], ["shape_stall", "path_direct"]])
+
     def test_fast_calls_never_reach_the_ring(self):
         session = self.mine("-t", "5s", "-b", "16K", "shape_*")
         with session.reader_stopped():

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """A recorded stack equals what the kernel's own unwinder gives when nothing is hooked."""
 
+import json
 import mmap
 import os
 import re
@@ -9,7 +10,7 @@ from pathlib import Path
 
 from tests.harness import tracefs
 from tests.harness.guest import (LINUX, SYSCALL_ENTRY, SYSCALL_PREFIX, X86, GuestTest, call,
-                                 configured, outline, workload)
+                                 configured, ktrail, outline, workload)
 
 TASK_PATHS = ("direct", "alloca", "left", "right", "deep", "kworker")
 INTERRUPT_ENTRY = "asm_sysvec_apic_timer_interrupt" if X86 else "el1h_64_irq"
@@ -82,6 +83,16 @@ class Stacks(GuestTest):
     def test_many_stacks_that_differ_in_one_frame_stay_apart(self):
         calls = self.record("shape_leaf", command=workload("leaf", 1024, 1024, "maze")).calls()
         self.assertEqual([maze_number(c["stack"]) for c in calls], list(range(1024, 2048)))
+
+    def test_stacks_that_share_a_hash_bucket_keep_their_own_weights(self):
+        """With 1,024 keys in 32,768 buckets, the odds that no two share one are 1 in 10^7."""
+        script = "; ".join(" ".join(workload("leaf", 1024, count, "maze")) for count in (1024, 512))
+        ktrail("latency", "--json", "--by", "stack", "-o", "rows", "ktrail_test:shape_leaf", "--",
+               "sh", "-c", script)
+        digits = {"path_zero": "0", "path_one": "1"}
+        weights = {int("".join(digits.get(name, "") for name in row["stack"]), 2): row["count"]
+                   for row in json.loads(Path("rows").read_text())["rows"]}
+        self.assertEqual(weights, {number: 1 + (number < 512) for number in range(1024)})
 
     def test_stack_offset_randomisation_does_not_change_the_stack(self):
         calls = self.record("sys:getppid", command=workload("getppid", count=300)).calls()

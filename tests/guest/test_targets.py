@@ -3,7 +3,7 @@
 
 import re
 
-from tests.harness.guest import NEST, GuestTest, call, hooked, ktrail, outline, workload
+from tests.harness.guest import NEST, GuestTest, call, hooked, ktrail, outline, run, workload
 
 COPIES = ["shape_clone.isra.0", "shape_clone.constprop.0", "shape_clone.part.0",
           "shape_clone.constprop.0.isra.0", "shape_clone.llvm.123"]
@@ -38,6 +38,12 @@ class Targets(GuestTest):
     def test_a_cold_part_is_no_call_of_its_own(self):
         calls = self.record("shape_split*", "shape_rare", command=workload("split", 1)).calls()
         self.assertEqual(outline(calls), [(0, "shape_split"), (1, "shape_rare")])
+
+    def test_padding_is_no_function(self):
+        if " __pfx_shape_leaf" not in run("grep", "shape_leaf", "/proc/kallsyms").stdout:
+            self.skipTest("the kernel's functions have no padding")
+        self.assertEqual(ktrail("list", "ktrail_test:*shape_leaf").stdout.split(),
+                         ["ktrail_test:shape_leaf"])
 
     def test_a_name_finds_every_static_function_of_that_name(self):
         calls = self.record("shape_namesake", command=workload("namesakes")).calls()

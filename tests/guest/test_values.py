@@ -290,6 +290,12 @@ class Kernel(GuestTest):
                          [{name: "ostype", "retval": 6, "buf": "Linux\n"},
                           {name: "ostype", "retval": 0, "buf": ""}])
 
+    def test_a_write_of_5_bytes_to_descriptor_7(self):
+        recording = self.record("--args", "sys:write", command=[
+            "perl", "-MPOSIX", "-e", "dup2(1, 7); POSIX::write(7, 'hello', 5)"])
+        self.assertEqual([(c["values"]["fd"], c["values"]["count"]) for c in recording.calls()],
+                         [(7, 5)])
+
     def test_syscalls_show_their_own_arguments_without_tracefs(self):
         done = run("unshare", "--mount", "sh", "-c", "umount /sys/kernel/tracing && "
                    "ktrail trace --args sys:write sys:chdir sys:getppid -- "
