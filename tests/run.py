@@ -9,7 +9,7 @@ from pathlib import Path
 
 from scripts.vm.kernel import defaults
 from tests.harness import launch
-from tests.harness.results import Tally
+from tests.harness.results import Results
 
 KERNELS = defaults()
 KINDS = {"unit": "test_*.c", "cli": "test_*.py", "guest": "test_*.py", "runner": "test_*.py"}
@@ -55,16 +55,16 @@ def guest_suites(args):
 
 def main():
     args = parse()
-    tally = Tally(args.verbose)
+    results = Results(args.verbose)
     units = args.selected["unit"]
     targets = ["user"] + ["probed"] * bool(args.selected["guest"])
-    if args.no_build or launch.make(tally, *targets, *map(launch.unit_program, units)):
+    if args.no_build or launch.make(results, *targets, *map(launch.unit_program, units)):
         suites = [(launch.unit, file, pattern) for file, pattern in units.items()]
         suites += [(launch.host, kind, args.selected[kind])
                    for kind in ("cli", "runner") if args.selected[kind]]
         with concurrent.futures.ThreadPoolExecutor(args.jobs) as pool:
-            list(pool.map(lambda suite: suite[0](tally, *suite[1:]), suites + guest_suites(args)))
-    return tally.finish()
+            list(pool.map(lambda suite: suite[0](results, *suite[1:]), suites + guest_suites(args)))
+    return results.finish()
 
 
 if __name__ == "__main__":

@@ -359,21 +359,21 @@ def interrupts_off(options, work, calls, stopped=False):
     return gap
 
 
-def held_trees(buffer, leaves, count, stopped=False):
+def pending_trees(buffer, leaves, count, stopped=False):
     return interrupts_off(["--graph", *NO_CLOCK, "-t", "1ms", "-b", buffer, "shape_crowd"],
                           workload("crowd", leaves, count), leaves * count, stopped)
 
 
 def off_small_tree():
-    return held_trees("1M", 5000, 1)
+    return pending_trees("1M", 5000, 1)
 
 
 def off_large_tree():
-    return held_trees("64M", 500000, 1)
+    return pending_trees("64M", 500000, 1)
 
 
 def off_reader_stopped():
-    return held_trees("1M", 50000, 4, stopped=True)
+    return pending_trees("1M", 50000, 4, stopped=True)
 
 
 def off_new_stacks():

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""The rows of the report. Each side names a function of measures.py."""
+"""The rows that run.py prints, with their limits. Each side names a function of measures.py."""
 
 from typing import NamedTuple, Optional
 

@@ -48,13 +48,13 @@ class Filters(CliTest):
         return [name for _, name, _ in self.calls(*args)]
 
     def test_any_mixture_of_options_keeps_what_it_should(self):
-        chance = random.Random(3)
+        rng = random.Random(3)
 
         def grow(levels):
-            name, start = chance.choice("abcde"), self.recording.now
+            name, start = rng.choice("abcde"), self.recording.now
             with self.cat.call(name):
-                self.cat.work(chance.randrange(1, 300))
-                callees = [grow(levels - 1) for _ in range(chance.randrange(4) if levels else 0)]
+                self.cat.work(rng.randrange(1, 300))
+                callees = [grow(levels - 1) for _ in range(rng.randrange(4) if levels else 0)]
                 self.cat.work(1)
             return Call(name, start - START, self.recording.now - start, callees)
 
@@ -72,10 +72,10 @@ class Filters(CliTest):
         forest = [grow(4) for _ in range(20)]
         half = (self.recording.now - START) // 2
         for _ in range(40):
-            options = {"-F": chance.choice("ab"), "-N": "c", "-D": chance.randrange(1, 4),
-                       "-t": chance.randrange(900), "--since": chance.randrange(half),
-                       "--until": half + chance.randrange(half)}
-            options = dict(chance.sample(list(options.items()), chance.randrange(1, 5)))
+            options = {"-F": rng.choice("ab"), "-N": "c", "-D": rng.randrange(1, 4),
+                       "-t": rng.randrange(900), "--since": rng.randrange(half),
+                       "--until": half + rng.randrange(half)}
+            options = dict(rng.sample(list(options.items()), rng.randrange(1, 5)))
             words = [word for name, value in options.items()
                      for word in (name, value if name in ("-F", "-N", "-D") else f"{value}ns")]
             with self.subTest(words):

@@ -68,15 +68,15 @@ class Calls(CliTest):
                          [(4, 2, 1)])
 
     def test_under_losses_no_call_gets_a_wrong_duration(self):
-        chance = random.Random(9)
+        rng = random.Random(9)
         tasks = [self.cat, self.recording.task("dog", pid=9)]
         opened, expected = {task: [] for task in tasks}, {}
         for step in range(4000):
-            task = chance.choice(tasks)
-            task.work(chance.randrange(1, 99))
-            if opened[task] and chance.random() < .55:
+            task = rng.choice(tasks)
+            task.work(rng.randrange(1, 99))
+            if opened[task] and rng.random() < .55:
                 name, start = opened[task].pop()
-                lost = chance.random() < .2
+                lost = rng.random() < .2
                 task.leave(lost=lost)
                 expected[name] = None if lost else self.recording.now - start
             else:
@@ -86,14 +86,14 @@ class Calls(CliTest):
         self.assertEqual(dict(pick(self.jsonl(self.recording), "func", "duration_ns")), expected)
 
     def test_self_times_add_up_to_the_outermost_calls(self):
-        chance = random.Random(2)
+        rng = random.Random(2)
 
         def grow(levels):
             with self.cat.call("f"):
-                for _ in range(chance.randrange(4) if levels else 0):
-                    self.cat.work(chance.randrange(99))
-                    chance.choice([self.cat.work, self.cat.blocked, self.cat.preempted])(7)
-                    with self.cat.interrupt(chance.choice([self.cat.context] * 3 + ["hardirq"])):
+                for _ in range(rng.randrange(4) if levels else 0):
+                    self.cat.work(rng.randrange(99))
+                    rng.choice([self.cat.work, self.cat.blocked, self.cat.preempted])(7)
+                    with self.cat.interrupt(rng.choice([self.cat.context] * 3 + ["hardirq"])):
                         grow(levels - 1)
 
         for _ in range(30):

@@ -40,9 +40,9 @@ class Latency(CliTest):
         self.assertEqual(self.view("latency --no-histogram", self.recording), table + "\n")
 
     def test_percentiles_are_within_3_per_cent_and_the_rest_is_exact(self):
-        chance = random.Random(4)
-        durations = sorted(int(chance.lognormvariate(9, 2)) for _ in range(5000))
-        for ns in chance.sample(durations, len(durations)):
+        rng = random.Random(4)
+        durations = sorted(int(rng.lognormvariate(9, 2)) for _ in range(5000))
+        for ns in rng.sample(durations, len(durations)):
             self.cat.leaf("f", ns)
         result = self.result()
         row, = result["rows"]

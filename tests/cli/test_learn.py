@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Lessons without a kernel: their files, and how a recording is cut down to a story."""
+"""Lessons without a kernel: their files, and which calls of a recording they show."""
 
 import re
 from pathlib import Path
@@ -37,7 +37,7 @@ call: sys:read
 never: submit_bio
 try: Again.
 """
-STORY = ["__x64_sys_read(size=5) = 5", "# Asks.", "└ new_name.isra.0()", "# Looks.",
+LINES = ["__x64_sys_read(size=5) = 5", "# Asks.", "└ new_name.isra.0()", "# Looks.",
          "├ submit_bio()  x3", "└ (asleep)", "__x64_sys_read(size=5)"]
 
 
@@ -54,17 +54,17 @@ def reads(comm="head", **facts):
     return recording
 
 
-def story(text):
+def tree_lines(text):
     return re.findall(r"(?m)^(?: *[\d.]+ \w?s  | {12}(?=[│ ]*#))[│ ]*(.*)$", text)
 
 
 class LearnTest(CliTest):
-    def tell(self, lesson=LESSON, recording=None, **options):
+    def learn(self, lesson=LESSON, recording=None, **options):
         return ktrail("learn", self.save(lesson), "--from", self.save(recording or reads()),
                       **options)
 
 
-class Shelf(LearnTest):
+class BuiltIn(LearnTest):
     def test_every_file_is_built_in(self):
         names = [line.split()[0] for line in ktrail("learn").stdout.splitlines()]
         self.assertCountEqual(names, [path.stem for path in (ROOT / "lessons").glob("*.lesson")])
@@ -74,7 +74,7 @@ class Shelf(LearnTest):
 
     def test_the_manual_s_example_is_a_lesson(self):
         example = re.search(r"(?s)```\n(title:.*?)```", (ROOT / "docs/lessons.md").read_text())[1]
-        self.assertIn("scene 1 did not happen", self.tell(example, status=1).stderr)
+        self.assertIn("scene 1 did not happen", self.learn(example, status=1).stderr)
 
     def test_mistakes_on_the_command_line(self):
         for words, status, message in [
@@ -96,7 +96,7 @@ class Shelf(LearnTest):
 
 class Format(LearnTest):
     def test_untidy_files_mean_the_same(self):
-        expected = self.tell().stdout
+        expected = self.learn().stdout
         for name, text in {
             "Windows": ("\ufeff" + LESSON.replace("\n", "\r\n")).encode(),
             "UTF-16": LESSON.encode("utf-16"),
@@ -109,7 +109,7 @@ class Format(LearnTest):
             "long lists": LESSON.replace(" or ", " or\n      ").replace("5, ", "5,\n    "),
         }.items():
             with self.subTest(name):
-                self.assertEqual(self.tell(text).stdout, expected)
+                self.assertEqual(self.learn(text).stdout, expected)
 
     def test_each_mistake_names_its_line(self):
         for old, new, message in [
@@ -134,51 +134,51 @@ class Format(LearnTest):
             ("Again.", "\0", r"is not a lesson"),
         ]:
             with self.subTest(new):
-                done = self.tell(LESSON.replace(old, new, 1), status=1)
+                done = self.learn(LESSON.replace(old, new, 1), status=1)
                 self.assertRegex(done.stderr, message)
                 self.assertEqual(done.stdout, "")
 
 
-class Story(LearnTest):
+class Rendering(LearnTest):
     def test_each_scene_takes_the_call_that_fits_it(self):
-        done = self.tell()
-        self.assertEqual((story(done.stdout), done.stderr), (STORY, ""))
+        done = self.learn()
+        self.assertEqual((tree_lines(done.stdout), done.stderr), (LINES, ""))
         self.assertEqual(re.findall("In head .*", done.stdout),
                          ["In head [7]: entry > syscall", "In head [7]: hit"])
         self.assertIn("\nThe first paragraph, in two lines.\n", done.stdout)
 
     def test_a_wide_terminal_has_sentences_beside_their_calls(self):
-        self.assertRegex(self.tell(env={"COLUMNS": "150"}).stdout, r"= 5 +# Asks\.\n")
+        self.assertRegex(self.learn(env={"COLUMNS": "150"}).stdout, r"= 5 +# Asks\.\n")
 
     def test_a_sentence_is_not_told_of_a_call_that_did_not_happen(self):
-        done = self.tell(LESSON.replace(" or new_name", ""))
+        done = self.learn(LESSON.replace(" or new_name", ""))
         self.assertNotIn("Looks.", done.stdout)
         for text in done.stdout, done.stderr:
             self.assertIn("expects a call of old_name, which was not seen", text)
 
     def test_a_forbidden_call_is_reported(self):
-        done = self.tell(LESSON.replace("maybe: rarely", "never: left_out"))
+        done = self.learn(LESSON.replace("maybe: rarely", "never: left_out"))
         self.assertIn("in scene 1, the lesson expects no call of left_out", done.stderr)
 
     def test_a_missing_scene_is_a_failure(self):
-        done = self.tell(recording=reads("tail"), status=1)
+        done = self.learn(recording=reads("tail"), status=1)
         self.assertRegex(done.stderr, r"scene 2 did not happen: .* task = he\?d")
-        self.assertEqual(story(done.stdout), STORY[:-1])
+        self.assertEqual(tree_lines(done.stdout), LINES[:-1])
 
     def test_cues_for_one_function_take_turns(self):
         text = LESSON.replace("call: submit_bio",
                               "call: submit_bio\nsay: 1\ncall: submit_bio\nsay: 2")
-        self.assertEqual(story(self.tell(text).stdout)[4:8],
+        self.assertEqual(tree_lines(self.learn(text).stdout)[4:8],
                          ["├ submit_bio()", "# 1", "├ submit_bio()  x2", "# 2"])
 
     def test_the_unaided_command_is_the_one_that_was_run(self):
         command = "ktrail record -o ../calls f g -A 'f@a - b' -- sh -c 'echo '\\''a -b'\\'''"
         self.assertIn("    echo x > data\n    ktrail trace f g \\\n        -A 'f@a - b' \\\n"
                       "        -- sh -c 'echo '\\''a -b'\\'''\n",
-                      self.tell(recording=reads(command=command)).stdout)
+                      self.learn(recording=reads(command=command)).stdout)
 
     def test_control_characters_are_shown(self):
-        text = self.tell(re.sub("Asks|Two|x >|head d|Again", "\x1b[2J", LESSON)).stdout
+        text = self.learn(re.sub("Asks|Two|x >|head d|Again", "\x1b[2J", LESSON)).stdout
         self.assertNotIn("\x1b", text)
         self.assertEqual(text.count(r"\x1b[2J"), 4)
 

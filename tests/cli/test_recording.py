@@ -130,7 +130,7 @@ class Files(CliTest):
             self.assertRegex(done.stderr, "damaged|cut short", place)
 
     def test_nonsense_under_a_right_checksum_harms_no_view(self):
-        chance = random.Random(1)
+        rng = random.Random(1)
         header, *chunks = everything().pieces()
         views = ["tree -f +time,comm", "tree -F tick -t 1ns --subtract-cost", "info",
                  "export --format jsonl"]
@@ -138,31 +138,31 @@ class Files(CliTest):
             data = header
             for sequence, piece in enumerate(chunks):
                 payload = bytearray(piece[28:])
-                for _ in range(chance.randrange(4) if piece[4] == EVENTS or attempt % 3 else 0):
-                    payload[chance.randrange(len(payload))] = chance.randrange(
-                        chance.choice([4, 256]))
+                for _ in range(rng.randrange(4) if piece[4] == EVENTS or attempt % 3 else 0):
+                    payload[rng.randrange(len(payload))] = rng.randrange(
+                        rng.choice([4, 256]))
                 data += chunk(piece[4], sequence, bytes(payload))
             done = ktrail(*views[attempt % len(views)].split(), "-", input=data)
             self.assertNotIn("\x1b", done.stdout + done.stderr)
 
     def test_events_in_any_order_lose_no_call(self):
-        chance = random.Random(2)
+        rng = random.Random(2)
         recording = Recording(cost_inside=20, cost_whole=50)
         tasks = [recording.task(pid=pid) for pid in range(3)]
         entries = 0
         for _ in range(20_000):
-            task = chance.choice(tasks)
-            task.work(chance.randrange(-50, 200))
-            task.context = chance.choice(["task"] * 3 + CONTEXTS)
-            depth = task.depths[task.context] + chance.choice([0] * 8 + [-1, 1])
+            task = rng.choice(tasks)
+            task.work(rng.randrange(-50, 200))
+            task.context = rng.choice(["task"] * 3 + CONTEXTS)
+            depth = task.depths[task.context] + rng.choice([0] * 8 + [-1, 1])
             task.depths[task.context] = min(max(depth, 0), 6)
-            values = chance.choice([{}, {}, {"a": None}, {"a": 1}])
-            if chance.random() < .1:
-                task.mark(chance.choice([GAP, PREEMPTED, BLOCKED, RESUMED] * 5 + [EXIT, BREAK]), 1)
-            elif task.depths[task.context] and chance.random() < .6:
+            values = rng.choice([{}, {}, {"a": None}, {"a": 1}])
+            if rng.random() < .1:
+                task.mark(rng.choice([GAP, PREEMPTED, BLOCKED, RESUMED] * 5 + [EXIT, BREAK]), 1)
+            elif task.depths[task.context] and rng.random() < .6:
                 task.leave(values=values)
             else:
-                task.enter(chance.choice("fg"), chance.choice([None, ["f", "x"]]), args=values)
+                task.enter(rng.choice("fg"), rng.choice([None, ["f", "x"]]), args=values)
                 entries += 1
         data = recording.bytes()
         for option in [], ["--subtract-cost"]:

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""ktrail report."""
+"""What `ktrail report` prints: top-down and bottom-up trees, and flat tables."""
 
 import random
 import re

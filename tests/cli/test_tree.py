@@ -103,17 +103,17 @@ class Layout(TreeTest):
 
     def test_without_fields_two_runs_read_the_same(self):
         def run(seed):
-            chance = random.Random(seed)
-            recording = Recording(start=chance.randrange(1 << 40))
-            task = recording.task("cat", pid=chance.randrange(9999), cpu=chance.randrange(8))
+            rng = random.Random(seed)
+            recording = Recording(start=rng.randrange(1 << 40))
+            task = recording.task("cat", pid=rng.randrange(9999), cpu=rng.randrange(8))
             with task.call("read", stack=["sys"]):
                 for i in range(20):
                     with task.call("copy"):
-                        task.work(chance.randrange(999))
-                        if i == chance.randrange(4):
-                            task.preempted(chance.randrange(999))
+                        task.work(rng.randrange(999))
+                        if i == rng.randrange(4):
+                            task.preempted(rng.randrange(999))
             task.enter("do_exit")
-            task.work(chance.randrange(999))
+            task.work(rng.randrange(999))
             task.exit()
             return self.view("tree", recording, "--fields", "none")
 
@@ -324,11 +324,11 @@ class Folding(TreeTest):
         self.assertEqual(re.findall(r".* x\d.*", self.tree("-f", "none")), ["  h(); /* x2 */"])
 
     def test_unfolding_gives_back_every_call(self):
-        chance = random.Random(5)
+        rng = random.Random(5)
 
         def grow(depth):
-            with self.cat.call(chance.choice("aab"), args={"x": 1} if chance.random() < .1 else {}):
-                for _ in range(chance.choice([0, 0, 1, 4]) if depth else 0):
+            with self.cat.call(rng.choice("aab"), args={"x": 1} if rng.random() < .1 else {}):
+                for _ in range(rng.choice([0, 0, 1, 4]) if depth else 0):
                     grow(depth - 1)
 
         def unfold(lines):

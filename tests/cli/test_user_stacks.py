@@ -204,11 +204,11 @@ class Names(ProfileTest):
         original = BURN.read_bytes()
         sections = run("readelf", "-SW", BURN)
         first = int(re.search(r"\.comment +PROGBITS +\w+ (\w+)", sections)[1], 16)
-        chance = random.Random(4)
+        rng = random.Random(4)
         for number in range(40):
             damaged = bytearray(original)
-            for _ in range(chance.choice([10, 100, 1000])):
-                damaged[chance.randrange(first, len(damaged))] = chance.randrange(256)
+            for _ in range(rng.choice([10, 100, 1000])):
+                damaged[rng.randrange(first, len(damaged))] = rng.randrange(256)
             Path(f"p{number}").write_bytes(damaged)
             Path(f"p{number}").chmod(0o755)
         script = "for p in p*; do ./$p inlines,sort 3; done"

@@ -10,7 +10,7 @@ import sys
 
 from tests.cli.test_recording import everything, in_chunks
 from tests.harness import launch
-from tests.harness.results import Tally
+from tests.harness.results import Results
 
 TESTS = launch.TESTS
 FOLDER = launch.BUILD / "fuzz"
@@ -113,7 +113,7 @@ def prepare(name):
     return corpus
 
 
-def fuzz(tally, name, args):
+def fuzz(results, name, args):
     corpus, program = prepare(name), FOLDER / "bin" / PARSERS[name][0]
     done = subprocess.run(
         [program, f"-max_total_time={args.seconds}", f"-seed={args.seed}", f"-max_len={MOST_BYTES}",
@@ -124,11 +124,12 @@ def fuzz(tally, name, args):
     log = re.sub(HARMLESS, "", done.stderr)
     ending = re.search(r"#(\d+)\s+DONE\s+cov: (\d+)", done.stderr)
     if ending and not done.returncode and "runtime error" not in log:
-        tally.add("fuzz", f"{name}: {int(ending[1]):,} inputs, {int(ending[2]):,} edges", "passed")
+        results.add("fuzz", f"{name}: {int(ending[1]):,} inputs, {int(ending[2]):,} edges",
+                    "passed")
         return
     report = re.sub(r"(?m)^(#\d+\t|\tNEW_FUNC|INFO:|Base64|.* in fuzzer::).*\n", "", log)
     saved = re.findall(r"Test unit written to (.*)", done.stderr)
-    tally.add("fuzz", name, "failed", report[:6000] + "".join(
+    results.add("fuzz", name, "failed", report[:6000] + "".join(
         f"\nTo repeat it: KTRAIL_FUZZ_SAVE=input {program} {path}" for path in saved))
 
 
@@ -143,11 +144,11 @@ def main():
         parser.error("--seconds is at least 1")
     for name in set(args.parsers) - set(PARSERS):
         parser.error(f"there is no parser '{name}'")
-    tally = Tally(True)
-    if launch.make(tally, "user", "fuzzers"):
+    results = Results(True)
+    if launch.make(results, "user", "fuzzers"):
         for name in args.parsers or PARSERS:
-            fuzz(tally, name, args)
-    return tally.finish()
+            fuzz(results, name, args)
+    return results.finish()
 
 
 if __name__ == "__main__":

@@ -36,7 +36,7 @@ def copy(source, destination, kept):
         os.write(destination, data)
 
 
-class Feedback(LiveTest):
+class SelfExclusion(LiveTest):
     def setUp(self):
         super().setUp()
         self.bystander = self.spawn("cat", stdout=subprocess.DEVNULL)

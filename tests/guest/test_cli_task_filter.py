@@ -13,7 +13,7 @@ from tests.harness.live import LiveTest
 from tests.harness.screen import STARTED
 
 
-class Whom(LiveTest):
+class TaskFilter(LiveTest):
     def recorder(self, *args):
         """A `ktrail record` without a command, once its hooks are in."""
         path = self.new_file()

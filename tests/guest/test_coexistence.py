@@ -13,7 +13,7 @@ def is_seen_through(peer):
     return configured("UNWINDER_ORC") and (peer is tracefs.function_graph or LINUX >= (5, 16))
 
 
-class Neighbours(GuestTest):
+class Coexistence(GuestTest):
     def check(self, session, peer, peer_returns):
         self.assertEqual(call("nest", 1, count=10), 210)
         self.assertEqual(peer_returns(), 20)

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""A tree that was held for -t reaches the ring in pieces, and arrives as if it had not."""
+"""A large tree that was pending for -t reaches the ring in pieces, and still arrives whole."""
 
 import os
 

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""The lessons on a real kernel: each tells its whole story, and leaves nothing behind."""
+"""The lessons on a real kernel: each finds all its calls, and leaves nothing behind."""
 
 import os
 import re
@@ -114,7 +114,7 @@ class Lessons(GuestTest):
                          CALL.findall(done.stdout))
 
 
-class Tidiness(GuestTest):
+class Cleanup(GuestTest):
     def start(self, setup="true", run="head /proc/uptime"):
         for name in "point", "scratch":
             os.mkdir(name)

@@ -10,7 +10,7 @@ from tests.harness.guest import (GuestTest, call, configured, hooked, ktrail, on
 TRACING = Path("/sys/kernel/tracing")
 
 
-class Scale(GuestTest):
+class ManyHooks(GuestTest):
     def test_ten_thousand_names_at_once(self):
         with open(TRACING / "available_filter_functions") as lines:
             names = set()

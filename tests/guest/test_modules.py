@@ -13,7 +13,7 @@ def work(module, count):
     Path(f"/sys/module/{module}/parameters/call").write_text(str(count))
 
 
-def tally(calls):
+def counts(calls):
     return collections.Counter((c["module"], c["func"], c["stack"][0]) for c in calls)
 
 
@@ -24,8 +24,8 @@ class Modules(GuestTest):
         one, both = self.session(f"{A}:work"), self.session("work")
         work(A, 3)
         work(B, 5)
-        self.assertEqual(tally(one.stop().calls()), {(A, "work", "twin_a_call"): 3})
-        self.assertEqual(tally(both.stop().calls()),
+        self.assertEqual(counts(one.stop().calls()), {(A, "work", "twin_a_call"): 3})
+        self.assertEqual(counts(both.stop().calls()),
                          {(A, "work", "twin_a_call"): 3, (B, "work", "twin_b_call"): 5})
 
     def test_hooked_before_its_init_runs_and_again_after_a_reload(self):
@@ -34,7 +34,7 @@ class Modules(GuestTest):
         for count in (1, 2, 4):
             self.load(A)
             work(A, count)
-        self.assertEqual(tally(session.stop().calls()),
+        self.assertEqual(counts(session.stop().calls()),
                          {(A, "twin_probe", "twin_init"): 3, (A, "work", "twin_a_call"): 7})
 
     def test_the_init_function_itself(self):
@@ -62,7 +62,7 @@ class Modules(GuestTest):
             self.load(module)
             work(module, count)
             self.unload(module)
-        self.assertEqual(tally(session.stop().calls()),
+        self.assertEqual(counts(session.stop().calls()),
                          {(A, "work", "twin_a_call"): 5, (B, "work", "twin_b_call"): 10})
 
     def test_a_module_that_fails_to_load_leaves_no_hook(self):
@@ -71,7 +71,7 @@ class Modules(GuestTest):
         self.assertEqual(hooked(), [])
         self.load(A)
         work(A, 1)
-        self.assertEqual(tally(session.stop().calls()), {(A, "work", "twin_a_call"): 1})
+        self.assertEqual(counts(session.stop().calls()), {(A, "work", "twin_a_call"): 1})
 
     def test_ktrails_own_work_is_no_part_of_a_modules_loading(self):
         self.unload("ktrail_twin_a")

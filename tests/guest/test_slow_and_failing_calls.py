@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""-t and --errors: trees wait in the kernel, and only the wanted ones come out."""
+"""-t and --errors: trees stay pending in the kernel, and only the wanted ones come out."""
 
 import os
 import select
@@ -12,7 +12,7 @@ STALL = [(0, "shape_stall"), (1, "shape_leaf"), (1, "shape_sleep"), (1, "shape_l
 CAUSE = [(0, "shape_probe"), (1, "shape_claim"), (2, "shape_find")]
 
 
-class Choosing(GuestTest):
+class SlowAndFailingCalls(GuestTest):
     def mine(self, *options):
         return self.session("-p", os.getpid(), "--no-interrupts", *options)
 

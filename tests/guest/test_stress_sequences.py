@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""A short part of the trial of sequences. It has a boot of its own, since a hang ends the guest."""
+"""A short run of stress/test_sequences.py, in a boot of its own, since a hang ends the guest."""
 
 from tests.stress import test_sequences
 
@@ -7,4 +7,4 @@ MACHINE = ["--cpus", "4"]
 
 
 class Sequences(test_sequences.Sequences):
-    seed, scenes, longest_scene, minutes = 1, 6, 12, 4
+    seed, phases, longest_phase, minutes = 1, 6, 12, 4

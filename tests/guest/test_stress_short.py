@@ -5,22 +5,22 @@ from tests.harness.guest import needs
 from tests.stress import test_access, test_limits, test_random_requests, test_reload
 
 
-class Sample:
+class Short:
     scale, seed = 0.004, 1
 
 
-class Access(Sample, test_access.Access):
+class Access(Short, test_access.Access):
     pass
 
 
-class Limits(Sample, test_limits.Calls):
+class Limits(Short, test_limits.Calls):
     pass
 
 
-class Random(Sample, test_random_requests.Random):
+class Random(Short, test_random_requests.Random):
     pass
 
 
 @needs("SLUB_DEBUG")
-class Rounds(Sample, test_reload.Rounds):
+class Reload(Short, test_reload.Reload):
     pass

@@ -174,7 +174,7 @@ class Arguments(ValueTest):
 
 
 @needs("DEBUG_INFO")
-class Choosing(ValueTest):
+class Conditions(ValueTest):
     def test_a_condition_keeps_calls_where_it_holds(self):
         recording = self.record("value_gadget", "value_ten", "-A", "gadget->id", "--if",
                                 'gadget->label == "last" && retval > 3', command=CALL)

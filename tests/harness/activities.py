@@ -1,10 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0
-"""What people do on a machine that is being traced, for the trial of sequences to interleave.
+"""What people do on a machine that is being traced, for stress/test_sequences.py to interleave.
 
 An activity is a generator. It yields the words for its next action, and takes that action when it
-is resumed; other activities act in between. It draws every choice from `play.chance`, and no choice
+is resumed; other activities act in between. It draws every choice from `test.rng`, and no choice
 may depend on timing, so that a seed gives the same actions again. It waits without a limit, since
-the trial has one for every action. To add a kind of action, add a generator with @activity.
+the test has one for every action. To add a kind of action, add a generator with @activity.
 """
 
 import contextlib
@@ -21,7 +21,7 @@ from pathlib import Path
 from tests.harness import other_tracers, tracefs
 from tests.harness.client import insmod, online_cpus, rmmod
 from tests.harness.guest import WORKLOAD, Recording, call, configured, loaded, run, workload
-from tests.harness.stress import NEST, times
+from tests.harness.stress import NEST_COUNTS, times
 
 ACTIVITIES = {}
 ARMED = ["--", WORKLOAD, "--wait", "--count=20", "getppid"]
@@ -33,17 +33,18 @@ PROFILES = [["offcpu"], ["wakeup"], ["offwake"], ["faults"], ["kmalloc"], ["leak
 @dataclass(frozen=True)
 class Activity:
     begin: Callable
-    often: float  # the weight of beginning one
-    pace: float  # and that of taking its next action
+    weight: float  # the weight of beginning one
+    step_weight: float  # and that of taking its next action
     most: int  # at once
     session: bool  # it keeps ktrail in use
-    lasting: bool  # it may outlast a scene
+    lasting: bool  # it may outlast a phase
 
 
-def activity(often, pace=1, most=1, session=False, lasting=False, needs=()):
+def activity(weight, step_weight=1, most=1, session=False, lasting=False, needs=()):
     def register(begin):
         if all(map(configured, needs)):
-            ACTIVITIES[begin.__name__] = Activity(begin, often, pace, most, session, lasting)
+            ACTIVITIES[begin.__name__] = Activity(begin, weight, step_weight, most, session,
+                                                  lasting)
         return begin
     return register
 
@@ -71,65 +72,65 @@ def started(*command):
                 os.killpg(process.pid, signal.SIGKILL)
 
 
-def finish(play, process, statuses=(0,)):
+def finish(test, process, statuses=(0,)):
     output = process.communicate()[0]
     process.messages.seek(0)
-    play.assertIn(process.returncode, statuses,
+    test.assertIn(process.returncode, statuses,
                   f"{shlex.join(process.args)}\n{process.messages.read()}")
     return output
 
 
-def await_ready(play, process):
+def await_ready(test, process):
     if process.stdout.readline() != "ready\n":
-        finish(play, process, statuses=())
+        finish(test, process, statuses=())
 
 
-def some(play, names):
+def some(test, names):
     """Most of them, and at least one."""
-    return [name for name in names if play.odds(0.8)] or names[:1]
+    return [name for name in names if test.maybe(0.8)] or names[:1]
 
 
-def whom(play):
-    cpus = ",".join(map(str, some(play, online_cpus())))
-    return play.chance.choices([["-a"], ["-C", cpus], ["-p", str(os.getpid()), "--children"], []],
-                               [15, 2, 2, 1])[0]
+def task_filter(test):
+    cpus = ",".join(map(str, some(test, online_cpus())))
+    return test.rng.choices([["-a"], ["-C", cpus], ["-p", str(os.getpid()), "--children"], []],
+                            [15, 2, 2, 1])[0]
 
 
-def targets(play):
-    return some(play, play.subject.targets)
+def targets(test):
+    return some(test, test.scenario.targets)
 
 
-def recording(play, names):
+def recording(test, names):
     """Options of trace, record and hook add."""
     kernel = [name for name in names if not name.startswith("u:")]
-    buffer, slow = play.deal(BUFFERS, [[], ["-t", "1ms"]])
-    options = [*buffer, *slow, *["--errors"] * play.odds(0.1)] if kernel == names else [*buffer]
-    options += play.chance.choices([[], ["--all-stacks"], ["--no-stack"]], [2, 2, 1])[0]
-    if kernel and play.graphs and play.odds(0.9):
-        spare = "--all-stacks" in options and "interrupt_stacks" in play.without
+    buffer, slow = test.combination(BUFFERS, [[], ["-t", "1ms"]])
+    options = [*buffer, *slow, *["--errors"] * test.maybe(0.1)] if kernel == names else [*buffer]
+    options += test.rng.choices([[], ["--all-stacks"], ["--no-stack"]], [2, 2, 1])[0]
+    if kernel and test.graphs and test.maybe(0.9):
+        spare = "--all-stacks" in options and "interrupt_stacks" in test.without
         # With KASAN, a stack for every callee makes opening a file take seconds. The next ktrail
         # would take minutes to start, which cannot be told from a hang.
         shallow = "--all-stacks" in options and configured("KASAN")
-        options += ["--graph", *["--no-interrupts"] * (play.odds(0.3) or spare),
-                    *["-D", "3"] * (play.odds(0.1) or shallow)]
-    elif kernel == names and play.odds(0.3):
-        options += play.chance.choice([["--args"], ["-A", "arg1:x"], ["--if", "arg1 != 1"]])
+        options += ["--graph", *["--no-interrupts"] * (test.maybe(0.3) or spare),
+                    *["-D", "3"] * (test.maybe(0.1) or shallow)]
+    elif kernel == names and test.maybe(0.3):
+        options += test.rng.choice([["--args"], ["-A", "arg1:x"], ["--if", "arg1 != 1"]])
     return options
 
 
-def session(play, *args):
+def session(test, *args):
     """Runs for a while, perhaps stopped as by Ctrl-Z, and ends in one way or another."""
-    command, name = ["ktrail", *args, *whom(play)], f"session {play.number()}"
+    command, name = ["ktrail", *args, *task_filter(test)], f"session {test.number()}"
     yield f"start {name}: {shlex.join(command)}"
     with started(*command, *ARMED) as process:
-        if play.odds(0.05):
-            time.sleep(2 * play.chance.random())
-            play.step(f"kill {name} while it starts")
+        if test.maybe(0.05):
+            time.sleep(2 * test.rng.random())
+            test.step(f"kill {name} while it starts")
             process.kill()
-            return finish(play, process, [-signal.SIGKILL])
-        await_ready(play, process)
-        ending = play.chance.choices(["end", "interrupt", "kill"], [2, 1, 2])[0]
-        if play.odds(0.5):
+            return finish(test, process, [-signal.SIGKILL])
+        await_ready(test, process)
+        ending = test.rng.choices(["end", "interrupt", "kill"], [2, 1, 2])[0]
+        if test.maybe(0.5):
             yield f"stop {name}"
             process.send_signal(signal.SIGSTOP)
             if ending != "kill":
@@ -138,61 +139,61 @@ def session(play, *args):
         yield f"{ending} {name}"
         if ending != "end":
             process.send_signal(signal.SIGKILL if ending == "kill" else signal.SIGINT)
-        finish(play, process, [-signal.SIGKILL if ending == "kill" else 0])
+        finish(test, process, [-signal.SIGKILL if ending == "kill" else 0])
 
 
-@activity(often=12, pace=2, most=4, session=True)
-def record(play):
-    names, file = targets(play), play.new_file()
-    yield from session(play, "record", *names, *recording(play, names), "-o", file.name,
+@activity(weight=12, step_weight=2, most=4, session=True)
+def record(test):
+    names, file = targets(test), test.new_file()
+    yield from session(test, "record", *names, *recording(test, names), "-o", file.name,
                        "--keep-last", "2M")
     file.unlink(missing_ok=True)
 
 
-@activity(often=2, pace=2, session=True)
-def trace(play):
-    names = targets(play)
-    yield from session(play, "trace", *names, *recording(play, names), "-o", "/dev/null")
+@activity(weight=2, step_weight=2, session=True)
+def trace(test):
+    names = targets(test)
+    yield from session(test, "trace", *names, *recording(test, names), "-o", "/dev/null")
 
 
-@activity(often=1, pace=2, session=True)
-def latency(play):
-    names = [name for name in targets(play) if not name.startswith("u:")] or ["do_exit"]
-    yield from session(play, "latency", *names, *play.chance.choice(
+@activity(weight=1, step_weight=2, session=True)
+def latency(test):
+    names = [name for name in targets(test) if not name.startswith("u:")] or ["do_exit"]
+    yield from session(test, "latency", *names, *test.rng.choice(
         [[], ["--by", "stack"], ["--by", "comm"], ["-t", "1ms"], ["--errors"]]))
 
 
-@activity(often=1, pace=2, session=True)
-def profile(play):
-    file = play.new_file()
-    yield from session(play, "profile", *play.chance.choice(PROFILES), "--no-inline", "-o",
-                       file.name, *play.chance.choice([["--stacks", "kernel"], ["--unwind", "fp"]]))
+@activity(weight=1, step_weight=2, session=True)
+def profile(test):
+    file = test.new_file()
+    yield from session(test, "profile", *test.rng.choice(PROFILES), "--no-inline", "-o",
+                       file.name, *test.rng.choice([["--stacks", "kernel"], ["--unwind", "fp"]]))
     file.unlink(missing_ok=True)
 
 
-@activity(often=1, session=True)
-def standing_hooks(play):
-    names = [name for name in targets(play) if not name.startswith("u:")] or ["do_exit"]
-    command = ["hook", "add", *names, *recording(play, names)]
+@activity(weight=1, session=True)
+def standing_hooks(test):
+    names = [name for name in targets(test) if not name.startswith("u:")] or ["do_exit"]
+    command = ["hook", "add", *names, *recording(test, names)]
     yield f"ktrail {shlex.join(command)}"
     ktrail(*command)
-    if play.odds(0.3):
+    if test.maybe(0.3):
         yield "read the standing hooks"
         ktrail("record", "--no-follow", "-o", "standing.data")
-    command = ["hook", "rm", *play.chance.choice([names, ["--all"]])]
+    command = ["hook", "rm", *test.rng.choice([names, ["--all"]])]
     yield f"ktrail {shlex.join(command)}"
     ktrail(*command)
 
 
-@activity(often=0, pace=0, session=True)
-def graph_of_nothing(play):
+@activity(weight=0, step_weight=0, session=True)
+def graph_of_nothing(test):
     """Patching every function is slow. While this one lasts, other graphs come and go quickly."""
     command = ["ktrail", "trace", "--graph", "sys:reboot", "-a", "-o", "/dev/null"]
     yield f"start {shlex.join(command)}"
     with started(*command, *ARMED) as process:
-        await_ready(play, process)
+        await_ready(test, process)
         yield "end the graph of sys:reboot"
-        finish(play, process)
+        finish(test, process)
 
 
 class Caller(threading.Thread):
@@ -212,46 +213,46 @@ class Caller(threading.Thread):
             self.rounds += 1
 
 
-@activity(often=12, pace=0.05, session=True, lasting=True)
-def exact_session(play):
+@activity(weight=12, step_weight=0.05, session=True, lasting=True)
+def exact_session(test):
     """Whatever happens around it, it has every call of its own thread and no other."""
     yield "start the exact session"
-    caller, file = Caller(), play.new_file()
-    with started("ktrail", "record", *NEST, "shape_sleep", "--tid", str(caller.native_id),
+    caller, file = Caller(), test.new_file()
+    with started("ktrail", "record", *NEST_COUNTS, "shape_sleep", "--tid", str(caller.native_id),
                  "-o", file.name, *ARMED) as process, contextlib.ExitStack() as stack:
         stack.callback(caller.end.set)
-        await_ready(play, process)
+        await_ready(test, process)
         caller.begin.set()
         yield "end the exact session"
         caller.end.set()
         caller.join()
-        finish(play, process)
+        finish(test, process)
     info = Recording(file).info()
-    made = times(NEST, 3 * caller.rounds) | {"shape_sleep": caller.rounds}
-    play.assertEqual({row["func"]: (row["count"], row["returned"]) for row in info["functions"]},
+    made = times(NEST_COUNTS, 3 * caller.rounds) | {"shape_sleep": caller.rounds}
+    test.assertEqual({row["func"]: (row["count"], row["returned"]) for row in info["functions"]},
                      {name: (count, count) for name, count in made.items()})
-    play.assertEqual((caller.results, info["lost"]), ({3 * 21}, 0), info["lost_by_cause"])
-    play.counted += sum(made.values())
+    test.assertEqual((caller.results, info["lost"]), ({3 * 21}, 0), info["lost_by_cause"])
+    test.counted += sum(made.values())
     file.unlink()
 
 
-@activity(often=2, pace=0.15, most=3, lasting=True)
-def sleeper(play):
-    threads = play.chance.choice([0, 0, 20])
-    command = play.chance.choice([["sleep", "1d"], workload("wait", 41, threads=threads),
-                                  workload("tail-wait", 41, threads=threads)])
-    name, wake = f"sleeper {play.number()}", command[0] == WORKLOAD and play.odds(0.7)
+@activity(weight=2, step_weight=0.15, most=3, lasting=True)
+def sleeper(test):
+    threads = test.rng.choice([0, 0, 20])
+    command = test.rng.choice([["sleep", "1d"], workload("wait", 41, threads=threads),
+                               workload("tail-wait", 41, threads=threads)])
+    name, wake = f"sleeper {test.number()}", command[0] == WORKLOAD and test.maybe(0.7)
     yield f"start {name}: {shlex.join(command)}"
     with started(*command) as process:
         until(lambda: Path(f"/proc/{process.pid}/stat").read_text().split()[2] in "SZ")
         yield f"{'wake' if wake else 'kill'} {name}"
         if wake:
             until(lambda: call("release") or process.poll() is not None)
-            play.assertEqual(finish(play, process), f"{42 * (1 + threads)}\n")
+            test.assertEqual(finish(test, process), f"{42 * (1 + threads)}\n")
 
 
-@activity(often=2, pace=0.1, lasting=True)
-def server(play):
+@activity(weight=2, step_weight=0.1, lasting=True)
+def server(test):
     """It falls asleep anew whenever sleepers are woken, beneath whatever is hooked by then."""
     command = workload("wait", 41, count=10**6)
     yield f"start a server: {shlex.join(command)}"
@@ -259,49 +260,49 @@ def server(play):
         yield "kill the server"
 
 
-@activity(often=1)
-def other_work(play):
-    yield from play.chance.choice(play.subjects).work(play)
+@activity(weight=1)
+def other_work(test):
+    yield from test.rng.choice(test.scenarios).work(test)
 
 
-@activity(often=0.3, pace=0.5)
-def timer_interrupts(play):
+@activity(weight=0.3, step_weight=0.5)
+def timer_interrupts(test):
     yield "start a timer that calls shapes"
     call("ticker-start", 5 * 10**6)
     yield "stop the timer"
     call("ticker-stop")
 
 
-@activity(often=3, pace=0.1, needs=["KPROBE_EVENTS"])
-def kretprobes(play):
-    names = some(play, play.subject.shared)
+@activity(weight=3, step_weight=0.1, needs=["KPROBE_EVENTS"])
+def kretprobes(test):
+    names = some(test, test.scenario.shared)
     yield f"put kretprobes on {' '.join(names)}"
-    play.shared = True
+    test.shared = True
     with (tracefs.setting("kprobe_events", "\n".join(f"r64:peers/{name} {name}" for name in names)),
           tracefs.setting("events/peers/enable", 1, 0)):
         yield "remove the kretprobes"
 
 
-@activity(often=1, pace=0.3, needs=["FUNCTION_GRAPH_TRACER"])
-def function_graph(play):
-    names = " ".join(some(play, play.subject.shared))
+@activity(weight=1, step_weight=0.3, needs=["FUNCTION_GRAPH_TRACER"])
+def function_graph(test):
+    names = " ".join(some(test, test.scenario.shared))
     yield f"start function_graph on {names}"
-    play.shared = True
+    test.shared = True
     with tracefs.function_graph(names):
         yield "end function_graph"
 
 
-@activity(often=0.3, pace=0.5, needs=other_tracers.FEXIT)
-def bpf(play):
-    name = play.chance.choice([name for name in play.subject.shared if "shape" not in name]
-                              or [other_tracers.FUNCTION])
+@activity(weight=0.3, step_weight=0.5, needs=other_tracers.FEXIT)
+def bpf(test):
+    name = test.rng.choice([name for name in test.scenario.shared if "shape" not in name]
+                           or [other_tracers.FUNCTION])
     yield f"attach BPF to the return of {name}"
     with contextlib.closing(other_tracers.Fexit(name)) as program, program.attached():
         yield "detach BPF"
 
 
-@activity(often=0.5, pace=0.5, needs=["PERF_EVENTS"])
-def perf(play):
+@activity(weight=0.5, step_weight=0.5, needs=["PERF_EVENTS"])
+def perf(test):
     yield "start sampling stacks with perf"
     with contextlib.ExitStack() as stack:
         for cpu in online_cpus():
@@ -316,11 +317,11 @@ def remove_livepatch():
     return not loaded("ktrail_patch")
 
 
-@activity(often=0.3, pace=0.5, lasting=True, needs=["LIVEPATCH", "X86"])
-def livepatch(play):
+@activity(weight=0.3, step_weight=0.5, lasting=True, needs=["LIVEPATCH", "X86"])
+def livepatch(test):
     yield "apply the livepatch, unless it is still on its way out"
     if applied := remove_livepatch():
-        play.priorities.add(other_tracers.PATCHED)
+        test.priorities.add(other_tracers.PATCHED)
         insmod("ktrail_patch")
     yield "disable the livepatch"
     if applied:

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Speaks to the module without the CLI, which is slow to start and sends nothing wrong."""
+"""A netlink client of the module, since the CLI is slow to start and sends nothing invalid."""
 
 import collections
 import contextlib
@@ -97,7 +97,7 @@ def number(data):
 
 
 @functools.cache
-def _doorman():
+def _opener():
     """A process that opens the device for this one: whoever opens it is never traced."""
     ours, theirs = socket.socketpair()
     if os.fork():
@@ -114,12 +114,12 @@ def _doorman():
         os._exit(0)
 
 
-def _open_through_doorman():
-    _doorman().send(b"?")
-    _, fds, *_ = socket.recv_fds(_doorman(), 1, 1)
+def _open_through_opener():
+    _opener().send(b"?")
+    _, fds, *_ = socket.recv_fds(_opener(), 1, 1)
     if not fds:
         raise OSError(f"cannot open {DEVICE}")
-    _doorman().recv(1)
+    _opener().recv(1)
     return fds[0]
 
 
@@ -127,7 +127,7 @@ class Client(Control):
     """An open device, and the session that it may have."""
 
     def __init__(self, traceable=True):
-        self.fd = _open_through_doorman() if traceable else os.open(DEVICE, os.O_RDWR)
+        self.fd = _open_through_opener() if traceable else os.open(DEVICE, os.O_RDWR)
         super().__init__()
 
     def __exit__(self, *error):
@@ -138,7 +138,7 @@ class Client(Control):
         return super().request(command, **({} if command in abi.WITHOUT_FD else {"fd": self.fd})
                                | values)
 
-    def draft(self, *targets, excluded=(), **options):
+    def prepare(self, *targets, excluded=(), **options):
         self.ask("PREPARE", **options)
         self.ask("ADD_TARGETS", target=list(targets))
         if excluded:
@@ -159,7 +159,7 @@ class Client(Control):
                                                  offset=mmap.PAGESIZE + cpu * size))
                    for cpu in range(cpus.bit_length()) if cpus >> cpu & 1]
 
-    def harvest(self):
+    def collect(self):
         """Stops its own session. Returns the entries by function, the returns, and the losses."""
         self.ask("STOP")
         entries, lost, returns = collections.Counter(), collections.Counter(), 0

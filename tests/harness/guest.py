@@ -265,10 +265,10 @@ class GuestTest(unittest.TestCase):
         return Recording(path, done.stdout, done.stderr)
 
     def session(self, *args):
-        """Start recording everyone, or whom `args` name, and return once the hooks are armed."""
+        """Start recording everyone, or the tasks that `args` name, and return once it is armed."""
         path = self.new_file()
-        whom = [] if {"-p", "--tid", "--comm", "--cgroup"} & set(args) else ["-a"]
-        process = self.spawn("ktrail", "record", "-o", path, *whom, *args, "--",
+        task_filter = [] if {"-p", "--tid", "--comm", "--cgroup"} & set(args) else ["-a"]
+        process = self.spawn("ktrail", "record", "-o", path, *task_filter, *args, "--",
                              WORKLOAD, "--wait", "--count=0", "getppid")
         if process.stdout.readline() != "ready\n":
             self.fail(f"record did not start: {process.communicate('', TIMEOUT)[1]}")

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Starts each kind of suite from the host and feeds its results to the tally."""
+"""Starts each kind of suite from the host and adds what it reports to the results."""
 
 import ast
 import collections
@@ -21,12 +21,12 @@ SHOWN_STEPS = 60
 GUEST_TIMEOUT = 3600 if os.environ.get("KTRAIL_SLOW") else 1700
 
 
-def make(tally, *targets):
+def make(results, *targets):
     env = {key: value for key, value in os.environ.items() if key != "MAKEFLAGS"}
     done = subprocess.run(["make", "-s", f"-j{os.cpu_count()}", f"BUILD={BUILD_NAME}", *targets],
                           cwd=ROOT, env=env)
     if done.returncode:
-        tally.add("build", " ".join(targets), "failed")
+        results.add("build", " ".join(targets), "failed")
     return not done.returncode
 
 
@@ -34,18 +34,18 @@ def unit_program(file):
     return f"{BUILD_NAME}/unit/{file.stem}"
 
 
-def unit(tally, file, pattern):
+def unit(results, file, pattern):
     done = subprocess.run(["timeout", str(UNIT_TIMEOUT), ROOT / unit_program(file)], cwd=ROOT,
                           stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,
                           stderr=subprocess.STDOUT, text=True, errors="replace")
     passed = re.findall(r"\[       OK \] (.*)", done.stdout)
     for name in passed:
         if pattern in name:
-            tally.add("unit", f"{file.stem}.{name}", "passed")
+            results.add("unit", f"{file.stem}.{name}", "passed")
     # The exit status also covers what cmocka cannot see: a crash, or a leak found at the end.
     if done.returncode or not passed:
         detail = re.sub(r"\[ RUN      \] (.*)\n\[       OK \] \1\n", "", done.stdout)
-        tally.add("unit", file.stem, "failed", f"{detail}exit status {done.returncode}")
+        results.add("unit", file.stem, "failed", f"{detail}exit status {done.returncode}")
 
 
 def _suite_command(selected, patience=1):
@@ -65,7 +65,7 @@ def _steps(console, test):
     return lines and f"\nThe last steps, of those in {console}:\n{lines}"
 
 
-def _follow(tally, where, command, env=None, console=None):
+def _follow(results, where, command, env=None, console=None):
     """Run a command that reports as harness.suite does. A planned test without a result fails."""
     awaited = []
     with tempfile.TemporaryFile("w+", errors="replace") as errors:
@@ -78,21 +78,21 @@ def _follow(tally, where, command, env=None, console=None):
                     awaited = [name for name in awaited if name != report["name"]]
                     if report["status"] == "failed":
                         report["detail"] += _steps(console, report["name"])
-                    tally.add(where, **report)
+                    results.add(where, **report)
         errors.seek(0)
         if process.returncode:
             name = awaited.pop(0) if awaited else "suite"
-            tally.add(where, name, "failed",
-                      f"{errors.read()}exit status {process.returncode}{_steps(console, name)}")
+            results.add(where, name, "failed",
+                        f"{errors.read()}exit status {process.returncode}{_steps(console, name)}")
         else:
             sys.stderr.write(errors.read())
     for name in awaited:
-        tally.add(where, name, "failed", "did not run")
+        results.add(where, name, "failed", "did not run")
 
 
-def host(tally, kind, selected):
+def host(results, kind, selected):
     env = os.environ | {"KTRAIL": str(BUILD / "ktrail"), "PATH": f"{BUILD}:{os.environ['PATH']}"}
-    _follow(tally, kind, _suite_command(selected), env)
+    _follow(results, kind, _suite_command(selected), env)
 
 
 def machine_of(file):
@@ -111,7 +111,7 @@ def boots(selected):
     return sorted(shares.items(), key=lambda boot: -len(boot[1]))
 
 
-def guest(tally, kernel, machine, selected, options):
+def guest(results, kernel, machine, selected, options):
     where = Path(kernel).name
     out = BUILD / "test" / re.sub(r"[^\w.]+", "-", " ".join([where, *machine]))
     out.mkdir(parents=True, exist_ok=True)
@@ -119,6 +119,6 @@ def guest(tally, kernel, machine, selected, options):
     patience = 1000 if "--icount" in machine else 1
     console = out / "console.log"
     console.unlink(missing_ok=True)
-    _follow(tally, where, [ROOT / "scripts/guest", "--kernel", kernel, *machine, *options,
-                           "--timeout", str(GUEST_TIMEOUT), "--out", out, "--console", console,
-                           "--", *_suite_command(selected, patience)], console=console)
+    _follow(results, where, [ROOT / "scripts/guest", "--kernel", kernel, *machine, *options,
+                             "--timeout", str(GUEST_TIMEOUT), "--out", out, "--console", console,
+                             "--", *_suite_command(selected, patience)], console=console)

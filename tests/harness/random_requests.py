@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Random requests and programs: most nearly right, since the rest get no further than a policy."""
+"""Random netlink requests and value programs. Most are nearly valid, to get past the policy."""
 
 import os
 import re
@@ -26,37 +26,37 @@ def addresses():
         0xffffffff81000000, 0xffffffffff5fc000, 0xffffffffff600000] * 10
 
 
-class Chance:
-    def __init__(self, random, file):
-        self.random, self.choice, self.file = random, random.choice, file
+class RandomRequests:
+    def __init__(self, rng, file):
+        self.rng, self.choice, self.file = rng, rng.choice, file
         self.addresses = addresses()
 
     def one_in(self, count):
-        return not self.random.randrange(count)
+        return not self.rng.randrange(count)
 
     def damage(self, data):
         data = bytearray(data)
-        for _ in range(self.random.randint(1, 3) if data else 0):
-            place = self.random.randrange(len(data))
-            data[place] = self.choice([0, 1, 255, *self.random.randbytes(2)])
-        return bytes(data[:self.random.randrange(len(data) + 1)] if self.one_in(8) else data)
+        for _ in range(self.rng.randint(1, 3) if data else 0):
+            place = self.rng.randrange(len(data))
+            data[place] = self.choice([0, 1, 255, *self.rng.randbytes(2)])
+        return bytes(data[:self.rng.randrange(len(data) + 1)] if self.one_in(8) else data)
 
     def word(self, sources, depth=3):
         """Steps that leave one word."""
-        kind = self.random.randrange(8 if depth else 3)
+        kind = self.rng.randrange(8 if depth else 3)
         if kind == 0:
             return [self.choice(sources)]
         if kind < 3:
-            return [step("CONST", self.choice(self.addresses) + self.random.randint(-9, 9))]
+            return [step("CONST", self.choice(self.addresses) + self.rng.randint(-9, 9))]
         first = self.word(sources, depth - 1)
         if kind == 3:
             return first + self.word(sources, depth - 1) + [step(self.choice(BINARY))]
         if kind < 6:
             return first + [step("LOAD", self.choice([0, -1, 8]), self.choice([1, 2, 4, 8]))]
-        low = self.random.randrange(64)
+        low = self.rng.randrange(64)
         return first + [self.choice([
-            step("NOT"), step("IS_TEXT", 0, self.random.randrange(101)),
-            step(self.choice(["BITS", "SIGNED_BITS"]), low, self.random.randint(1, 64 - low))])]
+            step("NOT"), step("IS_TEXT", 0, self.rng.randrange(101)),
+            step(self.choice(["BITS", "SIGNED_BITS"]), low, self.rng.randint(1, 64 - low))])]
 
     def values(self, sources):
         steps = []
@@ -69,14 +69,14 @@ class Chance:
         return steps
 
     def program(self):
-        saved = self.random.randrange(MAX["SAVED"])
-        early = [step("REGISTER", self.random.randrange(6)),
-                 step("STACKED", self.random.randrange(MAX["STACKED"]))]
+        saved = self.rng.randrange(MAX["SAVED"])
+        early = [step("REGISTER", self.rng.randrange(6)),
+                 step("STACKED", self.rng.randrange(MAX["STACKED"]))]
         late = [step("RESULT", 0), step("RESULT", 1), step("SAVED", saved)]
         sound = abi.program(self.word(early) if self.one_in(4) else [],
                             self.word(early) + [step("SAVE", saved)] + self.values(early),
                             self.word(late) if self.one_in(4) else [], self.values(late),
-                            bytes(100), self.random.randrange(5))
+                            bytes(100), self.rng.randrange(5))
         return self.damage(sound) if self.one_in(3) else sound
 
     def rule(self):
@@ -87,29 +87,30 @@ class Chance:
             "comms": [b"python3".ljust(16, b"\0"), b"x" * 32], "cpus": [1, 2**32 - 1],
             "exec_pid": [os.getpid()], "count": EDGES, "duration": [0, 10**9, 2**64 - 1],
             "depth": EDGES, "no_interrupts": [True], "slower_than": [0, 1, 10**6, 2**64 - 1],
-            "errors": [True], "sum_by": range(8), "comment": ["a", "b"], "value_spec": [b"", bytes(2048)],
+            "errors": [True], "sum_by": range(8), "comment": ["a", "b"],
+            "value_spec": [b"", bytes(2048)],
             "user_stacks": [1, 2], "user_bytes": [1, 4097, MAX["USER_BYTES"]], "profile": range(9),
             "frees": [True], "states": EDGES, "threads": range(3)}
-        names = self.random.sample(sorted(options), self.random.randrange(5))
+        names = self.rng.sample(sorted(options), self.rng.randrange(5))
         return {name: self.choice(options[name]) for name in names} | (
             {"graph": True} if self.one_in(500) else {})
 
     def arguments(self, command):
-        targets = self.random.sample(TARGETS, self.random.randint(1, 6))
+        targets = self.rng.sample(TARGETS, self.rng.randint(1, 6))
         makers = {
             "PREPARE": self.rule,
             "ADD_TARGETS": lambda: {"target": targets, "excluded": [True] * self.one_in(5)},
             "RESOLVE": lambda: {"target": targets},
-            "UNHOOK": lambda: {"target": targets[:self.random.randrange(2)]},
+            "UNHOOK": lambda: {"target": targets[:self.rng.randrange(2)]},
             "ADD_PROGRAM": lambda: {"program": self.program()},
-            "BIND": lambda: {"index": self.random.randrange(4), "module": "ktrail_test",
-                             "name": self.random.sample(FUNCTIONS, self.random.randrange(4)),
+            "BIND": lambda: {"index": self.rng.randrange(4), "module": "ktrail_test",
+                             "name": self.rng.sample(FUNCTIONS, self.rng.randrange(4)),
                              "beneath": [True] * self.one_in(6)},
             "ADD_UPROBE": lambda: {"file_fd": self.file, "address": self.choice(EDGES), "name": "f",
-                                   "module": "m", "role": self.random.randrange(9)},
-            "START": lambda: {"ring_size": abi.SMALLEST_RING << self.random.randrange(5),
+                                   "module": "m", "role": self.rng.randrange(9)},
+            "START": lambda: {"ring_size": abi.SMALLEST_RING << self.rng.randrange(5),
                               "table_size": 256 << 10, "standing": [True] * self.one_in(5)},
-            "EXCLUDE": lambda: {"pids": self.random.randbytes(self.choice([0, 3, 4, 1024]))},
+            "EXCLUDE": lambda: {"pids": self.rng.randbytes(self.choice([0, 3, 4, 1024]))},
             "LABELS": lambda: {"index": self.choice(EDGES), "count": self.choice(EDGES[:9])},
             "STACK_NODES": lambda: {"index": self.choice(EDGES)},
             "LOCATE": lambda: {"address": self.choice(self.addresses)},
@@ -118,6 +119,6 @@ class Chance:
 
     def junk(self):
         """Attributes of any kind and size."""
-        return b"".join(abi.attribute(self.random.randrange(len(abi.ATTRIBUTES) + 2),
-                                      self.random.randbytes(self.choice([0, 1, 4, 4, 8, 700])))
-                        for _ in range(self.random.randrange(3)))
+        return b"".join(abi.attribute(self.rng.randrange(len(abi.ATTRIBUTES) + 2),
+                                      self.rng.randbytes(self.choice([0, 1, 4, 4, 8, 700])))
+                        for _ in range(self.rng.randrange(3)))

@@ -8,7 +8,7 @@ import threading
 REPEATED_LINES = 60
 
 
-class Tally:
+class Results:
     def __init__(self, verbose):
         self.verbose = verbose
         self.counts = collections.Counter()

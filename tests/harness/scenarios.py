@@ -1,9 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0
-"""The parts of the kernel that the trial of sequences traces, each with work that runs it.
+"""The parts of the kernel that stress/test_sequences.py traces, each with work that runs it.
 
-Tools that are aimed at random would seldom meet. So for a while all are aimed at one subject, and
-its work is done between their actions. A piece of work is written as an activity is, but is played
-to its end at once.
+Tracers with random targets would seldom meet. So for one phase all take their targets from one
+scenario, whose work is done between their actions. A piece of work is written as an activity is,
+but runs to its end at once.
 """
 
 import mmap
@@ -20,18 +20,18 @@ ALL_CPUS = range(os.sysconf("SC_NPROCESSORS_CONF"))
 
 
 @dataclass(frozen=True)
-class Subject:
+class Scenario:
     name: str
     work: Callable
     targets: list[str]
     # For other tracers. No kernel thread may sleep in these, or it could hold ktrail for ever.
     shared: list[str]
-    length: int = 80  # of a scene, in actions; fewer where the work is slow
+    length: int = 80  # of a phase, in actions; fewer where the work is slow
 
 
-def move_between_cpus(play):
-    cpus = play.chance.sample(online_cpus(), len(online_cpus()))
-    wake = play.odds(0.3)
+def move_between_cpus(test):
+    cpus = test.rng.sample(online_cpus(), len(online_cpus()))
+    wake = test.maybe(0.3)
     yield f"{'wake the sleepers, and ' * wake}nap on CPUs {cpus} in turn"
     if wake:
         call("release")
@@ -41,37 +41,37 @@ def move_between_cpus(play):
     os.sched_setaffinity(0, ALL_CPUS)
 
 
-def read_a_file(play):
-    size = play.chance.choice([4 << 10, 2 << 20, 8 << 20])
+def read_a_file(test):
+    size = test.rng.choice([4 << 10, 2 << 20, 8 << 20])
     yield f"read {size >> 10} KiB of zeroes into new pages"
     with mmap.mmap(-1, size, mmap.MAP_PRIVATE) as pages, open("/dev/zero", "rb", 0) as zeroes:
         if Path("/sys/kernel/mm/transparent_hugepage").exists():
             pages.madvise(mmap.MADV_NOHUGEPAGE)
-        play.assertEqual(zeroes.readinto(pages), size)
-    play.assertIn(os.sched_get_priority_max(os.SCHED_FIFO), play.priorities)
-    play.assertFalse(os.path.exists("/nowhere"))
+        test.assertEqual(zeroes.readinto(pages), size)
+    test.assertIn(os.sched_get_priority_max(os.SCHED_FIFO), test.priorities)
+    test.assertFalse(os.path.exists("/nowhere"))
 
 
-def call_shapes(play):
-    shape, arg, result = play.chance.choice([("nest", 1, 21), ("tail", 1, 7), ("probe", 5, 5),
-                                             ("recurse", 40, 40), ("wide", 1, 8002)])
-    path = play.chance.choice(["direct", "deep", "maze", "hardirq", "softirq", "kworker"])
-    count = play.chance.choice([1, 50])
+def call_shapes(test):
+    shape, arg, result = test.rng.choice([("nest", 1, 21), ("tail", 1, 7), ("probe", 5, 5),
+                                          ("recurse", 40, 40), ("wide", 1, 8002)])
+    path = test.rng.choice(["direct", "deep", "maze", "hardirq", "softirq", "kworker"])
+    count = test.rng.choice([1, 50])
     yield f"call {shape} {count} times on the path {path}"
-    play.assertEqual(call(shape, arg, count, path), count * result)
+    test.assertEqual(call(shape, arg, count, path), count * result)
 
 
-def switch_a_cpu(play):
+def switch_a_cpu(test):
     if len(ALL_CPUS) > 1:
-        cpu = play.chance.choice(ALL_CPUS[1:])
+        cpu = test.rng.choice(ALL_CPUS[1:])
         on = cpu not in online_cpus()
         yield f"switch CPU {cpu} {'on' if on else 'off'}"
         Path(f"/sys/devices/system/cpu/cpu{cpu}/online").write_text(str(int(on)))
         os.sched_setaffinity(0, ALL_CPUS)
 
 
-def reload_a_module(play):
-    module = play.chance.choice(["ktrail_twin_a", "ktrail_twin_b"])
+def reload_a_module(test):
+    module = test.rng.choice(["ktrail_twin_a", "ktrail_twin_b"])
     if Path("/sys/module", module).exists():
         yield f"rmmod {module}"
         rmmod(module)
@@ -81,29 +81,29 @@ def reload_a_module(play):
         Path(f"/sys/module/{module}/parameters/call").write_text("50")
 
 
-def run_a_program(play):
-    threads, children = play.chance.choice([0, 3]), play.chance.choice([0, 2])
-    command = workload(play.chance.choice(["malloc", "getppid", "cpu-list"]), count=20,
+def run_a_program(test):
+    threads, children = test.rng.choice([0, 3]), test.rng.choice([0, 2])
+    command = workload(test.rng.choice(["malloc", "getppid", "cpu-list"]), count=20,
                        threads=threads, children=children)
     yield " ".join(command)
-    play.assertEqual(run(*command, timeout=None).stdout, f"{20 * (1 + threads)}\n" * (1 + children))
+    test.assertEqual(run(*command, timeout=None).stdout, f"{20 * (1 + threads)}\n" * (1 + children))
 
 
-SUBJECTS = [
-    Subject("scheduler", move_between_cpus,
-            ["schedule", "do_nanosleep", "shape_wait", "try_to_wake_up"],
-            ["do_nanosleep", "shape_wait"]),
-    Subject("files", read_a_file, ["vfs_read", "read_zero", "do_filp_open", FUNCTION],
-            ["read_zero", "do_filp_open", FUNCTION]),
-    Subject("shapes", call_shapes, ["ktrail_test:shape_*", "path_run", "shape_wait"],
-            ["shape_leaf", "shape_outer", "shape_wait"], length=40),
-    Subject("hotplug", switch_a_cpu,
-            ["*_cpu_dying", "*_dying_cpu", "*_cpu_starting", "stop_machine_park",
-             "tick_nohz_idle_*", "*play_dead*" if X86 else "cpu_die"], ["sched_cpu_dying"]),
-    Subject("modules", reload_a_module,
-            ["ktrail_twin_a:*", "ktrail_twin_b:work", "do_init_module", "sys:delete_module"],
-            ["do_init_module"], length=40),
-    Subject("programs", run_a_program,
-            [f"u:/ktrail/bin/{WORKLOAD}:{name}" for name in ("main", "call_*", "run_*")]
-            + ["sys:execve", "do_exit", "kernel_clone"], ["kernel_clone"], length=20),
+SCENARIOS = [
+    Scenario("scheduler", move_between_cpus,
+             ["schedule", "do_nanosleep", "shape_wait", "try_to_wake_up"],
+             ["do_nanosleep", "shape_wait"]),
+    Scenario("files", read_a_file, ["vfs_read", "read_zero", "do_filp_open", FUNCTION],
+             ["read_zero", "do_filp_open", FUNCTION]),
+    Scenario("shapes", call_shapes, ["ktrail_test:shape_*", "path_run", "shape_wait"],
+             ["shape_leaf", "shape_outer", "shape_wait"], length=40),
+    Scenario("hotplug", switch_a_cpu,
+             ["*_cpu_dying", "*_dying_cpu", "*_cpu_starting", "stop_machine_park",
+              "tick_nohz_idle_*", "*play_dead*" if X86 else "cpu_die"], ["sched_cpu_dying"]),
+    Scenario("modules", reload_a_module,
+             ["ktrail_twin_a:*", "ktrail_twin_b:work", "do_init_module", "sys:delete_module"],
+             ["do_init_module"], length=40),
+    Scenario("programs", run_a_program,
+             [f"u:/ktrail/bin/{WORKLOAD}:{name}" for name in ("main", "call_*", "run_*")]
+             + ["sys:execve", "do_exit", "kernel_clone"], ["kernel_clone"], length=20),
 ]

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""The base class of trials: their scale and seed, background load, and the hunt for leaks."""
+"""The base class of stress tests: their scale and seed, background load, and a check for leaks."""
 
 import contextlib
 import os
@@ -17,7 +17,7 @@ from tests.harness.guest import GuestTest, call, configured, loaded, run, worklo
 
 DEBUGFS = Path("/sys/kernel/debug")
 SHAPES = "ktrail_test:shape_*"
-NEST = {"shape_outer": 1, "shape_middle": 2, "shape_leaf": 3}
+NEST_COUNTS = {"shape_outer": 1, "shape_middle": 2, "shape_leaf": 3}
 LONGEST = 4 * 3600
 
 # kmemleak passes over younger objects.
@@ -51,7 +51,7 @@ def kernel_memory():
             "vmalloc": int(info["VmallocUsed"]) << 10, "percpu": int(info["Percpu"]) << 10}
 
 
-class Trial(GuestTest):
+class StressTest(GuestTest):
     scale = float(os.environ.get("STRESS_SCALE", 1))
     seed = int(os.environ.get("STRESS_SEED", 1))
 
@@ -59,12 +59,12 @@ class Trial(GuestTest):
         signal.alarm(0)  # the runner has a limit for the whole guest
         start_all_cpus()
         super().setUp()
-        self.chance = random.Random(self.seed)
+        self.rng = random.Random(self.seed)
 
     def scaled(self, full, least=1):
         return max(round(full * self.scale), least)
 
-    def tell(self, text):
+    def report(self, text):
         print(f"{short_name(self)}: {text}", file=sys.stderr, flush=True)
 
     def client(self):
@@ -101,4 +101,4 @@ class Trial(GuestTest):
         report = (DEBUGFS / "kmemleak").read_text()
         (DEBUGFS / "kmemleak").write_text("clear")
         self.assertFalse(report, f"kmemleak reports:\n{report}")
-        self.tell("kmemleak is clean")
+        self.report("kmemleak is clean")

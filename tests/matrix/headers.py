@@ -15,14 +15,14 @@ VARIANTS = ("-rt", "-cloud", "-arm64")
 UNSUPPORTED = {("5.10", "-arm64")}
 
 
-def names(tally):
+def names(results):
     """Each series of each suite that the mirror serves, and variants of the first and the last."""
     found = []
     for suite in SUITES:
         try:
             found += [(series, suite) for series in debian.series_in(suite)]
         except Failure as failure:
-            tally.add("headers", suite, "skipped", str(failure))
+            results.add("headers", suite, "skipped", str(failure))
     ends = found[:1] + found[-1:]
     return ([f"{series}@{suite}" for series, suite in found]
             + [f"{series}{variant}@{suite}" for series, suite in ends for variant in VARIANTS

@@ -12,7 +12,7 @@ from pathlib import Path
 from scripts.vm import kernel
 from scripts.vm.host import Failure, staged
 from tests.harness import launch
-from tests.harness.results import Tally
+from tests.harness.results import Results
 from tests.matrix import headers
 from tests.matrix.mitigations import BOOTS
 
@@ -49,17 +49,17 @@ def parse():
 
 
 class Part:
-    """Passes results on to the whole run's tally, and keeps its own counts in a file."""
+    """Passes results on to those of the whole run, and keeps its own counts in a file."""
 
-    def __init__(self, tally, part, name, release=""):
-        self.tally = tally
+    def __init__(self, results, part, name, release=""):
+        self.results = results
         self.result = {"part": part, "name": name, "release": release, "commit": commit(),
                        "passed": 0, "skipped": 0, "failed": 0}
 
     def add(self, where, name, status, detail="", seconds=0.0):
-        with self.tally.lock:
+        with self.results.lock:
             self.result[status] += 1
-        self.tally.add(where, name, status, detail, seconds)
+        self.results.add(where, name, status, detail, seconds)
 
     def keep(self):
         name = f"{self.result['part']} {self.result['name']}.json".replace("/", "-")
@@ -73,30 +73,30 @@ def commit():
     return done.stdout.strip() or "?"
 
 
-def plan(tally, args, name):
+def plan(results, args, name):
     """The parts of one kernel, each with its boots."""
     try:
         target = kernel.find(name, newest=True)
     except Failure as failure:
-        part = Part(tally, "guest", name)
+        part = Part(results, "guest", name)
         part.add(name, "fetching", "failed", str(failure))
         return [(part, [])]
     parts = []
     if "guest" in args.parts:
         files = dict.fromkeys(sorted(launch.TESTS.glob("guest/test_*.py")), "")
-        parts.append((Part(tally, "guest", name, target.release), launch.boots(files)))
+        parts.append((Part(results, "guest", name, target.release), launch.boots(files)))
     for title in (args.mitigation or BOOTS) if "mitigations" in args.parts else ():
         boot = BOOTS[title]
         if any(map(target.has, boot.options)):
             machine = ["--append", f"KTRAIL_BOOT={title} {boot.append}"]
             machine += ["--cpu-model", boot.model_for(target.release)] * bool(boot.model)
-            parts.append((Part(tally, title, name, target.release),
+            parts.append((Part(results, title, name, target.release),
                           [(machine, {HERE / "test_mitigations.py": ""})]))
     return parts
 
 
-def boot_all(tally, args, name):
-    parts = plan(tally, args, name)
+def boot_all(results, args, name):
+    parts = plan(results, args, name)
     with concurrent.futures.ThreadPoolExecutor(args.jobs) as pool:
         running = [(part, [pool.submit(launch.guest, part, name, *boot, []) for boot in boots])
                    for part, boots in parts]
@@ -106,9 +106,9 @@ def boot_all(tally, args, name):
             part.keep()
 
 
-def compile_against(tally, name):
+def compile_against(results, name):
     release, faults = headers.check(name)
-    part = Part(tally, "headers", name, release)
+    part = Part(results, "headers", name, release)
     unserved = not release and "404  Not Found" in faults
     part.add("headers", name, "skipped" if unserved else "failed" if faults else "passed", faults)
     part.keep()
@@ -129,11 +129,11 @@ def verdict(result):
 
 def report():
     kept = [json.loads(path.read_text()) for path in sorted(RESULTS.glob("*.json"))]
-    results = {(result["part"], result["name"]): result for result in kept}
+    latest = {(result["part"], result["name"]): result for result in kept}
     rows = []
-    for name in dict.fromkeys([*KERNELS, *(name for part, name in results if part != "headers")]):
-        guest = results.get(("guest", name))
-        forced = {title: results[title, name] for title in BOOTS if (title, name) in results}
+    for name in dict.fromkeys([*KERNELS, *(name for part, name in latest if part != "headers")]):
+        guest = latest.get(("guest", name))
+        forced = {title: latest[title, name] for title in BOOTS if (title, name) in latest}
         ran = [guest] * bool(guest) + list(forced.values())
         rows.append([name, *(" ".join(sorted({result[key] for result in ran}))
                              for key in ("release", "commit")),
@@ -152,15 +152,15 @@ def main():
     args = parse()
     if args.table:
         return report()
-    tally = Tally(verbose=False)
-    if set(args.parts) - {"headers"} and launch.make(tally, "user", "probed"):
+    results = Results(verbose=False)
+    if set(args.parts) - {"headers"} and launch.make(results, "user", "probed"):
         for name in args.kernel or KERNELS:
-            boot_all(tally, args, name)
+            boot_all(results, args, name)
     if "headers" in args.parts:
-        for name in args.kernel or headers.names(tally):
-            compile_against(tally, name)
+        for name in args.kernel or headers.names(results):
+            compile_against(results, name)
     report()
-    return tally.finish()
+    return results.finish()
 
 
 if __name__ == "__main__":

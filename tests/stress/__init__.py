@@ -1,2 +1,2 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Trials of the module under load, misuse and want of memory. docs/safety.md lists them."""
+"""Stress tests: the module under load, misused and short of memory. docs/testing.md lists them."""

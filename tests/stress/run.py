@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Run the trials of docs/safety.md in guests with four CPUs."""
+"""Run the stress tests in guests with four CPUs."""
 
 import argparse
 import re
@@ -10,7 +10,7 @@ from pathlib import Path
 
 from scripts.vm.splat import SPLAT
 from tests.harness import launch
-from tests.harness.results import Tally
+from tests.harness.results import Results
 
 HERE = Path(__file__).resolve().parent
 KERNELS = ["debug", "6.12", "6.1"]
@@ -46,9 +46,9 @@ def parse():
     add("--scale", type=float, default=1, help="multiplies each trial's length (default: 1)")
     add("--seed", type=int, default=1, help="of all random choices (default: 1)")
     add("--minutes", type=float, metavar="N",
-        help=f"how long sequences plays (default: {MINUTES}, times the scale)")
+        help=f"how long sequences runs (default: {MINUTES}, times the scale)")
     add("--without", default="", metavar="NAME,...",
-        help="activities and subjects that sequences leaves out, to narrow a failure down")
+        help="activities and scenarios that sequences leaves out, to narrow a failure down")
     add("--take-turns", action="store_true", help="emulate all CPUs on one host thread")
     add("--icount", action="store_true",
         help="use one CPU whose clock counts instructions, for a host too busy to keep up with the "
@@ -64,7 +64,7 @@ def parse():
     return args
 
 
-def suspend(tally, kernel, options, rounds):
+def suspend(results, kernel, options, rounds):
     """The guest cannot end in the usual way, so its console has the verdict."""
     console = launch.BUILD / "test" / f"{Path(kernel).name}-suspend.log"
     console.parent.mkdir(parents=True, exist_ok=True)
@@ -78,8 +78,8 @@ def suspend(tally, kernel, options, rounds):
     log = console.read_text(errors="replace")
     verdict = re.search(r"suspend trial (\w+) .*", log)
     status = verdict[1] if verdict and not SPLAT.search(log) else "failed"
-    tally.add(Path(kernel).name, "suspend", status,
-              done.stderr if status == "failed" else verdict[0], time.monotonic() - started)
+    results.add(Path(kernel).name, "suspend", status,
+                done.stderr if status == "failed" else verdict[0], time.monotonic() - started)
 
 
 def machine_for(args):
@@ -97,7 +97,7 @@ def machine_for(args):
 
 def main():
     args = parse()
-    tally = Tally(True)
+    results = Results(True)
     machine, words = machine_for(args)
     options = ["--append", words, *["--no-build"] * args.no_build]
     files = {HERE / TRIALS[name]: args.trials[name]
@@ -106,12 +106,12 @@ def main():
                                  + 6 * HOUR * args.scale * (list(args.trials) != ["sequences"]))
     for kernel in args.kernel or KERNELS:
         if files:
-            launch.guest(tally, kernel, machine, files, options)
+            launch.guest(results, kernel, machine, files, options)
         if "suspend" in args.trials:
             # On waking, QEMU would load an uncompressed kernel again, over the running one.
-            suspend(tally, kernel, [*machine, *options, "--kaslr"],
+            suspend(results, kernel, [*machine, *options, "--kaslr"],
                     max(round(SUSPENDS * args.scale), 1))
-    return tally.finish()
+    return results.finish()
 
 
 if __name__ == "__main__":

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-# make stress: the trials of docs/safety.md. ARGS goes to tests/stress/run.
+# make stress: the stress tests of docs/testing.md. ARGS goes to tests/stress/run.
 
 .PHONY: stress
 stress:

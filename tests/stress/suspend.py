@@ -13,7 +13,7 @@ from pathlib import Path
 
 from tests.harness.client import Client, checked, insmod, libc, online_cpus, rmmod
 from tests.harness.guest import call, on_cpu, wait_until
-from tests.harness.stress import NEST, SHAPES, start_all_cpus, times
+from tests.harness.stress import NEST_COUNTS, SHAPES, start_all_cpus, times
 
 ALARM = Path("/sys/class/rtc/rtc0/wakealarm")
 POWER = Path("/sys/power")
@@ -34,8 +34,8 @@ def trial(rounds):
     insmod()
     results = []
     with Client() as standing, Client() as client:
-        standing.draft("*").start(standing=True)
-        client.draft(SHAPES).start()
+        standing.prepare("*").start(standing=True)
+        client.prepare(SHAPES).start()
         sleeper = threading.Thread(target=lambda: results.append(call("sleep", 1000)))
         sleeper.start()
         checked(libc.mlockall(MCL_CURRENT))
@@ -45,8 +45,8 @@ def trial(rounds):
                 with on_cpu(cpu):
                     assert call("nest", 1) == 21
         wait_until(lambda: results, "the sleeper has woken")
-        found = client.harvest()
-    calls = times(NEST, rounds * os.cpu_count()) | {"shape_sleep": 1}
+        found = client.collect()
+    calls = times(NEST_COUNTS, rounds * os.cpu_count()) | {"shape_sleep": 1}
     assert found == (calls, sum(calls.values()), {}), found
     assert (POWER / "suspend_stats/success").read_text() == f"{rounds}\n"
     rmmod()

@@ -15,7 +15,7 @@ from pathlib import Path
 from tests.harness import abi
 from tests.harness.client import DEVICE, ERROR, Control, Refused, checked, libc
 from tests.harness.guest import LINUX, ktrail, needs, run
-from tests.harness.stress import SHAPES, Trial
+from tests.harness.stress import SHAPES, StressTest
 
 NOBODY, CAP_SYS_ADMIN = 65534, 21
 CLONE_NEWUSER, CLONE_NEWNET = 0x10000000, 0x40000000
@@ -42,7 +42,7 @@ def enter_namespaces():
     Path("/proc/self/uid_map").write_text("0 0 1")
 
 
-class Access(Trial):
+class Access(StressTest):
     def in_child(self, *steps):
         pid = os.fork()
         if not pid:
@@ -70,7 +70,7 @@ class Access(Trial):
 
     def test_without_the_capability(self):
         with self.client() as client:
-            client.draft(SHAPES).start()
+            client.prepare(SHAPES).start()
             self.addCleanup(os.chmod, DEVICE, 0o600)
             self.assertEqual(os.stat(DEVICE).st_mode & 0o777, 0o600)
             os.chmod(DEVICE, 0o666)
@@ -96,7 +96,7 @@ class Access(Trial):
 
 
 @needs("SECURITY_LOCKDOWN_LSM")
-class Lockdown(Trial):
+class Lockdown(StressTest):
     """It cannot be undone, so this comes last in its boot."""
 
     assertShutOut = Access.assertShutOut
@@ -108,7 +108,7 @@ class Lockdown(Trial):
         if not LOCKDOWN.exists():
             run("mount", "-t", "securityfs", "security", LOCKDOWN.parent)
         with self.client() as client:
-            client.draft(SHAPES).start()
+            client.prepare(SHAPES).start()
             LOCKDOWN.write_text("confidentiality")
             self.assertShutOut(client, "locked down")
             self.assertRaises(PermissionError, mmap.mmap, client.fd, mmap.PAGESIZE,

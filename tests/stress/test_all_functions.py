@@ -6,14 +6,14 @@ import re
 
 from tests.harness.client import Client
 from tests.harness.guest import Recording, hooked, ktrail, losses, run
-from tests.harness.stress import LONGEST, Trial
+from tests.harness.stress import LONGEST, StressTest
 
 STRESSORS = ["fork", "exec", "signal", "sigsegv", "mmap", "sock", "hdd", "open", "timer"]
 FULL = 600
 NOBODY = 65534  # stress-ng will not exec as root
 
 
-class Everything(Trial):
+class AllFunctions(StressTest):
     def stress_ng(self, seconds):
         self.folder.chmod(0o777)
         return ["setpriv", f"--reuid={NOBODY}", "stress-ng", "--verify", "--metrics-brief",
@@ -26,8 +26,8 @@ class Everything(Trial):
         self.assertRegex(report, r"\] successful run completed")
         work = {name: int(count) for name, count in re.findall(r"\] (\w+) +(\d+) +\d+\.", report)}
         info = json.loads(ktrail("info", "--json", recording.path, timeout=LONGEST).stdout)
-        self.tell(f"{seconds} s; operations: {work}; {info['calls']} calls in the file, "
-                  f"and not: {losses(info)}")
+        self.report(f"{seconds} s; operations: {work}; {info['calls']} calls in the file, "
+                    f"and not: {losses(info)}")
         self.assertTrue(info["complete"])
         self.assertGreater(info["calls"], 1000)
         stacks = ktrail("export", "--format", "folded", recording.path, timeout=LONGEST).stdout
@@ -40,7 +40,7 @@ class Everything(Trial):
         """A standing ring is never full, so every call returns through the trampoline."""
         seconds = self.scaled(FULL, 5)
         with self.client() as client:
-            client.draft("*").start(1 << 18, standing=True)
+            client.prepare("*").start(1 << 18, standing=True)
         self.assertGreater(len(hooked()), 10000)
         report = run(*self.stress_ng(seconds), timeout=LONGEST).stderr
         recording = Recording(self.new_file())

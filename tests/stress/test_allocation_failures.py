@@ -14,7 +14,7 @@ from pathlib import Path
 from tests.harness.abi import SMALLEST_RING, program, step
 from tests.harness.client import DEVICE, Client, Refused, insmod, rmmod
 from tests.harness.guest import WORKLOAD, hooked, loaded, needs
-from tests.harness.stress import DEBUGFS, Trial, mount_debugfs
+from tests.harness.stress import DEBUGFS, StressTest, mount_debugfs
 
 TWIN, OTHER = "ktrail_twin_a", "ktrail_twin_b"
 WORK, CALLER = f"{TWIN}:work", f"{TWIN}:twin_a_call"
@@ -36,7 +36,7 @@ def work(module=TWIN):
 
 
 @needs("FAILSLAB", "FAIL_PAGE_ALLOC", "FAULT_INJECTION_DEBUG_FS")
-class Faults(Trial):
+class AllocationFailures(StressTest):
     excused = COMPLAINT
 
     def setUp(self):
@@ -82,7 +82,7 @@ class Faults(Trial):
             outcomes[errno.errorcode.get(error, "success")] += 1
             return error
 
-        for nth in itertools.count(1 + self.chance.randrange(stride), stride):
+        for nth in itertools.count(1 + self.rng.randrange(stride), stride):
             try:
                 attempt(faulty)
             except Exception as error:
@@ -90,7 +90,7 @@ class Faults(Trial):
                 raise
             if not reached:
                 break
-        self.tell(f"{name}: {dict(outcomes)}")
+        self.report(f"{name}: {dict(outcomes)}")
         return outcomes
 
     def ask(self, faulty, client, command, **values):
@@ -114,7 +114,8 @@ class Faults(Trial):
         cgroup = os.open("/sys/fs/cgroup", os.O_RDONLY)
         self.addCleanup(os.close, cgroup)
         requests = {
-            "PREPARE": dict(pids=OWN, tids=OWN, comms=bytes(16), cpus=1, cgroup_fd=cgroup, comment="n",
+            "PREPARE": dict(pids=OWN, tids=OWN, comms=bytes(16), cpus=1, cgroup_fd=cgroup,
+                            comment="n",
                             value_spec=b"r"),
             "ADD_TARGETS": dict(target=[WORK, CALLER]), "ADD_PROGRAM": dict(program=PROGRAM),
             "BIND": dict(index=0, name="work"), "RESOLVE": dict(target=f"{TWIN}:*"),
@@ -122,37 +123,37 @@ class Faults(Trial):
             "STATUS": {}, "LABELS": {}, "STACK_NODES": {}, "HOOKS": {}, "HOLDERS": {}}
         self.in_turn("open", lambda faulty: faulty(lambda: os.close(os.open(DEVICE, os.O_RDWR))))
         with Client() as client:
-            client.draft(WORK).start()
+            client.prepare(WORK).start()
             work()
             for command, values in requests.items():
                 def attempt(faulty):
-                    client.draft(WORK)
+                    client.prepare(WORK)
                     if command == "BIND":
                         client.ask("ADD_PROGRAM", program=PROGRAM)
                     self.ask(faulty, client, command, **values)
                 self.in_turn(command, attempt)
-            self.assertEqual(client.harvest(), ({"work": 3}, 3, {}))
+            self.assertEqual(client.collect(), ({"work": 3}, 3, {}))
         self.finish()
 
     def test_starting(self):
-        """One draft needs all that a call can need, the other all that a profile can."""
+        """One rule needs all that a call can need, the other all that a profile can."""
         def detailed(client):
-            client.draft(WORK, slower_than=1, user_stacks=2, user_bytes=64)
+            client.prepare(WORK, slower_than=1, user_stacks=2, user_bytes=64)
             client.ask("ADD_PROGRAM", program=PROGRAM)
             client.ask("BIND", index=0, module=TWIN, name="work")
 
-        for draft in detailed, lambda client: client.draft(WORK, profile=3):
+        for prepare in detailed, lambda client: client.prepare(WORK, profile=3):
             def attempt(faulty):
                 with Client() as client:
-                    draft(client)
+                    prepare(client)
                     error = self.ask(faulty, client, "START", **sizes)
                     if error == errno.ENOMEM:
                         self.assertEqual(hooked(), [])
-                    if draft is detailed and (not error or self.chance.random() < .1):
+                    if prepare is detailed and (not error or self.rng.random() < .1):
                         with contextlib.suppress(Refused):
                             client.start(**sizes)
                         work()
-                        self.assertEqual(client.harvest(), ({"work": 3}, 3, {}))
+                        self.assertEqual(client.collect(), ({"work": 3}, 3, {}))
 
             sizes = {"ring_size": SMALLEST_RING, "table_size": 256 << 10}
             insmod(parameters=SMALL)
@@ -164,17 +165,17 @@ class Faults(Trial):
         """Whatever fails, the session that was there first has all of its calls."""
         def start_and_stop(faulty):
             with Client() as client:
-                self.ask(faulty, client.draft(CALLER).start(), "STOP")
+                self.ask(faulty, client.prepare(CALLER).start(), "STOP")
 
         def add_standing(faulty):
             with Client() as client:
-                client.draft(WORK).start(SMALLEST_RING, standing=True)
-                self.ask(faulty, client.draft(CALLER), "START", standing=True)
+                client.prepare(WORK).start(SMALLEST_RING, standing=True)
+                self.ask(faulty, client.prepare(CALLER), "START", standing=True)
                 client.ask("UNHOOK")
 
         def remove_standing(faulty):
             with Client() as client:
-                client.draft(WORK, CALLER).start(SMALLEST_RING, standing=True)
+                client.prepare(WORK, CALLER).start(SMALLEST_RING, standing=True)
                 self.ask(faulty, client, "UNHOOK", target=CALLER)
                 client.ask("UNHOOK")
 
@@ -188,10 +189,10 @@ class Faults(Trial):
         insmod(parameters=SMALL)
         for attempt in start_and_stop, add_standing, remove_standing, resolve_in_a_new_module:
             with Client() as first:
-                first.draft(WORK).start()
+                first.prepare(WORK).start()
                 made = 3 * self.in_turn(attempt.__name__,
                                         lambda faulty: (attempt(faulty), work())).total()
-                self.assertEqual(first.harvest(), ({"work": made}, made, {}))
+                self.assertEqual(first.collect(), ({"work": made}, made, {}))
         self.finish()
 
     def fail_only_beneath(self, function):

@@ -10,7 +10,7 @@ from tests.harness import tracefs
 from tests.harness.client import Client, insmod, rmmod
 from tests.harness.guest import SYSCALL_PREFIX, configured, hooked, needs, wait_until
 from tests.harness.other_tracers import FEXIT, FUNCTION, PATCH, PATCHED, PLAIN, Fexit
-from tests.harness.stress import Trial
+from tests.harness.stress import StressTest
 
 
 @contextlib.contextmanager
@@ -33,14 +33,14 @@ def kretprobe():
         yield lambda: int(tracefs.read("kprobe_profile").split()[1])
 
 
-class Peers(Trial):
+class Coexistence(StressTest):
     @contextlib.contextmanager
     def ktrail(self):
         with Client() as client:
-            client.draft(FUNCTION).start()
+            client.prepare(FUNCTION).start()
             yield None
             made = self.made["ktrail"]
-            entries, returns, lost = client.harvest()
+            entries, returns, lost = client.collect()
         # The kernel's unwinder cannot always see through its own two trampolines at once.
         self.assertLessEqual(lost.pop("stack", 0), self.made["doubly"])
         self.assertEqual((entries, returns, lost), ({FUNCTION: made}, made, {}))
@@ -82,11 +82,11 @@ class Peers(Trial):
             tools["livepatch"] = livepatch
         orders = list(itertools.permutations(tools))
         count = min(self.scaled(len(orders), 2), len(orders))
-        for attaching, detaching in zip(self.chance.sample(orders, count),
-                                        self.chance.sample(orders, count)):
+        for attaching, detaching in zip(self.rng.sample(orders, count),
+                                        self.rng.sample(orders, count)):
             with self.subTest(attaching=attaching, detaching=detaching):
                 self.in_order(tools, attaching, detaching)
-        self.tell(f"{count} of the {len(orders)} orders of {', '.join(tools)}")
+        self.report(f"{count} of the {len(orders)} orders of {', '.join(tools)}")
         wait_until(lambda: not hooked(), "all hooks are gone")
 
     @needs(*FEXIT)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from tests.harness.client import insmod, online_cpus, rmmod
 from tests.harness.guest import call, on_cpu
-from tests.harness.stress import Trial
+from tests.harness.stress import StressTest
 
 TWINS = {"ktrail_twin_a": "twin_a_call", "ktrail_twin_b": "twin_b_call"}
 
@@ -16,7 +16,7 @@ MACHINERY = ["*cpuhp*", "*cpu_up*", "*cpu_down*", "*cpu_d[ie]*", "*_idle*", "*pl
              "*secondary*", "*stop*", "*module*", "schedule*"]
 
 
-class Changes(Trial):
+class Hotplug(StressTest):
     def switch(self, cpu, on):
         Path(f"/sys/devices/system/cpu/cpu{cpu}/online").write_text(str(int(on)))
 
@@ -28,7 +28,7 @@ class Changes(Trial):
         for twin in TWINS:
             self.addCleanup(self.unload, twin)
         with self.client() as client:
-            client.draft(*MACHINERY).start(standing=True)
+            client.prepare(*MACHINERY).start(standing=True)
         self.switch(cpus[-1], False)
         session = self.session("shape_wide", "shape_wait", *(f"{twin}:work" for twin in TWINS))
         sleeper = self.sleepers()
@@ -36,7 +36,7 @@ class Changes(Trial):
 
         with self.under_load():
             for turn in range(steps):
-                cpu = self.chance.choice(cpus[1:])
+                cpu = self.rng.choice(cpus[1:])
                 self.switch(cpu, cpu not in online_cpus())
                 twin = list(TWINS)[turn % 2]
                 insmod(twin)
@@ -56,4 +56,4 @@ class Changes(Trial):
                                              for c in calls), expected)
         self.assertReturned([wait, *calls])
         self.assertEqual(recording.losses(), {})
-        self.tell(f"{steps} changes of CPU and of module")
+        self.report(f"{steps} changes of CPU and of module")

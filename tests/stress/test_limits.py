@@ -8,22 +8,22 @@ import signal
 from tests.harness.abi import MAX, program, step
 from tests.harness.client import Control, Refused
 from tests.harness.guest import WORKLOAD, call, ktrail, needs, outline, run, wait_until, workload
-from tests.harness.stress import Trial
+from tests.harness.stress import StressTest
 
 LEAF = "ktrail_test:shape_leaf"
 
 
-class Limits(Trial):
+class Limits(StressTest):
     def refused(self, words, *args):
         self.assertRegex(ktrail("record", *args, "--", "touch", "ran", status=125).stderr, words)
         self.assertFalse(os.path.exists("ran"))
 
     def test_sessions(self):
-        clients = [self.enterContext(self.client()).draft(LEAF).start() for _ in range(15)]
+        clients = [self.enterContext(self.client()).prepare(LEAF).start() for _ in range(15)]
         self.refused("15 traces are running, which is the limit", LEAF)
         call("leaf")
         for client in clients:
-            self.assertEqual(client.harvest(), ({"shape_leaf": 1}, 1, {}))
+            self.assertEqual(client.collect(), ({"shape_leaf": 1}, 1, {}))
 
     def test_open_files(self):
         for _ in range(MAX["FILES"]):
@@ -33,14 +33,14 @@ class Limits(Trial):
     def test_rules(self):
         with self.client() as client:
             for number in range(MAX["RULES"]):
-                client.draft(LEAF, comment=str(number)).start(standing=True)
+                client.prepare(LEAF, comment=str(number)).start(standing=True)
         self.refused("all 32 rules are in use", LEAF)
 
     def test_ring_size_and_memory(self):
         self.refused("16K to 1G", "-b", "2G", LEAF)
         self.refused("over half of the available memory", "-b", "1G", LEAF)
         with self.client() as client:
-            client.draft(LEAF, sum_by=0)
+            client.prepare(LEAF, sum_by=0)
             self.assertRaisesRegex(Refused, "16 KiB to 1 GiB", client.start, 2**31)
             self.assertRaisesRegex(Refused, "256 KiB to 1 GiB", client.start, table_size=2**31)
             self.assertRaisesRegex(Refused, "half of the", client.start, table_size=2**30)
@@ -97,7 +97,7 @@ class Limits(Trial):
                 self.assertRaisesRegex(Refused, words, client.ask, command, **values)
 
 
-class Calls(Trial):
+class Calls(StressTest):
     @needs("UPROBES")
     def test_depth_with_user_functions_around_the_kernels(self):
         recording = self.record(f"u:{shutil.which(WORKLOAD)}:main", "ktrail_test:shape_recurse",
@@ -115,7 +115,7 @@ class Calls(Trial):
             "1024 bytes": lambda more: [*text, step("STRING", size=1024 + more)],
         }
         with self.client() as client:
-            client.draft(LEAF)
+            client.prepare(LEAF)
             for words, steps in cases.items():
                 client.ask("ADD_PROGRAM", program=program(entry=steps(0)))
                 self.assertRaisesRegex(Refused, words, client.ask, "ADD_PROGRAM",

@@ -4,12 +4,12 @@
 from tests.harness import abi
 from tests.harness.guest import (NEST, TIMEOUT, WORKLOAD, X86, call, losses, on_cpu, outline,
                                  workload)
-from tests.harness.stress import LONGEST, SHAPES, Trial
+from tests.harness.stress import LONGEST, SHAPES, StressTest
 
 ROOMY = "16M"
 
 
-class Crowds(Trial):
+class Overload(StressTest):
     def test_eight_sessions_each_see_their_own(self):
         """Each has its own task and functions. A ninth comes and goes meanwhile."""
         functions = ["shape_outer", "shape_middle", "shape_leaf"]
@@ -25,7 +25,7 @@ class Crowds(Trial):
                 print(file=worker.stdin, flush=True)
             while True:
                 with self.client() as ninth:
-                    ninth.draft(SHAPES, excluded=["ktrail_test:shape_middle"]).start()
+                    ninth.prepare(SHAPES, excluded=["ktrail_test:shape_middle"]).start()
                 if None not in [worker.poll() for worker, *_ in plans]:
                     break
         for worker, chosen, count, session in plans:
@@ -53,7 +53,7 @@ class Crowds(Trial):
                 made += 2 * call("ticker-stop") + nmis
         info = session.stop().info()
         lost = losses(info)
-        self.tell(f"{made} calls, {nmis} of them in NMIs; lost: {lost}")
+        self.report(f"{made} calls, {nmis} of them in NMIs; lost: {lost}")
         lost.pop("return", 0)
         lost.pop("stack", 0)
         self.assertEqual(info["calls"] + sum(lost.values()), made)
@@ -74,7 +74,7 @@ class Crowds(Trial):
             self.assertEqual(crowd.communicate(timeout=LONGEST), (f"{42 * threads}\n", ""))
             recording = session.stop()
             calls, lost = recording.calls(), recording.losses()
-            self.tell(f"{threads} threads with {limit or 'the defaults'}; lost: {lost}")
+            self.report(f"{threads} threads with {limit or 'the defaults'}; lost: {lost}")
             self.assertEqual(len({c["tid"] for c in calls}) + lost.get("pool", 0), threads)
             self.assertEqual(outline(calls), [(0, "shape_wait")] * len(calls))
             self.assertReturned(calls)
@@ -88,12 +88,12 @@ class Crowds(Trial):
         worker = self.spawn(*workload("nest", 1, count, threads=threads - 1))
         while worker.poll() is None:
             with session.reader_stopped():
-                call("sleep", self.chance.randrange(50))
-            call("sleep", self.chance.randrange(100))
+                call("sleep", self.rng.randrange(50))
+            call("sleep", self.rng.randrange(100))
         self.assertEqual(worker.communicate(timeout=TIMEOUT)[0], f"{21 * count * threads}\n")
         recording = session.stop()
         calls, lost = recording.calls(), recording.losses()
-        self.tell(f"{len(calls)} delivered; lost: {lost}")
+        self.report(f"{len(calls)} delivered; lost: {lost}")
         self.assertEqual(len(calls) + lost.pop("ring"), len(NEST) * (count * threads + 1000))
         self.assertEqual(sum(c["duration_ns"] is None for c in calls), lost.pop("return", 0))
         self.assertEqual(lost, {})
@@ -103,8 +103,9 @@ class Crowds(Trial):
         for rule in {}, {"stacks": 2}, {"user_stacks": 2}, {"slower_than": 1}, {"graph": True}:
             with self.subTest(rule), self.client() as client:
                 target = "ktrail_test:shape_outer" if "graph" in rule else SHAPES
-                client.draft(target, no_interrupts=True, **rule).start(abi.SMALLEST_RING)
+                client.prepare(target, no_interrupts=True, **rule).start(abi.SMALLEST_RING)
                 call("nest", 1, count=count)
-                entries, returns, lost = client.harvest()
-                self.assertEqual(entries.total() + lost["ring"] + lost["pending"], len(NEST) * count)
+                entries, returns, lost = client.collect()
+                self.assertEqual(entries.total() + lost["ring"] + lost["pending"],
+                                 len(NEST) * count)
                 self.assertEqual(returns + lost["return"], entries.total())

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from tests.harness.client import Client, Control, insmod, number, rmmod
 from tests.harness.guest import TIMEOUT, call, hooked, wait_until, workload
-from tests.harness.stress import SHAPES, Trial, kernel_memory
+from tests.harness.stress import SHAPES, StressTest, kernel_memory
 
 SLEEPERS = 4
 WARM_UP = 2
@@ -20,7 +20,7 @@ RULES = [{}, {"stacks": 2}, {"sum_by": 7}, {"slower_than": 10**6}, {"errors": Tr
          {"user_stacks": 1}, {"excluded": ["ktrail_test:shape_middle"]}, {"profile": 3}]
 
 
-class Rounds(Trial):
+class Reload(StressTest):
     def reader(self, rule):
         """Forks a process that attaches. Returns it and a pipe that ends once it has."""
         ours, theirs = os.pipe()
@@ -30,7 +30,7 @@ class Rounds(Trial):
             return pid, open(ours, "rb", buffering=0)
         try:
             signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGTERM})
-            client = Client(traceable=False).draft(SHAPES, **rule).start()
+            client = Client(traceable=False).prepare(SHAPES, **rule).start()
             os.close(theirs)
             signal.sigwait({signal.SIGTERM})
             client.ask("STOP")
@@ -55,21 +55,21 @@ class Rounds(Trial):
             try:
                 return rmmod()
             except BlockingIOError:
-                self.tally["busy"] += 1
+                self.counts["busy"] += 1
             with Control() as control:
                 holders = {number(holder["pid"]) for holder in control.nests("HOLDERS")}
             self.assertFalse(holders & {process.pid for process in self.asleep})
             self.assertLess(time.monotonic(), deadline, f"still held by {holders}")
 
     def round(self):
-        ending = self.chance.choice(["detach", "kill", "kill while attaching"])
-        standing = self.chance.choice(["", f"hook={SHAPES}"])
-        limits = self.chance.choice(["", "tasks=128 stack_nodes=1024"])
+        ending = self.rng.choice(["detach", "kill", "kill while attaching"])
+        standing = self.rng.choice(["", f"hook={SHAPES}"])
+        limits = self.rng.choice(["", "tasks=128 stack_nodes=1024"])
         insmod(parameters=f"{limits} {standing}")
-        pid, attached = self.reader(self.chance.choice(RULES))
+        pid, attached = self.reader(self.rng.choice(RULES))
         with attached:
             if ending == "kill while attaching":
-                time.sleep(self.chance.random() / 10)
+                time.sleep(self.rng.random() / 10)
             else:
                 attached.read()
                 self.sleep_anew()
@@ -79,7 +79,7 @@ class Rounds(Trial):
         os.kill(pid, signal.SIGTERM if ending == "detach" else signal.SIGKILL)
         self.assertEqual(os.waitpid(pid, 0)[1], 0 if ending == "detach" else signal.SIGKILL)
         self.remove()
-        self.tally[ending] += 1
+        self.counts[ending] += 1
 
     def rounds(self, count):
         with self.under_load():
@@ -89,7 +89,7 @@ class Rounds(Trial):
 
     def test_attach_detach_kill_and_rmmod(self):
         self.unload()
-        self.tally = collections.Counter()
+        self.counts = collections.Counter()
         self.asleep = [self.spawn(*workload(shape, 41, count=10**5))
                        for shape in ("wait", "tail-wait") * (SLEEPERS // 2)]
         count = self.scaled(1000, WARM_UP + 1)
@@ -97,7 +97,7 @@ class Rounds(Trial):
         before = kernel_memory()
         self.rounds(count - WARM_UP)
         growth = {kind: now - before[kind] for kind, now in kernel_memory().items()}
-        self.tell(f"{count} rounds: {dict(self.tally)}; growth in bytes: {growth}")
+        self.report(f"{count} rounds: {dict(self.counts)}; growth in bytes: {growth}")
         self.sleep_anew()
         self.assertLess(max(growth.values()), SLACK, growth)
         self.assertNoLeaks()

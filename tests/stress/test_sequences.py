@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """Random sequences of ordinary actions, beside a session that must count exactly.
 
-The actions are those of harness/activities.py, interleaved. They come in scenes, each about one of
+The actions are those of harness/activities.py, interleaved. They come in phases, each about one of
 harness/scenarios.py, and now and then every session ends, after which ktrail may be loaded anew.
 """
 
@@ -19,8 +19,8 @@ from tests.harness import other_tracers
 from tests.harness.activities import ACTIVITIES, Activity, remove_livepatch, until
 from tests.harness.client import insmod, rmmod
 from tests.harness.guest import configured, hooked, loaded
-from tests.harness.scenarios import SUBJECTS
-from tests.harness.stress import Trial, start_all_cpus
+from tests.harness.scenarios import SCENARIOS
+from tests.harness.stress import StressTest, start_all_cpus
 
 # Seconds after which an action counts as hung. The slowest take a few on an idle host.
 LIMIT = 400 if configured("KASAN") else 100
@@ -57,18 +57,18 @@ class Watchdog(threading.Thread):
                     Path("/proc/sysrq-trigger").write_text(key)
 
 
-class Sequences(Trial):
+class Sequences(StressTest):
     minutes = float(os.environ.get("STRESS_MINUTES", 1))
-    scenes = longest_scene = math.inf
+    phases = longest_phase = math.inf
     without = set(os.environ.get("STRESS_WITHOUT", "").split(",")) - {""}
 
     def setUp(self):
         super().setUp()
         self.kinds = [kind for name, kind in ACTIVITIES.items() if name not in self.without]
-        self.subjects = [subject for subject in SUBJECTS if subject.name not in self.without]
-        names = {*ACTIVITIES, *(subject.name for subject in SUBJECTS), "interrupt_stacks"}
-        self.assertLessEqual(self.without, names, "no such activity or subject")
-        self.running, self.decks, self.steps, self.counted = [], {}, 0, 0
+        self.scenarios = [scenario for scenario in SCENARIOS if scenario.name not in self.without]
+        names = {*ACTIVITIES, *(scenario.name for scenario in SCENARIOS), "interrupt_stacks"}
+        self.assertLessEqual(self.without, names, "no such activity or scenario")
+        self.running, self.unused, self.steps, self.counted = [], {}, 0, 0
         self.number = itertools.count(1).__next__
         self.priorities = {other_tracers.PLAIN}  # what the function under the livepatch may return
         self.shared = False  # another tracer may have replaced a return address after ktrail
@@ -81,16 +81,16 @@ class Sequences(Trial):
         self.load()
         self.addCleanup(lambda: [one.actions.close() for one in self.running])
 
-    def odds(self, share):
-        return self.chance.random() < share
+    def maybe(self, share):
+        return self.rng.random() < share
 
-    def deal(self, *lists):
+    def combination(self, *lists):
         """One of each list, at random, but no combination again until all have had their turn."""
-        deck = self.decks.setdefault(repr(lists), [])
-        if not deck:
-            deck += itertools.product(*lists)
-            self.chance.shuffle(deck)
-        return deck.pop()
+        unused = self.unused.setdefault(repr(lists), [])
+        if not unused:
+            unused += itertools.product(*lists)
+            self.rng.shuffle(unused)
+        return unused.pop()
 
     def step(self, text):
         self.check_log()
@@ -99,8 +99,8 @@ class Sequences(Trial):
         super().step(f"seed {self.seed}, {self.steps}: {text}")
 
     def work(self):
-        for _ in range(self.chance.randint(1, 2)):
-            for text in self.subject.work(self):
+        for _ in range(self.rng.randint(1, 2)):
+            for text in self.scenario.work(self):
                 self.step(text)
 
     def advance(self, one):
@@ -120,16 +120,17 @@ class Sequences(Trial):
         others = sum(one.kind.session and one.kind not in (EXACT, GRAPH) for one in self.running)
         kinds = [kind for kind in self.kinds
                  if sum(one.kind is kind for one in self.running) < kind.most
-                 and (self.exact if kind is EXACT else not kind.session or others < self.crowd)]
-        one, = self.chance.choices(kinds + self.running, [kind.often for kind in kinds]
-                                   + [4 * one.kind.pace for one in self.running])
+                 and (self.exact if kind is EXACT
+                      else not kind.session or others < self.most_sessions)]
+        one, = self.rng.choices(kinds + self.running, [kind.weight for kind in kinds]
+                                + [4 * one.kind.step_weight for one in self.running])
         (self.begin if isinstance(one, Activity) else self.advance)(one)
 
     def end(self, wanted):
-        """Plays these activities to their ends, in any order."""
+        """Runs these activities to their ends, in any order."""
         while left := [one for one in self.running if wanted(one.kind)]:
-            self.advance(self.chance.choice(left))
-            if self.odds(0.5):
+            self.advance(self.rng.choice(left))
+            if self.maybe(0.5):
                 self.work()
 
     def unloads(self):
@@ -147,7 +148,7 @@ class Sequences(Trial):
             self.step("rmmod ktrail, which may be busy")
             self.unloads()
             self.end(lambda kind: True)
-        if self.odds(0.5):
+        if self.maybe(0.5):
             self.await_nothing_left()
         self.step("rmmod ktrail")
         until(self.unloads)
@@ -155,32 +156,32 @@ class Sequences(Trial):
         self.step("insmod ktrail")
         insmod()
 
-    def scene(self, subject, graphs, deadline):
-        self.subject, self.graphs = subject, graphs
-        self.step(f"turn to {subject.name}, {'with' if graphs else 'without'} graphs")
+    def phase(self, scenario, graphs, deadline):
+        self.scenario, self.graphs = scenario, graphs
+        self.step(f"turn to {scenario.name}, {'with' if graphs else 'without'} graphs")
         # The first session to start and the last to end do more, so sessions are often alone.
-        self.crowd, self.exact = (3, True) if graphs else self.deal([(1, False), (1, True),
-                                                                     (8, True)])[0]
+        self.most_sessions, self.exact = (3, True) if graphs else self.combination(
+            [(1, False), (1, True), (8, True)])[0]
         if graphs:
             self.begin(GRAPH)
         if not self.exact:
             self.end(lambda kind: kind is EXACT)
-        for _ in range(min(subject.length, self.longest_scene)):
+        for _ in range(min(scenario.length, self.longest_phase)):
             if time.monotonic() > deadline:
                 return
             self.act()
             self.work()
-            if not graphs and self.odds(0.06):
+            if not graphs and self.maybe(0.06):
                 self.end(lambda kind: kind.session)
-                if self.odds(0.25):
+                if self.maybe(0.25):
                     self.reload()
         self.end(lambda kind: not kind.lasting)
 
     def test_ordinary_actions_in_any_order(self):
-        deadline, scenes = time.monotonic() + 60 * self.minutes, 0
-        while scenes < self.scenes and time.monotonic() < deadline:
-            self.scene(*self.deal(self.subjects, [False, True]), deadline)
-            scenes += 1
+        deadline, phases = time.monotonic() + 60 * self.minutes, 0
+        while phases < self.phases and time.monotonic() < deadline:
+            self.phase(*self.combination(self.scenarios, [False, True]), deadline)
+            phases += 1
         self.end(lambda kind: True)
         self.await_nothing_left()
         self.step("unload everything")
@@ -188,5 +189,5 @@ class Sequences(Trial):
         until(lambda: remove_livepatch() and not hooked())
         self.watchdog.done.set()
         self.assertNoLeaks()
-        self.tell(f"seed {self.seed}: {self.steps} actions in {scenes} scenes, the longest "
-                  f"{self.watchdog.longest:.1f} s; {self.counted} calls counted exactly")
+        self.report(f"seed {self.seed}: {self.steps} actions in {phases} phases, the longest "
+                    f"{self.watchdog.longest:.1f} s; {self.counted} calls counted exactly")
