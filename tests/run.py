@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 from scripts.vm.kernel import defaults
-from tests.harness import launch
+from tests.harness import TESTS, launch
 from tests.harness.results import Results
 
 KERNELS = defaults()
@@ -37,7 +37,7 @@ def parse():
     args.selected = {kind: {} for kind in KINDS}
     for what in args.what:
         path, _, pattern = what.partition(":")
-        files = sorted((launch.TESTS / path).glob(KINDS[path])) if path in KINDS else [Path(path)]
+        files = sorted((TESTS / path).glob(KINDS[path])) if path in KINDS else [Path(path)]
         for file in map(Path.resolve, files):
             if not file.is_file() or file.parent.name not in KINDS:
                 parser.error(f"'{path}' is not a file in tests/{{{','.join(KINDS)}}}")

@@ -16,7 +16,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from . import build, qemu, sysroot, verdict
-from .host import BUILD, ROOT
+from .host import BUILD
 from .kernel import Kernel, initramfs, module_index, quick_image
 
 PR_SET_PDEATHSIG = 1
@@ -35,7 +35,7 @@ class Job:
 def _script(job: Job, programs: Path) -> str:
     env = {"PATH": "/ktrail/bin:/usr/sbin:/usr/bin:/sbin:/bin", "HOME": "/ktrail",
            "LANG": "C.UTF-8", "TERM": os.environ.get("TERM", "dumb") if job.terminal else "dumb",
-           "KTRAIL_GUEST": "1", "KTRAIL_ROOT": str(ROOT), "BUILD": str(programs)}
+           "KTRAIL_GUEST": "1", "BUILD": str(programs)}
     lines = [f"export {key}={shlex.quote(value)}" for key, value in env.items()]
     if job.terminal:
         size = shutil.get_terminal_size()

@@ -19,8 +19,10 @@ import time
 from pathlib import Path
 
 from tests.harness import tracefs
-from tests.harness.guest import (NO_CLOCK, WORKLOAD, Recording, Session, call, ktrail, loaded, run,
+from tests.harness.bench import expect
+from tests.harness.guest import (NO_CLOCK, WORKLOAD, Recording, Session, call, ktrail, loaded,
                                  workload)
+from tests.harness.process import run
 
 COUNTING = sys.argv[1] == "instructions"
 CALLS = 50000
@@ -37,11 +39,6 @@ SWITCH_LOOP = [WORKLOAD, "--wait", "--time", f"--count={TURNS}", "ping-pong"]
 MALLOC_LOOP = [WORKLOAD, "--wait", "--time", f"--count={TURNS}", "malloc"]
 TICK_NS = 20000
 BPF_ENTRY = f"kfunc:{FUNCTION} {{ @start[tid] = nsecs; }}"
-
-
-def expect(what, found, wanted):
-    if found != wanted:
-        sys.exit(f"{what}: {found}, not {wanted}")
 
 
 def expect_recorded(calls):

@@ -8,14 +8,14 @@ the folded stacks are written. perf's is `perf script --no-inline` alone, its qu
 import os
 import resource
 import statistics
-import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parents[2]
-KTRAIL = ROOT / (os.environ.get("BUILD") or "build") / "ktrail"
+from tests.harness import KTRAIL, ROOT
+from tests.harness.bench import run
+
 SECONDS = 5
 ROUNDS = 3
 PROGRAM = ["sh", "-c", f'"$0" "$1" {SECONDS}; date +%s.%N >ended', sys.executable,
@@ -26,13 +26,6 @@ ROWS = [  # name, format, the limit on ktrail's share of perf's figure
     ("CPU in all, less the program's", "{:.2f} s", None),
     ("samples", "{:,.0f}", None),
 ]
-
-
-def run(*command):
-    done = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
-    if done.returncode:
-        sys.exit(f"{command[0]} failed:\n{done.stderr}")
-    return done.stdout
 
 
 def children_cpu():

@@ -56,4 +56,3 @@ SIZE_ROWS = [
 
 MEMORY_CPUS = 4
 MEMORY_LIMIT = 32 << 20
-GROWTH_LIMIT = 1.25  # of the CLI's memory, when a run grows tenfold

@@ -6,12 +6,11 @@ import json
 import statistics
 import subprocess
 import sys
-from pathlib import Path
 
-from tests.bench.rows import (GROWTH_LIMIT, INTERRUPT_ROWS, MEMORY_CPUS, MEMORY_LIMIT, ROWS,
-                              SIZE_ROWS)
+from tests.bench.rows import INTERRUPT_ROWS, MEMORY_CPUS, MEMORY_LIMIT, ROWS, SIZE_ROWS
+from tests.harness import ROOT, TESTS
+from tests.harness.bench import GROWTH_LIMIT
 
-BENCH = Path(__file__).resolve().parent
 PARTS = ("instructions", "interrupts", "wall", "size", "memory")
 WALL_ROUNDS = 3
 LAYOUT = "{:29} {:>13} {:>13}  {:21} {:>6} {:>8}"
@@ -35,8 +34,8 @@ def parse():
 def measure(args, machine, mode, rounds, names):
     """One boot. Returns the kernel's release, and the median of each measure."""
     done = subprocess.run(
-        [BENCH.parents[1] / "scripts/guest", "--kernel", args.kernel, *machine, "--timeout", "1800",
-         *["--no-build"] * args.no_build, "--", BENCH.parent / "python", "-m",
+        [ROOT / "scripts/guest", "--kernel", args.kernel, *machine, "--timeout", "1800",
+         *["--no-build"] * args.no_build, "--", TESTS / "python", "-m",
          "tests.bench.measures", mode, str(rounds), *names],
         stdout=subprocess.PIPE)
     if done.returncode:

@@ -12,15 +12,14 @@ import tempfile
 import time
 from pathlib import Path
 
-BENCH = Path(__file__).resolve().parent
-ROOT = BENCH.parents[1]
-KTRAIL = os.environ.get("KTRAIL") or ROOT / os.environ.get("BUILD", "build") / "ktrail"
+from tests.harness import KTRAIL, ROOT, TESTS
+from tests.harness.bench import GROWTH_LIMIT, expect, run
+
 FLAMEGRAPH = "/usr/share/perl5/Devel/NYTProf/flamegraph.pl"
 PARTS = ("text", "recording", "memory")
 ROUNDS = 5
 NESTS = 150_000  # of six calls each
 GRAPH_SIZE = 100 << 20
-GROWTH_LIMIT = 1.25
 LAYOUT = "{:28} {:>9} {:>9}  {:16} {:>7}  {}"
 
 RECORD_BOTH = f"""
@@ -35,22 +34,9 @@ cp ktrail.data trace.dat /out
 """
 
 
-def run(*command, **options):
-    options.setdefault("stdout", subprocess.PIPE)
-    done = subprocess.run(list(map(str, command)), stderr=subprocess.PIPE, text=True, **options)
-    if done.returncode:
-        sys.exit(f"views: {' '.join(done.args)} failed:\n{done.stderr[-2000:]}")
-    return done.stdout
-
-
 def save(path, *command):
     with open(path, "w") as file:
         run(*command, stdout=file)
-
-
-def expect(what, found, wanted):
-    if found != wanted:
-        sys.exit(f"views: {what}: {found}, not {wanted}")
 
 
 def seconds(command):
@@ -90,7 +76,7 @@ def make_texts():
     """A real profile, with nothing repeated."""
     if os.path.exists("stacks.folded"):
         return
-    run("go", "build", "-o", "typecheck", BENCH / "typecheck.go")
+    run("go", "build", "-o", "typecheck", TESTS / "bench/typecheck.go")
     run(*"perf record -o perf.data -e cpu-clock -F 10000 -g ./typecheck 10s".split())
     save("perf.txt", "perf", "script", "-i", "perf.data")
     save("stacks.folded", KTRAIL, "export", "--format=folded", "--weight=samples", "perf.txt")

@@ -9,7 +9,8 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from tests.harness.cli import KTRAIL, ROOT, TIMEOUT, CliTest
+from tests.harness import KTRAIL, ROOT, TIMEOUT
+from tests.harness.cli import CliTest
 
 SCRIPTS = ROOT / "scripts/package"
 

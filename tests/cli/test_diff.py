@@ -2,7 +2,8 @@
 """ktrail diff, and folded stacks with two columns."""
 
 from tests.harness.cli import CliTest, ktrail
-from tests.harness.flame_svg import Picture, reads, samples, user
+from tests.harness.fixtures import reads, samples, user
+from tests.harness.flame_svg import Picture
 
 BEFORE = "main;grows 10\nmain;shrinks 40\nmain;same 30\nmain;old;x 15\nmain;old;y 5\n"
 AFTER = "main;grows 40\nmain;shrinks 30\nmain;same 30\nmain;same;fresh;leaf 100\n"

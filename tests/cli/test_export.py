@@ -4,20 +4,20 @@
 import collections
 import json
 import re
-import subprocess
 from decimal import Decimal
 from xml.etree import ElementTree
 
 from tests.harness.cli import ktrail, on_terminal
 from tests.harness.formats import DATA, NASTY, FormatTest, sample
+from tests.harness.process import run
 from tests.harness.recordings import START, Frame, Recording
 
 ODD = b"\xff\x1b[2J"
 ODD_SHOWN = r"\xff\x1b[2J"
 
 
-def run(*command, **options):
-    done = subprocess.run(command, capture_output=True, text=True, check=True, **options)
+def quietly(*command, **options):
+    done = run(*command, timeout=None, **options)
     assert not done.stderr, done.stderr
     return done.stdout
 
@@ -59,7 +59,7 @@ class Options(FormatTest):
 class Pprof(FormatTest):
     def pprof(self, content, report, *args):
         self.export(content, "-o", "x.pb.gz", *args, kind="pprof")
-        return run("go", "tool", "pprof", report, "x.pb.gz")
+        return quietly("go", "tool", "pprof", report, "x.pb.gz")
 
     def raw(self, content, *args):
         """The columns, and each stack's values."""
@@ -101,8 +101,8 @@ class Pprof(FormatTest):
 class Dot(FormatTest):
     def graph(self, content, *args):
         """As Graphviz draws it: the rows of each box by its first, and each arrow's label."""
-        svg = ElementTree.fromstring(run("dot", "-Tsvg",
-                                         input=self.export(content, *args, kind="dot").stdout))
+        svg = ElementTree.fromstring(quietly("dot", "-Tsvg",
+                                             input=self.export(content, *args, kind="dot").stdout))
         shapes = {shape.findtext("{*}title"): [row.text for row in shape.findall("{*}text")]
                   for shape in svg.findall(".//{*}g[@class]")}
         self.caption = "\n".join(shapes.pop("ktrail"))

@@ -5,7 +5,8 @@ import collections
 import random
 
 from tests.harness.cli import CliTest, ktrail, on_terminal
-from tests.harness.flame_svg import MARKUP, SVG, UNSAFE, Picture, reads, samples, user
+from tests.harness.fixtures import MARKUP, UNSAFE, reads, samples, user
+from tests.harness.flame_svg import SVG, Picture
 from tests.harness.recordings import JIT, MARK, Frame, Recording
 
 READ = "cat;do_syscall_64;ksys_read;vfs_read"

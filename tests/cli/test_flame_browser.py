@@ -4,7 +4,7 @@
 from selenium.webdriver.common.keys import Keys
 
 from tests.harness.browser import HEIGHT, WIDTH, BrowserTest, set_window
-from tests.harness.flame_svg import MARKUP
+from tests.harness.fixtures import MARKUP
 
 STACKS = ("main;parse;read_token 20\nmain;parse;parse_list;parse 10\nmain;draw;fill 69\n"
           "main;draw;a_rarely_called_function 1\n")

@@ -7,7 +7,7 @@ import re
 import subprocess
 from pathlib import Path
 
-from tests.harness.cli import KTRAIL, TIMEOUT
+from tests.harness import KTRAIL, TIMEOUT
 from tests.harness.formats import DATA, FormatTest, sections
 
 RULE = " " + "-" * 42 + "\n"

@@ -10,7 +10,8 @@ import re
 import select
 import subprocess
 
-from tests.harness.cli import KTRAIL, TIMEOUT, environment, ktrail
+from tests.harness import KTRAIL, TIMEOUT
+from tests.harness.cli import environment, ktrail
 from tests.harness.formats import DATA, FormatTest, parse_folded, sample
 from tests.harness.recordings import Recording
 

@@ -8,26 +8,19 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from tests.harness.cli import KTRAIL, ROOT, CliTest, ktrail
+from tests.harness import BUILD_NAME, KTRAIL, ROOT, VERSION
+from tests.harness.cli import CliTest, ktrail
+from tests.harness.process import run
 
-VERSION = (ROOT / "VERSION").read_text().strip()
 REQUIRED = ROOT / "module/compat/required.h"
 OPTIONS = sorted(set(re.findall(r"CONFIG_\w+", REQUIRED.read_text() +
                                 (ROOT / "dkms.conf").read_text()))
                  - {"CONFIG_X86_64", "CONFIG_ARM64"})
 
 
-def run(*command, **options):
-    done = subprocess.run(command, capture_output=True, text=True, **options)
-    if done.returncode:
-        raise AssertionError(f"{command}: exit status {done.returncode}\n{done.stderr}")
-    return done
-
-
 def make(*args):
-    build = os.environ.get("BUILD") or "build"
     env = {key: value for key, value in os.environ.items() if not key.startswith("MAKE")}
-    return run("make", "-s", f"BUILD={build}", *args, cwd=ROOT, env=env)
+    return run("make", "-s", f"BUILD={BUILD_NAME}", *args, cwd=ROOT, env=env, timeout=None)
 
 
 def files(folder):

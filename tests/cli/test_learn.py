@@ -4,9 +4,10 @@
 import re
 from pathlib import Path
 
+from tests.harness import ROOT
 from tests.harness.browser import BrowserTest
-from tests.harness.cli import ROOT, CliTest, ktrail
-from tests.harness.flame_svg import MARKUP as MARKUPS
+from tests.harness.cli import CliTest, ktrail
+from tests.harness.fixtures import MARKUP as MARKUPS
 from tests.harness.recordings import Error, Recording
 
 MARKUP = " ".join(MARKUPS)

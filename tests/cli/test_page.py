@@ -8,7 +8,7 @@ from selenium.webdriver.support.color import Color
 
 from tests.harness.browser import BrowserTest, point, visit
 from tests.harness.cli import ktrail
-from tests.harness.flame_svg import MARKUP, UNSAFE, reads, samples, user
+from tests.harness.fixtures import MARKUP, UNSAFE, reads, samples, user
 from tests.harness.recordings import Recording
 
 ROWS = """

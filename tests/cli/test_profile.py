@@ -7,7 +7,8 @@ import subprocess
 from pathlib import Path
 from xml.etree import ElementTree
 
-from tests.harness.cli import KTRAIL, TIMEOUT, CliTest, ktrail
+from tests.harness import KTRAIL, TIMEOUT
+from tests.harness.cli import CliTest, ktrail
 from tests.harness.folded import BURN, PROGRAMS, Profile
 from tests.harness.profiling import ProfileTest
 

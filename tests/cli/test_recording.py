@@ -5,55 +5,13 @@ import gzip
 import random
 import struct
 
-from tests.harness.cli import ROOT, CliTest, ktrail, strict_json
-from tests.harness.recordings import (BLOCKED, BREAK, CONTEXTS, CUT, END, EVENTS, EXIT, GAP,
-                                      GUESSED, JIT, MAGIC, MARK, PREEMPTED, RESUMED, STRING,
-                                      UNSIGNED, USER, Error, Frame, Recording, Value, Word, chunk,
-                                      field)
+from tests.harness import ROOT
+from tests.harness.cli import CliTest, ktrail, strict_json
+from tests.harness.fixtures import everything, in_chunks
+from tests.harness.recordings import (BLOCKED, BREAK, CONTEXTS, END, EVENTS, EXIT, GAP, MAGIC,
+                                      PREEMPTED, RESUMED, Recording, chunk, field)
 
 SAVED = ROOT / "tests/recordings"
-
-
-def everything():
-    """What format-1.data holds. ktrail's own writer made that file from this one."""
-    recording = Recording(kernel="6.12.0", arch="x86_64", host="guest", command="ktrail record f",
-                          targets="f", filters="everyone", profile="cpu", unit="ns", functions=3,
-                          wall_offset=10**18, log_offset=-500, cost_inside=20, cost_whole=50)
-    cat, dog = recording.task("cat", pid=7), recording.task("dog", pid=8, tid=9, cpu=70)
-    for i in range(3):
-        with cat.call(Frame("read", "ext4"), stack=[Frame("vfs", offset=9), "sys"], cut=i == 1,
-                      args={"n": -i, "p": Word("NULL"), "name": None,
-                            "arg4": Value(UNSIGNED, 2**63, flags=GUESSED)},
-                      retval=Error(5, "EIO"), values={"name": Value(STRING, text="é", flags=CUT)}):
-            cat.blocked(3_000_000)
-            dog.leaf("bark", 70, lost=i == 1)
-            cat.preempted(400)
-            for context in "softirq", "hardirq", "nmi":
-                with cat.interrupt(context):
-                    cat.leaf("tick")
-    recording.gap(4, cpu=1)
-    recording.now -= 5000
-    dog.sample([Frame("grow", "app", USER, file="list.c", line=9, inlined=True),
-                Frame("run", space=JIT), Frame("-", space=MARK)], weight=2**40, count=2)
-    recording.now += 9000
-    dog.rename("wolf")
-    dog.enter("do_exit")
-    dog.exit()
-    cat.enter("wait")
-    recording.lost |= {"ring": 4, "user_stack": 1}
-    recording.remarks = "a warning\n"
-    return recording
-
-
-def in_chunks():
-    """Four chunks of events, each with one whole call, inside a call that spans them all."""
-    recording = Recording()
-    cat = recording.task()
-    with cat.call("main"):
-        for i in range(4):
-            recording.flush()
-            cat.leaf(f"f{i}", 10 + i)
-    return recording.pieces()
 
 
 class Files(CliTest):

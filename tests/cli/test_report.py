@@ -5,7 +5,7 @@ import random
 import re
 
 from tests.harness.cli import CliTest, ktrail, on_terminal
-from tests.harness.flame_svg import UNSAFE, reads, samples, user
+from tests.harness.fixtures import UNSAFE, reads, samples, user
 from tests.harness.recordings import Recording
 
 TREE = """\

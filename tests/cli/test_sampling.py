@@ -5,9 +5,11 @@ import signal
 import subprocess
 import time
 
-from tests.harness.cli import KTRAIL, TIMEOUT, ktrail
+from tests.harness import KTRAIL, TIMEOUT
+from tests.harness.cli import ktrail
 from tests.harness.folded import BURN, Profile
-from tests.harness.profiling import ProfileTest, run
+from tests.harness.process import run
+from tests.harness.profiling import ProfileTest
 
 SLOW_LIBDW = """
 #define _GNU_SOURCE
@@ -68,7 +70,7 @@ class Rates(ProfileTest):
             self.skipTest("this host allows no time namespace")
         for offset in -10, 1000:
             run(*unshare, offset, KTRAIL, "profile", "cpu", "--no-inline", "-n", 50, "-d", 20,
-                "--", BURN, "split", 2000, stderr=subprocess.DEVNULL)
+                "--", BURN, "split", 2000)
             self.assertEqual(self.facts()["samples"], 50)
             self.assertLess(self.facts()["duration_ns"], 9 * 10**9)
 

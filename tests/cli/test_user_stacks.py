@@ -8,11 +8,12 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from tests.harness.cli import KTRAIL, ktrail
+from tests.harness import KTRAIL, NOBODY
+from tests.harness.cli import ktrail
 from tests.harness.folded import AWKWARD, AWKWARD_STACKS, BURN, MAIN, PROGRAMS, SOURCES
-from tests.harness.profiling import ProfileTest, run
+from tests.harness.process import output, run
+from tests.harness.profiling import ProfileTest
 
-NOBODY = 65534
 JIT = PROGRAMS / "jit"
 INLINED = r"_\[i\];"
 INLINES = f";main;inlines;outer{INLINED}inner{INLINED}leaf;"
@@ -126,13 +127,14 @@ class Names(ProfileTest):
 
     def test_unknown_frames_show_file_and_offset(self):
         self.strip()
-        symbols = dict(line.split()[::-2] for line in run("nm", BURN).splitlines() if " T " in line)
+        symbols = dict(line.split()[::-2] for line in output("nm", BURN).splitlines()
+                       if " T " in line)
         frames = "".join(rf"burn\+{int(symbols[name], 16):#x};" for name in ("inlines", "leaf"))
         self.assertMostly(self.burn("inlines", 50, program="./burn"), rf"^burn;[^[]*;{frames}")
 
     def test_a_debug_file_by_build_id(self):
         self.strip()
-        build_id = re.search(r"Build ID: (..)(\w+)", run("readelf", "-n", "burn"))
+        build_id = re.search(r"Build ID: (..)(\w+)", output("readelf", "-n", "burn"))
         path = Path("debug/.build-id", build_id[1], f"{build_id[2]}.debug")
         path.parent.mkdir(parents=True)
         Path("burn.debug").rename(path)
@@ -202,7 +204,7 @@ class Names(ProfileTest):
     def test_damaged_programs_do_no_harm(self):
         """The loader reads only the segments, so anything may be in the rest."""
         original = BURN.read_bytes()
-        sections = run("readelf", "-SW", BURN)
+        sections = output("readelf", "-SW", BURN)
         first = int(re.search(r"\.comment +PROGBITS +\w+ (\w+)", sections)[1], 16)
         rng = random.Random(4)
         for number in range(40):

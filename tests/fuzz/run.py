@@ -8,12 +8,11 @@ import re
 import subprocess
 import sys
 
-from tests.cli.test_recording import everything, in_chunks
-from tests.harness import launch
+from tests.harness import BUILD, ROOT, TESTS, launch
+from tests.harness.fixtures import everything, in_chunks
 from tests.harness.results import Results
 
-TESTS = launch.TESTS
-FOLDER = launch.BUILD / "fuzz"
+FOLDER = BUILD / "fuzz"
 MOST_BYTES = 4096
 SECONDS_PER_INPUT = 20
 # An empty array ends at NULL + 0, which only clang's checker objects to.
@@ -45,7 +44,7 @@ def recordings():
 
 
 def folded():
-    made = [subprocess.run([launch.BUILD / "ktrail", "export", "--format", "folded", "-"],
+    made = [subprocess.run([BUILD / "ktrail", "export", "--format", "folded", "-"],
                            input=source, capture_output=True).stdout
             for source in (everything().bytes(), *samples("perf-*"))]
     return [*filter(None, made), *packed(b"a;b_[k];c_[j];d_[i];--;e_[w] 1.5\n"), b"a;b 1 2\n"]
@@ -76,7 +75,7 @@ def perf_maps():
 
 
 def lessons():
-    return [path.read_bytes() for path in sorted(launch.ROOT.glob("lessons/*.lesson"))]
+    return [path.read_bytes() for path in sorted(ROOT.glob("lessons/*.lesson"))]
 
 
 def words():
@@ -107,7 +106,7 @@ def prepare(name):
     corpus.mkdir(parents=True, exist_ok=True)
     for number, seed in enumerate(seeds()):
         (corpus / f"seed-{number}").write_bytes(seed)
-    tokens = {token for pattern in sources.split() for path in launch.ROOT.glob(f"user/{pattern}")
+    tokens = {token for pattern in sources.split() for path in ROOT.glob(f"user/{pattern}")
               for token in re.findall(r'"[ !#-\[\]-~]{1,24}"', path.read_text())}
     (FOLDER / name / "tokens").write_text("\n".join(sorted(tokens | {'"18446744073709551615"'})))
     return corpus

@@ -1,16 +1,15 @@
 # SPDX-License-Identifier: GPL-2.0
 """Unwinding with a link register and signed return addresses; tests/cli covers only the host's."""
 
-from tests.harness.folded import (AWKWARD, AWKWARD_STACKS, BURN, MAIN, PROGRAMS, Profile,
-                                  ProfileAssertions)
-from tests.harness.guest import GuestTest, ktrail, needs
+from tests.harness.folded import AWKWARD, AWKWARD_STACKS, BURN, MAIN, PROGRAMS, ProfileAssertions
+from tests.harness.guest import GuestTest, ktrail, needs, read_profile
 
 
 @needs("ARM64")
 class UserStacks(GuestTest, ProfileAssertions):
     def profile(self, kind, *command):
         done = ktrail("profile", kind, "--no-inline", "--stacks", "user", "-F", 199, "--", *command)
-        return Profile(ktrail("export", "--format", "folded", "ktrail.data").stdout, done)
+        return read_profile(done)
 
     def test_through_libc_signals_and_threads(self):
         profile = self.profile("cpu", BURN, AWKWARD, 150)

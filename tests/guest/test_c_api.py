@@ -4,7 +4,8 @@
 import re
 from pathlib import Path
 
-from tests.harness.guest import NEST, GuestTest, call, hooked, loaded, outline, run, workload
+from tests.harness.guest import NEST, GuestTest, call, hooked, loaded, outline, workload
+from tests.harness.process import run
 
 ONLINE = Path("/sys/devices/system/cpu/online")
 

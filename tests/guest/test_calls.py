@@ -5,7 +5,8 @@ import collections
 import os
 
 from tests.harness.guest import (NEST, SYSCALL_PREFIX, GuestTest, call, ktrail, on_cpu, outline,
-                                 wait_until, workload)
+                                 workload)
+from tests.harness.process import wait_until
 
 
 def end(call):

@@ -5,14 +5,16 @@ import os
 import signal
 from pathlib import Path
 
-from tests.harness.guest import TIMEOUT, WORKLOAD, Recording, hooked, ktrail, run, wait_until
+from tests.harness import TIMEOUT
+from tests.harness.guest import WORKLOAD, Recording, hooked, ktrail
 from tests.harness.live import LiveTest
+from tests.harness.process import run, task_state, wait_until
 from tests.harness.screen import CTRL_C, Screen
 
 
 def alive(pid):
     try:
-        return Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2][0] not in "ZX"
+        return task_state(pid) not in "ZX"
     except (FileNotFoundError, ProcessLookupError):
         return False
 

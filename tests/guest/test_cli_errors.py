@@ -5,7 +5,8 @@ import os
 import shutil
 from pathlib import Path
 
-from tests.harness.guest import LINUX, GuestTest, configured, hooked, ktrail, loaded, needs, run
+from tests.harness.guest import LINUX, GuestTest, configured, hooked, ktrail, loaded, needs
+from tests.harness.process import run
 
 RELEASE = os.uname().release
 MODULES = Path("/lib/modules", RELEASE, "extra")

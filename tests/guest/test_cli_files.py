@@ -6,9 +6,10 @@ import os
 import time
 from pathlib import Path
 
-from tests.harness.guest import (TIMEOUT, WORKLOAD, Recording, call, ktrail, run, wait_until,
-                                 workload)
+from tests.harness import TIMEOUT
+from tests.harness.guest import WORKLOAD, Recording, call, ktrail, workload
 from tests.harness.live import LiveTest
+from tests.harness.process import run, wait_until
 from tests.harness.screen import Screen
 
 

@@ -12,8 +12,9 @@ import termios
 from pathlib import Path
 from xml.etree import ElementTree
 
-from tests.harness.guest import WORKLOAD, call, hooked, ktrail, run, wait_until, workload
+from tests.harness.guest import WORKLOAD, call, hooked, ktrail, workload
 from tests.harness.live import LiveTest, tids
+from tests.harness.process import run, wait_until
 from tests.harness.screen import CTRL_C, STARTED, Screen
 
 # Far more than stopping takes on a loaded machine, and far less than the floods would last.

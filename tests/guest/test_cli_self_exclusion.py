@@ -10,8 +10,10 @@ import socket
 import subprocess
 from pathlib import Path
 
-from tests.harness.guest import TIMEOUT, Recording, ktrail, needs, run, wait_until, workload
+from tests.harness import TIMEOUT
+from tests.harness.guest import Recording, ktrail, needs, workload
 from tests.harness.live import LiveTest, take_terminal, tids
+from tests.harness.process import run, wait_until
 from tests.harness.screen import CTRL_C, STARTED, Screen
 
 TRACE = ["ktrail", "trace", "--no-stack", "vfs_write"]

@@ -3,9 +3,10 @@
 
 import signal
 
-from tests.harness.guest import (NEST, TIMEOUT, WORKLOAD, Recording, call, hooked, ktrail, outline,
-                                 run, workload)
+from tests.harness import TIMEOUT
+from tests.harness.guest import NEST, WORKLOAD, Recording, call, hooked, ktrail, outline, workload
 from tests.harness.live import LiveTest
+from tests.harness.process import run
 from tests.harness.screen import STARTED
 
 

@@ -7,9 +7,11 @@ import threading
 import time
 from pathlib import Path
 
-from tests.harness.guest import (NEST, TIMEOUT, WORKLOAD, Recording, call, ktrail, needs, on_cpu,
-                                 outline, run, workload)
+from tests.harness import TIMEOUT
+from tests.harness.guest import (NEST, WORKLOAD, Recording, call, ktrail, needs, on_cpu, outline,
+                                 workload)
 from tests.harness.live import LiveTest
+from tests.harness.process import run
 from tests.harness.screen import STARTED
 
 

@@ -7,14 +7,11 @@ import re
 from pathlib import Path
 
 from tests.harness.guest import LINUX, NEST, X86, GuestTest, call, on_cpu, outline
+from tests.harness.kernel import set_online
 
 MACHINE = ["--cpus", "4,maxcpus=128", "--kaslr", "--append", "possible_cpus=128"]
 CPUS = Path("/sys/devices/system/cpu")
 RING = 64 << 20
-
-
-def online(cpu, state):
-    (CPUS / f"cpu{cpu}/online").write_text(str(state))
 
 
 def call_on(*cpus):
@@ -61,7 +58,7 @@ class Cpus(GuestTest):
     def test_a_cpu_comes_online_during_the_session(self):
         self.offline(2)
         session = self.session("shape_*")
-        online(2, 1)
+        set_online(2, 1)
         call_on(2, 0)
         self.assertNestsOn(session.stop(), [0, 2])
 
@@ -70,9 +67,9 @@ class Cpus(GuestTest):
         with session.reader_stopped():
             call_on(3)
             self.offline(3)
-            online(3, 1)
+            set_online(3, 1)
             call_on(3)
-            online(3, 0)
+            set_online(3, 0)
         self.assertNestsOn(session.stop(), [3, 3])
 
     def test_an_idle_task_restarts_with_calls_in_flight(self):
@@ -80,7 +77,7 @@ class Cpus(GuestTest):
                                "*play_dead*" if X86 else "cpu_die")
         for _ in range(3):
             self.offline(1)
-            online(1, 1)
+            set_online(1, 1)
         recording = session.stop()
         starts = [c for c in recording.calls() if c["func"] == "cpu_startup_entry"]
         self.assertEqual([(c["cpu"], c["depth"]) for c in starts], [(1, 0)] * 3)
@@ -92,6 +89,6 @@ class Cpus(GuestTest):
         before = free_memory()
         session = self.session("-b", RING, "shape_leaf")
         self.assertEqual(round((before - free_memory()) / RING), 2)
-        online(3, 1)
+        set_online(3, 1)
         self.assertEqual(round((before - free_memory()) / RING), 3)
         session.stop()

@@ -5,12 +5,13 @@ import os
 import re
 from pathlib import Path
 
+from tests.harness import VERSION
 from tests.harness.doctor import TRACE, Diagnosing, doctor, in_namespace
-from tests.harness.guest import X86, GuestTest, configured, ktrail, loaded, run, slow
+from tests.harness.guest import X86, GuestTest, configured, ktrail, loaded, slow
+from tests.harness.process import run
 
 RELEASE = os.uname().release
 MODULES = Path("/lib/modules", RELEASE)
-VERSION = Path(os.environ["KTRAIL_ROOT"], "VERSION").read_text().strip()
 NO_MODULE = f"mount -t tmpfs none {MODULES}/extra"
 
 

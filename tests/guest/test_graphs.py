@@ -6,7 +6,8 @@ import re
 
 from tests.harness import tracefs
 from tests.harness.guest import (NEST, NO_CLOCK, SYSCALL_PREFIX, WORKLOAD, X86, GuestTest, call,
-                                 hooked, ktrail, needs, on_cpu, outline, run, workload)
+                                 hooked, ktrail, needs, on_cpu, outline, workload)
+from tests.harness.process import run
 
 CPU_LIST = "/sys/devices/system/cpu/online"
 INTERRUPT = re.compile(r"irq_(enter|exit)_rcu|__sysvec|__common_int|\w*irqentry_exit_cond_resched|"

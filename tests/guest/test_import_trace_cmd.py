@@ -5,7 +5,8 @@ import json
 import shutil
 import unittest
 
-from tests.harness.guest import GuestTest, ktrail, run, workload
+from tests.harness.guest import GuestTest, ktrail, workload
+from tests.harness.process import run
 
 
 @unittest.skipUnless(shutil.which("trace-cmd"), "the guest has no trace-cmd")

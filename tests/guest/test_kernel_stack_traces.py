@@ -10,8 +10,9 @@ import unittest
 from pathlib import Path
 
 from tests.harness import perf_events, tracefs
-from tests.harness.guest import (LINUX, SYSCALL_ENTRY, X86, GuestTest, call, configured, needs, run,
-                                 wait_until, workload)
+from tests.harness.guest import (LINUX, SYSCALL_ENTRY, X86, GuestTest, call, configured, needs,
+                                 workload)
+from tests.harness.process import run, wait_until
 
 MACHINE = ["--tainted", "--append", "kasan_multi_shot log_buf_len=16M"]
 

@@ -8,7 +8,8 @@ import textwrap
 from pathlib import Path
 
 from tests.harness.guest import (LINUX, SYSCALL_PREFIX, GuestTest, configured, hooked, ktrail,
-                                 needs, run, slow, wait_until)
+                                 needs, slow)
+from tests.harness.process import run, wait_until
 
 TYPED = configured("DEBUG_INFO_BTF")
 CALL = re.compile(r"(?m)^(?: *[\d.]+ \w?s| {10})  [│├└ ]*([\w.]*\(.*)$")

@@ -3,7 +3,8 @@
 
 from pathlib import Path
 
-from tests.harness.guest import NEST, GuestTest, ktrail, outline, run, workload
+from tests.harness.guest import NEST, GuestTest, ktrail, outline, workload
+from tests.harness.process import run
 
 MACHINE = ["--append", "debugfs=off"]
 LOCKDOWN = Path("/sys/kernel/security/lockdown")

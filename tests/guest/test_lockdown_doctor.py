@@ -5,7 +5,8 @@ import os
 from pathlib import Path
 
 from tests.harness.doctor import Diagnosing
-from tests.harness.guest import GuestTest, needs, run
+from tests.harness.guest import GuestTest, needs
+from tests.harness.process import run
 
 MACHINE = ["--append", "debugfs=off"]
 SECURITY = Path("/sys/kernel/security")

@@ -5,7 +5,8 @@ import json
 import os
 
 from tests.harness.guest import (NEST, SYSCALL_ENTRY, GuestTest, call, ktrail, losses, needs,
-                                 on_cpu, outline, run, workload)
+                                 on_cpu, outline, workload)
+from tests.harness.process import run
 
 POOL = 16
 

@@ -6,11 +6,10 @@ import re
 import shutil
 import signal
 import subprocess
-from pathlib import Path
 
+from tests.harness import ROOT
 from tests.harness.guest import LINUX, WORKLOAD, X86, GuestTest, ktrail, needs, slow
 
-ROOT = Path(os.environ["KTRAIL_ROOT"])
 # The kernel from which the manual's output is.
 AS_SHOWN = LINUX == (6, 12) and X86 and os.uname().release.endswith("+deb12-amd64")
 COMMAND = re.compile(r"(?m)^(?:\$ )?(?:sudo )?(ktrail (?:.*\\\n)*.*)\n((?:(?!\$ ).*\n)*)")

@@ -4,8 +4,9 @@
 import unittest
 from pathlib import Path
 
-from tests.harness.guest import (GuestTest, call, configured, hooked, ktrail, on_cpu, outline, run,
-                                 slow, workload)
+from tests.harness.guest import (GuestTest, call, configured, hooked, ktrail, on_cpu, outline, slow,
+                                 workload)
+from tests.harness.process import run
 
 TRACING = Path("/sys/kernel/tracing")
 

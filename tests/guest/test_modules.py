@@ -4,7 +4,8 @@
 import collections
 from pathlib import Path
 
-from tests.harness.guest import GuestTest, hooked, outline, run
+from tests.harness.guest import GuestTest, hooked, outline
+from tests.harness.process import run
 
 A, B = "ktrail_twin_a", "ktrail_twin_b"
 

@@ -5,8 +5,9 @@ import os
 from pathlib import Path
 
 from tests.harness.guest import (SYSCALL_ENTRY, GuestTest, Recording, call, hooked, ktrail, on_cpu,
-                                 outline, run, wait_until, workload)
+                                 outline, workload)
 from tests.harness.live import LiveTest
+from tests.harness.process import run, wait_until
 
 THREADS = 10000
 

@@ -7,22 +7,20 @@ import shutil
 import time
 from pathlib import Path
 
-from tests.harness.folded import BURN, PROGRAMS, Profile, ProfileAssertions
-from tests.harness.guest import (TIMEOUT, GuestTest, Recording, ktrail, needs, on_cpu, run,
-                                 wait_until, workload)
+from tests.harness import NOBODY, TIMEOUT
+from tests.harness.folded import BURN, PROGRAMS, ProfileAssertions
+from tests.harness.guest import GuestTest, Recording, ktrail, needs, on_cpu, read_profile, workload
+from tests.harness.process import run, task_state, wait_until
 
 # Reading the C library's debug data takes seconds under emulation.
 QUICK = ["--no-inline", "-F", "199"]
 SETTINGS = Path("/proc/sys/kernel")
-NOBODY = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
+AS_NOBODY = ["setpriv", f"--reuid={NOBODY}", f"--regid={NOBODY}", "--clear-groups"]
 
 
 class Profiles(GuestTest, ProfileAssertions):
-    def read(self, done):
-        return Profile(ktrail("export", "--format", "folded", "ktrail.data").stdout, done)
-
     def profile(self, kind, *args):
-        return self.read(ktrail("profile", kind, *QUICK, *args))
+        return read_profile(ktrail("profile", kind, *QUICK, *args))
 
     def begin(self, *args):
         profiler = self.spawn("ktrail", "profile", "cpu", *QUICK, *args)
@@ -33,7 +31,7 @@ class Profiles(GuestTest, ProfileAssertions):
         profiler.terminate()
         stdout, stderr = profiler.communicate("", TIMEOUT)
         self.assertEqual(profiler.returncode, 0, stderr)
-        return self.read(Recording("ktrail.data", stdout, stderr))
+        return read_profile(Recording("ktrail.data", stdout, stderr))
 
     def test_from_main_into_the_kernel_without_a_module(self):
         self.unload()
@@ -50,13 +48,13 @@ class Profiles(GuestTest, ProfileAssertions):
     def test_without_root(self):
         shutil.copy(BURN, "burn")
         self.folder.chmod(0o777)
-        command = [*NOBODY, "ktrail", "profile", "cpu", *QUICK]
+        command = [*AS_NOBODY, "ktrail", "profile", "cpu", *QUICK]
         self.setting(SETTINGS / "perf_event_paranoid", 3)
         self.assertIn("kernel.perf_event_paranoid is 3",
                       run(*command, "--", "true", status=125).stderr)
         (SETTINGS / "perf_event_paranoid").write_text("2")
         self.assertIn("name your own program", run(*command, "-d", 1, status=1).stderr)
-        profile = self.read(run(*command, "--", "./burn", "sort", 300))
+        profile = read_profile(run(*command, "--", "./burn", "sort", 300))
         self.assertMostly(profile, "^burn;_start;.*;main;sort;.*;compare;leaf;", share=0.6)
         self.assertIn("time in the kernel is left out", profile.stderr)
 
@@ -141,7 +139,7 @@ class Profiles(GuestTest, ProfileAssertions):
         sleeper = self.sleepers(2)
         waiter = self.spawn(BURN, "waits", 0)
         waiter.stdout.readline()
-        wait_until(lambda: ") S " in Path(f"/proc/{waiter.pid}/stat").read_text(), "it sleeps")
+        wait_until(lambda: task_state(waiter.pid) == "S", "it sleeps")
         profile = self.profile("proc", "-F", 2, "-d", 0.4)
         self.assertEqual(profile.weight(r"^sleeper;\[\w+\];\[sys:ioctl\];[^[]*shape_wait;"), 2,
                          profile)

@@ -6,8 +6,10 @@ import re
 import time
 from pathlib import Path
 
-from tests.harness.folded import BURN, PROGRAMS, Profile, ProfileAssertions
-from tests.harness.guest import TIMEOUT, GuestTest, Recording, ktrail, wait_until, workload
+from tests.harness import TIMEOUT
+from tests.harness.folded import BURN, PROGRAMS, ProfileAssertions
+from tests.harness.guest import GuestTest, Recording, ktrail, read_profile, workload
+from tests.harness.process import task_state, wait_until
 
 MEMORY = PROGRAMS / "memory"
 TAKE = ["sh", "-c", "echo >/sys/module/ktrail_memory/parameters/take"]
@@ -24,8 +26,7 @@ class Kinds(GuestTest, ProfileAssertions):
         return self.weighed()
 
     def weighed(self, *args):
-        return Profile(ktrail("export", "--format", "folded", *args, "ktrail.data").stdout,
-                       self.done)
+        return read_profile(self.done, *args)
 
     def facts(self):
         return json.loads(ktrail("info", "--json", "ktrail.data").stdout)
@@ -37,7 +38,7 @@ class Kinds(GuestTest, ProfileAssertions):
     def asleep(self, shapes, milliseconds=0):
         process = self.spawn(BURN, shapes, milliseconds)
         process.stdout.readline()
-        wait_until(lambda: ") S " in Path(f"/proc/{process.pid}/stat").read_text(), "it sleeps")
+        wait_until(lambda: task_state(process.pid) == "S", "it sleeps")
         return process
 
 

@@ -3,8 +3,8 @@
 
 import json
 
-from tests.harness.guest import (NEST, GuestTest, Recording, call, hooked, ktrail, outline, run,
-                                 wait_until)
+from tests.harness.guest import NEST, GuestTest, Recording, call, hooked, ktrail, outline
+from tests.harness.process import run, wait_until
 
 
 class Sessions(GuestTest):

@@ -8,7 +8,8 @@ import re
 from pathlib import Path
 
 from tests.harness import tracefs
-from tests.harness.guest import GuestTest, call, ktrail, needs, on_cpu, outline, run, workload
+from tests.harness.guest import GuestTest, call, ktrail, needs, on_cpu, outline, workload
+from tests.harness.process import run
 
 IORESOURCE_MEM = 0x200
 

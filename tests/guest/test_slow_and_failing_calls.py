@@ -4,8 +4,8 @@
 import os
 import select
 
-from tests.harness.guest import (NO_CLOCK, TIMEOUT, GuestTest, call, ktrail, on_cpu, outline,
-                                 workload)
+from tests.harness import TIMEOUT
+from tests.harness.guest import NO_CLOCK, GuestTest, call, ktrail, on_cpu, outline, workload
 
 EPROBE_DEFER = 517
 STALL = [(0, "shape_stall"), (1, "shape_leaf"), (1, "shape_sleep"), (1, "shape_leaf")]

@@ -6,10 +6,12 @@ import os
 import shutil
 from pathlib import Path
 
-from tests.harness.guest import GuestTest, ktrail, needs, run, slow, workload
+from tests.harness import TESTS
+from tests.harness.guest import GuestTest, ktrail, needs, slow, workload
+from tests.harness.process import run
 
 MODULES = Path(f"/lib/modules/{os.uname().release}/extra")
-SOURCES = Path(os.environ["KTRAIL_ROOT"], "tests/module")
+SOURCES = TESTS / "module"
 
 
 def frames(event):

@@ -4,22 +4,16 @@
 import json
 import mmap
 import os
-import re
 import unittest
 from pathlib import Path
 
 from tests.harness import tracefs
 from tests.harness.guest import (LINUX, SYSCALL_ENTRY, SYSCALL_PREFIX, X86, GuestTest, call,
-                                 configured, ktrail, outline, workload)
+                                 configured, kernel_stack, ktrail, outline, workload)
 
 TASK_PATHS = ("direct", "alloca", "left", "right", "deep", "kworker")
 INTERRUPT_ENTRY = "asm_sysvec_apic_timer_interrupt" if X86 else "el1h_64_irq"
 READ_PATH = ["dev_attr_show", "sysfs_kf_seq_show", "seq_read_iter", "vfs_read", "ksys_read"]
-
-
-def kernel_stack(path, arg=0):
-    call("stack", arg, path=path)
-    return re.findall(r"^[^+\s]+", Path("/proc/ktrail-test-stack").read_text(), re.MULTILINE)
 
 
 def syscall_callers():

@@ -3,7 +3,8 @@
 
 import re
 
-from tests.harness.guest import NEST, GuestTest, call, hooked, ktrail, outline, run, workload
+from tests.harness.guest import NEST, GuestTest, call, hooked, ktrail, outline, workload
+from tests.harness.process import run
 
 COPIES = ["shape_clone.isra.0", "shape_clone.constprop.0", "shape_clone.part.0",
           "shape_clone.constprop.0.isra.0", "shape_clone.llvm.123"]

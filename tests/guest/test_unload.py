@@ -2,7 +2,8 @@
 """rmmod never harms a task: it succeeds, or it says busy and ktrail names the tasks."""
 
 from tests.harness import tracefs
-from tests.harness.guest import LINUX, X86, GuestTest, call, hooked, ktrail, run
+from tests.harness.guest import LINUX, X86, GuestTest, call, hooked, ktrail
+from tests.harness.process import run
 
 # Tracers that swap a return address after ktrail, if they start before it. On arm64 a kretprobe's
 # breakpoint comes before ftrace's call.

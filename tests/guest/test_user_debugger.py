@@ -6,7 +6,8 @@ import shutil
 import unittest
 
 from tests.harness.folded import PROGRAMS
-from tests.harness.guest import GuestTest, run, wait_until
+from tests.harness.guest import GuestTest
+from tests.harness.process import run, wait_until
 
 PROBED = PROGRAMS / "probed"
 LEAF = f"u:{PROBED}:step_leaf"

@@ -5,15 +5,12 @@ import re
 from pathlib import Path
 
 from tests.harness.folded import BURN, PROGRAMS
-from tests.harness.guest import SYSCALL_ENTRY, GuestTest, ktrail, needs, outline, run
+from tests.harness.guest import SYSCALL_ENTRY, GuestTest, ktrail, needs, outcomes, outline
+from tests.harness.process import run
 
 PROBED = PROGRAMS / "probed"
 STEPS = f"u:{PROBED}:step_*"
 CPUS = Path("/sys/devices/system/cpu/online").read_text()
-
-
-def outcomes(calls):
-    return [(c["depth"], c["func"], c["outcome"]) for c in calls]
 
 
 class UserFunctions(GuestTest):

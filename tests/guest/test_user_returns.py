@@ -5,15 +5,12 @@ import signal
 from collections import Counter
 from pathlib import Path
 
-from tests.harness.folded import PROGRAMS, Profile
-from tests.harness.guest import GuestTest, ktrail, run
+from tests.harness.folded import PROGRAMS
+from tests.harness.guest import GuestTest, ktrail, outcomes, read_profile
+from tests.harness.process import run
 
 LEAVER, THROWER, GROWER = (PROGRAMS / name for name in ("leaver", "thrower", "grower"))
 NAP = 50e6
-
-
-def outcomes(calls):
-    return [(c["depth"], c["func"], c["outcome"]) for c in calls]
 
 
 class Returns(GuestTest):
@@ -129,7 +126,7 @@ class Go(GuestTest):
 class Allocators(GuestTest):
     def profile(self, kind, shapes):
         done = ktrail("profile", kind, "--no-inline", "--", PROGRAMS / "memory", shapes)
-        return Profile(ktrail("export", "--format", "folded", "ktrail.data").stdout, done)
+        return read_profile(done)
 
     def test_failed_requests_are_counted_apart(self):
         profile = self.profile("malloc", "by_failing,by_wrapping,regrown")

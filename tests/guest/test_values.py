@@ -11,7 +11,8 @@ from pathlib import Path
 from unittest.mock import ANY
 
 from tests.harness.folded import PROGRAMS
-from tests.harness.guest import LINUX, SYSCALL_PREFIX, GuestTest, ktrail, loaded, needs, run
+from tests.harness.guest import LINUX, SYSCALL_PREFIX, GuestTest, ktrail, loaded, needs
+from tests.harness.process import run
 
 MODULE = "ktrail_values"
 COPY = "ktrail_copied"  # as long as the other name, so that it can take its place in the file

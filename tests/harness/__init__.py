@@ -1,10 +1,19 @@
 # SPDX-License-Identifier: GPL-2.0
-"""The test harness: tests/run on the host, and what the tests use inside a guest."""
+"""All that tests, runners and benchmarks share. docs/testing.md lists the modules."""
 
 import os
 import re
+from pathlib import Path
+
+TESTS = Path(__file__).resolve().parents[1]
+ROOT = TESTS.parent
+BUILD_NAME = os.environ.get("BUILD") or "build"
+BUILD = ROOT / BUILD_NAME
+VERSION = (ROOT / "VERSION").read_text().strip()
+KTRAIL = os.environ.get("KTRAIL") or str(BUILD / "ktrail")
 
 TIMEOUT = 120 * int(os.environ.get("KTRAIL_PATIENCE", 1))
+NOBODY = 65534
 
 
 def short_name(test):

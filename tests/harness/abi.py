@@ -3,9 +3,10 @@
 
 import re
 import struct
-from pathlib import Path
 
-HEADERS = (Path(__file__).resolve().parents[2] / "module/uapi").glob("*.h")
+from tests.harness import ROOT
+
+HEADERS = (ROOT / "module/uapi").glob("*.h")
 _TEXT = re.sub(r"(?s)/\*.*?\*/", "", "".join(header.read_text() for header in HEADERS))
 
 

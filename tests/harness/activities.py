@@ -16,11 +16,11 @@ import threading
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
-from pathlib import Path
 
-from tests.harness import other_tracers, tracefs
-from tests.harness.client import insmod, online_cpus, rmmod
-from tests.harness.guest import WORKLOAD, Recording, call, configured, loaded, run, workload
+from tests.harness import other_tracers, perf_events, tracefs
+from tests.harness.guest import WORKLOAD, Recording, call, configured, loaded, workload
+from tests.harness.kernel import insmod, online_cpus, rmmod
+from tests.harness.process import run, task_state
 from tests.harness.stress import NEST_COUNTS, times
 
 ACTIVITIES = {}
@@ -244,7 +244,7 @@ def sleeper(test):
     name, wake = f"sleeper {test.number()}", command[0] == WORKLOAD and test.maybe(0.7)
     yield f"start {name}: {shlex.join(command)}"
     with started(*command) as process:
-        until(lambda: Path(f"/proc/{process.pid}/stat").read_text().split()[2] in "SZ")
+        until(lambda: task_state(process.pid) in "SZ")
         yield f"{'wake' if wake else 'kill'} {name}"
         if wake:
             until(lambda: call("release") or process.poll() is not None)
@@ -306,7 +306,7 @@ def perf(test):
     yield "start sampling stacks with perf"
     with contextlib.ExitStack() as stack:
         for cpu in online_cpus():
-            stack.callback(os.close, other_tracers.sample_stacks(cpu, 20 * 10**6))
+            stack.callback(os.close, perf_events.sample_stacks(cpu, 20 * 10**6))
         yield "end perf"
 
 

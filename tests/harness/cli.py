@@ -10,9 +10,7 @@ import tempfile
 import unittest
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parents[2]
-KTRAIL = os.environ.get("KTRAIL") or str(ROOT / "build/ktrail")
-TIMEOUT = 120
+from tests.harness import KTRAIL, TIMEOUT
 
 
 def environment(changes=None):

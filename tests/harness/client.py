@@ -3,44 +3,18 @@
 
 import collections
 import contextlib
-import ctypes
 import functools
 import mmap
 import os
 import socket
 import struct
-from pathlib import Path
 
 from tests.harness import abi
-from tests.harness.guest import X86
 
 NETLINK_GENERIC, SOL_NETLINK, CAP_ACK, EXT_ACK = 16, 270, 10, 11
 REQUEST, ACK, DUMP, HAS_WORDS = 1, 4, 0x300, 0x200
 ERROR, DONE, CONTROLLER = 2, 3, 16
-FINIT_MODULE, DELETE_MODULE = (313, 176) if X86 else (273, 106)
 DEVICE = "/dev/ktrail"
-
-libc = ctypes.CDLL(None, use_errno=True)
-
-
-def checked(result):
-    if result < 0:
-        raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
-    return result
-
-
-@functools.cache
-def _module_file(name):
-    return os.open(f"/lib/modules/{os.uname().release}/extra/{name}.ko", os.O_RDONLY)
-
-
-def insmod(name="ktrail", parameters=""):
-    os.lseek(_module_file(name), 0, os.SEEK_SET)
-    checked(libc.syscall(FINIT_MODULE, _module_file(name), parameters.encode(), 0))
-
-
-def rmmod(name="ktrail"):
-    checked(libc.syscall(DELETE_MODULE, name.encode(), os.O_NONBLOCK))
 
 
 class Refused(OSError):
@@ -185,8 +159,3 @@ def heads(ring):
         assert at % abi.BLOCK or head & 0xfff == abi.KINDS["BLOCK"] << 5, (at, hex(head))
         at += size if head & 0xfff else abi.BLOCK - at % abi.BLOCK
         yield head
-
-
-def online_cpus():
-    return [int(path.name[3:]) for path in sorted(Path("/sys/devices/system/cpu").glob("cpu[0-9]*"))
-            if not (path / "online").exists() or (path / "online").read_text() == "1\n"]

@@ -3,7 +3,7 @@
 
 import re
 
-from tests.harness.guest import run
+from tests.harness.process import run
 
 TRACE = ("trace", "vfs_read", "--", "true")
 

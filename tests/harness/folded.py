@@ -1,13 +1,11 @@
 # SPDX-License-Identifier: GPL-2.0
-"""What host and guest tests of profiles share: the programs, and a profile's stacks."""
+"""A profile as folded stacks, and the programs of tests/programs whose stacks are known."""
 
-import os
 import re
-from pathlib import Path
 
-SOURCES = Path(__file__).resolve().parents[1] / "programs"
-ROOT = SOURCES.parents[1]
-BUILD = ROOT / (os.environ.get("BUILD") or "build")
+from tests.harness import BUILD, TESTS
+
+SOURCES = TESTS / "programs"
 PROGRAMS = BUILD / "programs.d"
 BURN = PROGRAMS / "burn"
 MAIN = r"^[^;]*;_start;[^[]*;main;"

@@ -2,13 +2,13 @@
 """The base class of tests of other tools' formats."""
 
 import re
-from pathlib import Path
 
+from tests.harness import TESTS
 from tests.harness.cli import CliTest, ktrail
 
 # Real output: of perf 6.1, and of Linux 6.12, trace-cmd 3.1 and bpftrace 0.17 in a guest. Only
 # listing-*, dmesg-warning.txt and graph-late-entry.txt were written for the tests.
-DATA = Path(__file__).resolve().parents[1] / "cli/data"
+DATA = TESTS / "cli/data"
 NASTY = "</script><b>&\"'\\n]]>"
 
 

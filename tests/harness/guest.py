@@ -12,12 +12,13 @@ import struct
 import subprocess
 import sys
 import tempfile
-import time
 import unittest
 from pathlib import Path
 
 from scripts.vm.splat import SPLAT
 from tests.harness import TIMEOUT, short_name
+from tests.harness.folded import Profile
+from tests.harness.process import run, wait_until
 
 if not os.environ.get("KTRAIL_GUEST"):
     sys.exit("guest tests load kernel modules: run them through tests/run")
@@ -52,18 +53,6 @@ REQUEST = struct.Struct("16s16sQQQ")  # struct test_request
 TEST_CALL = 3 << 30 | REQUEST.size << 16 | ord("k") << 8
 
 
-def run(*command, status=0, **options):
-    """Run a command to its end and check its exit status, unless `status` is None."""
-    if "input" not in options:
-        options.setdefault("stdin", subprocess.DEVNULL)
-    done = subprocess.run(list(map(str, command)), capture_output=True, text=True,
-                          errors="replace", **{"timeout": TIMEOUT} | options)
-    if status is not None and done.returncode != status:
-        raise AssertionError(f"{' '.join(done.args)[:300]}: exit status {done.returncode}, not "
-                             f"{status}\n{done.stdout[-2000:]}{done.stderr[-2000:]}")
-    return done
-
-
 def configured(option):
     return f"\nCONFIG_{option}=y\n" in CONFIG or f"\nCONFIG_{option}=m\n" in CONFIG
 
@@ -91,14 +80,6 @@ def call(shape, arg=0, count=1, path="direct"):
     return REQUEST.unpack(request)[-1]
 
 
-def wait_until(condition, what):
-    deadline = time.monotonic() + TIMEOUT
-    while not condition():
-        if time.monotonic() > deadline:
-            raise AssertionError(f"gave up waiting until {what}")
-        time.sleep(0.02)
-
-
 def loaded(module):
     return Path("/sys/module", module).exists()
 
@@ -124,6 +105,21 @@ def on_cpu(cpu):
 
 def outline(calls):
     return [(call["depth"], call["func"]) for call in calls]
+
+
+def outcomes(calls):
+    return [(c["depth"], c["func"], c["outcome"]) for c in calls]
+
+
+def kernel_stack(path, arg=0):
+    """The names that the kernel's own unwinder gives on that path of the test module."""
+    call("stack", arg, path=path)
+    return re.findall(r"^[^+\s]+", Path("/proc/ktrail-test-stack").read_text(), re.MULTILINE)
+
+
+def read_profile(done, *options):
+    """The profile in ktrail.data, which the finished command `done` has recorded."""
+    return Profile(ktrail("export", "--format", "folded", *options, "ktrail.data").stdout, done)
 
 
 def losses(info):

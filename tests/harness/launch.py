@@ -11,10 +11,8 @@ import sys
 import tempfile
 from pathlib import Path
 
-TESTS = Path(__file__).resolve().parents[1]
-ROOT = TESTS.parent
-BUILD_NAME = os.environ.get("BUILD") or "build"
-BUILD = ROOT / BUILD_NAME
+from tests.harness import BUILD, BUILD_NAME, ROOT, TESTS
+
 PYTHON = TESTS / "python"
 UNIT_TIMEOUT = 300
 SHOWN_STEPS = 60

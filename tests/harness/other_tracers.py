@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""BPF, perf and a livepatch, without their tools, which are slow to start under emulation."""
+"""BPF and a livepatch to run beside ktrail, without their tools, which are slow to start."""
 
 import contextlib
 import ctypes
@@ -7,8 +7,8 @@ import os
 import struct
 from pathlib import Path
 
-from tests.harness.client import checked, libc
-from tests.harness.guest import SYSCALL_PREFIX, X86
+from tests.harness.guest import SYSCALL_PREFIX
+from tests.harness.kernel import checked
 
 # Nothing else in a guest calls it. The patch makes it return PATCHED.
 FUNCTION = f"{SYSCALL_PREFIX}sched_get_priority_max"
@@ -16,8 +16,6 @@ PLAIN, PATCHED = 99, 1234
 PATCH = Path("/sys/kernel/livepatch/ktrail_patch")
 BPF_ARRAY, BPF_TRACING, BPF_FEXIT = 2, 26, 25
 FEXIT = "DEBUG_INFO_BTF", "DYNAMIC_FTRACE_WITH_DIRECT_CALLS"
-PERF_EVENT_OPEN = 298 if X86 else 241
-PERF_SOFTWARE, PERF_CPU_CLOCK, PERF_CALLCHAIN, PERF_CLOEXEC = 1, 0, 1 << 5, 8
 
 
 def instruction(code, to=0, source=0, offset=0, value=0):
@@ -58,10 +56,3 @@ class Fexit:
             yield lambda: self.read()[0] - before
         finally:
             os.close(link)
-
-
-def sample_stacks(cpu, period_ns):
-    """Opens what `perf record -g -e cpu-clock` does. The kernel unwinds though no one reads."""
-    attributes = struct.pack("IIQQQ32x", PERF_SOFTWARE, 64, PERF_CPU_CLOCK, period_ns,
-                             PERF_CALLCHAIN)
-    return checked(libc.syscall(PERF_EVENT_OPEN, attributes, -1, cpu, -1, PERF_CLOEXEC))

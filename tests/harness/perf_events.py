@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Kernel call chains of this thread, straight from perf_event_open()."""
+"""Call chains as perf samples them, straight from perf_event_open()."""
 
 import bisect
 import contextlib
@@ -7,13 +7,13 @@ import ctypes
 import mmap
 import struct
 
-from tests.harness.guest import X86
+from tests.harness.kernel import PERF_EVENT_OPEN, checked, libc
 
-PERF_EVENT_OPEN = 298 if X86 else 241
 SOFTWARE, BREAKPOINT, EXECUTE = 1, 5, 4
 SAMPLE, CALLCHAIN, CONTEXT_MARKS = 9, 1 << 5, 2**64 - 4095
 KERNEL_ONLY = 1 << 4 | 1 << 22  # exclude_user and exclude_callchain_user
 ATTRIBUTES = struct.Struct("IIQQQQQIIQQ56x")
+CLOSE_ON_EXEC = 8
 DATA_HEAD, DATA_SIZE = 1024, 2 << 20
 
 
@@ -30,14 +30,21 @@ class Symbols:
         return self.names[bisect.bisect(self.addresses, address) - 1]
 
 
+def _open(kind, period, pid, cpu, flags=0, breakpoint=(0, 0, 0)):
+    attributes = ATTRIBUTES.pack(kind, ATTRIBUTES.size, 0, period, CALLCHAIN, 0, flags, 0,
+                                 *breakpoint)
+    return checked(libc.syscall(PERF_EVENT_OPEN, attributes, pid, cpu, -1,
+                                ctypes.c_ulong(CLOSE_ON_EXEC)))
+
+
+def sample_stacks(cpu, period_ns):
+    """Opens what `perf record -g -e cpu-clock` does. The kernel unwinds though no one reads."""
+    return _open(SOFTWARE, period_ns, -1, cpu)
+
+
 @contextlib.contextmanager
 def _chains(kind, period, breakpoint=(0, 0, 0)):
-    attributes = ATTRIBUTES.pack(kind, ATTRIBUTES.size, 0, period, CALLCHAIN, 0, KERNEL_ONLY, 0,
-                                 *breakpoint)
-    libc = ctypes.CDLL(None, use_errno=True)
-    event = libc.syscall(PERF_EVENT_OPEN, attributes, 0, -1, -1, ctypes.c_ulong(0))
-    if event < 0:
-        raise OSError(ctypes.get_errno(), "perf_event_open")
+    event = _open(kind, period, 0, -1, KERNEL_ONLY, breakpoint)
     chains = []
     with open(event, "rb"), mmap.mmap(event, mmap.PAGESIZE + DATA_SIZE) as ring:
         yield chains
@@ -52,7 +59,7 @@ def _chains(kind, period, breakpoint=(0, 0, 0)):
 
 
 def by_clock(period_ns):
-    """Gives a list, which is filled at the end."""
+    """Gives a list of this thread's kernel chains, which is filled at the end."""
     return _chains(SOFTWARE, period_ns)
 
 

@@ -7,13 +7,10 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from tests.harness.cli import TIMEOUT, CliTest, ktrail, strict_json
-from tests.harness.folded import BUILD, BURN, ROOT, Profile, ProfileAssertions
-
-
-def run(*command, **options):
-    return subprocess.run(list(map(str, command)), check=True, timeout=TIMEOUT, text=True,
-                          stdout=subprocess.PIPE, **options).stdout
+from tests.harness import BUILD, ROOT
+from tests.harness.cli import CliTest, ktrail, strict_json
+from tests.harness.folded import BURN, Profile, ProfileAssertions
+from tests.harness.process import run
 
 
 @functools.cache

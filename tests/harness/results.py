@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Counts and prints results as they arrive from suites that run side by side."""
+"""Counts and prints test results as they arrive from suites that run side by side."""
 
 import collections
 import textwrap

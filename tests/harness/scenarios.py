@@ -12,9 +12,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from tests.harness.client import insmod, online_cpus, rmmod
-from tests.harness.guest import WORKLOAD, X86, call, run, workload
+from tests.harness.guest import WORKLOAD, X86, call, workload
+from tests.harness.kernel import insmod, online_cpus, rmmod, set_online
 from tests.harness.other_tracers import FUNCTION
+from tests.harness.process import run
 
 ALL_CPUS = range(os.sysconf("SC_NPROCESSORS_CONF"))
 
@@ -66,7 +67,7 @@ def switch_a_cpu(test):
         cpu = test.rng.choice(ALL_CPUS[1:])
         on = cpu not in online_cpus()
         yield f"switch CPU {cpu} {'on' if on else 'off'}"
-        Path(f"/sys/devices/system/cpu/cpu{cpu}/online").write_text(str(int(on)))
+        set_online(cpu, on)
         os.sched_setaffinity(0, ALL_CPUS)
 
 

@@ -12,8 +12,10 @@ import time
 from pathlib import Path
 
 from tests.harness import short_name
-from tests.harness.client import Client, insmod
-from tests.harness.guest import GuestTest, call, configured, loaded, run, workload
+from tests.harness.client import Client
+from tests.harness.guest import GuestTest, call, configured, loaded, workload
+from tests.harness.kernel import insmod
+from tests.harness.process import run
 
 DEBUGFS = Path("/sys/kernel/debug")
 SHAPES = "ktrail_test:shape_*"

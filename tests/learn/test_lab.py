@@ -10,9 +10,9 @@ import unittest
 from pathlib import Path
 
 from scripts.vm.host import ROOT
+from tests.harness import NOBODY
 from tests.harness.screen import CTRL_C, STARTED, Screen
 
-NOBODY = 65534
 STUDENT = {} if os.geteuid() else {"user": NOBODY, "group": NOBODY, "extra_groups": []}
 TYPED = [("ktrail learn sysfs", "show_cpus_attr"), ("ktrail trace vfs_unlink", STARTED)]
 LESSONS = sorted(path.stem for path in (ROOT / "lessons").glob("*.lesson"))

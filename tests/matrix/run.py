@@ -11,7 +11,7 @@ from pathlib import Path
 
 from scripts.vm import kernel
 from scripts.vm.host import Failure, staged
-from tests.harness import launch
+from tests.harness import BUILD, TESTS, launch
 from tests.harness.results import Results
 from tests.matrix import headers
 from tests.matrix.mitigations import BOOTS
@@ -19,7 +19,7 @@ from tests.matrix.mitigations import BOOTS
 HERE = Path(__file__).resolve().parent
 KERNELS = ("5.10", "6.1", "6.12", "6.12-rt", "7", "6.1-arm64", "6.12-arm64", "fp", "cfi")
 PARTS = ("guest", "mitigations", "headers")
-RESULTS = launch.BUILD / "matrix"
+RESULTS = BUILD / "matrix"
 EPILOG = f"""\
 kernels: {" ".join(KERNELS)}
 
@@ -83,7 +83,7 @@ def plan(results, args, name):
         return [(part, [])]
     parts = []
     if "guest" in args.parts:
-        files = dict.fromkeys(sorted(launch.TESTS.glob("guest/test_*.py")), "")
+        files = dict.fromkeys(sorted(TESTS.glob("guest/test_*.py")), "")
         parts.append((Part(results, "guest", name, target.release), launch.boots(files)))
     for title in (args.mitigation or BOOTS) if "mitigations" in args.parts else ():
         boot = BOOTS[title]

@@ -4,7 +4,8 @@
 import re
 from pathlib import Path
 
-from tests.harness.guest import NEST, GuestTest, call, hooked, outline, run, workload
+from tests.harness.guest import NEST, GuestTest, call, hooked, kernel_stack, outline, workload
+from tests.harness.process import run
 from tests.matrix.mitigations import BOOTS
 
 BOOT = BOOTS[re.search(r"KTRAIL_BOOT=(\S+)", Path("/proc/cmdline").read_text())[1]]
@@ -26,8 +27,7 @@ class Mitigated(GuestTest):
         self.assertReturned(calls)
 
     def test_a_stack_through_hooked_callers(self):
-        call("stack", path="deep")
-        expected = re.findall(r"^[^+\s]+", Path("/proc/ktrail-test-stack").read_text(), re.M)
+        expected = kernel_stack("deep")
         session = self.session("--all-stacks", "shape_stack", "path_*", "test_ioctl")
         call("stack", path="deep")
         calls = session.stop().calls()

@@ -7,12 +7,10 @@ import shutil
 import unittest
 from pathlib import Path
 
-from tests.harness import dkms_relay, guest
+from tests.harness import ROOT, VERSION, dkms_relay, guest, process
 from tests.harness.doctor import Diagnosing, doctor
 
-ROOT = Path(os.environ["KTRAIL_ROOT"])
 WORK = Path(os.environ["WORK"])
-VERSION = (ROOT / "VERSION").read_text().strip()
 OLD, SECOND = os.environ["OLD_VERSION"], os.environ["SECOND_RELEASE"]
 RELEASE = os.uname().release
 MODULES = Path("/lib/modules")
@@ -26,7 +24,7 @@ PLACES = ["/usr/src", "/lib/modules", "/var/lib/dkms", "/usr/bin", "/usr/local/b
 
 
 def run(*command, **options):
-    return guest.run(*command, timeout=7200, **options)
+    return process.run(*command, timeout=7200, **options)
 
 
 def said(*command, **options):

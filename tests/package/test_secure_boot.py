@@ -7,7 +7,8 @@ import unittest
 from pathlib import Path
 
 from tests.harness.doctor import TRACE, Diagnosing, doctor
-from tests.harness.guest import ktrail, run
+from tests.harness.guest import ktrail
+from tests.harness.process import run
 
 MODULE = Path("/lib/modules", os.uname().release, "extra/ktrail.ko")
 

@@ -9,7 +9,9 @@ import tempfile
 import unittest
 from pathlib import Path
 
-GUEST = [Path(__file__).resolve().parents[2] / "scripts/guest", "--build", "tests"]
+from tests.harness import ROOT
+
+GUEST = [ROOT / "scripts/guest", "--build", "tests"]
 
 
 def guest(script, *options, **env):

@@ -2,24 +2,25 @@
 """What the built module tells the kernel's unwinder about a call that returns to the trampoline."""
 
 import re
-import subprocess
 import unittest
-from pathlib import Path
 
-KERNEL = Path(__file__).resolve().parents[2] / "scripts/kernel"
+from tests.harness import ROOT
+from tests.harness.process import output
+
+KERNEL = ROOT / "scripts/kernel"
 
 
-def output(*command):
-    return subprocess.check_output(command, text=True).strip()
+def folder(*args):
+    return output(KERNEL, *args, timeout=None).strip()
 
 
 class Orc(unittest.TestCase):
     def test_the_stack_is_unknown_from_there_on_rather_than_complete(self):
         """Livepatch would trust a stack that seems to end there."""
         for kernel, unknown in ("6.1", "sp:(und) bp:(und) type:call end:0"), ("6.12", "type:(und)"):
-            module = f"{output(KERNEL, '--build', kernel)}/module/ktrail.ko"
+            module = f"{folder('--build', kernel)}/module/ktrail.ko"
             symbol = re.search(r"(\w+) . kt_arch_trampoline\n", output("nm", module))
-            table = output("env", "SRCARCH=x86", f"{output(KERNEL, kernel)}/tools/objtool/objtool",
+            table = output("env", "SRCARCH=x86", f"{folder(kernel)}/tools/objtool/objtool",
                            "--dump=orc", module)
             rules = [(int(offset, 16), rule)
                      for offset, rule in re.findall(r"(?m)^\.text\+(\w+):(.*)", table)]

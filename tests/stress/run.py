@@ -9,7 +9,7 @@ import time
 from pathlib import Path
 
 from scripts.vm.splat import SPLAT
-from tests.harness import launch
+from tests.harness import BUILD, ROOT, launch
 from tests.harness.results import Results
 
 HERE = Path(__file__).resolve().parent
@@ -66,11 +66,11 @@ def parse():
 
 def suspend(results, kernel, options, rounds):
     """The guest cannot end in the usual way, so its console has the verdict."""
-    console = launch.BUILD / "test" / f"{Path(kernel).name}-suspend.log"
+    console = BUILD / "test" / f"{Path(kernel).name}-suspend.log"
     console.parent.mkdir(parents=True, exist_ok=True)
     console.write_text("")
     started = time.monotonic()
-    done = subprocess.run([launch.ROOT / "scripts/guest", "--kernel", kernel, *options, "--timeout",
+    done = subprocess.run([ROOT / "scripts/guest", "--kernel", kernel, *options, "--timeout",
                            str(HOUR // 4 + 120 * rounds), "--console", console, "--",
                            launch.PYTHON, "-m", "tests.stress.suspend", str(rounds)],
                           stdin=subprocess.DEVNULL, capture_output=True, text=True,

@@ -11,8 +11,10 @@ import threading
 import traceback
 from pathlib import Path
 
-from tests.harness.client import Client, checked, insmod, libc, online_cpus, rmmod
-from tests.harness.guest import call, on_cpu, wait_until
+from tests.harness.client import Client
+from tests.harness.guest import call, on_cpu
+from tests.harness.kernel import checked, insmod, libc, online_cpus, rmmod
+from tests.harness.process import wait_until
 from tests.harness.stress import NEST_COUNTS, SHAPES, start_all_cpus, times
 
 ALARM = Path("/sys/class/rtc/rtc0/wakealarm")

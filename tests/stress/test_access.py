@@ -12,12 +12,14 @@ import struct
 import traceback
 from pathlib import Path
 
-from tests.harness import abi
-from tests.harness.client import DEVICE, ERROR, Control, Refused, checked, libc
-from tests.harness.guest import LINUX, ktrail, needs, run
+from tests.harness import NOBODY, abi
+from tests.harness.client import DEVICE, ERROR, Control, Refused
+from tests.harness.guest import LINUX, ktrail, needs
+from tests.harness.kernel import checked, libc
+from tests.harness.process import run
 from tests.harness.stress import SHAPES, StressTest
 
-NOBODY, CAP_SYS_ADMIN = 65534, 21
+CAP_SYS_ADMIN = 21
 CLONE_NEWUSER, CLONE_NEWNET = 0x10000000, 0x40000000
 LOCKDOWN = Path("/sys/kernel/security/lockdown")
 KERNEL_ADDRESS = re.compile(rb"\bffff[0-9a-f]{12}\b|0xffff[0-9a-f]{12}|\b1844\d{12}(?!1615)\d{4}\b")

@@ -4,18 +4,20 @@
 import json
 import re
 
+from tests.harness import NOBODY
 from tests.harness.client import Client
-from tests.harness.guest import Recording, hooked, ktrail, losses, run
+from tests.harness.guest import Recording, hooked, ktrail, losses
+from tests.harness.process import run
 from tests.harness.stress import LONGEST, StressTest
 
 STRESSORS = ["fork", "exec", "signal", "sigsegv", "mmap", "sock", "hdd", "open", "timer"]
 FULL = 600
-NOBODY = 65534  # stress-ng will not exec as root
 
 
 class AllFunctions(StressTest):
     def stress_ng(self, seconds):
         self.folder.chmod(0o777)
+        # stress-ng will not exec as root.
         return ["setpriv", f"--reuid={NOBODY}", "stress-ng", "--verify", "--metrics-brief",
                 f"--timeout={seconds}", f"--seed={self.seed}",
                 *(f"--{name}=1" for name in STRESSORS),

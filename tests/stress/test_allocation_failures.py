@@ -12,8 +12,9 @@ import struct
 from pathlib import Path
 
 from tests.harness.abi import SMALLEST_RING, program, step
-from tests.harness.client import DEVICE, Client, Refused, insmod, rmmod
+from tests.harness.client import DEVICE, Client, Refused
 from tests.harness.guest import WORKLOAD, hooked, loaded, needs
+from tests.harness.kernel import insmod, rmmod
 from tests.harness.stress import DEBUGFS, StressTest, mount_debugfs
 
 TWIN, OTHER = "ktrail_twin_a", "ktrail_twin_b"

@@ -7,9 +7,11 @@ import os
 from pathlib import Path
 
 from tests.harness import tracefs
-from tests.harness.client import Client, insmod, rmmod
-from tests.harness.guest import SYSCALL_PREFIX, configured, hooked, needs, wait_until
+from tests.harness.client import Client
+from tests.harness.guest import SYSCALL_PREFIX, configured, hooked, needs
+from tests.harness.kernel import insmod, rmmod
 from tests.harness.other_tracers import FEXIT, FUNCTION, PATCH, PATCHED, PLAIN, Fexit
+from tests.harness.process import wait_until
 from tests.harness.stress import StressTest
 
 

@@ -5,8 +5,8 @@ import collections
 import os
 from pathlib import Path
 
-from tests.harness.client import insmod, online_cpus, rmmod
 from tests.harness.guest import call, on_cpu
+from tests.harness.kernel import insmod, online_cpus, rmmod, set_online
 from tests.harness.stress import StressTest
 
 TWINS = {"ktrail_twin_a": "twin_a_call", "ktrail_twin_b": "twin_b_call"}
@@ -17,19 +17,16 @@ MACHINERY = ["*cpuhp*", "*cpu_up*", "*cpu_down*", "*cpu_d[ie]*", "*_idle*", "*pl
 
 
 class Hotplug(StressTest):
-    def switch(self, cpu, on):
-        Path(f"/sys/devices/system/cpu/cpu{cpu}/online").write_text(str(int(on)))
-
     def test_cpus_and_modules(self):
         cpus = online_cpus()
         self.addCleanup(os.sched_setaffinity, 0, cpus)
         for cpu in cpus[1:]:
-            self.addCleanup(self.switch, cpu, True)
+            self.addCleanup(set_online, cpu, True)
         for twin in TWINS:
             self.addCleanup(self.unload, twin)
         with self.client() as client:
             client.prepare(*MACHINERY).start(standing=True)
-        self.switch(cpus[-1], False)
+        set_online(cpus[-1], False)
         session = self.session("shape_wide", "shape_wait", *(f"{twin}:work" for twin in TWINS))
         sleeper = self.sleepers()
         expected, steps = collections.Counter(), self.scaled(100, 4)
@@ -37,7 +34,7 @@ class Hotplug(StressTest):
         with self.under_load():
             for turn in range(steps):
                 cpu = self.rng.choice(cpus[1:])
-                self.switch(cpu, cpu not in online_cpus())
+                set_online(cpu, cpu not in online_cpus())
                 twin = list(TWINS)[turn % 2]
                 insmod(twin)
                 for cpu in online_cpus():

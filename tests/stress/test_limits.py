@@ -7,7 +7,8 @@ import signal
 
 from tests.harness.abi import MAX, program, step
 from tests.harness.client import Control, Refused
-from tests.harness.guest import WORKLOAD, call, ktrail, needs, outline, run, wait_until, workload
+from tests.harness.guest import WORKLOAD, call, ktrail, needs, outline, workload
+from tests.harness.process import run, wait_until
 from tests.harness.stress import StressTest
 
 LEAF = "ktrail_test:shape_leaf"

@@ -1,9 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0
 """Too much at once: sessions, interrupts, depth, threads, calls. What is lost is counted."""
 
-from tests.harness import abi
-from tests.harness.guest import (NEST, TIMEOUT, WORKLOAD, X86, call, losses, on_cpu, outline,
-                                 workload)
+from tests.harness import TIMEOUT, abi
+from tests.harness.guest import NEST, WORKLOAD, X86, call, losses, on_cpu, outline, workload
 from tests.harness.stress import LONGEST, SHAPES, StressTest
 
 ROOMY = "16M"

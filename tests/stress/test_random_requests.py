@@ -9,8 +9,9 @@ import struct
 from pathlib import Path
 
 from tests.harness import abi
-from tests.harness.client import Client, Refused, checked, heads, libc
+from tests.harness.client import Client, Refused, heads
 from tests.harness.guest import call, hooked, workload
+from tests.harness.kernel import checked, libc
 from tests.harness.random_requests import EDGES, FUNCTIONS, RandomRequests
 from tests.harness.stress import SHAPES, StressTest
 

@@ -7,10 +7,12 @@ import os
 import signal
 import time
 import traceback
-from pathlib import Path
 
-from tests.harness.client import Client, Control, insmod, number, rmmod
-from tests.harness.guest import TIMEOUT, call, hooked, wait_until, workload
+from tests.harness import TIMEOUT
+from tests.harness.client import Client, Control, number
+from tests.harness.guest import call, hooked, workload
+from tests.harness.kernel import insmod, rmmod
+from tests.harness.process import task_state, wait_until
 from tests.harness.stress import SHAPES, StressTest, kernel_memory
 
 SLEEPERS = 4
@@ -44,9 +46,7 @@ class Reload(StressTest):
         wait_until(lambda: self.sleeps() and call("waiters") == SLEEPERS, "the sleepers are back")
 
     def sleeps(self):
-        states = [Path(f"/proc/{process.pid}/stat").read_text().split()[2]
-                  for process in self.asleep]
-        return set(states) == {"S"}
+        return {task_state(process.pid) for process in self.asleep} == {"S"}
 
     def remove(self):
         """Only a task that an interrupt caught in the trampoline may hold it, and not for long."""

@@ -17,8 +17,8 @@ from pathlib import Path
 
 from tests.harness import other_tracers
 from tests.harness.activities import ACTIVITIES, Activity, remove_livepatch, until
-from tests.harness.client import insmod, rmmod
 from tests.harness.guest import configured, hooked, loaded
+from tests.harness.kernel import insmod, rmmod
 from tests.harness.scenarios import SCENARIOS
 from tests.harness.stress import StressTest, start_all_cpus
 
