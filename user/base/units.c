@@ -216,8 +216,5 @@ __attribute__((constructor)) static void read_namespace_offset(void)
 
 uint64_t monotonic_ns(void)
 {
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return now.tv_sec * NS_PER_S + now.tv_nsec - namespace_offset;
+	return clock_ns(CLOCK_MONOTONIC) - namespace_offset;
 }

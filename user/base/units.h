@@ -4,6 +4,7 @@
 #define BASE_UNITS_H
 
 #include <stdint.h>
+#include <time.h>
 
 #define NS_PER_US 1000ULL
 #define NS_PER_MS 1000000ULL
@@ -31,6 +32,19 @@ struct formatted format_number(uint64_t number); /* "1234567" */
 struct formatted format_fixed(uint64_t number, unsigned int decimals); /* 3123, 2: "31.23" */
 struct formatted format_seconds(uint64_t ns); /* "12.000345" */
 struct formatted format_clock(uint64_t ns); /* since 1970, as local time: "23:59:01.000345" */
+
+static inline uint64_t timespec_ns(struct timespec time)
+{
+	return time.tv_sec * NS_PER_S + time.tv_nsec;
+}
+
+static inline uint64_t clock_ns(clockid_t clock)
+{
+	struct timespec time;
+
+	clock_gettime(clock, &time);
+	return timespec_ns(time);
+}
 
 /* CLOCK_MONOTONIC as the kernel stamps events with it: a time namespace does not shift it. */
 uint64_t monotonic_ns(void);

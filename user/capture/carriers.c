@@ -11,6 +11,7 @@
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
+#include "os/procfs.h"
 #include "os/sockets.h"
 
 #define CONTROLLING_TERMINAL makedev(TTYAUX_MAJOR, 0)
@@ -29,7 +30,7 @@ struct end {
 	enum end_kind kind;
 	uint64_t id; /* the inode, or the pty's number */
 	dev_t device; /* of a pipe */
-	const struct process *holder;
+	const struct proc_stat *holder;
 	int fd;
 };
 
@@ -56,7 +57,7 @@ struct search {
 	process_array processes;
 	ARRAY(enum role) roles; /* by process */
 	ARRAY(struct end) ends;
-	ARRAY(const struct process *) queue;
+	ARRAY(const struct proc_stat *) queue;
 	tcp_table tcp;
 	bool tcp_listed;
 	bool lost_track;
@@ -80,7 +81,7 @@ static struct end master_end(pid_t pid, int fd)
 	return (struct end){ .kind = number < 0 ? END_NONE : END_PTY_MASTER, .id = number };
 }
 
-static struct end identify(const struct process *holder, int fd, int folder, const char *name)
+static struct end identify(const struct proc_stat *holder, int fd, int folder, const char *name)
 {
 	struct end end = { 0 };
 	struct statx file;
@@ -107,7 +108,7 @@ static struct end identify(const struct process *holder, int fd, int folder, con
 
 static struct end own_end(int fd)
 {
-	struct process self = { .pid = getpid() };
+	struct proc_stat self = { .pid = getpid() };
 	unsigned int terminal;
 	struct end end;
 
@@ -123,7 +124,7 @@ bool carriers_possible(int fd)
 	return fd >= 0 && own_end(fd).kind != END_NONE;
 }
 
-static void list_ends(struct search *search, const struct process *holder)
+static void list_ends(struct search *search, const struct proc_stat *holder)
 {
 	struct dirent *entry;
 	char path[32];
@@ -155,12 +156,12 @@ static bool is_open_for(const struct end *end, mode_t access)
 	return !lstat(path, &link) && link.st_mode & access;
 }
 
-static enum role *role_of(const struct search *search, const struct process *process)
+static enum role *role_of(const struct search *search, const struct proc_stat *process)
 {
 	return &search->roles.items[process - search->processes.items];
 }
 
-static void add_carrier(struct search *search, const struct process *process, enum role role)
+static void add_carrier(struct search *search, const struct proc_stat *process, enum role role)
 {
 	enum role *known = role_of(search, process);
 
@@ -238,7 +239,7 @@ static void follow(struct search *search, struct end end)
  * Of several TCP connections, only accepted ones count: those that sshd opens itself are forwarded
  * ports, which lead to the very servers that people trace.
  */
-static void follow_sockets(struct search *search, const struct process *process)
+static void follow_sockets(struct search *search, const struct proc_stat *process)
 {
 	const struct tcp_socket *first = NULL;
 	bool several = false;
@@ -263,7 +264,7 @@ static void follow_sockets(struct search *search, const struct process *process)
 		follow_connection(search, first);
 }
 
-static void follow_process(struct search *search, const struct process *process)
+static void follow_process(struct search *search, const struct proc_stat *process)
 {
 	enum role role = *role_of(search, process);
 
@@ -283,13 +284,13 @@ bool carriers_find(const int *fds, size_t count, pid_t spared, process_array *ca
 	struct search search = { .carriers = carriers };
 	pid_t self = getpid();
 
-	procfs_list(&search.processes);
+	proc_list(&search.processes);
 	for (size_t i = 0; i < search.processes.count; i++) {
-		const struct process *process = &search.processes.items[i];
+		const struct proc_stat *process = &search.processes.items[i];
 
 		array_push(&search.roles, 0);
 		if (process->pid != self &&
-		    !(spared && procfs_descends(&search.processes, process, spared)))
+		    !(spared && proc_descends(&search.processes, process, spared)))
 			list_ends(&search, process);
 	}
 	for (size_t i = 0; i < count; i++)

@@ -7,7 +7,7 @@
 #ifndef CAPTURE_CARRIERS_H
 #define CAPTURE_CARRIERS_H
 
-#include "os/procfs.h"
+#include "os/process.h"
 
 /* Whether any process can be at the other end of a descriptor. */
 bool carriers_possible(int fd);

@@ -6,6 +6,7 @@
 
 #include "base/message.h"
 #include "base/units.h"
+#include "os/process.h"
 
 #define FIRST_PAUSE_NS (250 * NS_PER_MS)
 #define LONGEST_PAUSE_NS (16 * NS_PER_S)
@@ -14,12 +15,12 @@
 static bool has_thread_of(const u32_array *tids, pid_t pid)
 {
 	for (size_t i = 0; i < tids->count; i++)
-		if (procfs_process_of(tids->items[i]) == pid)
+		if (proc_process_of(tids->items[i]) == pid)
 			return true;
 	return false;
 }
 
-static bool is_named(const struct whom *whom, const struct process *process)
+static bool is_named(const struct whom *whom, const struct proc_stat *process)
 {
 	struct whom names = { .comms = whom->comms };
 	struct task task = { .comm = process->comm };
@@ -53,7 +54,7 @@ static void warn(const struct feedback *feedback)
 	const struct whom *whom = feedback->whom;
 
 	for (size_t i = 0; i < feedback->excluded.count; i++) {
-		const struct process *process = &feedback->excluded.items[i];
+		const struct proc_stat *process = &feedback->excluded.items[i];
 
 		if (is_named(whom, process))
 			msg_warning(
@@ -61,7 +62,7 @@ static void warn(const struct feedback *feedback)
 				"to trace it",
 				process->comm, process->pid);
 	}
-	if (!feedback->all_found && !whom_filters_tasks(whom) && !procfs_sees_everyone()) {
+	if (!feedback->all_found && !whom_filters_tasks(whom) && !proc_sees_everyone()) {
 		msg_warning("the output goes to processes that this PID namespace hides, so their "
 			    "calls may feed back into it");
 		msg_hint("use -o FILE, or run ktrail in the host's PID namespace");
@@ -105,7 +106,7 @@ void feedback_report(const struct feedback *feedback)
 	size_t count = 0;
 
 	for (size_t i = 0; i < feedback->excluded.count; i++) {
-		const struct process *process = &feedback->excluded.items[i];
+		const struct proc_stat *process = &feedback->excluded.items[i];
 
 		if ((whom_has_ids(whom) || whom->comms.count) && !is_named(whom, process))
 			continue;

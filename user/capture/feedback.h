@@ -6,6 +6,7 @@
 #include "capture/carriers.h"
 #include "control/control.h"
 #include "model/whom.h"
+#include "os/process.h"
 
 /* A zeroed one does nothing. */
 struct feedback {

@@ -10,6 +10,7 @@
 #include "base/array.h"
 #include "base/output.h"
 #include "learn/lesson.h"
+#include "os/kallsyms.h"
 #include "os/kernel.h"
 
 /* More than any command's settings take. */
@@ -59,18 +60,15 @@ static void offer_function(char *name, const char *module)
 /* Anyone can read the names in kallsyms, and a Tab must not load the module. */
 static void offer_functions(void)
 {
-	FILE *symbols = fopen("/proc/kallsyms", "re");
-	char line[1024], name[512], type;
+	FILE *symbols = fopen(KALLSYMS_PATH, "re");
+	char line[KALLSYMS_LINE_SIZE];
+	struct kallsym symbol;
 
 	if (!strchr(answer.typed, ':'))
 		offer("sys:");
-	while (symbols && fgets(line, sizeof(line), symbols)) {
-		char module[64] = "";
-
-		if (sscanf(line, "%*s %c %511s [%63[^]]", &type, name, module) >= 2 &&
-		    strchr("tTwW", type) && name[0] != '$')
-			offer_function(name, module);
-	}
+	while (symbols && kallsyms_read(symbols, line, &symbol))
+		if (kallsyms_is_code(symbol.type))
+			offer_function(symbol.name, symbol.module);
 	if (symbols)
 		fclose(symbols);
 }

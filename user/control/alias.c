@@ -7,14 +7,8 @@
 
 #include "base/alloc.h"
 #include "base/map.h"
+#include "os/kallsyms.h"
 #include "os/kernel.h"
-
-struct symbol {
-	unsigned long long address;
-	char type;
-	const char *name;
-	const char *module;
-};
 
 /* Queries by key. Those that share a key are chained; ids are indexes plus one. */
 struct index {
@@ -33,70 +27,50 @@ static uint64_t name_key(const char *name)
 	return hash_bytes(0, name, strlen(name));
 }
 
-/* A line is "ADDRESS TYPE NAME", and for a module's symbol a tab and "[MODULE]". */
-static bool read_symbol(FILE *file, char *line, int size, struct symbol *symbol)
-{
-	while (fgets(line, size, file)) {
-		char *rest;
-
-		symbol->address = strtoull(line, &rest, 16);
-		if (strlen(rest) < 4)
-			continue;
-		symbol->type = rest[1];
-		rest += 3;
-		symbol->name = strsep(&rest, "\t\n");
-		symbol->module = "vmlinux";
-		if (rest && *rest++ == '[')
-			symbol->module = strsep(&rest, "]");
-		return true;
-	}
-	return false;
-}
-
-static bool is_function(char type)
-{
-	return type && strchr("tTwW", type);
-}
-
 bool alias_is_function(const struct alias_query *query)
 {
-	return is_function(query->type);
+	return kallsyms_is_code(query->type);
 }
 
-static void note_address(struct alias_query *query, const struct symbol *symbol)
+static const char *module_of(const struct kallsym *symbol)
+{
+	return *symbol->module ? symbol->module : "vmlinux";
+}
+
+static void note_address(struct alias_query *query, const struct kallsym *symbol)
 {
 	const char *name = target_pattern(query->target);
-	size_t length = strlen(symbol->module);
+	size_t length = strlen(module_of(symbol));
 
 	if (strcmp(name, symbol->name) || alias_is_function(query))
 		return;
 	if (name != query->target && ((size_t)(name - query->target) != length + 1 ||
-				      strncmp(query->target, symbol->module, length)))
+				      strncmp(query->target, module_of(symbol), length)))
 		return;
 	query->type = symbol->type;
-	query->own = !strcmp(symbol->module, KTRAIL_MODULE);
+	query->own = !strcmp(module_of(symbol), KTRAIL_MODULE);
 	query->address = symbol->address;
 }
 
-static void note_other(struct alias_query *query, const struct symbol *symbol)
+static void note_other(struct alias_query *query, const struct kallsym *symbol)
 {
 	if (strcmp(target_pattern(query->target), symbol->name))
-		array_push(&query->others, xasprintf("%s:%s", symbol->module, symbol->name));
+		array_push(&query->others, xasprintf("%s:%s", module_of(symbol), symbol->name));
 }
 
 void aliases_find(const char *kallsyms, struct alias_query *queries, size_t count)
 {
 	FILE *file = fopen(kallsyms, "re");
 	struct index index = { 0 };
-	struct symbol symbol;
-	char line[1024];
+	struct kallsym symbol;
+	char line[KALLSYMS_LINE_SIZE];
 
 	if (!file)
 		return;
 	index.next = xcalloc(count, sizeof(*index.next));
 	for (size_t i = 0; i < count; i++)
 		index_add(&index, name_key(target_pattern(queries[i].target)), i);
-	while (read_symbol(file, line, sizeof(line), &symbol))
+	while (kallsyms_read(file, line, &symbol))
 		for (uint32_t id = map_get(&index.first, name_key(symbol.name)); id;
 		     id = index.next[id - 1])
 			note_address(&queries[id - 1], &symbol);
@@ -107,7 +81,7 @@ void aliases_find(const char *kallsyms, struct alias_query *queries, size_t coun
 		if (alias_is_function(&queries[i]) && queries[i].address)
 			index_add(&index, queries[i].address, i);
 	rewind(file);
-	while (index.first.count && read_symbol(file, line, sizeof(line), &symbol))
+	while (index.first.count && kallsyms_read(file, line, &symbol))
 		for (uint32_t id = map_get(&index.first, symbol.address); id;
 		     id = index.next[id - 1])
 			note_other(&queries[id - 1], &symbol);

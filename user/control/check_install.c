@@ -13,7 +13,6 @@
 #include "control/load.h"
 #include "os/kernel.h"
 #include "os/modules.h"
-#include "os/procfs.h"
 
 #define DKMS_TREE "/var/lib/dkms/" KTRAIL_MODULE
 #define INSTALL_REMEDY "run 'sudo make install' in ktrail's source folder, or install ktrail-dkms"

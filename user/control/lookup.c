@@ -8,6 +8,7 @@
 #include "control/alias.h"
 #include "control/explain.h"
 #include "control/resolve.h"
+#include "os/kallsyms.h"
 #include "os/kernel.h"
 #include "os/modules.h"
 
@@ -95,7 +96,7 @@ static int replace_aliases(struct lookup *lookup)
 			array_push(&queries, (struct alias_query){ .target = targets->items[i] });
 	if (!queries.count)
 		return 0;
-	aliases_find("/proc/kallsyms", queries.items, queries.count);
+	aliases_find(KALLSYMS_PATH, queries.items, queries.count);
 	for (size_t i = 0, next = 0; next < queries.count; i++) {
 		struct alias_query *query = &queries.items[next];
 

@@ -6,10 +6,10 @@
 #include <unistd.h>
 
 #include "base/alloc.h"
+#include "base/units.h"
 #include "elf/cfi.h"
 #include "elf/source.h"
 #include "elf/symtab.h"
-#include "os/proc.h"
 
 struct binary *binary_new(const char *path, int fd)
 {

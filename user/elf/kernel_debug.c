@@ -9,7 +9,7 @@
 #include "base/alloc.h"
 #include "base/buffer.h"
 #include "os/modules.h"
-#include "os/proc.h"
+#include "os/procfs.h"
 
 #define SYSTEM_DEBUG_DIR "/usr/lib/debug"
 
@@ -29,7 +29,7 @@ static bool find_build_id(struct search *search)
 	const struct buffer *notes = &search->notes;
 	Elf64_Nhdr note;
 
-	proc_read_whole(path, &search->notes);
+	procfs_read_whole(path, &search->notes);
 	free(path);
 	for (size_t at = 0; at + sizeof(note) <= notes->length;) {
 		size_t name = at + sizeof(note), id;

@@ -18,7 +18,7 @@
 #include "base/message.h"
 #include "base/units.h"
 #include "os/child.h"
-#include "os/proc.h"
+#include "os/process.h"
 #include "os/procfs.h"
 #include "os/signals.h"
 
@@ -52,7 +52,7 @@ static void list_children(process_array *children)
 
 	if (waitid(P_ALL, 0, &(siginfo_t){ 0 }, WEXITED | WNOHANG | WNOWAIT))
 		return;
-	procfs_list(children);
+	proc_list(children);
 	for (size_t i = 0; i < children->count; i++)
 		if (children->items[i].parent == getpid())
 			children->items[count++] = children->items[i];
@@ -183,7 +183,7 @@ void stage_read(const struct stage *stage, const char *name, struct buffer *cont
 	char *path = xasprintf("%s/%s", stage->top, name);
 
 	content->length = 0;
-	proc_read_whole(path, content);
+	procfs_read_whole(path, content);
 	free(path);
 }
 

@@ -5,13 +5,14 @@
 #include <netinet/in.h>
 #include <sched.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/message.h"
-#include "os/proc.h"
+#include "os/process.h"
 
 /* Fixed, so that the lesson can tell these faults from all others. */
 #define READ_PAGE 0x200000000UL

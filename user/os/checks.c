@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "os/kernel.h"
+#include "os/process.h"
 #include "os/procfs.h"
 
 #ifdef __aarch64__
@@ -85,7 +86,7 @@ static bool has_container_root(void)
 
 void check_container(struct diagnosis *diagnosis)
 {
-	if (procfs_sees_everyone() && !in_user_namespace() && !has_container_root()) {
+	if (proc_sees_everyone() && !in_user_namespace() && !has_container_root()) {
 		diagnose(diagnosis, GRADE_OK, "not in a container");
 		return;
 	}

@@ -14,7 +14,7 @@
 
 #include "base/message.h"
 #include "base/units.h"
-#include "os/procfs.h"
+#include "os/process.h"
 #include "os/signals.h"
 
 #define GRACE_NS NS_PER_S
@@ -120,12 +120,12 @@ static void find_descendants(pid_t root, pidfd_array *family)
 {
 	process_array processes = { 0 };
 
-	procfs_list(&processes);
+	proc_list(&processes);
 	for (size_t i = 0; i < processes.count; i++) {
-		const struct process *process = &processes.items[i];
+		const struct proc_stat *process = &processes.items[i];
 		int pidfd;
 
-		if (process->pid == root || !procfs_descends(&processes, process, root))
+		if (process->pid == root || !proc_descends(&processes, process, root))
 			continue;
 		pidfd = open_pidfd(process->pid);
 		if (pidfd >= 0)

@@ -18,7 +18,7 @@
 #include "base/thread.h"
 #include "base/units.h"
 #include "os/perf_rings.h"
-#include "os/proc.h"
+#include "os/process.h"
 #include "os/procfs.h"
 #include "os/tasks.h"
 

@@ -9,6 +9,7 @@
 
 #include "base/alloc.h"
 #include "base/message.h"
+#include "os/process.h"
 #include "os/procfs.h"
 
 /* The first of @cpus that one of the kernel's lists lacks, or -1. The list is left in @text. */
@@ -41,9 +42,9 @@ static int check_cpus(const u32_array *cpus)
 int whom_check(const struct whom *whom)
 {
 	for (size_t i = 0; i < whom->pids.count; i++) {
-		pid_t pid = whom->pids.items[i], process = procfs_process_of(pid);
+		pid_t pid = whom->pids.items[i], process = proc_process_of(pid);
 
-		if (!procfs_alive(pid, true))
+		if (!proc_alive(pid, true))
 			return msg_error("--pid: there is no running process %d", pid);
 		if (process && process != pid)
 			return msg_error("--pid: %d is a thread; use --tid %d, or --pid %d for its "
@@ -51,7 +52,7 @@ int whom_check(const struct whom *whom)
 					 pid, pid, process);
 	}
 	for (size_t i = 0; i < whom->tids.count; i++)
-		if (!procfs_alive(whom->tids.items[i], false))
+		if (!proc_alive(whom->tids.items[i], false))
 			return msg_error("--tid: there is no running thread %u",
 					 whom->tids.items[i]);
 	return check_cpus(&whom->cpus);
@@ -81,17 +82,18 @@ int whom_open_cgroup(const struct whom *whom)
 bool whom_exited(const struct whom *whom)
 {
 	for (size_t i = 0; i < whom->pids.count; i++)
-		if (procfs_alive(whom->pids.items[i], true))
+		if (proc_alive(whom->pids.items[i], true))
 			return false;
 	for (size_t i = 0; i < whom->tids.count; i++)
-		if (procfs_alive(whom->tids.items[i], false))
+		if (proc_alive(whom->tids.items[i], false))
 			return false;
 	return whom_has_ids(whom);
 }
 
-static bool is_below(const process_array *processes, const struct process *process, pid_t ancestor)
+static bool is_below(const process_array *processes, const struct proc_stat *process,
+		     pid_t ancestor)
 {
-	return process->pid != ancestor && procfs_descends(processes, process, ancestor);
+	return process->pid != ancestor && proc_descends(processes, process, ancestor);
 }
 
 void proc_family(const struct whom *whom, u32_array *pids)
@@ -104,11 +106,11 @@ void proc_family(const struct whom *whom, u32_array *pids)
 		array_push(&roots, whom->pids.items[i]);
 	}
 	for (size_t i = 0; i < whom->tids.count; i++)
-		array_push(&roots, procfs_process_of(whom->tids.items[i]));
+		array_push(&roots, proc_process_of(whom->tids.items[i]));
 	if (whom->children)
-		procfs_list(&processes);
+		proc_list(&processes);
 	for (size_t i = 0; i < processes.count; i++) {
-		const struct process *process = &processes.items[i];
+		const struct proc_stat *process = &processes.items[i];
 
 		for (size_t j = 0; j < roots.count && process->pid != getpid(); j++)
 			if (is_below(&processes, process, roots.items[j]) &&

@@ -6,12 +6,13 @@
 #include <inttypes.h>
 #include <linux/magic.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/auxv.h>
 #include <sys/statfs.h>
 #include <unistd.h>
 
 #include "base/alloc.h"
-#include "os/proc.h"
+#include "base/units.h"
 
 #define MAX_ROOTS 256
 #define MAX_COPY (8 << 20)

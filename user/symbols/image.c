@@ -12,7 +12,8 @@
 
 #include "base/alloc.h"
 #include "base/text.h"
-#include "os/proc.h"
+#include "base/units.h"
+#include "os/process.h"
 
 /* Files are dated by a clock that lags by up to a tick, and a fork's time is an estimate. */
 #define TICK_NS (10 * NS_PER_MS)

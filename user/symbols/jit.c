@@ -3,10 +3,11 @@
 #include "symbols/jit.h"
 
 #include <ctype.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "base/alloc.h"
-#include "os/proc.h"
+#include "base/units.h"
 
 #define MAX_RECENT 128
 #define MAX_READ (1 << 30)

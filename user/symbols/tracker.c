@@ -7,8 +7,8 @@
 
 #include "base/alloc.h"
 #include "base/text.h"
-#include "os/proc.h"
-#include "os/procfs.h"
+#include "base/units.h"
+#include "os/process.h"
 #include "os/tasks.h"
 
 #define RING_SIZE (256 << 10)
@@ -285,7 +285,7 @@ static int follow(struct tracker *tracker, const struct perf_scope *scope)
 
 	proc_family(scope->whom, &whole.pids);
 	for (size_t i = 0; i < scope->whom->tids.count; i++) {
-		uint32_t pid = procfs_process_of(scope->whom->tids.items[i]);
+		uint32_t pid = proc_process_of(scope->whom->tids.items[i]);
 
 		if (!u32_array_has(&whole.pids, pid))
 			array_push(&whole.pids, pid);

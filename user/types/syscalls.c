@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "base/alloc.h"
+#include "ktrail_syscalls.h"
 #include "types/convention.h"
 
 /* A syscall without parameters has no wrapper, only aliases, and may be known by this name. */
@@ -14,16 +15,6 @@ static const struct syscall {
 	const char *parameters;
 } syscalls[] = {
 #include "types/syscalls.def"
-};
-
-/* The names that programs know, and those of the functions. */
-static const char *const renamed[][2] = {
-	{ "stat", "newstat" },		 { "fstat", "newfstat" },
-	{ "lstat", "newlstat" },	 { "uname", "newuname" },
-	{ "sendfile", "sendfile64" },	 { "umount2", "umount" },
-#ifdef __aarch64__
-	{ "fadvise64", "fadvise64_64" }, { "personality", "arm64_personality" },
-#endif
 };
 
 static int compare(const void *name, const void *syscall)
@@ -94,10 +85,7 @@ bool syscall_matches(const char *pattern, const char *function)
 	const char *name;
 	const struct syscall_wrapper *wrapper = wrapper_of(function, &name);
 
-	for (size_t i = 0; i < ARRAY_SIZE(renamed); i++)
-		if (!strcmp(pattern, renamed[i][0]))
-			pattern = renamed[i][1];
-	return wrapper && !fnmatch(pattern, name, 0);
+	return wrapper && !fnmatch(ktrail_syscall_function(pattern), name, 0);
 }
 
 static void take_parameter(struct library *library, const char *declaration, bool compat,

@@ -8,7 +8,7 @@
 #include "control/user_sites.h"
 #include "elf/locate.h"
 #include "elf/symtab.h"
-#include "os/proc.h"
+#include "os/process.h"
 
 /* reallocarray() and strdup() call these. */
 static const struct member {

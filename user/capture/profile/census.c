@@ -5,8 +5,7 @@
 #include <unistd.h>
 
 #include "capture/profile/cgroup.h"
-#include "os/proc.h"
-#include "os/procfs.h"
+#include "os/process.h"
 #include "os/tasks.h"
 
 enum kinship {
@@ -32,7 +31,7 @@ int census_init(struct census *census, const struct perf_scope *scope)
 		map_set(&census->kin, pids.items[i], STRANGER);
 	array_free(&pids);
 	for (size_t i = 0; i < whom->tids.count; i++)
-		map_set(&census->kin, procfs_process_of(whom->tids.items[i]), NAMED_THREAD);
+		map_set(&census->kin, proc_process_of(whom->tids.items[i]), NAMED_THREAD);
 	for (size_t i = 0; i < whom->pids.count; i++)
 		map_set(&census->kin, whom->pids.items[i], MEMBER);
 	if (scope->command)

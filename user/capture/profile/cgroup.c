@@ -7,7 +7,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "os/procfs.h"
+#include "os/process.h"
 
 #define MAX_ANCESTORS 32
 
@@ -59,7 +59,7 @@ bool cgroup_members_have(const struct cgroup_members *members, struct symbols *s
 	for (int i = 0; pid && i < MAX_ANCESTORS; i++) {
 		if (is_listed(members, i ? pid : task->tid) || is_listed(members, pid))
 			return true;
-		if (procfs_alive(pid, true))
+		if (proc_alive(pid, true))
 			break;
 		pid = symbols_parent(symbols, pid, time);
 	}

@@ -6,6 +6,7 @@
 #include "base/thread.h"
 #include "base/units.h"
 #include "capture/profile/states.h"
+#include "os/process.h"
 
 /* While this much waits to be named, rounds are missed. */
 #define MAX_QUEUE (256 << 20)

@@ -10,6 +10,7 @@
 
 #include "capture/profile/census.h"
 #include "capture/profile/snapshot.h"
+#include "os/process.h"
 
 struct thread_sample {
 	struct thread_id id;

@@ -5,9 +5,9 @@
 #include <poll.h>
 
 #include "base/message.h"
+#include "base/units.h"
 #include "model/losses.h"
 #include "os/kernel.h"
-#include "os/proc.h"
 #include "os/signals.h"
 #include "os/tasks.h"
 

@@ -2,6 +2,7 @@
 /* The waits that began before an off-CPU profile did. */
 #include "capture/profile/sleepers.h"
 
+#include "base/units.h"
 #include "capture/profile/states.h"
 
 /* Looking takes at most one part in this many of ktrail's time. */

@@ -9,6 +9,7 @@
 #include "capture/profile/census.h"
 #include "capture/profile/frames.h"
 #include "capture/profile/snapshot.h"
+#include "os/process.h"
 
 struct sleeper {
 	struct thread_id id;

@@ -4,7 +4,7 @@
 #define CAPTURE_PROFILE_SNAPSHOT_H
 
 #include "capture/profile/plan.h"
-#include "os/proc.h"
+#include "os/process.h"
 #include "symbols/kernel/stacks.h"
 
 struct snapshot {

@@ -7,9 +7,11 @@
 
 #include "base/alloc.h"
 #include "base/map.h"
+#include "base/units.h"
 #include "elf/demangle.h"
 #include "os/checks.h"
-#include "os/proc.h"
+#include "os/kallsyms.h"
+#include "os/procfs.h"
 
 /* kallsyms gives no sizes, and nothing marks the end of a BPF program or an ftrace trampoline. */
 #define LOOSE_CODE_SIZE 4096
@@ -40,26 +42,18 @@ static uint64_t hash_modules(const char *modules)
 	return hash;
 }
 
-/* "ADDRESS TYPE NAME", and after a tab "[MODULE]". */
-static void add_symbol(struct kernel_names *names, char *line)
+static void add_symbol(struct kernel_names *names, const struct kallsym *found)
 {
-	struct kernel_symbol symbol = { .module = "" };
-	char *name, *module;
+	const size_t length = symbol_hot_length(found->name);
+	const struct kernel_symbol symbol = {
+		.span = { found->address,
+			  kallsyms_is_code(found->type) ? UINT64_MAX : found->address },
+		.name = found->name,
+		.module = found->module,
+		.cold = found->name[length],
+	};
 
-	symbol.span.start = symbol.span.end = strtoull(line, &name, 16);
-	/* On arm64, "$x" and "$d" only mark where code and data begin. */
-	if (!symbol.span.start || strnlen(name, 4) < 4 || name[3] == '$')
-		return;
-	if (strchr("tTwW", name[1]))
-		symbol.span.end = UINT64_MAX;
-	symbol.name = name += 3;
-	module = strchr(name, '\t');
-	if (module && module[1]) {
-		*module = *strchrnul(module + 2, ']') = '\0';
-		symbol.module = module + 2;
-	}
-	symbol.cold = name[symbol_hot_length(name)];
-	name[symbol_hot_length(name)] = '\0';
+	found->name[length] = '\0';
 	array_push(&names->symbols, symbol);
 }
 
@@ -115,13 +109,15 @@ static void bound_symbols(struct kernel_names *names, const char *modules)
 void kernel_names_parse(struct kernel_names *names, struct buffer *kallsyms, const char *modules)
 {
 	char *rest = buffer_string(kallsyms), *line;
+	struct kallsym symbol;
 
 	buffer_free(&names->text);
 	names->text = *kallsyms;
 	*kallsyms = (struct buffer){ 0 };
 	names->symbols.count = 0;
 	while ((line = strsep(&rest, "\n")))
-		add_symbol(names, line);
+		if (kallsyms_parse(line, &symbol) && symbol.address)
+			add_symbol(names, &symbol);
 	array_sort(&names->symbols, compare_symbols);
 	bound_symbols(names, modules);
 	names->modules_hash = hash_modules(modules);
@@ -135,10 +131,10 @@ static void refresh(struct kernel_names *names)
 
 	if (names->text.data && monotonic_ns() - names->modules_checked < MODULES_CHECK_NS)
 		return;
-	proc_read_whole("/proc/modules", &modules);
+	procfs_read_whole("/proc/modules", &modules);
 	names->modules_checked = monotonic_ns();
 	if (!names->text.data || hash_modules(buffer_string(&modules)) != names->modules_hash) {
-		proc_read_whole("/proc/kallsyms", &kallsyms);
+		procfs_read_whole(KALLSYMS_PATH, &kallsyms);
 		kernel_names_parse(names, &kallsyms, buffer_string(&modules));
 	}
 	buffer_free(&modules);
