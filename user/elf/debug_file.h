@@ -6,12 +6,9 @@
 #include <elfutils/libdw.h>
 #include <stdbool.h>
 
-struct binary;
+#include "elf/debug_search.h"
 
-struct found_file {
-	Elf *elf;
-	char *path;
-};
+struct binary;
 
 struct debug_file {
 	bool sought;

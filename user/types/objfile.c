@@ -3,18 +3,19 @@
 #include "types/objfile.h"
 
 #include <elfutils/libdwelf.h>
-#include <elfutils/libdwfl.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
-#include <sys/utsname.h>
 #include <unistd.h>
 
 #include "base/alloc.h"
 #include "base/output.h"
+#include "elf/debug_search.h"
 #include "elf/file.h"
+#include "elf/kernel_dwarf.h"
+#include "os/kernel.h"
 
 /* A debug file has no .modinfo, so it goes by its own name. */
 static char *module_name(Elf *elf, const char *path)
@@ -62,30 +63,21 @@ void objfile_close(struct objfile *file)
 	free(file);
 }
 
-/* The kernel shows its own notes and each module's, the build ID among them. */
 static bool is_another_build(const struct objfile *file)
 {
-	char *path = *file->module ?
-			     xasprintf("/sys/module/%s/notes/.note.gnu.build-id", file->module) :
-			     xstrdup("/sys/kernel/notes");
-	int fd = open(path, O_RDONLY | O_CLOEXEC);
-	const void *id;
-	ssize_t size = dwelf_elf_gnu_build_id(file->elf, &id), length;
-	char notes[4096];
+	struct buffer notes = { 0 };
+	struct build_id own = build_id_of(file->elf);
+	struct build_id running = build_id_running(file->module, &notes);
+	bool differs = own.size && notes.length && !build_id_equal(own, running);
 
-	free(path);
-	if (fd < 0)
-		return false;
-	length = read(fd, notes, sizeof(notes));
-	close(fd);
-	return size > 0 && length > 0 && !memmem(notes, length, id, size);
+	buffer_free(&notes);
+	return differs;
 }
 
 const char *objfile_misfit(const struct objfile *file)
 {
 	char *release = elf_module_info(file->elf, "vermagic=");
-	struct utsname system;
-	bool foreign = release && !uname(&system) && strcmp(release, system.release);
+	bool foreign = release && strcmp(release, kernel_release());
 
 	free(release);
 	if (foreign)
@@ -134,24 +126,18 @@ static struct typeset *from_btf(const struct objfile *file, struct typeset *kern
 	return set;
 }
 
-/* libdwfl applies a module's relocations, and finds its debug file by the build ID. */
 static struct typeset *from_dwarf(const struct objfile *file, struct typeset *kernel)
 {
-	static const Dwfl_Callbacks callbacks = {
-		.find_debuginfo = dwfl_build_id_find_debuginfo,
-		.section_address = dwfl_offline_section_address,
-	};
-	Dwfl *session = dwfl_begin(&callbacks);
-	Dwfl_Module *module = dwfl_report_offline(session, file->module, file->path, -1);
-	struct btf *btf = NULL;
-	Dwarf_Addr bias;
-	Dwarf *dwarf;
+	struct debug_search search = { build_id_of(file->elf), .root = -1, .needs_dwarf = true };
+	struct kernel_dwarf opened;
+	struct btf *btf;
 
-	if (module && !dwfl_report_end(session, NULL, NULL)) {
-		dwarf = dwfl_module_getdwarf(module, &bias);
-		btf = dwarf ? dwarf_to_btf(dwarf) : NULL;
-	}
-	dwfl_end(session);
+	if (!elf_section(file->elf, ".debug_info"))
+		debug_search_build_id(&search);
+	kernel_dwarf_open(&opened, file->module, search.found.path ?: file->path);
+	btf = opened.dwarf ? dwarf_to_btf(opened.dwarf) : NULL;
+	kernel_dwarf_close(&opened);
+	found_file_release(&search.found);
 	return typeset_new(btf, kernel);
 }
 

@@ -3,7 +3,7 @@
 #include "symbols/kernel/source.h"
 
 #include "base/alloc.h"
-#include "elf/kernel_debug.h"
+#include "symbols/kernel/debug_unit.h"
 
 static struct debug_unit *unit_for(struct kernel_sources *sources, const char *module)
 {
@@ -12,7 +12,7 @@ static struct debug_unit *unit_for(struct kernel_sources *sources, const char *m
 	for (size_t i = 0; i < sources->units.count; i++)
 		if (!strcmp(sources->units.items[i]->module, module))
 			return sources->units.items[i];
-	kernel_found = *module && unit_for(sources, "")->dwarf;
+	kernel_found = *module && unit_for(sources, "")->file.dwarf;
 	array_push(&sources->units,
 		   debug_unit_open(module, sources->options.debug_dir, kernel_found));
 	return *array_last(&sources->units);
@@ -65,7 +65,7 @@ void kernel_sources_add(struct kernel_sources *sources, struct catalog *catalog,
 
 	if (!sources->options.no_inline && func->space == SPACE_KERNEL)
 		unit = unit_for(sources, func->module);
-	if (!unit || !unit->dwarf) {
+	if (!unit || !unit->file.dwarf) {
 		array_push(frames, place->frame);
 		return;
 	}

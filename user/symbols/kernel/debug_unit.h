@@ -1,19 +1,14 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* The debug data of the running kernel or of a loaded module, found by its build ID. */
-#ifndef ELF_KERNEL_DEBUG_H
-#define ELF_KERNEL_DEBUG_H
+#ifndef SYMBOLS_KERNEL_DEBUG_UNIT_H
+#define SYMBOLS_KERNEL_DEBUG_UNIT_H
 
-#include <elfutils/libdwfl.h>
-
+#include "elf/kernel_dwarf.h"
 #include "elf/source.h"
 
 struct debug_unit {
 	char *module; /* "" for the kernel itself */
-	Dwarf *dwarf; /* NULL if none was found */
-
-	Dwfl *session;
-	Dwfl_Module *image;
-	Dwarf_Addr bias;
+	struct kernel_dwarf file; /* zeroed if none was found */
 	struct source *source;
 	struct map symbols; /* from a name's hash on, to the index of each symbol of that name */
 };

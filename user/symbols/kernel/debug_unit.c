@@ -1,0 +1,106 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The debug data of the running kernel or of a loaded module. */
+#include "symbols/kernel/debug_unit.h"
+
+#include "base/alloc.h"
+#include "elf/debug_search.h"
+
+static uint64_t hash_name(const char *name)
+{
+	return hash_bytes(0, name, strlen(name));
+}
+
+static const char *code_symbol(const struct debug_unit *unit, int index, GElf_Sym *symbol,
+			       GElf_Addr *address)
+{
+	const char *name =
+		dwfl_module_getsym_info(unit->file.image, index, symbol, address, NULL, NULL, NULL);
+
+	/* Labels in assembly have no type. arm64 marks each run of code with a "$x". */
+	return name && *name && *name != '$' && symbol->st_shndx != SHN_UNDEF &&
+			       (GELF_ST_TYPE(symbol->st_info) == STT_FUNC ||
+				GELF_ST_TYPE(symbol->st_info) == STT_NOTYPE) ?
+		       name :
+		       NULL;
+}
+
+static void index_symbols(struct debug_unit *unit)
+{
+	int count = dwfl_module_getsymtab(unit->file.image);
+
+	for (int i = 1; i < count; i++) {
+		GElf_Addr address;
+		GElf_Sym symbol;
+		const char *name = code_symbol(unit, i, &symbol, &address);
+		uint64_t key;
+
+		if (!name)
+			continue;
+		for (key = hash_name(name); map_get(&unit->symbols, key);)
+			key++;
+		map_set(&unit->symbols, key, i);
+	}
+}
+
+static void find_file(struct debug_search *search, const char *module, bool installed)
+{
+	debug_search_build_id(search);
+	if (!*module) {
+		debug_search_kernel(search);
+		return;
+	}
+	debug_search_module(search, module);
+	if (installed)
+		debug_search_installed_module(search, module);
+}
+
+struct debug_unit *debug_unit_open(const char *module, const char *folder, bool installed)
+{
+	struct debug_search search = { .debug_dir = folder, .root = -1, .needs_dwarf = true };
+	struct debug_unit *unit = xcalloc(1, sizeof(*unit));
+	struct buffer notes = { 0 };
+
+	unit->module = xstrdup(module);
+	search.id = build_id_running(module, &notes);
+	if (search.id.size)
+		find_file(&search, module, installed);
+	if (search.found.path)
+		kernel_dwarf_open(&unit->file, module, search.found.path);
+	if (unit->file.dwarf)
+		index_symbols(unit);
+	found_file_release(&search.found);
+	buffer_free(&notes);
+	return unit;
+}
+
+void debug_unit_close(struct debug_unit *unit)
+{
+	source_free(unit->source);
+	kernel_dwarf_close(&unit->file);
+	map_free(&unit->symbols);
+	free(unit->module);
+	free(unit);
+}
+
+size_t debug_unit_find(struct debug_unit *unit, const char *name, uint64_t offset,
+		       struct source_level levels[SOURCE_MAX_LEVELS])
+{
+	unsigned int candidates = 0;
+	GElf_Addr start = 0;
+	uint32_t index;
+
+	for (uint64_t key = hash_name(name); (index = map_get(&unit->symbols, key)); key++) {
+		GElf_Addr address;
+		GElf_Sym symbol;
+
+		if (!strcmp(code_symbol(unit, index, &symbol, &address) ?: "", name) &&
+		    (!symbol.st_size || offset < symbol.st_size)) {
+			start = address;
+			candidates++;
+		}
+	}
+	if (candidates != 1)
+		return 0;
+	return source_find_in(&unit->source, unit->file.dwarf, start + offset - unit->file.bias,
+			      levels);
+}
