@@ -77,7 +77,7 @@ static uint64_t hash_event(const struct catalog *catalog, const struct event *ev
 	const struct task *task = catalog_task(catalog, event->task);
 	uint64_t hash = HASH_NUMBERS(hash_text(0, task->comm), task->key, task->pid, task->tid,
 				     event->time, event->cpu, event->depth, event->kind,
-				     event->context);
+				     event->context, event->continued);
 
 	if (event->stack)
 		hash = hash_stack(hash, catalog, event->stack);

@@ -17,7 +17,10 @@ struct party {
 struct occurrence {
 	uint64_t count;
 	uint64_t weight; /* of them all: ns, bytes, or faults */
-	uint64_t address; /* as in struct ktrail_sample_record */
+	union {
+		uint64_t address; /* of an allocation or a free */
+		uint64_t runnable; /* of a wait: the ns then spent waiting for a CPU */
+	};
 	uint32_t flags; /* KTRAIL_KEY_*; with OVERFLOW or FREE, no party is known */
 	struct party party;
 	struct party waker; /* its task is 0 if no wake-up was seen */

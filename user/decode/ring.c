@@ -74,14 +74,14 @@ static inline struct event *decode_calls(struct ring *ring, struct event *restri
 		const struct stack_record *call = (const void *)at;
 		uint32_t head = call->record.head, label = KTRAIL_HEAD_LABEL(head);
 		uint32_t func = 0, stack = 0;
-		uint8_t kind = EVENT_RETURN;
+		uint8_t kind = EVENT_RETURN, untimed = TIMED;
 
 		if (time + call->record.delta >= until)
 			break;
 		if (KTRAIL_HEAD_TYPE(head) == KTRAIL_TYPE_UNTIMED) {
 			if (label >= KTRAIL_UNTIMED_REASONS)
 				break;
-			func = UNTIMED_ENTRY_ONLY + label; /* which is `untimed` too */
+			untimed = UNTIMED_ENTRY_ONLY + label;
 		} else if (KTRAIL_HEAD_TYPE(head) != KTRAIL_TYPE_RETURN) {
 			if (label >= names->funcs.count || !(func = names->funcs.items[label]))
 				break;
@@ -107,6 +107,7 @@ static inline struct event *decode_calls(struct ring *ring, struct event *restri
 			.depth = KTRAIL_HEAD_DEPTH(head),
 			.kind = kind,
 			.context = KTRAIL_HEAD_CONTEXT(head),
+			.untimed = untimed,
 		};
 	}
 	ring->position += at - start;
@@ -243,7 +244,7 @@ static enum step decode_with_user_stack(struct ring *ring, const struct ktrail_r
 static enum step decode_sample(struct ring *ring, const struct ktrail_sample_record *record,
 			       struct event **out)
 {
-	const struct occurrence figures = { 1, record->weight, record->address };
+	const struct occurrence figures = { 1, record->weight, { record->address } };
 	const struct ktrail_key *key = (const void *)(record + 1);
 
 	**out = (struct event){ .time = ring->time, .cpu = ring->cpu };

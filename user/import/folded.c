@@ -261,12 +261,13 @@ static uint32_t read_stack(struct folded *folded, struct span stack)
 		       reading_stack(reading);
 }
 
-static void push(struct reading *reading, uint32_t stack, struct count count, unsigned int form)
+static void push(struct reading *reading, uint32_t stack, struct count count, bool baseline)
 {
 	reading_push(reading, &(struct event){ .kind = EVENT_SAMPLE,
 					       .stack = stack,
 					       .weight = count.digits,
-					       .form = count.decimals | form });
+					       .decimals = count.decimals,
+					       .baseline = baseline });
 }
 
 static bool read_line(struct folded *folded, struct span line)
@@ -285,8 +286,8 @@ static bool read_line(struct folded *folded, struct span line)
 	reading_accept(folded->reading);
 	stack = read_stack(folded, line);
 	if (folded->differential)
-		push(folded->reading, stack, before, SAMPLE_BASELINE);
-	push(folded->reading, stack, count, 0);
+		push(folded->reading, stack, before, true);
+	push(folded->reading, stack, count, false);
 	if (folded->reading->import->lending)
 		reading_flush(folded->reading);
 	return true;

@@ -58,11 +58,6 @@ struct tally {
 	struct values values; /* the part of the key that expressions gave */
 };
 
-/* A sample's `form`. Only imported ones have the first two. */
-#define SAMPLE_DECIMALS 0x0f /* how many of the weight's digits lie after the decimal point */
-#define SAMPLE_BASELINE 0x10 /* it is the first column of a differential */
-#define SAMPLE_CONTINUED 0x20 /* it is the second part of waits that another sample has counted */
-
 /*
  * Calls nest within a lane: one context of one thread (struct task's key). Events of a lane come
  * in order, and all events nearly so.
@@ -79,15 +74,15 @@ struct event {
 	union {
 		uint32_t func; /* entry, tally: catalog id; 0 in a tally that found no room */
 		uint32_t count; /* sample, gap: how many it stands for, or 0 if that is unknown */
-		uint32_t untimed; /* return: enum untimed */
 	};
 	uint32_t stack; /* entry, sample, tally: catalog id, or 0 */
-	union {
-		uint16_t depth; /* entry, return: 0 is outermost */
-		uint16_t form; /* sample */
-	};
+	uint16_t depth; /* entry, return: 0 is outermost */
 	uint8_t kind;
 	uint8_t context;
+	uint8_t untimed; /* return: enum untimed */
+	uint8_t decimals; /* imported sample: how many of the weight's digits follow the point */
+	bool baseline; /* imported sample: it is the first column of a differential */
+	bool continued; /* sample: it is the second part of waits that another sample has counted */
 	/* What these point at lasts only until the sink's events() returns. */
 	union {
 		const struct values *values; /* entry, return; or NULL */

@@ -214,7 +214,7 @@ static void merger_leave(struct pairing *pairing, struct lane *lane, struct call
 
 	if (profile->merging.in_order)
 		node->self = 0;
-	profile_weigh(profile, call->mark, weight_of(profile, call), 0);
+	profile_weigh(profile, call->mark, weight_of(profile, call), 0, false);
 	profile->absences |= call_offcpu(call) != 0;
 	if (profile->to_baseline)
 		return;
@@ -243,7 +243,7 @@ static double samples_in(const struct merger *merger, const struct event *event)
 
 	if (event->count || !merger->counts_samples)
 		return event->count;
-	for (int decimals = event->form & SAMPLE_DECIMALS; decimals; decimals--)
+	for (int decimals = event->decimals; decimals; decimals--)
 		count /= 10;
 	return count;
 }
@@ -255,19 +255,19 @@ static void merger_sample(struct pairing *pairing, const struct event *event)
 	uint32_t base = base_node(merger, event->task, event->context);
 	uint32_t node = merger->borrowed ? walk_stack(merger, base, merger->borrowed) :
 					   stack_node(merger, base, event->stack, FRAME_SAMPLED);
-	bool baseline = profile->to_baseline || event->form & SAMPLE_BASELINE;
-	uint32_t count = event->form & SAMPLE_CONTINUED ? 0 : event->count;
+	bool baseline = profile->to_baseline || event->baseline;
+	uint32_t count = event->continued ? 0 : event->count;
 	uint64_t weight;
 
 	profile->overflowed |= __builtin_mul_overflow(event->weight, merger->scale, &weight);
 	if (unlikely(!node))
 		node = named_node(merger, 0, "[unknown]", FRAME_MARK);
 	profile->sampled = true;
-	merger->two_columns |= !!(event->form & SAMPLE_BASELINE);
+	merger->two_columns |= event->baseline;
 	if (profile->merging.weight == WEIGHT_CALLS && event->count)
-		profile_weigh(profile, node, count, event->form & SAMPLE_BASELINE);
+		profile_weigh(profile, node, count, 0, event->baseline);
 	else
-		profile_weigh(profile, node, weight, event->form);
+		profile_weigh(profile, node, weight, event->decimals, event->baseline);
 	if (merger->statistical)
 		profile->drawn[baseline] += samples_in(merger, event);
 	if (baseline)

@@ -165,12 +165,14 @@ bool profile_within_noise(const struct profile *profile, uint64_t before, uint64
 	return change && change * change <= 4 * variance;
 }
 
-void profile_weigh(struct profile *profile, uint32_t node, uint64_t weight, unsigned int form)
+void profile_weigh(struct profile *profile, uint32_t node, uint64_t weight, unsigned int decimals,
+		   bool baseline)
 {
-	bool baseline = profile->to_baseline || form & SAMPLE_BASELINE;
-	unsigned int decimals = MIN(form & SAMPLE_DECIMALS, MOST_DECIMALS);
-	uint64_t *sum = &profile->sums[baseline];
+	uint64_t *sum;
 
+	baseline |= profile->to_baseline;
+	decimals = MIN(decimals, MOST_DECIMALS);
+	sum = &profile->sums[baseline];
 	while (unlikely(profile->decimals < decimals))
 		add_decimal(profile);
 	for (; unlikely(decimals < profile->decimals); decimals++)

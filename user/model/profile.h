@@ -156,8 +156,9 @@ uint32_t profile_child(struct profile *profile, uint32_t parent, const struct no
 /* Adds it even if there is one. */
 uint32_t profile_new_child(struct profile *profile, uint32_t parent, const struct node *like);
 
-/* `form` is made of SAMPLE_DECIMALS and SAMPLE_BASELINE. Sets `overflowed` past 2^64. */
-void profile_weigh(struct profile *profile, uint32_t node, uint64_t weight, unsigned int form);
+/* The last two are as in struct event. Sets `overflowed` past 2^64. */
+void profile_weigh(struct profile *profile, uint32_t node, uint64_t weight, unsigned int decimals,
+		   bool baseline);
 
 /*
  * Before an input's weights are added; returns what to multiply them by. Samples stay counts while

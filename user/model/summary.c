@@ -46,16 +46,16 @@ static void counter_sample(struct pairing *pairing, const struct event *sample)
 {
 	struct counter *counter = counter_of(pairing);
 
-	if (sample->form & SAMPLE_BASELINE)
+	if (sample->baseline)
 		return;
 	if (sample->task)
 		map_set(&counter->threads, catalog_task(pairing->catalog, sample->task)->key, 1);
 	if (sample->stack)
 		map_set(&counter->stacks, sample->stack, 1);
-	if (!(sample->form & SAMPLE_CONTINUED))
+	if (!sample->continued)
 		counter->summary->samples += sample->count;
-	if (sample->form & SAMPLE_DECIMALS)
-		counter->fractions += sample->weight / exp10(sample->form & SAMPLE_DECIMALS);
+	if (sample->decimals)
+		counter->fractions += sample->weight / exp10(sample->decimals);
 	else
 		counter->summary->weight += sample->weight;
 }

@@ -38,7 +38,7 @@ static bool take_other(struct cursor *rest, struct event *event)
 	if (tag == OTHER_SAMPLE) {
 		event->stack = take_bounded(&body, UINT32_MAX);
 		event->weight = take_varint(&body);
-		event->form = cursor_left(&body) && take_varint(&body) ? SAMPLE_CONTINUED : 0;
+		event->continued = cursor_left(&body) && take_varint(&body);
 	}
 	rest->bad |= body.bad;
 	return true;

@@ -80,7 +80,7 @@ static void put_other(struct encoder *encoder, const struct event *event)
 		end = put_varint(end, event->count);
 	if (event->kind == EVENT_SAMPLE)
 		end = put_varint(put_varint(end, event->stack), event->weight);
-	if (event->kind == EVENT_SAMPLE && event->form & SAMPLE_CONTINUED)
+	if (event->kind == EVENT_SAMPLE && event->continued)
 		end = put_varint(end, 1);
 	put(encoder, COLUMN_REST, tags[event->kind]);
 	put(encoder, COLUMN_REST, end - body);

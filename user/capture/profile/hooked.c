@@ -71,7 +71,7 @@ static int begin(struct sink *sink, const struct run *run, const struct catalog 
 
 static void add_sample(struct hooked *hooked, struct event sample, uint64_t count)
 {
-	if (!(sample.form & SAMPLE_CONTINUED))
+	if (!sample.continued)
 		hooked->result->samples += count;
 	for (; count; count -= sample.count, sample.weight = 0) {
 		sample.count = MIN(count, UINT32_MAX);
@@ -129,9 +129,8 @@ static void take(struct hooked *hooked, const struct event *event,
 		take_free(hooked, occurrence);
 		return;
 	}
-	if (occurrence->flags & KTRAIL_KEY_CONTINUED)
-		sample.form = SAMPLE_CONTINUED;
-	if ((sample.form && hooked->plan->by_calls) ||
+	sample.continued = occurrence->flags & KTRAIL_KEY_CONTINUED;
+	if ((sample.continued && hooked->plan->by_calls) ||
 	    compose_is_for_slab(&hooked->composer, occurrence))
 		return;
 	if (hooked->plan->rule.frees && compose_is_for_cache(&hooked->composer, occurrence))
@@ -160,7 +159,7 @@ static void take_wait(struct hooked *hooked, const struct event *event)
 	if (part.weight)
 		take(hooked, event, &part);
 	part.flags |= KTRAIL_KEY_RUNNABLE | (part.weight ? KTRAIL_KEY_CONTINUED : 0);
-	part.weight = part.address;
+	part.weight = part.runnable;
 	if (part.weight)
 		take(hooked, event, &part);
 }

@@ -105,11 +105,10 @@ static void jsonl_sample(struct pairing *pairing, const struct event *sample)
 	add_whom(line, pairing->catalog, sample->task, sample->cpu, sample->context);
 	json_add_number(line, "time_ns", sample->time);
 	json_add_number(line, "count", sample->count);
-	json_add_word(line, "weight",
-		      format_fixed(sample->weight, sample->form & SAMPLE_DECIMALS).text);
-	if (sample->form & SAMPLE_BASELINE)
+	json_add_word(line, "weight", format_fixed(sample->weight, sample->decimals).text);
+	if (sample->baseline)
 		json_add_word(line, "baseline", "true");
-	if (sample->form & SAMPLE_CONTINUED)
+	if (sample->continued)
 		json_add_word(line, "continued", "true");
 	json_add_text(line, "unit", pairing->run->unit);
 	if (sample->stack)

@@ -38,7 +38,11 @@ struct line_shape {
 	uint32_t stack;
 	uint32_t frames; /* how many of the stack's nearest to show */
 	uint8_t kind;
-	uint8_t outcome; /* enum outcome; or enum absence; or the decimals of a sample's weight */
+	union {
+		uint8_t outcome; /* of a call */
+		uint8_t absence; /* of a time off the CPU */
+		uint8_t decimals; /* of a sample's weight */
+	};
 	bool outermost;
 	bool interrupts; /* an interrupt begins with this call */
 };

@@ -137,8 +137,8 @@ static bool add_length(const struct columns *columns, struct buffer *text, enum 
 	bool returned = (kind == LINE_LEAF || kind == LINE_CLOSE) &&
 			line->shape.outcome == CALL_RETURNED;
 
-	if (field == FIELD_DURATION && kind == LINE_SAMPLE && line->shape.outcome)
-		add_right(text, format_fixed(line->duration, line->shape.outcome).text,
+	if (field == FIELD_DURATION && kind == LINE_SAMPLE && line->shape.decimals)
+		add_right(text, format_fixed(line->duration, line->shape.decimals).text,
 			  layout[field].width);
 	else if (field == FIELD_DURATION && kind == LINE_SAMPLE && !weighs_time(columns->run))
 		add_right(text, format_count(line->duration).text, layout[field].width);

@@ -167,7 +167,7 @@ void draft_offcpu(struct draft *draft, const struct drafted_call *call, const st
 {
 	struct line *line = add_line(&draft->block, LINE_OFFCPU, deeper(call->place, 1));
 
-	line->shape.outcome = period->kind;
+	line->shape.absence = period->kind;
 	line->time = period->start;
 	line->cpu = period->cpu;
 	line->duration = line->longest = line->offcpu = period->duration;
@@ -194,7 +194,7 @@ void block_add_sample(struct block *block, const struct catalog *catalog,
 
 	line->shape.stack = sample->stack;
 	line->shape.frames = sample->stack ? catalog_stack(catalog, sample->stack)->count : 0;
-	line->shape.outcome = sample->form & SAMPLE_DECIMALS;
+	line->shape.decimals = sample->decimals;
 	line->shape.outermost = true;
 	line->repeats = sample->count;
 	line->time = sample->time;

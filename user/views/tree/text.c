@@ -206,7 +206,7 @@ static void put_remark(struct tree_pen *pen, const struct block *block, const st
 	paint(pen, absence ? COLOR_YELLOW : COLOR_RED);
 	put(pen, "/* ");
 	if (absence)
-		put(pen, line->shape.outcome == OFF_BLOCKED ? "schedule (blocked)" :
+		put(pen, line->shape.absence == OFF_BLOCKED ? "schedule (blocked)" :
 							      "schedule (pre-empted)");
 	put_span(pen, block, line->text);
 	put(pen, " */");

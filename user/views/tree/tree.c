@@ -152,7 +152,7 @@ static void tree_sample(struct pairing *pairing, const struct event *event)
 {
 	struct tree *tree = tree_of(pairing);
 
-	if (event->form & SAMPLE_BASELINE)
+	if (event->baseline)
 		return;
 	block_add_sample(&tree->loose, pairing->catalog, event);
 	queue_hold(&tree->queue, &tree->loose);
