@@ -35,6 +35,7 @@ USER_LIBS = $(PACKAGE_LIBS) -liberty -lm -ldl -pthread $(LDLIBS)
 SANITIZE := -O1 -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 
 GENERATED := $(BUILD)/gen/pprof.pb-c
+SYSCALL_NAMES := $(BUILD)/gen/syscall_names.h
 USER_SOURCES := $(sort $(shell find user -name '*.c' ! -path 'user/static/*' 2>/dev/null))
 USER_ASSETS := $(shell find user -name '*.js' -o -name '*.css' -o -name '*.html' 2>/dev/null)
 USER_OBJECTS := $(USER_SOURCES:%.c=$(BUILD)/obj/%.o) $(GENERATED).o
@@ -105,6 +106,16 @@ $(GENERATED).o: $(GENERATED).c
 
 $(BUILD)/obj/user/views/export/pprof.o $(BUILD)/san/user/views/export/pprof.o: $(GENERATED).h
 
+# In the generic header, two __NR_ macros are not syscalls.
+$(SYSCALL_NAMES):
+	@mkdir -p $(@D)
+	$(call say,GEN,$@ >&2) $(CC) $(CPPFLAGS) -E -dM -include asm/unistd.h -x c /dev/null | sed -nE \
+		'/__NR_(syscalls|arch_specific_syscall) /d; s/^#define __NR_(\w+) .*/[__NR_\1] = "\1",/p' >$@
+	@test -s $@
+
+$(BUILD)/obj/user/capture/profile/syscalls.o $(BUILD)/san/user/capture/profile/syscalls.o: \
+	$(SYSCALL_NAMES)
+
 # The compiler's dependency files do not list what .incbin reads.
 $(EMBEDDERS:%.c=$(BUILD)/obj/%.o) $(EMBEDDERS:%.c=$(BUILD)/san/%.o): $(USER_ASSETS)
 
@@ -133,7 +144,7 @@ lint:
 	@scripts/setup --lint
 	@BUILD=$(BUILD) scripts/lint $(ARGS)
 
-print-cflags: $(GENERATED).h
+print-cflags: $(GENERATED).h $(SYSCALL_NAMES)
 	@printf '%s\n' $(USER_CFLAGS)
 
 clean:

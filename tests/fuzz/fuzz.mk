@@ -10,7 +10,7 @@ FUZZ_OBJECTS := $(patsubst %.c,$(BUILD)/fuzz/obj/%.o,$(filter-out user/main.c,$(
 	$(FUZZ_HELPERS))
 FUZZERS := $(patsubst tests/fuzz/fuzz_%.c,$(BUILD)/fuzz/bin/%,$(wildcard tests/fuzz/fuzz_*.c))
 
-$(BUILD)/fuzz/obj/%.o: %.c VERSION | $(GENERATED).h
+$(BUILD)/fuzz/obj/%.o: %.c VERSION | $(GENERATED).h $(SYSCALL_NAMES)
 	@mkdir -p $(@D)
 	$(call say,CC-FUZZ,$<) $(FUZZ_CC) $(USER_CFLAGS) -Wno-gnu $(FUZZ_FLAGS) -MMD -MP -c -o $@ $<
 
