@@ -5,6 +5,7 @@
 
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 struct map_slot {
 	uint64_t key;
@@ -25,5 +26,10 @@ void map_free(struct map *map);
 
 /* Start with any seed, and pass the result on to hash more. */
 uint64_t hash_bytes(uint64_t seed, const void *data, size_t length);
+
+static inline uint64_t hash_string(uint64_t seed, const char *text)
+{
+	return hash_bytes(seed, text, strlen(text));
+}
 
 #endif

@@ -167,3 +167,11 @@ void output_abandon(struct output *output)
 	release(output);
 	output->owned = output->created = false;
 }
+
+bool is_stdout(const struct stat *file)
+{
+	struct stat out;
+
+	return !fstat(STDOUT_FILENO, &out) && out.st_dev == file->st_dev &&
+	       out.st_ino == file->st_ino;
+}

@@ -5,6 +5,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <sys/stat.h>
 
 #include "base/buffer.h"
 
@@ -47,5 +48,8 @@ void output_hurry(void);
 
 /* Unbuffered. Returns 0, OUTPUT_CLOSED, or -1 with errno set and nothing reported. */
 int write_fully(int fd, const void *data, size_t length);
+
+/* Whether this is the file that stdout is open on. */
+bool is_stdout(const struct stat *file);
 
 #endif

@@ -3,9 +3,11 @@
 #include "base/units.h"
 
 #include <ctype.h>
+#include <errno.h>
 #include <inttypes.h>
 #include <stdbool.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 #include <time.h>
@@ -91,12 +93,13 @@ int parse_size(const char *what, const char *text, uint64_t *bytes)
 
 int parse_number(const char *what, const char *text, uint64_t min, uint64_t max, uint64_t *value)
 {
-	unsigned __int128 number = 0;
-	const char *end = text;
+	uint64_t number;
+	char *end;
 
-	for (; isdigit((unsigned char)*end) && number <= max; end++)
-		number = number * 10 + (*end - '0');
-	if (end != text && !*end && number >= min && number <= max) {
+	errno = 0;
+	number = strtoull(text, &end, 10);
+	/* strtoull() would also take blanks and a sign. */
+	if (isdigit((unsigned char)*text) && !errno && !*end && number >= min && number <= max) {
 		*value = number;
 		return 0;
 	}

@@ -106,12 +106,11 @@ static void check_plan(const struct profile_plan *plan, const struct arguments *
 	check_taken(plan->kind, "--unwind", plan->stack.unwind != UNWIND_DWARF);
 }
 
-static bool is_stdout(const char *path)
+static bool names_stdout(const char *path)
 {
-	struct stat file, out;
+	struct stat file;
 
-	return !strcmp(path, "-") || (!stat(path, &file) && !fstat(STDOUT_FILENO, &out) &&
-				      out.st_dev == file.st_dev && out.st_ino == file.st_ino);
+	return !strcmp(path, "-") || (!stat(path, &file) && is_stdout(&file));
 }
 
 /* Fails now, rather than after a long run. */
@@ -154,7 +153,7 @@ static int profile(struct profile_settings *settings)
 	sink = recording_sink_new(path, 0);
 	if (!sink)
 		return -1;
-	settings->plan.to_stdout = is_stdout(path);
+	settings->plan.to_stdout = names_stdout(path);
 	status = settings->plan.kind->run(&settings->plan, sink, &result);
 	if (result.complete && conclude(&result, path, recording_sink_size(sink), picture))
 		status = -1;

@@ -22,11 +22,6 @@ static void index_add(struct index *index, uint64_t key, size_t query)
 	map_set(&index->first, key, query + 1);
 }
 
-static uint64_t name_key(const char *name)
-{
-	return hash_bytes(0, name, strlen(name));
-}
-
 bool alias_is_function(const struct alias_query *query)
 {
 	return kallsyms_is_code(query->type);
@@ -69,9 +64,9 @@ void aliases_find(const char *kallsyms, struct alias_query *queries, size_t coun
 		return;
 	index.next = xcalloc(count, sizeof(*index.next));
 	for (size_t i = 0; i < count; i++)
-		index_add(&index, name_key(target_pattern(queries[i].target)), i);
+		index_add(&index, hash_string(0, target_pattern(queries[i].target)), i);
 	while (kallsyms_read(file, line, &symbol))
-		for (uint32_t id = map_get(&index.first, name_key(symbol.name)); id;
+		for (uint32_t id = map_get(&index.first, hash_string(0, symbol.name)); id;
 		     id = index.next[id - 1])
 			note_address(&queries[id - 1], &symbol);
 

@@ -58,11 +58,6 @@ static void table_free(struct table *table)
 	array_free(&table->vacant);
 }
 
-static uint64_t hash_string(uint64_t seed, const char *text)
-{
-	return hash_bytes(seed, text, strlen(text));
-}
-
 static const char *append_string(char **end, const char *text)
 {
 	const char *copy = *end;

@@ -38,14 +38,6 @@ static int use_stdout(struct destination *destination)
 	return use_stream(destination, fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1));
 }
 
-static bool is_stdout(const struct stat *file)
-{
-	struct stat out;
-
-	return !fstat(STDOUT_FILENO, &out) && out.st_dev == file->st_dev &&
-	       out.st_ino == file->st_ino;
-}
-
 /* Opens a new file of mode 0600 beside the path. Returns its name, or NULL after reporting. */
 static char *create_draft(struct destination *destination)
 {
@@ -68,7 +60,7 @@ static bool is_taken(int folder, const char *name, const char *suffix)
 {
 	char *whole = xasprintf("%s%s", name, suffix);
 	struct flock lock = { .l_type = F_RDLCK,
-			      .l_start = hash_bytes(0, whole, strlen(whole)) >> 2,
+			      .l_start = hash_string(0, whole) >> 2,
 			      .l_len = 1 };
 
 	free(whole);

@@ -65,8 +65,7 @@ static uint64_t identity(Dwarf_Die *die)
 	facts[1] = number(die, DW_AT_byte_size, 0);
 	facts[2] = number(die, DW_AT_decl_line, 0);
 	file = dwarf_decl_file(die) ?: "";
-	return hash_bytes(hash_bytes(hash_bytes(0, name, strlen(name)), file, strlen(file)), facts,
-			  sizeof(facts));
+	return hash_bytes(hash_string(hash_string(0, name), file), facts, sizeof(facts));
 }
 
 static uint32_t enqueue(struct converter *converter, struct pending pending)

@@ -87,7 +87,7 @@ const char *typeset_string(const struct typeset *set, uint32_t offset)
 
 static uint32_t *bucket(const struct typeset *set, const char *name)
 {
-	return &set->buckets[hash_bytes(0, name, strlen(name)) & set->mask];
+	return &set->buckets[hash_string(0, name) & set->mask];
 }
 
 static void build_index(struct typeset *set)

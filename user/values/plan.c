@@ -68,8 +68,7 @@ static int refuse_excess(const struct compiler *compiler, const char *name)
 
 static bool is_new_target(struct planner *planner, const struct match *match)
 {
-	uint64_t key = hash_bytes(hash_bytes(0, match->module, strlen(match->module)), match->name,
-				  strlen(match->name));
+	uint64_t key = hash_string(hash_string(0, match->module), match->name);
 	bool seen = map_get(&planner->seen, key);
 
 	map_set(&planner->seen, key, 1);

@@ -18,7 +18,7 @@ uint64_t snapshot_progress(uint32_t pid, uint32_t tid)
 		counts = proc_read(pid, tid, "status", text, sizeof(text)) ?
 				 strstr(text, "\nvoluntary_ctxt") :
 				 NULL;
-	return counts ? hash_bytes(0, counts, strlen(counts)) : 0;
+	return counts ? hash_string(0, counts) : 0;
 }
 
 static char *read_kernel_stack(uint32_t pid, uint32_t tid)

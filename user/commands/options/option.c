@@ -58,6 +58,11 @@ int option_count(void *field, const char *option, const char *value)
 	return parse_number(option, value, 1, INT64_MAX, field);
 }
 
+int option_time(void *field, const char *option, const char *value)
+{
+	return parse_time(option, value, 0, field);
+}
+
 int option_seconds(void *field, const char *option, const char *value)
 {
 	if (parse_time(option, value, NS_PER_S, field))

@@ -25,6 +25,7 @@ int option_string(void *field, const char *option, const char *value); /* const 
 int option_size(void *field, const char *option, const char *value); /* uint64_t bytes */
 int option_positive_size(void *field, const char *option, const char *value); /* the same, from 1 */
 int option_count(void *field, const char *option, const char *value); /* uint64_t, from 1 */
+int option_time(void *field, const char *option, const char *value); /* uint64_t ns; needs a unit */
 int option_seconds(void *field, const char *option, const char *value); /* uint64_t ns, from 1 */
 
 /* For setters: the index of `value` in `choices`, which ends with NULL, or -1 after reporting. */

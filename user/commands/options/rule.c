@@ -52,11 +52,6 @@ static int add_exclusion(void *field, const char *option UNUSED, const char *val
 				       target_parse(field, value);
 }
 
-static int set_threshold(void *field, const char *option, const char *value)
-{
-	return parse_time(option, value, 0, field);
-}
-
 const struct option_spec graph_options[] = {
 	{ "graph", 'G', NULL, "every kernel function that is called beneath the targets",
 	  option_flag, offsetof(struct rule, graph) },
@@ -68,7 +63,7 @@ const struct option_spec graph_options[] = {
 };
 
 const struct option_spec choice_options[] = {
-	{ "slower-than", 't', "TIME", "only calls that take this long, as in 5ms", set_threshold,
+	{ "slower-than", 't', "TIME", "only calls that take this long, as in 5ms", option_time,
 	  offsetof(struct rule, slower_than) },
 	{ "no-interrupts", 0, NULL, "no calls made by interrupts", option_flag,
 	  offsetof(struct rule, no_interrupts) },

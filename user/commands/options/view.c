@@ -16,11 +16,6 @@ static int add_pattern(void *field, const char *option, const char *value)
 	return 0;
 }
 
-static int set_threshold(void *field, const char *option, const char *value)
-{
-	return parse_time(option, value, 0, field);
-}
-
 static int check_range(const struct filter_options *filter)
 {
 	if (filter->until && filter->since > filter->until)
@@ -51,7 +46,7 @@ const struct option_spec filter_option_specs[] = {
 	{ "exclude", 'N', "PATTERN", "not these functions nor what is beneath them; repeatable",
 	  add_pattern, FILTER(excluded) },
 	{ "depth", 'D', "N", "only N levels of calls", option_count, FILTER(depth) },
-	{ "slower-than", 't', "TIME", "only calls that took this long, as in 5ms", set_threshold,
+	{ "slower-than", 't', "TIME", "only calls that took this long, as in 5ms", option_time,
 	  FILTER(slower_than) },
 	{ "since", 0, "TIME", "only from this long after the run's start, as in 1.5 or 200ms",
 	  set_since, 0 },

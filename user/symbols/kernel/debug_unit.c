@@ -5,11 +5,6 @@
 #include "base/alloc.h"
 #include "elf/debug_search.h"
 
-static uint64_t hash_name(const char *name)
-{
-	return hash_bytes(0, name, strlen(name));
-}
-
 static const char *code_symbol(const struct debug_unit *unit, int index, GElf_Sym *symbol,
 			       GElf_Addr *address)
 {
@@ -36,7 +31,7 @@ static void index_symbols(struct debug_unit *unit)
 
 		if (!name)
 			continue;
-		for (key = hash_name(name); map_get(&unit->symbols, key);)
+		for (key = hash_string(0, name); map_get(&unit->symbols, key);)
 			key++;
 		map_set(&unit->symbols, key, i);
 	}
@@ -89,7 +84,7 @@ size_t debug_unit_find(struct debug_unit *unit, const char *name, uint64_t offse
 	GElf_Addr start = 0;
 	uint32_t index;
 
-	for (uint64_t key = hash_name(name); (index = map_get(&unit->symbols, key)); key++) {
+	for (uint64_t key = hash_string(0, name); (index = map_get(&unit->symbols, key)); key++) {
 		GElf_Addr address;
 		GElf_Sym symbol;
 

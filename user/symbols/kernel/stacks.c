@@ -27,7 +27,7 @@ static const char *next_module(const char *line, uint64_t *name_hash, struct spa
 	if (sscanf(line, "%63s %" SCNu64 " %*s %*s %*s %" SCNx64, name, &size, &span->start) != 3)
 		return NULL;
 	span->end = span->start + size;
-	*name_hash = hash_bytes(0, name, strlen(name));
+	*name_hash = hash_string(0, name);
 	line = strchrnul(line, '\n');
 	return line + !!*line;
 }
@@ -67,7 +67,7 @@ static int compare_symbols(const void *left, const void *right)
 
 static uint64_t module_end(const char *modules, const struct kernel_symbol *symbol)
 {
-	uint64_t wanted = hash_bytes(0, symbol->module, strlen(symbol->module)), name;
+	uint64_t wanted = hash_string(0, symbol->module), name;
 	struct span span;
 
 	while ((modules = next_module(modules, &name, &span)))

@@ -48,8 +48,8 @@ static uint32_t find_row(const struct latency *latency, const struct latency_key
 	uint32_t id;
 
 	*hash = hash_bytes(0, numbers, sizeof(numbers));
-	*hash = hash_bytes(*hash, key->comm, strlen(key->comm));
-	*hash = hash_bytes(*hash, key->label, strlen(key->label));
+	*hash = hash_string(*hash, key->comm);
+	*hash = hash_string(*hash, key->label);
 	for (; (id = map_get(&latency->by_hash, *hash)); ++*hash)
 		if (keys_equal(&latency->table.rows.items[id - 1].key, key))
 			break;
