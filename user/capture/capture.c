@@ -1,10 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The live source of events: hooks functions, runs the command, and feeds a sink until it is over. */
+/* Traces the running kernel: sets up the hooks and the reader, and runs the event loop. */
 #include "capture/capture.h"
 
 #include <errno.h>
-#include <sys/utsname.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "base/alloc.h"
@@ -13,34 +11,25 @@
 #include "base/units.h"
 #include "capture/pump.h"
 #include "model/losses.h"
-#include "os/kernel.h"
-#include "os/signals.h"
 #include "os/tasks.h"
 
 struct capture {
 	struct capture_plan *plan;
+	struct pump pump;
 	struct control control;
-	struct catalog *catalog;
-	struct child child;
-	struct feedback feedback;
 	struct symbols *symbols; /* until the reader has it */
-	struct reader *reader;
-	struct run run;
 	struct buffer targets;
-	struct buffer filters;
-	struct utsname system;
-	uint64_t started;
 	bool hooks_have_options;
 };
+
+static bool traces_command(const struct capture *capture)
+{
+	return loop_traces_command(&capture->pump.loop);
+}
 
 static bool reads_standing(const struct capture_plan *plan)
 {
 	return !rule_has_targets(&plan->rule);
-}
-
-static bool traces_command(const struct capture_plan *plan)
-{
-	return plan->cmd && !whom_given(&plan->rule.whom);
 }
 
 static void add_word(struct buffer *text, const char *word)
@@ -55,14 +44,12 @@ static int clear_the_way(struct capture *capture)
 {
 	const struct capture_plan *plan = capture->plan;
 
-	signals_catch();
-	if (plan->cmd &&
-	    child_fork(&capture->child, plan->cmd, plan->binary && plan->output == STDOUT_FILENO))
+	if (loop_prepare(&capture->pump.loop, plan->binary && plan->output == STDOUT_FILENO))
 		return -1;
-	if (traces_command(plan) || plan->no_follow)
+	if (traces_command(capture) || plan->no_follow)
 		return 0;
-	return feedback_start(&capture->feedback, &capture->control, &plan->rule.whom, plan->output,
-			      capture->child.pid);
+	return feedback_start(&capture->pump.feedback, &capture->control, &plan->rule.whom,
+			      plan->output, capture->pump.loop.child.pid);
 }
 
 /* Whoever wakes a traced task has a stack to name too. */
@@ -75,11 +62,11 @@ static int follow_mappings(struct capture *capture)
 	if (!rule->user_stacks)
 		return 0;
 	if (rule->profile != KTRAIL_PROFILE_WAKEUP && rule->profile != KTRAIL_PROFILE_OFFWAKE)
-		scope = (struct perf_scope){ &rule->whom, traces_command(capture->plan) ?
-								  capture->child.pid :
+		scope = (struct perf_scope){ &rule->whom, traces_command(capture) ?
+								  capture->pump.loop.child.pid :
 								  0 };
 	scope.by_cpu = rule->profile == KTRAIL_PROFILE_OFFCPU;
-	capture->symbols = symbols_open(capture->catalog, &rule->symbols, &scope);
+	capture->symbols = symbols_open(capture->pump.loop.catalog, &rule->symbols, &scope);
 	return capture->symbols ? 0 : -1;
 }
 
@@ -100,7 +87,7 @@ static void spare_terminal(struct capture *capture)
 	struct capture_plan *plan = capture->plan;
 	struct rule *rule = &plan->rule;
 
-	if (plan->output < 0 || !isatty(plan->output) || traces_command(plan) ||
+	if (plan->output < 0 || !isatty(plan->output) || traces_command(capture) ||
 	    whom_filters_tasks(&rule->whom) || rule_sums(rule) || !hooks_terminals(rule))
 		return;
 	array_push(&rule->exclusions, xstrdup("flush_to_ldisc"));
@@ -121,9 +108,9 @@ static int hook(struct capture *capture)
 		return -1;
 	spare_terminal(capture);
 	if (clear_the_way(capture) || follow_mappings(capture) ||
-	    rule_prepare(control, rule, traces_command(capture->plan) ? capture->child.pid : 0))
+	    rule_prepare(control, rule, traces_command(capture) ? capture->pump.loop.child.pid : 0))
 		return -1;
-	return rule_start(control, rule, false, &capture->run.functions);
+	return rule_start(control, rule, false, &capture->pump.loop.run.functions);
 }
 
 static int take_hook(const struct reply *hook, void *context)
@@ -132,7 +119,7 @@ static int take_hook(const struct reply *hook, void *context)
 	struct capture *capture = context;
 
 	add_word(&capture->targets, reply_string(hook, KTRAIL_A_TARGET));
-	capture->run.functions += reply_u32(hook, KTRAIL_A_FUNCTIONS);
+	capture->pump.loop.run.functions += reply_u32(hook, KTRAIL_A_FUNCTIONS);
 	if (spec)
 		interpreter_learn(capture->plan->rule.interpreter, nla_data(spec), nla_len(spec));
 	capture->hooks_have_options |= *reply_string(hook, KTRAIL_A_COMMENT) != '\0';
@@ -164,58 +151,41 @@ static int attach(struct capture *capture)
 	return rule_each_standing(control, take_hook, capture);
 }
 
-static void describe_filters(struct capture *capture)
-{
-	const struct capture_plan *plan = capture->plan;
-	struct buffer *text = &capture->filters;
-
-	if (reads_standing(plan))
-		buffer_puts(text, "standing hooks");
-	whom_describe(&plan->rule.whom, false, text);
-	if (traces_command(plan)) {
-		buffer_puts(text, "command");
-		for (char **word = plan->cmd; *word; word++)
-			add_word(text, *word);
-	}
-	if (!text->length)
-		buffer_puts(text, "everyone");
-	if (rule_is_detailed(&plan->rule)) {
-		buffer_putc(text, ';');
-		rule_describe_choice(&plan->rule, text);
-	}
-}
-
 static void describe_run(struct capture *capture)
 {
-	struct run *run = &capture->run;
-	struct timespec wall;
+	const struct capture_plan *plan = capture->plan;
+	const struct reader *reader = capture->pump.reader;
+	struct loop *loop = &capture->pump.loop;
+	struct run *run = &loop->run;
 
-	clock_gettime(CLOCK_REALTIME, &wall);
-	run->wall_offset = wall.tv_sec * NS_PER_S + wall.tv_nsec - capture->reader->clock;
-	run->log_offset = capture->reader->log_offset;
-	run->cost_inside = capture->reader->cost_inside;
-	run->cost_whole = capture->reader->cost_whole;
-	uname(&capture->system);
-	describe_filters(capture);
-	run->kernel = capture->system.release;
-	run->upstream = upstream_running();
-	run->arch = capture->system.machine;
-	run->host = capture->system.nodename;
-	run->command = (char *)capture->plan->command_line;
+	run->wall_offset = clock_ns(CLOCK_REALTIME) - reader->clock;
+	run->log_offset = reader->log_offset;
+	run->cost_inside = reader->cost_inside;
+	run->cost_whole = reader->cost_whole;
+	if (reads_standing(plan))
+		buffer_puts(&loop->filters, "standing hooks");
+	loop_describe_run(loop, plan->command_line);
+	if (rule_is_detailed(&plan->rule)) {
+		buffer_putc(&loop->filters, ';');
+		rule_describe_choice(&plan->rule, &loop->filters);
+	}
 	run->targets = buffer_string(&capture->targets);
-	run->filters = buffer_string(&capture->filters);
+	run->filters = buffer_string(&loop->filters);
 }
 
 static int open_reader(struct capture *capture)
 {
 	const struct rule *rule = &capture->plan->rule;
+	struct loop *loop = &capture->pump.loop;
 	struct reader *reader;
 
-	capture->started = monotonic_ns();
-	reader = reader_new(&capture->control, capture->catalog, reads_standing(capture->plan));
+	loop->started = monotonic_ns();
+	capture->pump.next_report = loop->started + capture->plan->interval;
+	reader = reader_new(&capture->control, loop->catalog, reads_standing(capture->plan));
 	if (!reader)
 		return -1;
-	capture->reader = reader;
+	capture->pump.reader = reader;
+	loop->wakeup = reader->standing ? -1 : capture->control.device;
 	describe_run(capture);
 	reader->names.sources.options = rule->symbols;
 	reader->names.interpreter = rule->interpreter;
@@ -233,43 +203,30 @@ static int open_reader(struct capture *capture)
 	}
 	if (reader_begin_pass(reader))
 		return -1;
-	capture->run.start =
+	loop->run.start =
 		MAX(MIN(reader->clock, merge_next(&reader->merge)), reader->merge.horizon);
-	capture->run.now = capture->run.start;
+	loop->run.now = loop->run.start;
 	return 0;
-}
-
-static void announce(const struct capture *capture)
-{
-	const struct capture_plan *plan = capture->plan;
-	uint32_t functions = capture->run.functions;
-
-	if (!plan->cmd && plan->rule.profile)
-		msg_status("%s (%s); Ctrl-C stops", plan->verb, capture->run.filters);
-	else if (!plan->cmd && !plan->no_follow)
-		msg_status("%s %s function%s (%s); Ctrl-C stops", plan->verb,
-			   format_count(functions).text, plural(functions), capture->run.filters);
 }
 
 static void report_empty(const struct capture *capture)
 {
 	const struct capture_plan *plan = capture->plan;
 	const struct whom *whom = &plan->rule.whom;
+	const struct run *run = &capture->pump.loop.run;
 
 	if (reads_standing(plan))
 		msg_status("no calls: the standing hooks have caught none%s",
 			   whom_filters(whom) ? " that match" : "");
 	else if (plan->rule.slower_than || plan->rule.recipe.errors || plan->rule.recipe.condition)
-		msg_status("no calls: the hooks were in, but no call qualified (%s)",
-			   capture->run.filters);
-	else if (capture->run.functions)
-		msg_status("no calls: the hooks were in, but nothing hit them (%s)",
-			   capture->run.filters);
+		msg_status("no calls: the hooks were in, but no call qualified (%s)", run->filters);
+	else if (run->functions)
+		msg_status("no calls: the hooks were in, but nothing hit them (%s)", run->filters);
 	else
 		msg_status("no calls: the module did not load, or none of its functions that match "
 			   "ran (%s)",
-			   capture->run.filters);
-	if (traces_command(plan))
+			   run->filters);
+	if (traces_command(capture))
 		msg_hint("-a traces everyone while the command runs, kworkers and interrupts too");
 	else if (whom_filters(whom))
 		msg_hint("-a in place of that filter shows everyone, kworkers and interrupts too");
@@ -281,84 +238,52 @@ static void report_empty(const struct capture *capture)
 			"this was everyone already (-a); calls that the compiler inlined go unseen");
 }
 
-static void report(const struct capture *capture, const struct pump *pump)
+static void report(const struct capture *capture)
 {
-	losses_report(&capture->run);
+	const struct pump *pump = &capture->pump;
+
 	if (pump->skipped)
 		msg_warning("interrupted: the last %s call%s went unshown",
 			    format_count(pump->skipped).text, plural(pump->skipped));
-	if (pump->sink_status || pump->stop == STOP_FAILED)
+	if (!loop_can_deliver(&pump->loop))
 		return;
-	if (!reader_calls(capture->reader) && !losses_total(&capture->run) &&
+	if (!reader_calls(capture->pump.reader) && !losses_total(&capture->pump.loop.run) &&
 	    !capture->plan->rule.profile)
 		report_empty(capture);
-	feedback_report(&capture->feedback);
-}
-
-/* A command that ktrail ends for a limit or a closed pipe has not failed. */
-static int finish_command(struct child *child, enum stop stop)
-{
-	child_finish(child, stop == STOP_LIMIT || signals_from_keyboard());
-	if (child->ended_by_us)
-		msg_status("ended '%s', which was still running", child->argv[0]);
-	return child->ended_by_us && !signals_caught() ? 0 : child->status;
-}
-
-static int feed(struct capture *capture, struct sink *sink, struct capture_result *result)
-{
-	struct pump pump = {
-		.plan = capture->plan,
-		.reader = capture->reader,
-		.sink = sink,
-		.run = &capture->run,
-		.child = &capture->child,
-		.feedback = &capture->feedback,
-		.started = capture->started,
-	};
-	int status = sink->begin(sink, &capture->run, capture->catalog);
-
-	if (status)
-		return status == SINK_CLOSED ? 0 : -1;
-	announce(capture);
-	pump_run(&pump);
-	*result = (struct capture_result){
-		.began = true,
-		.complete = !pump.sink_status,
-		.calls = reader_calls(capture->reader),
-	};
-	status = finish_command(&capture->child, pump.stop);
-	report(capture, &pump);
-	return pump.stop == STOP_FAILED ? -1 : status;
-}
-
-static int start(struct capture *capture)
-{
-	if ((reads_standing(capture->plan) ? attach(capture) : hook(capture)) ||
-	    open_reader(capture))
-		return -1;
-	if (signals_caught()) {
-		msg_status("interrupted before tracing began");
-		return 128 + signals_caught();
-	}
-	return capture->plan->cmd ? child_release(&capture->child) : 0;
+	feedback_report(&capture->pump.feedback);
 }
 
 int capture_run(struct capture_plan *plan, struct sink *sink, struct capture_result *result)
 {
-	struct capture capture = { .plan = plan, .catalog = catalog_new() };
+	struct capture capture = { .plan = plan, .pump.plan = plan };
+	struct loop *loop = &capture.pump.loop;
 	int status;
 
-	*result = (struct capture_result){ 0 };
-	status = start(&capture) ?: feed(&capture, sink, result);
-	child_finish(&capture.child, false);
+	*loop = (struct loop){
+		.ops = &pump_ops,
+		.rule = &plan->rule,
+		.cmd = plan->cmd,
+		.sink = sink,
+		.catalog = catalog_new(),
+		.output = plan->output,
+		.no_follow = plan->no_follow,
+	};
+	status = reads_standing(plan) ? attach(&capture) : hook(&capture);
+	status = status || open_reader(&capture) ? -1 : loop_run(loop, "tracing");
+	*result = (struct capture_result){ .began = loop->began };
+	if (loop->began) {
+		result->complete = !loop->sink_status;
+		result->calls = reader_calls(capture.pump.reader);
+		report(&capture);
+	}
+	loop_release(loop);
 	if (capture.symbols)
 		symbols_close(capture.symbols);
-	reader_free(capture.reader);
+	reader_free(capture.pump.reader);
 	control_close(&capture.control);
-	feedback_release(&capture.feedback);
+	feedback_release(&capture.pump.feedback);
 	buffer_free(&capture.targets);
-	buffer_free(&capture.filters);
-	catalog_free(capture.catalog);
+	catalog_free(loop->catalog);
 	return status;
 }
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The live source of events: hooks functions, runs the command, and feeds a sink until it is over. */
+/* Traces the running kernel: sets up the hooks and the reader, and runs the event loop. */
 #ifndef CAPTURE_CAPTURE_H
 #define CAPTURE_CAPTURE_H
 

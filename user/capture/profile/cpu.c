@@ -85,7 +85,7 @@ static uint32_t find_task(struct sampling *sampling, const struct sample_record 
 	/* The id is 0 for the idle task and outside ktrail's PID namespace, and -1 once it is freed. */
 	if (record->pid && record->pid != UINT32_MAX && record->tid != UINT32_MAX)
 		return symbols_task(sampling->symbols, record->pid, record->tid, record->time);
-	return catalog_add_task(sampling->catalog,
+	return catalog_add_task(sampling->loop.catalog,
 				&(struct task){ .comm = !record->pid && sampling->plan->idle ?
 								"[idle]" :
 								"[unknown]" });
@@ -114,7 +114,7 @@ static void hold_if_unnamed(struct cpu_sampler *cpu, uint32_t kernel)
 	held.user.addresses = symbols_defer(sampling->symbols, &held.user.count);
 	if (!held.user.addresses)
 		return;
-	held.user.cut = catalog_stack(sampling->catalog, held.event.stack)->cut;
+	held.user.cut = catalog_stack(sampling->loop.catalog, held.event.stack)->cut;
 	array_push(&cpu->held, held);
 	cpu->held_size += sizeof(held) + held.user.count * WORD_SIZE;
 	sampling->events.count--;
@@ -126,7 +126,7 @@ static void add_held(struct cpu_sampler *cpu)
 
 	for (size_t i = 0; i < cpu->held.count; i++) {
 		struct held_sample *held = &cpu->held.items[i];
-		uint32_t pid = catalog_task(sampling->catalog, held->event.task)->pid;
+		uint32_t pid = catalog_task(sampling->loop.catalog, held->event.task)->pid;
 
 		held->event.stack = symbols_retry(sampling->symbols, pid, held->event.time,
 						  held->kernel, &held->user);
@@ -141,16 +141,18 @@ static void take_sample(struct cpu_sampler *cpu, const struct sample_record *rec
 	struct sample sample = { record };
 
 	if (!sampling_wants(sampling, record->time) ||
-	    !is_wanted(cpu, catalog_task(sampling->catalog, task), record->time))
+	    !is_wanted(cpu, catalog_task(sampling->loop.catalog, task), record->time))
 		return;
 	sample_split(&cpu->format, &sample);
 	kernel = kernel_stack(&sampling->kernel, sample.kernel, sample.kernel_count,
 			      sample.kernel_cut);
 	stack = symbols_stack(sampling->symbols, record->pid, record->time, kernel,
-			      catalog_task(sampling->catalog, task)->pid ? &sample.user : NULL, 1);
+			      catalog_task(sampling->loop.catalog, task)->pid ? &sample.user : NULL,
+			      1);
 	sampling_add(sampling,
 		     (struct event){ record->time, task, record->cpu,
-				     .stack = stack ?: side_stack(sampling->catalog, record) });
+				     .stack = stack ?:
+						      side_stack(sampling->loop.catalog, record) });
 	hold_if_unnamed(cpu, kernel);
 }
 
@@ -173,7 +175,7 @@ static void collect(struct sampling *sampling, bool last)
 	pthread_mutex_lock(&cpu->lock);
 	cpu->batch = cpu->queue;
 	cpu->queue = spare;
-	sampling->run.lost[LOSS_SAMPLE] = perf_lost(cpu->perf) + cpu->overflowed;
+	sampling->loop.run.lost[LOSS_SAMPLE] = perf_lost(cpu->perf) + cpu->overflowed;
 	pthread_mutex_unlock(&cpu->lock);
 
 	symbols_sync(sampling->symbols);
@@ -263,10 +265,11 @@ static int start(struct sampling *sampling)
 	uint64_t frequency = choose_frequency(sampling);
 	struct whom whom = plan->rule.whom;
 
-	sampling->symbols = symbols_open(sampling->catalog, &plan->stack.symbols, &sampling->scope);
+	sampling->symbols =
+		symbols_open(sampling->loop.catalog, &plan->stack.symbols, &sampling->scope);
 	if (!sampling->symbols)
 		return -1;
-	sampling->run.period = NS_PER_S / frequency;
+	sampling->loop.run.period = NS_PER_S / frequency;
 	cpu->format.copies_stacks = plan->stack.unwind == UNWIND_DWARF &&
 				    plan->stack.stacks != STACKS_KERNEL;
 	cpu->format.max_chain = perf_setting("perf_event_max_stack", PERF_MAX_STACK_DEPTH);

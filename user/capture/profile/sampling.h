@@ -1,12 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Runs a profile: starts the command, collects samples from a sampler, and decides when to stop. */
+/* A sampler as the event loop's source, for the kinds of profile that need no module. */
 #ifndef CAPTURE_PROFILE_SAMPLING_H
 #define CAPTURE_PROFILE_SAMPLING_H
 
-#include <sys/utsname.h>
-
+#include "capture/loop.h"
 #include "capture/profile/plan.h"
-#include "os/child.h"
 #include "symbols/kernel/stacks.h"
 
 /* Times are CLOCK_MONOTONIC's. A sampler embeds this, and fills in the first four. */
@@ -18,22 +16,17 @@ struct sampling {
 	void (*release)(struct sampling *sampling);
 	uint64_t interval; /* between collections */
 
+	struct loop loop;
 	struct profile_plan *plan;
 	struct perf_scope scope;
-	struct catalog *catalog;
 	struct symbols *symbols;
 	struct kernel_names kernel;
-	struct run run;
 	struct buffer notes; /* the sampler's own lines for run.remarks */
 
-	struct sink *sink;
-	int sink_status;
-	struct child child;
 	ARRAY(struct event) events;
 	uint64_t samples;
-	struct buffer filters;
+	uint64_t next_collection;
 	struct buffer remarks;
-	struct utsname system;
 };
 
 /* As struct profile_kind's run(). */

@@ -72,7 +72,7 @@ static uint32_t find_stack(struct proc_sampler *proc, const struct thread_sample
 			       sample->time);
 	proc->refused |= snapshot->refused;
 	named->has_user_stack = snapshot->user;
-	named->cut = stack && catalog_stack(sampling->catalog, stack)->cut;
+	named->cut = stack && catalog_stack(sampling->loop.catalog, stack)->cut;
 	named->stack = mark_stack(&proc->frames, snapshot, stack);
 	return named->stack;
 }
@@ -85,7 +85,7 @@ static void add_sample(struct proc_sampler *proc, const struct thread_sample *sa
 	if (sampling_wants(sampling, sample->time))
 		sampling_add(sampling,
 			     (struct event){ sample->time,
-					     catalog_add_task(sampling->catalog, &task),
+					     catalog_add_task(sampling->loop.catalog, &task),
 					     sample->stat.cpu, .stack = find_stack(proc, sample) });
 }
 
@@ -114,7 +114,7 @@ static void collect(struct sampling *sampling, bool last)
 	if (last)
 		rounds_stop(&proc->rounds);
 	else if (!proc->rounds.started && rounds_start(&proc->rounds))
-		sampling->sink_status = -1;
+		loop_set_sink_status(&sampling->loop, -1);
 	batch = rounds_take(&proc->rounds);
 	for (size_t i = 0; i < batch.samples.count; i++) {
 		struct thread_sample *sample = &batch.samples.items[i];
@@ -133,10 +133,11 @@ static int start(struct sampling *sampling)
 {
 	struct proc_sampler *proc = container_of(sampling, struct proc_sampler, sampling);
 
-	sampling->symbols = symbols_open(sampling->catalog, &sampling->plan->stack.symbols, NULL);
-	sampling->run.period = proc->rounds.period;
+	sampling->symbols =
+		symbols_open(sampling->loop.catalog, &sampling->plan->stack.symbols, NULL);
+	sampling->loop.run.period = proc->rounds.period;
 	proc->rounds.symbols = sampling->symbols;
-	proc->frames.catalog = sampling->catalog;
+	proc->frames.catalog = sampling->loop.catalog;
 	return census_init(&proc->rounds.census, &sampling->scope);
 }
 
