@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The way from a hold to the ring, on which the calls that turned out unwanted are left out. */
+/* Moves a task's backlog to the ring, leaving out the calls that turned out unwanted. */
 #include "backlog.h"
 #include "clock.h"
 #include "cpu.h"
@@ -15,7 +15,7 @@ enum skip {
 
 static struct kt_backlog *backlog_of(const struct kt_ring *ring, const struct kt_shadow *shadow)
 {
-	return &shadow->desk->holds[ring->session->id].backlog;
+	return &shadow->data_stack->pending[ring->session->id].backlog;
 }
 
 static void begin_skip(struct kt_backlog *backlog, const struct kt_event *entry, enum skip why)
@@ -53,7 +53,7 @@ static bool write(struct kt_ring *ring, struct kt_shadow *shadow, const struct k
 	bool written;
 
 	if (kt_event_is_call(event))
-		event->head -= KTRAIL_HEAD(0, 0, backlog->voids[KTRAIL_HEAD_CONTEXT(head)], 0);
+		event->head -= KTRAIL_HEAD(0, 0, backlog->unwanted[KTRAIL_HEAD_CONTEXT(head)], 0);
 	if (event->flags & KT_EVENT_SPARE_STACK && KTRAIL_HEAD_DEPTH(event->head))
 		event->head -= KTRAIL_TYPE_ENTRY_STACK - KTRAIL_TYPE_ENTRY;
 	written = kt_ring_write_late(ring, shadow, event);
@@ -69,7 +69,7 @@ static void pass_on(struct kt_ring *ring, struct kt_shadow *shadow, struct kt_ba
 
 	if (is_mark(event, KTRAIL_KIND_GAP) && why != SKIP_UNWANTED)
 		kt_ring_count_many(ring, KTRAIL_LOSS_PENDING, event->body[0]);
-	if (why == SKIP_LOST && step > 0 && !(event->flags & KT_EVENT_VOID))
+	if (why == SKIP_LOST && step > 0 && !(event->flags & KT_EVENT_UNWANTED))
 		kt_ring_drop(ring, shadow, KTRAIL_LOSS_RING);
 	if (why && !is_mark(event, KTRAIL_KIND_EXIT))
 		return;
@@ -78,8 +78,8 @@ static void pass_on(struct kt_ring *ring, struct kt_shadow *shadow, struct kt_ba
 		begin_skip(backlog, event, SKIP_UNWANTED);
 		return;
 	}
-	if (event->flags & KT_EVENT_VOID) {
-		backlog->voids[KTRAIL_HEAD_CONTEXT(event->head)] += step;
+	if (event->flags & KT_EVENT_UNWANTED) {
+		backlog->unwanted[KTRAIL_HEAD_CONTEXT(event->head)] += step;
 		return;
 	}
 	if (!write(ring, shadow, backlog, event)) {
@@ -135,7 +135,7 @@ void kt_backlog_add(struct kt_ring *ring, struct kt_shadow *shadow, struct kt_ch
 	atomic_or(BIT(ring->session->id), &shadow->backlogs);
 	kt_backlog_drain(ring, shadow);
 	if (atomic_read(&shadow->backlogs))
-		raw_cpu_write(kt_cpus.direct.task, NULL);
+		raw_cpu_write(kt_cpus.fast.task, NULL);
 	if (backlog->chain.first)
 		kt_worker_wake();
 }
@@ -158,9 +158,9 @@ bool kt_backlog_write(struct kt_ring *ring, struct kt_shadow *shadow, const stru
 }
 
 /* If this is dropped, the reader lists the same open calls, only later. */
-void kt_backlog_mark_exit(struct kt_ring *ring, struct kt_shadow *shadow)
+void kt_backlog_write_exit(struct kt_ring *ring, struct kt_shadow *shadow)
 {
-	KT_MARK(exit, KTRAIL_KIND_EXIT, struct ktrail_record, kt_clock());
+	KT_MARKER(exit, KTRAIL_KIND_EXIT, struct ktrail_record, kt_clock());
 
 	kt_backlog_write(ring, shadow, &exit.event);
 }

@@ -2,7 +2,7 @@
 /*
  * A backlog is a task's events that a session wants, but that are not in a ring yet.
  *
- * A tree that has been held can be as large as a ring, and interrupts are off while events are
+ * A pending tree can be as large as a ring, and interrupts are off while events are
  * written. So it moves a page at a time: with each further event of the task, and by the worker.
  * Until it is through, the task's later events queue up behind it.
  */
@@ -22,7 +22,8 @@ struct kt_backlog {
 	u8 failing; /* open calls on the way there */
 	bool found;
 
-	u8 voids[KTRAIL_CONTEXTS]; /* open calls that are left out, though their callees are not */
+	u8 unwanted
+		[KTRAIL_CONTEXTS]; /* open calls that are left out, though their callees are not */
 
 	/* A call that is left out with all beneath it. */
 	u8 skipping; /* enum skip */
@@ -34,7 +35,7 @@ struct kt_backlog {
 
 /* Writes an event after all of the task's earlier ones. False if there is no room. */
 bool kt_backlog_write(struct kt_ring *ring, struct kt_shadow *shadow, const struct kt_event *event);
-void kt_backlog_mark_exit(struct kt_ring *ring, struct kt_shadow *shadow);
+void kt_backlog_write_exit(struct kt_ring *ring, struct kt_shadow *shadow);
 
 /* Takes over @events. */
 void kt_backlog_add(struct kt_ring *ring, struct kt_shadow *shadow, struct kt_chain *events);

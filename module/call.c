@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The hot path. It takes no lock and allocates nothing. direct.h has its shortcuts.
+ * The hot path. It takes no lock and allocates nothing. fast_path.h has its shortcuts.
  *
  * A call that any session records gets a frame on the task's shadow stack and returns through the
  * trampoline. That return always pops the frame, whatever has become of the sessions.
@@ -64,13 +64,15 @@ noinline enum ktrail_context kt_call_unusual_context(void)
 
 static enum ktrail_context context_of(const struct kt_cpu *cpu, unsigned long *slot)
 {
-	const u8 edges = cpu->shadow ? cpu->shadow->edges : 0;
+	const u8 irq_boundaries = cpu->shadow ? cpu->shadow->irq_boundaries : 0;
 
 	/* The last calls of a task that is leaving are made on the next one's stack. */
-	if (likely(in_task() && !edges && (kt_arch_on_task_stack(slot) || cpu->leaving == current)))
+	if (likely(in_task() && !irq_boundaries &&
+		   (kt_arch_on_task_stack(slot) || cpu->leaving == current)))
 		return KTRAIL_CONTEXT_TASK;
-	return edges >= KT_EDGE_IN_SOFTIRQ && !in_nmi() ? KTRAIL_CONTEXT_HARDIRQ :
-							  kt_call_unusual_context();
+	return irq_boundaries >= KT_IRQ_BOUNDARY_IN_SOFTIRQ && !in_nmi() ?
+		       KTRAIL_CONTEXT_HARDIRQ :
+		       kt_call_unusual_context();
 }
 
 /* Gives the current task a shadow stack with room for a frame, or counts the miss. */
@@ -80,7 +82,7 @@ static noinline struct kt_shadow *find_room(struct kt_cpu *cpu, u32 rules)
 		cpu->shadow = kt_shadow_claim();
 		/* The scheduler has already announced that the task is leaving. */
 		if (cpu->shadow && cpu->leaving == current)
-			kt_park(cpu->shadow, false);
+			kt_offcpu_begin(cpu->shadow, false);
 	}
 	if (!cpu->shadow) {
 		miss(cpu, NULL, rules, KTRAIL_LOSS_POOL);
@@ -90,7 +92,7 @@ static noinline struct kt_shadow *find_room(struct kt_cpu *cpu, u32 rules)
 		miss(cpu, cpu->shadow, rules, KTRAIL_LOSS_DEPTH);
 		return NULL;
 	}
-	kt_cpu_introduce(cpu);
+	kt_cpu_name_task(cpu);
 	kt_cpu_refresh(cpu);
 	return cpu->shadow;
 }
@@ -108,12 +110,12 @@ static __always_inline struct kt_shadow *shadow_with_room(struct kt_cpu *cpu, u3
 struct kt_shadow *kt_call_shadow(struct kt_cpu *cpu, u32 rules)
 {
 	if (cpu->task != current)
-		kt_cpu_adopt(cpu);
+		kt_cpu_load_task(cpu);
 	return shadow_with_room(cpu, rules);
 }
 
 /* A session records a call once, for the first of its rules that takes it. */
-static void record(struct kt_entry *entry, u32 rules, u8 edge)
+static void record(struct kt_entry *entry, u32 rules, u8 irq_boundary)
 {
 	struct kt_cpu *cpu = entry->cpu;
 	struct kt_shadow *shadow = shadow_with_room(cpu, rules);
@@ -123,19 +125,19 @@ static void record(struct kt_entry *entry, u32 rules, u8 edge)
 	if (unlikely(!shadow))
 		return;
 	kt_for_each_rule(rule, rules, left) {
-		if (!(seen & rule->session_bit) && kt_detail_enter(entry, rule))
+		if (!(seen & rule->session_bit) && kt_slow_enter(entry, rule))
 			seen |= rule->session_bit;
 	}
-	if (!entry->sessions && !entry->notes && !edge)
+	if (!entry->sessions && !entry->data_count && !irq_boundary)
 		return;
-	kt_direct_push(shadow, entry->fregs, entry->hook->label,
-		       (struct kt_frame){ .sessions = entry->sessions,
-					  .context = entry->context,
-					  .notes = entry->notes,
-					  .edge = edge }
-			       .purpose);
-	if (edge) {
-		shadow->edges += edge;
+	kt_fast_push(shadow, entry->fregs, entry->hook->label,
+		     (struct kt_frame){ .sessions = entry->sessions,
+					.context = entry->context,
+					.data_count = entry->data_count,
+					.irq_boundary = irq_boundary }
+			     .info);
+	if (irq_boundary) {
+		shadow->irq_boundaries += irq_boundary;
 		kt_cpu_refresh(cpu);
 	}
 }
@@ -159,14 +161,14 @@ static bool is_paused(struct ftrace_regs *fregs)
 static void enter_hook(struct kt_entry *entry)
 {
 	const struct kt_hook *hook = entry->hook;
-	const u8 edge = hook->role != KT_ROLE_INTERRUPT || in_nmi() ? 0 :
-			in_serving_softirq()			    ? KT_EDGE_IN_SOFTIRQ :
-								      1;
+	const u8 irq_boundary = hook->role != KT_ROLE_INTERRUPT || in_nmi() ? 0 :
+				in_serving_softirq() ? KT_IRQ_BOUNDARY_IN_SOFTIRQ :
+						       1;
 	struct kt_cpu *cpu = entry->cpu;
 	const union kt_wants *wants;
 	u32 rules, paused;
 
-	if (edge)
+	if (irq_boundary)
 		entry->context = KTRAIL_CONTEXT_HARDIRQ;
 	else if (hook->role == KT_ROLE_SOFTIRQ && entry->context == KTRAIL_CONTEXT_HARDIRQ &&
 		 !in_hardirq())
@@ -180,8 +182,8 @@ static void enter_hook(struct kt_entry *entry)
 	paused = is_paused(entry->fregs) ? rules : rules & unloading_rules(hook);
 	if (paused)
 		miss(cpu, cpu->shadow, paused & ~hook->excluded, KTRAIL_LOSS_PAUSED);
-	if (rules != paused || (edge && !is_paused(entry->fregs)))
-		record(entry, rules & ~paused, edge);
+	if (rules != paused || (irq_boundary && !is_paused(entry->fregs)))
+		record(entry, rules & ~paused, irq_boundary);
 }
 
 static noinline void enter(struct kt_cpu *cpu, unsigned long ip, struct ftrace_regs *fregs,
@@ -189,7 +191,7 @@ static noinline void enter(struct kt_cpu *cpu, unsigned long ip, struct ftrace_r
 {
 	struct kt_entry entry = { .cpu = cpu, .fregs = fregs, .irq_flags = irq_flags };
 
-	if (unlikely(cpu->task != current) && !kt_cpu_adopt_if_wanted(cpu))
+	if (unlikely(cpu->task != current) && !kt_cpu_load_task_if_wanted(cpu))
 		return;
 	entry.context = context_of(cpu, kt_arch_return_slot(fregs));
 	/* Before the hooks are touched: kt_cpu_sync() does not wait for a CPU that is offline. */
@@ -212,7 +214,7 @@ static noinline void enter_guarded(unsigned long ip, struct ftrace_regs *fregs)
 		return;
 	}
 	kt_cpu_occupy(cpu);
-	if (unlikely(!kt_direct_enter(cpu, ip, fregs)))
+	if (unlikely(!kt_fast_enter(cpu, ip, fregs)))
 		enter(cpu, ip, fregs, flags);
 	kt_cpu_exit(cpu, flags);
 }
@@ -221,9 +223,9 @@ void kt_call_enter(unsigned long ip, unsigned long parent_ip, struct ftrace_ops 
 		   struct ftrace_regs *fregs)
 {
 	/* Needs no protection: whichever CPU these read, they name us only if that was right. */
-	if (raw_cpu_read(kt_cpus.bystander) == current)
+	if (raw_cpu_read(kt_cpus.ignored) == current)
 		return;
-	if (raw_cpu_read(kt_cpus.outsider) != current || kt_hooks_may_matter(ip))
+	if (raw_cpu_read(kt_cpus.outside_graph) != current || kt_prefilter_passes(ip))
 		enter_guarded(ip, fregs);
 }
 
@@ -232,11 +234,11 @@ static void pop(struct kt_cpu *cpu, struct kt_shadow *shadow, unsigned long *slo
 	const struct kt_frame *frame = &shadow->frames[shadow->depth - 1];
 
 	*slot = frame->ret;
-	barrier(); /* as in kt_direct_push() */
+	barrier(); /* as in kt_fast_push() */
 	shadow->depth--;
-	kt_detail_leave(cpu, frame, slot);
-	if (frame->edge) {
-		shadow->edges -= frame->edge;
+	kt_slow_leave(cpu, frame, slot);
+	if (frame->irq_boundary) {
+		shadow->irq_boundaries -= frame->irq_boundary;
 		kt_cpu_refresh(cpu);
 	}
 }
@@ -250,7 +252,7 @@ static noinline void leave(struct kt_cpu *cpu, unsigned long *slot)
 	struct kt_shadow *shadow;
 
 	if (unlikely(cpu->task != current))
-		kt_cpu_adopt(cpu);
+		kt_cpu_load_task(cpu);
 	shadow = cpu->shadow;
 	while (shadow && kt_shadow_real_return(shadow, slot)) {
 		const bool ours = shadow->frames[shadow->depth - 1].slot == slot;
@@ -272,7 +274,7 @@ asmlinkage __visible void kt_call_leave(unsigned long *slot)
 	unsigned long flags;
 	struct kt_cpu *cpu = kt_cpu_enter_unordered(&flags);
 
-	if (unlikely(!kt_direct_leave(cpu, slot)))
+	if (unlikely(!kt_fast_leave(cpu, slot)))
 		leave(cpu, slot);
 	kt_cpu_exit(cpu, flags);
 }

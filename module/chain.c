@@ -12,9 +12,9 @@ struct page_head {
 	u32 number : 19; /* in its chain, from 1; it means nothing once chains are joined */
 };
 
-static struct page_head *page_of(struct kt_chain_pool *pool, u32 place)
+static struct page_head *page_of(struct kt_chain_pool *pool, u32 offset)
 {
-	return (void *)pool + round_down(place, KT_CHAIN_PAGE);
+	return (void *)pool + round_down(offset, KT_CHAIN_PAGE);
 }
 
 static __always_inline u32 *link_of(void *pool, u32 page)
@@ -32,7 +32,7 @@ u32 kt_chain_pages(struct kt_chain_pool *pool, const struct kt_chain *chain)
 	return chain->last ? page_of(pool, chain->last)->number : 0;
 }
 
-/* Returns the event's place, or 0 if that would take more pages than allowed or than there are. */
+/* Returns the event's offset, or 0 if that would take more pages than allowed or than there are. */
 u32 kt_chain_append(struct kt_chain_pool *pool, struct kt_chain *chain,
 		    const struct kt_event *event, u32 most_pages)
 {
@@ -55,16 +55,16 @@ u32 kt_chain_append(struct kt_chain_pool *pool, struct kt_chain *chain,
 	return chain->last;
 }
 
-/* Removes the event at @place and all later ones. */
-void kt_chain_cut(struct kt_chain_pool *pool, struct kt_chain *chain, u32 place)
+/* Removes the event at @offset and all later ones. */
+void kt_chain_cut(struct kt_chain_pool *pool, struct kt_chain *chain, u32 offset)
 {
-	struct page_head *page = page_of(pool, place);
+	struct page_head *page = page_of(pool, offset);
 
 	if (page->next)
 		kt_free_list_push(&pool->free, page->next, link_of(pool, chain->last));
 	page->next = 0;
-	page->used = place % KT_CHAIN_PAGE;
-	chain->last = place;
+	page->used = offset % KT_CHAIN_PAGE;
+	chain->last = offset;
 }
 
 void kt_chain_clear(struct kt_chain_pool *pool, struct kt_chain *chain)

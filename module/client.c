@@ -82,9 +82,9 @@ int kt_client_start(struct kt_client *client, bool standing, struct kt_sizes siz
 		return kt_fail(ack, -EINVAL,
 			       "nothing to start: send PREPARE and ADD_TARGETS first");
 	if (standing &&
-	    (draft->tally || draft->profile || draft->uprobe_count || draft->user_stacks))
+	    (draft->sums || draft->profile || draft->uprobe_count || draft->user_stacks))
 		return kt_fail(ack, -EINVAL, "standing hooks record only kernel calls and stacks");
-	sizes.table = draft->tally || draft->profile ? sizes.table ?: KTRAIL_DEFAULT_TABLE_SIZE : 0;
+	sizes.table = draft->sums || draft->profile ? sizes.table ?: KTRAIL_DEFAULT_TABLE_SIZE : 0;
 	sizes.user_bytes = draft->user_bytes;
 	if (standing)
 		rule = kt_standing_add(client->draft, sizes.ring, ack);
@@ -104,7 +104,7 @@ void kt_client_stop(struct kt_client *client)
 	/* Unhooking is slow, and calls that returned meanwhile would lack their callees. */
 	kt_rule_halt(client->rule->bit);
 	kt_wait_end_all(client->rule);
-	kt_park_visit(client->session, true);
+	kt_flush_session(client->session, true);
 	kt_session_stop(client->session);
 	kt_rule_stop(client->rule->bit);
 	kt_rule_free(client->rule);

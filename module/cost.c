@@ -45,11 +45,11 @@ static void run_round(struct kt_ring *ring, u64 *inside, u64 *whole)
 
 	/* The first call starts a block, which has room for all the rest. */
 	ring->head = ring->end = ring->limit = 0;
-	kt_arch_yardstick(SITE);
+	kt_arch_empty_call(SITE);
 	from = ring->head;
 	start = kt_clock();
 	for (i = 0; i < CALLS; i++)
-		kt_arch_yardstick(SITE);
+		kt_arch_empty_call(SITE);
 	if (ring->head - from != 2 * CALLS * sizeof(struct ktrail_record))
 		return;
 	*whole = min(*whole, kt_clock() - start);
@@ -68,15 +68,15 @@ static void run_alone(struct bench *bench, u64 *inside, u64 *whole)
 	WRITE_ONCE(kt_hook_table, &bench->table);
 	kt_rules[0] = &bench->rule;
 	cpu->rings[0] = &bench->ring;
-	kt_cpu_adopt(cpu);
-	cpu->bystander = NULL;
+	kt_cpu_load_task(cpu);
+	cpu->ignored = NULL;
 	cpu->choice.tasks = BIT(0);
 	kt_cpu_refresh(cpu);
 	run_round(&bench->ring, inside, whole);
 	cpu->rings[0] = NULL;
 	kt_rules[0] = NULL;
 	WRITE_ONCE(kt_hook_table, real);
-	kt_cpu_forget(cpu);
+	kt_cpu_unload_task(cpu);
 	local_irq_restore(flags);
 }
 

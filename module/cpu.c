@@ -16,7 +16,7 @@ DEFINE_PER_CPU_ALIGNED(struct kt_cpu, kt_cpus);
 u32 kt_cpu_sessions;
 
 /* The task that is doing ktrail's own work, though it is no reader. */
-static struct task_struct *borrowed;
+static struct task_struct *working_for_us;
 
 /* Has each ring name the task before its next record. */
 void kt_cpu_change_task(struct kt_cpu *cpu)
@@ -28,7 +28,7 @@ void kt_cpu_change_task(struct kt_cpu *cpu)
 		kt_ring_change_task(ring);
 }
 
-void kt_cpu_introduce(struct kt_cpu *cpu)
+void kt_cpu_name_task(struct kt_cpu *cpu)
 {
 	/* An exec can change a thread's id, but a return must have the key that its entry had. */
 	if (!kt_shadow_in_use(cpu->shadow))
@@ -40,39 +40,39 @@ void kt_cpu_introduce(struct kt_cpu *cpu)
 	kt_cpu_change_task(cpu);
 }
 
-static bool plan_direct(struct kt_cpu *cpu)
+static bool plan_fast_path(struct kt_cpu *cpu)
 {
 	const union kt_wants *wants = &cpu->wants[KTRAIL_CONTEXT_TASK];
 	const u32 bit = wants->targets | wants->callees;
 	const struct kt_choice *choice = &cpu->choice;
-	struct kt_direct *direct = &cpu->direct;
+	struct kt_fast *fast = &cpu->fast;
 	struct kt_shadow *shadow = cpu->shadow;
 	struct kt_rule *rule;
 	u32 unfit;
 
 	if (wants->callees)
-		unfit = choice->detailed_callees | atomic_read(&shadow->rootless);
+		unfit = choice->slow_callees | atomic_read(&shadow->root_dropped);
 	else
-		unfit = choice->detailed & ~choice->short_tallies;
-	if (!is_power_of_2(bit) || bit & (unfit | choice->recheck) || shadow->edges ||
+		unfit = choice->slow_targets & ~choice->short_sums;
+	if (!is_power_of_2(bit) || bit & (unfit | choice->recheck) || shadow->irq_boundaries ||
 	    shadow->pins || atomic_read(&shadow->backlogs) || READ_ONCE(kt_clock_skewed))
 		return false;
-	rule = direct->rule = kt_rules[__ffs(bit)];
-	direct->ring = cpu->rings[rule->session];
-	direct->stacks = rule->stacks;
-	direct->nature = (struct kt_hook){ .rules = wants->callees ? 0 : bit }.nature;
-	direct->nature_mask = (struct kt_hook){ .rules = bit, .role = U32_MAX }.nature;
-	direct->open = rule->tally ? NULL : &shadow->open[rule->session][KTRAIL_CONTEXT_TASK];
-	direct->purpose = (struct kt_frame){ .sessions = rule->tally ? 0 : rule->session_bit,
-					     .notes = rule->tally }
-				  .purpose;
-	direct->depths = min_t(u32, rule->depths, KTRAIL_MAX_DEPTH);
-	direct->stack_depths = rule->stack_depths;
-	direct->limited = rule->limited;
-	return direct->ring->page;
+	rule = fast->rule = kt_rules[__ffs(bit)];
+	fast->ring = cpu->rings[rule->session];
+	fast->stacks = rule->stacks;
+	fast->match_key = (struct kt_hook){ .rules = wants->callees ? 0 : bit }.match_key;
+	fast->match_mask = (struct kt_hook){ .rules = bit, .role = U32_MAX }.match_key;
+	fast->open = rule->sums ? NULL : &shadow->open[rule->session][KTRAIL_CONTEXT_TASK];
+	fast->info = (struct kt_frame){ .sessions = rule->sums ? 0 : rule->session_bit,
+					.data_count = rule->sums }
+			     .info;
+	fast->depths = min_t(u32, rule->depths, KTRAIL_MAX_DEPTH);
+	fast->stack_depths = rule->stack_depths;
+	fast->limited = rule->limited;
+	return fast->ring->page;
 }
 
-/* After the task has got a shadow stack, or entered or left a graph, an exclusion or an edge. */
+/* After the task has got a shadow stack, or entered or left a graph, an exclusion or an irq boundary. */
 void kt_cpu_refresh(struct kt_cpu *cpu)
 {
 	const struct kt_choice *choice = &cpu->choice;
@@ -81,22 +81,22 @@ void kt_cpu_refresh(struct kt_cpu *cpu)
 
 	if (shadow)
 		inside = atomic_read(&shadow->inside) & choice->live &
-			 ~atomic_read(&shadow->muted[KTRAIL_CONTEXT_TASK]);
+			 ~atomic_read(&shadow->excluded[KTRAIL_CONTEXT_TASK]);
 	for (context = 0; context < KTRAIL_CONTEXTS; context++) {
-		const u32 heard = shadow ? ~atomic_read(&shadow->muted[context]) : U32_MAX;
+		const u32 allowed = shadow ? ~atomic_read(&shadow->excluded[context]) : U32_MAX;
 
 		cpu->wants[context].targets = (context ? choice->interrupts : choice->tasks) &
-					      heard;
-		cpu->wants[context].callees = inside & heard &
+					      allowed;
+		cpu->wants[context].callees = inside & allowed &
 					      (context ? choice->interrupt_callees : U32_MAX);
 	}
-	if (unlikely(READ_ONCE(borrowed) == current))
+	if (unlikely(READ_ONCE(working_for_us) == current))
 		cpu->wants[KTRAIL_CONTEXT_TASK].any = 0;
-	cpu->direct.task = shadow && plan_direct(cpu) ? current : NULL;
-	WRITE_ONCE(cpu->outsider, READ_ONCE(kt_rules_graph) && !inside ? current : NULL);
+	cpu->fast.task = shadow && plan_fast_path(cpu) ? current : NULL;
+	WRITE_ONCE(cpu->outside_graph, READ_ONCE(kt_rules_graph) && !inside ? current : NULL);
 }
 
-void kt_cpu_adopt(struct kt_cpu *cpu)
+void kt_cpu_load_task(struct kt_cpu *cpu)
 {
 	struct kt_shadow *shadow;
 	bool wanted;
@@ -107,27 +107,27 @@ void kt_cpu_adopt(struct kt_cpu *cpu)
 	cpu->task = current;
 	cpu->shadow = shadow;
 	if (shadow)
-		kt_cpu_introduce(cpu);
+		kt_cpu_name_task(cpu);
 	kt_rule_choose(&cpu->choice);
 	kt_cpu_refresh(cpu);
 	wanted = cpu->choice.tasks || cpu->choice.interrupts ||
 		 (shadow && atomic_read(&shadow->inside));
-	WRITE_ONCE(cpu->bystander, wanted ? NULL : current);
+	WRITE_ONCE(cpu->ignored, wanted ? NULL : current);
 }
 
-/* A CPU that only has a bystander keeps nothing that kt_cpu_sync() must interrupt it for. */
-bool kt_cpu_adopt_if_wanted(struct kt_cpu *cpu)
+/* A CPU whose task is ignored keeps nothing that kt_cpu_sync() must interrupt it for. */
+bool kt_cpu_load_task_if_wanted(struct kt_cpu *cpu)
 {
-	kt_cpu_adopt(cpu);
-	if (READ_ONCE(cpu->bystander) != current || cpu->shadow)
+	kt_cpu_load_task(cpu);
+	if (READ_ONCE(cpu->ignored) != current || cpu->shadow)
 		return true;
-	WRITE_ONCE(cpu->outsider, NULL);
+	WRITE_ONCE(cpu->outside_graph, NULL);
 	cpu->task = NULL;
 	return false;
 }
 
 /* The task has recorded its last on this CPU for now. */
-void kt_cpu_hand_over(struct kt_cpu *cpu, struct kt_shadow *shadow, bool dead)
+void kt_cpu_end_time_slice(struct kt_cpu *cpu, struct kt_shadow *shadow, bool dead)
 {
 	struct kt_ring *ring;
 	u32 left;
@@ -136,9 +136,9 @@ void kt_cpu_hand_over(struct kt_cpu *cpu, struct kt_shadow *shadow, bool dead)
 		unsigned int session = __ffs(left);
 
 		if (dead)
-			kt_hold_abandon(ring, shadow);
+			kt_pending_abandon(ring, shadow);
 		if (dead && kt_shadow_has_calls(shadow, session))
-			kt_backlog_mark_exit(ring, shadow);
+			kt_backlog_write_exit(ring, shadow);
 		kt_shadow_pass_time(shadow, ring->time);
 		if (shadow->missed[session] && (dead || !kt_shadow_in_use(shadow))) {
 			atomic_add(shadow->missed[session], &ring->missed);
@@ -148,24 +148,24 @@ void kt_cpu_hand_over(struct kt_cpu *cpu, struct kt_shadow *shadow, bool dead)
 }
 
 /* Returns whether the task keeps its shadow stack. */
-static bool let_go(struct kt_cpu *cpu, struct kt_shadow *shadow)
+static bool unload_task(struct kt_cpu *cpu, struct kt_shadow *shadow)
 {
-	WRITE_ONCE(cpu->bystander, NULL);
-	WRITE_ONCE(cpu->outsider, NULL);
-	cpu->direct.task = NULL;
+	WRITE_ONCE(cpu->ignored, NULL);
+	WRITE_ONCE(cpu->outside_graph, NULL);
+	cpu->fast.task = NULL;
 	cpu->task = NULL;
 	if (!shadow)
 		return false;
-	kt_cpu_hand_over(cpu, shadow, false);
+	kt_cpu_end_time_slice(cpu, shadow, false);
 	if (kt_shadow_in_use(shadow))
 		return true;
 	kt_shadow_release(shadow);
 	return false;
 }
 
-void kt_cpu_forget(struct kt_cpu *cpu)
+void kt_cpu_unload_task(struct kt_cpu *cpu)
 {
-	let_go(cpu, cpu->task == current ? cpu->shadow : NULL);
+	unload_task(cpu, cpu->task == current ? cpu->shadow : NULL);
 }
 
 /*
@@ -173,22 +173,22 @@ void kt_cpu_forget(struct kt_cpu *cpu)
  * may be hooked. Its task_struct can be reused soon after. So its shadow leaves the pool's index
  * now, stays with the CPU, and is released once another task runs there.
  */
-static void bury(struct kt_cpu *cpu)
+static void retire_dead_task(struct kt_cpu *cpu)
 {
 	if (cpu->task != current)
-		kt_cpu_adopt(cpu);
+		kt_cpu_load_task(cpu);
 	if (cpu->shadow) {
-		kt_cpu_hand_over(cpu, cpu->shadow, true);
+		kt_cpu_end_time_slice(cpu, cpu->shadow, true);
 		if (atomic_read(&cpu->shadow->backlogs)) {
-			kt_park_orphan(cpu->shadow);
+			kt_offcpu_orphan(cpu->shadow);
 		} else {
-			kt_slots_disown(cpu->shadow);
+			kt_pool_disown(cpu->shadow);
 			cpu->dying = cpu->shadow;
 		}
 	}
 	cpu->choice = (struct kt_choice){};
 	kt_cpu_refresh(cpu);
-	WRITE_ONCE(cpu->bystander, current);
+	WRITE_ONCE(cpu->ignored, current);
 }
 
 static void release_dying(struct kt_cpu *cpu)
@@ -205,11 +205,11 @@ void kt_cpu_switch_out(struct kt_cpu *cpu, bool dead, bool blocked)
 
 	release_dying(cpu);
 	if (unlikely(dead)) {
-		bury(cpu);
-	} else if (let_go(cpu, shadow)) {
+		retire_dead_task(cpu);
+	} else if (unload_task(cpu, shadow)) {
 		if (blocked || shadow->pins)
 			kt_shadow_pin(shadow, !kt_arch_can_restore(shadow));
-		kt_park(shadow, blocked);
+		kt_offcpu_begin(shadow, blocked);
 	}
 }
 
@@ -219,7 +219,7 @@ static void sync_this_cpu(void *unused)
 	struct kt_cpu *cpu = kt_cpu_enter(&flags);
 
 	release_dying(cpu);
-	kt_cpu_forget(cpu);
+	kt_cpu_unload_task(cpu);
 	kt_cpu_exit(cpu, flags);
 }
 
@@ -230,13 +230,13 @@ static bool must_interrupt(int id, void *unused)
 	/* Pairs with the release in kt_cpu_exit(). */
 	if (smp_load_acquire(&cpu->busy) || READ_ONCE(cpu->task) || READ_ONCE(cpu->dying))
 		return true;
-	WRITE_ONCE(cpu->bystander, NULL);
+	WRITE_ONCE(cpu->ignored, NULL);
 	return false;
 }
 
 /*
  * Waits for every critical section under way, since none can take the interrupt, and has each CPU
- * look at the rules again. One that is in no section and has adopted no task, as is usual outside
+ * look at the rules again. One that is in no section and has loaded no task, as is usual outside
  * -C, is not disturbed. The hotplug lock covers CPUs on their way down, which get no interrupts.
  */
 void kt_cpu_sync(void)
@@ -249,7 +249,7 @@ void kt_cpu_sync(void)
 
 void kt_cpu_own_work(bool begin)
 {
-	WRITE_ONCE(borrowed, begin ? current : NULL);
+	WRITE_ONCE(working_for_us, begin ? current : NULL);
 	kt_cpu_sync();
 }
 
@@ -258,9 +258,9 @@ void kt_cpu_reset(unsigned int id)
 	struct kt_cpu *cpu = per_cpu_ptr(&kt_cpus, id);
 
 	release_dying(cpu);
-	cpu->bystander = NULL;
-	cpu->outsider = NULL;
-	cpu->direct.task = NULL;
+	cpu->ignored = NULL;
+	cpu->outside_graph = NULL;
+	cpu->fast.task = NULL;
 	cpu->task = NULL;
 	cpu->leaving = cpu->arriving = NULL;
 }

@@ -29,29 +29,29 @@ union kt_wants {
 	u64 any;
 };
 
-/* All that direct.h needs to know of the one rule that concerns a task. */
-struct kt_direct {
+/* All that the fast path needs to know of the one rule that concerns a task. */
+struct kt_fast {
 	struct task_struct *task; /* NULL if there is no such rule, or no shadow stack */
-	u64 nature, nature_mask; /* of the hooks whose calls can go that way */
-	u64 purpose; /* of their frames */
+	u64 match_key, match_mask; /* of the hooks whose calls can go that way */
+	u64 info; /* of their frames */
 	struct kt_rule *rule;
 	struct kt_ring *ring;
 	struct kt_stacks *stacks;
-	u8 *open; /* in the shadow; NULL if the rule tallies */
+	u8 *open; /* in the shadow; NULL if the rule sums latencies */
 	u32 depths, stack_depths;
 	bool limited;
 };
 
 struct kt_cpu {
-	struct task_struct *bystander; /* @task, if no rule can want anything that happens in it */
+	struct task_struct *ignored; /* @task, if no rule can want anything that happens in it */
 	struct task_struct
-		*outsider; /* @task, if a graph has hooked everything and it is in none */
+		*outside_graph; /* @task, if a graph has hooked everything and it is in none */
 
 	/* Valid while @task is current. Leaving the CPU and kt_cpu_sync() clear it. */
 	struct task_struct *task;
 	struct kt_shadow *shadow; /* or NULL, if it has none */
 	union kt_wants wants[KTRAIL_CONTEXTS];
-	struct kt_direct direct;
+	struct kt_fast fast;
 	struct kt_choice choice; /* before the calls in flight are taken into account */
 	pid_t tid; /* as the rings were last told */
 	u64 comm[2];
@@ -81,7 +81,7 @@ static __always_inline void kt_cpu_occupy(struct kt_cpu *cpu)
 	barrier();
 }
 
-/* For code that reads nothing shared unless the CPU has adopted the task, as kt_cpu_sync() sees. */
+/* For code that reads nothing shared unless the CPU has loaded the task, as kt_cpu_sync() sees. */
 static __always_inline struct kt_cpu *kt_cpu_enter_unordered(unsigned long *flags)
 {
 	struct kt_cpu *cpu;
@@ -140,13 +140,13 @@ static __always_inline bool kt_cpu_renamed(const struct kt_cpu *cpu)
 }
 
 /* Inside kt_cpu_enter(). */
-void kt_cpu_adopt(struct kt_cpu *cpu);
-bool kt_cpu_adopt_if_wanted(struct kt_cpu *cpu);
+void kt_cpu_load_task(struct kt_cpu *cpu);
+bool kt_cpu_load_task_if_wanted(struct kt_cpu *cpu);
 void kt_cpu_refresh(struct kt_cpu *cpu);
-void kt_cpu_introduce(struct kt_cpu *cpu);
+void kt_cpu_name_task(struct kt_cpu *cpu);
 void kt_cpu_change_task(struct kt_cpu *cpu);
-void kt_cpu_hand_over(struct kt_cpu *cpu, struct kt_shadow *shadow, bool dead);
-void kt_cpu_forget(struct kt_cpu *cpu);
+void kt_cpu_end_time_slice(struct kt_cpu *cpu, struct kt_shadow *shadow, bool dead);
+void kt_cpu_unload_task(struct kt_cpu *cpu);
 void kt_cpu_switch_out(struct kt_cpu *cpu, bool dead, bool blocked);
 void kt_cpu_reset(unsigned int cpu); /* one that is down */
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The general way of recording a call: several rules, values, conditions, the edges of graphs. */
+/* The slow path: calls with several rules, values or conditions, and the roots of graphs. */
 #include "detail.h"
 #include "fetch.h"
 #include "handler.h"
@@ -10,55 +10,55 @@
 #include "tally.h"
 #include "user/uprobe.h"
 
-static struct kt_note *add_note(struct kt_entry *entry, const struct kt_rule *rule, u32 size)
+static struct kt_call_data *push_data(struct kt_entry *entry, const struct kt_rule *rule, u32 size)
 {
 	struct kt_cpu *cpu = entry->cpu;
-	struct kt_note *note = kt_note_push(cpu->shadow->desk, rule, size);
+	struct kt_call_data *data = kt_call_data_push(cpu->shadow->data_stack, rule, size);
 
-	if (!note) {
+	if (!data) {
 		kt_ring_drop(cpu->rings[rule->session], cpu->shadow, KTRAIL_LOSS_DEPTH);
 		return NULL;
 	}
-	note->label = entry->hook->label;
-	note->session = rule->session;
-	note->flags = 0;
-	entry->notes++;
-	return note;
+	data->label = entry->hook->label;
+	data->session = rule->session;
+	data->flags = 0;
+	entry->data_count++;
+	return data;
 }
 
 /* These masks are changed atomically because a rule that stops clears its bit in them. */
-static void mute(struct kt_entry *entry, const struct kt_rule *rule)
+static void begin_exclusion(struct kt_entry *entry, const struct kt_rule *rule)
 {
-	struct kt_note *note = add_note(entry, rule, 0);
+	struct kt_call_data *data = push_data(entry, rule, 0);
 
-	if (!note)
+	if (!data)
 		return;
-	note->flags = KT_NOTE_MUTE;
-	atomic_or(rule->bit, &entry->cpu->shadow->muted[entry->context]);
+	data->flags = KT_CALL_EXCLUDED;
+	atomic_or(rule->bit, &entry->cpu->shadow->excluded[entry->context]);
 	kt_cpu_refresh(entry->cpu);
 }
 
 /* If the root was dropped, its callees are dropped and counted too, not shown as roots. */
-static void begin_graph(struct kt_cpu *cpu, const struct kt_rule *rule, struct kt_note *note)
+static void begin_graph(struct kt_cpu *cpu, const struct kt_rule *rule, struct kt_call_data *data)
 {
-	note->flags |= KT_NOTE_GRAPH;
+	data->flags |= KT_CALL_GRAPH;
 	atomic_or(rule->bit, &cpu->shadow->inside);
-	if (!(note->flags & KT_NOTE_RECORDED))
-		atomic_or(rule->bit, &cpu->shadow->rootless);
+	if (!(data->flags & KT_CALL_RECORDED))
+		atomic_or(rule->bit, &cpu->shadow->root_dropped);
 	kt_cpu_refresh(cpu);
 }
 
-static void end_scope(struct kt_cpu *cpu, const struct kt_rule *rule, const struct kt_note *note,
-		      enum ktrail_context context)
+static void end_scope(struct kt_cpu *cpu, const struct kt_rule *rule,
+		      const struct kt_call_data *data, enum ktrail_context context)
 {
 	struct kt_shadow *shadow = cpu->shadow;
 
-	if (note->flags & KT_NOTE_MUTE) {
-		atomic_andnot(rule->bit, &shadow->muted[context]);
+	if (data->flags & KT_CALL_EXCLUDED) {
+		atomic_andnot(rule->bit, &shadow->excluded[context]);
 	} else {
 		atomic_andnot(rule->bit, &shadow->inside);
-		if (!(note->flags & KT_NOTE_RECORDED))
-			atomic_andnot(rule->bit, &shadow->rootless);
+		if (!(data->flags & KT_CALL_RECORDED))
+			atomic_andnot(rule->bit, &shadow->root_dropped);
 	}
 	kt_cpu_refresh(cpu);
 }
@@ -83,7 +83,7 @@ static struct kt_event *describe_entry(const struct kt_entry *entry, const struc
 	const u32 depth = shadow->open[rule->session][entry->context];
 	const bool stack = depth < rule->stack_depths && (root || rule->stack_depths > 1);
 	/* A call whose callers turn out unwanted is shown by itself. */
-	const bool spare = !stack && root && rule->stack_depths && rule->judges_results;
+	const bool spare = !stack && root && rule->stack_depths && rule->filters_results;
 	struct kt_event *event = entry->cpu->scratch;
 
 	kt_event_init(event,
@@ -105,16 +105,16 @@ static struct kt_event *describe_entry(const struct kt_entry *entry, const struc
 	return event;
 }
 
-static bool deliver_entry(struct kt_cpu *cpu, struct kt_rule *rule, struct kt_note *note,
-			  const struct kt_event *event, bool held)
+static bool deliver_entry(struct kt_cpu *cpu, struct kt_rule *rule, struct kt_call_data *data,
+			  const struct kt_event *event, bool is_pending)
 {
 	struct kt_ring *ring = cpu->rings[rule->session];
 
-	if (held) {
-		note->start = event->time;
-		note->held =
-			kt_hold_enter(ring, cpu->shadow, event, kt_rule_due(rule, event->time));
-		return note->held;
+	if (is_pending) {
+		data->start = event->time;
+		data->entry_offset =
+			kt_pending_enter(ring, cpu->shadow, event, kt_rule_due(rule, event->time));
+		return data->entry_offset;
 	}
 	if (kt_backlog_write(ring, cpu->shadow, event))
 		return true;
@@ -126,26 +126,26 @@ static bool record_entry(struct kt_entry *entry, struct kt_rule *rule, struct kt
 			 u8 flags)
 {
 	struct kt_shadow *shadow = entry->cpu->shadow;
-	const bool root = flags & KT_NOTE_ROOT, graph = root && rule->graph;
-	const bool held = (root ? rule->selective : rule->errors) ||
-			  shadow->desk->holds[rule->session].open;
-	struct kt_note *note = NULL;
+	const bool root = flags & KT_CALL_ROOT, graph = root && rule->graph;
+	const bool is_pending = (root ? rule->decided_at_return : rule->errors) ||
+				shadow->data_stack->pending[rule->session].open;
+	struct kt_call_data *data = NULL;
 	bool recorded;
 
-	if (held || graph || kt_memo_size(fetch->program)) {
-		note = add_note(entry, rule, kt_memo_size(fetch->program));
-		if (!note)
+	if (is_pending || graph || kt_saved_size(fetch->program)) {
+		data = push_data(entry, rule, kt_saved_size(fetch->program));
+		if (!data)
 			return false;
-		fetch->memo = kt_memo_size(fetch->program) ? (void *)note->words : NULL;
+		fetch->saved = kt_saved_size(fetch->program) ? (void *)data->words : NULL;
 	}
-	recorded = deliver_entry(entry->cpu, rule, note, describe_entry(entry, rule, fetch, root),
-				 held);
+	recorded = deliver_entry(entry->cpu, rule, data, describe_entry(entry, rule, fetch, root),
+				 is_pending);
 	shadow->open[rule->session][entry->context] += recorded;
 	entry->sessions |= recorded ? rule->session_bit : 0;
-	if (note)
-		note->flags = flags | (recorded ? KT_NOTE_RECORDED : 0);
+	if (data)
+		data->flags = flags | (recorded ? KT_CALL_RECORDED : 0);
 	if (graph)
-		begin_graph(entry->cpu, rule, note);
+		begin_graph(entry->cpu, rule, data);
 	return recorded;
 }
 
@@ -155,17 +155,17 @@ static bool record_entry_only(struct kt_entry *entry, struct kt_rule *rule, stru
 	struct kt_shadow *shadow = entry->cpu->shadow;
 	struct kt_ring *ring = entry->cpu->rings[rule->session];
 	struct kt_event *event = describe_entry(entry, rule, fetch, true);
-	const bool held = shadow->desk->holds[rule->session].open;
-	struct kt_note note;
+	const bool is_pending = shadow->data_stack->pending[rule->session].open;
+	struct kt_call_data data;
 
-	if (!deliver_entry(entry->cpu, rule, &note, event, held))
+	if (!deliver_entry(entry->cpu, rule, &data, event, is_pending))
 		return false;
 	kt_event_init(event,
 		      KTRAIL_HEAD(KTRAIL_TYPE_UNTIMED, entry->context,
 				  KTRAIL_HEAD_DEPTH(event->head), KTRAIL_UNTIMED_ENTRY_ONLY),
 		      0, event->time);
-	if (held)
-		kt_hold_leave(ring, shadow, note.held, event, true);
+	if (is_pending)
+		kt_pending_leave(ring, shadow, data.entry_offset, event, true);
 	else if (!kt_backlog_write(ring, shadow, event))
 		kt_ring_drop(ring, shadow, KTRAIL_LOSS_RETURN);
 	return true;
@@ -177,7 +177,7 @@ static bool is_at_syscall(const struct kt_entry *entry)
 	       entry->context == KTRAIL_CONTEXT_TASK && !irqs_disabled_flags(entry->irq_flags);
 }
 
-bool kt_detail_enter(struct kt_entry *entry, struct kt_rule *rule)
+bool kt_slow_enter(struct kt_entry *entry, struct kt_rule *rule)
 {
 	struct kt_shadow *shadow = entry->cpu->shadow;
 	const bool target = entry->targets & rule->bit;
@@ -199,7 +199,7 @@ bool kt_detail_enter(struct kt_entry *entry, struct kt_rule *rule)
 		return false;
 	if (entry->hook->excluded & rule->bit) {
 		if (!rule->entry_only)
-			mute(entry, rule);
+			begin_exclusion(entry, rule);
 		return false;
 	}
 	if (too_deep(entry, rule, root) || (root && !kt_fetch_test(&fetch, KTRAIL_PART_ENTRY_IF)))
@@ -209,7 +209,7 @@ bool kt_detail_enter(struct kt_entry *entry, struct kt_rule *rule)
 		kt_ring_drop(entry->cpu->rings[rule->session], shadow, KTRAIL_LOSS_DEPTH);
 		return false;
 	}
-	if (atomic_read(&shadow->rootless) & rule->bit) {
+	if (atomic_read(&shadow->root_dropped) & rule->bit) {
 		kt_ring_drop(entry->cpu->rings[rule->session], shadow, KTRAIL_LOSS_RING);
 		return false;
 	}
@@ -217,60 +217,62 @@ bool kt_detail_enter(struct kt_entry *entry, struct kt_rule *rule)
 		kt_sample_call(entry, rule);
 		return false;
 	}
-	if (rule->tally) {
-		kt_tally_enter(entry, rule, &fetch);
+	if (rule->sums) {
+		kt_sums_enter(entry, rule, &fetch);
 		return false;
 	}
 	counts = rule->limited && root && !shadow->open[rule->session][entry->context];
-	if (counts && (rule->selective ? kt_rule_spent(rule) : !kt_rule_take(rule)))
+	if (counts && (rule->decided_at_return ? kt_rule_spent(rule) : !kt_rule_take(rule)))
 		return false;
 	if (rule->entry_only)
 		recorded = record_entry_only(entry, rule, &fetch);
 	else
 		recorded = record_entry(entry, rule, &fetch,
-					(target ? KT_NOTE_TARGET : 0) | (root ? KT_NOTE_ROOT : 0));
-	if (counts && !recorded && !rule->selective)
+					(target ? KT_CALL_TARGET : 0) | (root ? KT_CALL_ROOT : 0));
+	if (counts && !recorded && !rule->decided_at_return)
 		kt_rule_give_back(rule);
 	return recorded;
 }
 
-static bool is_wanted(struct kt_rule *rule, const struct kt_note *note,
+static bool is_wanted(struct kt_rule *rule, const struct kt_call_data *data,
 		      const struct kt_fetch *fetch, const struct kt_event *event)
 {
 	if (!rule || (rule->errors && !kt_fetch_error(fetch)))
 		return false;
-	if (!(note->flags & KT_NOTE_ROOT) || !rule->selective)
+	if (!(data->flags & KT_CALL_ROOT) || !rule->decided_at_return)
 		return true;
-	return (s64)(event->time - note->start) >= (s64)rule->threshold &&
+	return (s64)(event->time - data->start) >= (s64)rule->threshold &&
 	       kt_fetch_test(fetch, KTRAIL_PART_RETURN_IF) &&
 	       (!rule->limited || KTRAIL_HEAD_DEPTH(event->head) || kt_rule_take(rule));
 }
 
-static void settle(struct kt_ring *ring, struct kt_shadow *shadow, struct kt_rule *rule,
-		   const struct kt_note *note, const struct kt_fetch *fetch, struct kt_event *event)
+static void decide(struct kt_ring *ring, struct kt_shadow *shadow, struct kt_rule *rule,
+		   const struct kt_call_data *data, const struct kt_fetch *fetch,
+		   struct kt_event *event)
 {
-	const bool wanted = is_wanted(rule, note, fetch, event);
+	const bool wanted = is_wanted(rule, data, fetch, event);
 
 	if (wanted) {
 		event->size = kt_fetch_values(fetch, KTRAIL_PART_RETURN, event->body);
 		event->error = rule->errors && rule->graph ? kt_fetch_error(fetch) : 0;
-	} else if (shadow->desk->holds[note->session].wanted >= note->start) {
-		event->flags = KT_EVENT_VOID;
+	} else if (shadow->data_stack->pending[data->session].wanted >= data->start) {
+		event->flags = KT_EVENT_UNWANTED;
 	} else {
 		event = NULL;
 	}
-	kt_hold_leave(ring, shadow, note->held, event, wanted && note->flags & KT_NOTE_ROOT);
+	kt_pending_leave(ring, shadow, data->entry_offset, event,
+			 wanted && data->flags & KT_CALL_ROOT);
 }
 
-static void record_return(struct kt_cpu *cpu, struct kt_rule *rule, struct kt_note *note,
+static void record_return(struct kt_cpu *cpu, struct kt_rule *rule, struct kt_call_data *data,
 			  enum ktrail_context context, const unsigned long *slot)
 {
-	struct kt_ring *ring = READ_ONCE(cpu->rings[note->session]);
+	struct kt_ring *ring = READ_ONCE(cpu->rings[data->session]);
 	struct kt_shadow *shadow = cpu->shadow;
 	struct kt_event *event = cpu->scratch;
 	struct kt_fetch fetch = {
 		.slot = slot,
-		.memo = (void *)note->words,
+		.saved = (void *)data->words,
 		.user = context == KTRAIL_CONTEXT_TASK,
 	};
 
@@ -278,14 +280,14 @@ static void record_return(struct kt_cpu *cpu, struct kt_rule *rule, struct kt_no
 		return;
 	kt_event_init(event,
 		      KTRAIL_HEAD(KTRAIL_TYPE_RETURN, context,
-				  --shadow->open[note->session][context], note->label),
+				  --shadow->open[data->session][context], data->label),
 		      0, kt_clock());
 	if (rule)
-		fetch.program = kt_programs_find(&rule->programs, note->label,
-						 note->flags & KT_NOTE_TARGET);
-	/* A hold with open calls has this one as its innermost; otherwise it has been shown. */
-	if (shadow->desk->holds[note->session].open) {
-		settle(ring, shadow, rule, note, &fetch, event);
+		fetch.program = kt_programs_find(&rule->programs, data->label,
+						 data->flags & KT_CALL_TARGET);
+	/* A pending tree has this call as its innermost; without one, the entry was kept. */
+	if (shadow->data_stack->pending[data->session].open) {
+		decide(ring, shadow, rule, data, &fetch, event);
 		return;
 	}
 	event->size = kt_fetch_values(&fetch, KTRAIL_PART_RETURN, event->body);
@@ -309,25 +311,25 @@ static void record_plain_return(struct kt_cpu *cpu, unsigned int session,
 		kt_ring_drop(ring, cpu->shadow, KTRAIL_LOSS_RETURN);
 }
 
-void kt_detail_leave(struct kt_cpu *cpu, const struct kt_frame *frame, const unsigned long *slot)
+void kt_slow_leave(struct kt_cpu *cpu, const struct kt_frame *frame, const unsigned long *slot)
 {
-	struct kt_desk *desk = cpu->shadow->desk;
+	struct kt_data_stack *data_stack = cpu->shadow->data_stack;
 	u32 left, sessions = READ_ONCE(frame->sessions);
 
-	for (left = frame->notes; left; left--, kt_note_pop(desk)) {
-		struct kt_note *note = kt_note_top(desk);
-		struct kt_rule *rule = kt_note_rule(note);
+	for (left = frame->data_count; left; left--, kt_call_data_pop(data_stack)) {
+		struct kt_call_data *data = kt_call_data_top(data_stack);
+		struct kt_rule *rule = kt_call_data_rule(data);
 
-		if (note->flags & KT_NOTE_RECORDED && sessions & BIT(note->session)) {
-			sessions &= ~BIT(note->session);
-			record_return(cpu, rule, note, frame->context, slot);
+		if (data->flags & KT_CALL_RECORDED && sessions & BIT(data->session)) {
+			sessions &= ~BIT(data->session);
+			record_return(cpu, rule, data, frame->context, slot);
 		}
-		if (rule && note->flags & (KT_NOTE_GRAPH | KT_NOTE_MUTE))
-			end_scope(cpu, rule, note, frame->context);
-		else if (rule && rule->tally)
-			kt_tally_leave(cpu, rule, note, frame->context, slot);
+		if (rule && data->flags & (KT_CALL_GRAPH | KT_CALL_EXCLUDED))
+			end_scope(cpu, rule, data, frame->context);
+		else if (rule && rule->sums)
+			kt_sums_leave(cpu, rule, data, frame->context, slot);
 		else if (rule && rule->handlers)
-			kt_handler_leave(cpu, rule, note, frame->context, slot);
+			kt_handler_leave(cpu, rule, data, frame->context, slot);
 	}
 	for (; sessions; sessions &= sessions - 1)
 		record_plain_return(cpu, __ffs(sessions), frame->context);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The general way of recording a call, for all that direct.h cannot do. */
+/* The slow path, which can record any call. */
 #ifndef KT_DETAIL_H
 #define KT_DETAIL_H
 
@@ -18,13 +18,13 @@ struct kt_entry {
 	enum ktrail_context context;
 	u32 targets; /* the rules that want it for itself, and not as a callee */
 	u32 sessions; /* those that need its return */
-	u8 notes; /* how many its frame will have */
+	u8 data_count; /* how many its frame will have */
 };
 
 /* Returns whether the rule's session now has the entry. */
-bool kt_detail_enter(struct kt_entry *entry, struct kt_rule *rule);
+bool kt_slow_enter(struct kt_entry *entry, struct kt_rule *rule);
 
-/* Records the return, and takes the frame's notes off the desk. */
-void kt_detail_leave(struct kt_cpu *cpu, const struct kt_frame *frame, const unsigned long *slot);
+/* Records the return, and pops the frame's call data. */
+void kt_slow_leave(struct kt_cpu *cpu, const struct kt_frame *frame, const unsigned long *slot);
 
 #endif

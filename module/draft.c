@@ -32,17 +32,16 @@ static int parse_options(struct kt_rule *rule, struct nlattr **attrs, struct net
 	rule->no_interrupts = attrs[KTRAIL_A_NO_INTERRUPTS];
 	rule->errors = attrs[KTRAIL_A_ERRORS];
 	rule->entry_only = attrs[KTRAIL_A_ENTRY_ONLY];
-	rule->tally = attrs[KTRAIL_A_SUM_BY];
+	rule->sums = attrs[KTRAIL_A_SUM_BY];
 	rule->by = get_u32(attrs[KTRAIL_A_SUM_BY], 0);
 	rule->threshold = attrs[KTRAIL_A_SLOWER_THAN] ? get_limit(attrs[KTRAIL_A_SLOWER_THAN]) : 0;
 	rule->limited = attrs[KTRAIL_A_COUNT] || attrs[KTRAIL_A_DURATION];
 	atomic64_set(&rule->budget, get_limit(attrs[KTRAIL_A_COUNT]));
 	rule->duration = get_limit(attrs[KTRAIL_A_DURATION]);
-	if (rule->tally && (rule->graph || attrs[KTRAIL_A_DEPTH]))
-		return kt_fail(ack, -EINVAL, "a tally is of its targets, with no graph or depth");
-	if (rule->entry_only && (rule->graph || rule->errors || rule->tally || rule->threshold))
-		return kt_fail(ack, -EINVAL,
-			       "a graph, errors, a tally or a threshold needs returns");
+	if (rule->sums && (rule->graph || attrs[KTRAIL_A_DEPTH]))
+		return kt_fail(ack, -EINVAL, "latency sums have no graph or depth");
+	if (rule->entry_only && (rule->graph || rule->errors || rule->sums || rule->threshold))
+		return kt_fail(ack, -EINVAL, "a graph, errors, sums and a threshold need returns");
 	return 0;
 }
 
@@ -58,20 +57,22 @@ static int parse_profile(struct kt_rule *rule, struct nlattr **attrs, struct net
 	if (rule->user_bytes > KTRAIL_MAX_USER_BYTES ||
 	    (rule->user_stacks == KTRAIL_USER_STACKS_BYTES && !rule->user_bytes))
 		return kt_fail(ack, -EINVAL, "a copy of a user stack has from 1 byte to 64 KiB");
-	if (rule->profile && (rule->tally || rule->graph || rule->errors))
-		return kt_fail(ack, -EINVAL, "a profile has no tally, graph or errors");
+	if (rule->profile && (rule->sums || rule->graph || rule->errors))
+		return kt_fail(ack, -EINVAL, "a profile has no latency sums, graph or errors");
 	if (rule->frees && rule->profile != KTRAIL_PROFILE_MALLOC &&
 	    rule->profile != KTRAIL_PROFILE_KMALLOC)
 		return kt_fail(ack, -EINVAL, "only a profile of allocations has frees");
 	return 0;
 }
 
-static int copy_words(struct kt_rule *rule, const struct nlattr *note, const struct nlattr *recipe)
+static int copy_descriptions(struct kt_rule *rule, const struct nlattr *comment,
+			     const struct nlattr *value_spec)
 {
-	rule->note = kstrdup(note ? nla_data(note) : "", GFP_KERNEL);
-	rule->recipe_size = recipe ? nla_len(recipe) : 0;
-	rule->recipe = kmemdup(recipe ? nla_data(recipe) : "", rule->recipe_size, GFP_KERNEL);
-	return rule->note && rule->recipe ? 0 : -ENOMEM;
+	rule->comment = kstrdup(comment ? nla_data(comment) : "", GFP_KERNEL);
+	rule->value_spec_size = value_spec ? nla_len(value_spec) : 0;
+	rule->value_spec =
+		kmemdup(value_spec ? nla_data(value_spec) : "", rule->value_spec_size, GFP_KERNEL);
+	return rule->comment && rule->value_spec ? 0 : -ENOMEM;
 }
 
 struct kt_rule *kt_rule_new(struct nlattr **attrs, struct netlink_ext_ack *ack)
@@ -85,8 +86,8 @@ struct kt_rule *kt_rule_new(struct nlattr **attrs, struct netlink_ext_ack *ack)
 	INIT_LIST_HEAD(&rule->exclusions);
 	INIT_LIST_HEAD(&rule->programs.bindings);
 	err = parse_options(rule, attrs, ack) ?: parse_profile(rule, attrs, ack);
-	err = err ?: copy_words(rule, attrs[KTRAIL_A_COMMENT], attrs[KTRAIL_A_VALUE_SPEC]);
-	err = err ?: kt_whom_parse(&rule->whom, attrs, ack);
+	err = err ?: copy_descriptions(rule, attrs[KTRAIL_A_COMMENT], attrs[KTRAIL_A_VALUE_SPEC]);
+	err = err ?: kt_task_filter_parse(&rule->filter, attrs, ack);
 	if (err) {
 		kt_rule_free(rule);
 		return ERR_PTR(err);
@@ -127,10 +128,10 @@ void kt_rule_free(struct kt_rule *rule)
 	kt_target_free_all(&rule->targets);
 	kt_target_free_all(&rule->exclusions);
 	kt_uprobes_free(rule);
-	kt_slots_free(&rule->slots);
+	kt_pool_free(&rule->pool);
 	kt_programs_free(&rule->programs);
-	kt_whom_free(&rule->whom);
-	kfree(rule->note);
-	kfree(rule->recipe);
+	kt_task_filter_free(&rule->filter);
+	kfree(rule->comment);
+	kfree(rule->value_spec);
 	kfree(rule);
 }

@@ -38,29 +38,29 @@ void *kt_vzalloc(size_t count, size_t size)
 }
 
 /* All of this must stay while any return address is swapped. */
-void kt_engine_retire_if_unused(void)
+void kt_tracing_retire_if_unused(void)
 {
 	if (users)
 		return;
-	kt_unwinder_stop();
-	kt_probes_stop();
+	kt_backtrace_stop();
+	kt_sched_stop();
 	kt_cpu_sync();
 	kt_shadow_stop();
 	kt_sweep_request(); /* the last one kept the labels of the calls then in flight */
 }
 
-int kt_engine_get(void)
+int kt_tracing_get(void)
 {
 	int err;
 
 	lockdep_assert_held(&kt_lock);
 	if (!users) {
-		err = kt_shadow_start() ?: kt_probes_start();
+		err = kt_shadow_start() ?: kt_sched_start();
 		if (err) {
 			kt_reclaim();
 			return err;
 		}
-		/* While the probes were off, nothing told the CPUs of task switches. */
+		/* While the tracepoints were off, nothing told the CPUs of task switches. */
 		kt_cpu_sync();
 		kt_clock_start();
 		kt_cost_measure();
@@ -69,7 +69,7 @@ int kt_engine_get(void)
 	return 0;
 }
 
-void kt_engine_put(void)
+void kt_tracing_put(void)
 {
 	lockdep_assert_held(&kt_lock);
 	if (--users)
@@ -92,7 +92,7 @@ static bool is_retired(void)
  * A task with a frame that cannot be restored pins the module once it leaves its CPU. One that was
  * still running when rmmod looked did not, and an exit function cannot fail, so this waits for it.
  */
-void kt_engine_exit(void)
+void kt_tracing_exit(void)
 {
 	unsigned int tries = 0;
 

@@ -10,10 +10,10 @@
 /* Taken before the CPU hotplug lock and ftrace's locks; never under mmap_lock. */
 extern struct mutex kt_lock;
 
-int kt_engine_get(void);
-void kt_engine_put(void);
-void kt_engine_retire_if_unused(void); /* no task has a shadow stack that nobody needs */
-void kt_engine_exit(void);
+int kt_tracing_get(void);
+void kt_tracing_put(void);
+void kt_tracing_retire_if_unused(void); /* no task has a shadow stack that nobody needs */
+void kt_tracing_exit(void);
 
 bool kt_locked_down(void);
 

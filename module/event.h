@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* An event before it is a record: how all but plain calls are built, and how they wait in a hold. */
+/* An event before it is a record. The slow path builds these, and pending trees are made of them. */
 #ifndef KT_EVENT_H
 #define KT_EVENT_H
 
@@ -8,7 +8,7 @@
 #include "compat/compat.h"
 #include "user/stack.h"
 
-#define KT_EVENT_VOID BIT(0) /* the call is not wanted, though some that it made are */
+#define KT_EVENT_UNWANTED BIT(0) /* the call is not wanted, though some that it made are */
 #define KT_EVENT_SPARE_STACK BIT(1) /* the stack is wanted only if the call turns out outermost */
 
 struct kt_event {
@@ -27,7 +27,7 @@ struct kt_event {
 	(sizeof(struct kt_event) + sizeof(u32) + KTRAIL_MAX_VALUE_BYTES + KT_USER_STACK_MAX_SIZE)
 
 /* Declares @name, an event that is no call, with a zeroed body of the size of @type's. */
-#define KT_MARK(name, kind, type, when)                                                   \
+#define KT_MARKER(name, kind, type, when)                                                 \
 	union {                                                                           \
 		struct kt_event event;                                                    \
 		u8 room[sizeof(struct kt_event) + sizeof(type)];                          \
@@ -35,8 +35,9 @@ struct kt_event {
 	kt_event_init(&name.event, KTRAIL_HEAD(KTRAIL_TYPE_OTHER, 0, kind, sizeof(type)), \
 		      sizeof(type) - sizeof(struct ktrail_record), when)
 
-/* The record that a mark's body is the end of. Its first member is not to be touched. */
-#define kt_mark_record(type, event) ((type *)((void *)(event)->body - sizeof(struct ktrail_record)))
+/* The record that a marker's body is the end of. Its first member is not to be touched. */
+#define kt_marker_record(type, event) \
+	((type *)((void *)(event)->body - sizeof(struct ktrail_record)))
 
 static inline void kt_event_init(struct kt_event *event, u32 head, u32 size, u64 time)
 {

@@ -28,8 +28,8 @@ struct machine {
 
 static bool read_memory(const struct machine *machine, void *to, unsigned long from, size_t size)
 {
-	return kt_peek(to, from, size, machine->fetch->user) ||
-	       (machine->fetch->at_syscall && kt_peek_unmapped(to, from, size));
+	return kt_read_nofault(to, from, size, machine->fetch->user) ||
+	       (machine->fetch->at_syscall && kt_read_nofault_unmapped(to, from, size));
 }
 
 static void load(const struct machine *machine, struct word *word, s64 offset, u32 size)
@@ -124,7 +124,7 @@ static bool is_skipped(const struct machine *machine, const struct ktrail_step *
 	const struct kt_fetch *fetch = machine->fetch;
 
 	return step->operand && fetch->slot &&
-	       !(fetch->memo->faulty_values & BIT(step->operand - 1));
+	       !(fetch->saved->faulty_values & BIT(step->operand - 1));
 }
 
 static void put_string(struct machine *machine, const struct word *address,
@@ -173,18 +173,18 @@ static struct word produce(const struct machine *machine, const struct ktrail_st
 	} else if (step->op == KTRAIL_OP_RESULT) {
 		word.value = kt_arch_result(fetch->slot, step->operand);
 	} else if (step->op == KTRAIL_OP_SAVED) {
-		word.value = fetch->memo->words[step->operand];
-		word.faulty = fetch->memo->faulty_words & BIT(step->operand);
+		word.value = fetch->saved->words[step->operand];
+		word.faulty = fetch->saved->faulty_words & BIT(step->operand);
 	}
 	return word;
 }
 
-static void save(struct kt_memo *memo, const struct word *word, unsigned int index)
+static void save(struct kt_saved *saved, const struct word *word, unsigned int index)
 {
-	if (!memo)
+	if (!saved)
 		return;
-	memo->words[index] = word->value;
-	memo->faulty_words = (memo->faulty_words & ~BIT(index)) | word->faulty << index;
+	saved->words[index] = word->value;
+	saved->faulty_words = (saved->faulty_words & ~BIT(index)) | word->faulty << index;
 }
 
 static void run_step(struct machine *machine, const struct ktrail_step *step)
@@ -193,7 +193,7 @@ static void run_step(struct machine *machine, const struct ktrail_step *step)
 
 	switch (step->op) {
 	case KTRAIL_OP_SAVE:
-		save(machine->fetch->memo, --machine->top, step->operand);
+		save(machine->fetch->saved, --machine->top, step->operand);
 		break;
 	case KTRAIL_OP_LOAD:
 		load(machine, last, step->operand, step->size);
@@ -249,16 +249,16 @@ bool kt_fetch_run_condition(const struct kt_fetch *fetch, enum ktrail_part part)
 
 u32 kt_fetch_values(const struct kt_fetch *fetch, enum ktrail_part part, u32 *out)
 {
-	const bool remember = part == KTRAIL_PART_ENTRY && fetch->memo;
+	const bool remember = part == KTRAIL_PART_ENTRY && fetch->saved;
 	struct machine machine;
 
 	if (remember)
-		*fetch->memo = (struct kt_memo){};
+		*fetch->saved = (struct kt_saved){};
 	if (!kt_program_has(fetch->program, part))
 		return 0;
 	run(&machine, fetch, part, out + 1);
 	if (remember)
-		fetch->memo->faulty_values = machine.faulty_values;
+		fetch->saved->faulty_values = machine.faulty_values;
 	*out = fetch->program->tag;
 	return machine.any ? sizeof(*out) + machine.size : 0;
 }

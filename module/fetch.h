@@ -6,8 +6,8 @@
 #include "compat/compat.h"
 #include "program.h"
 
-/* What a program keeps from the entry to the return, in a note. */
-struct kt_memo {
+/* What a program keeps from the entry to the return, in its call data. */
+struct kt_saved {
 	u32 faulty_words;
 	u32 faulty_values;
 	u64 words[];
@@ -17,15 +17,15 @@ struct kt_fetch {
 	const struct kt_program *program;
 	struct ftrace_regs *fregs; /* at the entry */
 	const unsigned long *slot; /* at the return */
-	struct kt_memo *memo; /* NULL if the program has nothing to do at the return */
+	struct kt_saved *saved; /* NULL if the program has nothing to do at the return */
 	bool user; /* the current task's memory is the caller's */
-	bool at_syscall; /* at the entry of one, where kt_peek_unmapped() is safe */
+	bool at_syscall; /* at the entry of one, where kt_read_nofault_unmapped() is safe */
 };
 
-static inline u32 kt_memo_size(const struct kt_program *program)
+static inline u32 kt_saved_size(const struct kt_program *program)
 {
 	return program && program->at_return ?
-		       sizeof(struct kt_memo) + program->saved * sizeof(u64) :
+		       sizeof(struct kt_saved) + program->saved * sizeof(u64) :
 		       0;
 }
 

@@ -6,7 +6,7 @@
 static struct ftrace_ops ops;
 static bool registered;
 
-int kt_filter_set(unsigned long *sites, unsigned int count)
+int kt_ftrace_set_sites(unsigned long *sites, unsigned int count)
 {
 	int err = ftrace_set_filter_ips(&ops, sites, count, 0, 1);
 
@@ -17,21 +17,21 @@ int kt_filter_set(unsigned long *sites, unsigned int count)
 	err = register_ftrace_function(&ops);
 	registered = !err;
 	if (err)
-		kt_filter_reset(&ops);
+		kt_ftrace_reset(&ops);
 	return err;
 }
 
 /* An empty filter would hook everything, so the ops goes before its last address does. */
-void kt_filter_clear(void)
+void kt_ftrace_clear(void)
 {
 	if (!registered)
 		return;
 	WARN_ON_ONCE(unregister_ftrace_function(&ops));
-	kt_filter_reset(&ops);
+	kt_ftrace_reset(&ops);
 	registered = false;
 }
 
-int kt_filter_check(struct ftrace_ops *spare, unsigned long *sites, unsigned int count)
+int kt_ftrace_check_sites(struct ftrace_ops *spare, unsigned long *sites, unsigned int count)
 {
 	return ftrace_set_filter_ips(spare, sites, count, 0, 1);
 }

@@ -6,7 +6,7 @@
 #include "compat/compat.h"
 
 /* ftrace leaves the freed filter in the ops, and would free it again. */
-static inline void kt_filter_reset(struct ftrace_ops *ops)
+static inline void kt_ftrace_reset(struct ftrace_ops *ops)
 {
 	ftrace_free_filter(ops);
 	memset(ops, 0, sizeof(*ops));
@@ -16,10 +16,10 @@ static inline void kt_filter_reset(struct ftrace_ops *ops)
  * All or nothing, and a site that stays in the set misses no call. Other sites may be hooked too.
  * -EBUSY means kernel.ftrace_enabled=0.
  */
-int kt_filter_set(unsigned long *sites, unsigned int count);
-void kt_filter_clear(void);
+int kt_ftrace_set_sites(unsigned long *sites, unsigned int count);
+void kt_ftrace_clear(void);
 
 /* -EINVAL unless ftrace knows all of @sites. It changes the filter of @spare, which is never used. */
-int kt_filter_check(struct ftrace_ops *spare, unsigned long *sites, unsigned int count);
+int kt_ftrace_check_sites(struct ftrace_ops *spare, unsigned long *sites, unsigned int count);
 
 #endif

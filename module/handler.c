@@ -12,7 +12,7 @@
 #include "target.h"
 
 /* A call as ktrail_print_stack() needs it. */
-struct visit {
+struct handled {
 	struct ktrail_call call;
 	struct kt_stacks *stacks;
 	const struct kt_shadow *shadow;
@@ -21,8 +21,8 @@ struct visit {
 	bool interrupt;
 };
 
-/* What a call keeps in its note. */
-struct kept {
+/* What a call keeps in its call data. */
+struct saved {
 	u64 cookie;
 	unsigned long fp;
 	unsigned long arguments[];
@@ -35,8 +35,8 @@ static unsigned long argument(struct ftrace_regs *fregs, unsigned int index)
 	if (index < KT_ARCH_ARGUMENTS)
 		return kt_arch_register(fregs, index);
 	index -= KT_ARCH_ARGUMENTS;
-	return kt_peek(&word, kt_arch_stacked_arguments(fregs) + index * sizeof(word), sizeof(word),
-		       false) ?
+	return kt_read_nofault(&word, kt_arch_stacked_arguments(fregs) + index * sizeof(word),
+			       sizeof(word), false) ?
 		       word :
 		       0;
 }
@@ -45,7 +45,7 @@ void kt_handler_enter(struct kt_entry *entry, const struct kt_rule *rule)
 {
 	const struct ktrail_hook *hook = rule->handlers;
 	const size_t size = hook->argument_count * sizeof(long);
-	struct visit visit = {
+	struct handled handled = {
 		.call.function = hook->function,
 		.stacks = rule->stacks,
 		.shadow = entry->cpu->shadow,
@@ -53,62 +53,64 @@ void kt_handler_enter(struct kt_entry *entry, const struct kt_rule *rule)
 		.fp = kt_arch_frame_pointer(entry->fregs),
 		.interrupt = entry->context != KTRAIL_CONTEXT_TASK,
 	};
-	struct kt_note *note = NULL;
-	struct kept *kept;
+	struct kt_call_data *data = NULL;
+	struct saved *saved;
 	unsigned int i;
 
 	if (hook->on_return)
-		note = kt_note_push(entry->cpu->shadow->desk, rule, sizeof(*kept) + size);
-	if (hook->on_return && !note) {
+		data = kt_call_data_push(entry->cpu->shadow->data_stack, rule,
+					 sizeof(*saved) + size);
+	if (hook->on_return && !data) {
 		kt_handler_miss(rule);
 		return;
 	}
 	for (i = 0; i < hook->argument_count; i++)
-		visit.call.arguments[i] = argument(entry->fregs, i);
-	kept = note ? (void *)note->words : NULL;
-	if (kept)
-		memcpy(kept->arguments, visit.call.arguments, size);
+		handled.call.arguments[i] = argument(entry->fregs, i);
+	saved = data ? (void *)data->words : NULL;
+	if (saved)
+		memcpy(saved->arguments, handled.call.arguments, size);
 	if (hook->on_entry)
-		hook->on_entry(&visit.call);
-	if (!kept)
+		hook->on_entry(&handled.call);
+	if (!saved)
 		return;
-	kept->cookie = visit.call.cookie;
-	kept->fp = visit.fp;
-	note->flags = 0;
-	entry->notes++;
-	note->start = kt_clock();
+	saved->cookie = handled.call.cookie;
+	saved->fp = handled.fp;
+	data->flags = 0;
+	entry->data_count++;
+	data->start = kt_clock();
 }
 
-void kt_handler_leave(struct kt_cpu *cpu, const struct kt_rule *rule, const struct kt_note *note,
-		      enum ktrail_context context, const unsigned long *slot)
+void kt_handler_leave(struct kt_cpu *cpu, const struct kt_rule *rule,
+		      const struct kt_call_data *data, enum ktrail_context context,
+		      const unsigned long *slot)
 {
 	const struct ktrail_hook *hook = rule->handlers;
-	const struct kept *kept = (const void *)note->words;
-	struct visit visit = {
+	const struct saved *saved = (const void *)data->words;
+	struct handled handled = {
 		.call = { .function = hook->function,
-			  .duration_ns = max_t(s64, kt_clock() - note->start, 0),
-			  .cookie = kept->cookie,
+			  .duration_ns = max_t(s64, kt_clock() - data->start, 0),
+			  .cookie = saved->cookie,
 			  .result = kt_arch_result(slot, 0) },
 		.stacks = rule->stacks,
 		.shadow = cpu->shadow,
 		.address = (unsigned long *)slot,
-		.fp = kept->fp,
+		.fp = saved->fp,
 		.interrupt = context != KTRAIL_CONTEXT_TASK,
 	};
 
-	memcpy(visit.call.arguments, kept->arguments, hook->argument_count * sizeof(long));
-	hook->on_return(&visit.call);
+	memcpy(handled.call.arguments, saved->arguments, hook->argument_count * sizeof(long));
+	hook->on_return(&handled.call);
 }
 
 /* A stack's nodes lead from its outermost frame inwards, and there is no room to turn them round. */
 static void print_nodes(const struct kt_stacks *stacks, u32 outermost)
 {
-	const struct kt_node *node;
+	const struct kt_stack_node *node;
 	u32 printed;
 
 	for (printed = 0; printed != outermost; printed = node->id) {
-		for (node = kt_stack_node(stacks, outermost); node->callee != printed;)
-			node = kt_stack_node(stacks, node->callee);
+		for (node = kt_stack_node_by_id(stacks, outermost); node->callee != printed;)
+			node = kt_stack_node_by_id(stacks, node->callee);
 		if (node->exact)
 			pr_info("  %pS\n", (void *)node->ip);
 		else
@@ -118,12 +120,12 @@ static void print_nodes(const struct kt_stacks *stacks, u32 outermost)
 
 void ktrail_print_stack(const struct ktrail_call *call)
 {
-	const struct visit *visit = container_of(call, struct visit, call);
-	const u32 id = kt_arch_unwind_from(visit->stacks, visit->shadow, visit->address, visit->fp,
-					   visit->interrupt);
+	const struct handled *handled = container_of(call, struct handled, call);
+	const u32 id = kt_arch_unwind_from(handled->stacks, handled->shadow, handled->address,
+					   handled->fp, handled->interrupt);
 
 	pr_info("%s, in %s (%d), was called by:\n", call->function, current->comm, current->pid);
-	print_nodes(visit->stacks, id & ~KTRAIL_STACK_CUT);
+	print_nodes(handled->stacks, id & ~KTRAIL_STACK_CUT);
 	if (id & KTRAIL_STACK_CUT)
 		pr_info("  (outer frames are missing)\n");
 }
@@ -176,7 +178,7 @@ static int start(struct kt_rule *rule, struct ktrail_hook *hook, struct netlink_
 		return kt_fail(ack, -EINVAL, "a hook has a function, and up to 12 arguments");
 	if (kt_locked_down())
 		return kt_fail(ack, -EPERM, "the kernel is locked down for confidentiality");
-	err = add_target(rule, hook->function, ack) ?: kt_engine_get();
+	err = add_target(rule, hook->function, ack) ?: kt_tracing_get();
 	if (err)
 		return err;
 	rule->handlers = hook;
@@ -185,7 +187,7 @@ static int start(struct kt_rule *rule, struct ktrail_hook *hook, struct netlink_
 	err = rule->stacks ? kt_rule_start(rule, NULL, ack) : -ENOMEM;
 	if (err) {
 		kt_stacks_free(rule->stacks);
-		kt_engine_put();
+		kt_tracing_put();
 	} else {
 		hook->private = rule;
 	}
@@ -221,7 +223,7 @@ void ktrail_detach(struct ktrail_hook *hook)
 	if (rule) {
 		kt_rule_stop(rule->bit);
 		kt_stacks_free(rule->stacks);
-		kt_engine_put();
+		kt_tracing_put();
 		kt_reclaim();
 	}
 	mutex_unlock(&kt_lock);

@@ -8,8 +8,9 @@
 #include "note.h"
 
 void kt_handler_enter(struct kt_entry *entry, const struct kt_rule *rule);
-void kt_handler_leave(struct kt_cpu *cpu, const struct kt_rule *rule, const struct kt_note *note,
-		      enum ktrail_context context, const unsigned long *slot);
+void kt_handler_leave(struct kt_cpu *cpu, const struct kt_rule *rule,
+		      const struct kt_call_data *data, enum ktrail_context context,
+		      const unsigned long *slot);
 
 static inline void kt_handler_miss(const struct kt_rule *rule)
 {

@@ -1,141 +1,142 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Holds: what is added to them, and when they are shown or thrown away. */
+/* Adds events to pending trees, and keeps the trees or discards them. */
 #include "clock.h"
 #include "note.h"
 #include "session.h"
 
-/* A wanted call waits no longer than this for the calls around it to be settled. */
-#define PATIENCE NSEC_PER_SEC
+/* A wanted call waits no longer than this for the calls around it to return. */
+#define MAX_DELAY NSEC_PER_SEC
 
-static struct kt_hold *hold_of(const struct kt_ring *ring, const struct kt_shadow *shadow)
+static struct kt_pending *pending_of(const struct kt_ring *ring, const struct kt_shadow *shadow)
 {
-	return &shadow->desk->holds[ring->session->id];
+	return &shadow->data_stack->pending[ring->session->id];
 }
 
-static u32 append(struct kt_ring *ring, struct kt_hold *hold, const struct kt_event *event,
+static u32 append(struct kt_ring *ring, struct kt_pending *pending, const struct kt_event *event,
 		  u32 most_pages)
 {
-	const u32 place =
-		kt_chain_append(ring->session->chain_pool, &hold->chain, event, most_pages);
+	const u32 offset =
+		kt_chain_append(ring->session->chain_pool, &pending->chain, event, most_pages);
 
-	if (place)
-		hold->gap = false;
-	return place;
+	if (offset)
+		pending->gap = false;
+	return offset;
 }
 
-static void clear(struct kt_ring *ring, struct kt_hold *hold)
+static void clear(struct kt_ring *ring, struct kt_pending *pending)
 {
-	kt_chain_clear(ring->session->chain_pool, &hold->chain);
-	hold->wanted = hold->open = hold->gap = 0;
+	kt_chain_clear(ring->session->chain_pool, &pending->chain);
+	pending->wanted = pending->open = pending->gap = 0;
 }
 
-static void show(struct kt_ring *ring, struct kt_shadow *shadow, struct kt_hold *hold)
+static void keep(struct kt_ring *ring, struct kt_shadow *shadow, struct kt_pending *pending)
 {
-	kt_backlog_add(ring, shadow, &hold->chain);
-	clear(ring, hold);
+	kt_backlog_add(ring, shadow, &pending->chain);
+	clear(ring, pending);
 }
 
-/* A hold that can wait does, unless it seems to fit. A plain record is a third of its event. */
-static bool show_if_room(struct kt_ring *ring, struct kt_shadow *shadow, struct kt_hold *hold)
+/* A tree goes on waiting unless it seems to fit. A plain record is a third of its event. */
+static bool keep_if_room(struct kt_ring *ring, struct kt_shadow *shadow, struct kt_pending *pending)
 {
-	const u64 pages = kt_chain_pages(ring->session->chain_pool, &hold->chain);
+	const u64 pages = kt_chain_pages(ring->session->chain_pool, &pending->chain);
 
 	if (!kt_ring_has_room(ring, pages * KT_CHAIN_PAGE / 2))
 		return false;
-	show(ring, shadow, hold);
+	keep(ring, shadow, pending);
 	return true;
 }
 
 /* A dropped call is a loss only if the call around it is kept, so the count waits too. */
-static void note_gap(struct kt_ring *ring, struct kt_shadow *shadow, u64 time)
+static void count_gap(struct kt_ring *ring, struct kt_shadow *shadow, u64 time)
 {
-	struct kt_hold *hold = hold_of(ring, shadow);
-	KT_MARK(gap, KTRAIL_KIND_GAP, struct ktrail_gap_record, time);
+	struct kt_pending *pending = pending_of(ring, shadow);
+	KT_MARKER(gap, KTRAIL_KIND_GAP, struct ktrail_gap_record, time);
 
-	if (!hold->gap && (!hold->open || !append(ring, hold, &gap.event, U32_MAX))) {
+	if (!pending->gap && (!pending->open || !append(ring, pending, &gap.event, U32_MAX))) {
 		kt_ring_drop(ring, shadow, KTRAIL_LOSS_PENDING);
 		return;
 	}
-	hold->gap = true;
-	kt_chain_event(ring->session->chain_pool, hold->chain.last)->body[0]++;
+	pending->gap = true;
+	kt_chain_event(ring->session->chain_pool, pending->chain.last)->body[0]++;
 }
 
-u32 kt_hold_enter(struct kt_ring *ring, struct kt_shadow *shadow, const struct kt_event *entry,
-		  u64 due)
+u32 kt_pending_enter(struct kt_ring *ring, struct kt_shadow *shadow, const struct kt_event *entry,
+		     u64 due)
 {
 	const u32 most_pages = ring->session->chain_pool->task_pages;
-	struct kt_hold *hold = hold_of(ring, shadow);
-	u32 place;
+	struct kt_pending *pending = pending_of(ring, shadow);
+	u32 offset;
 
-	if (unlikely(hold->backlog.chain.first))
+	if (unlikely(pending->backlog.chain.first))
 		kt_backlog_drain(ring, shadow);
-	place = hold->gap ? 0 : append(ring, hold, entry, most_pages);
-	if (!place && hold->open && (hold->wanted || entry->time >= hold->due) &&
-	    show_if_room(ring, shadow, hold))
-		place = append(ring, hold, entry, most_pages);
-	if (!place) {
-		note_gap(ring, shadow, entry->time);
+	offset = pending->gap ? 0 : append(ring, pending, entry, most_pages);
+	if (!offset && pending->open && (pending->wanted || entry->time >= pending->due) &&
+	    keep_if_room(ring, shadow, pending))
+		offset = append(ring, pending, entry, most_pages);
+	if (!offset) {
+		count_gap(ring, shadow, entry->time);
 		return 0;
 	}
-	if (!hold->open++)
-		hold->due = due;
-	return place;
+	if (!pending->open++)
+		pending->due = due;
+	return offset;
 }
 
-void kt_hold_leave(struct kt_ring *ring, struct kt_shadow *shadow, u32 place,
-		   const struct kt_event *event, bool wanted)
+void kt_pending_leave(struct kt_ring *ring, struct kt_shadow *shadow, u32 offset,
+		      const struct kt_event *event, bool wanted)
 {
 	struct kt_chain_pool *pool = ring->session->chain_pool;
-	struct kt_event *entry = kt_chain_event(pool, place);
-	struct kt_hold *hold = hold_of(ring, shadow);
+	struct kt_event *entry = kt_chain_event(pool, offset);
+	struct kt_pending *pending = pending_of(ring, shadow);
 
-	hold->open--;
-	if (event && append(ring, hold, event, U32_MAX)) {
+	pending->open--;
+	if (event && append(ring, pending, event, U32_MAX)) {
 		entry->error = event->error;
 		entry->flags |= event->flags;
 		if (wanted) {
-			hold->wanted = event->time;
-			hold->due = min(hold->due, event->time + PATIENCE);
+			pending->wanted = event->time;
+			pending->due = min(pending->due, event->time + MAX_DELAY);
 		}
-		if (!hold->open)
-			show(ring, shadow, hold);
+		if (!pending->open)
+			keep(ring, shadow, pending);
 		return;
 	}
-	hold->gap = false;
-	if (hold->open)
-		kt_chain_cut(pool, &hold->chain, place);
+	pending->gap = false;
+	if (pending->open)
+		kt_chain_cut(pool, &pending->chain, offset);
 	else
-		clear(ring, hold);
+		clear(ring, pending);
 	if (event)
-		note_gap(ring, shadow, event->time);
+		count_gap(ring, shadow, event->time);
 }
 
-bool kt_hold_mark(struct kt_ring *ring, struct kt_shadow *shadow, const struct kt_event *mark)
+bool kt_pending_add_marker(struct kt_ring *ring, struct kt_shadow *shadow,
+			   const struct kt_event *marker)
 {
 	const u32 most_pages = ring->session->chain_pool->task_pages;
 
-	/* Where the time went matters most in a tree that is too large, so marks may go further. */
-	return append(ring, hold_of(ring, shadow), mark, most_pages + most_pages / 8);
+	/* Where the time went matters most in a tree that is too large, so markers may go further. */
+	return append(ring, pending_of(ring, shadow), marker, most_pages + most_pages / 8);
 }
 
-void kt_hold_show_if_due(struct kt_ring *ring, struct kt_shadow *shadow)
+void kt_pending_keep_if_due(struct kt_ring *ring, struct kt_shadow *shadow)
 {
-	struct kt_hold *hold = hold_of(ring, shadow);
+	struct kt_pending *pending = pending_of(ring, shadow);
 
-	if (hold->open && kt_clock() >= hold->due)
-		show_if_room(ring, shadow, hold);
+	if (pending->open && kt_clock() >= pending->due)
+		keep_if_room(ring, shadow, pending);
 }
 
-void kt_hold_abandon(struct kt_ring *ring, struct kt_shadow *shadow)
+void kt_pending_abandon(struct kt_ring *ring, struct kt_shadow *shadow)
 {
-	struct kt_hold *hold = hold_of(ring, shadow);
+	struct kt_pending *pending = pending_of(ring, shadow);
 
-	if (!hold->open)
+	if (!pending->open)
 		return;
-	if (hold->wanted || kt_clock() >= hold->due) {
-		show(ring, shadow, hold);
+	if (pending->wanted || kt_clock() >= pending->due) {
+		keep(ring, shadow, pending);
 		return;
 	}
-	clear(ring, hold);
+	clear(ring, pending);
 	kt_shadow_forget_calls(shadow, ring->session->id);
 }

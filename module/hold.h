@@ -1,17 +1,17 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Holds: where a task's calls wait until their returns show whether they are wanted.
+ * Pending trees: a task's calls wait here until their durations or results decide if they are kept.
  *
- * A hold is empty unless it has the entry of an open call, and while it has, all that the session
- * records of the task goes there. Once the last of them is settled, what is left joins the backlog.
+ * A tree is empty unless it has the entry of an open call. While it has, all that the session
+ * records of the task goes there. When the last such call returns, what is left joins the backlog.
  */
 #ifndef KT_HOLD_H
 #define KT_HOLD_H
 
 #include "backlog.h"
 
-struct kt_hold {
-	u64 due; /* from then on it is shown as it stands */
+struct kt_pending {
+	u64 due; /* from then on it is kept, whatever the returns will be */
 	u64 wanted; /* when the latest wanted call returned, or 0 */
 	struct kt_chain chain;
 	struct kt_backlog backlog;
@@ -21,16 +21,17 @@ struct kt_hold {
 
 /* All inside kt_cpu_enter(), for the current task or one that is being visited. */
 
-/* Returns the entry's place, or 0 if it was dropped. */
-u32 kt_hold_enter(struct kt_ring *ring, struct kt_shadow *shadow, const struct kt_event *entry,
-		  u64 due);
-/* Settles the innermost open call: with its return, or without one if it is to go entirely. */
-void kt_hold_leave(struct kt_ring *ring, struct kt_shadow *shadow, u32 place,
-		   const struct kt_event *event, bool wanted);
-bool kt_hold_mark(struct kt_ring *ring, struct kt_shadow *shadow, const struct kt_event *mark);
-/* Shows it, open calls and all, if it is due and the ring has room. */
-void kt_hold_show_if_due(struct kt_ring *ring, struct kt_shadow *shadow);
-/* Its open calls will never be settled: it is shown now or never. */
-void kt_hold_abandon(struct kt_ring *ring, struct kt_shadow *shadow);
+/* Returns the entry's offset, or 0 if it was dropped. */
+u32 kt_pending_enter(struct kt_ring *ring, struct kt_shadow *shadow, const struct kt_event *entry,
+		     u64 due);
+/* Ends the innermost open call: with its return, or without one if it is to go entirely. */
+void kt_pending_leave(struct kt_ring *ring, struct kt_shadow *shadow, u32 offset,
+		      const struct kt_event *event, bool wanted);
+bool kt_pending_add_marker(struct kt_ring *ring, struct kt_shadow *shadow,
+			   const struct kt_event *marker);
+/* Keeps the tree, open calls and all, if it is due and the ring has room. */
+void kt_pending_keep_if_due(struct kt_ring *ring, struct kt_shadow *shadow);
+/* Its open calls will never return, so the tree is kept now or discarded. */
+void kt_pending_abandon(struct kt_ring *ring, struct kt_shadow *shadow);
 
 #endif

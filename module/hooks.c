@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Makes ftrace and the hook table agree with the symbols that rules have marked. */
+/* Makes ftrace and the hook table agree with the symbols that rules have selected. */
 #include <linux/slab.h>
 
 #include "arch.h"
@@ -12,7 +12,7 @@
 
 static struct kt_hook_table empty = { .hooks = { {} } };
 struct kt_hook_table *kt_hook_table = &empty;
-u8 kt_hook_sieve[KT_HOOK_SIEVE_SIZE];
+u8 kt_prefilter[KT_PREFILTER_SIZE];
 
 static enum kt_role role_by_name(const char *name)
 {
@@ -52,7 +52,7 @@ bool kt_hooks_want(const struct kt_symbol *symbol)
 	       (kt_rules_graph && symbol->site && symbol->label);
 }
 
-static unsigned int count_marked(void)
+static unsigned int count_selected(void)
 {
 	const struct kt_object *object;
 	const struct kt_symbol *symbol;
@@ -101,26 +101,26 @@ static bool is_armed(const unsigned long *sites, unsigned int count)
 
 static int arm(unsigned long *sites, unsigned int count, struct netlink_ext_ack *ack)
 {
-	int err = kt_unwinder_start() ?: kt_filter_set(sites, count);
+	int err = kt_backtrace_start() ?: kt_ftrace_set_sites(sites, count);
 
 	if (err == -EBUSY)
 		return kt_fail(ack, err, "ftrace is off; run sysctl kernel.ftrace_enabled=1");
 	return err ? kt_fail(ack, err, "ftrace refused the functions; see dmesg") : 0;
 }
 
-/* A place that matters before and after is never seen clear: bit 1 is the new, bit 0 the old. */
-static void update_sieve(const struct kt_hook_table *table)
+/* A bucket that matters before and after is never seen clear: bit 1 is the new, bit 0 the old. */
+static void update_prefilter(const struct kt_hook_table *table)
 {
 	const struct kt_hook *hook;
-	u8 *place;
+	u8 *bucket;
 
 	for (hook = table->hooks; hook <= table->hooks + table->mask; hook++) {
 		if (hook->rules || hook->role)
-			WRITE_ONCE(kt_hook_sieve[kt_hooks_sieve_index(hook->site)], 2);
+			WRITE_ONCE(kt_prefilter[kt_prefilter_index(hook->site)], 2);
 	}
-	for (place = kt_hook_sieve; place < kt_hook_sieve + KT_HOOK_SIEVE_SIZE; place++) {
-		if (*place)
-			WRITE_ONCE(*place, *place >> 1);
+	for (bucket = kt_prefilter; bucket < kt_prefilter + KT_PREFILTER_SIZE; bucket++) {
+		if (*bucket)
+			WRITE_ONCE(*bucket, *bucket >> 1);
 	}
 }
 
@@ -128,7 +128,7 @@ static void publish(struct kt_hook_table *table)
 {
 	struct kt_hook_table *old = kt_hook_table;
 
-	update_sieve(table);
+	update_prefilter(table);
 	/* Pairs with the address dependency in kt_hooks_find(). */
 	smp_store_release(&kt_hook_table, table);
 	kt_cpu_sync();
@@ -136,23 +136,23 @@ static void publish(struct kt_hook_table *table)
 		kvfree(old);
 }
 
-/* All or nothing. It cannot fail when no symbol is marked. */
+/* All or nothing. It cannot fail when no symbol is selected. */
 int kt_hooks_update(struct netlink_ext_ack *ack)
 {
-	const unsigned int marked = count_marked();
+	const unsigned int selected = count_selected();
 	struct kt_hook_table *table;
 	unsigned long *sites, size;
 	int err = -ENOMEM;
 
 	lockdep_assert_held(&kt_lock);
-	if (!marked) {
-		kt_filter_clear();
+	if (!selected) {
+		kt_ftrace_clear();
 		publish(&empty);
 		return 0;
 	}
-	size = roundup_pow_of_two(max(2 * marked, 64U));
+	size = roundup_pow_of_two(max(2 * selected, 64U));
 	table = kvzalloc(struct_size(table, hooks, size), GFP_KERNEL);
-	sites = kvmalloc_array(marked, sizeof(*sites), GFP_KERNEL);
+	sites = kvmalloc_array(selected, sizeof(*sites), GFP_KERNEL);
 	if (table && sites) {
 		table->mask = size - 1;
 		table->count = fill(table, sites);

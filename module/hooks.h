@@ -23,7 +23,7 @@ struct kt_hook {
 			u32 rules; /* that have it as a target */
 			u32 role;
 		};
-		u64 nature; /* both at once */
+		u64 match_key; /* both at once */
 	};
 	u32 label;
 	u32 excluded;
@@ -62,17 +62,17 @@ static __always_inline const struct kt_hook *kt_hooks_find(unsigned long site)
  * While a graph has hooked everything, this tells most of the functions that matter only beneath a
  * target from the rest. It is never freed, so it can be read with interrupts on.
  */
-#define KT_HOOK_SIEVE_SIZE (1U << 16)
-extern u8 kt_hook_sieve[KT_HOOK_SIEVE_SIZE];
+#define KT_PREFILTER_SIZE (1U << 16)
+extern u8 kt_prefilter[KT_PREFILTER_SIZE];
 
-static __always_inline unsigned int kt_hooks_sieve_index(unsigned long site)
+static __always_inline unsigned int kt_prefilter_index(unsigned long site)
 {
-	return (site >> 4) % KT_HOOK_SIEVE_SIZE;
+	return (site >> 4) % KT_PREFILTER_SIZE;
 }
 
-static __always_inline bool kt_hooks_may_matter(unsigned long site)
+static __always_inline bool kt_prefilter_passes(unsigned long site)
 {
-	return READ_ONCE(kt_hook_sieve[kt_hooks_sieve_index(site)]);
+	return READ_ONCE(kt_prefilter[kt_prefilter_index(site)]);
 }
 
 struct kt_symbol;

@@ -55,7 +55,7 @@ static int __init ktrail_init(void)
 	kt_device_exit();
 no_device:
 	kt_standing_exit();
-	kt_engine_exit();
+	kt_tracing_exit();
 	kt_object_exit();
 no_objects:
 	kt_session_exit();
@@ -71,7 +71,7 @@ static void __exit ktrail_exit(void)
 	kt_netlink_exit();
 	kt_device_exit();
 	kt_standing_exit();
-	kt_engine_exit();
+	kt_tracing_exit();
 	kt_object_exit();
 	kt_session_exit();
 	unregister_pm_notifier(&power_notifier);

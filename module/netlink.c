@@ -97,14 +97,14 @@ static int do_add_uprobe(struct kt_client *client, struct genl_info *info, struc
 static int do_locate(struct kt_client *client, struct genl_info *info, struct sk_buff *reply)
 {
 	const struct nlattr *address = info->attrs[KTRAIL_A_ADDRESS];
-	static struct kt_place place; /* under kt_lock */
+	static struct kt_location location; /* under kt_lock */
 
-	if (!address || !kt_symbols_locate(nla_get_u64(address), &place))
+	if (!address || !kt_symbols_locate(nla_get_u64(address), &location))
 		return 0;
-	return nla_put_string(reply, KTRAIL_A_NAME, place.name)		?:
-		       nla_put_u32(reply, KTRAIL_A_INDEX, place.offset) ?:
-		       *place.module ? nla_put_string(reply, KTRAIL_A_MODULE, place.module) :
-				       0;
+	return nla_put_string(reply, KTRAIL_A_NAME, location.name)	   ?:
+		       nla_put_u32(reply, KTRAIL_A_INDEX, location.offset) ?:
+		       *location.module ? nla_put_string(reply, KTRAIL_A_MODULE, location.module) :
+					  0;
 }
 
 static int do_start(struct kt_client *client, struct genl_info *info, struct sk_buff *reply)
@@ -137,8 +137,8 @@ static int do_exclude(struct kt_client *client, struct genl_info *info, struct s
 {
 	const struct nlattr *pids = info->attrs[KTRAIL_A_PIDS];
 
-	kt_reader_set_carriers(client->reader, pids ? nla_data(pids) : NULL,
-			       pids ? nla_len(pids) / sizeof(u32) : 0);
+	kt_reader_set_consumers(client->reader, pids ? nla_data(pids) : NULL,
+				pids ? nla_len(pids) / sizeof(u32) : 0);
 	return 0;
 }
 
@@ -168,7 +168,7 @@ static int do_status(struct kt_client *client, struct genl_info *info, struct sk
 
 	if (!session)
 		return kt_fail(info->extack, -ENXIO, "this file has no session yet");
-	kt_park_visit(session, false);
+	kt_flush_session(session, false);
 	cpus = nla_reserve(reply, KTRAIL_A_CPUS, BITS_TO_U32(nr_cpu_ids) * sizeof(*words));
 	if (!cpus)
 		return -EMSGSIZE;

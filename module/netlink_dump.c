@@ -119,7 +119,7 @@ static int fill_nodes(struct sk_buff *message, struct dump *dump)
 		for (; !err && count < ARRAY_SIZE(nodes) &&
 		       (id = kt_stacks_next_id(stacks, id, dump->end));
 		     id++)
-			err = kt_stack_describe(kt_stack_node(stacks, id), &nodes[count++]);
+			err = kt_stack_describe(kt_stack_node_by_id(stacks, id), &nodes[count++]);
 		if (err || !count)
 			return err;
 		if (nla_put(message, KTRAIL_A_STACK_NODES, count * sizeof(*nodes), nodes))
@@ -133,13 +133,15 @@ static int put_hook(struct sk_buff *message, const struct kt_rule *rule,
 {
 	struct nlattr *nest = nla_nest_start(message, KTRAIL_A_HOOK);
 
-	return close_nest(
-		message, nest,
-		!nest || nla_put_string(message, KTRAIL_A_TARGET, target->text) ||
-			nla_put_u32(message, KTRAIL_A_FUNCTIONS, kt_target_count(target)) ||
-			(*rule->note && nla_put_string(message, KTRAIL_A_COMMENT, rule->note)) ||
-			(rule->recipe_size &&
-			 nla_put(message, KTRAIL_A_VALUE_SPEC, rule->recipe_size, rule->recipe)));
+	return close_nest(message, nest,
+			  !nest || nla_put_string(message, KTRAIL_A_TARGET, target->text) ||
+				  nla_put_u32(message, KTRAIL_A_FUNCTIONS,
+					      kt_target_count(target)) ||
+				  (*rule->comment &&
+				   nla_put_string(message, KTRAIL_A_COMMENT, rule->comment)) ||
+				  (rule->value_spec_size &&
+				   nla_put(message, KTRAIL_A_VALUE_SPEC, rule->value_spec_size,
+					   rule->value_spec)));
 }
 
 static int fill_hooks(struct sk_buff *message, struct dump *dump)

@@ -1,84 +1,84 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Notes: what a rule must remember from a call's entry until its return, beyond the frame.
+ * Call data: what a rule must remember from a call's entry until its return, beyond the frame.
  *
- * They lie on a second stack, the task's desk, and each frame knows how many it has.
+ * It lies on a second stack of the task's, and each frame knows how many entries it has there.
  */
-#ifndef KT_NOTE_H
-#define KT_NOTE_H
+#ifndef KT_CALL_DATA_H
+#define KT_CALL_DATA_H
 
 #include "hold.h"
 #include "rule.h"
 #include "shadow.h"
 
-#define KT_NOTE_RECORDED BIT(0) /* the session has the entry, or holds it */
-#define KT_NOTE_TARGET BIT(1) /* of the rule; otherwise it is only a graph's callee */
-#define KT_NOTE_ROOT BIT(2) /* a target that is beneath no other in a graph */
-#define KT_NOTE_GRAPH BIT(3) /* it put the task inside the rule's graph */
-#define KT_NOTE_MUTE BIT(4) /* it is excluded, with all beneath it */
+#define KT_CALL_RECORDED BIT(0) /* the session has the entry, perhaps in a pending tree */
+#define KT_CALL_TARGET BIT(1) /* of the rule; otherwise it is only a graph's callee */
+#define KT_CALL_ROOT BIT(2) /* a target that is beneath no other in a graph */
+#define KT_CALL_GRAPH BIT(3) /* it put the task inside the rule's graph */
+#define KT_CALL_EXCLUDED BIT(4) /* it is excluded, with all beneath it */
 
-struct kt_note {
+struct kt_call_data {
 	u64 start;
 	u32 serial; /* the rule's: it may stop, and its id be reused, during the call */
 	u32 label : 24;
 	u32 session : 8;
-	u32 held; /* where its entry is, while the task's hold has open calls */
-	u16 below; /* where the previous note starts */
+	u32 entry_offset; /* of its entry in the pending tree, while there is one */
+	u16 below; /* where the previous one starts */
 	u8 rule;
 	u8 flags;
 	u64 words[];
 };
 
-struct kt_desk {
-	u16 top; /* where the latest note starts */
+struct kt_data_stack {
+	u16 top; /* where the latest call data starts */
 	u16 end;
-	struct kt_hold holds[KTRAIL_MAX_SESSIONS];
-	u8 notes[3584] __aligned(8);
+	struct kt_pending pending[KTRAIL_MAX_SESSIONS];
+	u8 bytes[3584] __aligned(8);
 };
 
-/* Lengthens the latest note by a multiple of 8 bytes. NULL if there is no room. */
-static __always_inline void *kt_note_extend(struct kt_desk *desk, u32 size)
+/* Lengthens the latest call data by a multiple of 8 bytes. NULL if there is no room. */
+static __always_inline void *kt_call_data_extend(struct kt_data_stack *data_stack, u32 size)
 {
-	void *more = desk->notes + desk->end;
+	void *more = data_stack->bytes + data_stack->end;
 
-	if (unlikely(desk->end + size > sizeof(desk->notes)))
+	if (unlikely(data_stack->end + size > sizeof(data_stack->bytes)))
 		return NULL;
-	desk->end += size;
+	data_stack->end += size;
 	return more;
 }
 
-static __always_inline struct kt_note *kt_note_push(struct kt_desk *desk,
-						    const struct kt_rule *rule, u32 size)
+static __always_inline struct kt_call_data *kt_call_data_push(struct kt_data_stack *data_stack,
+							      const struct kt_rule *rule, u32 size)
 {
-	const u16 at = desk->end;
-	struct kt_note *note = kt_note_extend(desk, sizeof(*note) + size);
+	const u16 at = data_stack->end;
+	struct kt_call_data *data = kt_call_data_extend(data_stack, sizeof(*data) + size);
 
-	if (unlikely(!note))
+	if (unlikely(!data))
 		return NULL;
-	note->serial = rule->serial;
-	note->rule = rule->id;
-	note->below = desk->top;
-	desk->top = at;
-	return note;
+	data->serial = rule->serial;
+	data->rule = rule->id;
+	data->below = data_stack->top;
+	data_stack->top = at;
+	return data;
 }
 
-static __always_inline struct kt_note *kt_note_top(struct kt_desk *desk)
+static __always_inline struct kt_call_data *kt_call_data_top(struct kt_data_stack *data_stack)
 {
-	return (struct kt_note *)(desk->notes + desk->top);
+	return (struct kt_call_data *)(data_stack->bytes + data_stack->top);
 }
 
-static __always_inline void kt_note_pop(struct kt_desk *desk)
+static __always_inline void kt_call_data_pop(struct kt_data_stack *data_stack)
 {
-	desk->end = desk->top;
-	desk->top = kt_note_top(desk)->below;
+	data_stack->end = data_stack->top;
+	data_stack->top = kt_call_data_top(data_stack)->below;
 }
 
 /* NULL if the rule has stopped. */
-static __always_inline struct kt_rule *kt_note_rule(const struct kt_note *note)
+static __always_inline struct kt_rule *kt_call_data_rule(const struct kt_call_data *data)
 {
-	struct kt_rule *rule = READ_ONCE(kt_rules[note->rule]);
+	struct kt_rule *rule = READ_ONCE(kt_rules[data->rule]);
 
-	return likely(rule && rule->serial == note->serial) ? rule : NULL;
+	return likely(rule && rule->serial == data->serial) ? rule : NULL;
 }
 
 #endif

@@ -74,7 +74,7 @@ static void arrive(const struct module *module, bool initialising)
 
 	if (object) {
 		object->initialising = initialising;
-		found = kt_rule_mark_object(object);
+		found = kt_rule_select_in(object);
 	}
 	if (found > 0)
 		found = kt_hooks_update(NULL);

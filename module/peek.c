@@ -9,7 +9,7 @@
 #include "arch.h"
 
 /* Reading a device's registers can change them. */
-bool kt_peek(void *to, unsigned long from, size_t size, bool user)
+bool kt_read_nofault(void *to, unsigned long from, size_t size, bool user)
 {
 	const unsigned long last = from + size - 1;
 	const bool one_page = !((from ^ last) & PAGE_MASK);
@@ -36,7 +36,7 @@ static struct page *get_file_page(struct mm_struct *mm, unsigned long address)
 			     vma->vm_pgoff + ((address - vma->vm_start) >> PAGE_SHIFT));
 }
 
-bool kt_peek_unmapped(void *to, unsigned long from, size_t size)
+bool kt_read_nofault_unmapped(void *to, unsigned long from, size_t size)
 {
 	struct mm_struct *mm = current->mm;
 	struct page *page;
@@ -51,7 +51,8 @@ bool kt_peek_unmapped(void *to, unsigned long from, size_t size)
 	if (!page)
 		return false;
 	read = PageUptodate(page) &&
-	       kt_peek(to, (unsigned long)page_address(page) + offset_in_page(from), size, false);
+	       kt_read_nofault(to, (unsigned long)page_address(page) + offset_in_page(from), size,
+			       false);
 	put_page(page);
 	return read;
 }

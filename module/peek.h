@@ -6,12 +6,12 @@
 #include <linux/types.h>
 
 /* Never faults or touches a device. @size is a page at most; @user allows the current task's. */
-bool kt_peek(void *to, unsigned long from, size_t size, bool user);
+bool kt_read_nofault(void *to, unsigned long from, size_t size, bool user);
 
 /*
  * Reads a user page that is not mapped yet from the page cache, as a child's constants are after
  * fork(). Only where the hooked code had interrupts on, and so holds no lock that this can need.
  */
-bool kt_peek_unmapped(void *to, unsigned long from, size_t size);
+bool kt_read_nofault_unmapped(void *to, unsigned long from, size_t size);
 
 #endif

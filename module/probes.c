@@ -11,7 +11,7 @@
 #include "shadow.h"
 #include "user/uprobe.h"
 
-/* The rules that have slots for tasks; changed under kt_lock. */
+/* The rules that have memory for each task; changed under kt_lock. */
 static u32 watching;
 
 static u32 watchers(void)
@@ -32,9 +32,8 @@ static void tell_of_switch(struct kt_cpu *cpu, unsigned int state, struct task_s
 			kt_wait_switch(cpu, rule, state, next, origin);
 		} else if (!rule->profile) {
 			kt_user_calls_switch(cpu, rule, state == TASK_DEAD);
-		} else if (state == TASK_DEAD &&
-			   (slot = kt_slots_find(&rule->slots, current->pid))) {
-			kt_slots_release(&rule->slots, slot);
+		} else if (state == TASK_DEAD && (slot = kt_pool_find(&rule->pool, current->pid))) {
+			kt_pool_release(&rule->pool, slot);
 		}
 	}
 }
@@ -53,13 +52,13 @@ static void on_switch(void *data, bool preempt, struct task_struct *prev,
 		tell_of_switch(cpu, state, next, &origin);
 	}
 	if (unlikely(state == TASK_DEAD) && kt_rule_any_may_want(prev))
-		kt_slots_count_task(-1);
+		kt_pool_count_task(-1);
 	cpu->leaving = prev;
 	cpu->arriving = next;
 	if (!READ_ONCE(kt_shadows.unused)) {
 		/* The exit tracepoint is too early to let go of a task, and the free one too late. */
 		kt_cpu_switch_out(cpu, state == TASK_DEAD, state != TASK_RUNNING);
-		kt_unpark(cpu, next);
+		kt_offcpu_end(cpu, next);
 	}
 	kt_cpu_exit(cpu, flags);
 }
@@ -109,9 +108,9 @@ static void on_fork(void *data, struct task_struct *parent, struct task_struct *
 	u32 left;
 
 	kt_for_each_rule(rule, READ_ONCE(kt_rules_known), left)
-		kt_whom_forked(&rule->whom, parent, child);
+		kt_task_filter_forked(&rule->filter, parent, child);
 	if (kt_rule_any_may_want(child))
-		kt_slots_count_task(1);
+		kt_pool_count_task(1);
 	kt_cpu_exit(cpu, flags);
 }
 
@@ -123,12 +122,12 @@ static void on_exec(void *data, struct task_struct *task, pid_t old_tid, struct 
 	u32 left;
 
 	kt_for_each_rule(rule, READ_ONCE(kt_rules_known), left)
-		kt_whom_executed(&rule->whom, task, old_tid);
+		kt_task_filter_executed(&rule->filter, task, old_tid);
 	kt_for_each_rule(rule, watchers(), left) {
 		if (!rule->profile)
 			kt_user_calls_exec(cpu, rule, old_tid);
 	}
-	kt_cpu_forget(cpu);
+	kt_cpu_unload_task(cpu);
 	kt_cpu_exit(cpu, flags);
 }
 
@@ -177,7 +176,7 @@ static int switch_set(struct kt_tracepoint *probe, bool on)
 	return 0;
 }
 
-int kt_probes_start(void)
+int kt_sched_start(void)
 {
 	unsigned int cpu;
 
@@ -189,26 +188,26 @@ int kt_probes_start(void)
 	return switch_set(basic, true);
 }
 
-void kt_probes_stop(void)
+void kt_sched_stop(void)
 {
 	switch_set(basic, false);
 }
 
-int kt_probes_update(void)
+int kt_sched_update(void)
 {
-	u32 left, slotted = 0, profiles = 0;
+	u32 left, pooled = 0, profiles = 0;
 	bool uprobes = false, waits = false, frees = false;
 	struct kt_rule *rule;
 	int err;
 
 	kt_for_each_rule(rule, kt_rules_known, left) {
-		slotted |= rule->slots.count ? rule->bit : 0;
+		pooled |= rule->pool.count ? rule->bit : 0;
 		profiles |= BIT(rule->profile);
 		waits |= kt_rule_has_waits(rule);
 		frees |= rule->profile == KTRAIL_PROFILE_KMALLOC && rule->frees;
 		uprobes |= rule->uprobe_count;
 	}
-	WRITE_ONCE(watching, slotted);
+	WRITE_ONCE(watching, pooled);
 	err = switch_set(wakeups, waits) |
 	      switch_set(wakers,
 			 profiles & (BIT(KTRAIL_PROFILE_WAKEUP) | BIT(KTRAIL_PROFILE_OFFWAKE))) |

@@ -11,9 +11,9 @@ struct kt_tracepoint {
 };
 
 /* Under kt_lock. The first two are for those that every session needs. */
-int kt_probes_start(void);
-void kt_probes_stop(void);
+int kt_sched_start(void);
+void kt_sched_stop(void);
 /* Listens to what the known rules' profiles need, and to no more. */
-int kt_probes_update(void);
+int kt_sched_update(void);
 
 #endif

@@ -115,7 +115,7 @@ int kt_programs_bind(struct kt_programs *programs, const struct nlmsghdr *reques
 	} else {
 		programs->fallback[target] = program;
 	}
-	programs->judge_returns |= target && kt_program_has(program, KTRAIL_PART_RETURN_IF);
+	programs->has_return_conditions |= target && kt_program_has(program, KTRAIL_PART_RETURN_IF);
 	programs->for_callees |= !target;
 	return 0;
 }

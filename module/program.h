@@ -22,7 +22,7 @@ struct kt_programs {
 	const struct kt_program **by_label[2];
 	const struct kt_program *fallback[2];
 	u32 labels[2];
-	bool judge_returns;
+	bool has_return_conditions;
 	bool for_callees;
 
 	struct kt_program **all;

@@ -21,8 +21,8 @@ static void publish(void)
 	bitmap_zero(fresh, FILTER_BITS);
 	for_each_set_bit(i, in_use, KTRAIL_MAX_FILES) {
 		__set_bit(readers[i].process % FILTER_BITS, fresh);
-		for (carrier = 0; carrier < readers[i].carrier_count; carrier++)
-			__set_bit(readers[i].carriers[carrier] % FILTER_BITS, fresh);
+		for (carrier = 0; carrier < readers[i].consumer_count; carrier++)
+			__set_bit(readers[i].consumers[carrier] % FILTER_BITS, fresh);
 	}
 	for (i = 0; i < ARRAY_SIZE(filter); i++)
 		WRITE_ONCE(filter[i], fresh[i]);
@@ -33,8 +33,8 @@ static bool carries(const struct kt_reader *reader, pid_t process)
 {
 	unsigned int i;
 
-	for (i = READ_ONCE(reader->carrier_count); i--;) {
-		if (READ_ONCE(reader->carriers[i]) == process)
+	for (i = READ_ONCE(reader->consumer_count); i--;) {
+		if (READ_ONCE(reader->consumers[i]) == process)
 			return true;
 	}
 	return false;
@@ -70,7 +70,7 @@ struct kt_reader *kt_reader_add(void)
 		return NULL;
 	WRITE_ONCE(readers[i].process, current->tgid);
 	WRITE_ONCE(readers[i].session, -1);
-	WRITE_ONCE(readers[i].carrier_count, 0);
+	WRITE_ONCE(readers[i].consumer_count, 0);
 	set_bit(i, in_use);
 	publish();
 	return &readers[i];
@@ -91,17 +91,17 @@ void kt_reader_set_session(struct kt_reader *reader, int session)
 }
 
 /* Processes that have already gone are no threat, and are passed over. */
-void kt_reader_set_carriers(struct kt_reader *reader, const u32 *pids, unsigned int count)
+void kt_reader_set_consumers(struct kt_reader *reader, const u32 *pids, unsigned int count)
 {
 	unsigned int i, found = 0;
 
 	lockdep_assert_held(&kt_lock);
 	for (i = 0; i < count; i++) {
-		pid_t process = kt_whom_global_id(pids[i], true);
+		pid_t process = kt_task_filter_global_id(pids[i], true);
 
 		if (process)
-			WRITE_ONCE(reader->carriers[found++], process);
+			WRITE_ONCE(reader->consumers[found++], process);
 	}
-	WRITE_ONCE(reader->carrier_count, found);
+	WRITE_ONCE(reader->consumer_count, found);
 	publish();
 }

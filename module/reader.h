@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Readers, and the processes that carry their output: tracing those would feed on itself. */
+/* Readers, and the processes that consume their output: tracing those would feed on itself. */
 #ifndef KT_READER_H
 #define KT_READER_H
 
@@ -10,8 +10,8 @@
 struct kt_reader {
 	pid_t process;
 	int session; /* the id of the one it reads, or -1 */
-	unsigned int carrier_count;
-	pid_t carriers[KTRAIL_MAX_IDS];
+	unsigned int consumer_count;
+	pid_t consumers[KTRAIL_MAX_IDS];
 };
 
 /* Whether @session leaves the task out. */
@@ -21,6 +21,6 @@ bool kt_reader_is(unsigned int session, const struct task_struct *task);
 struct kt_reader *kt_reader_add(void);
 void kt_reader_remove(struct kt_reader *reader);
 void kt_reader_set_session(struct kt_reader *reader, int session);
-void kt_reader_set_carriers(struct kt_reader *reader, const u32 *pids, unsigned int count);
+void kt_reader_set_consumers(struct kt_reader *reader, const u32 *pids, unsigned int count);
 
 #endif

@@ -32,7 +32,8 @@ static bool is_needed(const struct kt_shadow *shadow)
 	while (depth--) {
 		const struct kt_frame *frame = &shadow->frames[depth];
 
-		if ((frame->sessions || frame->notes) && kt_label_is_marked(shadow->labels[depth]))
+		if ((frame->sessions || frame->data_count) &&
+		    kt_label_is_marked(shadow->labels[depth]))
 			return true;
 	}
 	return atomic_read(&shadow->user_calls);
@@ -46,7 +47,7 @@ static void end_calls(struct kt_cpu *cpu, struct kt_shadow *shadow)
 	u32 left, context;
 
 	for_each_ring(cpu, ring, left) {
-		kt_hold_abandon(ring, shadow);
+		kt_pending_abandon(ring, shadow);
 		for (context = KTRAIL_CONTEXTS; context--;) {
 			u8 *open = &shadow->open[__ffs(left)][context];
 
@@ -91,8 +92,8 @@ static unsigned int restore_all(int *cpu)
 		/* While there are rules, a running task often has one with nothing on it. */
 		if (data_race(is_needed(shadow)))
 			continue;
-		visited = kt_park_visit_parked(shadow, restore, NULL);
-		if (!kt_slots_at(&kt_shadows, cursor - 1) ||
+		visited = kt_offcpu_visit(shadow, restore, NULL);
+		if (!kt_pool_at(&kt_shadows, cursor - 1) ||
 		    (kt_rules_known && !READ_ONCE(shadow->depth)))
 			continue;
 		left++;
@@ -112,7 +113,7 @@ static void restore_or_retry(void)
 	delay = left < last_left ? 1 : min_t(unsigned long, 2 * delay, LONGEST_DELAY);
 	last_left = left;
 	if (!left)
-		kt_engine_retire_if_unused();
+		kt_tracing_retire_if_unused();
 	else if (cpu == WORK_CPU_UNBOUND || !cpu_online(cpu))
 		schedule_delayed_work(&work, delay);
 	else
@@ -152,15 +153,15 @@ void kt_reclaim_soon(void)
 /* It mostly starts afresh when its CPU comes back, but under Xen it may return. */
 static void end_idle(struct kt_cpu *cpu, struct kt_shadow *shadow)
 {
-	kt_park_end(shadow, shadow->task);
+	kt_offcpu_take_back(shadow, shadow->task);
 	if (KT_ARCH_PUSHED)
 		kt_arch_restore(shadow);
 	kt_cpu_change_task(cpu);
 	end_calls(cpu, shadow);
-	kt_cpu_hand_over(cpu, shadow, true);
+	kt_cpu_end_time_slice(cpu, shadow, true);
 	kt_cpu_change_task(cpu);
 	if (kt_shadow_in_use(shadow))
-		kt_park_orphan(shadow);
+		kt_offcpu_orphan(shadow);
 	else
 		kt_shadow_release(shadow);
 }
@@ -174,7 +175,7 @@ void kt_reclaim_cpu(unsigned int id)
 	struct kt_shadow *idle = kt_shadow_find(dead->idle), *last = kt_shadow_find(dead->arriving);
 
 	if (last && last != idle)
-		kt_park(last, true);
+		kt_offcpu_begin(last, true);
 	if (idle)
 		end_idle(cpu, idle);
 	kt_cpu_reset(id);

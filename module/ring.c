@@ -198,7 +198,7 @@ bool kt_ring_has_room(const struct kt_ring *ring, u64 size)
 	return ring->head + size - READ_ONCE(ring->page->tail) <= ring_size;
 }
 
-/* For an event that was held back: it keeps its time and CPU. End with kt_ring_change_task(). */
+/* For an event that was pending: it keeps its time and CPU. End with kt_ring_change_task(). */
 bool kt_ring_write_late(struct kt_ring *ring, struct kt_shadow *shadow,
 			const struct kt_event *event)
 {

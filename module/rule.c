@@ -36,33 +36,33 @@ u32 kt_rule_select_interrupts(void)
 	u32 left, rules = 0;
 
 	kt_for_each_rule(rule, READ_ONCE(live), left) {
-		if (kt_whom_is_everyone(&rule->whom) && !rule->no_interrupts &&
-		    kt_whom_has_cpu(&rule->whom))
+		if (kt_task_filter_is_everyone(&rule->filter) && !rule->no_interrupts &&
+		    kt_task_filter_has_cpu(&rule->filter))
 			rules |= rule->bit;
 	}
 	return rules;
 }
 
-static bool is_short_tally(const struct kt_rule *rule)
+static bool has_short_keys(const struct kt_rule *rule)
 {
-	return rule->tally && !(rule->by & ~KTRAIL_BY_STACK) && !rule->limited &&
-	       !rule->selective && !rule->programs.count && !rule->exclusion_count;
+	return rule->sums && !(rule->by & ~KTRAIL_BY_STACK) && !rule->limited &&
+	       !rule->decided_at_return && !rule->programs.count && !rule->exclusion_count;
 }
 
-static void consider_way(struct kt_choice *choice, const struct kt_rule *rule)
+static void choose_path(struct kt_choice *choice, const struct kt_rule *rule)
 {
-	/* While a task holds one rule's calls, those of the session's others must wait with them. */
-	const u32 affected = rule->selective && rule->session == KT_STANDING_SESSION ?
+	/* While a task has one rule's calls pending, those of the session's others must wait with them. */
+	const u32 affected = rule->decided_at_return && rule->session == KT_STANDING_SESSION ?
 				     READ_ONCE(kt_rules_standing) | rule->bit :
 				     rule->bit;
 
-	choice->detailed |= affected;
-	if (rule->selective || rule->programs.for_callees)
-		choice->detailed_callees |= affected;
+	choice->slow_targets |= affected;
+	if (rule->decided_at_return || rule->programs.for_callees)
+		choice->slow_callees |= affected;
 	if (rule->graph && !rule->no_interrupts && !rule->errors)
 		choice->interrupt_callees |= rule->bit;
-	if (is_short_tally(rule))
-		choice->short_tallies |= rule->bit;
+	if (has_short_keys(rule))
+		choice->short_sums |= rule->bit;
 }
 
 void kt_rule_choose(struct kt_choice *choice)
@@ -74,33 +74,34 @@ void kt_rule_choose(struct kt_choice *choice)
 	*choice = (struct kt_choice){ .live = candidates,
 				      .recheck = READ_ONCE(kt_rules_paused) ? candidates : 0 };
 	kt_for_each_rule(rule, candidates, left) {
-		const struct kt_whom *whom = &rule->whom;
+		const struct kt_task_filter *filter = &rule->filter;
 
-		if (kt_rule_is_detailed(rule))
-			consider_way(choice, rule);
-		if (!kt_whom_has_cpu(whom) || !kt_whom_has_id(whom, current))
+		if (kt_rule_is_slow(rule))
+			choose_path(choice, rule);
+		if (!kt_task_filter_has_cpu(filter) || !kt_task_filter_has_id(filter, current))
 			continue;
-		if (kt_whom_is_everyone(whom) && !rule->no_interrupts)
+		if (kt_task_filter_is_everyone(filter) && !rule->no_interrupts)
 			choice->interrupts |= rule->bit;
-		if (kt_whom_is_volatile(whom))
+		if (kt_task_filter_is_volatile(filter))
 			choice->recheck |= rule->bit;
 		if (rule->handlers || !kt_reader_is(rule->session, current))
 			choice->tasks |= rule->bit;
 	}
-	choice->short_tallies &= ~choice->recheck;
+	choice->short_sums &= ~choice->recheck;
 }
 
-/* For probes, which come too seldom for the CPU's choice to pay. */
+/* For tracepoints and uprobes, which come too seldom for the CPU's choice to pay. */
 bool kt_rule_wants_current(const struct kt_rule *rule, enum ktrail_context context)
 {
-	const struct kt_whom *whom = &rule->whom;
+	const struct kt_task_filter *filter = &rule->filter;
 
-	if (!kt_whom_has_cpu(whom))
+	if (!kt_task_filter_has_cpu(filter))
 		return false;
 	if (context != KTRAIL_CONTEXT_TASK)
-		return kt_whom_is_everyone(whom) && !rule->no_interrupts;
-	return kt_whom_has_id(whom, current) &&
-	       (!kt_whom_is_volatile(whom) || kt_whom_has_name_and_cgroup(whom)) &&
+		return kt_task_filter_is_everyone(filter) && !rule->no_interrupts;
+	return kt_task_filter_has_id(filter, current) &&
+	       (!kt_task_filter_is_volatile(filter) ||
+		kt_task_filter_has_name_and_cgroup(filter)) &&
 	       !kt_reader_is(rule->session, current);
 }
 
@@ -110,7 +111,7 @@ bool kt_rule_any_may_want(const struct task_struct *task)
 	u32 left;
 
 	kt_for_each_rule(rule, READ_ONCE(kt_rules_known), left) {
-		if (kt_whom_has_id(&rule->whom, task))
+		if (kt_task_filter_has_id(&rule->filter, task))
 			return true;
 	}
 	return false;
@@ -122,7 +123,7 @@ u32 kt_rule_recheck(u32 rules, u32 recheck)
 	u32 left;
 
 	kt_for_each_rule(rule, rules & recheck, left) {
-		if (!kt_whom_has_name_and_cgroup(&rule->whom))
+		if (!kt_task_filter_has_name_and_cgroup(&rule->filter))
 			rules &= ~rule->bit;
 	}
 	return rules;
@@ -150,9 +151,9 @@ void kt_rule_pause(bool pause)
 	kt_cpu_sync();
 }
 
-/* This and the next three return whether they marked anything, or an error. */
-static int mark_target(const struct kt_target *target, struct kt_object *object,
-		       const struct kt_rule *rule, bool excluded)
+/* This and the next three return whether they selected anything, or an error. */
+static int select_target(const struct kt_target *target, struct kt_object *object,
+			 const struct kt_rule *rule, bool excluded)
 {
 	int err = kt_object_index(object);
 	struct kt_symbol *symbol;
@@ -171,20 +172,20 @@ static int mark_target(const struct kt_target *target, struct kt_object *object,
 	return err ?: any;
 }
 
-static int mark_list(const struct kt_rule *rule, struct kt_object *object, bool excluded)
+static int select_list(const struct kt_rule *rule, struct kt_object *object, bool excluded)
 {
 	const struct kt_target *target;
 	bool any = false;
 
 	list_for_each_entry(target, excluded ? &rule->exclusions : &rule->targets, list) {
-		int marked = 0;
+		int selected = 0;
 
 		if (kt_target_covers(target, object))
-			marked = mark_target(target, object, rule, excluded);
-		if (marked < 0)
-			return marked;
-		any |= marked;
-		/* Many globs can take hours. A rule that records already must not be left half marked. */
+			selected = select_target(target, object, rule, excluded);
+		if (selected < 0)
+			return selected;
+		any |= selected;
+		/* Many globs can take hours. A rule that records already must not be left half selected. */
 		if (!(live & rule->bit) && fatal_signal_pending(current))
 			return -EINTR;
 		cond_resched();
@@ -193,7 +194,7 @@ static int mark_list(const struct kt_rule *rule, struct kt_object *object, bool 
 }
 
 /* For a graph, a function needs nothing but a label. */
-static int mark_all(struct kt_object *object)
+static int label_all(struct kt_object *object)
 {
 	int err = kt_object_index(object);
 	u32 i;
@@ -205,26 +206,26 @@ static int mark_all(struct kt_object *object)
 	return err ?: true;
 }
 
-static int mark(struct kt_object *object, u32 rules)
+static int select_in(struct kt_object *object, u32 rules)
 {
-	int any = rules & kt_rules_graph ? mark_all(object) : false;
+	int any = rules & kt_rules_graph ? label_all(object) : false;
 	struct kt_rule *rule;
 	u32 left;
 
 	/* An error stays negative whatever is added to it. */
 	kt_for_each_rule(rule, rules, left) {
-		any |= any < 0 ? 0 : mark_list(rule, object, false);
-		any |= any < 0 ? 0 : mark_list(rule, object, true);
+		any |= any < 0 ? 0 : select_list(rule, object, false);
+		any |= any < 0 ? 0 : select_list(rule, object, true);
 	}
 	return any < 0 ? -ENOMEM : any;
 }
 
-int kt_rule_mark_object(struct kt_object *object)
+int kt_rule_select_in(struct kt_object *object)
 {
-	return mark(object, kt_rules_known);
+	return select_in(object, kt_rules_known);
 }
 
-static void unmark(u32 rules)
+static void deselect(u32 rules)
 {
 	struct kt_object *object;
 	struct kt_symbol *symbol;
@@ -250,17 +251,17 @@ int kt_rule_retarget(struct kt_rule *rule, struct netlink_ext_ack *ack)
 {
 	struct kt_object *object;
 
-	unmark(rule->bit);
+	deselect(rule->bit);
 	kt_for_each_object(object) {
-		int marked = mark(object, rule->bit);
+		int selected = select_in(object, rule->bit);
 
-		if (marked < 0)
-			return marked;
+		if (selected < 0)
+			return selected;
 	}
 	return kt_hooks_update(ack);
 }
 
-static u32 slot_size(const struct kt_rule *rule)
+static u32 item_size(const struct kt_rule *rule)
 {
 	if (kt_rule_has_waits(rule))
 		return kt_wait_size(rule);
@@ -269,7 +270,7 @@ static u32 slot_size(const struct kt_rule *rule)
 	return rule->profile ? kt_malloc_size() : kt_user_calls_size();
 }
 
-/* Sizes the pools for the tasks that there are now. The probes count those that come and go. */
+/* Sizes the pools for the tasks that there are now. The tracepoints count those that come and go. */
 void kt_rule_plan_pools(void)
 {
 	struct task_struct *process, *thread;
@@ -285,27 +286,27 @@ void kt_rule_plan_pools(void)
 	for_each_process_thread(process, thread)
 		tasks += kt_rule_any_may_want(thread);
 	rcu_read_unlock();
-	kt_slots_plan(tasks);
+	kt_pool_plan(tasks);
 }
 
-static int start_holds(struct kt_session *session)
+static int start_pending(struct kt_session *session)
 {
-	/* Pairs with the address dependency in whichever CPU first holds a call. */
+	/* Pairs with the address dependency in whichever CPU first has a pending call. */
 	if (!session->chain_pool)
 		smp_store_release(&session->chain_pool, kt_chain_pool_new(session->ring_size));
 	return session->chain_pool ? 0 : -ENOMEM;
 }
 
-static int equip(struct kt_rule *rule, struct kt_session *session, struct netlink_ext_ack *ack)
+static int allocate(struct kt_rule *rule, struct kt_session *session, struct netlink_ext_ack *ack)
 {
-	rule->judges_results = rule->errors || rule->programs.judge_returns;
-	rule->selective = rule->judges_results || rule->threshold;
+	rule->filters_results = rule->errors || rule->programs.has_return_conditions;
+	rule->decided_at_return = rule->filters_results || rule->threshold;
 	if (!session)
 		return 0;
 	rule->stacks = session->stacks;
-	if (slot_size(rule) && kt_slots_start(&rule->slots, slot_size(rule)))
+	if (item_size(rule) && kt_pool_start(&rule->pool, item_size(rule)))
 		return kt_fail_for_tables(ack);
-	if (rule->selective && !rule->tally && !rule->profile && start_holds(session))
+	if (rule->decided_at_return && !rule->sums && !rule->profile && start_pending(session))
 		return kt_fail(ack, -ENOMEM, "there is no memory for calls to wait in; lower -b");
 	return kt_programs_start(&rule->programs);
 }
@@ -322,7 +323,7 @@ int kt_rule_start(struct kt_rule *rule, struct kt_session *session, struct netli
 			       "all " __stringify(
 				       KTRAIL_MAX_RULES) " rules are in use; "
 							 "end a trace or remove standing hooks");
-	err = equip(rule, session, ack);
+	err = allocate(rule, session, ack);
 	if (err)
 		return err;
 	id = ffz(kt_rules_known);
@@ -331,7 +332,7 @@ int kt_rule_start(struct kt_rule *rule, struct kt_session *session, struct netli
 	rule->bit = BIT(id);
 	rule->session = session ? session->id : 0;
 	rule->session_bit = session ? BIT(session->id) : 0;
-	/* Pairs with the address dependency in kt_note_rule(), which may meet an older note. */
+	/* Pairs with the address dependency in kt_call_data_rule(), which may meet older data. */
 	smp_store_release(&kt_rules[id], rule);
 	/* No CPU may see the bit before the rule. */
 	kt_cpu_sync();
@@ -342,14 +343,14 @@ int kt_rule_start(struct kt_rule *rule, struct kt_session *session, struct netli
 		WRITE_ONCE(kt_rules_graph, kt_rules_graph | rule->bit);
 
 	err = kt_rule_retarget(rule, ack) ?:
-		      kt_probes_update()  ?:
+		      kt_sched_update()	  ?:
 					    kt_uprobes_start(rule, session, ack);
 	if (err) {
 		kt_rule_stop(rule->bit);
 		return err;
 	}
 	kt_rule_plan_pools();
-	kt_clock_compare(rule->whom.cpus ? to_cpumask(rule->whom.cpus) : cpu_online_mask);
+	kt_clock_compare(rule->filter.cpus ? to_cpumask(rule->filter.cpus) : cpu_online_mask);
 	rule->deadline = kt_clock() + rule->duration;
 	/* Pairs with the interrupt of kt_cpu_sync(), or a CPU that happens to look sooner. */
 	smp_store_release(&live, live | rule->bit);
@@ -374,15 +375,15 @@ void kt_rule_stop(u32 rules)
 
 	kt_rule_halt(rules);
 	WRITE_ONCE(kt_rules_standing, kt_rules_standing & ~rules);
-	kt_probes_update();
+	kt_sched_update();
 	kt_for_each_rule(rule, rules, left) {
 		kt_uprobes_stop(rule);
 		WRITE_ONCE(kt_rules[rule->id], NULL);
 	}
-	/* Returns find their rules by their notes. */
+	/* Returns find their rules by their call data. */
 	kt_cpu_sync();
 	kt_shadow_forget_rules(rules);
-	unmark(rules);
+	deselect(rules);
 	WRITE_ONCE(kt_rules_graph, kt_rules_graph & ~rules);
 	/* If this fails, the hooks stay, unused, until the next update. */
 	kt_hooks_update(NULL);

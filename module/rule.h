@@ -25,9 +25,9 @@ struct kt_rule {
 	bool entry_only; /* return addresses are left alone, so calls have no duration */
 	bool no_interrupts;
 	bool errors;
-	bool judges_results; /* a call may be wanted though the one around it is not */
-	bool selective; /* only its return shows whether a call is wanted */
-	bool tally;
+	bool filters_results; /* a call may be wanted though the one around it is not */
+	bool decided_at_return; /* only its return shows whether a call is wanted */
+	bool sums;
 	u8 by; /* KTRAIL_BY_* */
 	u8 user_stacks;
 	u8 profile;
@@ -37,18 +37,18 @@ struct kt_rule {
 	u64 threshold;
 	struct ktrail_hook *handlers; /* if so, it has no session */
 	struct kt_stacks *stacks; /* its session's, or else its own */
-	struct kt_slots slots; /* for its waits, its allocations or its user calls */
+	struct kt_pool pool; /* for its waits, its allocations or its user calls */
 	struct kt_uprobes *uprobes; /* or NULL */
 	struct kt_programs programs;
-	struct kt_whom whom;
+	struct kt_task_filter filter;
 	atomic64_t budget; /* outermost calls still to record */
 	u64 deadline; /* by kt_clock() */
 
 	/* Under kt_lock. */
 	u64 duration;
-	char *note;
-	void *recipe;
-	u32 recipe_size;
+	char *comment;
+	void *value_spec;
+	u32 value_spec_size;
 	struct list_head targets;
 	struct list_head exclusions;
 	u32 user_bytes;
@@ -64,9 +64,9 @@ struct kt_choice {
 	u32 interrupts; /* or those of its interrupts */
 	u32 interrupt_callees; /* those whose graphs show interrupts */
 	u32 recheck; /* those that must be asked at each call */
-	u32 detailed; /* those whose targets cannot go the direct way */
-	u32 detailed_callees;
-	u32 short_tallies; /* those whose keys have no more than a stack */
+	u32 slow_targets; /* those whose targets need the slow path */
+	u32 slow_callees;
+	u32 short_sums; /* those whose keys have no more than a stack */
 };
 
 extern struct kt_rule *kt_rules[KTRAIL_MAX_RULES];
@@ -75,9 +75,9 @@ extern u32 kt_rules_standing;
 extern u32 kt_rules_graph;
 extern bool kt_rules_paused;
 
-static inline bool kt_rule_is_detailed(const struct kt_rule *rule)
+static inline bool kt_rule_is_slow(const struct kt_rule *rule)
 {
-	return rule->graph || rule->errors || rule->threshold || rule->tally ||
+	return rule->graph || rule->errors || rule->threshold || rule->sums ||
 	       rule->programs.count || rule->exclusion_count || rule->user_stacks ||
 	       rule->profile || rule->uprobe_count || rule->handlers || rule->entry_only;
 }
@@ -120,7 +120,7 @@ int kt_rule_retarget(struct kt_rule *rule, struct netlink_ext_ack *ack);
 void kt_rule_halt(u32 rules);
 void kt_rule_stop(u32 rules);
 void kt_rule_plan_pools(void);
-int kt_rule_mark_object(struct kt_object *object);
+int kt_rule_select_in(struct kt_object *object);
 unsigned int kt_rule_count_functions(const struct kt_rule *rule);
 
 void kt_rule_pause(bool pause);

@@ -136,11 +136,11 @@ struct kt_session *kt_session_new(bool standing, struct kt_sizes sizes, struct n
 	err = id < 0 ? id : check_sizes(sizes, ack);
 	if (err)
 		return ERR_PTR(err);
-	if (kt_engine_get())
+	if (kt_tracing_get())
 		return ERR_PTR(kt_fail_for_tables(ack));
 	session = kzalloc(sizeof(*session), GFP_KERNEL);
 	if (!session) {
-		kt_engine_put();
+		kt_tracing_put();
 		return ERR_PTR(-ENOMEM);
 	}
 	count++;
@@ -200,7 +200,7 @@ void kt_session_put(struct kt_session *session)
 	kfree(session);
 	count--;
 	kt_sweep_request();
-	kt_engine_put();
+	kt_tracing_put();
 }
 
 unsigned int kt_session_count(void)

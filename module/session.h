@@ -20,7 +20,7 @@ struct kt_session {
 	u32 user_bytes; /* 0 if it copies no user stacks */
 	atomic_t copies;
 	bool standing;
-	struct kt_chain_pool *chain_pool; /* NULL until a rule holds calls */
+	struct kt_chain_pool *chain_pool; /* NULL until a rule has pending trees */
 	struct kt_stacks *stacks;
 	struct pid_namespace *pid_ns;
 	struct kt_ring __percpu *rings;

@@ -10,21 +10,21 @@
 
 struct memory {
 	struct kt_shadow shadow;
-	struct kt_desk desk;
+	struct kt_data_stack data_stack;
 };
 
-struct kt_slots kt_shadows;
+struct kt_pool kt_shadows;
 static void __percpu *scratch;
 static u64 clocks[1024];
 
 struct kt_shadow *kt_shadow_claim(void)
 {
-	struct memory *memory = kt_slots_claim(&kt_shadows, (unsigned long)current);
+	struct memory *memory = kt_pool_claim(&kt_shadows, (unsigned long)current);
 
 	if (!memory)
 		return NULL;
 	memory->shadow.task = current;
-	memory->shadow.desk = &memory->desk;
+	memory->shadow.data_stack = &memory->data_stack;
 	WRITE_ONCE(memory->shadow.cpu, raw_smp_processor_id());
 	return &memory->shadow;
 }
@@ -42,12 +42,12 @@ void kt_shadow_pin(struct kt_shadow *shadow, bool pin)
 /* No call will return through them. */
 void kt_shadow_drop_frames(struct kt_shadow *shadow)
 {
-	shadow->depth = shadow->edges = 0;
-	shadow->desk->top = shadow->desk->end = 0;
+	shadow->depth = shadow->irq_boundaries = 0;
+	shadow->data_stack->top = shadow->data_stack->end = 0;
 	atomic_set(&shadow->inside, 0);
-	atomic_set(&shadow->rootless, 0);
+	atomic_set(&shadow->root_dropped, 0);
 	atomic_set(&shadow->user_calls, 0);
-	memset(shadow->muted, 0, sizeof(shadow->muted));
+	memset(shadow->excluded, 0, sizeof(shadow->excluded));
 	memset(shadow->open, 0, sizeof(shadow->open));
 	kt_shadow_pin(shadow, false);
 }
@@ -57,14 +57,14 @@ void kt_shadow_release(struct kt_shadow *shadow)
 	if (kt_shadow_in_use(shadow)) {
 		kt_shadow_drop_frames(shadow);
 		atomic_set(&shadow->backlogs, 0);
-		memset(shadow->desk->holds, 0, sizeof(shadow->desk->holds));
+		memset(shadow->data_stack->pending, 0, sizeof(shadow->data_stack->pending));
 	}
 	kt_shadow_pin(shadow, false);
 	shadow->orphan = false;
-	kt_slots_disown(shadow);
-	/* Pairs with kt_unpark(): a task that was waiting for it now finds none. */
+	kt_pool_disown(shadow);
+	/* Pairs with kt_offcpu_end(): a task that was waiting for it now finds none. */
 	smp_store_release(&shadow->state, 0);
-	kt_slots_release(&kt_shadows, shadow);
+	kt_pool_release(&kt_shadows, shadow);
 }
 
 /* The time of the task's last record. Tasks that share one only see their clocks agree. */
@@ -120,19 +120,19 @@ int kt_shadow_start(void)
 {
 	unsigned int cpu;
 
-	BUILD_BUG_ON(sizeof(struct kt_slot) + sizeof(struct memory) > SZ_8K);
+	BUILD_BUG_ON(sizeof(struct kt_pool_item) + sizeof(struct memory) > SZ_8K);
 	memset(clocks, 0, sizeof(clocks));
 	scratch = scratch ?: __alloc_percpu(KT_EVENT_MAX_SIZE, sizeof(u64));
 	if (!scratch)
 		return -ENOMEM;
 	for_each_possible_cpu(cpu)
 		per_cpu(kt_cpus, cpu).scratch = per_cpu_ptr(scratch, cpu);
-	return kt_shadows.index ? 0 : kt_slots_start(&kt_shadows, sizeof(struct memory));
+	return kt_shadows.index ? 0 : kt_pool_start(&kt_shadows, sizeof(struct memory));
 }
 
 void kt_shadow_stop(void)
 {
-	kt_slots_free(&kt_shadows);
+	kt_pool_free(&kt_shadows);
 	free_percpu(scratch);
 	scratch = NULL;
 }
@@ -151,7 +151,7 @@ void kt_shadow_forget_calls(struct kt_shadow *shadow, unsigned int session)
 /* Free ones too: one that has only just gone back to the pool still has what is to be cleared. */
 #define for_each_memory(memory, id)                          \
 	for (id = 0; id < READ_ONCE(kt_shadows.count); id++) \
-		for (memory = kt_slots_memory(&kt_shadows, id); memory; memory = NULL)
+		for (memory = kt_pool_memory(&kt_shadows, id); memory; memory = NULL)
 
 /* The session records nothing any more; make its id fit for the next one. */
 void kt_shadow_forget_session(unsigned int session)
@@ -164,7 +164,7 @@ void kt_shadow_forget_session(unsigned int session)
 	{
 		kt_shadow_forget_calls(&memory->shadow, session);
 		WRITE_ONCE(memory->shadow.missed[session], 0);
-		memory->desk.holds[session] = (struct kt_hold){};
+		memory->data_stack.pending[session] = (struct kt_pending){};
 		atomic_andnot(BIT(session), &memory->shadow.backlogs);
 	}
 }
@@ -179,10 +179,10 @@ void kt_shadow_forget_rules(u32 rules)
 	for_each_memory(memory, id)
 	{
 		atomic_andnot(rules, &memory->shadow.inside);
-		atomic_andnot(rules, &memory->shadow.rootless);
+		atomic_andnot(rules, &memory->shadow.root_dropped);
 		atomic_andnot(rules, &memory->shadow.user_calls);
 		for (context = 0; context < KTRAIL_CONTEXTS; context++)
-			atomic_andnot(rules, &memory->shadow.muted[context]);
+			atomic_andnot(rules, &memory->shadow.excluded[context]);
 	}
 }
 
@@ -191,6 +191,6 @@ struct kt_shadow *kt_shadow_next(unsigned int *cursor)
 	struct kt_shadow *shadow = NULL;
 
 	while (!shadow && *cursor < READ_ONCE(kt_shadows.count))
-		shadow = kt_slots_at(&kt_shadows, (*cursor)++);
+		shadow = kt_pool_at(&kt_shadows, (*cursor)++);
 	return shadow;
 }

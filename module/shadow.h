@@ -11,7 +11,7 @@
  *
  * A task takes one from the pool at its first hooked call, and gives it back when it leaves the
  * CPU with no call in flight. Interrupts use that of the task they interrupt. Only the owner
- * pushes and pops, inside kt_cpu_enter(). While it is off the CPU, park.h lets others in.
+ * pushes and pops, inside kt_cpu_enter(). While it is off the CPU, offcpu.h lets others in.
  */
 #ifndef KT_SHADOW_H
 #define KT_SHADOW_H
@@ -21,7 +21,7 @@
 #include "slots.h"
 #include "uapi/ktrail.h"
 
-struct kt_desk;
+struct kt_data_stack;
 
 struct kt_frame {
 	unsigned long *slot;
@@ -30,11 +30,11 @@ struct kt_frame {
 		struct {
 			u32 sessions; /* those that recorded the entry */
 			u8 context;
-			u8 notes; /* on the desk */
-			u8 edge; /* what it adds to kt_shadow.edges */
+			u8 data_count; /* on the call data stack */
+			u8 irq_boundary; /* what it adds to kt_shadow.irq_boundaries */
 			u8 zero;
 		};
-		u64 purpose; /* all of those at once */
+		u64 info; /* all of those at once */
 	};
 };
 
@@ -45,17 +45,17 @@ struct kt_shadow {
 	bool pins; /* holds a reference to the module */
 	bool blocked; /* as it last left the CPU, at @left */
 	bool orphan; /* its task is gone, and it only waits for its backlogs to be drained */
-	u8 edges; /* calls in flight that are part of an interrupt, unknown to preempt_count() */
-	unsigned long state; /* park.c's */
+	u8 irq_boundaries; /* calls in flight that belong to an interrupt, though not by preempt_count() */
+	unsigned long state; /* offcpu.c's */
 	u64 left;
 	struct task_struct *task;
-	struct kt_desk *desk;
+	struct kt_data_stack *data_stack;
 
 	/* Sets of rules. */
 	atomic_t inside; /* a call of one of their graphs' targets is in flight */
-	atomic_t rootless; /* and its entry was dropped */
+	atomic_t root_dropped; /* and its entry was dropped */
 	atomic_t user_calls; /* a call of one of their user functions is in flight */
-	atomic_t muted[KTRAIL_CONTEXTS]; /* a call that they exclude is in flight */
+	atomic_t excluded[KTRAIL_CONTEXTS]; /* a call that they exclude is in flight */
 
 	atomic_t backlogs; /* the sessions whose events must go through backlog.c */
 
@@ -66,12 +66,12 @@ struct kt_shadow {
 	u32 labels[KTRAIL_MAX_DEPTH]; /* of the frames' functions */
 };
 
-/* An edge counts for 1, or for this if its interrupt struck a softirq. */
-#define KT_EDGE_IN_SOFTIRQ 64
+/* An irq boundary counts for 1, or for this if its interrupt struck a softirq. */
+#define KT_IRQ_BOUNDARY_IN_SOFTIRQ 64
 
 #define KT_KEY_IDLE 0x80000000U
 
-extern struct kt_slots kt_shadows;
+extern struct kt_pool kt_shadows;
 
 static inline bool kt_shadow_in_use(const struct kt_shadow *shadow)
 {
@@ -87,7 +87,7 @@ static inline bool kt_shadow_has_calls(const struct kt_shadow *shadow, unsigned 
 /* Inside kt_cpu_enter(). That of a task that may be running can only be read, and may change. */
 static __always_inline struct kt_shadow *kt_shadow_find(const struct task_struct *task)
 {
-	return kt_slots_find(&kt_shadows, (unsigned long)task);
+	return kt_pool_find(&kt_shadows, (unsigned long)task);
 }
 
 unsigned long kt_shadow_real_return(const struct kt_shadow *shadow, const unsigned long *slot);

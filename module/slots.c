@@ -21,12 +21,12 @@
 /* Each CPU uses one of these, and the others only when it is empty. */
 #define LISTS 16
 
-static unsigned int limit = KT_SLOTS_MAX;
-KT_BOUNDED_PARAM(tasks, limit, 1, KT_SLOTS_MAX);
+static unsigned int limit = KT_POOL_MAX;
+KT_BOUNDED_PARAM(tasks, limit, 1, KT_POOL_MAX);
 MODULE_PARM_DESC(tasks, "The most tasks that can be inside hooked calls at once (262144)");
 
-struct pool {
-	struct kt_slot_index index;
+struct store {
+	struct kt_pool_index index;
 	struct {
 		atomic64_t list ____cacheline_aligned;
 	} free[LISTS];
@@ -35,7 +35,7 @@ struct pool {
 
 	/* Under kt_pool_lock. */
 	struct list_head node;
-	struct kt_slots *slots;
+	struct kt_pool *pool;
 	u32 size;
 	u32 total;
 	u32 hole; /* no id below this is unused */
@@ -45,107 +45,109 @@ static LIST_HEAD(pools);
 static atomic_t tasks;
 static int planned; /* for so many tasks */
 
-static struct pool *pool_of(const struct kt_slots *slots)
+static struct store *store_of(const struct kt_pool *pool)
 {
-	return container_of(slots->index, struct pool, index);
+	return container_of(pool->index, struct store, index);
 }
 
-static struct kt_slot *slot_of(void *memory)
+static struct kt_pool_item *item_of(void *memory)
 {
-	return memory - offsetof(struct kt_slot, memory);
+	return memory - offsetof(struct kt_pool_item, memory);
 }
 
-static __always_inline u32 *link_of(void *pool, u32 id)
+static __always_inline u32 *link_of(void *store, u32 id)
 {
-	return &kt_slots_by_id(&((struct pool *)pool)->index, id)->next;
+	return &kt_pool_by_id(&((struct store *)store)->index, id)->next;
 }
 
-static noinline u32 take_from_any(struct pool *pool)
+static noinline u32 take_from_any(struct store *store)
 {
 	u32 i, id = 0;
 
 	for (i = 0; i < LISTS && !id; i++)
-		id = kt_free_list_pop(&pool->free[i].list, link_of, pool);
+		id = kt_free_list_pop(&store->free[i].list, link_of, store);
 	return id;
 }
 
-static noinline u32 borrow(struct pool *pool)
+static noinline u32 borrow(struct store *store)
 {
-	const u32 id = kt_free_list_pop(&pool->reserve, link_of, pool);
+	const u32 id = kt_free_list_pop(&store->reserve, link_of, store);
 
 	if (id)
-		atomic_inc(&pool->borrowed);
-	if (READ_ONCE(pool->total) < limit)
+		atomic_inc(&store->borrowed);
+	if (READ_ONCE(store->total) < limit)
 		kt_worker_wake();
 	return id;
 }
 
-static atomic64_t *own_list(struct pool *pool)
+static atomic64_t *own_list(struct store *store)
 {
-	return &pool->free[(unsigned int)raw_smp_processor_id() % LISTS].list;
+	return &store->free[(unsigned int)raw_smp_processor_id() % LISTS].list;
 }
 
 /* The key has none yet. */
-void *kt_slots_claim(struct kt_slots *slots, unsigned long key)
+void *kt_pool_claim(struct kt_pool *pool, unsigned long key)
 {
-	struct pool *pool = pool_of(slots);
-	struct kt_slot_bucket *bucket = kt_slots_bucket(&pool->index, key);
-	struct kt_slot *slot;
+	struct store *store = store_of(pool);
+	struct kt_pool_bucket *bucket = kt_pool_bucket(&store->index, key);
+	struct kt_pool_item *item;
 	u32 i, id, used;
 
 	if (unlikely(!key))
 		return NULL;
-	id = kt_free_list_pop(own_list(pool), link_of, pool) ?: take_from_any(pool) ?: borrow(pool);
+	id = kt_free_list_pop(own_list(store), link_of, store) ?:
+		     take_from_any(store)		       ?:
+								 borrow(store);
 	if (unlikely(!id))
 		return NULL;
-	slot = kt_slots_by_id(&pool->index, id);
-	WRITE_ONCE(slot->key, key);
-	for (i = 0; i < KT_SLOTS_PER_BUCKET; i++) {
+	item = kt_pool_by_id(&store->index, id);
+	WRITE_ONCE(item->key, key);
+	for (i = 0; i < KT_POOL_PER_BUCKET; i++) {
 		if (cmpxchg(&bucket->ids[i], 0, id))
 			continue;
 		while (unlikely((used = READ_ONCE(bucket->used)) <= i))
 			cmpxchg(&bucket->used, used, i + 1);
-		slot->entry = &bucket->ids[i];
-		return slot->memory;
+		item->entry = &bucket->ids[i];
+		return item->memory;
 	}
-	kt_slots_release(slots, slot->memory);
+	kt_pool_release(pool, item->memory);
 	return NULL;
 }
 
-/* The slot stays taken, but its key no longer finds it. */
-void kt_slots_disown(void *memory)
+/* The item stays taken, but its key no longer finds it. */
+void kt_pool_disown(void *memory)
 {
-	struct kt_slot *slot = slot_of(memory);
+	struct kt_pool_item *item = item_of(memory);
 
 	/* Pairs with the next cmpxchg, and with the context switch of a task that finds nothing. */
-	if (slot->entry)
-		smp_store_release(slot->entry, 0);
-	slot->entry = NULL;
+	if (item->entry)
+		smp_store_release(item->entry, 0);
+	item->entry = NULL;
 }
 
-void kt_slots_release(struct kt_slots *slots, void *memory)
+void kt_pool_release(struct kt_pool *pool, void *memory)
 {
-	struct kt_slot *slot = slot_of(memory);
+	struct kt_pool_item *item = item_of(memory);
 
-	kt_slots_disown(memory);
-	WRITE_ONCE(slot->key, 0);
-	kt_free_list_push(own_list(pool_of(slots)), slot->id, &slot->next);
+	kt_pool_disown(memory);
+	WRITE_ONCE(item->key, 0);
+	kt_free_list_push(own_list(store_of(pool)), item->id, &item->next);
 }
 
-void *kt_slots_memory(const struct kt_slots *slots, u32 id)
+void *kt_pool_memory(const struct kt_pool *pool, u32 id)
 {
 	/* Pairs with the release in add(). */
-	struct kt_slot *slot =
-		id < smp_load_acquire(&slots->count) ? kt_slots_by_id(slots->index, id) : NULL;
+	struct kt_pool_item *item =
+		id < smp_load_acquire(&pool->count) ? kt_pool_by_id(pool->index, id) : NULL;
 
-	return slot ? slot->memory : NULL;
+	return item ? item->memory : NULL;
 }
 
-void *kt_slots_at(const struct kt_slots *slots, u32 id)
+void *kt_pool_at(const struct kt_pool *pool, u32 id)
 {
-	void *memory = kt_slots_memory(slots, id);
+	void *memory = kt_pool_memory(pool, id);
 
-	return memory && READ_ONCE(slot_of(memory)->key) ? memory : NULL;
+	return memory && READ_ONCE(item_of(memory)->key) ? memory : NULL;
 }
 
 static bool is_oversized(int count)
@@ -153,7 +155,7 @@ static bool is_oversized(int count)
 	return count < READ_ONCE(planned) / 2 - STEP;
 }
 
-void kt_slots_count_task(int change)
+void kt_pool_count_task(int change)
 {
 	const int count = atomic_add_return(change, &tasks);
 
@@ -161,143 +163,143 @@ void kt_slots_count_task(int change)
 		kt_worker_wake();
 }
 
-static bool add(struct pool *pool, atomic64_t *list)
+static bool add(struct store *store, atomic64_t *list)
 {
-	struct kt_slot ***page, *slot;
+	struct kt_pool_item ***page, *item;
 
-	if (pool->total >= limit || !kt_can_spare((u64)RESERVE * pool->size))
+	if (store->total >= limit || !kt_can_spare((u64)RESERVE * store->size))
 		return false;
-	while (kt_slots_memory(pool->slots, pool->hole))
-		pool->hole++;
-	page = &pool->index.pages[pool->hole / KT_SLOTS_PER_PAGE];
-	*page = *page ?: kcalloc(KT_SLOTS_PER_PAGE, sizeof(**page), KT_GFP);
-	slot = *page ? kvzalloc(sizeof(*slot) + pool->size, KT_GFP) : NULL;
-	if (!slot)
+	while (kt_pool_memory(store->pool, store->hole))
+		store->hole++;
+	page = &store->index.pages[store->hole / KT_POOL_PER_PAGE];
+	*page = *page ?: kcalloc(KT_POOL_PER_PAGE, sizeof(**page), KT_GFP);
+	item = *page ? kvzalloc(sizeof(*item) + store->size, KT_GFP) : NULL;
+	if (!item)
 		return false;
-	slot->id = pool->hole;
-	/* These pair with the loads in kt_slots_memory(). */
-	smp_store_release(&(*page)[slot->id % KT_SLOTS_PER_PAGE], slot);
-	smp_store_release(&pool->slots->count, max(pool->slots->count, slot->id + 1));
-	WRITE_ONCE(pool->total, pool->total + 1);
-	kt_free_list_push(list, slot->id, &slot->next);
+	item->id = store->hole;
+	/* These pair with the loads in kt_pool_memory(). */
+	smp_store_release(&(*page)[item->id % KT_POOL_PER_PAGE], item);
+	smp_store_release(&store->pool->count, max(store->pool->count, item->id + 1));
+	WRITE_ONCE(store->total, store->total + 1);
+	kt_free_list_push(list, item->id, &item->next);
 	cond_resched();
 	return true;
 }
 
 /* Each CPU may also have an idle task and a dead one. */
-static u32 planned_total(const struct pool *pool)
+static u32 planned_total(const struct store *store)
 {
-	return RESERVE + (pool->slots->unused ? 0 : planned + 2 * num_online_cpus());
+	return RESERVE + (store->pool->unused ? 0 : planned + 2 * num_online_cpus());
 }
 
-static void grow(struct pool *pool)
+static void grow(struct store *store)
 {
-	u32 wanted = planned_total(pool);
+	u32 wanted = planned_total(store);
 
-	if (atomic_read(&pool->borrowed) > STEP)
-		wanted = max(wanted, pool->total + pool->total / 2);
-	while (atomic_read(&pool->borrowed) > 0 && add(pool, &pool->reserve))
-		atomic_dec(&pool->borrowed);
-	while (pool->total < wanted && add(pool, &pool->free[pool->total % LISTS].list))
+	if (atomic_read(&store->borrowed) > STEP)
+		wanted = max(wanted, store->total + store->total / 2);
+	while (atomic_read(&store->borrowed) > 0 && add(store, &store->reserve))
+		atomic_dec(&store->borrowed);
+	while (store->total < wanted && add(store, &store->free[store->total % LISTS].list))
 		;
 }
 
-bool kt_slots_grow_all(void)
+bool kt_pool_grow_all(void)
 {
-	struct pool *pool;
+	struct store *store;
 
 	lockdep_assert_held(&kt_pool_lock);
 	WRITE_ONCE(planned, max(planned, atomic_read(&tasks)));
-	list_for_each_entry(pool, &pools, node)
-		grow(pool);
+	list_for_each_entry(store, &pools, node)
+		grow(store);
 	return is_oversized(atomic_read(&tasks));
 }
 
-static void shrink(struct pool *pool)
+static void shrink(struct store *store)
 {
 	u32 id, surplus = 0;
 
-	while (pool->total > planned_total(pool) + STEP && (id = take_from_any(pool))) {
-		WRITE_ONCE(*link_of(pool, id), surplus);
+	while (store->total > planned_total(store) + STEP && (id = take_from_any(store))) {
+		WRITE_ONCE(*link_of(store, id), surplus);
 		surplus = id;
-		WRITE_ONCE(pool->total, pool->total - 1);
+		WRITE_ONCE(store->total, store->total - 1);
 	}
 	if (surplus)
 		kt_cpu_sync();
 	while ((id = surplus)) {
-		struct kt_slot *slot = kt_slots_by_id(&pool->index, id);
+		struct kt_pool_item *item = kt_pool_by_id(&store->index, id);
 
-		surplus = slot->next;
-		WRITE_ONCE(pool->index.pages[id / KT_SLOTS_PER_PAGE][id % KT_SLOTS_PER_PAGE], NULL);
-		pool->hole = min(pool->hole, id);
-		kvfree(slot);
+		surplus = item->next;
+		WRITE_ONCE(store->index.pages[id / KT_POOL_PER_PAGE][id % KT_POOL_PER_PAGE], NULL);
+		store->hole = min(store->hole, id);
+		kvfree(item);
 		cond_resched();
 	}
 }
 
 /* Sizes every pool for so many tasks, as far as memory allows. */
-void kt_slots_plan(unsigned int count)
+void kt_pool_plan(unsigned int count)
 {
-	struct pool *pool;
+	struct store *store;
 
 	lockdep_assert_held(&kt_lock);
 	atomic_set(&tasks, count);
 	mutex_lock(&kt_pool_lock);
 	WRITE_ONCE(planned, count);
-	list_for_each_entry(pool, &pools, node)
-		shrink(pool);
-	kt_slots_grow_all();
+	list_for_each_entry(store, &pools, node)
+		shrink(store);
+	kt_pool_grow_all();
 	mutex_unlock(&kt_pool_lock);
 }
 
-u32 kt_slots_total(const struct kt_slots *slots)
+u32 kt_pool_total(const struct kt_pool *pool)
 {
-	return slots->index ? READ_ONCE(pool_of(slots)->total) : 0;
+	return pool->index ? READ_ONCE(store_of(pool)->total) : 0;
 }
 
-int kt_slots_start(struct kt_slots *slots, u32 size)
+int kt_pool_start(struct kt_pool *pool, u32 size)
 {
-	struct pool *pool;
+	struct store *store;
 
-	kt_slots_free(slots);
-	pool = kt_vzalloc(1, sizeof(*pool));
-	if (!pool)
+	kt_pool_free(pool);
+	store = kt_vzalloc(1, sizeof(*store));
+	if (!store)
 		return -ENOMEM;
-	pool->slots = slots;
-	pool->size = size;
-	pool->hole = 1;
+	store->pool = pool;
+	store->size = size;
+	store->hole = 1;
 	mutex_lock(&kt_pool_lock);
-	list_add(&pool->node, &pools);
-	/* Pairs with the address dependency in kt_slots_find(). */
-	smp_store_release(&slots->index, &pool->index);
-	while (pool->total < RESERVE && add(pool, &pool->reserve))
+	list_add(&store->node, &pools);
+	/* Pairs with the address dependency in kt_pool_find(). */
+	smp_store_release(&pool->index, &store->index);
+	while (store->total < RESERVE && add(store, &store->reserve))
 		;
 	mutex_unlock(&kt_pool_lock);
-	if (pool->total >= min_t(u32, RESERVE, limit))
+	if (store->total >= min_t(u32, RESERVE, limit))
 		return 0;
-	kt_slots_free(slots);
+	kt_pool_free(pool);
 	return -ENOMEM;
 }
 
-void kt_slots_free(struct kt_slots *slots)
+void kt_pool_free(struct kt_pool *pool)
 {
-	struct pool *pool = pool_of(slots);
+	struct store *store = store_of(pool);
 	u32 id, count;
 
-	if (!slots->index)
+	if (!pool->index)
 		return;
 	mutex_lock(&kt_pool_lock);
-	list_del(&pool->node);
-	count = slots->count;
-	WRITE_ONCE(slots->count, 0);
-	WRITE_ONCE(slots->index, NULL);
+	list_del(&store->node);
+	count = pool->count;
+	WRITE_ONCE(pool->count, 0);
+	WRITE_ONCE(pool->index, NULL);
 	mutex_unlock(&kt_pool_lock);
 	kt_cpu_sync();
 	for (id = 0; id < count; id++) {
-		kvfree(kt_slots_by_id(&pool->index, id));
+		kvfree(kt_pool_by_id(&store->index, id));
 		cond_resched();
 	}
-	for (id = 0; id < ARRAY_SIZE(pool->index.pages); id++)
-		kfree(pool->index.pages[id]);
-	vfree(pool);
+	for (id = 0; id < ARRAY_SIZE(store->index.pages); id++)
+		kfree(store->index.pages[id]);
+	vfree(store);
 }

@@ -28,14 +28,14 @@ MODULE_PARM_DESC(stack_nodes, "The most frames kept for a session's distinct sta
 struct kt_stack_chunk {
 	u32 successor; /* the first id of the chunk to be used next, or 0 */
 	bool garbage; /* during a sweep, as far as is known */
-	struct kt_node nodes[];
+	struct kt_stack_node nodes[];
 };
 
 static LIST_HEAD(all); /* changed under both locks */
 
 #define for_each_stack_node(stacks, node, id)                             \
 	for (id = 0; (id = kt_stacks_next_id(stacks, id + 1, U32_MAX)) && \
-		     (node = kt_stack_node(stacks, id));)
+		     (node = kt_stack_node_by_id(stacks, id));)
 
 static struct kt_stack_chunk *chunk_of(const struct kt_stacks *stacks, u32 id)
 {
@@ -44,15 +44,15 @@ static struct kt_stack_chunk *chunk_of(const struct kt_stacks *stacks, u32 id)
 	return number < stacks->most_chunks ? READ_ONCE(stacks->chunks[number]) : NULL;
 }
 
-static u32 place_of(const struct kt_stacks *stacks, u32 id)
+static u32 index_in_chunk(const struct kt_stacks *stacks, u32 id)
 {
 	return id & (BIT(stacks->chunk_bits) - 1);
 }
 
-struct kt_node *kt_stack_node(const struct kt_stacks *stacks, u32 id)
+struct kt_stack_node *kt_stack_node_by_id(const struct kt_stacks *stacks, u32 id)
 {
 	struct kt_stack_chunk *chunk = chunk_of(stacks, id);
-	struct kt_node *node = chunk ? &chunk->nodes[place_of(stacks, id)] : NULL;
+	struct kt_stack_node *node = chunk ? &chunk->nodes[index_in_chunk(stacks, id)] : NULL;
 
 	/* Pairs with the release in kt_stack_add(). */
 	return node && smp_load_acquire(&node->id) ? node : NULL;
@@ -64,7 +64,7 @@ u32 kt_stacks_next_id(const struct kt_stacks *stacks, u32 from, u32 end)
 	for (; from < end && from >> stacks->chunk_bits < stacks->most_chunks; from++) {
 		if (!chunk_of(stacks, from))
 			from |= BIT(stacks->chunk_bits) - 1;
-		else if (kt_stack_node(stacks, from))
+		else if (kt_stack_node_by_id(stacks, from))
 			return from;
 	}
 	return 0;
@@ -77,27 +77,27 @@ static u32 take_id(struct kt_stacks *stacks)
 
 	do {
 		/* Pairs with the release in add_chunk(). */
-		id = place_of(stacks, last + 1) ?
+		id = index_in_chunk(stacks, last + 1) ?
 			     last + 1 :
 			     smp_load_acquire(&chunk_of(stacks, last)->successor);
 	} while (id && !atomic_try_cmpxchg(&stacks->last, &last, id));
-	if (!place_of(stacks, last + 1) && READ_ONCE(stacks->total) < stacks->most_chunks)
+	if (!index_in_chunk(stacks, last + 1) && READ_ONCE(stacks->total) < stacks->most_chunks)
 		kt_worker_wake();
 	return id;
 }
 
 /* Two CPUs may add the same node at once. Both ids are then right, which is all that matters. */
-struct kt_node *kt_stack_add(struct kt_stack_index *index, const struct kt_node *like)
+struct kt_stack_node *kt_stack_add(struct kt_stack_index *index, const struct kt_stack_node *like)
 {
-	struct kt_node **bucket = kt_stack_bucket(index, like->callee, like->ip);
+	struct kt_stack_node **bucket = kt_stack_bucket(index, like->callee, like->ip);
 	const u32 id = take_id(index->stacks);
-	struct kt_node *node;
+	struct kt_stack_node *node;
 
 	if (!id)
 		return NULL;
-	node = &chunk_of(index->stacks, id)->nodes[place_of(index->stacks, id)];
+	node = &chunk_of(index->stacks, id)->nodes[index_in_chunk(index->stacks, id)];
 	*node = *like;
-	/* Pairs with the acquire in kt_stack_node(). */
+	/* Pairs with the acquire in kt_stack_node_by_id(). */
 	smp_store_release(&node->id, id);
 	do
 		node->next = READ_ONCE(*bucket);
@@ -248,9 +248,9 @@ int kt_stacks_begin_sweep(struct kt_stacks *stacks)
 /* Also marks the nodes' labels. @id may be anything. */
 void kt_stacks_mark(struct kt_stacks *stacks, u32 id)
 {
-	struct kt_node *node;
+	struct kt_stack_node *node;
 
-	for (; (node = kt_stack_node(stacks, id)) && !node->marked; id = node->callee) {
+	for (; (node = kt_stack_node_by_id(stacks, id)) && !node->marked; id = node->callee) {
 		node->marked = true;
 		chunk_of(stacks, id)->garbage = false;
 		kt_label_mark(node->label);
@@ -259,7 +259,7 @@ void kt_stacks_mark(struct kt_stacks *stacks, u32 id)
 
 void kt_stacks_end_sweep(struct kt_stacks *stacks)
 {
-	struct kt_node *node;
+	struct kt_stack_node *node;
 	u32 number, id;
 
 	for (number = 0; number < stacks->most_chunks; number++) {
@@ -276,28 +276,28 @@ void kt_stacks_end_sweep(struct kt_stacks *stacks)
 	stacks->survivors = stacks->total;
 }
 
-static int name(struct kt_node *node)
+static int name(struct kt_stack_node *node)
 {
 	/* After a call that never returns, the return address is already the next function's. */
 	const unsigned long back = !node->exact;
-	struct kt_place place;
+	struct kt_location location;
 	int label = 0;
 
 	lockdep_assert_held(&kt_lock);
 	if (node->named)
 		return 0;
-	if (kt_symbols_locate(node->ip - back, &place)) {
-		label = kt_label_intern(place.name, place.module);
+	if (kt_symbols_locate(node->ip - back, &location)) {
+		label = kt_label_intern(location.name, location.module);
 		if (label < 0)
 			return label;
-		node->offset = place.offset + back;
+		node->offset = location.offset + back;
 	}
 	node->label = label;
 	node->named = true;
 	return 0;
 }
 
-int kt_stack_describe(struct kt_node *node, struct ktrail_stack_node *out)
+int kt_stack_describe(struct kt_stack_node *node, struct ktrail_stack_node *out)
 {
 	int err = name(node);
 
@@ -309,7 +309,7 @@ int kt_stack_describe(struct kt_node *node, struct ktrail_stack_node *out)
 void kt_stack_retire(const struct module *module, bool init_only)
 {
 	struct kt_stacks *stacks;
-	struct kt_node *node;
+	struct kt_stack_node *node;
 	u32 id;
 
 	if (!list_empty(&all))

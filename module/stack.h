@@ -10,13 +10,13 @@
 
 struct kt_shadow;
 
-struct kt_node {
+struct kt_stack_node {
 	unsigned long ip; /* 0 once its code has been unloaded */
-	struct kt_node *next; /* in the hash bucket */
+	struct kt_stack_node *next; /* in the hash bucket */
 	u32 id; /* 0 until it is complete */
 	u32 callee;
 #ifdef CONFIG_UNWINDER_ORC
-	struct kt_arch_step step;
+	struct kt_arch_orc step;
 #endif
 	bool exact; /* @ip is where an exception struck, not a return address */
 
@@ -34,7 +34,7 @@ struct kt_node {
 struct kt_stack_index {
 	struct kt_stacks *stacks;
 	u32 shift;
-	struct kt_node *buckets[];
+	struct kt_stack_node *buckets[];
 };
 
 /* The stacks of one session, or of one rule that has none. */
@@ -53,16 +53,16 @@ struct kt_stacks {
 	struct kt_stack_chunk *chunks[];
 };
 
-static __always_inline struct kt_node **kt_stack_bucket(struct kt_stack_index *index, u32 callee,
-							unsigned long ip)
+static __always_inline struct kt_stack_node **kt_stack_bucket(struct kt_stack_index *index,
+							      u32 callee, unsigned long ip)
 {
 	return &index->buckets[__hash_32(ip + callee) >> index->shift];
 }
 
-static __always_inline struct kt_node *kt_stack_find(struct kt_stack_index *index, u32 callee,
-						     unsigned long ip)
+static __always_inline struct kt_stack_node *kt_stack_find(struct kt_stack_index *index, u32 callee,
+							   unsigned long ip)
 {
-	struct kt_node *node = READ_ONCE(*kt_stack_bucket(index, callee, ip));
+	struct kt_stack_node *node = READ_ONCE(*kt_stack_bucket(index, callee, ip));
 
 	while (node && (READ_ONCE(node->ip) != ip || node->callee != callee))
 		node = node->next;
@@ -70,16 +70,16 @@ static __always_inline struct kt_node *kt_stack_find(struct kt_stack_index *inde
 }
 
 /* Inside kt_cpu_enter(). NULL if there is no room. */
-struct kt_node *kt_stack_add(struct kt_stack_index *index, const struct kt_node *node);
+struct kt_stack_node *kt_stack_add(struct kt_stack_index *index, const struct kt_stack_node *node);
 
 /* Inside kt_cpu_enter() or under kt_lock. NULL if there is no such node. */
-struct kt_node *kt_stack_node(const struct kt_stacks *stacks, u32 id);
+struct kt_stack_node *kt_stack_node_by_id(const struct kt_stacks *stacks, u32 id);
 
 /* Under kt_lock. */
 struct kt_stacks *kt_stacks_new(void);
 void kt_stacks_free(struct kt_stacks *stacks);
 u32 kt_stacks_next_id(const struct kt_stacks *stacks, u32 from, u32 end);
-int kt_stack_describe(struct kt_node *node, struct ktrail_stack_node *out);
+int kt_stack_describe(struct kt_stack_node *node, struct ktrail_stack_node *out);
 void kt_stack_retire(const struct module *module, bool init_only);
 unsigned long kt_stacks_total(void);
 

@@ -54,8 +54,8 @@ static void end_if_unused(void)
 
 static bool plain(const struct kt_rule *rule)
 {
-	return kt_whom_is_everyone(&rule->whom) && !rule->whom.cpus && !rule->limited &&
-	       rule->depths == U8_MAX && !kt_rule_is_detailed(rule);
+	return kt_task_filter_is_everyone(&rule->filter) && !rule->filter.cpus && !rule->limited &&
+	       rule->depths == U8_MAX && !kt_rule_is_slow(rule);
 }
 
 /* Rules are few, so hooks that are added one by one with no filter share one. */
@@ -66,7 +66,7 @@ static struct kt_rule *find_twin(const struct kt_rule *draft)
 
 	kt_for_each_rule(rule, kt_rules_standing, left) {
 		if (plain(rule) && plain(draft) && rule->stack_depths == draft->stack_depths &&
-		    !strcmp(rule->note, draft->note) &&
+		    !strcmp(rule->comment, draft->comment) &&
 		    rule->target_count + draft->target_count <= KTRAIL_MAX_TARGETS)
 			return rule;
 	}

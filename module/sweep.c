@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Mark and sweep, while the hot path goes on. An id travels from a hook to a shadow stack, a hold
+ * Mark and sweep, while the hot path goes on. An id travels from a hook to a shadow stack, a pending tree
  * and a ring. They are searched in that order, so one that moves on meanwhile is still found.
  */
 #include "cpu.h"

@@ -15,22 +15,22 @@
 struct builder {
 	struct kt_symbols *symbols;
 	size_t all_room, names_room; /* bytes */
-	struct kt_place place;
+	struct kt_location location;
 };
 
 /* Parses "name+0xoffset/0xsize [module]". */
-bool kt_symbols_locate(unsigned long address, struct kt_place *place)
+bool kt_symbols_locate(unsigned long address, struct kt_location *location)
 {
 	char *at;
 
-	sprint_symbol(place->name, address);
-	at = strchr(place->name, '+');
+	sprint_symbol(location->name, address);
+	at = strchr(location->name, '+');
 	if (!at)
 		return false;
 	*at++ = '\0';
-	place->offset = simple_strtoul(at, &at, 16);
-	place->size = simple_strtoul(at + 1, &at, 16);
-	place->module = *at ? at + strlen(" [") : at;
+	location->offset = simple_strtoul(at, &at, 16);
+	location->size = simple_strtoul(at + 1, &at, 16);
+	location->module = *at ? at + strlen(" [") : at;
 	*strchrnul(at, ']') = '\0';
 	return true;
 }
@@ -95,10 +95,10 @@ static int add(struct builder *builder, const char *name, unsigned long address)
 	return 0;
 }
 
-static bool locate_text(unsigned long address, struct kt_place *place)
+static bool locate_text(unsigned long address, struct kt_location *location)
 {
-	return kt_arch_is_code(address) && kt_symbols_locate(address, place) && place->size &&
-	       !*place->module && strcmp(place->name, "_etext");
+	return kt_arch_is_code(address) && kt_symbols_locate(address, location) && location->size &&
+	       !*location->module && strcmp(location->name, "_etext");
 }
 
 /* Saves half of the lookups. Only what looks like a compiled function is surely padded. */
@@ -111,17 +111,17 @@ static unsigned long padding(unsigned long address)
 static int add_kernel(struct builder *builder)
 {
 	const unsigned long known = (unsigned long)sprint_symbol;
-	struct kt_place *place = &builder->place;
+	struct kt_location *location = &builder->location;
 	unsigned long at;
 	int err = 0;
 
-	for (at = known; !err && locate_text(at, place); at += place->size + padding(at)) {
-		at -= place->offset;
-		err = add(builder, place->name, at);
+	for (at = known; !err && locate_text(at, location); at += location->size + padding(at)) {
+		at -= location->offset;
+		err = add(builder, location->name, at);
 	}
-	for (at = known; !err && locate_text(at -= padding(at) + 1, place);) {
-		at -= place->offset;
-		err = add(builder, place->name, at);
+	for (at = known; !err && locate_text(at -= padding(at) + 1, location);) {
+		at -= location->offset;
+		err = add(builder, location->name, at);
 	}
 	return err;
 }
@@ -153,7 +153,7 @@ static int confirm(struct ftrace_ops *ops, struct kt_symbol *symbols, unsigned i
 		if (symbols[i].site)
 			sites[found++] = symbols[i].site;
 	}
-	err = found ? kt_filter_check(ops, sites, found) : 0;
+	err = found ? kt_ftrace_check_sites(ops, sites, found) : 0;
 	if (err != -EINVAL)
 		return err;
 	if (count == 1) {

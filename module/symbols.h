@@ -27,7 +27,7 @@ struct kt_symbols {
 };
 
 /* The symbol that covers an address. */
-struct kt_place {
+struct kt_location {
 	char name[KSYM_SYMBOL_LEN];
 	const char *module; /* "" for the kernel itself */
 	unsigned long offset;
@@ -38,7 +38,7 @@ struct kt_place {
 int kt_symbols_build(struct kt_symbols *symbols, const struct module *module, bool with_init);
 void kt_symbols_free(struct kt_symbols *symbols);
 u32 kt_symbols_bucket(const struct kt_symbols *symbols, const char *name);
-bool kt_symbols_locate(unsigned long address, struct kt_place *place);
+bool kt_symbols_locate(unsigned long address, struct kt_location *location);
 
 /* @globs ends with NULL. */
 bool kt_name_is_among(const char *name, const char *const *globs);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Tallies: durations summed in the session's table, with no record of any call. */
+/* Latency sums: durations added up in the session's table, with no record of any call. */
 #ifndef KT_TALLY_H
 #define KT_TALLY_H
 
@@ -9,13 +9,13 @@
 #include "ring.h"
 #include "stack.h"
 
-void kt_tally_enter(struct kt_entry *entry, struct kt_rule *rule, struct kt_fetch *fetch);
-void kt_tally_leave(struct kt_cpu *cpu, struct kt_rule *rule, struct kt_note *note,
-		    enum ktrail_context context, const unsigned long *slot);
+void kt_sums_enter(struct kt_entry *entry, struct kt_rule *rule, struct kt_fetch *fetch);
+void kt_sums_leave(struct kt_cpu *cpu, struct kt_rule *rule, struct kt_call_data *data,
+		   enum ktrail_context context, const unsigned long *slot);
 
-static __always_inline u64 kt_tally_duration(const struct kt_note *note, u64 now)
+static __always_inline u64 kt_sums_duration(const struct kt_call_data *data, u64 now)
 {
-	return max_t(s64, now - note->start, 0);
+	return max_t(s64, now - data->start, 0);
 }
 
 #endif

@@ -13,18 +13,18 @@
 
 static struct {
 	unsigned long address;
-	const struct kt_unwinder_hook *hook;
+	const struct kt_backtrace_hook *hook;
 } sites[MOST_SITES];
 
 static struct ftrace_ops ops;
 static unsigned int count;
-static struct kt_trace traces[1 << TRACE_BITS];
+static struct kt_backtrace traces[1 << TRACE_BITS];
 
 /* A task may change CPUs meanwhile, and an interrupt may take a trace of its own. */
-struct kt_trace *kt_unwinder_trace(enum kt_trace_kind kind, bool begin)
+struct kt_backtrace *kt_backtrace_state(enum kt_backtrace_kind kind, bool begin)
 {
 	const unsigned long owner = (unsigned long)current + kt_call_context() * 2 + kind;
-	struct kt_trace *trace = &traces[hash_long(owner, TRACE_BITS)];
+	struct kt_backtrace *trace = &traces[hash_long(owner, TRACE_BITS)];
 
 	if (begin)
 		WRITE_ONCE(trace->owner, owner);
@@ -44,7 +44,7 @@ static void on_entry(unsigned long ip, unsigned long parent_ip, struct ftrace_op
 	}
 }
 
-static int add(const struct kt_symbols *symbols, const struct kt_unwinder_hook *hook)
+static int add(const struct kt_symbols *symbols, const struct kt_backtrace_hook *hook)
 {
 	int err = 0;
 	u32 at;
@@ -62,35 +62,35 @@ static int add(const struct kt_symbols *symbols, const struct kt_unwinder_hook *
 	return err;
 }
 
-int kt_unwinder_start(void)
+int kt_backtrace_start(void)
 {
 	struct kt_object *kernel = list_first_entry(&kt_objects, struct kt_object, list);
-	const struct kt_unwinder_hook *hook;
+	const struct kt_backtrace_hook *hook;
 	int err;
 
 	lockdep_assert_held(&kt_lock);
 	if (count)
 		return 0;
 	err = kt_object_index(kernel);
-	for (hook = kt_arch_unwinder_hooks; hook->name && !err; hook++)
+	for (hook = kt_arch_backtrace_hooks; hook->name && !err; hook++)
 		err = add(&kernel->symbols, hook);
 	ops.func = on_entry;
 	ops.flags |= KT_FTRACE_FLAGS | KT_FTRACE_ARGUMENTS;
 	/* An empty filter would hook everything. */
 	err = err ?: count ? register_ftrace_function(&ops) : 0;
 	if (err) {
-		kt_filter_reset(&ops);
+		kt_ftrace_reset(&ops);
 		count = 0;
 	}
 	return err;
 }
 
-void kt_unwinder_stop(void)
+void kt_backtrace_stop(void)
 {
 	lockdep_assert_held(&kt_lock);
 	if (!count)
 		return;
 	WARN_ON_ONCE(unregister_ftrace_function(&ops));
-	kt_filter_reset(&ops);
+	kt_ftrace_reset(&ops);
 	count = 0;
 }

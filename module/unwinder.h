@@ -9,32 +9,32 @@
 
 #include "compat/compat.h"
 
-struct kt_unwinder_hook {
+struct kt_backtrace_hook {
 	const char *name;
 	void (*on_entry)(struct ftrace_regs *fregs);
 };
 
 /* Each architecture's unwinder.c. It ends with a zeroed one. */
-extern const struct kt_unwinder_hook kt_arch_unwinder_hooks[];
+extern const struct kt_backtrace_hook kt_arch_backtrace_hooks[];
 
 /* Saving a trace may be part of printing one. */
-enum kt_trace_kind {
-	KT_TRACE_PRINTED,
-	KT_TRACE_SAVED,
+enum kt_backtrace_kind {
+	KT_BACKTRACE_PRINTED,
+	KT_BACKTRACE_SAVED,
 };
 
 /* What the current code must remember from one of those hooks to the next while it takes a trace. */
-struct kt_trace {
+struct kt_backtrace {
 	unsigned long owner;
 	unsigned long address;
 	struct task_struct *task;
 };
 
 /* NULL if another has taken its place, unless it is to @begin. */
-struct kt_trace *kt_unwinder_trace(enum kt_trace_kind kind, bool begin);
+struct kt_backtrace *kt_backtrace_state(enum kt_backtrace_kind kind, bool begin);
 
 /* Under kt_lock. The hooks must be there for as long as any return address is swapped. */
-int kt_unwinder_start(void);
-void kt_unwinder_stop(void);
+int kt_backtrace_start(void);
+void kt_backtrace_stop(void);
 
 #endif

@@ -18,7 +18,7 @@ static int show(char *text, const struct kernel_param *unused)
 		taken++;
 	length = sysfs_emit(
 		text, "shadow_stacks %u\nshadow_stacks_taken %u\nstack_nodes %lu\nlabels %u\n",
-		kt_slots_total(&kt_shadows), taken, kt_stacks_total(), kt_label_count());
+		kt_pool_total(&kt_shadows), taken, kt_stacks_total(), kt_label_count());
 	mutex_unlock(&kt_lock);
 	return length;
 }

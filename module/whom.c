@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Whom a rule traces. */
+/* Parses task filters, and keeps them up to date as tasks fork and exec. */
 #include <linux/cgroup.h>
 #include <linux/sched/signal.h>
 #include <linux/slab.h>
@@ -19,46 +19,48 @@ static bool in_cgroup(struct cgroup *cgroup)
 #endif
 }
 
-bool kt_whom_has_name_and_cgroup(const struct kt_whom *whom)
+bool kt_task_filter_has_name_and_cgroup(const struct kt_task_filter *filter)
 {
 	unsigned int i;
 
-	if (whom->cgroup && !in_cgroup(whom->cgroup))
+	if (filter->cgroup && !in_cgroup(filter->cgroup))
 		return false;
-	for (i = 0; i < whom->comm_count; i++) {
-		if (!strncmp(whom->comms[i], current->comm, KTRAIL_COMM_LEN))
+	for (i = 0; i < filter->comm_count; i++) {
+		if (!strncmp(filter->comms[i], current->comm, KTRAIL_COMM_LEN))
 			return true;
 	}
-	return !whom->comm_count;
+	return !filter->comm_count;
 }
 
 /* Before the child first runs. */
-void kt_whom_forked(struct kt_whom *whom, const struct task_struct *parent,
-		    const struct task_struct *child)
+void kt_task_filter_forked(struct kt_task_filter *filter, const struct task_struct *parent,
+			   const struct task_struct *child)
 {
-	const bool joins = whom->children && child->pid == child->tgid &&
-			   kt_whom_lists(whom, parent);
+	const bool joins = filter->children && child->pid == child->tgid &&
+			   kt_task_filter_lists(filter, parent);
 
-	if (kt_ids_have(whom->threads, child->pid))
-		clear_bit(child->pid, whom->threads);
-	if (whom->processes && kt_ids_have(whom->processes, child->pid) != joins)
-		assign_bit(child->pid, whom->processes, joins);
-	if (READ_ONCE(whom->pending) == child->pid)
-		WRITE_ONCE(whom->pending, 0);
+	if (kt_ids_have(filter->threads, child->pid))
+		clear_bit(child->pid, filter->threads);
+	if (filter->processes && kt_ids_have(filter->processes, child->pid) != joins)
+		assign_bit(child->pid, filter->processes, joins);
+	if (READ_ONCE(filter->exec_pid) == child->pid)
+		WRITE_ONCE(filter->exec_pid, 0);
 }
 
-void kt_whom_executed(struct kt_whom *whom, const struct task_struct *task, pid_t old_tid)
+void kt_task_filter_executed(struct kt_task_filter *filter, const struct task_struct *task,
+			     pid_t old_tid)
 {
-	if (READ_ONCE(whom->pending) == task->tgid) {
-		set_bit(task->tgid, whom->processes);
-		WRITE_ONCE(whom->pending, 0);
+	if (READ_ONCE(filter->exec_pid) == task->tgid) {
+		set_bit(task->tgid, filter->processes);
+		WRITE_ONCE(filter->exec_pid, 0);
 	}
 	/* A thread that execs takes over the id of its leader. */
-	if (whom->threads && old_tid != task->pid)
-		assign_bit(task->pid, whom->threads, test_and_clear_bit(old_tid, whom->threads));
+	if (filter->threads && old_tid != task->pid)
+		assign_bit(task->pid, filter->threads,
+			   test_and_clear_bit(old_tid, filter->threads));
 }
 
-pid_t kt_whom_global_id(u32 id, bool process)
+pid_t kt_task_filter_global_id(u32 id, bool process)
 {
 	struct task_struct *task;
 	pid_t global = 0;
@@ -92,7 +94,7 @@ static int parse_ids(unsigned long **ids, const struct nlattr *attr, bool proces
 		return -ENOMEM;
 	given = nla_data(attr);
 	for (i = 0; i < nla_len(attr) / sizeof(*given); i++) {
-		pid_t id = kt_whom_global_id(given[i], process);
+		pid_t id = kt_task_filter_global_id(given[i], process);
 
 		if (!id)
 			return kt_fail(ack, -ESRCH, "a process or thread to trace does not exist");
@@ -102,36 +104,40 @@ static int parse_ids(unsigned long **ids, const struct nlattr *attr, bool proces
 }
 
 /* Later ones join as they are forked. */
-static void add_descendants(struct kt_whom *whom)
+static void add_descendants(struct kt_task_filter *filter)
 {
 	struct task_struct *task, *above;
 
 	rcu_read_lock();
 	for_each_process(task) {
-		for (above = task; above->pid && !kt_whom_lists(whom, above);)
+		for (above = task; above->pid && !kt_task_filter_lists(filter, above);)
 			above = rcu_dereference(above->real_parent);
 		if (above->pid && above != task)
-			__set_bit(task->tgid, whom->processes);
+			__set_bit(task->tgid, filter->processes);
 	}
 	rcu_read_unlock();
 }
 
-static int parse_family(struct kt_whom *whom, struct nlattr **attrs, struct netlink_ext_ack *ack)
+static int parse_family(struct kt_task_filter *filter, struct nlattr **attrs,
+			struct netlink_ext_ack *ack)
 {
 	if (attrs[KTRAIL_A_EXEC_PID]) {
-		whom->pending = kt_whom_global_id(nla_get_u32(attrs[KTRAIL_A_EXEC_PID]), true);
-		if (!whom->pending)
+		filter->exec_pid =
+			kt_task_filter_global_id(nla_get_u32(attrs[KTRAIL_A_EXEC_PID]), true);
+		if (!filter->exec_pid)
 			return kt_fail(ack, -ESRCH, "the command to trace has already ended");
 	}
-	whom->children = attrs[KTRAIL_A_CHILDREN];
-	if ((whom->pending || (whom->children && whom->threads)) && need_ids(&whom->processes))
+	filter->children = attrs[KTRAIL_A_CHILDREN];
+	if ((filter->exec_pid || (filter->children && filter->threads)) &&
+	    need_ids(&filter->processes))
 		return -ENOMEM;
-	if (whom->children && whom->processes)
-		add_descendants(whom);
+	if (filter->children && filter->processes)
+		add_descendants(filter);
 	return 0;
 }
 
-static int parse_comms(struct kt_whom *whom, const struct nlattr *attr, struct netlink_ext_ack *ack)
+static int parse_comms(struct kt_task_filter *filter, const struct nlattr *attr,
+		       struct netlink_ext_ack *ack)
 {
 	unsigned int i;
 
@@ -139,64 +145,67 @@ static int parse_comms(struct kt_whom *whom, const struct nlattr *attr, struct n
 		return 0;
 	if (!nla_len(attr) || nla_len(attr) % KTRAIL_COMM_LEN)
 		return kt_fail(ack, -EINVAL, "a list of task names is cut short");
-	whom->comms = kzalloc(nla_len(attr), GFP_KERNEL);
-	if (!whom->comms)
+	filter->comms = kzalloc(nla_len(attr), GFP_KERNEL);
+	if (!filter->comms)
 		return -ENOMEM;
-	whom->comm_count = nla_len(attr) / KTRAIL_COMM_LEN;
-	for (i = 0; i < whom->comm_count; i++)
-		strscpy_pad(whom->comms[i], nla_data(attr) + i * KTRAIL_COMM_LEN, KTRAIL_COMM_LEN);
+	filter->comm_count = nla_len(attr) / KTRAIL_COMM_LEN;
+	for (i = 0; i < filter->comm_count; i++)
+		strscpy_pad(filter->comms[i], nla_data(attr) + i * KTRAIL_COMM_LEN,
+			    KTRAIL_COMM_LEN);
 	return 0;
 }
 
-static int parse_cgroup(struct kt_whom *whom, const struct nlattr *attr,
+static int parse_cgroup(struct kt_task_filter *filter, const struct nlattr *attr,
 			struct netlink_ext_ack *ack)
 {
 	if (!attr)
 		return 0;
 #ifdef CONFIG_CGROUPS
-	whom->cgroup = cgroup_get_from_fd(nla_get_u32(attr));
+	filter->cgroup = cgroup_get_from_fd(nla_get_u32(attr));
 #endif
-	if (!IS_ERR_OR_NULL(whom->cgroup))
+	if (!IS_ERR_OR_NULL(filter->cgroup))
 		return 0;
-	whom->cgroup = NULL;
+	filter->cgroup = NULL;
 	return kt_fail(ack, -EINVAL, "the cgroup is not a folder of the cgroup v2 file system");
 }
 
-static int parse_cpus(struct kt_whom *whom, const struct nlattr *attr, struct netlink_ext_ack *ack)
+static int parse_cpus(struct kt_task_filter *filter, const struct nlattr *attr,
+		      struct netlink_ext_ack *ack)
 {
 	if (!attr)
 		return 0;
 	if (nla_len(attr) % sizeof(u32))
 		return kt_fail(ack, -EINVAL, "a set of CPUs is cut short");
-	whom->cpus = bitmap_zalloc(BITS_PER_BYTE * cpumask_size(), GFP_KERNEL);
-	if (!whom->cpus)
+	filter->cpus = bitmap_zalloc(BITS_PER_BYTE * cpumask_size(), GFP_KERNEL);
+	if (!filter->cpus)
 		return -ENOMEM;
-	bitmap_from_arr32(whom->cpus, nla_data(attr),
+	bitmap_from_arr32(filter->cpus, nla_data(attr),
 			  min_t(unsigned int, nr_cpu_ids, nla_len(attr) * BITS_PER_BYTE));
-	if (bitmap_empty(whom->cpus, nr_cpu_ids))
+	if (bitmap_empty(filter->cpus, nr_cpu_ids))
 		return kt_fail(ack, -EINVAL, "this machine has none of the CPUs to trace");
 	return 0;
 }
 
-int kt_whom_parse(struct kt_whom *whom, struct nlattr **attrs, struct netlink_ext_ack *ack)
+int kt_task_filter_parse(struct kt_task_filter *filter, struct nlattr **attrs,
+			 struct netlink_ext_ack *ack)
 {
-	int err = parse_ids(&whom->processes, attrs[KTRAIL_A_PIDS], true, ack);
+	int err = parse_ids(&filter->processes, attrs[KTRAIL_A_PIDS], true, ack);
 
-	err = err ?: parse_ids(&whom->threads, attrs[KTRAIL_A_TIDS], false, ack);
-	err = err ?: parse_family(whom, attrs, ack);
-	err = err ?: parse_comms(whom, attrs[KTRAIL_A_COMMS], ack);
-	err = err ?: parse_cgroup(whom, attrs[KTRAIL_A_CGROUP_FD], ack);
-	return err ?: parse_cpus(whom, attrs[KTRAIL_A_CPUS], ack);
+	err = err ?: parse_ids(&filter->threads, attrs[KTRAIL_A_TIDS], false, ack);
+	err = err ?: parse_family(filter, attrs, ack);
+	err = err ?: parse_comms(filter, attrs[KTRAIL_A_COMMS], ack);
+	err = err ?: parse_cgroup(filter, attrs[KTRAIL_A_CGROUP_FD], ack);
+	return err ?: parse_cpus(filter, attrs[KTRAIL_A_CPUS], ack);
 }
 
-void kt_whom_free(struct kt_whom *whom)
+void kt_task_filter_free(struct kt_task_filter *filter)
 {
-	vfree(whom->processes);
-	vfree(whom->threads);
-	kfree(whom->comms);
+	vfree(filter->processes);
+	vfree(filter->threads);
+	kfree(filter->comms);
 #ifdef CONFIG_CGROUPS
-	if (whom->cgroup)
-		cgroup_put(whom->cgroup);
+	if (filter->cgroup)
+		cgroup_put(filter->cgroup);
 #endif
-	bitmap_free(whom->cpus);
+	bitmap_free(filter->cpus);
 }

@@ -19,10 +19,10 @@ static void run(struct work_struct *unused)
 
 	do {
 		mutex_lock(&kt_pool_lock);
-		oversized = kt_slots_grow_all();
+		oversized = kt_pool_grow_all();
 		oversized |= kt_stacks_grow_all();
 		mutex_unlock(&kt_pool_lock);
-	} while (kt_park_drain_some());
+	} while (kt_flush_backlogs());
 	if (oversized)
 		kt_reclaim_soon();
 }

@@ -13,7 +13,7 @@ struct walk {
 	unsigned long page; /* the last that proved readable outside the task's stack */
 	unsigned long *slot; /* where @node.ip was found */
 	unsigned long fp;
-	struct kt_node node;
+	struct kt_stack_node node;
 };
 
 enum step {
@@ -32,7 +32,7 @@ static __always_inline bool read_word(struct walk *walk, const void *at, unsigne
 	const unsigned long page = (unsigned long)at & PAGE_MASK;
 
 	if (unlikely(!kt_arch_on_task_stack(at)) && page != walk->page) {
-		if (!kt_peek(word, (unsigned long)at, sizeof(*word), false))
+		if (!kt_read_nofault(word, (unsigned long)at, sizeof(*word), false))
 			return false;
 		walk->page = page;
 	}
@@ -86,7 +86,8 @@ static __always_inline enum step step_out(struct walk *walk, bool interrupt)
 }
 
 /* What no call returns to is another tracer's trampoline, and the real address is out of reach. */
-static noinline struct kt_node *add(struct kt_stack_index *index, const struct kt_node *node)
+static noinline struct kt_stack_node *add(struct kt_stack_index *index,
+					  const struct kt_stack_node *node)
 {
 	/* The first CPU's idle task was called from init code, which is gone. */
 	const bool gone = !current->pid && !kt_arch_is_code(node->ip - 1);
@@ -101,13 +102,13 @@ u32 kt_arch_unwind_from(struct kt_stacks *stacks, const struct kt_shadow *shadow
 {
 	struct kt_stack_index *index = READ_ONCE(stacks->index);
 	struct walk walk = { shadow, shadow ? shadow->depth : 0, ULONG_MAX, slot, fp };
-	struct kt_node *node = &walk.node;
+	struct kt_stack_node *node = &walk.node;
 	enum step step = STEP_MORE;
 	unsigned int frames;
 
 	node->ip = READ_ONCE_NOCHECK(*slot);
 	for (frames = 0; frames < KTRAIL_MAX_FRAMES && step == STEP_MORE; frames++) {
-		const struct kt_node *found;
+		const struct kt_stack_node *found;
 
 		node->ip = kt_arch_kernel_address(node->ip);
 		if (unlikely(node->ip == KT_TRAMPOLINE) && !node->exact)

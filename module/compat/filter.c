@@ -29,7 +29,7 @@ static void relay(unsigned long ip, unsigned long parent_ip, struct ftrace_ops *
 	kt_call_enter(ip, parent_ip, ops, fregs);
 }
 
-int kt_filter_set(unsigned long *sites, unsigned int count)
+int kt_ftrace_set_sites(unsigned long *sites, unsigned int count)
 {
 	struct ftrace_ops *ops = &both[current_ops == both];
 	unsigned int i;
@@ -41,25 +41,25 @@ int kt_filter_set(unsigned long *sites, unsigned int count)
 	ops->flags |= KT_FTRACE_FLAGS | FTRACE_OPS_FL_SAVE_REGS;
 	err = err ?: register_ftrace_function(ops);
 	if (err) {
-		kt_filter_reset(ops);
+		kt_ftrace_reset(ops);
 		return err;
 	}
-	kt_filter_clear();
+	kt_ftrace_clear();
 	current_ops = ops;
 	return 0;
 }
 
-void kt_filter_clear(void)
+void kt_ftrace_clear(void)
 {
 	if (!current_ops)
 		return;
 	WARN_ON_ONCE(unregister_ftrace_function(current_ops));
-	kt_filter_reset(current_ops);
+	kt_ftrace_reset(current_ops);
 	current_ops = NULL;
 }
 
 /* Removing from an empty filter fails in one way for a site and in another for anything else. */
-int kt_filter_check(struct ftrace_ops *spare, unsigned long *sites, unsigned int count)
+int kt_ftrace_check_sites(struct ftrace_ops *spare, unsigned long *sites, unsigned int count)
 {
 	int err = -ENOENT;
 

@@ -32,7 +32,7 @@ static void report(const void *address, u64 size, u16 key_flags, const struct kt
 		    !kt_rule_wants_current(rule, origin->context))
 			continue;
 		sample = kt_sample_start(cpu->scratch, 0, key_flags);
-		kt_sample_party(sample, cpu, rule, KTRAIL_KEY_TASK, origin);
+		kt_sample_add_task(sample, cpu, rule, KTRAIL_KEY_TASK, origin);
 		kt_sample_finish(sample, cpu, rule, size, (unsigned long)address);
 	}
 	kt_cpu_exit(cpu, flags);
@@ -154,7 +154,7 @@ static int switch_hook(struct free_hook *hook, bool on)
 		WARN_ON_ONCE(unregister_ftrace_function(&hook->ops));
 	}
 	if (err || !on)
-		kt_filter_reset(&hook->ops);
+		kt_ftrace_reset(&hook->ops);
 	return err;
 }
 

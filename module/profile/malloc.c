@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A program's allocations. A thread has a slot while it is inside the allocator. */
+/* A program's allocations. A thread has memory from the pool while it is inside the allocator. */
 #include <linux/overflow.h>
 
 #include "arch.h"
@@ -48,8 +48,8 @@ static void count(struct kt_cpu *cpu, struct kt_rule *rule, unsigned long size,
 {
 	struct kt_sample *sample = kt_sample_start(cpu->scratch, 0, 0);
 
-	kt_sample_party(sample, cpu, rule, KTRAIL_KEY_TASK,
-			&(struct kt_origin){ .place = KT_USER_ENTERING });
+	kt_sample_add_task(sample, cpu, rule, KTRAIL_KEY_TASK,
+			   &(struct kt_origin){ .moment = KT_USER_ENTERING });
 	kt_sample_finish(sample, cpu, rule, size, address);
 }
 
@@ -84,7 +84,7 @@ static struct request *enter(struct kt_cpu *cpu, const struct kt_hit *hit, struc
 	if (outer) {
 		if (outer->wanted)
 			kt_ring_count(cpu->rings[rule->session], KTRAIL_LOSS_SAMPLE);
-		kt_slots_release(&rule->slots, outer);
+		kt_pool_release(&rule->pool, outer);
 	}
 	/* By any thread, since it may free what a wanted one allocated; and before it is reused. */
 	if (frees)
@@ -96,7 +96,7 @@ static struct request *enter(struct kt_cpu *cpu, const struct kt_hit *hit, struc
 			count(cpu, rule, asked.size, 0);
 		return NULL;
 	}
-	request = kt_slots_claim(&rule->slots, current->pid);
+	request = kt_pool_claim(&rule->pool, current->pid);
 	if (request)
 		*request = asked;
 	else
@@ -114,7 +114,7 @@ static void leave(struct kt_cpu *cpu, const struct kt_hit *hit, const struct req
 
 	if (request->role == KTRAIL_ROLE_POSIX_MEMALIGN) {
 		failed = (int)address;
-		if (failed || !kt_peek(&address, request->first, sizeof(address), true))
+		if (failed || !kt_read_nofault(&address, request->first, sizeof(address), true))
 			address = 0;
 	}
 	if (failed && request->role == KTRAIL_ROLE_REALLOC && rule->frees && request->first)
@@ -130,7 +130,7 @@ static void leave(struct kt_cpu *cpu, const struct kt_hit *hit, const struct req
 void kt_malloc_hit(struct kt_cpu *cpu, const struct kt_hit *hit)
 {
 	const struct kt_uprobe *probe = hit->probe;
-	struct request *request = kt_slots_find(&probe->rule->slots, current->pid);
+	struct request *request = kt_pool_find(&probe->rule->pool, current->pid);
 
 	if (probe->module)
 		request = enter(cpu, hit, request);
@@ -140,6 +140,6 @@ void kt_malloc_hit(struct kt_cpu *cpu, const struct kt_hit *hit)
 	if (probe->site & KTRAIL_SITE_RETURN && request->sp == hit->sp &&
 	    request->ret == hit->ret) {
 		leave(cpu, hit, request);
-		kt_slots_release(&probe->rule->slots, request);
+		kt_pool_release(&probe->rule->pool, request);
 	}
 }

@@ -10,8 +10,8 @@
 struct kt_entry;
 struct kt_hit;
 
-/* The most that kt_sample_party() adds to a key. */
-#define KT_PARTY_SIZE                                              \
+/* The most that kt_sample_add_task() adds to a key. */
+#define KT_TASK_STACKS_SIZE                                        \
 	(KTRAIL_KEY_PART_SIZE(sizeof(struct ktrail_task_stacks)) + \
 	 KTRAIL_KEY_PART_SIZE(KT_USER_STACK_MAX_SIZE))
 
@@ -27,7 +27,7 @@ struct kt_origin {
 	unsigned long *slot;
 	unsigned long fp;
 	enum ktrail_context context;
-	enum kt_user_place place;
+	enum kt_user_moment moment;
 };
 
 /* The caller of the function that this is used in, which must not be inlined. */
@@ -48,8 +48,8 @@ static inline struct kt_sample *kt_sample_start(void *memory, u32 label, u16 fla
 }
 
 /* sample.c */
-void kt_sample_party(struct kt_sample *sample, struct kt_cpu *cpu, const struct kt_rule *rule,
-		     enum ktrail_key_kind kind, const struct kt_origin *origin);
+void kt_sample_add_task(struct kt_sample *sample, struct kt_cpu *cpu, const struct kt_rule *rule,
+			enum ktrail_key_kind kind, const struct kt_origin *origin);
 void kt_sample_finish(struct kt_sample *sample, struct kt_cpu *cpu, struct kt_rule *rule,
 		      u64 weight, u64 address);
 void kt_sample_finish_wait(struct kt_sample *sample, struct kt_cpu *cpu, struct kt_rule *rule,

@@ -20,31 +20,31 @@ static void close_part(struct kt_sample *sample, enum ktrail_key_kind kind, u32 
 	sample->size += KTRAIL_KEY_PART_SIZE(size);
 }
 
-void kt_sample_party(struct kt_sample *sample, struct kt_cpu *cpu, const struct kt_rule *rule,
-		     enum ktrail_key_kind kind, const struct kt_origin *origin)
+void kt_sample_add_task(struct kt_sample *sample, struct kt_cpu *cpu, const struct kt_rule *rule,
+			enum ktrail_key_kind kind, const struct kt_origin *origin)
 {
-	struct ktrail_task_stacks *party = (void *)next_part(sample)->bytes;
+	struct ktrail_task_stacks *task = (void *)next_part(sample)->bytes;
 	struct kt_ring *ring = cpu->rings[rule->session];
 	struct ktrail_user_stack *user;
 	u32 size;
 
-	*party = (struct ktrail_task_stacks){ .context = origin ? origin->context : 0 };
-	if (!party->context) {
-		party->pid = kt_session_id_of(ring->session, current, PIDTYPE_TGID);
-		party->tid = kt_session_id_of(ring->session, current, PIDTYPE_PID);
-		memcpy(party->comm, current->comm, sizeof(party->comm));
+	*task = (struct ktrail_task_stacks){ .context = origin ? origin->context : 0 };
+	if (!task->context) {
+		task->pid = kt_session_id_of(ring->session, current, PIDTYPE_TGID);
+		task->tid = kt_session_id_of(ring->session, current, PIDTYPE_PID);
+		memcpy(task->comm, current->comm, sizeof(task->comm));
 	}
 	if (origin && origin->slot && rule->stack_depths) {
-		party->stack = kt_arch_unwind_from(
+		task->stack = kt_arch_unwind_from(
 			rule->stacks, cpu->task == current ? cpu->shadow : kt_shadow_find(current),
-			origin->slot, origin->fp, party->context);
-		if (party->stack & KTRAIL_STACK_CUT)
+			origin->slot, origin->fp, task->context);
+		if (task->stack & KTRAIL_STACK_CUT)
 			kt_ring_count(ring, KTRAIL_LOSS_STACK);
 	}
-	close_part(sample, kind, sizeof(*party));
+	close_part(sample, kind, sizeof(*task));
 	user = (void *)next_part(sample)->bytes;
 	size = rule->user_stacks && origin && !origin->context ?
-		       kt_user_stack(ring, rule, origin->place, user) :
+		       kt_user_stack(ring, rule, origin->moment, user) :
 		       0;
 	if (size) {
 		close_part(sample, KTRAIL_KEY_USER_STACK, size);
@@ -121,7 +121,7 @@ void kt_sample_free(struct kt_cpu *cpu, struct kt_rule *rule, u64 address, u16 f
 	struct kt_ring *ring = cpu->rings[rule->session];
 
 	if (rule->profile == KTRAIL_PROFILE_MALLOC)
-		kt_sample_party(sample, cpu, rule, KTRAIL_KEY_TASK, NULL);
+		kt_sample_add_task(sample, cpu, rule, KTRAIL_KEY_TASK, NULL);
 	if (!write_sample(ring, sample, 0, address))
 		kt_ring_count(ring, KTRAIL_LOSS_SAMPLE);
 }
@@ -150,11 +150,11 @@ void kt_sample_call(const struct kt_entry *entry, struct kt_rule *rule)
 	const u64 weight = weight_of_call(rule);
 	struct kt_sample *sample;
 
-	BUILD_BUG_ON(sizeof(*sample) + sizeof(struct ktrail_key) + 2 * KT_PARTY_SIZE >
+	BUILD_BUG_ON(sizeof(*sample) + sizeof(struct ktrail_key) + 2 * KT_TASK_STACKS_SIZE >
 		     KT_EVENT_MAX_SIZE);
 	if (!weight)
 		return;
 	sample = kt_sample_start(entry->cpu->scratch, entry->hook->label, 0);
-	kt_sample_party(sample, entry->cpu, rule, KTRAIL_KEY_TASK, &origin);
+	kt_sample_add_task(sample, entry->cpu, rule, KTRAIL_KEY_TASK, &origin);
 	kt_sample_finish(sample, entry->cpu, rule, weight, 0);
 }

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Waits. A task that leaves the CPU puts its stacks in a slot, its waker adds its own, the run
+ * Waits. A task that leaves the CPU puts its stacks in the pool, its waker adds its own, the run
  * queue that takes it notes the time, and whoever hands the CPU back adds it all up. The
  * scheduler's locks order the four.
  */
@@ -9,7 +9,7 @@
 #include "profile/profile.h"
 #include "session.h"
 
-#define SAMPLE_SIZE (sizeof(struct kt_sample) + sizeof(struct ktrail_key) + KT_PARTY_SIZE)
+#define SAMPLE_SIZE (sizeof(struct kt_sample) + sizeof(struct ktrail_key) + KT_TASK_STACKS_SIZE)
 
 struct wait {
 	u64 since;
@@ -49,33 +49,33 @@ static struct wait *begin(struct kt_cpu *cpu, struct kt_rule *rule, unsigned int
 	    !(counts_blocked || rule->states & KTRAIL_STATE_RUNNABLE) || !wants_thread(rule) ||
 	    !kt_rule_wants_current(rule, KTRAIL_CONTEXT_TASK))
 		return NULL;
-	wait = kt_slots_claim(&rule->slots, current->pid);
+	wait = kt_pool_claim(&rule->pool, current->pid);
 	if (!wait) {
 		kt_ring_count(cpu->rings[rule->session], KTRAIL_LOSS_POOL);
 		return NULL;
 	}
 	wait->counts_blocked = counts_blocked;
 	WRITE_ONCE(wait->blocked, state != TASK_RUNNING);
-	kt_sample_party(kt_sample_start(wait->sleeper, 0, 0), cpu, rule, KTRAIL_KEY_TASK,
-			rule->profile == KTRAIL_PROFILE_WAKEUP ? NULL : origin);
+	kt_sample_add_task(kt_sample_start(wait->sleeper, 0, 0), cpu, rule, KTRAIL_KEY_TASK,
+			   rule->profile == KTRAIL_PROFILE_WAKEUP ? NULL : origin);
 	return wait;
 }
 
 void kt_wait_wake(struct kt_cpu *cpu, struct kt_rule *rule, const struct task_struct *sleeper,
 		  const struct kt_origin *origin)
 {
-	struct wait *wait = kt_slots_find(&rule->slots, sleeper->pid);
+	struct wait *wait = kt_pool_find(&rule->pool, sleeper->pid);
 
-	/* A task that was only preempted can get a CPU at any moment, and give up its slot. */
+	/* A task that was only preempted can get a CPU at any moment, and give up its memory. */
 	if (!wait || !READ_ONCE(wait->blocked))
 		return;
-	kt_sample_party(kt_sample_start(wait->waker, 0, 0), cpu, rule, KTRAIL_KEY_WAKER, origin);
+	kt_sample_add_task(kt_sample_start(wait->waker, 0, 0), cpu, rule, KTRAIL_KEY_WAKER, origin);
 	wait->woken = true;
 }
 
 void kt_wait_enqueue(struct kt_rule *rule, const struct task_struct *sleeper)
 {
-	struct wait *wait = kt_slots_find(&rule->slots, sleeper->pid);
+	struct wait *wait = kt_pool_find(&rule->pool, sleeper->pid);
 
 	if (!wait || !wait->blocked)
 		return;
@@ -114,14 +114,14 @@ static __always_inline void end(struct kt_cpu *cpu, struct kt_rule *rule, struct
 		kt_sample_finish_wait(wait->woken ? join(cpu, wait) : (void *)wait->sleeper, cpu,
 				      rule, blocked, runnable);
 	wait->blocked = wait->woken = false;
-	kt_slots_release(&rule->slots, wait);
+	kt_pool_release(&rule->pool, wait);
 }
 
 void kt_wait_switch(struct kt_cpu *cpu, struct kt_rule *rule, unsigned int state,
 		    const struct task_struct *next, const struct kt_origin *origin)
 {
 	struct wait *begun = begin(cpu, rule, state, origin);
-	struct wait *over = kt_slots_find(&rule->slots, next->pid);
+	struct wait *over = kt_pool_find(&rule->pool, next->pid);
 	const u64 now = begun || over ? kt_clock() : 0;
 
 	if (begun)
@@ -135,8 +135,8 @@ void kt_wait_end_all(struct kt_rule *rule)
 	u32 i;
 
 	lockdep_assert_held(&kt_lock);
-	for (i = 0; kt_rule_has_waits(rule) && i < rule->slots.count; i++) {
-		struct wait *wait = kt_slots_at(&rule->slots, i);
+	for (i = 0; kt_rule_has_waits(rule) && i < rule->pool.count; i++) {
+		struct wait *wait = kt_pool_at(&rule->pool, i);
 		unsigned long flags;
 		struct kt_cpu *cpu;
 

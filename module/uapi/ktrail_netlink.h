@@ -52,7 +52,7 @@ enum ktrail_command {
 	KTRAIL_CMD_ATTACH,
 	/*
 	 * FD PIDS. Replaces the file's list of processes that the session it reads leaves out: the
-	 * ones that carry its output. May come before START or ATTACH. A process that has opened
+	 * ones that consume its output. May come before START or ATTACH. A process that has opened
 	 * the device is left out of every session anyway.
 	 */
 	KTRAIL_CMD_EXCLUDE,

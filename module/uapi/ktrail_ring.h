@@ -53,7 +53,7 @@ enum ktrail_loss {
 	KTRAIL_LOSS_RETURN, /* the ring was full */
 	KTRAIL_LOSS_STACK, /* the stack is marked KTRAIL_STACK_CUT */
 	KTRAIL_LOSS_SWITCH, /* an OFF_CPU record */
-	/* Whole calls, which did not fit where a tree waits to be judged, in a tree that was kept. */
+	/* Whole calls, which did not fit in a pending tree that was then kept. */
 	KTRAIL_LOSS_PENDING,
 	KTRAIL_LOSS_SAMPLE, /* of a profile: the ring was full, or too many tasks were waiting */
 	KTRAIL_LOSS_SLOTS = 16
@@ -95,8 +95,8 @@ struct ktrail_ring_page {
  * record before its first call, and closes with END. Records are aligned to 4 bytes.
  *
  * A record's time is the previous record's plus its delta. It rises strictly when a task with calls
- * in flight moves from one ring to another. Within a ring it falls only where calls that were held
- * back until they proved wanted follow a TIME record.
+ * in flight moves from one ring to another. Within a ring it falls only where *pending* calls, which waited
+ * for a return to decide whether they are kept, follow a TIME record.
  *
  * Calls nest within a *lane*: one context of one task. Depth counts the enclosing calls of the
  * lane that this session recorded. A return is written only if its entry was, so it belongs to the
@@ -206,7 +206,7 @@ struct ktrail_off_cpu_record {
 } __attribute__((packed, aligned(4)));
 
 /*
- * Up to the next TASK record, records were made on this CPU and held back. It has the time at which
+ * Up to the next TASK record, records were made on this CPU and were pending. It has the time at which
  * they were written, which keeps the pieces of one tree in order across rings; a TIME record follows.
  */
 struct ktrail_cpu_record {

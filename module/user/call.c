@@ -28,14 +28,14 @@ struct user_call {
 	u64 start;
 	u32 ret;
 	union {
-		u32 held; /* a thread's: the place of its entry */
+		u32 entry_offset; /* a thread's: of its entry in the pending tree */
 		u32 unwritten; /* a goroutine's: its label, until it proves slow enough */
 	};
 };
 
 struct user_calls {
 	unsigned long goroutine;
-	pid_t process; /* of a goroutine, while it has the slot */
+	pid_t process; /* of a goroutine, while it has this memory */
 	u32 epoch; /* of the probes, when the calls began */
 	u8 count;
 	u8 jump; /* the KTRAIL_SITE_* of a jump that the innermost call has just made */
@@ -83,7 +83,7 @@ static bool open_lane(struct lane *lane, struct kt_cpu *cpu, struct kt_rule *rul
 		      struct user_calls *calls)
 {
 	if (cpu->task != current)
-		kt_cpu_adopt(cpu);
+		kt_cpu_load_task(cpu);
 	*lane = (struct lane){ cpu, rule, cpu->rings[rule->session], cpu->shadow, calls };
 	if (!lane->shadow)
 		return false;
@@ -98,7 +98,7 @@ static bool open_lane(struct lane *lane, struct kt_cpu *cpu, struct kt_rule *rul
 static void discard(struct kt_rule *rule, struct user_calls *calls)
 {
 	memset(calls, 0, offsetof(struct user_calls, open));
-	kt_slots_release(&rule->slots, calls);
+	kt_pool_release(&rule->pool, calls);
 }
 
 static void close_lane(const struct lane *lane)
@@ -161,23 +161,23 @@ static void write_entries(const struct lane *lane, u32 last)
 
 static bool is_wanted(const struct kt_rule *rule, const struct user_call *call, u64 now)
 {
-	return !rule->judges_results && now - call->start >= rule->threshold;
+	return !rule->filters_results && now - call->start >= rule->threshold;
 }
 
-static void settle_held(const struct lane *lane, const struct kt_hold *hold,
-			const struct user_call *call, struct kt_event *event, bool returned)
+static void decide_pending(const struct lane *lane, const struct kt_pending *pending,
+			   const struct user_call *call, struct kt_event *event, bool returned)
 {
 	const bool wanted = returned && is_wanted(lane->rule, call, event->time);
 
-	event->flags = wanted ? 0 : KT_EVENT_VOID;
-	kt_hold_leave(lane->ring, lane->shadow, call->held,
-		      wanted || hold->wanted >= call->start ? event : NULL, wanted);
+	event->flags = wanted ? 0 : KT_EVENT_UNWANTED;
+	kt_pending_leave(lane->ring, lane->shadow, call->entry_offset,
+			 wanted || pending->wanted >= call->start ? event : NULL, wanted);
 }
 
 /* Ends the call at @depth, which is the innermost. @how is RETURNED or an enum ktrail_untimed. */
 static void end_call(const struct lane *lane, const struct user_call *call, u32 depth, u32 how)
 {
-	const struct kt_hold *hold = &lane->shadow->desk->holds[lane->rule->session];
+	const struct kt_pending *pending = &lane->shadow->data_stack->pending[lane->rule->session];
 	struct kt_event *event = lane->cpu->scratch;
 	const u64 now = kt_clock();
 
@@ -190,8 +190,8 @@ static void end_call(const struct lane *lane, const struct user_call *call, u32 
 		      now);
 	if (!lane->calls->goroutine) {
 		*thread_depth(lane) = depth;
-		if (hold->open) {
-			settle_held(lane, hold, call, event, how == RETURNED);
+		if (pending->open) {
+			decide_pending(lane, pending, call, event, how == RETURNED);
 			return;
 		}
 	}
@@ -275,23 +275,23 @@ static bool begin_call(const struct lane *lane, struct user_call *call, u32 labe
 	bool recorded;
 
 	if (depth >= rule->depths ||
-	    (counts && (rule->selective ? kt_rule_spent(rule) : !kt_rule_take(rule))))
+	    (counts && (rule->decided_at_return ? kt_rule_spent(rule) : !kt_rule_take(rule))))
 		return false;
-	if (lane->calls->goroutine && rule->selective) {
+	if (lane->calls->goroutine && rule->decided_at_return) {
 		call->start = kt_clock();
 		call->unwritten = label;
 		return true;
 	}
 	event = describe_entry(lane, depth, label, depth < rule->stack_depths);
 	call->start = event->time = kt_clock();
-	if (rule->selective) {
-		call->held = kt_hold_enter(lane->ring, lane->shadow, event,
-					   kt_rule_due(rule, event->time));
-		recorded = call->held;
+	if (rule->decided_at_return) {
+		call->entry_offset = kt_pending_enter(lane->ring, lane->shadow, event,
+						      kt_rule_due(rule, event->time));
+		recorded = call->entry_offset;
 	} else {
 		recorded = write_event(lane, event);
 	}
-	if (!recorded && !rule->selective) {
+	if (!recorded && !rule->decided_at_return) {
 		kt_ring_drop(lane->ring, lane->shadow, KTRAIL_LOSS_RING);
 		if (counts)
 			kt_rule_give_back(rule);
@@ -328,16 +328,16 @@ static void enter(const struct lane *lane, const struct kt_hit *hit, u8 jump)
 		calls->open[calls->count++] = call;
 }
 
-/* The calls of the thread or the goroutine. With @entering, it gets a slot if it has none. */
+/* The calls of the thread or the goroutine. With @entering, it gets memory if it has none. */
 static struct user_calls *find_calls(struct kt_cpu *cpu, const struct kt_hit *hit, bool entering)
 {
 	const u32 id = hit->goroutine ? goroutine_id(hit->goroutine) : current->pid;
 	struct kt_rule *rule = hit->probe->rule;
-	struct user_calls *calls = kt_slots_find(&rule->slots, id);
+	struct user_calls *calls = kt_pool_find(&rule->pool, id);
 
 	if ((!calls && !entering) || !kt_call_shadow(cpu, rule->bit))
 		return NULL;
-	if (!calls && (calls = kt_slots_claim(&rule->slots, id))) {
+	if (!calls && (calls = kt_pool_claim(&rule->pool, id))) {
 		calls->goroutine = hit->goroutine;
 		WRITE_ONCE(calls->process, hit->goroutine ? current->tgid : 0);
 	}
@@ -351,17 +351,17 @@ static struct user_calls *find_calls(struct kt_cpu *cpu, const struct kt_hit *hi
 }
 
 /* Only threads are counted for the pool, and goroutines can come faster than its worker. */
-bool kt_user_call_lacks_slot(const struct kt_hit *hit)
+bool kt_user_call_lacks_memory(const struct kt_hit *hit)
 {
-	struct kt_slots *slots = &hit->probe->rule->slots;
+	struct kt_pool *pool = &hit->probe->rule->pool;
 	void *spare;
 
 	if (!hit->goroutine || !hit->probe->module ||
-	    kt_slots_find(slots, goroutine_id(hit->goroutine)))
+	    kt_pool_find(pool, goroutine_id(hit->goroutine)))
 		return false;
-	spare = kt_slots_claim(slots, goroutine_id(hit->goroutine));
+	spare = kt_pool_claim(pool, goroutine_id(hit->goroutine));
 	if (spare)
-		kt_slots_release(slots, spare);
+		kt_pool_release(pool, spare);
 	return !spare;
 }
 
@@ -402,7 +402,7 @@ static bool has_just_returned(struct user_calls *calls, struct pt_regs *regs)
 
 bool kt_user_calls_prune(struct kt_cpu *cpu, struct kt_rule *rule)
 {
-	struct user_calls *calls = kt_slots_find(&rule->slots, current->pid);
+	struct user_calls *calls = kt_pool_find(&rule->pool, current->pid);
 	struct pt_regs *regs = task_pt_regs(current);
 	struct lane lane;
 	bool excluded;
@@ -422,14 +422,14 @@ bool kt_user_calls_prune(struct kt_cpu *cpu, struct kt_rule *rule)
 /* Its calls end at the first moment that no kernel call lies within them. */
 void kt_user_calls_exec(struct kt_cpu *cpu, struct kt_rule *rule, pid_t old_tid)
 {
-	struct user_calls *calls = kt_slots_find(&rule->slots, old_tid);
+	struct user_calls *calls = kt_pool_find(&rule->pool, old_tid);
 	struct user_calls *moved;
 
 	if (!calls)
 		return;
 	calls->replaced = true;
 	/* A thread that execs takes over the id of its leader. */
-	if (old_tid != current->pid && (moved = kt_slots_claim(&rule->slots, current->pid))) {
+	if (old_tid != current->pid && (moved = kt_pool_claim(&rule->pool, current->pid))) {
 		*moved = *calls;
 		discard(rule, calls);
 	}
@@ -441,7 +441,7 @@ void kt_user_calls_switch(struct kt_cpu *cpu, struct kt_rule *rule, bool dead)
 	struct user_calls *calls;
 
 	kt_user_calls_prune(cpu, rule);
-	calls = dead ? kt_slots_find(&rule->slots, current->pid) : NULL;
+	calls = dead ? kt_pool_find(&rule->pool, current->pid) : NULL;
 	if (calls)
 		discard(rule, calls);
 }
@@ -449,7 +449,7 @@ void kt_user_calls_switch(struct kt_cpu *cpu, struct kt_rule *rule, bool dead)
 static void end_goroutine(struct kt_cpu *cpu, struct kt_rule *rule, struct user_calls *calls,
 			  bool exec)
 {
-	KT_MARK(exit, KTRAIL_KIND_EXIT, struct ktrail_record, kt_clock());
+	KT_MARKER(exit, KTRAIL_KIND_EXIT, struct ktrail_record, kt_clock());
 	struct lane lane;
 
 	if (!kt_call_shadow(cpu, rule->bit) || !open_lane(&lane, cpu, rule, calls)) {
@@ -464,7 +464,7 @@ static void end_goroutine(struct kt_cpu *cpu, struct kt_rule *rule, struct user_
 	close_lane(&lane);
 }
 
-/* Returns whether there are more slots to look at. */
+/* Returns whether there are more items to look at. */
 static bool end_some_goroutines(struct kt_cpu *cpu, struct kt_rule *rule, u32 *index, bool exec)
 {
 	const u32 end = *index + 64;
@@ -474,9 +474,9 @@ static bool end_some_goroutines(struct kt_cpu *cpu, struct kt_rule *rule, u32 *i
 	for (; *index < end; ++*index) {
 		struct user_calls *calls;
 
-		if (*index >= rule->slots.count)
+		if (*index >= rule->pool.count)
 			return false;
-		calls = kt_slots_at(&rule->slots, *index);
+		calls = kt_pool_at(&rule->pool, *index);
 		/* Two of the last threads can get here at once. */
 		if (calls && READ_ONCE(calls->process) == current->tgid &&
 		    cmpxchg(&calls->process, current->tgid, 0) == current->tgid)

@@ -16,7 +16,7 @@
 
 #define POLL (HZ / 10)
 
-void kt_debugger_note(struct kt_uprobes *probes, struct task_struct *task)
+void kt_debugger_report(struct kt_uprobes *probes, struct task_struct *task)
 {
 	WRITE_ONCE(probes->session->page->user.debugged,
 		   kt_session_id_of(probes->session, task, PIDTYPE_TGID));
@@ -86,7 +86,7 @@ static bool is_in_the_way(struct kt_uprobes *probes, pid_t *seen)
 		    (probes->paused && probes->epoch && kt_uprobes_may_want(rule, task)))
 			found = maps_any(mm, probes);
 		if (found)
-			kt_debugger_note(probes, task);
+			kt_debugger_report(probes, task);
 		mmput(mm);
 	}
 	return found;

@@ -17,7 +17,7 @@ struct position {
 
 static bool peek(void *to, unsigned long from, size_t size)
 {
-	return from < TASK_SIZE_MAX && kt_peek(to, from, size, true);
+	return from < TASK_SIZE_MAX && kt_read_nofault(to, from, size, true);
 }
 
 /* Another tracer's return probe leaves the address of the kernel's trampoline, a page's first. */
@@ -78,7 +78,7 @@ bool kt_user_lacks_return(unsigned long sp, u32 ret)
 	return true;
 }
 
-static bool locate(struct position *at, enum kt_user_place place)
+static bool locate(struct position *at, enum kt_user_moment moment)
 {
 	struct pt_regs *regs = task_pt_regs(current);
 
@@ -87,7 +87,7 @@ static bool locate(struct position *at, enum kt_user_place place)
 		return false;
 	*at = (struct position){ instruction_pointer(regs), user_stack_pointer(regs),
 				 frame_pointer(regs) };
-	if (place == KT_USER_ENTERING) {
+	if (moment == KT_USER_ENTERING) {
 		const unsigned long *link = kt_arch_user_link_register(regs);
 
 		at->ip = link ? kt_user_real_return(at->sp, *link) : return_at(at->sp);
@@ -96,7 +96,7 @@ static bool locate(struct position *at, enum kt_user_place place)
 		at->sp += KT_ARCH_PUSHED;
 	}
 	/* Into the call instruction, since what follows it may be another function or line. */
-	at->ip -= place != KT_USER_ANYWHERE;
+	at->ip -= moment != KT_USER_ANYWHERE;
 	return at->sp;
 }
 
@@ -270,12 +270,12 @@ static u32 copy(struct kt_ring *ring, const struct position *at)
 	return copies->last_end ? id : 0;
 }
 
-u32 kt_user_stack(struct kt_ring *ring, const struct kt_rule *rule, enum kt_user_place place,
+u32 kt_user_stack(struct kt_ring *ring, const struct kt_rule *rule, enum kt_user_moment moment,
 		  struct ktrail_user_stack *out)
 {
 	struct position at;
 
-	if (!rule->user_stacks || !locate(&at, place))
+	if (!rule->user_stacks || !locate(&at, moment))
 		return 0;
 	out->copy = out->flags = 0;
 	if (rule->user_stacks == KTRAIL_USER_STACKS_BYTES) {

@@ -14,7 +14,7 @@ struct kt_rule;
 	(sizeof(struct ktrail_user_stack) + KTRAIL_MAX_USER_FRAMES * sizeof(u64))
 
 /* Where the current task is in its own code. */
-enum kt_user_place {
+enum kt_user_moment {
 	KT_USER_ANYWHERE,
 	KT_USER_ENTERING, /* at a function's entry or return: the stack is to be its caller's */
 };
@@ -35,7 +35,7 @@ unsigned long kt_user_real_return(unsigned long slot, unsigned long word);
 bool kt_user_lacks_return(unsigned long sp, u32 ret);
 
 /* Inside kt_cpu_enter(), in task context. Returns the size of @out: 0 if there is no stack. */
-u32 kt_user_stack(struct kt_ring *ring, const struct kt_rule *rule, enum kt_user_place place,
+u32 kt_user_stack(struct kt_ring *ring, const struct kt_rule *rule, enum kt_user_moment moment,
 		  struct ktrail_user_stack *out);
 
 #endif

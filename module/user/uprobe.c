@@ -25,7 +25,8 @@ static struct kt_uprobe *probe_of(struct uprobe_consumer *consumer)
 /* A command's program is mapped before its exec is announced, so it counts already. */
 bool kt_uprobes_may_want(const struct kt_rule *rule, const struct task_struct *task)
 {
-	return (kt_whom_has_id(&rule->whom, task) || READ_ONCE(rule->whom.pending) == task->tgid) &&
+	return (kt_task_filter_has_id(&rule->filter, task) ||
+		READ_ONCE(rule->filter.exec_pid) == task->tgid) &&
 	       !kt_reader_is(rule->session, task);
 }
 
@@ -47,7 +48,7 @@ static bool wants_memory(const struct kt_rule *rule, const struct mm_struct *mm,
 			debugged = thread;
 	}
 	if (wanted && debugged)
-		kt_debugger_note(rule->uprobes, debugged);
+		kt_debugger_report(rule->uprobes, debugged);
 	rcu_read_unlock();
 	return wanted && !debugged;
 }
@@ -78,14 +79,14 @@ static void find_goroutine(struct kt_hit *hit)
 	const unsigned long goroutine = kt_arch_user_goroutine(hit->regs);
 	unsigned long bounds[2];
 
-	if (goroutine < TASK_SIZE_MAX && kt_peek(bounds, goroutine, sizeof(bounds), true) &&
+	if (goroutine < TASK_SIZE_MAX && kt_read_nofault(bounds, goroutine, sizeof(bounds), true) &&
 	    hit->sp >= bounds[0] && hit->sp < bounds[1]) {
 		hit->goroutine = goroutine;
 		hit->sp -= bounds[1];
 	}
 }
 
-/* False if it should come again once there are more slots. */
+/* False if it should come again once the pool has grown. */
 static bool pass_on(struct kt_hit *hit, bool again)
 {
 	const struct kt_rule *rule = hit->probe->rule;
@@ -96,7 +97,7 @@ static bool pass_on(struct kt_hit *hit, bool again)
 	if (kt_rule_live() & rule->bit && !READ_ONCE(rule->uprobes->paused)) {
 		if (hit->probe->site & KTRAIL_SITE_GO && !rule->profile && !again) {
 			find_goroutine(hit);
-			done = !kt_user_call_lacks_slot(hit);
+			done = !kt_user_call_lacks_memory(hit);
 		}
 		if (done)
 			(rule->profile ? kt_malloc_hit : kt_user_call_hit)(cpu, hit);
@@ -122,7 +123,7 @@ static int on_hit(struct uprobe_consumer *consumer, struct pt_regs *regs KT_UPRO
 	hit.ret = kt_user_real_return(hit.sp, word);
 	if (!pass_on(&hit, false)) {
 		mutex_lock(&kt_pool_lock);
-		kt_slots_grow_all();
+		kt_pool_grow_all();
 		mutex_unlock(&kt_pool_lock);
 		pass_on(&hit, true);
 	}
@@ -211,7 +212,7 @@ bool kt_uprobes_run_in(const char *function)
 
 static bool suits(const struct kt_rule *rule, const struct nlattr *role)
 {
-	if (rule->tally || (rule->profile && rule->profile != KTRAIL_PROFILE_MALLOC))
+	if (rule->sums || (rule->profile && rule->profile != KTRAIL_PROFILE_MALLOC))
 		return false;
 	return !role || (nla_get_u32(role) >= KTRAIL_ROLE_MALLOC) == !!rule->profile;
 }

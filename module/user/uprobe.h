@@ -84,11 +84,11 @@ bool kt_uprobes_may_want(const struct kt_rule *rule, const struct task_struct *t
 /* debugger.c. The first inserts the probes, and the second removes them. */
 int kt_debugger_watch(struct kt_uprobes *probes);
 void kt_debugger_unwatch(struct kt_uprobes *probes);
-void kt_debugger_note(struct kt_uprobes *probes, struct task_struct *task);
+void kt_debugger_report(struct kt_uprobes *probes, struct task_struct *task);
 void kt_debugger_switch(struct kt_uprobes *probes); /* inside kt_cpu_enter() */
 
 /* call.c, inside kt_cpu_enter(). */
-bool kt_user_call_lacks_slot(const struct kt_hit *hit);
+bool kt_user_call_lacks_memory(const struct kt_hit *hit);
 void kt_user_call_hit(struct kt_cpu *cpu, const struct kt_hit *hit);
 /* Ends the calls that the task has left unseen. False if it is inside an excluded one. */
 bool kt_user_calls_prune(struct kt_cpu *cpu, struct kt_rule *rule);

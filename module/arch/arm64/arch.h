@@ -105,7 +105,7 @@ static __always_inline unsigned long kt_arch_kernel_address(unsigned long word)
 }
 
 /* Calls kt_call_enter() for @site and returns, as an empty function with a hook would. */
-void kt_arch_yardstick(unsigned long site);
+void kt_arch_empty_call(unsigned long site);
 
 static __always_inline bool kt_arch_on_task_stack(const void *address)
 {

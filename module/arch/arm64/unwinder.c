@@ -16,9 +16,9 @@
 #define AT_TRAMPOLINE 1
 
 /* The current task's own trace has no record yet: it starts wherever the unwinder is. */
-static void begin(enum kt_trace_kind kind, struct task_struct *task, const struct pt_regs *regs)
+static void begin(enum kt_backtrace_kind kind, struct task_struct *task, const struct pt_regs *regs)
 {
-	struct kt_trace *trace = kt_unwinder_trace(kind, true);
+	struct kt_backtrace *trace = kt_backtrace_state(kind, true);
 
 	trace->task = task = task ?: current;
 	trace->address = regs ? regs->regs[29] : task == current ? 0 : thread_saved_fp(task);
@@ -28,39 +28,39 @@ static void begin(enum kt_trace_kind kind, struct task_struct *task, const struc
 
 static void on_save(struct ftrace_regs *fregs)
 {
-	begin(KT_TRACE_SAVED, NULL, NULL);
+	begin(KT_BACKTRACE_SAVED, NULL, NULL);
 }
 
 static void on_save_task(struct ftrace_regs *fregs)
 {
-	begin(KT_TRACE_SAVED, ARGUMENT(struct task_struct *, fregs, 0), NULL);
+	begin(KT_BACKTRACE_SAVED, ARGUMENT(struct task_struct *, fregs, 0), NULL);
 }
 
 static void on_save_registers(struct ftrace_regs *fregs)
 {
-	begin(KT_TRACE_SAVED, NULL, ARGUMENT(struct pt_regs *, fregs, 0));
+	begin(KT_BACKTRACE_SAVED, NULL, ARGUMENT(struct pt_regs *, fregs, 0));
 }
 
 static void on_perf(struct ftrace_regs *fregs)
 {
-	begin(KT_TRACE_SAVED, NULL, ARGUMENT(struct pt_regs *, fregs, 1));
+	begin(KT_BACKTRACE_SAVED, NULL, ARGUMENT(struct pt_regs *, fregs, 1));
 }
 
 static void on_show_stack(struct ftrace_regs *fregs)
 {
-	begin(KT_TRACE_PRINTED, ARGUMENT(struct task_struct *, fregs, 0), NULL);
+	begin(KT_BACKTRACE_PRINTED, ARGUMENT(struct task_struct *, fregs, 0), NULL);
 }
 
 static void on_dump_backtrace(struct ftrace_regs *fregs)
 {
-	begin(KT_TRACE_PRINTED, ARGUMENT(struct task_struct *, fregs, 1),
+	begin(KT_BACKTRACE_PRINTED, ARGUMENT(struct task_struct *, fregs, 1),
 	      ARGUMENT(struct pt_regs *, fregs, 0));
 }
 
 /* The link register belongs to the function at the top of the stack. */
 static void on_show_registers(struct ftrace_regs *fregs)
 {
-	kt_unwinder_trace(KT_TRACE_PRINTED, true)->address =
+	kt_backtrace_state(KT_BACKTRACE_PRINTED, true)->address =
 		ARGUMENT(struct pt_regs *, fregs, 0)->sp - sizeof(long);
 }
 
@@ -69,7 +69,7 @@ static bool is_exception(unsigned long record)
 	const struct pt_regs *regs = kt_arch_frame_registers(record);
 	unsigned long sp;
 
-	return regs && kt_peek(&sp, (unsigned long)&regs->sp, sizeof(sp), false) &&
+	return regs && kt_read_nofault(&sp, (unsigned long)&regs->sp, sizeof(sp), false) &&
 	       kt_arch_confirms_registers(regs, sp);
 }
 
@@ -79,7 +79,7 @@ static const struct kt_frame *next_frame(const struct kt_shadow *shadow, unsigne
 	unsigned int left = THREAD_SIZE / (2 * sizeof(long));
 	unsigned long words[2];
 
-	while (left-- && kt_peek(words, *at, sizeof(words), false)) {
+	while (left-- && kt_read_nofault(words, *at, sizeof(words), false)) {
 		const unsigned long record = *at, address = kt_arch_kernel_address(words[1]);
 		const struct kt_frame *frame = kt_shadow_frame_above(shadow, (long *)record + 1);
 
@@ -95,9 +95,9 @@ static const struct kt_frame *next_frame(const struct kt_shadow *shadow, unsigne
 }
 
 /* @unwinder is the record of the kernel's unwinder. */
-static void mend(enum kt_trace_kind kind, unsigned long *address, unsigned long unwinder)
+static void mend(enum kt_backtrace_kind kind, unsigned long *address, unsigned long unwinder)
 {
-	struct kt_trace *trace = kt_unwinder_trace(kind, false);
+	struct kt_backtrace *trace = kt_backtrace_state(kind, false);
 	const struct kt_shadow *shadow;
 	const struct kt_frame *frame;
 	unsigned long flags, at;
@@ -121,7 +121,7 @@ static void mend(enum kt_trace_kind kind, unsigned long *address, unsigned long 
 
 static void mend_link_register(unsigned long *address)
 {
-	const struct kt_trace *trace = kt_unwinder_trace(KT_TRACE_PRINTED, false);
+	const struct kt_backtrace *trace = kt_backtrace_state(KT_BACKTRACE_PRINTED, false);
 	unsigned long flags;
 	const u32 was = kt_cpu_enter_nested(&flags);
 	const struct kt_shadow *shadow = trace ? kt_shadow_find(current) : NULL;
@@ -139,7 +139,7 @@ static void on_consume(struct ftrace_regs *fregs)
 	unsigned long *arguments = kt_arch_saved(fregs, KT_FREGS_X0);
 
 	if (arguments[1] == KT_TRAMPOLINE)
-		mend(KT_TRACE_SAVED, &arguments[1], kt_arch_frame_pointer(fregs));
+		mend(KT_BACKTRACE_SAVED, &arguments[1], kt_arch_frame_pointer(fregs));
 }
 
 /* The function that prints each line has other arguments from one version to the next. */
@@ -151,11 +151,11 @@ static void on_printk(struct ftrace_regs *fregs)
 	if (arguments[1] == KT_TRAMPOLINE && str_has_prefix(format, "lr : %pS"))
 		mend_link_register(&arguments[1]);
 	else if (arguments[2] == KT_TRAMPOLINE && str_has_prefix(format, "%s %pS"))
-		mend(KT_TRACE_PRINTED, &arguments[2],
+		mend(KT_BACKTRACE_PRINTED, &arguments[2],
 		     *(unsigned long *)kt_arch_frame_pointer(fregs));
 }
 
-const struct kt_unwinder_hook kt_arch_unwinder_hooks[] = {
+const struct kt_backtrace_hook kt_arch_backtrace_hooks[] = {
 	{ "stack_trace_save", on_save },
 	{ "stack_trace_save_tsk", on_save_task },
 	{ "stack_trace_save_regs", on_save_registers },

@@ -15,7 +15,7 @@
 .endm
 
 	.text
-SYM_FUNC_START(kt_arch_yardstick)
+SYM_FUNC_START(kt_arch_empty_call)
 	mov	x9, sp
 	sub	sp, sp, #ROOM
 	each_pair stp
@@ -27,4 +27,4 @@ SYM_FUNC_START(kt_arch_yardstick)
 	each_pair ldp
 	add	sp, sp, #ROOM
 	ret
-SYM_FUNC_END(kt_arch_yardstick)
+SYM_FUNC_END(kt_arch_empty_call)

@@ -109,7 +109,7 @@ static inline unsigned long kt_arch_result(const unsigned long *slot, unsigned i
 }
 
 /* Calls kt_call_enter() for @site and returns, as an empty function with a hook would. */
-void kt_arch_yardstick(unsigned long site);
+void kt_arch_empty_call(unsigned long site);
 
 /* With interrupts off: whether an address is no device's. The second is for the current task's. */
 bool kt_arch_is_memory(unsigned long address);
@@ -190,7 +190,7 @@ static __always_inline struct pt_regs *kt_arch_frame_registers(unsigned long fp)
 #define kt_arch_saved_fp(saved) (&(saved)->bp)
 
 /* How to get from a return address's frame to its caller's. */
-struct kt_arch_step {
+struct kt_arch_orc {
 	u16 size; /* bytes from the base register to the caller's stack pointer */
 	s16 saved_bp; /* where rbp is kept, from the caller's stack pointer; 0 if it is unchanged */
 	u8 kind;

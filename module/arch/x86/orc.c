@@ -69,9 +69,9 @@ static noinline bool measure(const struct unwind_state *at, long sp, bool quiet,
 }
 
 /* Two measurements, a word apart, show which register the rule is based on. */
-static struct kt_arch_step learn(const struct unwind_state *at)
+static struct kt_arch_orc learn(const struct unwind_state *at)
 {
-	const struct kt_arch_step unknown = { .kind = STEP_UNKNOWN };
+	const struct kt_arch_orc unknown = { .kind = STEP_UNKNOWN };
 	long size, moved, bp_at, moved_bp_at;
 	enum step_kind kind = STEP_UNKNOWN;
 	const long word = sizeof(long);
@@ -96,16 +96,17 @@ static struct kt_arch_step learn(const struct unwind_state *at)
 	/* recall() relies on these to stay within the stack. */
 	if (size < (regs ? 0 : word) || size > RULER_BP || bp_at > 0 || bp_at < -size)
 		return unknown;
-	return (struct kt_arch_step){ .size = size, .saved_bp = bp_at, .kind = kind };
+	return (struct kt_arch_orc){ .size = size, .saved_bp = bp_at, .kind = kind };
 }
 
 /* The rule at an address is the same in every stack, so a node that is in none keeps it too. */
-static const struct kt_node *find_rule(struct kt_stack_index *index, const struct kt_node *like)
+static const struct kt_stack_node *find_rule(struct kt_stack_index *index,
+					     const struct kt_stack_node *like)
 {
 	return kt_stack_find(index, KT_NODE_ASIDE + like->exact, like->ip);
 }
 
-static void keep_rule(struct kt_stack_index *index, struct kt_node like)
+static void keep_rule(struct kt_stack_index *index, struct kt_stack_node like)
 {
 	like.callee = KT_NODE_ASIDE + like.exact;
 	kt_stack_add(index, &like);
@@ -125,8 +126,8 @@ static noinline u32 explore(struct kt_stack_index *index, unsigned long *slot, b
 	if (state.stack_info.type == STACK_TYPE_IRQ)
 		*raw_cpu_ptr(&interrupt_stack) = state.stack_info;
 	for (frames = 0; frames < KTRAIL_MAX_FRAMES && !unwind_done(&state); frames++) {
-		struct kt_node like = { .callee = id, .exact = !!state.regs };
-		const struct kt_node *node;
+		struct kt_stack_node like = { .callee = id, .exact = !!state.regs };
+		const struct kt_stack_node *node;
 		struct unwind_state at;
 		bool more;
 
@@ -141,7 +142,7 @@ static noinline u32 explore(struct kt_stack_index *index, unsigned long *slot, b
 			break;
 		node = kt_stack_find(index, like.callee, like.ip);
 		if (!node) {
-			const struct kt_node *rule = find_rule(index, &like);
+			const struct kt_stack_node *rule = find_rule(index, &like);
 
 			if (rule)
 				like.step = rule->step;
@@ -180,8 +181,8 @@ static bool follows_plain_call(unsigned long ip)
  */
 static noinline u32 extend(struct kt_stack_index *index, u32 callee, unsigned long ip)
 {
-	const struct kt_node *rule, *before = kt_stack_node(index->stacks, callee);
-	struct kt_node like = { .ip = ip, .callee = callee };
+	const struct kt_stack_node *rule, *before = kt_stack_node_by_id(index->stacks, callee);
+	struct kt_stack_node like = { .ip = ip, .callee = callee };
 	const unsigned int depth = before ? before->step.depth + 1 : 0;
 
 	if (depth == KTRAIL_MAX_FRAMES)
@@ -204,7 +205,7 @@ static noinline u32 extend(struct kt_stack_index *index, u32 callee, unsigned lo
 static noinline u32 find_missing(struct kt_stack_index *index, u32 callee, unsigned long ip,
 				 unsigned long *slot)
 {
-	const struct kt_node *node = kt_stack_node(index->stacks, callee);
+	const struct kt_stack_node *node = kt_stack_node_by_id(index->stacks, callee);
 	const u32 id = extend(index, callee, ip);
 	struct unwind_state state = {
 		.stack_info = { STACK_TYPE_TASK, slot, slot + 2 },
@@ -242,8 +243,8 @@ static __always_inline u32 recall(struct kt_stack_index *index, const struct kt_
 
 	/* Each turn goes one node deeper into the tree, whose depth is bounded. */
 	for (;;) {
-		const struct kt_arch_step *step;
-		const struct kt_node *node;
+		const struct kt_arch_orc *step;
+		const struct kt_stack_node *node;
 		unsigned long base = sp;
 
 		if (unlikely(ip == KT_TRAMPOLINE) && shadow)
@@ -254,7 +255,7 @@ static __always_inline u32 recall(struct kt_stack_index *index, const struct kt_
 
 			if (!added || added == KTRAIL_STACK_CUT)
 				return added ? id | added : 0;
-			node = kt_stack_node(index->stacks, added);
+			node = kt_stack_node_by_id(index->stacks, added);
 		}
 		id = node->id;
 		step = &node->step;

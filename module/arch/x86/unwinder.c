@@ -85,12 +85,12 @@ static noinline bool look_up(struct unwind_state *state)
 		state->ip = READ_ONCE(frame->ret);
 	else if (state->ip == KT_TRAMPOLINE)
 		state->ip = READ_ONCE_NOCHECK(*slot); /* it may just have been restored */
-	if (frame && !kt_arch_follows_call(state->ip) && (own || kt_park_begin_visit(shadow))) {
+	if (frame && !kt_arch_follows_call(state->ip) && (own || kt_offcpu_trylock(shadow))) {
 		if (shadow->task == state->task && READ_ONCE(frame->slot) == slot &&
 		    frame < shadow->frames + shadow->depth)
 			pass_other_tracer(state, slot);
 		if (!own)
-			kt_park_end_visit(shadow);
+			kt_offcpu_unlock(shadow);
 	}
 	kt_cpu_exit_nested(was, flags);
 	return frame;
@@ -117,24 +117,24 @@ static void on_scan(struct ftrace_regs *fregs)
 	struct unwind_state *state = (struct unwind_state *)kt_arch_register(fregs, 0);
 
 	if (kt_arch_mend(state))
-		kt_unwinder_trace(KT_TRACE_PRINTED, true)->address = state->ip;
+		kt_backtrace_state(KT_BACKTRACE_PRINTED, true)->address = state->ip;
 }
 
 /* A line of a call trace has the log level, "? " for a word that is not trusted, and the word. */
 static void on_printk(struct ftrace_regs *fregs)
 {
 	struct pt_regs *regs = kt_ftrace_pt_regs(fregs);
-	const struct kt_trace *trace;
+	const struct kt_backtrace *trace;
 
 	if (regs->cx != KT_TRAMPOLINE || !str_has_prefix((const char *)regs->di, "%s %s%pB") ||
 	    *(const char *)regs->dx)
 		return;
-	trace = kt_unwinder_trace(KT_TRACE_PRINTED, false);
+	trace = kt_backtrace_state(KT_BACKTRACE_PRINTED, false);
 	if (trace)
 		regs->cx = READ_ONCE(trace->address);
 }
 
-const struct kt_unwinder_hook kt_arch_unwinder_hooks[] = {
+const struct kt_backtrace_hook kt_arch_backtrace_hooks[] = {
 	{ "unwind_next_frame", on_unwind },
 	{ "unwind_next_frame.part.0", on_unwind },
 	{ "unwind_get_return_address", on_unwind },

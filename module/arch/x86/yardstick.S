@@ -24,7 +24,7 @@
 .endm
 
 	.text
-SYM_FUNC_START(kt_arch_yardstick)
+SYM_FUNC_START(kt_arch_empty_call)
 	FRAME_BEGIN
 	subq	$FRAME_SIZE, %rsp
 	each_register keep
@@ -36,4 +36,4 @@ SYM_FUNC_START(kt_arch_yardstick)
 	addq	$FRAME_SIZE, %rsp
 	FRAME_END
 	RET
-SYM_FUNC_END(kt_arch_yardstick)
+SYM_FUNC_END(kt_arch_empty_call)
