@@ -3,15 +3,15 @@
 #include <linux/module.h>
 #include <linux/suspend.h>
 
-#include "device.h"
-#include "engine.h"
-#include "netlink.h"
-#include "object.h"
-#include "rule.h"
-#include "session.h"
-#include "stack.h"
-#include "standing.h"
-#include "worker.h"
+#include "control/device.h"
+#include "core/lock.h"
+#include "control/netlink.h"
+#include "symbols/object.h"
+#include "core/rule.h"
+#include "core/session.h"
+#include "core/stack.h"
+#include "control/standing.h"
+#include "core/worker.h"
 
 /* Hibernation returns twice from some calls, and never from others. */
 static int on_power(struct notifier_block *block, unsigned long event, void *unused)

@@ -4,11 +4,11 @@
 #include <linux/slab.h>
 #include <trace/events/kmem.h>
 
-#include "call.h"
-#include "filter.h"
-#include "probes.h"
+#include "trace/call.h"
+#include "compat/ftrace.h"
+#include "trace/sched.h"
 #include "profile/profile.h"
-#include "ring.h"
+#include "core/ring.h"
 
 /* With no @origin, the memory is being freed. */
 static void report(const void *address, u64 size, u16 key_flags, const struct kt_origin *origin)

@@ -3,10 +3,10 @@
 #include <linux/overflow.h>
 
 #include "arch.h"
-#include "peek.h"
+#include "core/nofault.h"
 #include "profile/profile.h"
-#include "session.h"
-#include "user/uprobe.h"
+#include "core/session.h"
+#include "uprobes/uprobe.h"
 
 struct request {
 	unsigned long sp;

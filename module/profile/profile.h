@@ -3,9 +3,9 @@
 #ifndef KT_PROFILE_H
 #define KT_PROFILE_H
 
-#include "cpu.h"
-#include "probes.h"
-#include "user/stack.h"
+#include "core/cpu.h"
+#include "trace/sched.h"
+#include "trace/user_stack.h"
 
 struct kt_entry;
 struct kt_hit;

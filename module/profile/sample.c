@@ -2,11 +2,11 @@
 /* Builds a sample's key, and adds the sample to a table or writes it to a ring. */
 #include <asm/syscall.h>
 
-#include "detail.h"
-#include "event.h"
+#include "trace/slow_path.h"
+#include "core/event.h"
 #include "profile/profile.h"
-#include "session.h"
-#include "stack.h"
+#include "core/session.h"
+#include "core/stack.h"
 
 static struct ktrail_key_part *next_part(struct kt_sample *sample)
 {

@@ -5,9 +5,9 @@
  * scheduler's locks order the four.
  */
 #include "compat/compat.h"
-#include "engine.h"
+#include "core/lock.h"
 #include "profile/profile.h"
-#include "session.h"
+#include "core/session.h"
 
 #define SAMPLE_SIZE (sizeof(struct kt_sample) + sizeof(struct ktrail_key) + KT_TASK_STACKS_SIZE)
 

@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Has ftrace call kt_call_enter() at a set of sites. Under kt_lock. */
+#ifndef KT_COMPAT_FTRACE_H
+#define KT_COMPAT_FTRACE_H
+
+#include "compat/compat.h"
+
+/* ftrace leaves the freed filter in the ops, and would free it again. */
+static inline void kt_ftrace_reset(struct ftrace_ops *ops)
+{
+	ftrace_free_filter(ops);
+	memset(ops, 0, sizeof(*ops));
+}
+
+/*
+ * All or nothing, and a site that stays in the set misses no call. Other sites may be hooked too.
+ * -EBUSY means kernel.ftrace_enabled=0.
+ */
+int kt_ftrace_set_sites(unsigned long *sites, unsigned int count);
+void kt_ftrace_clear(void);
+
+/* -EINVAL unless ftrace knows all of @sites. It changes the filter of @spare, which is never used. */
+int kt_ftrace_check_sites(struct ftrace_ops *spare, unsigned long *sites, unsigned int count);
+
+#endif

@@ -1,0 +1,137 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Drafts: rules as their requests describe them, before they start. */
+#include <linux/slab.h>
+#include <net/netlink.h>
+
+#include "core/lock.h"
+#include "core/rule.h"
+#include "symbols/target.h"
+#include "uprobes/uprobe.h"
+
+static u64 get_limit(const struct nlattr *attr)
+{
+	return attr ? min_t(u64, nla_get_u64(attr), S64_MAX) : S64_MAX;
+}
+
+static u32 get_u32(const struct nlattr *attr, u32 otherwise)
+{
+	return attr ? nla_get_u32(attr) : otherwise;
+}
+
+static int parse_options(struct kt_rule *rule, struct nlattr **attrs, struct netlink_ext_ack *ack)
+{
+	static const u8 stack_depths[] = {
+		[KTRAIL_STACKS_OUTERMOST] = 1,
+		[KTRAIL_STACKS_NONE] = 0,
+		[KTRAIL_STACKS_ALL] = KTRAIL_MAX_DEPTH,
+	};
+
+	rule->stack_depths = stack_depths[get_u32(attrs[KTRAIL_A_STACKS], KTRAIL_STACKS_OUTERMOST)];
+	rule->depths = min_t(u32, get_u32(attrs[KTRAIL_A_DEPTH], U8_MAX), U8_MAX);
+	rule->graph = attrs[KTRAIL_A_GRAPH];
+	rule->no_interrupts = attrs[KTRAIL_A_NO_INTERRUPTS];
+	rule->errors = attrs[KTRAIL_A_ERRORS];
+	rule->entry_only = attrs[KTRAIL_A_ENTRY_ONLY];
+	rule->sums = attrs[KTRAIL_A_SUM_BY];
+	rule->by = get_u32(attrs[KTRAIL_A_SUM_BY], 0);
+	rule->threshold = attrs[KTRAIL_A_SLOWER_THAN] ? get_limit(attrs[KTRAIL_A_SLOWER_THAN]) : 0;
+	rule->limited = attrs[KTRAIL_A_COUNT] || attrs[KTRAIL_A_DURATION];
+	atomic64_set(&rule->budget, get_limit(attrs[KTRAIL_A_COUNT]));
+	rule->duration = get_limit(attrs[KTRAIL_A_DURATION]);
+	if (rule->sums && (rule->graph || attrs[KTRAIL_A_DEPTH]))
+		return kt_fail(ack, -EINVAL, "latency sums have no graph or depth");
+	if (rule->entry_only && (rule->graph || rule->errors || rule->sums || rule->threshold))
+		return kt_fail(ack, -EINVAL, "a graph, errors, sums and a threshold need returns");
+	return 0;
+}
+
+static int parse_profile(struct kt_rule *rule, struct nlattr **attrs, struct netlink_ext_ack *ack)
+{
+	rule->user_stacks = get_u32(attrs[KTRAIL_A_USER_STACKS], KTRAIL_USER_STACKS_NONE);
+	if (rule->user_stacks == KTRAIL_USER_STACKS_BYTES)
+		rule->user_bytes = get_u32(attrs[KTRAIL_A_USER_BYTES], KTRAIL_MAX_USER_BYTES / 2);
+	rule->profile = get_u32(attrs[KTRAIL_A_PROFILE], KTRAIL_PROFILE_NONE);
+	rule->frees = attrs[KTRAIL_A_FREES];
+	rule->states = get_u32(attrs[KTRAIL_A_STATES], 0);
+	rule->threads = get_u32(attrs[KTRAIL_A_THREADS], KTRAIL_THREADS_ALL);
+	if (rule->user_bytes > KTRAIL_MAX_USER_BYTES ||
+	    (rule->user_stacks == KTRAIL_USER_STACKS_BYTES && !rule->user_bytes))
+		return kt_fail(ack, -EINVAL, "a copy of a user stack has from 1 byte to 64 KiB");
+	if (rule->profile && (rule->sums || rule->graph || rule->errors))
+		return kt_fail(ack, -EINVAL, "a profile has no latency sums, graph or errors");
+	if (rule->frees && rule->profile != KTRAIL_PROFILE_MALLOC &&
+	    rule->profile != KTRAIL_PROFILE_KMALLOC)
+		return kt_fail(ack, -EINVAL, "only a profile of allocations has frees");
+	return 0;
+}
+
+static int copy_descriptions(struct kt_rule *rule, const struct nlattr *comment,
+			     const struct nlattr *value_spec)
+{
+	rule->comment = kstrdup(comment ? nla_data(comment) : "", GFP_KERNEL);
+	rule->value_spec_size = value_spec ? nla_len(value_spec) : 0;
+	rule->value_spec =
+		kmemdup(value_spec ? nla_data(value_spec) : "", rule->value_spec_size, GFP_KERNEL);
+	return rule->comment && rule->value_spec ? 0 : -ENOMEM;
+}
+
+struct kt_rule *kt_rule_new(struct nlattr **attrs, struct netlink_ext_ack *ack)
+{
+	struct kt_rule *rule = kzalloc(sizeof(*rule), GFP_KERNEL);
+	int err;
+
+	if (!rule)
+		return ERR_PTR(-ENOMEM);
+	INIT_LIST_HEAD(&rule->targets);
+	INIT_LIST_HEAD(&rule->exclusions);
+	INIT_LIST_HEAD(&rule->programs.bindings);
+	err = parse_options(rule, attrs, ack) ?: parse_profile(rule, attrs, ack);
+	err = err ?: copy_descriptions(rule, attrs[KTRAIL_A_COMMENT], attrs[KTRAIL_A_VALUE_SPEC]);
+	err = err ?: kt_task_filter_parse(&rule->filter, attrs, ack);
+	if (err) {
+		kt_rule_free(rule);
+		return ERR_PTR(err);
+	}
+	return rule;
+}
+
+struct kt_rule *kt_rule_new_plain(void)
+{
+	static struct nlattr *none[KTRAIL_A_MAX + 1];
+	struct kt_rule *rule = kt_rule_new(none, NULL);
+
+	return IS_ERR(rule) ? NULL : rule;
+}
+
+/* Takes all of @targets, or none. */
+int kt_rule_add_targets(struct kt_rule *rule, struct list_head *targets, bool excluded,
+			struct netlink_ext_ack *ack)
+{
+	unsigned int *total = excluded ? &rule->exclusion_count : &rule->target_count;
+	unsigned int count = *total;
+	const struct list_head *node;
+
+	list_for_each(node, targets)
+		count++;
+	if (count > KTRAIL_MAX_TARGETS)
+		return kt_fail(ack, -E2BIG,
+			       "more than " __stringify(KTRAIL_MAX_TARGETS) " targets; use globs");
+	list_splice_tail_init(targets, excluded ? &rule->exclusions : &rule->targets);
+	*total = count;
+	return 0;
+}
+
+void kt_rule_free(struct kt_rule *rule)
+{
+	if (!rule)
+		return;
+	kt_target_free_all(&rule->targets);
+	kt_target_free_all(&rule->exclusions);
+	kt_uprobes_free(rule);
+	kt_pool_free(&rule->pool);
+	kt_programs_free(&rule->programs);
+	kt_task_filter_free(&rule->filter);
+	kfree(rule->comment);
+	kfree(rule->value_spec);
+	kfree(rule);
+}

@@ -1,0 +1,109 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Checks a program, so that it stays within its stack, its saved words and its output. */
+#include "arch.h"
+#include "core/lock.h"
+#include "core/program.h"
+
+#define ENTRY BIT(KTRAIL_PART_ENTRY)
+#define RETURN BIT(KTRAIL_PART_RETURN)
+#define ON_ENTRY (BIT(KTRAIL_PART_ENTRY_IF) | ENTRY)
+#define ON_RETURN (BIT(KTRAIL_PART_RETURN_IF) | RETURN)
+#define ANYWHERE (ON_ENTRY | ON_RETURN)
+
+#define OVER(ack, limit, what) \
+	kt_fail(ack, -E2BIG, "a program has over " __stringify(limit) " " what)
+
+static const struct shape {
+	u8 takes, gives;
+	u8 parts;
+	u8 operands; /* the operand is below this; 0 if that is not the rule for it */
+} shapes[KTRAIL_OPS] = {
+	[KTRAIL_OP_CONST] = { 0, 1, ANYWHERE },
+	[KTRAIL_OP_REGISTER] = { 0, 1, ON_ENTRY, KT_ARCH_REGISTERS },
+	[KTRAIL_OP_STACKED] = { 0, 1, ON_ENTRY, KTRAIL_MAX_STACKED },
+	[KTRAIL_OP_RESULT] = { 0, 1, ON_RETURN, 2 },
+	[KTRAIL_OP_SAVE] = { 1, 0, ENTRY, KTRAIL_MAX_SAVED },
+	[KTRAIL_OP_SAVED] = { 0, 1, ON_RETURN, KTRAIL_MAX_SAVED },
+	[KTRAIL_OP_LOAD] = { 1, 1, ANYWHERE },
+	[KTRAIL_OP_BITS] = { 1, 1, ANYWHERE, 64 },
+	[KTRAIL_OP_SIGNED_BITS] = { 1, 1, ANYWHERE, 64 },
+	[KTRAIL_OP_ADD] = { 2, 1, ANYWHERE },
+	[KTRAIL_OP_MULTIPLY] = { 2, 1, ANYWHERE },
+	[KTRAIL_OP_AND] = { 2, 1, ANYWHERE },
+	[KTRAIL_OP_OR] = { 2, 1, ANYWHERE },
+	[KTRAIL_OP_EQUAL] = { 2, 1, ANYWHERE },
+	[KTRAIL_OP_BELOW] = { 2, 1, ANYWHERE },
+	[KTRAIL_OP_SIGNED_BELOW] = { 2, 1, ANYWHERE },
+	[KTRAIL_OP_BOTH] = { 2, 1, ANYWHERE },
+	[KTRAIL_OP_EITHER] = { 2, 1, ANYWHERE },
+	[KTRAIL_OP_NOT] = { 1, 1, ANYWHERE },
+	[KTRAIL_OP_IS_TEXT] = { 1, 1, ANYWHERE },
+	[KTRAIL_OP_WORD] = { 1, 0, ENTRY | RETURN },
+	[KTRAIL_OP_STRING] = { 2, 0, ENTRY | RETURN, KTRAIL_MAX_VALUES + 1 },
+	[KTRAIL_OP_BYTES] = { 2, 0, ENTRY | RETURN, KTRAIL_MAX_VALUES + 1 },
+};
+
+static bool has_sound_size(const struct ktrail_step *step, u32 text_size)
+{
+	switch (step->op) {
+	case KTRAIL_OP_LOAD:
+		return is_power_of_2(step->size) && step->size <= sizeof(u64);
+	case KTRAIL_OP_BITS:
+	case KTRAIL_OP_SIGNED_BITS:
+		return step->size && step->operand + step->size <= 64;
+	case KTRAIL_OP_IS_TEXT:
+		return step->size <= text_size && (u64)step->operand <= text_size - step->size;
+	default:
+		return true;
+	}
+}
+
+static int verify_part(struct kt_program *program, enum ktrail_part part, u32 text_size,
+		       unsigned long *saved, struct netlink_ext_ack *ack)
+{
+	const bool condition = !(BIT(part) & (ENTRY | RETURN));
+	unsigned int height = 0, values = 0;
+	const struct ktrail_step *step;
+
+	for (step = program->parts[part]; step < program->parts[part + 1]; step++) {
+		const struct shape *shape = &shapes[step->op < KTRAIL_OPS ? step->op : 0];
+
+		if (step->op >= KTRAIL_OPS || step->reserved || !(shape->parts & BIT(part)))
+			return kt_fail(ack, -EINVAL, "a program has a step that is out of place");
+		if ((shape->operands && (u64)step->operand >= shape->operands) ||
+		    !has_sound_size(step, text_size))
+			return kt_fail(ack, -EINVAL, "a program has a number that is out of range");
+		if (height < shape->takes)
+			return kt_fail(ack, -EINVAL, "a program takes more words than it has");
+		height += shape->gives - shape->takes;
+		values += step->op >= KTRAIL_OP_WORD;
+		if (height > KTRAIL_MAX_OPERANDS)
+			return OVER(ack, KTRAIL_MAX_OPERANDS, "words on its stack");
+		if (values > KTRAIL_MAX_VALUES)
+			return OVER(ack, KTRAIL_MAX_VALUES, "values in one part");
+		if (step->op >= KTRAIL_OP_STRING && step->size > KTRAIL_MAX_STRING)
+			return OVER(ack, KTRAIL_MAX_STRING, "bytes in a string");
+		if (step->op == KTRAIL_OP_SAVE)
+			__set_bit(step->operand, saved);
+		if (step->op == KTRAIL_OP_SAVED && !test_bit(step->operand, saved))
+			return kt_fail(ack, -EINVAL, "a program uses a word that it never saved");
+	}
+	if (height != (condition && kt_program_has(program, part)))
+		return kt_fail(ack, -EINVAL, "a program leaves the wrong number of words");
+	return 0;
+}
+
+int kt_program_verify(struct kt_program *program, u32 text_size, struct netlink_ext_ack *ack)
+{
+	unsigned long saved = 0;
+	int part, err = 0;
+
+	if (program->result > KTRAIL_RESULT_UNKNOWN)
+		return kt_fail(ack, -EINVAL, "a program has an unknown kind of result");
+	for (part = 0; part < KTRAIL_PARTS && !err; part++)
+		err = verify_part(program, part, text_size, &saved, ack);
+	program->saved = fls(saved);
+	program->at_return = kt_program_has(program, KTRAIL_PART_RETURN_IF) ||
+			     kt_program_has(program, KTRAIL_PART_RETURN);
+	return err;
+}

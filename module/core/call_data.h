@@ -1,0 +1,84 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Call data: what a rule must remember from a call's entry until its return, beyond the frame.
+ *
+ * It lies on a second stack of the task's, and each frame knows how many entries it has there.
+ */
+#ifndef KT_CORE_CALL_DATA_H
+#define KT_CORE_CALL_DATA_H
+
+#include "trace/pending.h"
+#include "core/rule.h"
+#include "core/shadow.h"
+
+#define KT_CALL_RECORDED BIT(0) /* the session has the entry, perhaps in a pending tree */
+#define KT_CALL_TARGET BIT(1) /* of the rule; otherwise it is only a graph's callee */
+#define KT_CALL_ROOT BIT(2) /* a target that is beneath no other in a graph */
+#define KT_CALL_GRAPH BIT(3) /* it put the task inside the rule's graph */
+#define KT_CALL_EXCLUDED BIT(4) /* it is excluded, with all beneath it */
+
+struct kt_call_data {
+	u64 start;
+	u32 serial; /* the rule's: it may stop, and its id be reused, during the call */
+	u32 label : 24;
+	u32 session : 8;
+	u32 entry_offset; /* of its entry in the pending tree, while there is one */
+	u16 below; /* where the previous one starts */
+	u8 rule;
+	u8 flags;
+	u64 words[];
+};
+
+struct kt_data_stack {
+	u16 top; /* where the latest call data starts */
+	u16 end;
+	struct kt_pending pending[KTRAIL_MAX_SESSIONS];
+	u8 bytes[3584] __aligned(8);
+};
+
+/* Lengthens the latest call data by a multiple of 8 bytes. NULL if there is no room. */
+static __always_inline void *kt_call_data_extend(struct kt_data_stack *data_stack, u32 size)
+{
+	void *more = data_stack->bytes + data_stack->end;
+
+	if (unlikely(data_stack->end + size > sizeof(data_stack->bytes)))
+		return NULL;
+	data_stack->end += size;
+	return more;
+}
+
+static __always_inline struct kt_call_data *kt_call_data_push(struct kt_data_stack *data_stack,
+							      const struct kt_rule *rule, u32 size)
+{
+	const u16 at = data_stack->end;
+	struct kt_call_data *data = kt_call_data_extend(data_stack, sizeof(*data) + size);
+
+	if (unlikely(!data))
+		return NULL;
+	data->serial = rule->serial;
+	data->rule = rule->id;
+	data->below = data_stack->top;
+	data_stack->top = at;
+	return data;
+}
+
+static __always_inline struct kt_call_data *kt_call_data_top(struct kt_data_stack *data_stack)
+{
+	return (struct kt_call_data *)(data_stack->bytes + data_stack->top);
+}
+
+static __always_inline void kt_call_data_pop(struct kt_data_stack *data_stack)
+{
+	data_stack->end = data_stack->top;
+	data_stack->top = kt_call_data_top(data_stack)->below;
+}
+
+/* NULL if the rule has stopped. */
+static __always_inline struct kt_rule *kt_call_data_rule(const struct kt_call_data *data)
+{
+	struct kt_rule *rule = READ_ONCE(kt_rules[data->rule]);
+
+	return likely(rule && rule->serial == data->serial) ? rule : NULL;
+}
+
+#endif

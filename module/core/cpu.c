@@ -1,0 +1,266 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Filling and clearing the per-CPU state: once per time slice, not once per call. */
+#include <linux/cpu.h>
+#include <linux/smp.h>
+
+#include "core/clock.h"
+#include "core/cpu.h"
+#include "trace/pending.h"
+#include "trace/hooks.h"
+#include "trace/offcpu.h"
+#include "core/ring.h"
+#include "core/rule.h"
+#include "core/shadow.h"
+
+DEFINE_PER_CPU_ALIGNED(struct kt_cpu, kt_cpus);
+u32 kt_cpu_sessions;
+
+/* The task that is doing ktrail's own work, though it is no reader. */
+static struct task_struct *working_for_us;
+
+/* Has each ring name the task before its next record. */
+void kt_cpu_change_task(struct kt_cpu *cpu)
+{
+	struct kt_ring *ring;
+	u32 left;
+
+	for_each_ring(cpu, ring, left)
+		kt_ring_change_task(ring);
+}
+
+void kt_cpu_name_task(struct kt_cpu *cpu)
+{
+	/* An exec can change a thread's id, but a return must have the key that its entry had. */
+	if (!kt_shadow_in_use(cpu->shadow))
+		WRITE_ONCE(cpu->shadow->key, current->pid ?: KT_KEY_IDLE | raw_smp_processor_id());
+	if (!current->pid)
+		cpu->idle = current;
+	cpu->tid = cpu->shadow->key == current->pid || !current->pid ? current->pid : -1;
+	memcpy(cpu->comm, kt_current_comm(), sizeof(cpu->comm));
+	kt_cpu_change_task(cpu);
+}
+
+static bool plan_fast_path(struct kt_cpu *cpu)
+{
+	const union kt_wants *wants = &cpu->wants[KTRAIL_CONTEXT_TASK];
+	const u32 bit = wants->targets | wants->callees;
+	const struct kt_choice *choice = &cpu->choice;
+	struct kt_fast *fast = &cpu->fast;
+	struct kt_shadow *shadow = cpu->shadow;
+	struct kt_rule *rule;
+	u32 unfit;
+
+	if (wants->callees)
+		unfit = choice->slow_callees | atomic_read(&shadow->root_dropped);
+	else
+		unfit = choice->slow_targets & ~choice->short_sums;
+	if (!is_power_of_2(bit) || bit & (unfit | choice->recheck) || shadow->irq_boundaries ||
+	    shadow->pins || atomic_read(&shadow->backlogs) || READ_ONCE(kt_clock_skewed))
+		return false;
+	rule = fast->rule = kt_rules[__ffs(bit)];
+	fast->ring = cpu->rings[rule->session];
+	fast->stacks = rule->stacks;
+	fast->match_key = (struct kt_hook){ .rules = wants->callees ? 0 : bit }.match_key;
+	fast->match_mask = (struct kt_hook){ .rules = bit, .role = U32_MAX }.match_key;
+	fast->open = rule->sums ? NULL : &shadow->open[rule->session][KTRAIL_CONTEXT_TASK];
+	fast->info = (struct kt_frame){ .sessions = rule->sums ? 0 : rule->session_bit,
+					.data_count = rule->sums }
+			     .info;
+	fast->depths = min_t(u32, rule->depths, KTRAIL_MAX_DEPTH);
+	fast->stack_depths = rule->stack_depths;
+	fast->limited = rule->limited;
+	return fast->ring->page;
+}
+
+/* After the task has got a shadow stack, or entered or left a graph, an exclusion or an irq boundary. */
+void kt_cpu_refresh(struct kt_cpu *cpu)
+{
+	const struct kt_choice *choice = &cpu->choice;
+	const struct kt_shadow *shadow = cpu->shadow;
+	u32 inside = 0, context;
+
+	if (shadow)
+		inside = atomic_read(&shadow->inside) & choice->live &
+			 ~atomic_read(&shadow->excluded[KTRAIL_CONTEXT_TASK]);
+	for (context = 0; context < KTRAIL_CONTEXTS; context++) {
+		const u32 allowed = shadow ? ~atomic_read(&shadow->excluded[context]) : U32_MAX;
+
+		cpu->wants[context].targets = (context ? choice->interrupts : choice->tasks) &
+					      allowed;
+		cpu->wants[context].callees = inside & allowed &
+					      (context ? choice->interrupt_callees : U32_MAX);
+	}
+	if (unlikely(READ_ONCE(working_for_us) == current))
+		cpu->wants[KTRAIL_CONTEXT_TASK].any = 0;
+	cpu->fast.task = shadow && plan_fast_path(cpu) ? current : NULL;
+	WRITE_ONCE(cpu->outside_graph, READ_ONCE(kt_rules_graph) && !inside ? current : NULL);
+}
+
+void kt_cpu_load_task(struct kt_cpu *cpu)
+{
+	struct kt_shadow *shadow;
+	bool wanted;
+
+	smp_mb(); /* as in kt_cpu_enter(); from here on, kt_cpu_sync() interrupts this CPU */
+	kt_clock_poll();
+	shadow = kt_shadow_find(current);
+	cpu->task = current;
+	cpu->shadow = shadow;
+	if (shadow)
+		kt_cpu_name_task(cpu);
+	kt_rule_choose(&cpu->choice);
+	kt_cpu_refresh(cpu);
+	wanted = cpu->choice.tasks || cpu->choice.interrupts ||
+		 (shadow && atomic_read(&shadow->inside));
+	WRITE_ONCE(cpu->ignored, wanted ? NULL : current);
+}
+
+/* A CPU whose task is ignored keeps nothing that kt_cpu_sync() must interrupt it for. */
+bool kt_cpu_load_task_if_wanted(struct kt_cpu *cpu)
+{
+	kt_cpu_load_task(cpu);
+	if (READ_ONCE(cpu->ignored) != current || cpu->shadow)
+		return true;
+	WRITE_ONCE(cpu->outside_graph, NULL);
+	cpu->task = NULL;
+	return false;
+}
+
+/* The task has recorded its last on this CPU for now. */
+void kt_cpu_end_time_slice(struct kt_cpu *cpu, struct kt_shadow *shadow, bool dead)
+{
+	struct kt_ring *ring;
+	u32 left;
+
+	for_each_ring(cpu, ring, left) {
+		unsigned int session = __ffs(left);
+
+		if (dead)
+			kt_pending_abandon(ring, shadow);
+		if (dead && kt_shadow_has_calls(shadow, session))
+			kt_backlog_write_exit(ring, shadow);
+		kt_shadow_pass_time(shadow, ring->time);
+		if (shadow->missed[session] && (dead || !kt_shadow_in_use(shadow))) {
+			atomic_add(shadow->missed[session], &ring->missed);
+			shadow->missed[session] = 0;
+		}
+	}
+}
+
+/* Returns whether the task keeps its shadow stack. */
+static bool unload_task(struct kt_cpu *cpu, struct kt_shadow *shadow)
+{
+	WRITE_ONCE(cpu->ignored, NULL);
+	WRITE_ONCE(cpu->outside_graph, NULL);
+	cpu->fast.task = NULL;
+	cpu->task = NULL;
+	if (!shadow)
+		return false;
+	kt_cpu_end_time_slice(cpu, shadow, false);
+	if (kt_shadow_in_use(shadow))
+		return true;
+	kt_shadow_release(shadow);
+	return false;
+}
+
+void kt_cpu_unload_task(struct kt_cpu *cpu)
+{
+	unload_task(cpu, cpu->task == current ? cpu->shadow : NULL);
+}
+
+/*
+ * A dead task still makes a few calls on its way off the CPU, and the one that brought us here
+ * may be hooked. Its task_struct can be reused soon after. So its shadow leaves the pool's index
+ * now, stays with the CPU, and is released once another task runs there.
+ */
+static void retire_dead_task(struct kt_cpu *cpu)
+{
+	if (cpu->task != current)
+		kt_cpu_load_task(cpu);
+	if (cpu->shadow) {
+		kt_cpu_end_time_slice(cpu, cpu->shadow, true);
+		if (atomic_read(&cpu->shadow->backlogs)) {
+			kt_offcpu_orphan(cpu->shadow);
+		} else {
+			kt_pool_disown(cpu->shadow);
+			cpu->dying = cpu->shadow;
+		}
+	}
+	cpu->choice = (struct kt_choice){};
+	kt_cpu_refresh(cpu);
+	WRITE_ONCE(cpu->ignored, current);
+}
+
+static void release_dying(struct kt_cpu *cpu)
+{
+	if (!cpu->dying)
+		return;
+	kt_shadow_release(cpu->dying);
+	cpu->dying = NULL;
+}
+
+void kt_cpu_switch_out(struct kt_cpu *cpu, bool dead, bool blocked)
+{
+	struct kt_shadow *shadow = cpu->task == current ? cpu->shadow : kt_shadow_find(current);
+
+	release_dying(cpu);
+	if (unlikely(dead)) {
+		retire_dead_task(cpu);
+	} else if (unload_task(cpu, shadow)) {
+		if (blocked || shadow->pins)
+			kt_shadow_pin(shadow, !kt_arch_can_restore(shadow));
+		kt_offcpu_begin(shadow, blocked);
+	}
+}
+
+static void sync_this_cpu(void *unused)
+{
+	unsigned long flags;
+	struct kt_cpu *cpu = kt_cpu_enter(&flags);
+
+	release_dying(cpu);
+	kt_cpu_unload_task(cpu);
+	kt_cpu_exit(cpu, flags);
+}
+
+static bool must_interrupt(int id, void *unused)
+{
+	struct kt_cpu *cpu = per_cpu_ptr(&kt_cpus, id);
+
+	/* Pairs with the release in kt_cpu_exit(). */
+	if (smp_load_acquire(&cpu->busy) || READ_ONCE(cpu->task) || READ_ONCE(cpu->dying))
+		return true;
+	WRITE_ONCE(cpu->ignored, NULL);
+	return false;
+}
+
+/*
+ * Waits for every critical section under way, since none can take the interrupt, and has each CPU
+ * look at the rules again. One that is in no section and has loaded no task, as is usual outside
+ * -C, is not disturbed. The hotplug lock covers CPUs on their way down, which get no interrupts.
+ */
+void kt_cpu_sync(void)
+{
+	cpus_read_lock();
+	smp_mb(); /* the caller's changes, before we look at any CPU */
+	on_each_cpu_cond(must_interrupt, sync_this_cpu, NULL, true);
+	cpus_read_unlock();
+}
+
+void kt_cpu_own_work(bool begin)
+{
+	WRITE_ONCE(working_for_us, begin ? current : NULL);
+	kt_cpu_sync();
+}
+
+void kt_cpu_reset(unsigned int id)
+{
+	struct kt_cpu *cpu = per_cpu_ptr(&kt_cpus, id);
+
+	release_dying(cpu);
+	cpu->ignored = NULL;
+	cpu->outside_graph = NULL;
+	cpu->fast.task = NULL;
+	cpu->task = NULL;
+	cpu->leaving = cpu->arriving = NULL;
+}

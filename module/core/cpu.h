@@ -1,0 +1,158 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * What each CPU knows about its current task, and the critical section of the hot path.
+ *
+ * Everything that records runs between kt_cpu_enter() and kt_cpu_exit(), with interrupts off. So
+ * what is the CPU's or its task's needs no lock or atomic operation, and data that the section may
+ * be using can be freed after kt_cpu_sync(). That holds where RCU is not watching too.
+ */
+#ifndef KT_CORE_CPU_H
+#define KT_CORE_CPU_H
+
+#include <linux/irqflags.h>
+#include <linux/percpu.h>
+#include <linux/sched.h>
+
+#include "core/rule.h"
+
+struct kt_event;
+struct kt_ring;
+struct kt_shadow;
+struct kt_stacks;
+
+/* The rules that may want a call in one context. */
+union kt_wants {
+	struct {
+		u32 targets; /* if it is one of theirs */
+		u32 callees; /* whatever it is */
+	};
+	u64 any;
+};
+
+/* All that the fast path needs to know of the one rule that concerns a task. */
+struct kt_fast {
+	struct task_struct *task; /* NULL if there is no such rule, or no shadow stack */
+	u64 match_key, match_mask; /* of the hooks whose calls can go that way */
+	u64 info; /* of their frames */
+	struct kt_rule *rule;
+	struct kt_ring *ring;
+	struct kt_stacks *stacks;
+	u8 *open; /* in the shadow; NULL if the rule sums latencies */
+	u32 depths, stack_depths;
+	bool limited;
+};
+
+struct kt_cpu {
+	struct task_struct *ignored; /* @task, if no rule can want anything that happens in it */
+	struct task_struct
+		*outside_graph; /* @task, if a graph has hooked everything and it is in none */
+
+	/* Valid while @task is current. Leaving the CPU and kt_cpu_sync() clear it. */
+	struct task_struct *task;
+	struct kt_shadow *shadow; /* or NULL, if it has none */
+	union kt_wants wants[KTRAIL_CONTEXTS];
+	struct kt_fast fast;
+	struct kt_choice choice; /* before the calls in flight are taken into account */
+	pid_t tid; /* as the rings were last told */
+	u64 comm[2];
+
+	u32 busy; /* 0, or preempt_count() | 1 as of kt_cpu_enter() */
+	struct task_struct *leaving; /* the last that the scheduler has announced would */
+	struct task_struct *arriving; /* and the one that takes its place */
+	struct task_struct *idle; /* if it has had a shadow stack */
+	struct kt_shadow *dying; /* of a dead task, which may still be returning through it */
+	struct kt_ring *rings[KTRAIL_MAX_SESSIONS];
+	struct kt_event *scratch; /* of the largest size */
+};
+
+DECLARE_PER_CPU_ALIGNED(struct kt_cpu, kt_cpus);
+
+/* Sessions whose rings are in kt_cpu.rings. */
+extern u32 kt_cpu_sessions;
+
+#define for_each_ring(cpu, ring, left)                                  \
+	for (left = READ_ONCE(kt_cpu_sessions); left; left &= left - 1) \
+		for (ring = READ_ONCE((cpu)->rings[__ffs(left)]); ring; ring = NULL)
+
+/* With interrupts off. Only an NMI or a function that we called can find @cpu busy. */
+static __always_inline void kt_cpu_occupy(struct kt_cpu *cpu)
+{
+	cpu->busy = preempt_count() | 1;
+	barrier();
+}
+
+/* For code that reads nothing shared unless the CPU has loaded the task, as kt_cpu_sync() sees. */
+static __always_inline struct kt_cpu *kt_cpu_enter_unordered(unsigned long *flags)
+{
+	struct kt_cpu *cpu;
+
+	local_irq_save(*flags);
+	cpu = raw_cpu_ptr(&kt_cpus);
+	kt_cpu_occupy(cpu);
+	return cpu;
+}
+
+static __always_inline struct kt_cpu *kt_cpu_enter(unsigned long *flags)
+{
+	struct kt_cpu *cpu = kt_cpu_enter_unordered(flags);
+
+	smp_mb(); /* kt_cpu_sync() finds us busy, or we see what its caller has changed */
+	return cpu;
+}
+
+static __always_inline void kt_cpu_exit(struct kt_cpu *cpu, unsigned long flags)
+{
+	/* Pairs with the acquire in kt_cpu_sync(). */
+	smp_store_release(&cpu->busy, 0);
+	local_irq_restore(flags);
+}
+
+/* For code that records nothing, and so may also run inside another section. */
+static inline u32 kt_cpu_enter_nested(unsigned long *flags)
+{
+	u32 was;
+
+	local_irq_save(*flags);
+	was = raw_cpu_read(kt_cpus.busy);
+	kt_cpu_occupy(raw_cpu_ptr(&kt_cpus));
+	smp_mb(); /* as in kt_cpu_enter() */
+	return was;
+}
+
+static inline void kt_cpu_exit_nested(u32 was, unsigned long flags)
+{
+	/* As in kt_cpu_exit(). */
+	smp_store_release(&raw_cpu_ptr(&kt_cpus)->busy, was);
+	local_irq_restore(flags);
+}
+
+static __always_inline const u64 *kt_current_comm(void)
+{
+	BUILD_BUG_ON(sizeof(current->comm) != sizeof(kt_cpus.comm));
+	return (const u64 *)current->comm;
+}
+
+static __always_inline bool kt_cpu_renamed(const struct kt_cpu *cpu)
+{
+	const u64 *comm = kt_current_comm();
+
+	return cpu->comm[0] != comm[0] || cpu->comm[1] != comm[1] || cpu->tid != current->pid;
+}
+
+/* Inside kt_cpu_enter(). */
+void kt_cpu_load_task(struct kt_cpu *cpu);
+bool kt_cpu_load_task_if_wanted(struct kt_cpu *cpu);
+void kt_cpu_refresh(struct kt_cpu *cpu);
+void kt_cpu_name_task(struct kt_cpu *cpu);
+void kt_cpu_change_task(struct kt_cpu *cpu);
+void kt_cpu_end_time_slice(struct kt_cpu *cpu, struct kt_shadow *shadow, bool dead);
+void kt_cpu_unload_task(struct kt_cpu *cpu);
+void kt_cpu_switch_out(struct kt_cpu *cpu, bool dead, bool blocked);
+void kt_cpu_reset(unsigned int cpu); /* one that is down */
+
+void kt_cpu_sync(void);
+
+/* Under kt_lock. Meanwhile the current task's calls are ktrail's own, so no rule wants them. */
+void kt_cpu_own_work(bool begin);
+
+#endif

@@ -1,0 +1,61 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A rule's programs: checked once, so that running them needs no checks, and bound to functions. */
+#ifndef KT_CORE_PROGRAM_H
+#define KT_CORE_PROGRAM_H
+
+#include <linux/netlink.h>
+
+#include "uapi/ktrail.h"
+
+struct kt_program {
+	u32 tag;
+	u16 result;
+	u16 saved; /* words that it keeps from the entry to the return */
+	bool at_return; /* it has anything to do then */
+	const u8 *text;
+	const struct ktrail_step *parts[KTRAIL_PARTS + 1]; /* each ends where the next starts */
+	struct ktrail_step steps[];
+};
+
+/* A zeroed one with an initialised list is empty. Pairs are for callees, then for targets. */
+struct kt_programs {
+	const struct kt_program **by_label[2];
+	const struct kt_program *fallback[2];
+	u32 labels[2];
+	bool has_return_conditions;
+	bool for_callees;
+
+	struct kt_program **all;
+	u32 count;
+	u32 size; /* bytes in programs and bindings */
+	struct list_head bindings;
+};
+
+static inline bool kt_program_has(const struct kt_program *program, enum ktrail_part part)
+{
+	return program && program->parts[part] != program->parts[part + 1];
+}
+
+static __always_inline const struct kt_program *kt_programs_find(const struct kt_programs *programs,
+								 u32 label, bool target)
+{
+	const struct kt_program *program = NULL;
+
+	if (label < programs->labels[target])
+		program = programs->by_label[target][label];
+	return program ?: programs->fallback[target];
+}
+
+/* Under kt_lock. */
+int kt_programs_add(struct kt_programs *programs, const struct nlattr *attr,
+		    struct netlink_ext_ack *ack);
+int kt_programs_bind(struct kt_programs *programs, const struct nlmsghdr *request,
+		     struct nlattr **attrs, struct netlink_ext_ack *ack);
+int kt_programs_start(struct kt_programs *programs);
+void kt_programs_mark_labels(const struct kt_programs *programs);
+void kt_programs_free(struct kt_programs *programs);
+
+/* verify.c. Fills in what the steps imply, if they are sound. */
+int kt_program_verify(struct kt_program *program, u32 text_size, struct netlink_ext_ack *ack);
+
+#endif

@@ -1,0 +1,58 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* An index of the functions in the kernel or in one module, made with exported interfaces alone. */
+#ifndef KT_SYMBOLS_INDEX_H
+#define KT_SYMBOLS_INDEX_H
+
+#include <linux/kallsyms.h>
+#include <linux/module.h>
+
+struct kt_symbol {
+	unsigned long site; /* as ftrace knows it; 0 if the function cannot be hooked */
+	u32 name; /* offset in kt_symbols.names */
+	u32 next; /* 1 + the index of the next symbol in its bucket, or 0 */
+	u32 rules; /* those that hook it */
+	u32 excluded; /* the rules that leave out its calls, and all beneath them */
+	u32 label; /* 0 until it is first hooked */
+	u8 role; /* enum kt_role */
+	bool role_known;
+};
+
+struct kt_symbols {
+	struct kt_symbol *all;
+	char *names;
+	u32 *buckets; /* by stem: the name without the compiler's ".isra.0" and the like */
+	u32 count;
+	u32 names_size;
+	u32 bucket_mask;
+};
+
+/* The symbol that covers an address. */
+struct kt_location {
+	char name[KSYM_SYMBOL_LEN];
+	const char *module; /* "" for the kernel itself */
+	unsigned long offset;
+	unsigned long size;
+};
+
+/* @module is NULL for the kernel itself, and must neither finish loading nor go meanwhile. */
+int kt_symbols_build(struct kt_symbols *symbols, const struct module *module, bool with_init);
+void kt_symbols_free(struct kt_symbols *symbols);
+u32 kt_symbols_bucket(const struct kt_symbols *symbols, const char *name);
+bool kt_symbols_locate(unsigned long address, struct kt_location *location);
+
+/* @globs ends with NULL. */
+bool kt_name_is_among(const char *name, const char *const *globs);
+
+static inline const char *kt_symbol_name(const struct kt_symbols *symbols,
+					 const struct kt_symbol *symbol)
+{
+	return symbols->names + symbol->name;
+}
+
+static inline bool kt_module_covers(const struct module *module, unsigned long address,
+				    bool init_only)
+{
+	return init_only ? within_module_init(address, module) : within_module(address, module);
+}
+
+#endif

@@ -1,0 +1,166 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Moves a task's backlog to the ring, leaving out the calls that turned out unwanted. */
+#include "trace/backlog.h"
+#include "core/clock.h"
+#include "core/cpu.h"
+#include "core/call_data.h"
+#include "core/session.h"
+#include "core/worker.h"
+
+enum skip {
+	SKIP_NONE,
+	SKIP_UNWANTED,
+	SKIP_LOST, /* its entry found no room */
+};
+
+static struct kt_backlog *backlog_of(const struct kt_ring *ring, const struct kt_shadow *shadow)
+{
+	return &shadow->data_stack->pending[ring->session->id].backlog;
+}
+
+static void begin_skip(struct kt_backlog *backlog, const struct kt_event *entry, enum skip why)
+{
+	backlog->skipping = why;
+	backlog->skip_context = KTRAIL_HEAD_CONTEXT(entry->head);
+	backlog->skip_depth = KTRAIL_HEAD_DEPTH(entry->head);
+}
+
+/* Whether the event lies within the call that is being skipped, or ends it. */
+static enum skip skips(struct kt_backlog *backlog, const struct kt_event *event)
+{
+	const enum skip why = backlog->skipping;
+
+	if (!why || !kt_event_is_call(event) ||
+	    KTRAIL_HEAD_CONTEXT(event->head) != backlog->skip_context ||
+	    KTRAIL_HEAD_DEPTH(event->head) > backlog->skip_depth)
+		return why;
+	backlog->skipping = SKIP_NONE;
+	/* Any other event so far out means that the call's return was dropped. */
+	return kt_event_is_return(event) && KTRAIL_HEAD_DEPTH(event->head) == backlog->skip_depth ?
+		       why :
+		       SKIP_NONE;
+}
+
+static bool is_mark(const struct kt_event *event, enum ktrail_kind kind)
+{
+	return !kt_event_is_call(event) && KTRAIL_HEAD_KIND(event->head) == kind;
+}
+
+static bool write(struct kt_ring *ring, struct kt_shadow *shadow, const struct kt_backlog *backlog,
+		  struct kt_event *event)
+{
+	const u32 head = event->head;
+	bool written;
+
+	if (kt_event_is_call(event))
+		event->head -= KTRAIL_HEAD(0, 0, backlog->unwanted[KTRAIL_HEAD_CONTEXT(head)], 0);
+	if (event->flags & KT_EVENT_SPARE_STACK && KTRAIL_HEAD_DEPTH(event->head))
+		event->head -= KTRAIL_TYPE_ENTRY_STACK - KTRAIL_TYPE_ENTRY;
+	written = kt_ring_write_late(ring, shadow, event);
+	event->head = head;
+	return written;
+}
+
+static void pass_on(struct kt_ring *ring, struct kt_shadow *shadow, struct kt_backlog *backlog,
+		    struct kt_event *event)
+{
+	const int step = kt_event_is_entry(event) - kt_event_is_return(event);
+	const enum skip why = skips(backlog, event);
+
+	if (is_mark(event, KTRAIL_KIND_GAP) && why != SKIP_UNWANTED)
+		kt_ring_count_many(ring, KTRAIL_LOSS_PENDING, event->body[0]);
+	if (why == SKIP_LOST && step > 0 && !(event->flags & KT_EVENT_UNWANTED))
+		kt_ring_drop(ring, shadow, KTRAIL_LOSS_RING);
+	if (why && !is_mark(event, KTRAIL_KIND_EXIT))
+		return;
+	if (step > 0 && event->error && backlog->failing &&
+	    (backlog->found || event->error != backlog->error)) {
+		begin_skip(backlog, event, SKIP_UNWANTED);
+		return;
+	}
+	if (event->flags & KT_EVENT_UNWANTED) {
+		backlog->unwanted[KTRAIL_HEAD_CONTEXT(event->head)] += step;
+		return;
+	}
+	if (!write(ring, shadow, backlog, event)) {
+		if (step)
+			kt_ring_drop(ring, shadow,
+				     step > 0 ? KTRAIL_LOSS_RING : KTRAIL_LOSS_RETURN);
+		else if (is_mark(event, KTRAIL_KIND_OFF_CPU))
+			kt_ring_count(ring, KTRAIL_LOSS_SWITCH);
+		if (step > 0) {
+			begin_skip(backlog, event, SKIP_LOST);
+			return;
+		}
+	}
+	if (event->error) {
+		backlog->error = event->error;
+		backlog->failing += step;
+		backlog->found = step < 0;
+	}
+}
+
+/* The return of a call whose entry was lost must not reach the ring either. */
+static void end_if_done(struct kt_ring *ring, struct kt_shadow *shadow, struct kt_backlog *backlog)
+{
+	const unsigned int session = ring->session->id;
+
+	kt_ring_change_task(ring);
+	if (backlog->chain.first || (backlog->skipping && kt_shadow_has_calls(shadow, session)))
+		return;
+	*backlog = (struct kt_backlog){};
+	atomic_andnot(BIT(session), &shadow->backlogs);
+}
+
+void kt_backlog_drain(struct kt_ring *ring, struct kt_shadow *shadow)
+{
+	struct kt_chain_pool *pool = ring->session->chain_pool;
+	struct kt_backlog *backlog = backlog_of(ring, shadow);
+	struct kt_event *event = NULL;
+
+	if (backlog->chain.first) {
+		kt_ring_change_task(ring);
+		while ((event = kt_chain_next(pool, backlog->chain.first, event)))
+			pass_on(ring, shadow, backlog, event);
+		kt_chain_drop_first_page(pool, &backlog->chain);
+	}
+	end_if_done(ring, shadow, backlog);
+}
+
+void kt_backlog_add(struct kt_ring *ring, struct kt_shadow *shadow, struct kt_chain *events)
+{
+	struct kt_backlog *backlog = backlog_of(ring, shadow);
+
+	kt_chain_join(ring->session->chain_pool, &backlog->chain, events);
+	atomic_or(BIT(ring->session->id), &shadow->backlogs);
+	kt_backlog_drain(ring, shadow);
+	if (atomic_read(&shadow->backlogs))
+		raw_cpu_write(kt_cpus.fast.task, NULL);
+	if (backlog->chain.first)
+		kt_worker_wake();
+}
+
+static noinline bool queue(struct kt_ring *ring, struct kt_shadow *shadow,
+			   const struct kt_event *event)
+{
+	const bool queued = kt_chain_append(ring->session->chain_pool,
+					    &backlog_of(ring, shadow)->chain, event, U32_MAX);
+
+	kt_backlog_drain(ring, shadow);
+	return queued;
+}
+
+bool kt_backlog_write(struct kt_ring *ring, struct kt_shadow *shadow, const struct kt_event *event)
+{
+	if (unlikely(atomic_read(&shadow->backlogs) & BIT(ring->session->id)))
+		return queue(ring, shadow, event);
+	return kt_ring_write(ring, shadow, event);
+}
+
+/* If this is dropped, the reader lists the same open calls, only later. */
+void kt_backlog_write_exit(struct kt_ring *ring, struct kt_shadow *shadow)
+{
+	KT_MARKER(exit, KTRAIL_KIND_EXIT, struct ktrail_record, kt_clock());
+
+	kt_backlog_write(ring, shadow, &exit.event);
+}

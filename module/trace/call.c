@@ -1,0 +1,280 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The hot path. It takes no lock and allocates nothing. fast_path.h has its shortcuts.
+ *
+ * A call that any session records gets a frame on the task's shadow stack and returns through the
+ * trampoline. That return always pops the frame, whatever has become of the sessions.
+ */
+#include <asm/syscall.h>
+#include <asm/unistd.h>
+
+#include "arch.h"
+#include "trace/call.h"
+#include "core/cpu.h"
+#include "trace/slow_path.h"
+#include "trace/fast_path.h"
+#include "trace/handler.h"
+#include "trace/hooks.h"
+#include "trace/offcpu.h"
+#include "core/ring.h"
+#include "core/rule.h"
+#include "core/session.h"
+#include "core/shadow.h"
+#include "core/stack.h"
+
+/* Counts a call that cannot be recorded, once for each session that wanted it. */
+static noinline void miss(struct kt_cpu *cpu, struct kt_shadow *shadow, u32 rules,
+			  enum ktrail_loss cause)
+{
+	struct kt_rule *rule;
+	u32 left, seen = 0;
+
+	kt_for_each_rule(rule, rules, left) {
+		if (rule->handlers)
+			kt_handler_miss(rule);
+		if (!(rule->session_bit & ~seen) || kt_rule_spent(rule))
+			continue;
+		seen |= rule->session_bit;
+		kt_ring_drop(cpu->rings[rule->session], shadow, cause);
+	}
+}
+
+/* Either ktrail itself made this call, which is no loss, or an NMI interrupted ktrail. */
+static noinline void enter_nested(struct kt_cpu *cpu, unsigned long ip)
+{
+	u32 rules;
+
+	if (!((preempt_count() ^ cpu->busy) & NMI_MASK) || !cpu_online(raw_smp_processor_id()))
+		return;
+	smp_mb(); /* as in kt_cpu_enter(), which what we interrupted may not have got to */
+	rules = kt_hooks_find(ip)->rules & kt_rule_select_interrupts();
+	if (cpu->task == current)
+		rules |= cpu->wants[KTRAIL_CONTEXT_NMI].callees & kt_rule_live();
+	miss(cpu, NULL, rules, KTRAIL_LOSS_RECURSION);
+}
+
+/* The context of anything but a plain task on its own stack. */
+noinline enum ktrail_context kt_call_unusual_context(void)
+{
+	if (in_nmi())
+		return KTRAIL_CONTEXT_NMI;
+	return in_serving_softirq() && !in_hardirq() ? KTRAIL_CONTEXT_SOFTIRQ :
+						       KTRAIL_CONTEXT_HARDIRQ;
+}
+
+static enum ktrail_context context_of(const struct kt_cpu *cpu, unsigned long *slot)
+{
+	const u8 irq_boundaries = cpu->shadow ? cpu->shadow->irq_boundaries : 0;
+
+	/* The last calls of a task that is leaving are made on the next one's stack. */
+	if (likely(in_task() && !irq_boundaries &&
+		   (kt_arch_on_task_stack(slot) || cpu->leaving == current)))
+		return KTRAIL_CONTEXT_TASK;
+	return irq_boundaries >= KT_IRQ_BOUNDARY_IN_SOFTIRQ && !in_nmi() ?
+		       KTRAIL_CONTEXT_HARDIRQ :
+		       kt_call_unusual_context();
+}
+
+/* Gives the current task a shadow stack with room for a frame, or counts the miss. */
+static noinline struct kt_shadow *find_room(struct kt_cpu *cpu, u32 rules)
+{
+	if (!cpu->shadow) {
+		cpu->shadow = kt_shadow_claim();
+		/* The scheduler has already announced that the task is leaving. */
+		if (cpu->shadow && cpu->leaving == current)
+			kt_offcpu_begin(cpu->shadow, false);
+	}
+	if (!cpu->shadow) {
+		miss(cpu, NULL, rules, KTRAIL_LOSS_POOL);
+		return NULL;
+	}
+	if (cpu->shadow->depth == KTRAIL_MAX_DEPTH) {
+		miss(cpu, cpu->shadow, rules, KTRAIL_LOSS_DEPTH);
+		return NULL;
+	}
+	kt_cpu_name_task(cpu);
+	kt_cpu_refresh(cpu);
+	return cpu->shadow;
+}
+
+static __always_inline struct kt_shadow *shadow_with_room(struct kt_cpu *cpu, u32 rules)
+{
+	struct kt_shadow *shadow = cpu->shadow;
+
+	if (unlikely(!shadow ||
+		     (shadow->depth ? shadow->depth == KTRAIL_MAX_DEPTH : kt_cpu_renamed(cpu))))
+		return find_room(cpu, rules);
+	return shadow;
+}
+
+struct kt_shadow *kt_call_shadow(struct kt_cpu *cpu, u32 rules)
+{
+	if (cpu->task != current)
+		kt_cpu_load_task(cpu);
+	return shadow_with_room(cpu, rules);
+}
+
+/* A session records a call once, for the first of its rules that takes it. */
+static void record(struct kt_entry *entry, u32 rules, u8 irq_boundary)
+{
+	struct kt_cpu *cpu = entry->cpu;
+	struct kt_shadow *shadow = shadow_with_room(cpu, rules);
+	u32 left, seen = 0;
+	struct kt_rule *rule;
+
+	if (unlikely(!shadow))
+		return;
+	kt_for_each_rule(rule, rules, left) {
+		if (!(seen & rule->session_bit) && kt_slow_enter(entry, rule))
+			seen |= rule->session_bit;
+	}
+	if (!entry->sessions && !entry->data_count && !irq_boundary)
+		return;
+	kt_fast_push(shadow, entry->fregs, entry->hook->label,
+		     (struct kt_frame){ .sessions = entry->sessions,
+					.context = entry->context,
+					.data_count = entry->data_count,
+					.irq_boundary = irq_boundary }
+			     .info);
+	if (irq_boundary) {
+		shadow->irq_boundaries += irq_boundary;
+		kt_cpu_refresh(cpu);
+	}
+}
+
+/* rmmod cannot wait for its own return, and only the standing session lets rmmod get that far. */
+static u32 unloading_rules(const struct kt_hook *hook)
+{
+	if (hook->role != KT_ROLE_UNLOAD ||
+	    syscall_get_nr(current, task_pt_regs(current)) != __NR_delete_module)
+		return 0;
+	return kt_rules_standing;
+}
+
+/* Across suspend and hibernation, calls and returns do not pair up. */
+static bool is_paused(struct ftrace_regs *fregs)
+{
+	return atomic_read(&current->tracing_graph_pause) || READ_ONCE(kt_rules_paused) ||
+	       kt_arch_on_startup_stack(fregs);
+}
+
+static void enter_hook(struct kt_entry *entry)
+{
+	const struct kt_hook *hook = entry->hook;
+	const u8 irq_boundary = hook->role != KT_ROLE_INTERRUPT || in_nmi() ? 0 :
+				in_serving_softirq() ? KT_IRQ_BOUNDARY_IN_SOFTIRQ :
+						       1;
+	struct kt_cpu *cpu = entry->cpu;
+	const union kt_wants *wants;
+	u32 rules, paused;
+
+	if (irq_boundary)
+		entry->context = KTRAIL_CONTEXT_HARDIRQ;
+	else if (hook->role == KT_ROLE_SOFTIRQ && entry->context == KTRAIL_CONTEXT_HARDIRQ &&
+		 !in_hardirq())
+		entry->context = KTRAIL_CONTEXT_SOFTIRQ;
+	wants = &cpu->wants[entry->context];
+	rules = (hook->rules | hook->excluded) & wants->targets;
+	if (rules & cpu->choice.recheck)
+		rules = kt_rule_recheck(rules, cpu->choice.recheck);
+	entry->targets = hook->rules & (rules | wants->callees);
+	rules |= wants->callees;
+	paused = is_paused(entry->fregs) ? rules : rules & unloading_rules(hook);
+	if (paused)
+		miss(cpu, cpu->shadow, paused & ~hook->excluded, KTRAIL_LOSS_PAUSED);
+	if (rules != paused || (irq_boundary && !is_paused(entry->fregs)))
+		record(entry, rules & ~paused, irq_boundary);
+}
+
+static noinline void enter(struct kt_cpu *cpu, unsigned long ip, struct ftrace_regs *fregs,
+			   unsigned long irq_flags)
+{
+	struct kt_entry entry = { .cpu = cpu, .fregs = fregs, .irq_flags = irq_flags };
+
+	if (unlikely(cpu->task != current) && !kt_cpu_load_task_if_wanted(cpu))
+		return;
+	entry.context = context_of(cpu, kt_arch_return_slot(fregs));
+	/* Before the hooks are touched: kt_cpu_sync() does not wait for a CPU that is offline. */
+	if (!(cpu->wants[entry.context].any | cpu->wants[KTRAIL_CONTEXT_TASK].any))
+		return;
+	entry.hook = kt_hooks_find(ip);
+	enter_hook(&entry);
+}
+
+static noinline void enter_guarded(unsigned long ip, struct ftrace_regs *fregs)
+{
+	unsigned long flags;
+	struct kt_cpu *cpu;
+
+	local_irq_save(flags);
+	cpu = raw_cpu_ptr(&kt_cpus);
+	if (unlikely(cpu->busy)) {
+		enter_nested(cpu, ip);
+		local_irq_restore(flags);
+		return;
+	}
+	kt_cpu_occupy(cpu);
+	if (unlikely(!kt_fast_enter(cpu, ip, fregs)))
+		enter(cpu, ip, fregs, flags);
+	kt_cpu_exit(cpu, flags);
+}
+
+void kt_call_enter(unsigned long ip, unsigned long parent_ip, struct ftrace_ops *ops,
+		   struct ftrace_regs *fregs)
+{
+	/* Needs no protection: whichever CPU these read, they name us only if that was right. */
+	if (raw_cpu_read(kt_cpus.ignored) == current)
+		return;
+	if (raw_cpu_read(kt_cpus.outside_graph) != current || kt_prefilter_passes(ip))
+		enter_guarded(ip, fregs);
+}
+
+static void pop(struct kt_cpu *cpu, struct kt_shadow *shadow, unsigned long *slot)
+{
+	const struct kt_frame *frame = &shadow->frames[shadow->depth - 1];
+
+	*slot = frame->ret;
+	barrier(); /* as in kt_fast_push() */
+	shadow->depth--;
+	kt_slow_leave(cpu, frame, slot);
+	if (frame->irq_boundary) {
+		shadow->irq_boundaries -= frame->irq_boundary;
+		kt_cpu_refresh(cpu);
+	}
+}
+
+/*
+ * Pops the slot's frame, and with it those that a tail call stacked on the same slot and those above
+ * it that the task left without returning. There are none at all if they were restored.
+ */
+static noinline void leave(struct kt_cpu *cpu, unsigned long *slot)
+{
+	struct kt_shadow *shadow;
+
+	if (unlikely(cpu->task != current))
+		kt_cpu_load_task(cpu);
+	shadow = cpu->shadow;
+	while (shadow && kt_shadow_real_return(shadow, slot)) {
+		const bool ours = shadow->frames[shadow->depth - 1].slot == slot;
+
+		pop(cpu, shadow, slot);
+		if (ours && *slot != KT_TRAMPOLINE)
+			break;
+	}
+	if (shadow && shadow->pins && !shadow->depth)
+		kt_shadow_pin(shadow, false);
+	/* Only corrupt memory leads here, and then there is no address to return to. */
+	if (unlikely(*slot == KT_TRAMPOLINE))
+		panic("ktrail: a return address is missing from its shadow stack\n");
+}
+
+/* The call was entered when the CPU was not busy, so it is not busy now. */
+asmlinkage __visible void kt_call_leave(unsigned long *slot)
+{
+	unsigned long flags;
+	struct kt_cpu *cpu = kt_cpu_enter_unordered(&flags);
+
+	if (unlikely(!kt_fast_leave(cpu, slot)))
+		leave(cpu, slot);
+	kt_cpu_exit(cpu, flags);
+}

@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Pending trees: a task's calls wait here until their durations or results decide if they are kept.
+ *
+ * A tree is empty unless it has the entry of an open call. While it has, all that the session
+ * records of the task goes there. When the last such call returns, what is left joins the backlog.
+ */
+#ifndef KT_TRACE_PENDING_H
+#define KT_TRACE_PENDING_H
+
+#include "trace/backlog.h"
+
+struct kt_pending {
+	u64 due; /* from then on it is kept, whatever the returns will be */
+	u64 wanted; /* when the latest wanted call returned, or 0 */
+	struct kt_chain chain;
+	struct kt_backlog backlog;
+	u16 open;
+	bool gap; /* the latest event is a gap */
+};
+
+/* All inside kt_cpu_enter(), for the current task or one that is being visited. */
+
+/* Returns the entry's offset, or 0 if it was dropped. */
+u32 kt_pending_enter(struct kt_ring *ring, struct kt_shadow *shadow, const struct kt_event *entry,
+		     u64 due);
+/* Ends the innermost open call: with its return, or without one if it is to go entirely. */
+void kt_pending_leave(struct kt_ring *ring, struct kt_shadow *shadow, u32 offset,
+		      const struct kt_event *event, bool wanted);
+bool kt_pending_add_marker(struct kt_ring *ring, struct kt_shadow *shadow,
+			   const struct kt_event *marker);
+/* Keeps the tree, open calls and all, if it is due and the ring has room. */
+void kt_pending_keep_if_due(struct kt_ring *ring, struct kt_shadow *shadow);
+/* Its open calls will never return, so the tree is kept now or discarded. */
+void kt_pending_abandon(struct kt_ring *ring, struct kt_shadow *shadow);
+
+#endif

@@ -1,0 +1,98 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Latency sums with keys of any length. A call's data is its saved words, and then its key. */
+#include "core/session.h"
+#include "trace/sums.h"
+
+static bool add_part(struct kt_data_stack *data_stack, enum ktrail_key_kind kind, const void *bytes,
+		     u32 size)
+{
+	struct ktrail_key_part *part =
+		size ? kt_call_data_extend(data_stack, KTRAIL_KEY_PART_SIZE(size)) : NULL;
+
+	if (part) {
+		memset(part, 0, KTRAIL_KEY_PART_SIZE(size));
+		part->kind = kind;
+		part->size = size;
+		memcpy(part->bytes, bytes, size);
+	}
+	return part || !size;
+}
+
+static bool add_values(struct kt_cpu *cpu, const struct kt_fetch *fetch, enum ktrail_part part)
+{
+	u32 *values = cpu->scratch->body;
+
+	return add_part(cpu->shadow->data_stack,
+			part == KTRAIL_PART_ENTRY ? KTRAIL_KEY_ENTRY_VALUES :
+						    KTRAIL_KEY_RETURN_VALUES,
+			values, kt_fetch_values(fetch, part, values));
+}
+
+static struct ktrail_key *key_of(struct kt_call_data *data, const struct kt_fetch *fetch)
+{
+	return (void *)data->words + kt_saved_size(fetch->program);
+}
+
+void kt_sums_enter(struct kt_entry *entry, struct kt_rule *rule, struct kt_fetch *fetch)
+{
+	const u32 saved_size = kt_saved_size(fetch->program);
+	struct kt_cpu *cpu = entry->cpu;
+	struct kt_ring *ring = cpu->rings[rule->session];
+	struct kt_data_stack *data_stack = cpu->shadow->data_stack;
+	struct ktrail_key *key;
+	struct kt_call_data *data;
+
+	if (kt_rule_spent(rule))
+		return;
+	data = kt_call_data_push(data_stack, rule, saved_size + sizeof(*key));
+	if (!data) {
+		kt_ring_count(ring, KTRAIL_LOSS_DEPTH);
+		return;
+	}
+	data->flags = 0;
+	data->label = entry->hook->label;
+	fetch->saved = saved_size ? (void *)data->words : NULL;
+	key = key_of(data, fetch);
+	*key = (struct ktrail_key){ .label = data->label };
+	if (rule->by & KTRAIL_BY_STACK)
+		key->stack = kt_arch_unwind(rule->stacks, cpu->shadow, entry->fregs, !fetch->user);
+	if (rule->by & KTRAIL_BY_PID)
+		key->pid = kt_session_id_of(ring->session, current, PIDTYPE_TGID);
+	if (!add_part(data_stack, KTRAIL_KEY_COMM, current->comm,
+		      rule->by & KTRAIL_BY_COMM ? strnlen(current->comm, KTRAIL_COMM_LEN - 1) :
+						  0) ||
+	    !add_values(cpu, fetch, KTRAIL_PART_ENTRY)) {
+		kt_call_data_pop(data_stack);
+		kt_ring_count(ring, KTRAIL_LOSS_DEPTH);
+		return;
+	}
+	entry->data_count++;
+	data->start = kt_clock();
+}
+
+void kt_sums_leave(struct kt_cpu *cpu, struct kt_rule *rule, struct kt_call_data *data,
+		   enum ktrail_context context, const unsigned long *slot)
+{
+	const u64 duration = kt_sums_duration(data, kt_clock());
+	struct kt_ring *ring = READ_ONCE(cpu->rings[rule->session]);
+	struct kt_data_stack *data_stack = cpu->shadow->data_stack;
+	const struct kt_fetch fetch = {
+		.program = kt_programs_find(&rule->programs, data->label, true),
+		.slot = slot,
+		.saved = (void *)data->words,
+		.user = context == KTRAIL_CONTEXT_TASK,
+	};
+	u64 *key = (u64 *)key_of(data, &fetch);
+
+	if (!ring || duration < rule->threshold || (rule->errors && !kt_fetch_error(&fetch)) ||
+	    !kt_fetch_test(&fetch, KTRAIL_PART_RETURN_IF))
+		return;
+	((struct ktrail_key *)key)->step = kt_table_step(duration);
+	if (!ring->page)
+		kt_ring_count(ring, KTRAIL_LOSS_RING);
+	else if (!add_values(cpu, &fetch, KTRAIL_PART_RETURN))
+		kt_ring_count(ring, KTRAIL_LOSS_DEPTH);
+	else if (!rule->limited || atomic64_dec_if_positive(&rule->budget) >= 0)
+		kt_table_add(&ring->table, key, (u64 *)(data_stack->bytes + data_stack->end) - key,
+			     duration);
+}
