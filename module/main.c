@@ -4,14 +4,14 @@
 #include <linux/suspend.h>
 
 #include "control/device.h"
-#include "core/lock.h"
+#include "control/modules.h"
 #include "control/netlink.h"
-#include "symbols/object.h"
-#include "core/rule.h"
-#include "core/session.h"
-#include "core/stack.h"
+#include "control/session.h"
 #include "control/standing.h"
+#include "control/tracing.h"
+#include "core/rule.h"
 #include "core/worker.h"
+#include "unwind/unwind.h"
 
 /* Hibernation returns twice from some calls, and never from others. */
 static int on_power(struct notifier_block *block, unsigned long event, void *unused)
@@ -30,7 +30,7 @@ static int __init ktrail_init(void)
 	int err;
 
 	kt_arch_unwind_init();
-	err = kt_worker_init();
+	err = kt_worker_init(kt_tracing_work);
 	if (err)
 		return err;
 	err = register_pm_notifier(&power_notifier);
@@ -39,9 +39,9 @@ static int __init ktrail_init(void)
 	err = kt_session_init();
 	if (err)
 		goto no_sessions;
-	err = kt_object_init();
+	err = kt_modules_init();
 	if (err)
-		goto no_objects;
+		goto no_modules;
 	err = kt_standing_init();
 	if (err)
 		goto no_device;
@@ -56,8 +56,8 @@ static int __init ktrail_init(void)
 no_device:
 	kt_standing_exit();
 	kt_tracing_exit();
-	kt_object_exit();
-no_objects:
+	kt_modules_exit();
+no_modules:
 	kt_session_exit();
 no_sessions:
 	unregister_pm_notifier(&power_notifier);
@@ -72,7 +72,7 @@ static void __exit ktrail_exit(void)
 	kt_device_exit();
 	kt_standing_exit();
 	kt_tracing_exit();
-	kt_object_exit();
+	kt_modules_exit();
 	kt_session_exit();
 	unregister_pm_notifier(&power_notifier);
 	kt_worker_exit();

@@ -1,18 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0
-/* One ftrace_ops for all rules: a second on the same function would force ftrace's slow path. */
-#include "trace/call.h"
+/*
+ * Sets ftrace's filter on 5.18 and later. All rules share one ftrace_ops, since a second on the same
+ * function would make ftrace walk its list of them at each call.
+ */
 #include "compat/ftrace.h"
 
 static struct ftrace_ops ops;
 static bool registered;
 
-int kt_ftrace_set_sites(unsigned long *sites, unsigned int count)
+int kt_ftrace_set_sites(ftrace_func_t callback, unsigned long *sites, unsigned int count)
 {
 	int err = ftrace_set_filter_ips(&ops, sites, count, 0, 1);
 
 	if (err || registered)
 		return err;
-	ops.func = kt_call_enter;
+	ops.func = callback;
 	ops.flags |= KT_FTRACE_FLAGS;
 	err = register_ftrace_function(&ops);
 	registered = !err;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Has ftrace call kt_call_enter() at a set of sites. Under kt_lock. */
+/* Has ftrace call one callback at a set of sites, on any kernel. Under kt_lock. */
 #ifndef KT_COMPAT_FTRACE_H
 #define KT_COMPAT_FTRACE_H
 
@@ -16,7 +16,7 @@ static inline void kt_ftrace_reset(struct ftrace_ops *ops)
  * All or nothing, and a site that stays in the set misses no call. Other sites may be hooked too.
  * -EBUSY means kernel.ftrace_enabled=0.
  */
-int kt_ftrace_set_sites(unsigned long *sites, unsigned int count);
+int kt_ftrace_set_sites(ftrace_func_t callback, unsigned long *sites, unsigned int count);
 void kt_ftrace_clear(void);
 
 /* -EINVAL unless ftrace knows all of @sites. It changes the filter of @spare, which is never used. */

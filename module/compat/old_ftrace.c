@@ -5,7 +5,6 @@
  * Changing a live filter that way would patch the kernel once per address, and drop calls
  * meanwhile. So a spare ops gets the new filter and takes over. For a moment both are called.
  */
-#include "trace/call.h"
 #include "compat/ftrace.h"
 
 #if !defined(CONFIG_X86_64)
@@ -16,6 +15,7 @@
 #define MOST_SITES 1000
 
 static struct ftrace_ops both[2], *current_ops;
+static ftrace_func_t receiver;
 
 /* ftrace fills in ss for each call and never reads it, so it can say that one ops has been here. */
 static void relay(unsigned long ip, unsigned long parent_ip, struct ftrace_ops *ops,
@@ -26,10 +26,10 @@ static void relay(unsigned long ip, unsigned long parent_ip, struct ftrace_ops *
 	if (!regs->ss)
 		return;
 	regs->ss = 0;
-	kt_call_enter(ip, parent_ip, ops, fregs);
+	receiver(ip, parent_ip, ops, fregs);
 }
 
-int kt_ftrace_set_sites(unsigned long *sites, unsigned int count)
+int kt_ftrace_set_sites(ftrace_func_t callback, unsigned long *sites, unsigned int count)
 {
 	struct ftrace_ops *ops = &both[current_ops == both];
 	unsigned int i;
@@ -37,6 +37,7 @@ int kt_ftrace_set_sites(unsigned long *sites, unsigned int count)
 
 	for (i = 0; count <= MOST_SITES && i < count && !err; i++)
 		err = ftrace_set_filter_ip(ops, sites[i], 0, 0);
+	receiver = callback;
 	ops->func = relay;
 	ops->flags |= KT_FTRACE_FLAGS | FTRACE_OPS_FL_SAVE_REGS;
 	err = err ?: register_ftrace_function(ops);

@@ -3,14 +3,16 @@
 #include <linux/slab.h>
 
 #include "control/client.h"
-#include "core/lock.h"
-#include "trace/offcpu.h"
-#include "profile/profile.h"
-#include "core/reader.h"
+#include "control/flush.h"
 #include "control/reclaim.h"
+#include "control/rule.h"
+#include "control/session.h"
+#include "control/standing.h"
+#include "core/error.h"
+#include "core/reader.h"
 #include "core/rule.h"
 #include "core/session.h"
-#include "control/standing.h"
+#include "profile/profile.h"
 #include "uprobes/uprobe.h"
 
 struct kt_client *kt_client_new(void)

@@ -3,7 +3,7 @@
 #ifndef KT_CONTROL_CLIENT_H
 #define KT_CONTROL_CLIENT_H
 
-#include "core/session.h"
+#include "control/session.h"
 
 struct kt_client {
 	struct kt_reader *reader;

@@ -7,10 +7,12 @@
 
 #include "arch.h"
 #include "control/cost.h"
+#include "core/clock.h"
 #include "core/cpu.h"
-#include "trace/hooks.h"
+#include "core/ring.h"
 #include "core/rule.h"
 #include "core/session.h"
+#include "trace/hooks.h"
 
 #define ROUNDS 8
 #define CALLS 64

@@ -7,9 +7,11 @@
 #include <linux/poll.h>
 #include <linux/vmalloc.h>
 
-#include "control/client.h"
 #include "compat/compat.h"
+#include "control/client.h"
 #include "control/device.h"
+#include "control/session.h"
+#include "control/tracing.h"
 #include "core/lock.h"
 #include "core/session.h"
 

@@ -5,13 +5,16 @@
 #include <linux/sched/task.h>
 
 #include "control/client.h"
-#include "core/lock.h"
-#include "symbols/label.h"
 #include "control/netlink.h"
+#include "core/error.h"
+#include "core/lock.h"
 #include "core/rule.h"
 #include "core/shadow.h"
 #include "core/stack.h"
-#include "control/standing.h"
+#include "symbols/index.h"
+#include "symbols/label.h"
+#include "symbols/object.h"
+#include "symbols/stack_names.h"
 #include "symbols/target.h"
 
 struct dump {

@@ -3,9 +3,10 @@
 #include <linux/slab.h>
 #include <net/genetlink.h>
 
-#include "core/lock.h"
-#include "symbols/label.h"
+#include "control/program.h"
+#include "core/error.h"
 #include "core/program.h"
+#include "symbols/label.h"
 
 #define MOST_BYTES (32U << 20)
 

@@ -5,15 +5,25 @@
  */
 #include <linux/workqueue.h>
 
-#include "core/clock.h"
-#include "core/lock.h"
-#include "trace/hooks.h"
-#include "symbols/label.h"
-#include "core/call_data.h"
-#include "trace/offcpu.h"
+#include "arch.h"
 #include "control/reclaim.h"
-#include "core/ring.h"
+#include "control/rule.h"
 #include "control/sweep.h"
+#include "control/tracing.h"
+#include "core/clock.h"
+#include "core/cpu.h"
+#include "core/event.h"
+#include "core/lock.h"
+#include "core/pool.h"
+#include "core/ring.h"
+#include "core/rule.h"
+#include "core/shadow.h"
+#include "symbols/label.h"
+#include "trace/backlog.h"
+#include "trace/hooks.h"
+#include "trace/offcpu.h"
+#include "trace/pending.h"
+#include "trace/restore.h"
 
 #define LONGEST_DELAY (10 * HZ)
 
@@ -158,7 +168,7 @@ static void end_idle(struct kt_cpu *cpu, struct kt_shadow *shadow)
 		kt_arch_restore(shadow);
 	kt_cpu_change_task(cpu);
 	end_calls(cpu, shadow);
-	kt_cpu_end_time_slice(cpu, shadow, true);
+	kt_offcpu_exit(cpu, shadow);
 	kt_cpu_change_task(cpu);
 	if (kt_shadow_in_use(shadow))
 		kt_offcpu_orphan(shadow);

@@ -3,7 +3,11 @@
 #include <linux/slab.h>
 #include <net/netlink.h>
 
-#include "core/lock.h"
+#include "control/program.h"
+#include "control/rule.h"
+#include "control/task_filter.h"
+#include "core/error.h"
+#include "core/pool.h"
 #include "core/rule.h"
 #include "symbols/target.h"
 #include "uprobes/uprobe.h"

@@ -6,13 +6,18 @@
 #include <linux/slab.h>
 #include <linux/vmalloc.h>
 
-#include "core/cpu.h"
-#include "core/lock.h"
 #include "control/reclaim.h"
+#include "control/session.h"
+#include "control/sweep.h"
+#include "control/tracing.h"
+#include "core/cpu.h"
+#include "core/error.h"
+#include "core/lock.h"
+#include "core/memory.h"
+#include "core/ring.h"
 #include "core/session.h"
 #include "core/shadow.h"
 #include "core/stack.h"
-#include "control/sweep.h"
 
 /* Those that record. Changed under both kt_lock and the hotplug lock; either will do to read. */
 static struct kt_session *sessions[KTRAIL_MAX_SESSIONS];

@@ -2,12 +2,17 @@
 /* Standing hooks, from netlink and from the hook= parameter. They do not pin the module. */
 #include <linux/slab.h>
 
-#include "core/lock.h"
 #include "control/reclaim.h"
-#include "core/rule.h"
-#include "core/session.h"
+#include "control/rule.h"
+#include "control/session.h"
 #include "control/standing.h"
 #include "control/sweep.h"
+#include "control/tracing.h"
+#include "core/error.h"
+#include "core/lock.h"
+#include "core/rule.h"
+#include "core/session.h"
+#include "core/task_filter.h"
 #include "symbols/target.h"
 
 static char *hook;

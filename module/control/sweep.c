@@ -3,17 +3,22 @@
  * Mark and sweep, while the hot path goes on. An id travels from a hook to a shadow stack, a pending tree
  * and a ring. They are searched in that order, so one that moves on meanwhile is still found.
  */
-#include "core/cpu.h"
-#include "core/lock.h"
-#include "trace/hooks.h"
-#include "symbols/label.h"
-#include "core/call_data.h"
-#include "symbols/object.h"
-#include "core/session.h"
-#include "core/stack.h"
+#include "control/program.h"
+#include "control/session.h"
 #include "control/standing.h"
 #include "control/sweep.h"
-#include "core/worker.h"
+#include "core/chain.h"
+#include "core/cpu.h"
+#include "core/event.h"
+#include "core/lock.h"
+#include "core/ring.h"
+#include "core/rule.h"
+#include "core/shadow.h"
+#include "core/stack.h"
+#include "symbols/index.h"
+#include "symbols/label.h"
+#include "symbols/object.h"
+#include "trace/hooks.h"
 
 static bool requested;
 
@@ -59,7 +64,7 @@ static void mark_call(u32 head, u32 stack)
 	if (KTRAIL_HEAD_TYPE(head) != KTRAIL_TYPE_OTHER)
 		kt_label_mark(KTRAIL_HEAD_LABEL(head));
 	if (KTRAIL_HEAD_TYPE(head) == KTRAIL_TYPE_ENTRY_STACK)
-		kt_stacks_mark(kt_standing->stacks, stack & ~KTRAIL_STACK_CUT);
+		kt_stacks_mark(kt_standing->stacks, stack & ~KTRAIL_STACK_CUT, kt_label_mark);
 }
 
 static void mark_chains(struct kt_chain_pool *pool)

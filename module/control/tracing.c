@@ -7,34 +7,26 @@
 #include <linux/tracepoint.h>
 #include <linux/vmalloc.h>
 
-#include "core/clock.h"
 #include "control/cost.h"
+#include "control/flush.h"
+#include "control/reclaim.h"
+#include "control/sweep.h"
+#include "control/tracing.h"
+#include "core/clock.h"
 #include "core/cpu.h"
 #include "core/lock.h"
-#include "trace/sched.h"
-#include "control/reclaim.h"
+#include "core/pool.h"
 #include "core/shadow.h"
-#include "control/sweep.h"
-#include "trace/backtrace.h"
+#include "core/stack.h"
 #include "core/worker.h"
-
-DEFINE_MUTEX(kt_lock);
+#include "trace/backtrace.h"
+#include "trace/sched.h"
 
 static unsigned int users;
 
 bool kt_locked_down(void)
 {
 	return security_locked_down(LOCKDOWN_TRACEFS);
-}
-
-bool kt_can_spare(u64 bytes)
-{
-	return bytes >> PAGE_SHIFT <= si_mem_available() / 2;
-}
-
-void *kt_vzalloc(size_t count, size_t size)
-{
-	return kt_can_spare(array_size(count, size)) ? vzalloc(array_size(count, size)) : NULL;
 }
 
 /* All of this must stay while any return address is swapped. */
@@ -76,6 +68,20 @@ void kt_tracing_put(void)
 		return;
 	kt_sweep_request();
 	kt_reclaim();
+}
+
+void kt_tracing_work(struct work_struct *unused)
+{
+	bool oversized;
+
+	do {
+		mutex_lock(&kt_pool_lock);
+		oversized = kt_pool_grow_all();
+		oversized |= kt_stacks_grow_all();
+		mutex_unlock(&kt_pool_lock);
+	} while (kt_flush_backlogs());
+	if (oversized)
+		kt_reclaim_soon();
 }
 
 static bool is_retired(void)

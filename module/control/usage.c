@@ -3,9 +3,10 @@
 #include <linux/sysfs.h>
 
 #include "core/lock.h"
-#include "symbols/label.h"
+#include "core/pool.h"
 #include "core/shadow.h"
 #include "core/stack.h"
+#include "symbols/label.h"
 
 static int show(char *text, const struct kernel_param *unused)
 {

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Checks a program, so that it stays within its stack, its saved words and its output. */
 #include "arch.h"
-#include "core/lock.h"
+#include "control/program.h"
+#include "core/error.h"
 #include "core/program.h"
 
 #define ENTRY BIT(KTRAIL_PART_ENTRY)

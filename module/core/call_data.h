@@ -7,9 +7,7 @@
 #ifndef KT_CORE_CALL_DATA_H
 #define KT_CORE_CALL_DATA_H
 
-#include "trace/pending.h"
 #include "core/rule.h"
-#include "core/shadow.h"
 
 #define KT_CALL_RECORDED BIT(0) /* the session has the entry, perhaps in a pending tree */
 #define KT_CALL_TARGET BIT(1) /* of the rule; otherwise it is only a graph's callee */
@@ -32,7 +30,7 @@ struct kt_call_data {
 struct kt_data_stack {
 	u16 top; /* where the latest call data starts */
 	u16 end;
-	struct kt_pending pending[KTRAIL_MAX_SESSIONS];
+
 	u8 bytes[3584] __aligned(8);
 };
 

@@ -3,8 +3,9 @@
 #include <linux/vmalloc.h>
 
 #include "core/chain.h"
-#include "core/lock.h"
+#include "core/event.h"
 #include "core/free_list.h"
+#include "core/memory.h"
 
 struct page_head {
 	u32 next; /* in a chain, or among the free ones */

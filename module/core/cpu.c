@@ -5,9 +5,6 @@
 
 #include "core/clock.h"
 #include "core/cpu.h"
-#include "trace/pending.h"
-#include "trace/hooks.h"
-#include "trace/offcpu.h"
 #include "core/ring.h"
 #include "core/rule.h"
 #include "core/shadow.h"
@@ -60,8 +57,8 @@ static bool plan_fast_path(struct kt_cpu *cpu)
 	rule = fast->rule = kt_rules[__ffs(bit)];
 	fast->ring = cpu->rings[rule->session];
 	fast->stacks = rule->stacks;
-	fast->match_key = (struct kt_hook){ .rules = wants->callees ? 0 : bit }.match_key;
-	fast->match_mask = (struct kt_hook){ .rules = bit, .role = U32_MAX }.match_key;
+	fast->match_key = KT_MATCH_KEY(wants->callees ? 0 : bit, 0);
+	fast->match_mask = KT_MATCH_KEY(bit, U32_MAX);
 	fast->open = rule->sums ? NULL : &shadow->open[rule->session][KTRAIL_CONTEXT_TASK];
 	fast->info = (struct kt_frame){ .sessions = rule->sums ? 0 : rule->session_bit,
 					.data_count = rule->sums }
@@ -135,10 +132,6 @@ void kt_cpu_end_time_slice(struct kt_cpu *cpu, struct kt_shadow *shadow, bool de
 	for_each_ring(cpu, ring, left) {
 		unsigned int session = __ffs(left);
 
-		if (dead)
-			kt_pending_abandon(ring, shadow);
-		if (dead && kt_shadow_has_calls(shadow, session))
-			kt_backlog_write_exit(ring, shadow);
 		kt_shadow_pass_time(shadow, ring->time);
 		if (shadow->missed[session] && (dead || !kt_shadow_in_use(shadow))) {
 			atomic_add(shadow->missed[session], &ring->missed);
@@ -148,7 +141,7 @@ void kt_cpu_end_time_slice(struct kt_cpu *cpu, struct kt_shadow *shadow, bool de
 }
 
 /* Returns whether the task keeps its shadow stack. */
-static bool unload_task(struct kt_cpu *cpu, struct kt_shadow *shadow)
+bool kt_cpu_unload_shadow(struct kt_cpu *cpu, struct kt_shadow *shadow)
 {
 	WRITE_ONCE(cpu->ignored, NULL);
 	WRITE_ONCE(cpu->outside_graph, NULL);
@@ -165,33 +158,10 @@ static bool unload_task(struct kt_cpu *cpu, struct kt_shadow *shadow)
 
 void kt_cpu_unload_task(struct kt_cpu *cpu)
 {
-	unload_task(cpu, cpu->task == current ? cpu->shadow : NULL);
+	kt_cpu_unload_shadow(cpu, cpu->task == current ? cpu->shadow : NULL);
 }
 
-/*
- * A dead task still makes a few calls on its way off the CPU, and the one that brought us here
- * may be hooked. Its task_struct can be reused soon after. So its shadow leaves the pool's index
- * now, stays with the CPU, and is released once another task runs there.
- */
-static void retire_dead_task(struct kt_cpu *cpu)
-{
-	if (cpu->task != current)
-		kt_cpu_load_task(cpu);
-	if (cpu->shadow) {
-		kt_cpu_end_time_slice(cpu, cpu->shadow, true);
-		if (atomic_read(&cpu->shadow->backlogs)) {
-			kt_offcpu_orphan(cpu->shadow);
-		} else {
-			kt_pool_disown(cpu->shadow);
-			cpu->dying = cpu->shadow;
-		}
-	}
-	cpu->choice = (struct kt_choice){};
-	kt_cpu_refresh(cpu);
-	WRITE_ONCE(cpu->ignored, current);
-}
-
-static void release_dying(struct kt_cpu *cpu)
+void kt_cpu_release_dying(struct kt_cpu *cpu)
 {
 	if (!cpu->dying)
 		return;
@@ -199,26 +169,12 @@ static void release_dying(struct kt_cpu *cpu)
 	cpu->dying = NULL;
 }
 
-void kt_cpu_switch_out(struct kt_cpu *cpu, bool dead, bool blocked)
-{
-	struct kt_shadow *shadow = cpu->task == current ? cpu->shadow : kt_shadow_find(current);
-
-	release_dying(cpu);
-	if (unlikely(dead)) {
-		retire_dead_task(cpu);
-	} else if (unload_task(cpu, shadow)) {
-		if (blocked || shadow->pins)
-			kt_shadow_pin(shadow, !kt_arch_can_restore(shadow));
-		kt_offcpu_begin(shadow, blocked);
-	}
-}
-
 static void sync_this_cpu(void *unused)
 {
 	unsigned long flags;
 	struct kt_cpu *cpu = kt_cpu_enter(&flags);
 
-	release_dying(cpu);
+	kt_cpu_release_dying(cpu);
 	kt_cpu_unload_task(cpu);
 	kt_cpu_exit(cpu, flags);
 }
@@ -257,10 +213,19 @@ void kt_cpu_reset(unsigned int id)
 {
 	struct kt_cpu *cpu = per_cpu_ptr(&kt_cpus, id);
 
-	release_dying(cpu);
+	kt_cpu_release_dying(cpu);
 	cpu->ignored = NULL;
 	cpu->outside_graph = NULL;
 	cpu->fast.task = NULL;
 	cpu->task = NULL;
 	cpu->leaving = cpu->arriving = NULL;
+}
+
+/* The context of anything but a plain task on its own stack. */
+noinline enum ktrail_context kt_interrupt_context(void)
+{
+	if (in_nmi())
+		return KTRAIL_CONTEXT_NMI;
+	return in_serving_softirq() && !in_hardirq() ? KTRAIL_CONTEXT_SOFTIRQ :
+						       KTRAIL_CONTEXT_HARDIRQ;
 }

@@ -29,6 +29,14 @@ union kt_wants {
 	u64 any;
 };
 
+/* A hook's rules and its role in one word, so that the fast path tests both at once. */
+#define KT_MATCH_KEY(rules, role)        \
+	((union {                        \
+		 u32 halves[2];          \
+		 u64 key;                \
+	 }){ .halves = { rules, role } } \
+		 .key)
+
 /* All that the fast path needs to know of the one rule that concerns a task. */
 struct kt_fast {
 	struct task_struct *task; /* NULL if there is no such rule, or no shadow stack */
@@ -139,6 +147,14 @@ static __always_inline bool kt_cpu_renamed(const struct kt_cpu *cpu)
 	return cpu->comm[0] != comm[0] || cpu->comm[1] != comm[1] || cpu->tid != current->pid;
 }
 
+enum ktrail_context kt_interrupt_context(void);
+
+/* What the current code is running as, by preempt_count() alone. */
+static inline enum ktrail_context kt_current_context(void)
+{
+	return in_task() ? KTRAIL_CONTEXT_TASK : kt_interrupt_context();
+}
+
 /* Inside kt_cpu_enter(). */
 void kt_cpu_load_task(struct kt_cpu *cpu);
 bool kt_cpu_load_task_if_wanted(struct kt_cpu *cpu);
@@ -147,7 +163,8 @@ void kt_cpu_name_task(struct kt_cpu *cpu);
 void kt_cpu_change_task(struct kt_cpu *cpu);
 void kt_cpu_end_time_slice(struct kt_cpu *cpu, struct kt_shadow *shadow, bool dead);
 void kt_cpu_unload_task(struct kt_cpu *cpu);
-void kt_cpu_switch_out(struct kt_cpu *cpu, bool dead, bool blocked);
+bool kt_cpu_unload_shadow(struct kt_cpu *cpu, struct kt_shadow *shadow);
+void kt_cpu_release_dying(struct kt_cpu *cpu);
 void kt_cpu_reset(unsigned int cpu); /* one that is down */
 
 void kt_cpu_sync(void);

@@ -6,7 +6,7 @@
 #include <linux/smp.h>
 
 #include "compat/compat.h"
-#include "trace/user_stack.h"
+#include "uapi/ktrail.h"
 
 #define KT_EVENT_UNWANTED BIT(0) /* the call is not wanted, though some that it made are */
 #define KT_EVENT_SPARE_STACK BIT(1) /* the stack is wanted only if the call turns out outermost */
@@ -23,6 +23,8 @@ struct kt_event {
 	u32 body[]; /* of a call, any user stack and then any tag and values; else its record's */
 };
 
+#define KT_USER_STACK_MAX_SIZE \
+	(sizeof(struct ktrail_user_stack) + KTRAIL_MAX_USER_FRAMES * sizeof(u64))
 #define KT_EVENT_MAX_SIZE \
 	(sizeof(struct kt_event) + sizeof(u32) + KTRAIL_MAX_VALUE_BYTES + KT_USER_STACK_MAX_SIZE)
 

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Reads memory that may not be there, with interrupts off. */
+#include "arch.h"
 #include "core/nofault.h"
 
 #include <linux/hugetlb.h>

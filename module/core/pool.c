@@ -8,8 +8,9 @@
 #include <linux/vmalloc.h>
 
 #include "core/cpu.h"
-#include "core/lock.h"
 #include "core/free_list.h"
+#include "core/lock.h"
+#include "core/memory.h"
 #include "core/pool.h"
 #include "core/worker.h"
 

@@ -46,16 +46,4 @@ static __always_inline const struct kt_program *kt_programs_find(const struct kt
 	return program ?: programs->fallback[target];
 }
 
-/* Under kt_lock. */
-int kt_programs_add(struct kt_programs *programs, const struct nlattr *attr,
-		    struct netlink_ext_ack *ack);
-int kt_programs_bind(struct kt_programs *programs, const struct nlmsghdr *request,
-		     struct nlattr **attrs, struct netlink_ext_ack *ack);
-int kt_programs_start(struct kt_programs *programs);
-void kt_programs_mark_labels(const struct kt_programs *programs);
-void kt_programs_free(struct kt_programs *programs);
-
-/* verify.c. Fills in what the steps imply, if they are sound. */
-int kt_program_verify(struct kt_program *program, u32 text_size, struct netlink_ext_ack *ack);
-
 #endif

@@ -2,10 +2,12 @@
 /* The ring's slow path: blocks, the records that set the scene, and losses. */
 #include <linux/vmalloc.h>
 
+#include "core/clock.h"
 #include "core/event.h"
 #include "core/ring.h"
 #include "core/session.h"
 #include "core/shadow.h"
+#include "core/table.h"
 #include "core/worker.h"
 
 /* The most that prepare() puts before a record, within a block. */
@@ -245,7 +247,9 @@ int kt_ring_alloc(struct kt_ring *ring)
 
 	if (session->table_size && kt_table_alloc(&ring->table, session->table_size))
 		return -ENOMEM;
-	if (kt_copies_alloc(&ring->copies, session->user_bytes))
+	if (session->user_bytes && !ring->copies.memory)
+		ring->copies.memory = vmalloc(2 * kt_copy_size(session->user_bytes));
+	if (session->user_bytes && !ring->copies.memory)
 		return -ENOMEM;
 	page = vmalloc_user(PAGE_SIZE + session->ring_size);
 	/* Pairs with the address dependencies of mmap() and poll(). */
@@ -256,7 +260,7 @@ int kt_ring_alloc(struct kt_ring *ring)
 void kt_ring_free(struct kt_ring *ring)
 {
 	vfree(ring->page);
-	kt_copies_free(&ring->copies);
+	vfree(ring->copies.memory);
 	kt_table_free(&ring->table);
 }
 

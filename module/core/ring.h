@@ -8,14 +8,28 @@
 #define KT_CORE_RING_H
 
 #include <linux/atomic.h>
+#include <linux/mm.h>
 
 #include "core/clock.h"
 #include "core/table.h"
-#include "trace/user_stack.h"
+#include "uapi/ktrail.h"
 
 struct kt_event;
 struct kt_session;
 struct kt_shadow;
+
+/* A ring's last copy, and room for the next. */
+struct kt_copies {
+	u8 *memory;
+	u8 *last;
+	unsigned long last_sp, last_end;
+};
+
+/* Of each of the two. */
+static inline u32 kt_copy_size(u32 user_bytes)
+{
+	return PAGE_ALIGN(user_bytes) + PAGE_SIZE;
+}
 
 struct kt_ring {
 	u64 head;

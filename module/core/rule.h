@@ -3,11 +3,10 @@
 #ifndef KT_CORE_RULE_H
 #define KT_CORE_RULE_H
 
-#include "core/program.h"
 #include "core/pool.h"
+#include "core/program.h"
 #include "core/task_filter.h"
 
-struct kt_object;
 struct kt_session;
 struct kt_uprobes;
 struct ktrail_hook;
@@ -71,9 +70,15 @@ struct kt_choice {
 
 extern struct kt_rule *kt_rules[KTRAIL_MAX_RULES];
 extern u32 kt_rules_known; /* in kt_rules[]: following forks, though perhaps not recording yet */
+extern u32 kt_rules_live; /* recording: one store starts all of a rule's hooks at once */
 extern u32 kt_rules_standing;
 extern u32 kt_rules_graph;
 extern bool kt_rules_paused;
+
+static inline u32 kt_rule_live(void)
+{
+	return READ_ONCE(kt_rules_live);
+}
 
 static inline bool kt_rule_is_slow(const struct kt_rule *rule)
 {
@@ -98,7 +103,7 @@ static inline u64 kt_rule_due(const struct kt_rule *rule, u64 start)
 
 /* Inside kt_cpu_enter(), about the current CPU and task. */
 void kt_rule_choose(struct kt_choice *choice);
-u32 kt_rule_live(void);
+
 bool kt_rule_wants_current(const struct kt_rule *rule, enum ktrail_context context);
 bool kt_rule_any_may_want(const struct task_struct *task);
 u32 kt_rule_select_interrupts(void);
@@ -106,22 +111,6 @@ u32 kt_rule_recheck(u32 rules, u32 recheck);
 bool kt_rule_spent(const struct kt_rule *rule);
 bool kt_rule_take(struct kt_rule *rule);
 void kt_rule_give_back(struct kt_rule *rule);
-
-/* draft.c. @attrs are those of KTRAIL_CMD_PREPARE. */
-struct kt_rule *kt_rule_new(struct nlattr **attrs, struct netlink_ext_ack *ack);
-struct kt_rule *kt_rule_new_plain(void); /* with no options; NULL if there is no memory */
-int kt_rule_add_targets(struct kt_rule *rule, struct list_head *targets, bool excluded,
-			struct netlink_ext_ack *ack);
-void kt_rule_free(struct kt_rule *rule);
-
-/* Under kt_lock. */
-int kt_rule_start(struct kt_rule *rule, struct kt_session *session, struct netlink_ext_ack *ack);
-int kt_rule_retarget(struct kt_rule *rule, struct netlink_ext_ack *ack);
-void kt_rule_halt(u32 rules);
-void kt_rule_stop(u32 rules);
-void kt_rule_plan_pools(void);
-int kt_rule_select_in(struct kt_object *object);
-unsigned int kt_rule_count_functions(const struct kt_rule *rule);
 
 void kt_rule_pause(bool pause);
 

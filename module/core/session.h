@@ -34,12 +34,6 @@ struct kt_session {
 	bool recording;
 };
 
-struct kt_sizes {
-	u32 ring;
-	u32 table;
-	u32 user_bytes;
-};
-
 /* A task's id for the session's reader. */
 static inline pid_t kt_session_id_of(const struct kt_session *session, struct task_struct *task,
 				     enum pid_type type)
@@ -49,17 +43,5 @@ static inline pid_t kt_session_id_of(const struct kt_session *session, struct ta
 		return type == PIDTYPE_PID ? task->pid : task->tgid;
 	return __task_pid_nr_ns(task, type, session->pid_ns);
 }
-
-/* Under kt_lock. A new session has one user. Its rules stop before it does. */
-struct kt_session *kt_session_new(bool standing, struct kt_sizes sizes,
-				  struct netlink_ext_ack *ack);
-void kt_session_stop(struct kt_session *session);
-void kt_session_put(struct kt_session *session);
-unsigned int kt_session_count(void); /* those that have stopped but are still read too */
-
-bool kt_session_filling(const struct kt_session *session);
-
-int kt_session_init(void);
-void kt_session_exit(void);
 
 #endif

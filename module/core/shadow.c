@@ -4,14 +4,11 @@
 
 #include "arch.h"
 #include "core/cpu.h"
+#include "core/event.h"
 #include "core/lock.h"
-#include "core/call_data.h"
+#include "core/pool.h"
 #include "core/shadow.h"
-
-struct memory {
-	struct kt_shadow shadow;
-	struct kt_data_stack data_stack;
-};
+#include "core/unwritten.h"
 
 struct kt_pool kt_shadows;
 static void __percpu *scratch;
@@ -19,14 +16,14 @@ static u64 clocks[1024];
 
 struct kt_shadow *kt_shadow_claim(void)
 {
-	struct memory *memory = kt_pool_claim(&kt_shadows, (unsigned long)current);
+	struct kt_shadow *shadow = kt_pool_claim(&kt_shadows, (unsigned long)current);
 
-	if (!memory)
+	if (!shadow)
 		return NULL;
-	memory->shadow.task = current;
-	memory->shadow.data_stack = &memory->data_stack;
-	WRITE_ONCE(memory->shadow.cpu, raw_smp_processor_id());
-	return &memory->shadow;
+	shadow->task = current;
+
+	WRITE_ONCE(shadow->cpu, raw_smp_processor_id());
+	return shadow;
 }
 
 /* A task that may sleep for ever on frames that cannot be restored must make rmmod fail. */
@@ -43,7 +40,7 @@ void kt_shadow_pin(struct kt_shadow *shadow, bool pin)
 void kt_shadow_drop_frames(struct kt_shadow *shadow)
 {
 	shadow->depth = shadow->irq_boundaries = 0;
-	shadow->data_stack->top = shadow->data_stack->end = 0;
+	shadow->data_stack.top = shadow->data_stack.end = 0;
 	atomic_set(&shadow->inside, 0);
 	atomic_set(&shadow->root_dropped, 0);
 	atomic_set(&shadow->user_calls, 0);
@@ -57,7 +54,7 @@ void kt_shadow_release(struct kt_shadow *shadow)
 	if (kt_shadow_in_use(shadow)) {
 		kt_shadow_drop_frames(shadow);
 		atomic_set(&shadow->backlogs, 0);
-		memset(shadow->data_stack->pending, 0, sizeof(shadow->data_stack->pending));
+		memset(shadow->pending, 0, sizeof(shadow->pending));
 	}
 	kt_shadow_pin(shadow, false);
 	shadow->orphan = false;
@@ -120,14 +117,14 @@ int kt_shadow_start(void)
 {
 	unsigned int cpu;
 
-	BUILD_BUG_ON(sizeof(struct kt_pool_item) + sizeof(struct memory) > SZ_8K);
+	BUILD_BUG_ON(sizeof(struct kt_pool_item) + sizeof(struct kt_shadow) > SZ_8K);
 	memset(clocks, 0, sizeof(clocks));
 	scratch = scratch ?: __alloc_percpu(KT_EVENT_MAX_SIZE, sizeof(u64));
 	if (!scratch)
 		return -ENOMEM;
 	for_each_possible_cpu(cpu)
 		per_cpu(kt_cpus, cpu).scratch = per_cpu_ptr(scratch, cpu);
-	return kt_shadows.index ? 0 : kt_pool_start(&kt_shadows, sizeof(struct memory));
+	return kt_shadows.index ? 0 : kt_pool_start(&kt_shadows, sizeof(struct kt_shadow));
 }
 
 void kt_shadow_stop(void)
@@ -149,40 +146,40 @@ void kt_shadow_forget_calls(struct kt_shadow *shadow, unsigned int session)
 }
 
 /* Free ones too: one that has only just gone back to the pool still has what is to be cleared. */
-#define for_each_memory(memory, id)                          \
+#define for_each_shadow(shadow, id)                          \
 	for (id = 0; id < READ_ONCE(kt_shadows.count); id++) \
-		for (memory = kt_pool_memory(&kt_shadows, id); memory; memory = NULL)
+		for (shadow = kt_pool_memory(&kt_shadows, id); shadow; shadow = NULL)
 
 /* The session records nothing any more; make its id fit for the next one. */
 void kt_shadow_forget_session(unsigned int session)
 {
-	struct memory *memory;
+	struct kt_shadow *shadow;
 	u32 id;
 
 	lockdep_assert_held(&kt_lock);
-	for_each_memory(memory, id)
+	for_each_shadow(shadow, id)
 	{
-		kt_shadow_forget_calls(&memory->shadow, session);
-		WRITE_ONCE(memory->shadow.missed[session], 0);
-		memory->data_stack.pending[session] = (struct kt_pending){};
-		atomic_andnot(BIT(session), &memory->shadow.backlogs);
+		kt_shadow_forget_calls(shadow, session);
+		WRITE_ONCE(shadow->missed[session], 0);
+		shadow->pending[session] = (struct kt_pending){};
+		atomic_andnot(BIT(session), &shadow->backlogs);
 	}
 }
 
 /* Likewise for rules. */
 void kt_shadow_forget_rules(u32 rules)
 {
-	struct memory *memory;
+	struct kt_shadow *shadow;
 	u32 id, context;
 
 	lockdep_assert_held(&kt_lock);
-	for_each_memory(memory, id)
+	for_each_shadow(shadow, id)
 	{
-		atomic_andnot(rules, &memory->shadow.inside);
-		atomic_andnot(rules, &memory->shadow.root_dropped);
-		atomic_andnot(rules, &memory->shadow.user_calls);
+		atomic_andnot(rules, &shadow->inside);
+		atomic_andnot(rules, &shadow->root_dropped);
+		atomic_andnot(rules, &shadow->user_calls);
 		for (context = 0; context < KTRAIL_CONTEXTS; context++)
-			atomic_andnot(rules, &memory->shadow.excluded[context]);
+			atomic_andnot(rules, &shadow->excluded[context]);
 	}
 }
 

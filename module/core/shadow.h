@@ -18,10 +18,10 @@
 
 #include <linux/sched.h>
 
+#include "core/call_data.h"
 #include "core/pool.h"
+#include "core/unwritten.h"
 #include "uapi/ktrail.h"
-
-struct kt_data_stack;
 
 struct kt_frame {
 	unsigned long *slot;
@@ -49,7 +49,6 @@ struct kt_shadow {
 	unsigned long state; /* offcpu.c's */
 	u64 left;
 	struct task_struct *task;
-	struct kt_data_stack *data_stack;
 
 	/* Sets of rules. */
 	atomic_t inside; /* a call of one of their graphs' targets is in flight */
@@ -64,6 +63,8 @@ struct kt_shadow {
 	u32 missed[KTRAIL_MAX_SESSIONS]; /* events dropped since the task's last record */
 	struct kt_frame frames[KTRAIL_MAX_DEPTH];
 	u32 labels[KTRAIL_MAX_DEPTH]; /* of the frames' functions */
+	struct kt_pending pending[KTRAIL_MAX_SESSIONS];
+	struct kt_data_stack data_stack;
 };
 
 /* An irq boundary counts for 1, or for this if its interrupt struck a softirq. */
@@ -101,13 +102,6 @@ void kt_shadow_pin(struct kt_shadow *shadow, bool pin);
 u64 kt_shadow_time(const struct kt_shadow *shadow);
 void kt_shadow_pass_time(const struct kt_shadow *shadow, u64 time);
 void kt_shadow_forget_calls(struct kt_shadow *shadow, unsigned int session);
-
-/*
- * Each architecture's restore.c. Whether the real return addresses could all be put back, and doing
- * that, or nothing. The first is for the current task, and the second for one that is off its CPU.
- */
-bool kt_arch_can_restore(const struct kt_shadow *shadow);
-bool kt_arch_restore(const struct kt_shadow *shadow);
 
 /* Under kt_lock. */
 int kt_shadow_start(void);

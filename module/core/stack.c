@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The hot path adds nodes without a lock, in chunks that the worker has lined up for it. They get
- * their names when a reader asks, or just before their code is unloaded.
+ * Stores stack nodes. The hot path adds them without a lock, in chunks that the worker has allocated
+ * ahead of it.
  */
 #include <linux/module.h>
 #include <linux/slab.h>
@@ -9,9 +9,8 @@
 
 #include "core/cpu.h"
 #include "core/lock.h"
-#include "symbols/label.h"
+#include "core/memory.h"
 #include "core/stack.h"
-#include "symbols/index.h"
 #include "core/worker.h"
 
 #define MOST_NODES (1U << 24)
@@ -31,11 +30,7 @@ struct kt_stack_chunk {
 	struct kt_stack_node nodes[];
 };
 
-static LIST_HEAD(all); /* changed under both locks */
-
-#define for_each_stack_node(stacks, node, id)                             \
-	for (id = 0; (id = kt_stacks_next_id(stacks, id + 1, U32_MAX)) && \
-		     (node = kt_stack_node_by_id(stacks, id));)
+LIST_HEAD(kt_all_stacks);
 
 static struct kt_stack_chunk *chunk_of(const struct kt_stacks *stacks, u32 id)
 {
@@ -165,7 +160,7 @@ bool kt_stacks_grow_all(void)
 	bool doubled = false;
 
 	lockdep_assert_held(&kt_pool_lock);
-	list_for_each_entry(stacks, &all, list) {
+	list_for_each_entry(stacks, &kt_all_stacks, list) {
 		const u32 ready = line_up(stacks), bits = 32 - stacks->index->shift;
 		const u32 indexed = stacks->made - ready - stacks->indexed_from;
 
@@ -195,7 +190,7 @@ struct kt_stacks *kt_stacks_new(void)
 		line_up(stacks) == min(AHEAD, most - 1);
 	INIT_LIST_HEAD(&stacks->list);
 	if (whole)
-		list_add(&stacks->list, &all);
+		list_add(&stacks->list, &kt_all_stacks);
 	mutex_unlock(&kt_pool_lock);
 	if (whole)
 		return stacks;
@@ -224,7 +219,7 @@ unsigned long kt_stacks_total(void)
 	const struct kt_stacks *stacks;
 	unsigned long total = 0;
 
-	list_for_each_entry(stacks, &all, list)
+	list_for_each_entry(stacks, &kt_all_stacks, list)
 		total += READ_ONCE(stacks->total) << stacks->chunk_bits;
 	return total;
 }
@@ -245,15 +240,15 @@ int kt_stacks_begin_sweep(struct kt_stacks *stacks)
 	return renew_index(stacks, INDEX_BITS, ready);
 }
 
-/* Also marks the nodes' labels. @id may be anything. */
-void kt_stacks_mark(struct kt_stacks *stacks, u32 id)
+/* @id may be anything. */
+void kt_stacks_mark(struct kt_stacks *stacks, u32 id, void (*mark_label)(u32 label))
 {
 	struct kt_stack_node *node;
 
 	for (; (node = kt_stack_node_by_id(stacks, id)) && !node->marked; id = node->callee) {
 		node->marked = true;
 		chunk_of(stacks, id)->garbage = false;
-		kt_label_mark(node->label);
+		mark_label(node->label);
 	}
 }
 
@@ -274,56 +269,4 @@ void kt_stacks_end_sweep(struct kt_stacks *stacks)
 	for_each_stack_node(stacks, node, id) node->marked = false;
 	line_up(stacks);
 	stacks->survivors = stacks->total;
-}
-
-static int name(struct kt_stack_node *node)
-{
-	/* After a call that never returns, the return address is already the next function's. */
-	const unsigned long back = !node->exact;
-	struct kt_location location;
-	int label = 0;
-
-	lockdep_assert_held(&kt_lock);
-	if (node->named)
-		return 0;
-	if (kt_symbols_locate(node->ip - back, &location)) {
-		label = kt_label_intern(location.name, location.module);
-		if (label < 0)
-			return label;
-		node->offset = location.offset + back;
-	}
-	node->label = label;
-	node->named = true;
-	return 0;
-}
-
-int kt_stack_describe(struct kt_stack_node *node, struct ktrail_stack_node *out)
-{
-	int err = name(node);
-
-	*out = (struct ktrail_stack_node){ node->id, node->callee, node->label, node->offset };
-	return err;
-}
-
-/* The code is about to go: keep its names, and never match its addresses again. */
-void kt_stack_retire(const struct module *module, bool init_only)
-{
-	struct kt_stacks *stacks;
-	struct kt_stack_node *node;
-	u32 id;
-
-	if (!list_empty(&all))
-		kt_cpu_sync();
-	list_for_each_entry(stacks, &all, list) {
-		for_each_stack_node(stacks, node, id)
-		{
-			if (!kt_module_covers(module, node->ip - !node->exact, init_only))
-				continue;
-			/* With no memory for its name, the frame is unknown rather than misnamed. */
-			name(node);
-			node->named = true;
-			WRITE_ONCE(node->ip, 0);
-		}
-		cond_resched();
-	}
 }

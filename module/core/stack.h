@@ -8,8 +8,6 @@
 #include "arch.h"
 #include "uapi/ktrail.h"
 
-struct kt_shadow;
-
 struct kt_stack_node {
 	unsigned long ip; /* 0 once its code has been unloaded */
 	struct kt_stack_node *next; /* in the hash bucket */
@@ -75,12 +73,16 @@ struct kt_stack_node *kt_stack_add(struct kt_stack_index *index, const struct kt
 /* Inside kt_cpu_enter() or under kt_lock. NULL if there is no such node. */
 struct kt_stack_node *kt_stack_node_by_id(const struct kt_stacks *stacks, u32 id);
 
+extern struct list_head kt_all_stacks; /* changed under both locks */
+
+#define for_each_stack_node(stacks, node, id)                             \
+	for (id = 0; (id = kt_stacks_next_id(stacks, id + 1, U32_MAX)) && \
+		     (node = kt_stack_node_by_id(stacks, id));)
+
 /* Under kt_lock. */
 struct kt_stacks *kt_stacks_new(void);
 void kt_stacks_free(struct kt_stacks *stacks);
 u32 kt_stacks_next_id(const struct kt_stacks *stacks, u32 from, u32 end);
-int kt_stack_describe(struct kt_stack_node *node, struct ktrail_stack_node *out);
-void kt_stack_retire(const struct module *module, bool init_only);
 unsigned long kt_stacks_total(void);
 
 /*
@@ -88,27 +90,10 @@ unsigned long kt_stacks_total(void);
  * The last frees the old nodes that have not been marked in between.
  */
 int kt_stacks_begin_sweep(struct kt_stacks *stacks);
-void kt_stacks_mark(struct kt_stacks *stacks, u32 id);
+void kt_stacks_mark(struct kt_stacks *stacks, u32 id, void (*mark_label)(u32 label));
 void kt_stacks_end_sweep(struct kt_stacks *stacks);
 
 /* Under kt_pool_lock. Returns whether some have doubled since they were last swept. */
 bool kt_stacks_grow_all(void);
-
-/*
- * The id of the stack from the return address in @slot outwards, perhaps with KTRAIL_STACK_CUT. An
- * @interrupt's stack ends at its entry code: what it interrupted did not call it. @shadow is the
- * current task's, or NULL if it has none.
- */
-u32 kt_arch_unwind_from(struct kt_stacks *stacks, const struct kt_shadow *shadow,
-			unsigned long *slot, unsigned long fp, bool interrupt);
-void kt_arch_unwind_init(void);
-
-/* Beneath the function being entered. */
-static __always_inline u32 kt_arch_unwind(struct kt_stacks *stacks, const struct kt_shadow *shadow,
-					  struct ftrace_regs *fregs, bool interrupt)
-{
-	return kt_arch_unwind_from(stacks, shadow, kt_arch_return_address(fregs),
-				   kt_arch_frame_pointer(fregs), interrupt);
-}
 
 #endif

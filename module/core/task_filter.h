@@ -25,11 +25,6 @@ struct kt_task_filter {
 	unsigned long *cpus; /* NULL for all */
 };
 
-/* On failure, the caller still calls kt_task_filter_free(). */
-int kt_task_filter_parse(struct kt_task_filter *filter, struct nlattr **attrs,
-			 struct netlink_ext_ack *ack);
-void kt_task_filter_free(struct kt_task_filter *filter);
-
 /* Other tasks can change a task's name and cgroup at any time, so those answers do not keep. */
 static inline bool kt_task_filter_is_volatile(const struct kt_task_filter *filter)
 {

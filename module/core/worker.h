@@ -8,9 +8,7 @@
 #include <linux/kernel.h>
 #include <linux/mutex.h>
 #include <linux/smp.h>
-
-/* Over the pools' memory. The worker cannot wait for kt_lock, which is held while ftrace patches. */
-extern struct mutex kt_pool_lock;
+#include <linux/workqueue.h>
 
 /*
  * With interrupts off, in any context. A CPU on its way offline or into suspend may never take the
@@ -26,7 +24,7 @@ static inline void kt_irq_work_queue(struct irq_work *work)
 void kt_worker_wake(void);
 
 void kt_worker_flush(void);
-int kt_worker_init(void);
+int kt_worker_init(work_func_t job);
 void kt_worker_exit(void);
 
 #endif

@@ -4,11 +4,12 @@
 #include <linux/slab.h>
 #include <trace/events/kmem.h>
 
-#include "trace/call.h"
+#include "arch.h"
 #include "compat/ftrace.h"
-#include "trace/sched.h"
+#include "core/cpu.h"
+#include "core/rule.h"
 #include "profile/profile.h"
-#include "core/ring.h"
+#include "trace/sched.h"
 
 /* With no @origin, the memory is being freed. */
 static void report(const void *address, u64 size, u16 key_flags, const struct kt_origin *origin)

@@ -3,9 +3,14 @@
 #include <linux/overflow.h>
 
 #include "arch.h"
+#include "core/cpu.h"
 #include "core/nofault.h"
-#include "profile/profile.h"
+#include "core/pool.h"
+#include "core/ring.h"
+#include "core/rule.h"
 #include "core/session.h"
+#include "profile/profile.h"
+#include "trace/user_stack.h"
 #include "uprobes/uprobe.h"
 
 struct request {

@@ -4,6 +4,7 @@
 #define KT_PROFILE_H
 
 #include "core/cpu.h"
+#include "core/event.h"
 #include "trace/sched.h"
 #include "trace/user_stack.h"
 
@@ -31,11 +32,11 @@ struct kt_origin {
 };
 
 /* The caller of the function that this is used in, which must not be inlined. */
-#define KT_HERE()                                                                              \
-	({                                                                                     \
-		unsigned long *frame = __builtin_frame_address(0);                             \
-                                                                                               \
-		(struct kt_origin){ frame + 1, READ_ONCE_NOCHECK(*frame), kt_call_context() }; \
+#define KT_HERE()                                                                                 \
+	({                                                                                        \
+		unsigned long *frame = __builtin_frame_address(0);                                \
+                                                                                                  \
+		(struct kt_origin){ frame + 1, READ_ONCE_NOCHECK(*frame), kt_current_context() }; \
 	})
 
 static inline struct kt_sample *kt_sample_start(void *memory, u32 label, u16 flags)

@@ -2,11 +2,18 @@
 /* Builds a sample's key, and adds the sample to a table or writes it to a ring. */
 #include <asm/syscall.h>
 
-#include "trace/slow_path.h"
+#include "arch.h"
+#include "core/cpu.h"
 #include "core/event.h"
-#include "profile/profile.h"
+#include "core/ring.h"
+#include "core/rule.h"
 #include "core/session.h"
-#include "core/stack.h"
+#include "core/shadow.h"
+#include "core/table.h"
+#include "profile/profile.h"
+#include "trace/slow_path.h"
+#include "trace/user_stack.h"
+#include "unwind/unwind.h"
 
 static struct ktrail_key_part *next_part(struct kt_sample *sample)
 {

@@ -5,9 +5,13 @@
  * scheduler's locks order the four.
  */
 #include "compat/compat.h"
+#include "core/clock.h"
+#include "core/cpu.h"
 #include "core/lock.h"
+#include "core/pool.h"
+#include "core/ring.h"
+#include "core/rule.h"
 #include "profile/profile.h"
-#include "core/session.h"
 
 #define SAMPLE_SIZE (sizeof(struct kt_sample) + sizeof(struct ktrail_key) + KT_TASK_STACKS_SIZE)
 

@@ -1,18 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
-/*
- * A module is hooked before its init function runs. Its init text is dropped when that returns,
- * and the rest when it unloads: ftrace would otherwise arm the same addresses in the next module.
- */
+/* The list of the kernel and its loaded modules, whose symbols are indexed on demand. */
 #include <linux/kobject.h>
 #include <linux/slab.h>
 
-#include "core/cpu.h"
 #include "core/lock.h"
-#include "trace/hooks.h"
+#include "symbols/index.h"
 #include "symbols/label.h"
 #include "symbols/object.h"
-#include "core/rule.h"
-#include "core/stack.h"
 
 LIST_HEAD(kt_objects);
 
@@ -36,7 +30,7 @@ int kt_object_label(const struct kt_object *object, struct kt_symbol *symbol)
 	return 0;
 }
 
-static struct kt_object *find(const struct module *module)
+struct kt_object *kt_object_find(const struct module *module)
 {
 	struct kt_object *object;
 
@@ -47,7 +41,7 @@ static struct kt_object *find(const struct module *module)
 	return NULL;
 }
 
-static struct kt_object *add(const struct module *module, gfp_t gfp)
+struct kt_object *kt_object_add(const struct module *module, gfp_t gfp)
 {
 	struct kt_object *object = kzalloc(sizeof(*object), gfp);
 	static u64 serial;
@@ -60,116 +54,9 @@ static struct kt_object *add(const struct module *module, gfp_t gfp)
 	return object;
 }
 
-static void discard(struct kt_object *object)
+void kt_object_discard(struct kt_object *object)
 {
 	list_del(&object->list);
 	kt_symbols_free(&object->symbols);
 	kfree(object);
-}
-
-static void arrive(const struct module *module, bool initialising)
-{
-	struct kt_object *object = add(module, GFP_KERNEL);
-	int found = -ENOMEM;
-
-	if (object) {
-		object->initialising = initialising;
-		found = kt_rule_select_in(object);
-	}
-	if (found > 0)
-		found = kt_hooks_update(NULL);
-	/* Tracing never stops a module from loading. */
-	if (found < 0)
-		pr_warn("cannot hook module %s (error %d); its calls will be missing\n",
-			module->name, found);
-}
-
-static void drop_text(struct kt_object *object, bool init_only)
-{
-	struct kt_symbol *symbol = object->symbols.all;
-	bool hooked = false;
-
-	for (; symbol < object->symbols.all + object->symbols.count; symbol++) {
-		if (!kt_module_covers(object->module, symbol->site, init_only))
-			continue;
-		hooked |= kt_hooks_want(symbol);
-		symbol->rules = symbol->excluded = 0;
-		symbol->site = 0;
-	}
-	if (hooked) {
-		kt_hooks_drop(object->module, init_only);
-		kt_hooks_update(NULL);
-	}
-}
-
-static int on_module(struct notifier_block *block, unsigned long state, void *data)
-{
-	const struct module *module = data;
-	struct kt_object *object;
-
-	if (module == THIS_MODULE)
-		return NOTIFY_DONE;
-	mutex_lock(&kt_lock);
-	/* Setting a graph's filter takes several calls for each function, which the loader did not make. */
-	kt_cpu_own_work(true);
-	object = find(module);
-	if (state != MODULE_STATE_COMING)
-		kt_stack_retire(module, state == MODULE_STATE_LIVE);
-	if (!object && state != MODULE_STATE_GOING) {
-		arrive(module, state == MODULE_STATE_COMING);
-	} else if (object && state == MODULE_STATE_LIVE) {
-		object->initialising = false;
-		drop_text(object, true);
-	} else if (object && state == MODULE_STATE_GOING) {
-		drop_text(object, false);
-		discard(object);
-	}
-	kt_cpu_own_work(false);
-	mutex_unlock(&kt_lock);
-	return NOTIFY_DONE;
-}
-
-static struct notifier_block notifier = { .notifier_call = on_module };
-
-/*
- * The kernel's list of modules is private, but each has a folder in /sys/module beside ours. One
- * that is not live yet will be announced, and one that is live cannot go unannounced.
- */
-static int add_loaded(void)
-{
-	struct kset *kset = THIS_MODULE->mkobj.kobj.kset;
-	struct module_kobject *folder;
-	int err = 0;
-
-	spin_lock(&kset->list_lock);
-	list_for_each_entry(folder, &kset->list, kobj.entry) {
-		const struct module *module = folder->mod;
-
-		if (module && READ_ONCE(module->state) == MODULE_STATE_LIVE && !find(module) &&
-		    !add(module, GFP_ATOMIC))
-			err = -ENOMEM;
-	}
-	spin_unlock(&kset->list_lock);
-	return err;
-}
-
-int __init kt_object_init(void)
-{
-	int err = add(NULL, GFP_KERNEL) ? register_module_notifier(&notifier) : -ENOMEM;
-
-	mutex_lock(&kt_lock);
-	err = err ?: add_loaded();
-	mutex_unlock(&kt_lock);
-	if (err)
-		kt_object_exit();
-	return err;
-}
-
-void kt_object_exit(void)
-{
-	struct kt_object *object, *next;
-
-	unregister_module_notifier(&notifier);
-	list_for_each_entry_safe(object, next, &kt_objects, list)
-		discard(object);
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Objects, which are the kernel and each loaded module, followed as they come and go. */
+/* Objects, which are the kernel and each loaded module. */
 #ifndef KT_SYMBOLS_OBJECT_H
 #define KT_SYMBOLS_OBJECT_H
 
@@ -33,7 +33,8 @@ static inline const char *kt_object_module(const struct kt_object *object)
 int kt_object_index(struct kt_object *object);
 int kt_object_label(const struct kt_object *object, struct kt_symbol *symbol);
 
-int kt_object_init(void);
-void kt_object_exit(void);
+struct kt_object *kt_object_find(const struct module *module);
+struct kt_object *kt_object_add(const struct module *module, gfp_t gfp);
+void kt_object_discard(struct kt_object *object);
 
 #endif

@@ -4,7 +4,10 @@
 #include <linux/slab.h>
 
 #include "arch.h"
+#include "core/error.h"
 #include "core/lock.h"
+#include "symbols/index.h"
+#include "symbols/object.h"
 #include "symbols/target.h"
 #include "uapi/ktrail.h"
 #include "uapi/ktrail_syscalls.h"

@@ -1,11 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Moves a task's backlog to the ring, leaving out the calls that turned out unwanted. */
-#include "trace/backlog.h"
+#include "core/chain.h"
 #include "core/clock.h"
 #include "core/cpu.h"
-#include "core/call_data.h"
+#include "core/event.h"
+#include "core/ring.h"
 #include "core/session.h"
+#include "core/shadow.h"
+#include "core/unwritten.h"
 #include "core/worker.h"
+#include "trace/backlog.h"
 
 enum skip {
 	SKIP_NONE,
@@ -15,7 +19,7 @@ enum skip {
 
 static struct kt_backlog *backlog_of(const struct kt_ring *ring, const struct kt_shadow *shadow)
 {
-	return &shadow->data_stack->pending[ring->session->id].backlog;
+	return &shadow->pending[ring->session->id].backlog;
 }
 
 static void begin_skip(struct kt_backlog *backlog, const struct kt_event *entry, enum skip why)

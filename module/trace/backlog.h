@@ -9,27 +9,10 @@
 #ifndef KT_TRACE_BACKLOG_H
 #define KT_TRACE_BACKLOG_H
 
-#include "core/chain.h"
+#include "core/unwritten.h"
 
 struct kt_ring;
 struct kt_shadow;
-
-struct kt_backlog {
-	struct kt_chain chain;
-
-	/* Of the calls that failed, only the first with its caller's error leads to the cause. */
-	u16 error;
-	u8 failing; /* open calls on the way there */
-	bool found;
-
-	u8 unwanted
-		[KTRAIL_CONTEXTS]; /* open calls that are left out, though their callees are not */
-
-	/* A call that is left out with all beneath it. */
-	u8 skipping; /* enum skip */
-	u8 skip_context;
-	u8 skip_depth;
-};
 
 /* All inside kt_cpu_enter(), for the current task or one that is being visited. */
 

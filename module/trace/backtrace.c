@@ -2,9 +2,10 @@
 /* The hooks in the kernel's unwinder. They are for every task, so they have an ftrace_ops apart. */
 #include <linux/hash.h>
 
-#include "trace/call.h"
-#include "core/lock.h"
 #include "compat/ftrace.h"
+#include "core/cpu.h"
+#include "core/lock.h"
+#include "symbols/index.h"
 #include "symbols/object.h"
 #include "trace/backtrace.h"
 
@@ -23,7 +24,7 @@ static struct kt_backtrace traces[1 << TRACE_BITS];
 /* A task may change CPUs meanwhile, and an interrupt may take a trace of its own. */
 struct kt_backtrace *kt_backtrace_state(enum kt_backtrace_kind kind, bool begin)
 {
-	const unsigned long owner = (unsigned long)current + kt_call_context() * 2 + kind;
+	const unsigned long owner = (unsigned long)current + kt_current_context() * 2 + kind;
 	struct kt_backtrace *trace = &traces[hash_long(owner, TRACE_BITS)];
 
 	if (begin)

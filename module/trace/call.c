@@ -9,18 +9,16 @@
 #include <asm/unistd.h>
 
 #include "arch.h"
-#include "trace/call.h"
 #include "core/cpu.h"
-#include "trace/slow_path.h"
+#include "core/ring.h"
+#include "core/rule.h"
+#include "core/shadow.h"
+#include "trace/call.h"
 #include "trace/fast_path.h"
 #include "trace/handler.h"
 #include "trace/hooks.h"
 #include "trace/offcpu.h"
-#include "core/ring.h"
-#include "core/rule.h"
-#include "core/session.h"
-#include "core/shadow.h"
-#include "core/stack.h"
+#include "trace/slow_path.h"
 
 /* Counts a call that cannot be recorded, once for each session that wanted it. */
 static noinline void miss(struct kt_cpu *cpu, struct kt_shadow *shadow, u32 rules,
@@ -53,15 +51,6 @@ static noinline void enter_nested(struct kt_cpu *cpu, unsigned long ip)
 	miss(cpu, NULL, rules, KTRAIL_LOSS_RECURSION);
 }
 
-/* The context of anything but a plain task on its own stack. */
-noinline enum ktrail_context kt_call_unusual_context(void)
-{
-	if (in_nmi())
-		return KTRAIL_CONTEXT_NMI;
-	return in_serving_softirq() && !in_hardirq() ? KTRAIL_CONTEXT_SOFTIRQ :
-						       KTRAIL_CONTEXT_HARDIRQ;
-}
-
 static enum ktrail_context context_of(const struct kt_cpu *cpu, unsigned long *slot)
 {
 	const u8 irq_boundaries = cpu->shadow ? cpu->shadow->irq_boundaries : 0;
@@ -70,9 +59,8 @@ static enum ktrail_context context_of(const struct kt_cpu *cpu, unsigned long *s
 	if (likely(in_task() && !irq_boundaries &&
 		   (kt_arch_on_task_stack(slot) || cpu->leaving == current)))
 		return KTRAIL_CONTEXT_TASK;
-	return irq_boundaries >= KT_IRQ_BOUNDARY_IN_SOFTIRQ && !in_nmi() ?
-		       KTRAIL_CONTEXT_HARDIRQ :
-		       kt_call_unusual_context();
+	return irq_boundaries >= KT_IRQ_BOUNDARY_IN_SOFTIRQ && !in_nmi() ? KTRAIL_CONTEXT_HARDIRQ :
+									   kt_interrupt_context();
 }
 
 /* Gives the current task a shadow stack with room for a frame, or counts the miss. */

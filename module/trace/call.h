@@ -12,14 +12,6 @@ void kt_call_enter(unsigned long ip, unsigned long parent_ip, struct ftrace_ops 
 /* From the trampoline. Leaves the address to go on at in @slot. */
 asmlinkage void kt_call_leave(unsigned long *slot);
 
-enum ktrail_context kt_call_unusual_context(void);
-
-/* What the current code is running as, by preempt_count() alone. */
-static inline enum ktrail_context kt_call_context(void)
-{
-	return in_task() ? KTRAIL_CONTEXT_TASK : kt_call_unusual_context();
-}
-
 /* Inside kt_cpu_enter(): the task's shadow stack, or NULL after counting a miss for @rules. */
 struct kt_shadow *kt_call_shadow(struct kt_cpu *cpu, u32 rules);
 

@@ -71,7 +71,7 @@ static __always_inline bool kt_fast_begin_sum(struct kt_cpu *cpu, u32 label,
 {
 	const struct kt_rule *rule = cpu->fast.rule;
 	struct kt_call_data *data =
-		kt_call_data_push(cpu->shadow->data_stack, rule, sizeof(struct ktrail_key));
+		kt_call_data_push(&cpu->shadow->data_stack, rule, sizeof(struct ktrail_key));
 	struct ktrail_key *key;
 
 	if (unlikely(!data))
@@ -146,7 +146,7 @@ static __always_inline bool kt_fast_leave(struct kt_cpu *cpu, unsigned long *slo
 		     READ_ONCE(top->info) != cpu->fast.info))
 		return false;
 	if (unlikely(cpu->fast.open ? !kt_fast_return(&cpu->fast) :
-				      !kt_fast_end_sum(&cpu->fast, shadow->data_stack)))
+				      !kt_fast_end_sum(&cpu->fast, &shadow->data_stack)))
 		return false;
 	*slot = top->ret;
 	barrier(); /* as in kt_fast_push() */

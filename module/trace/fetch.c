@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The interpreter of programs. It relies on verify.c for every bound but those of memory. */
+/* The interpreter of programs. It relies on control/verifier.c for every bound but those of memory. */
 #include "arch.h"
-#include "trace/fetch.h"
 #include "core/nofault.h"
+#include "core/program.h"
+#include "trace/fetch.h"
 
 /* Strings are read in aligned pieces, which never reach into a page beyond their end. */
 #define PIECE 64

@@ -3,9 +3,10 @@
 #ifndef KT_TRACE_HANDLER_H
 #define KT_TRACE_HANDLER_H
 
-#include "trace/slow_path.h"
-#include "include/ktrail/hook.h"
 #include "core/call_data.h"
+#include "core/shadow.h"
+#include "include/ktrail/hook.h"
+#include "trace/slow_path.h"
 
 void kt_handler_enter(struct kt_entry *entry, const struct kt_rule *rule);
 void kt_handler_leave(struct kt_cpu *cpu, const struct kt_rule *rule,

@@ -3,12 +3,16 @@
 #include <linux/slab.h>
 
 #include "arch.h"
-#include "core/cpu.h"
-#include "core/lock.h"
 #include "compat/ftrace.h"
-#include "trace/hooks.h"
+#include "core/cpu.h"
+#include "core/error.h"
+#include "core/lock.h"
+#include "core/rule.h"
+#include "symbols/index.h"
 #include "symbols/object.h"
 #include "trace/backtrace.h"
+#include "trace/call.h"
+#include "trace/hooks.h"
 
 static struct kt_hook_table empty = { .hooks = { {} } };
 struct kt_hook_table *kt_hook_table = &empty;
@@ -101,7 +105,7 @@ static bool is_armed(const unsigned long *sites, unsigned int count)
 
 static int arm(unsigned long *sites, unsigned int count, struct netlink_ext_ack *ack)
 {
-	int err = kt_backtrace_start() ?: kt_ftrace_set_sites(sites, count);
+	int err = kt_backtrace_start() ?: kt_ftrace_set_sites(kt_call_enter, sites, count);
 
 	if (err == -EBUSY)
 		return kt_fail(ack, err, "ftrace is off; run sysctl kernel.ftrace_enabled=1");

@@ -23,7 +23,7 @@ struct kt_hook {
 			u32 rules; /* that have it as a target */
 			u32 role;
 		};
-		u64 match_key; /* both at once */
+		u64 match_key; /* both at once, as KT_MATCH_KEY() makes them */
 	};
 	u32 label;
 	u32 excluded;

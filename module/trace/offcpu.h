@@ -5,11 +5,10 @@
 
 #include "core/cpu.h"
 
-struct kt_session;
-
 /* Inside kt_cpu_enter(), from the scheduler. */
 void kt_offcpu_begin(struct kt_shadow *shadow, bool blocked);
 void kt_offcpu_end(struct kt_cpu *cpu, struct task_struct *next);
+void kt_offcpu_exit(struct kt_cpu *cpu, struct kt_shadow *shadow); /* it never runs again */
 
 /* Inside kt_cpu_enter(). Waits until it is unlocked. False if it was not left by @task. */
 bool kt_offcpu_take_back(struct kt_shadow *shadow, const struct task_struct *task);
@@ -21,6 +20,9 @@ void kt_offcpu_orphan(struct kt_shadow *shadow);
 bool kt_offcpu_trylock(struct kt_shadow *shadow);
 void kt_offcpu_unlock(struct kt_shadow *shadow);
 
+/* Inside kt_cpu_enter(). Records the time off up to now, with KTRAIL_OFF_CPU_* @flags. */
+void kt_offcpu_write(struct kt_ring *ring, struct kt_shadow *shadow, u32 flags);
+
 typedef void kt_visitor(struct kt_cpu *cpu, struct kt_shadow *shadow, void *data);
 
 /*
@@ -28,11 +30,5 @@ typedef void kt_visitor(struct kt_cpu *cpu, struct kt_shadow *shadow, void *data
  * then frees the shadow if that has left it unused.
  */
 bool kt_offcpu_visit(struct kt_shadow *shadow, kt_visitor *visitor, void *data);
-
-/* Under kt_lock. Keeps overdue trees and, at the @end, records which tasks are still off their CPUs. */
-void kt_flush_session(struct kt_session *session, bool end);
-
-/* For the worker. Returns whether any backlog is left. */
-bool kt_flush_backlogs(void);
 
 #endif

@@ -1,15 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Adds events to pending trees, and keeps the trees or discards them. */
+#include "core/chain.h"
 #include "core/clock.h"
-#include "core/call_data.h"
+#include "core/event.h"
+#include "core/ring.h"
 #include "core/session.h"
+#include "core/shadow.h"
+#include "core/unwritten.h"
+#include "trace/backlog.h"
+#include "trace/pending.h"
 
 /* A wanted call waits no longer than this for the calls around it to return. */
 #define MAX_DELAY NSEC_PER_SEC
 
 static struct kt_pending *pending_of(const struct kt_ring *ring, const struct kt_shadow *shadow)
 {
-	return &shadow->data_stack->pending[ring->session->id];
+	return &shadow->pending[ring->session->id];
 }
 
 static u32 append(struct kt_ring *ring, struct kt_pending *pending, const struct kt_event *event,

@@ -8,16 +8,8 @@
 #ifndef KT_TRACE_PENDING_H
 #define KT_TRACE_PENDING_H
 
+#include "core/shadow.h"
 #include "trace/backlog.h"
-
-struct kt_pending {
-	u64 due; /* from then on it is kept, whatever the returns will be */
-	u64 wanted; /* when the latest wanted call returned, or 0 */
-	struct kt_chain chain;
-	struct kt_backlog backlog;
-	u16 open;
-	bool gap; /* the latest event is a gap */
-};
 
 /* All inside kt_cpu_enter(), for the current task or one that is being visited. */
 

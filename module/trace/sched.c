@@ -4,11 +4,15 @@
 #include <linux/tracepoint.h>
 #include <trace/events/sched.h>
 
-#include "trace/call.h"
-#include "trace/offcpu.h"
-#include "trace/sched.h"
-#include "profile/profile.h"
+#include "core/cpu.h"
+#include "core/pool.h"
+#include "core/rule.h"
 #include "core/shadow.h"
+#include "core/task_filter.h"
+#include "profile/profile.h"
+#include "trace/offcpu.h"
+#include "trace/restore.h"
+#include "trace/sched.h"
 #include "uprobes/uprobe.h"
 
 /* The rules that have memory for each task; changed under kt_lock. */
@@ -38,6 +42,43 @@ static void tell_of_switch(struct kt_cpu *cpu, unsigned int state, struct task_s
 	}
 }
 
+/*
+ * A dead task still makes a few calls on its way off the CPU, and the one that brought us here
+ * may be hooked. Its task_struct can be reused soon after. So its shadow leaves the pool's index
+ * now, stays with the CPU, and is released once another task runs there.
+ */
+static void retire_dead_task(struct kt_cpu *cpu)
+{
+	if (cpu->task != current)
+		kt_cpu_load_task(cpu);
+	if (cpu->shadow) {
+		kt_offcpu_exit(cpu, cpu->shadow);
+		if (atomic_read(&cpu->shadow->backlogs)) {
+			kt_offcpu_orphan(cpu->shadow);
+		} else {
+			kt_pool_disown(cpu->shadow);
+			cpu->dying = cpu->shadow;
+		}
+	}
+	cpu->choice = (struct kt_choice){};
+	kt_cpu_refresh(cpu);
+	WRITE_ONCE(cpu->ignored, current);
+}
+
+static void switch_out(struct kt_cpu *cpu, bool dead, bool blocked)
+{
+	struct kt_shadow *shadow = cpu->task == current ? cpu->shadow : kt_shadow_find(current);
+
+	kt_cpu_release_dying(cpu);
+	if (unlikely(dead)) {
+		retire_dead_task(cpu);
+	} else if (kt_cpu_unload_shadow(cpu, shadow)) {
+		if (blocked || shadow->pins)
+			kt_shadow_pin(shadow, !kt_arch_can_restore(shadow));
+		kt_offcpu_begin(shadow, blocked);
+	}
+}
+
 static void on_switch(void *data, bool preempt, struct task_struct *prev,
 		      struct task_struct *next KT_PREV_STATE)
 {
@@ -57,7 +98,7 @@ static void on_switch(void *data, bool preempt, struct task_struct *prev,
 	cpu->arriving = next;
 	if (!READ_ONCE(kt_shadows.unused)) {
 		/* The exit tracepoint is too early to let go of a task, and the free one too late. */
-		kt_cpu_switch_out(cpu, state == TASK_DEAD, state != TASK_RUNNING);
+		switch_out(cpu, state == TASK_DEAD, state != TASK_RUNNING);
 		kt_offcpu_end(cpu, next);
 	}
 	kt_cpu_exit(cpu, flags);

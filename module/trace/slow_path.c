@@ -1,19 +1,29 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The slow path: calls with several rules, values or conditions, and the roots of graphs. */
-#include "trace/slow_path.h"
+#include "arch.h"
+#include "core/call_data.h"
+#include "core/clock.h"
+#include "core/cpu.h"
+#include "core/event.h"
+#include "core/program.h"
+#include "core/ring.h"
+#include "core/rule.h"
+#include "core/shadow.h"
+#include "profile/profile.h"
+#include "trace/backlog.h"
 #include "trace/fetch.h"
 #include "trace/handler.h"
-#include "core/call_data.h"
-#include "profile/profile.h"
-#include "core/ring.h"
-#include "core/stack.h"
+#include "trace/pending.h"
+#include "trace/slow_path.h"
 #include "trace/sums.h"
+#include "trace/user_stack.h"
+#include "unwind/unwind.h"
 #include "uprobes/uprobe.h"
 
 static struct kt_call_data *push_data(struct kt_entry *entry, const struct kt_rule *rule, u32 size)
 {
 	struct kt_cpu *cpu = entry->cpu;
-	struct kt_call_data *data = kt_call_data_push(cpu->shadow->data_stack, rule, size);
+	struct kt_call_data *data = kt_call_data_push(&cpu->shadow->data_stack, rule, size);
 
 	if (!data) {
 		kt_ring_drop(cpu->rings[rule->session], cpu->shadow, KTRAIL_LOSS_DEPTH);
@@ -128,7 +138,7 @@ static bool record_entry(struct kt_entry *entry, struct kt_rule *rule, struct kt
 	struct kt_shadow *shadow = entry->cpu->shadow;
 	const bool root = flags & KT_CALL_ROOT, graph = root && rule->graph;
 	const bool is_pending = (root ? rule->decided_at_return : rule->errors) ||
-				shadow->data_stack->pending[rule->session].open;
+				shadow->pending[rule->session].open;
 	struct kt_call_data *data = NULL;
 	bool recorded;
 
@@ -155,7 +165,7 @@ static bool record_entry_only(struct kt_entry *entry, struct kt_rule *rule, stru
 	struct kt_shadow *shadow = entry->cpu->shadow;
 	struct kt_ring *ring = entry->cpu->rings[rule->session];
 	struct kt_event *event = describe_entry(entry, rule, fetch, true);
-	const bool is_pending = shadow->data_stack->pending[rule->session].open;
+	const bool is_pending = shadow->pending[rule->session].open;
 	struct kt_call_data data;
 
 	if (!deliver_entry(entry->cpu, rule, &data, event, is_pending))
@@ -255,7 +265,7 @@ static void decide(struct kt_ring *ring, struct kt_shadow *shadow, struct kt_rul
 	if (wanted) {
 		event->size = kt_fetch_values(fetch, KTRAIL_PART_RETURN, event->body);
 		event->error = rule->errors && rule->graph ? kt_fetch_error(fetch) : 0;
-	} else if (shadow->data_stack->pending[data->session].wanted >= data->start) {
+	} else if (shadow->pending[data->session].wanted >= data->start) {
 		event->flags = KT_EVENT_UNWANTED;
 	} else {
 		event = NULL;
@@ -286,7 +296,7 @@ static void record_return(struct kt_cpu *cpu, struct kt_rule *rule, struct kt_ca
 		fetch.program = kt_programs_find(&rule->programs, data->label,
 						 data->flags & KT_CALL_TARGET);
 	/* A pending tree has this call as its innermost; without one, the entry was kept. */
-	if (shadow->data_stack->pending[data->session].open) {
+	if (shadow->pending[data->session].open) {
 		decide(ring, shadow, rule, data, &fetch, event);
 		return;
 	}
@@ -313,7 +323,7 @@ static void record_plain_return(struct kt_cpu *cpu, unsigned int session,
 
 void kt_slow_leave(struct kt_cpu *cpu, const struct kt_frame *frame, const unsigned long *slot)
 {
-	struct kt_data_stack *data_stack = cpu->shadow->data_stack;
+	struct kt_data_stack *data_stack = &cpu->shadow->data_stack;
 	u32 left, sessions = READ_ONCE(frame->sessions);
 
 	for (left = frame->data_count; left; left--, kt_call_data_pop(data_stack)) {

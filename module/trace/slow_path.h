@@ -5,9 +5,9 @@
 
 #include "compat/compat.h"
 #include "core/cpu.h"
-#include "trace/hooks.h"
 #include "core/rule.h"
 #include "core/shadow.h"
+#include "trace/hooks.h"
 
 /* A call that is being entered, by a task that has a shadow stack. */
 struct kt_entry {

@@ -1,7 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Latency sums with keys of any length. A call's data is its saved words, and then its key. */
+#include "core/call_data.h"
+#include "core/clock.h"
+#include "core/cpu.h"
+#include "core/program.h"
+#include "core/ring.h"
+#include "core/rule.h"
 #include "core/session.h"
+#include "core/table.h"
+#include "trace/fetch.h"
+#include "trace/slow_path.h"
 #include "trace/sums.h"
+#include "unwind/unwind.h"
 
 static bool add_part(struct kt_data_stack *data_stack, enum ktrail_key_kind kind, const void *bytes,
 		     u32 size)
@@ -22,7 +32,7 @@ static bool add_values(struct kt_cpu *cpu, const struct kt_fetch *fetch, enum kt
 {
 	u32 *values = cpu->scratch->body;
 
-	return add_part(cpu->shadow->data_stack,
+	return add_part(&cpu->shadow->data_stack,
 			part == KTRAIL_PART_ENTRY ? KTRAIL_KEY_ENTRY_VALUES :
 						    KTRAIL_KEY_RETURN_VALUES,
 			values, kt_fetch_values(fetch, part, values));
@@ -38,7 +48,7 @@ void kt_sums_enter(struct kt_entry *entry, struct kt_rule *rule, struct kt_fetch
 	const u32 saved_size = kt_saved_size(fetch->program);
 	struct kt_cpu *cpu = entry->cpu;
 	struct kt_ring *ring = cpu->rings[rule->session];
-	struct kt_data_stack *data_stack = cpu->shadow->data_stack;
+	struct kt_data_stack *data_stack = &cpu->shadow->data_stack;
 	struct ktrail_key *key;
 	struct kt_call_data *data;
 
@@ -75,7 +85,7 @@ void kt_sums_leave(struct kt_cpu *cpu, struct kt_rule *rule, struct kt_call_data
 {
 	const u64 duration = kt_sums_duration(data, kt_clock());
 	struct kt_ring *ring = READ_ONCE(cpu->rings[rule->session]);
-	struct kt_data_stack *data_stack = cpu->shadow->data_stack;
+	struct kt_data_stack *data_stack = &cpu->shadow->data_stack;
 	const struct kt_fetch fetch = {
 		.program = kt_programs_find(&rule->programs, data->label, true),
 		.slot = slot,

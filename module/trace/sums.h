@@ -3,11 +3,11 @@
 #ifndef KT_TRACE_SUMS_H
 #define KT_TRACE_SUMS_H
 
-#include "trace/slow_path.h"
-#include "trace/fetch.h"
 #include "core/call_data.h"
 #include "core/ring.h"
-#include "core/stack.h"
+#include "trace/fetch.h"
+#include "trace/slow_path.h"
+#include "unwind/unwind.h"
 
 void kt_sums_enter(struct kt_entry *entry, struct kt_rule *rule, struct kt_fetch *fetch);
 void kt_sums_leave(struct kt_cpu *cpu, struct kt_rule *rule, struct kt_call_data *data,

@@ -4,6 +4,7 @@
 
 #include "arch.h"
 #include "core/nofault.h"
+#include "core/ring.h"
 #include "core/rule.h"
 #include "core/session.h"
 #include "trace/user_stack.h"
@@ -140,11 +141,6 @@ static u32 walk(const struct position *at, struct ktrail_user_stack *out)
 	return sizeof(*out) + count * sizeof(*out->frames);
 }
 
-static u32 buffer_size(u32 user_bytes)
-{
-	return PAGE_ALIGN(user_bytes) + PAGE_SIZE;
-}
-
 /* Copies from @sp up to the returned end. Pages that were never touched are zeros. */
 static unsigned long take_bytes(u8 *buffer, unsigned long sp, u32 user_bytes)
 {
@@ -233,7 +229,7 @@ static u32 copy(struct kt_ring *ring, const struct position *at)
 	struct kt_session *session = ring->session;
 	struct kt_copies *copies = &ring->copies;
 	u8 *buffer = copies->memory +
-		     (copies->last == copies->memory) * buffer_size(session->user_bytes);
+		     (copies->last == copies->memory) * kt_copy_size(session->user_bytes);
 	u64 registers[KT_ARCH_USER_REGISTERS];
 	struct ktrail_copy_record *record;
 	unsigned long end;
@@ -285,16 +281,4 @@ u32 kt_user_stack(struct kt_ring *ring, const struct kt_rule *rule, enum kt_user
 		out->flags = KTRAIL_USER_STACK_CUT;
 	}
 	return walk(&at, out);
-}
-
-int kt_copies_alloc(struct kt_copies *copies, u32 user_bytes)
-{
-	if (user_bytes && !copies->memory)
-		copies->memory = vmalloc(2 * buffer_size(user_bytes));
-	return user_bytes && !copies->memory ? -ENOMEM : 0;
-}
-
-void kt_copies_free(struct kt_copies *copies)
-{
-	vfree(copies->memory);
 }

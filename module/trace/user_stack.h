@@ -10,24 +10,11 @@
 struct kt_ring;
 struct kt_rule;
 
-#define KT_USER_STACK_MAX_SIZE \
-	(sizeof(struct ktrail_user_stack) + KTRAIL_MAX_USER_FRAMES * sizeof(u64))
-
 /* Where the current task is in its own code. */
 enum kt_user_moment {
 	KT_USER_ANYWHERE,
 	KT_USER_ENTERING, /* at a function's entry or return: the stack is to be its caller's */
 };
-
-/* A ring's last copy, and room for the next. */
-struct kt_copies {
-	u8 *memory;
-	u8 *last;
-	unsigned long last_sp, last_end;
-};
-
-int kt_copies_alloc(struct kt_copies *copies, u32 user_bytes);
-void kt_copies_free(struct kt_copies *copies);
 
 /* The return address that @word, found at @slot, stands for. */
 unsigned long kt_user_real_return(unsigned long slot, unsigned long word);

@@ -3,9 +3,11 @@
  * The unwinder for kernels with frame pointers. Each function stores a record of two words, its
  * caller's frame pointer and its return address, and points the register at it.
  */
+#include "arch.h"
 #include "core/nofault.h"
 #include "core/shadow.h"
 #include "core/stack.h"
+#include "unwind/unwind.h"
 
 struct walk {
 	const struct kt_shadow *shadow;

@@ -7,8 +7,10 @@
 #include <linux/rcupdate.h>
 #include <asm/unwind.h>
 
+#include "arch.h"
 #include "core/shadow.h"
 #include "core/stack.h"
+#include "unwind/unwind.h"
 
 enum step_kind {
 	STEP_UNKNOWN,

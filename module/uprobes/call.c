@@ -9,10 +9,17 @@
 #include <linux/sizes.h>
 
 #include "arch.h"
-#include "trace/call.h"
 #include "core/clock.h"
-#include "core/call_data.h"
+#include "core/cpu.h"
+#include "core/event.h"
+#include "core/pool.h"
 #include "core/ring.h"
+#include "core/rule.h"
+#include "core/shadow.h"
+#include "core/unwritten.h"
+#include "trace/backlog.h"
+#include "trace/call.h"
+#include "trace/pending.h"
 #include "trace/user_stack.h"
 #include "uprobes/uprobe.h"
 
@@ -177,7 +184,7 @@ static void decide_pending(const struct lane *lane, const struct kt_pending *pen
 /* Ends the call at @depth, which is the innermost. @how is RETURNED or an enum ktrail_untimed. */
 static void end_call(const struct lane *lane, const struct user_call *call, u32 depth, u32 how)
 {
-	const struct kt_pending *pending = &lane->shadow->data_stack->pending[lane->rule->session];
+	const struct kt_pending *pending = &lane->shadow->pending[lane->rule->session];
 	struct kt_event *event = lane->cpu->scratch;
 	const u64 now = kt_clock();
 

@@ -10,9 +10,10 @@
 #include <linux/sched/mm.h>
 #include <linux/sched/signal.h>
 
+#include "core/rule.h"
 #include "core/session.h"
-#include "uprobes/uprobe.h"
 #include "core/worker.h"
+#include "uprobes/uprobe.h"
 
 #define POLL (HZ / 10)
 

@@ -7,15 +7,21 @@
 #include <trace/events/sched.h>
 
 #include "arch.h"
+#include "core/cpu.h"
+#include "core/error.h"
 #include "core/lock.h"
 #include "core/nofault.h"
-#include "symbols/label.h"
-#include "profile/profile.h"
+#include "core/pool.h"
 #include "core/reader.h"
+#include "core/rule.h"
 #include "core/session.h"
+#include "core/task_filter.h"
+#include "profile/profile.h"
 #include "symbols/index.h"
+#include "symbols/label.h"
+#include "trace/sched.h"
+#include "trace/user_stack.h"
 #include "uprobes/uprobe.h"
-#include "core/worker.h"
 
 static struct kt_uprobe *probe_of(struct uprobe_consumer *consumer)
 {

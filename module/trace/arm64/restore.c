@@ -9,6 +9,7 @@
 
 #include "arch.h"
 #include "core/shadow.h"
+#include "trace/restore.h"
 
 #ifdef CONFIG_ARM64_PTR_AUTH_KERNEL
 static __always_inline void set_key(unsigned long low, unsigned long high)

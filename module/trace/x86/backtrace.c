@@ -6,9 +6,10 @@
 #include <asm/unwind.h>
 
 #include "arch.h"
-#include "trace/offcpu.h"
+#include "core/cpu.h"
 #include "core/shadow.h"
 #include "trace/backtrace.h"
+#include "trace/offcpu.h"
 
 #ifdef CONFIG_UNWINDER_ORC
 static unsigned long *slot_of(const struct unwind_state *state)

@@ -8,6 +8,7 @@
  */
 #include "arch.h"
 #include "core/shadow.h"
+#include "trace/restore.h"
 
 /* False if a tracer that swapped after us keeps our address out of reach. */
 bool kt_arch_can_restore(const struct kt_shadow *shadow)
