@@ -13,6 +13,7 @@
 #include "include/ktrail/hook.h"
 #include "symbols/object.h"
 #include "symbols/target.h"
+#include "trace/handler.h"
 
 static int set_target(struct kt_rule *rule, const char *text, struct netlink_ext_ack *ack)
 {
@@ -64,6 +65,7 @@ static int start(struct kt_rule *rule, struct ktrail_hook *hook, struct netlink_
 	err = add_target(rule, hook->function, ack) ?: kt_tracing_get();
 	if (err)
 		return err;
+	rule->kind = &kt_handlers_kind;
 	rule->handlers = hook;
 	atomic_long_set(&hook->missed, 0);
 	rule->stacks = kt_stacks_new();

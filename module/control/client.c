@@ -12,7 +12,7 @@
 #include "core/reader.h"
 #include "core/rule.h"
 #include "core/session.h"
-#include "profile/profile.h"
+#include "trace/slow_path.h"
 #include "uprobes/uprobe.h"
 
 struct kt_client *kt_client_new(void)
@@ -80,13 +80,12 @@ int kt_client_start(struct kt_client *client, bool standing, struct kt_sizes siz
 	const struct kt_rule *draft = client->draft;
 	struct kt_rule *rule;
 
-	if (!draft || !(draft->target_count || draft->uprobe_count || draft->profile))
+	if (!draft || !(draft->target_count || draft->uprobe_count || !draft->kind->on_entry))
 		return kt_fail(ack, -EINVAL,
 			       "nothing to start: send PREPARE and ADD_TARGETS first");
-	if (standing &&
-	    (draft->sums || draft->profile || draft->uprobe_count || draft->user_stacks))
+	if (standing && (draft->kind != &kt_calls_kind || draft->user_stacks))
 		return kt_fail(ack, -EINVAL, "standing hooks record only kernel calls and stacks");
-	sizes.table = draft->sums || draft->profile ? sizes.table ?: KTRAIL_DEFAULT_TABLE_SIZE : 0;
+	sizes.table = draft->kind->has_tables ? sizes.table ?: KTRAIL_DEFAULT_TABLE_SIZE : 0;
 	sizes.user_bytes = draft->user_bytes;
 	if (standing)
 		rule = kt_standing_add(client->draft, sizes.ring, ack);
@@ -102,10 +101,12 @@ void kt_client_stop(struct kt_client *client)
 {
 	if (!client->rule)
 		return;
-	kt_kmalloc_await_frees(client->rule);
+	if (client->rule->kind->before_halt)
+		client->rule->kind->before_halt(client->rule);
 	/* Unhooking is slow, and calls that returned meanwhile would lack their callees. */
 	kt_rule_halt(client->rule->bit);
-	kt_wait_end_all(client->rule);
+	if (client->rule->kind->after_halt)
+		client->rule->kind->after_halt(client->rule);
 	kt_flush_session(client->session, true);
 	kt_session_stop(client->session);
 	kt_rule_stop(client->rule->bit);

@@ -13,6 +13,7 @@
 #include "core/rule.h"
 #include "core/session.h"
 #include "trace/hooks.h"
+#include "trace/slow_path.h"
 
 #define ROUNDS 8
 #define CALLS 64
@@ -94,7 +95,9 @@ void kt_cost_measure(void)
 	bench->session.standing = true;
 	bench->session.pid_ns = &init_pid_ns;
 	bench->ring.session = &bench->session;
-	bench->rule = (struct kt_rule){ .bit = BIT(0), .session_bit = BIT(0), .depths = U8_MAX };
+	bench->rule = (struct kt_rule){
+		.kind = &kt_calls_kind, .bit = BIT(0), .session_bit = BIT(0), .depths = U8_MAX
+	};
 	bench->table.mask = ARRAY_SIZE(bench->hooks) - 1;
 	*kt_hooks_probe(&bench->table, SITE) = (struct kt_hook){ .site = SITE, .rules = BIT(0) };
 	for (round = kt_ring_alloc(&bench->ring) ? 0 : ROUNDS; round; round--)

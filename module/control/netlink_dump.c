@@ -9,6 +9,7 @@
 #include "core/error.h"
 #include "core/lock.h"
 #include "core/rule.h"
+#include "core/session.h"
 #include "core/shadow.h"
 #include "core/stack.h"
 #include "symbols/index.h"

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A task may sleep for ever in a call that nobody wants any more. It gets its return addresses back
- * while it is off its CPU, so the machine goes on meanwhile, and then its shadow stack is free.
+ * Frees the shadow stacks that no rule needs. A task may sleep for ever in a call that nobody wants
+ * any more. It gets its return addresses back while it is off its CPU, so the machine goes on
+ * meanwhile, and then its shadow stack is free.
  */
 #include <linux/workqueue.h>
 

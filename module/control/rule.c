@@ -14,19 +14,7 @@
 #include "core/rule.h"
 #include "core/session.h"
 #include "core/shadow.h"
-#include "profile/profile.h"
 #include "trace/hooks.h"
-#include "trace/sched.h"
-#include "uprobes/uprobe.h"
-
-static u32 item_size(const struct kt_rule *rule)
-{
-	if (kt_rule_has_waits(rule))
-		return kt_wait_size(rule);
-	if (!rule->uprobe_count)
-		return 0;
-	return rule->profile ? kt_malloc_size() : kt_user_calls_size();
-}
 
 /* Sizes the pools for the tasks that there are now. The tracepoints count those that come and go. */
 void kt_rule_plan_pools(void)
@@ -38,7 +26,7 @@ void kt_rule_plan_pools(void)
 	u32 left;
 
 	kt_for_each_rule(rule, kt_rules_known, left)
-		calls |= !rule->profile || rule->target_count;
+		calls |= !!rule->kind->on_entry;
 	WRITE_ONCE(kt_shadows.unused, !calls);
 	rcu_read_lock();
 	for_each_process_thread(process, thread)
@@ -57,14 +45,17 @@ static int start_pending(struct kt_session *session)
 
 static int allocate(struct kt_rule *rule, struct kt_session *session, struct netlink_ext_ack *ack)
 {
+	const struct kt_rule_kind *kind = rule->kind;
+
 	rule->filters_results = rule->errors || rule->programs.has_return_conditions;
 	rule->decided_at_return = rule->filters_results || rule->threshold;
+	rule->fast_path = kind->fast_path ? kind->fast_path(rule) : KT_FAST_NEVER;
 	if (!session)
 		return 0;
 	rule->stacks = session->stacks;
-	if (item_size(rule) && kt_pool_start(&rule->pool, item_size(rule)))
+	if (kind->task_size && kt_pool_start(&rule->pool, kind->task_size(rule)))
 		return kt_fail_for_tables(ack);
-	if (rule->decided_at_return && !rule->sums && !rule->profile && start_pending(session))
+	if (rule->decided_at_return && !kind->has_tables && start_pending(session))
 		return kt_fail(ack, -ENOMEM, "there is no memory for calls to wait in; lower -b");
 	return kt_programs_start(&rule->programs);
 }
@@ -99,10 +90,12 @@ int kt_rule_start(struct kt_rule *rule, struct kt_session *session, struct netli
 		WRITE_ONCE(kt_rules_standing, kt_rules_standing | rule->bit);
 	if (rule->graph)
 		WRITE_ONCE(kt_rules_graph, kt_rules_graph | rule->bit);
+	if (rule->kind->on_switch)
+		WRITE_ONCE(kt_rules_scheduled, kt_rules_scheduled | rule->bit);
 
-	err = kt_rule_retarget(rule, ack) ?:
-		      kt_sched_update()	  ?:
-					    kt_uprobes_start(rule, session, ack);
+	err = kt_rule_retarget(rule, ack);
+	if (!err && rule->kind->start)
+		err = rule->kind->start(rule, session, ack);
 	if (err) {
 		kt_rule_stop(rule->bit);
 		return err;
@@ -133,9 +126,10 @@ void kt_rule_stop(u32 rules)
 
 	kt_rule_halt(rules);
 	WRITE_ONCE(kt_rules_standing, kt_rules_standing & ~rules);
-	kt_sched_update();
+	WRITE_ONCE(kt_rules_scheduled, kt_rules_scheduled & ~rules);
 	kt_for_each_rule(rule, rules, left) {
-		kt_uprobes_stop(rule);
+		if (rule->kind->stop)
+			rule->kind->stop(rule);
 		WRITE_ONCE(kt_rules[rule->id], NULL);
 	}
 	/* Returns find their rules by their call data. */

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Drafts: rules as their requests describe them, before they start. */
+/* Drafts rules from the attributes of requests. A draft is a rule that has not started. */
 #include <linux/slab.h>
 #include <net/netlink.h>
 
@@ -9,7 +9,10 @@
 #include "core/error.h"
 #include "core/pool.h"
 #include "core/rule.h"
+#include "profile/profile.h"
 #include "symbols/target.h"
+#include "trace/slow_path.h"
+#include "trace/sums.h"
 #include "uprobes/uprobe.h"
 
 static u64 get_limit(const struct nlattr *attr)
@@ -21,6 +24,15 @@ static u32 get_u32(const struct nlattr *attr, u32 otherwise)
 {
 	return attr ? nla_get_u32(attr) : otherwise;
 }
+
+/* Adding a user function turns the first into kt_user_calls_kind. */
+static const struct kt_rule_kind *const kinds[] = {
+	[KTRAIL_PROFILE_NONE] = &kt_calls_kind,
+	[KTRAIL_PROFILE_OFFCPU... KTRAIL_PROFILE_OFFWAKE] = &kt_waits_kind,
+	[KTRAIL_PROFILE_MALLOC] = &kt_malloc_kind,
+	[KTRAIL_PROFILE_KMALLOC] = &kt_kmalloc_kind,
+	[KTRAIL_PROFILE_BRK... KTRAIL_PROFILE_COUNT] = &kt_entries_kind,
+};
 
 static int parse_options(struct kt_rule *rule, struct nlattr **attrs, struct netlink_ext_ack *ack)
 {
@@ -36,15 +48,16 @@ static int parse_options(struct kt_rule *rule, struct nlattr **attrs, struct net
 	rule->no_interrupts = attrs[KTRAIL_A_NO_INTERRUPTS];
 	rule->errors = attrs[KTRAIL_A_ERRORS];
 	rule->entry_only = attrs[KTRAIL_A_ENTRY_ONLY];
-	rule->sums = attrs[KTRAIL_A_SUM_BY];
+
 	rule->by = get_u32(attrs[KTRAIL_A_SUM_BY], 0);
 	rule->threshold = attrs[KTRAIL_A_SLOWER_THAN] ? get_limit(attrs[KTRAIL_A_SLOWER_THAN]) : 0;
 	rule->limited = attrs[KTRAIL_A_COUNT] || attrs[KTRAIL_A_DURATION];
 	atomic64_set(&rule->budget, get_limit(attrs[KTRAIL_A_COUNT]));
 	rule->duration = get_limit(attrs[KTRAIL_A_DURATION]);
-	if (rule->sums && (rule->graph || attrs[KTRAIL_A_DEPTH]))
+	if (attrs[KTRAIL_A_SUM_BY] && (rule->graph || attrs[KTRAIL_A_DEPTH]))
 		return kt_fail(ack, -EINVAL, "latency sums have no graph or depth");
-	if (rule->entry_only && (rule->graph || rule->errors || rule->sums || rule->threshold))
+	if (rule->entry_only &&
+	    (rule->graph || rule->errors || attrs[KTRAIL_A_SUM_BY] || rule->threshold))
 		return kt_fail(ack, -EINVAL, "a graph, errors, sums and a threshold need returns");
 	return 0;
 }
@@ -55,13 +68,14 @@ static int parse_profile(struct kt_rule *rule, struct nlattr **attrs, struct net
 	if (rule->user_stacks == KTRAIL_USER_STACKS_BYTES)
 		rule->user_bytes = get_u32(attrs[KTRAIL_A_USER_BYTES], KTRAIL_MAX_USER_BYTES / 2);
 	rule->profile = get_u32(attrs[KTRAIL_A_PROFILE], KTRAIL_PROFILE_NONE);
+	rule->kind = attrs[KTRAIL_A_SUM_BY] ? &kt_sums_kind : kinds[rule->profile];
 	rule->frees = attrs[KTRAIL_A_FREES];
 	rule->states = get_u32(attrs[KTRAIL_A_STATES], 0);
 	rule->threads = get_u32(attrs[KTRAIL_A_THREADS], KTRAIL_THREADS_ALL);
 	if (rule->user_bytes > KTRAIL_MAX_USER_BYTES ||
 	    (rule->user_stacks == KTRAIL_USER_STACKS_BYTES && !rule->user_bytes))
 		return kt_fail(ack, -EINVAL, "a copy of a user stack has from 1 byte to 64 KiB");
-	if (rule->profile && (rule->sums || rule->graph || rule->errors))
+	if (rule->profile && (attrs[KTRAIL_A_SUM_BY] || rule->graph || rule->errors))
 		return kt_fail(ack, -EINVAL, "a profile has no latency sums, graph or errors");
 	if (rule->frees && rule->profile != KTRAIL_PROFILE_MALLOC &&
 	    rule->profile != KTRAIL_PROFILE_KMALLOC)
@@ -115,6 +129,8 @@ int kt_rule_add_targets(struct kt_rule *rule, struct list_head *targets, bool ex
 	unsigned int count = *total;
 	const struct list_head *node;
 
+	if (!rule->kind->on_entry)
+		return kt_fail(ack, -EINVAL, "that profile takes no targets");
 	list_for_each(node, targets)
 		count++;
 	if (count > KTRAIL_MAX_TARGETS)

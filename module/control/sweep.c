@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Mark and sweep, while the hot path goes on. An id travels from a hook to a shadow stack, a pending tree
- * and a ring. They are searched in that order, so one that moves on meanwhile is still found.
+ * Frees unused labels and stack nodes by mark and sweep, while the hot path goes on. An id travels
+ * from a hook to a shadow stack, a pending tree and a ring. They are searched in that order, so one
+ * that moves on meanwhile is still found.
  */
 #include "control/program.h"
 #include "control/session.h"

@@ -18,6 +18,12 @@ static __always_inline u64 kt_clock(void)
 	return unlikely(READ_ONCE(kt_clock_skewed)) ? kt_clock_from_timekeeper() : sched_clock();
 }
 
+/* Never negative, though the clocks of two CPUs may differ by a little. */
+static __always_inline u64 kt_duration(u64 start, u64 end)
+{
+	return max_t(s64, end - start, 0);
+}
+
 /* The kernel may stop trusting the CPUs' clocks at any time, and tells no module. */
 static inline void kt_clock_poll(void)
 {

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Filling and clearing the per-CPU state: once per time slice, not once per call. */
+/* Loads and unloads what a CPU knows about its task: once per time slice, not once per call. */
 #include <linux/cpu.h>
 #include <linux/smp.h>
 
@@ -46,23 +46,25 @@ static bool plan_fast_path(struct kt_cpu *cpu)
 	struct kt_shadow *shadow = cpu->shadow;
 	struct kt_rule *rule;
 	u32 unfit;
+	bool sums;
 
 	if (wants->callees)
 		unfit = choice->slow_callees | atomic_read(&shadow->root_dropped);
 	else
-		unfit = choice->slow_targets & ~choice->short_sums;
+		unfit = choice->slow_targets;
 	if (!is_power_of_2(bit) || bit & (unfit | choice->recheck) || shadow->irq_boundaries ||
 	    shadow->pins || atomic_read(&shadow->backlogs) || READ_ONCE(kt_clock_skewed))
 		return false;
 	rule = fast->rule = kt_rules[__ffs(bit)];
+	sums = rule->fast_path == KT_FAST_SUM;
 	fast->ring = cpu->rings[rule->session];
 	fast->stacks = rule->stacks;
 	fast->match_key = KT_MATCH_KEY(wants->callees ? 0 : bit, 0);
 	fast->match_mask = KT_MATCH_KEY(bit, U32_MAX);
-	fast->open = rule->sums ? NULL : &shadow->open[rule->session][KTRAIL_CONTEXT_TASK];
-	fast->info = (struct kt_frame){ .sessions = rule->sums ? 0 : rule->session_bit,
-					.data_count = rule->sums }
-			     .info;
+	fast->open = sums ? NULL : &shadow->open[rule->session][KTRAIL_CONTEXT_TASK];
+	fast->info =
+		(struct kt_frame){ .sessions = sums ? 0 : rule->session_bit, .data_count = sums }
+			.info;
 	fast->depths = min_t(u32, rule->depths, KTRAIL_MAX_DEPTH);
 	fast->stack_depths = rule->stack_depths;
 	fast->limited = rule->limited;

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Every task that a rule wants may ask for a slot in the same instant, and the hot path cannot
- * allocate. So a pool has one for each such task, and a reserve for those that are forked before
- * the worker has caught up. A pool whose reserve is touched grows too.
+ * Grows and shrinks the pools. Every task that a rule wants may ask for an item in the same instant,
+ * and the hot path cannot allocate. So a pool has one for each such task, and a reserve for those that
+ * are forked before the worker has caught up. A pool whose reserve is touched grows too.
  */
 #include <linux/slab.h>
 #include <linux/vmalloc.h>

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The table is changed in place: a CPU that reads it meanwhile is made to look again. */
+/*
+ * Keeps the list of readers and of the consumers of their output. The list is changed in place: a CPU
+ * that reads it meanwhile is made to look again.
+ */
 #include "core/cpu.h"
 #include "core/lock.h"
 #include "core/reader.h"

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The ring's slow path: blocks, the records that set the scene, and losses. */
+/* Writes events to a ring: starts its blocks, names the task and the time, and counts losses. */
 #include <linux/vmalloc.h>
 
 #include "core/clock.h"

@@ -14,6 +14,7 @@ u32 kt_rules_known;
 u32 kt_rules_live;
 u32 kt_rules_standing;
 u32 kt_rules_graph;
+u32 kt_rules_scheduled;
 bool kt_rules_paused;
 
 u32 kt_rule_select_interrupts(void)
@@ -29,12 +30,6 @@ u32 kt_rule_select_interrupts(void)
 	return rules;
 }
 
-static bool has_short_keys(const struct kt_rule *rule)
-{
-	return rule->sums && !(rule->by & ~KTRAIL_BY_STACK) && !rule->limited &&
-	       !rule->decided_at_return && !rule->programs.count && !rule->exclusion_count;
-}
-
 static void choose_path(struct kt_choice *choice, const struct kt_rule *rule)
 {
 	/* While a task has one rule's calls pending, those of the session's others must wait with them. */
@@ -47,8 +42,6 @@ static void choose_path(struct kt_choice *choice, const struct kt_rule *rule)
 		choice->slow_callees |= affected;
 	if (rule->graph && !rule->no_interrupts && !rule->errors)
 		choice->interrupt_callees |= rule->bit;
-	if (has_short_keys(rule))
-		choice->short_sums |= rule->bit;
 }
 
 void kt_rule_choose(struct kt_choice *choice)
@@ -62,7 +55,7 @@ void kt_rule_choose(struct kt_choice *choice)
 	kt_for_each_rule(rule, candidates, left) {
 		const struct kt_task_filter *filter = &rule->filter;
 
-		if (kt_rule_is_slow(rule))
+		if (rule->fast_path == KT_FAST_NEVER)
 			choose_path(choice, rule);
 		if (!kt_task_filter_has_cpu(filter) || !kt_task_filter_has_id(filter, current))
 			continue;
@@ -70,10 +63,9 @@ void kt_rule_choose(struct kt_choice *choice)
 			choice->interrupts |= rule->bit;
 		if (kt_task_filter_is_volatile(filter))
 			choice->recheck |= rule->bit;
-		if (rule->handlers || !kt_reader_is(rule->session, current))
+		if (!rule->session_bit || !kt_reader_is(rule->session, current))
 			choice->tasks |= rule->bit;
 	}
-	choice->short_sums &= ~choice->recheck;
 }
 
 /* For tracepoints and uprobes, which come too seldom for the CPU's choice to pay. */

@@ -3,15 +3,57 @@
 #ifndef KT_CORE_RULE_H
 #define KT_CORE_RULE_H
 
+#include <linux/netlink.h>
+
 #include "core/pool.h"
 #include "core/program.h"
 #include "core/task_filter.h"
 
+struct kt_call_data;
+struct kt_cpu;
+struct kt_entry;
+struct kt_hit;
+struct kt_origin;
+struct kt_rule;
 struct kt_session;
+struct kt_source;
 struct kt_uprobes;
 struct ktrail_hook;
 
+/* What the fast path does with the calls of a rule's targets. */
+enum kt_fast_path {
+	KT_FAST_NEVER,
+	KT_FAST_RECORD,
+	KT_FAST_SUM,
+};
+
+/*
+ * What a rule does. The layers above define the kinds, and control/rule_parse.c chooses one. An
+ * operation that a kind has no use for is NULL.
+ */
+struct kt_rule_kind {
+	bool has_tables; /* it sums in its session's tables, and has no pending trees */
+
+	/* Inside kt_cpu_enter(). The first returns whether the rule's session now has the entry. */
+	bool (*on_entry)(struct kt_entry *entry, struct kt_rule *rule);
+	void (*on_return)(struct kt_cpu *cpu, struct kt_rule *rule, struct kt_call_data *data,
+			  const struct kt_source *source);
+	void (*on_uprobe)(struct kt_cpu *cpu, const struct kt_hit *hit);
+	void (*on_switch)(struct kt_cpu *cpu, struct kt_rule *rule, unsigned int state,
+			  const struct task_struct *next, const struct kt_origin *origin);
+	void (*on_exec)(struct kt_cpu *cpu, struct kt_rule *rule, pid_t old_tid);
+
+	/* Under kt_lock. stop() also follows a start() that failed, or that was never reached. */
+	enum kt_fast_path (*fast_path)(const struct kt_rule *rule);
+	u32 (*task_size)(const struct kt_rule *rule); /* of an item in the rule's pool */
+	int (*start)(struct kt_rule *rule, struct kt_session *session, struct netlink_ext_ack *ack);
+	void (*before_halt)(struct kt_rule *rule);
+	void (*after_halt)(struct kt_rule *rule);
+	void (*stop)(struct kt_rule *rule);
+};
+
 struct kt_rule {
+	const struct kt_rule_kind *kind;
 	u32 session; /* its id */
 	u32 session_bit;
 	u32 bit;
@@ -26,10 +68,10 @@ struct kt_rule {
 	bool errors;
 	bool filters_results; /* a call may be wanted though the one around it is not */
 	bool decided_at_return; /* only its return shows whether a call is wanted */
-	bool sums;
+	u8 fast_path; /* enum kt_fast_path */
 	u8 by; /* KTRAIL_BY_* */
 	u8 user_stacks;
-	u8 profile;
+	u8 profile; /* enum ktrail_profile */
 	bool frees;
 	u8 threads;
 	u32 states;
@@ -65,7 +107,6 @@ struct kt_choice {
 	u32 recheck; /* those that must be asked at each call */
 	u32 slow_targets; /* those whose targets need the slow path */
 	u32 slow_callees;
-	u32 short_sums; /* those whose keys have no more than a stack */
 };
 
 extern struct kt_rule *kt_rules[KTRAIL_MAX_RULES];
@@ -73,6 +114,7 @@ extern u32 kt_rules_known; /* in kt_rules[]: following forks, though perhaps not
 extern u32 kt_rules_live; /* recording: one store starts all of a rule's hooks at once */
 extern u32 kt_rules_standing;
 extern u32 kt_rules_graph;
+extern u32 kt_rules_scheduled; /* those whose kinds have on_switch() */
 extern bool kt_rules_paused;
 
 static inline u32 kt_rule_live(void)
@@ -80,16 +122,10 @@ static inline u32 kt_rule_live(void)
 	return READ_ONCE(kt_rules_live);
 }
 
-static inline bool kt_rule_is_slow(const struct kt_rule *rule)
+/* Whether it looks at each call, to fetch values or to leave some calls out. */
+static inline bool kt_rule_has_conditions(const struct kt_rule *rule)
 {
-	return rule->graph || rule->errors || rule->threshold || rule->sums ||
-	       rule->programs.count || rule->exclusion_count || rule->user_stacks ||
-	       rule->profile || rule->uprobe_count || rule->handlers || rule->entry_only;
-}
-
-static inline bool kt_rule_has_waits(const struct kt_rule *rule)
-{
-	return rule->profile >= KTRAIL_PROFILE_OFFCPU && rule->profile <= KTRAIL_PROFILE_OFFWAKE;
+	return rule->errors || rule->threshold || rule->programs.count || rule->exclusion_count;
 }
 
 /* When a call that starts at @start is sure to be slow enough. */

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A table's memory, its new cells, and what happens when it is full. */
+/* Allocates a table of sums, adds its cells, and deals with a full one. */
 #include <linux/vmalloc.h>
 
 #include "core/clock.h"

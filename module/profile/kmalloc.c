@@ -8,8 +8,10 @@
 #include "compat/ftrace.h"
 #include "core/cpu.h"
 #include "core/rule.h"
+#include "core/session.h"
 #include "profile/profile.h"
-#include "trace/sched.h"
+#include "trace/source.h"
+#include "trace/tracepoints.h"
 
 /* With no @origin, the memory is being freed. */
 static void report(const void *address, u64 size, u16 key_flags, const struct kt_origin *origin)
@@ -25,7 +27,7 @@ static void report(const void *address, u64 size, u16 key_flags, const struct kt
 		return;
 	cpu = kt_cpu_enter(&flags);
 	kt_for_each_rule(rule, kt_rule_live(), left) {
-		if (rule->profile != KTRAIL_PROFILE_KMALLOC)
+		if (rule->kind != &kt_kmalloc_kind)
 			continue;
 		if (!origin && rule->frees)
 			kt_sample_free(cpu, rule, (unsigned long)address, key_flags);
@@ -102,7 +104,8 @@ static void on_page_free(void *data, struct page *page, unsigned int order)
 #define ROW(name, probe) { #name, probe },
 #define CHECK(name, probe) check_trace_callback_type_##name(probe);
 
-struct kt_tracepoint kt_kmalloc_tracepoints[] = { EVENTS(ROW){} };
+static struct kt_tracepoint probes[] = { EVENTS(ROW){} };
+static struct kt_tracepoints allocators = { .probes = probes };
 
 /* Fails the build where a prototype is not the kernel's. */
 static void __maybe_unused check_prototypes(void)
@@ -159,19 +162,23 @@ static int switch_hook(struct free_hook *hook, bool on)
 	return err;
 }
 
-int kt_kmalloc_hook_frees(bool on)
+/* Hooks the ways of freeing that have no tracepoint, while any rule follows frees. */
+static int hook_frees(const struct kt_rule *rule, bool on)
 {
+	static u32 users;
 	int i, err = 0;
 
+	users = on ? users | rule->bit : users & ~rule->bit;
+
 	for (i = 0; i < ARRAY_SIZE(free_hooks) && !err; i++)
-		err = switch_hook(&free_hooks[i], on);
+		err = switch_hook(&free_hooks[i], users);
 	return err;
 }
 
 /* An object's last reference often goes through a grace period, a work item, and another period. */
-void kt_kmalloc_await_frees(struct kt_rule *rule)
+static void await_frees(struct kt_rule *rule)
 {
-	if (rule->profile != KTRAIL_PROFILE_KMALLOC || !rule->frees)
+	if (!rule->frees)
 		return;
 	atomic64_set(&rule->budget, 0);
 	WRITE_ONCE(rule->limited, true);
@@ -179,3 +186,21 @@ void kt_kmalloc_await_frees(struct kt_rule *rule)
 	msleep(20);
 	rcu_barrier();
 }
+
+static int start(struct kt_rule *rule, struct kt_session *session, struct netlink_ext_ack *ack)
+{
+	return kt_tracepoints_get(&allocators, rule->bit) ?: hook_frees(rule, rule->frees);
+}
+
+static void stop(struct kt_rule *rule)
+{
+	hook_frees(rule, false);
+	kt_tracepoints_put(&allocators, rule->bit);
+}
+
+const struct kt_rule_kind kt_kmalloc_kind = {
+	.has_tables = true,
+	.start = start,
+	.before_halt = await_frees,
+	.stop = stop,
+};

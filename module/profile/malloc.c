@@ -10,6 +10,7 @@
 #include "core/rule.h"
 #include "core/session.h"
 #include "profile/profile.h"
+#include "trace/source.h"
 #include "trace/user_stack.h"
 #include "uprobes/uprobe.h"
 
@@ -23,7 +24,7 @@ struct request {
 	bool jumping; /* to another of the family, which is part of this request */
 };
 
-u32 kt_malloc_size(void)
+static u32 task_size(const struct kt_rule *rule)
 {
 	return sizeof(struct request);
 }
@@ -132,7 +133,7 @@ static void leave(struct kt_cpu *cpu, const struct kt_hit *hit, const struct req
 		count(cpu, rule, request->size, rule->frees ? address : 0);
 }
 
-void kt_malloc_hit(struct kt_cpu *cpu, const struct kt_hit *hit)
+static void on_uprobe(struct kt_cpu *cpu, const struct kt_hit *hit)
 {
 	const struct kt_uprobe *probe = hit->probe;
 	struct request *request = kt_pool_find(&probe->rule->pool, current->pid);
@@ -148,3 +149,22 @@ void kt_malloc_hit(struct kt_cpu *cpu, const struct kt_hit *hit)
 		kt_pool_release(&probe->rule->pool, request);
 	}
 }
+
+static void on_switch(struct kt_cpu *cpu, struct kt_rule *rule, unsigned int state,
+		      const struct task_struct *next, const struct kt_origin *origin)
+{
+	struct request *request = state == TASK_DEAD ? kt_pool_find(&rule->pool, current->pid) :
+						       NULL;
+
+	if (request)
+		kt_pool_release(&rule->pool, request);
+}
+
+const struct kt_rule_kind kt_malloc_kind = {
+	.has_tables = true,
+	.on_uprobe = on_uprobe,
+	.on_switch = on_switch,
+	.task_size = task_size,
+	.start = kt_uprobes_start,
+	.stop = kt_uprobes_stop,
+};

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Builds a sample's key, and adds the sample to a table or writes it to a ring. */
-#include <asm/syscall.h>
 
-#include "arch.h"
 #include "core/cpu.h"
 #include "core/event.h"
 #include "core/ring.h"
@@ -11,9 +9,11 @@
 #include "core/shadow.h"
 #include "core/table.h"
 #include "profile/profile.h"
-#include "trace/slow_path.h"
+#include "trace/source.h"
 #include "trace/user_stack.h"
-#include "unwind/unwind.h"
+
+static_assert(sizeof(struct kt_sample) + sizeof(struct ktrail_key) + 2 * KT_TASK_STACKS_SIZE <=
+	      KT_EVENT_MAX_SIZE);
 
 static struct ktrail_key_part *next_part(struct kt_sample *sample)
 {
@@ -42,9 +42,8 @@ void kt_sample_add_task(struct kt_sample *sample, struct kt_cpu *cpu, const stru
 		memcpy(task->comm, current->comm, sizeof(task->comm));
 	}
 	if (origin && origin->slot && rule->stack_depths) {
-		task->stack = kt_arch_unwind_from(
-			rule->stacks, cpu->task == current ? cpu->shadow : kt_shadow_find(current),
-			origin->slot, origin->fp, task->context);
+		task->stack = kt_origin_stack(
+			origin, rule, cpu->task == current ? cpu->shadow : kt_shadow_find(current));
 		if (task->stack & KTRAIL_STACK_CUT)
 			kt_ring_count(ring, KTRAIL_LOSS_STACK);
 	}
@@ -131,37 +130,4 @@ void kt_sample_free(struct kt_cpu *cpu, struct kt_rule *rule, u64 address, u16 f
 		kt_sample_add_task(sample, cpu, rule, KTRAIL_KEY_TASK, NULL);
 	if (!write_sample(ring, sample, 0, address))
 		kt_ring_count(ring, KTRAIL_LOSS_SAMPLE);
-}
-
-static u64 weight_of_call(const struct kt_rule *rule)
-{
-	unsigned long arguments[6], bytes;
-
-	if (rule->profile == KTRAIL_PROFILE_COUNT)
-		return 1;
-	if (!current->mm)
-		return 0;
-	syscall_get_arguments(current, task_pt_regs(current), arguments);
-	if (rule->profile == KTRAIL_PROFILE_MMAP)
-		bytes = arguments[1];
-	else
-		bytes = arguments[0] - min(arguments[0], READ_ONCE(current->mm->brk));
-	/* Such a request cannot succeed, and two of them would wrap the sum. */
-	return bytes < TASK_SIZE_MAX ? bytes : 0;
-}
-
-void kt_sample_call(const struct kt_entry *entry, struct kt_rule *rule)
-{
-	const struct kt_origin origin = { kt_arch_return_address(entry->fregs),
-					  kt_arch_frame_pointer(entry->fregs), entry->context };
-	const u64 weight = weight_of_call(rule);
-	struct kt_sample *sample;
-
-	BUILD_BUG_ON(sizeof(*sample) + sizeof(struct ktrail_key) + 2 * KT_TASK_STACKS_SIZE >
-		     KT_EVENT_MAX_SIZE);
-	if (!weight)
-		return;
-	sample = kt_sample_start(entry->cpu->scratch, entry->hook->label, 0);
-	kt_sample_add_task(sample, entry->cpu, rule, KTRAIL_KEY_TASK, &origin);
-	kt_sample_finish(sample, entry->cpu, rule, weight, 0);
 }

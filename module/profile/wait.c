@@ -1,9 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Waits. A task that leaves the CPU puts its stacks in the pool, its waker adds its own, the run
- * queue that takes it notes the time, and whoever hands the CPU back adds it all up. The
+ * Profiles of waits. A task that leaves the CPU puts its stacks in the rule's pool, its waker adds its
+ * own, the run queue that takes it notes the time, and whoever hands the CPU back adds it all up. The
  * scheduler's locks order the four.
  */
+#include <linux/mm.h>
+#include <trace/events/sched.h>
+
 #include "compat/compat.h"
 #include "core/clock.h"
 #include "core/cpu.h"
@@ -11,7 +14,10 @@
 #include "core/pool.h"
 #include "core/ring.h"
 #include "core/rule.h"
+#include "core/session.h"
 #include "profile/profile.h"
+#include "trace/source.h"
+#include "trace/tracepoints.h"
 
 #define SAMPLE_SIZE (sizeof(struct kt_sample) + sizeof(struct ktrail_key) + KT_TASK_STACKS_SIZE)
 
@@ -25,7 +31,7 @@ struct wait {
 	u64 waker[]; /* another sample, if the rule has wakers; apart, since it may be made first */
 };
 
-u32 kt_wait_size(const struct kt_rule *rule)
+static u32 task_size(const struct kt_rule *rule)
 {
 	return sizeof(struct wait) + (rule->profile == KTRAIL_PROFILE_OFFCPU ? 0 : SAMPLE_SIZE);
 }
@@ -65,8 +71,8 @@ static struct wait *begin(struct kt_cpu *cpu, struct kt_rule *rule, unsigned int
 	return wait;
 }
 
-void kt_wait_wake(struct kt_cpu *cpu, struct kt_rule *rule, const struct task_struct *sleeper,
-		  const struct kt_origin *origin)
+static void add_waker(struct kt_cpu *cpu, struct kt_rule *rule, const struct task_struct *sleeper,
+		      const struct kt_origin *origin)
 {
 	struct wait *wait = kt_pool_find(&rule->pool, sleeper->pid);
 
@@ -77,7 +83,7 @@ void kt_wait_wake(struct kt_cpu *cpu, struct kt_rule *rule, const struct task_st
 	wait->woken = true;
 }
 
-void kt_wait_enqueue(struct kt_rule *rule, const struct task_struct *sleeper)
+static void make_runnable(struct kt_rule *rule, const struct task_struct *sleeper)
 {
 	struct wait *wait = kt_pool_find(&rule->pool, sleeper->pid);
 
@@ -105,7 +111,7 @@ static struct kt_sample *join(struct kt_cpu *cpu, const struct wait *wait)
 static __always_inline void end(struct kt_cpu *cpu, struct kt_rule *rule, struct wait *wait,
 				u64 now)
 {
-	const u64 whole = max_t(s64, now - wait->since, 0);
+	const u64 whole = kt_duration(wait->since, now);
 	u64 runnable = wait->blocked ? 0 : clamp_t(s64, now - wait->runnable, 0, whole);
 	u64 blocked = wait->counts_blocked ? whole - runnable : 0;
 
@@ -121,8 +127,8 @@ static __always_inline void end(struct kt_cpu *cpu, struct kt_rule *rule, struct
 	kt_pool_release(&rule->pool, wait);
 }
 
-void kt_wait_switch(struct kt_cpu *cpu, struct kt_rule *rule, unsigned int state,
-		    const struct task_struct *next, const struct kt_origin *origin)
+static void on_switch(struct kt_cpu *cpu, struct kt_rule *rule, unsigned int state,
+		      const struct task_struct *next, const struct kt_origin *origin)
 {
 	struct wait *begun = begin(cpu, rule, state, origin);
 	struct wait *over = kt_pool_find(&rule->pool, next->pid);
@@ -134,12 +140,12 @@ void kt_wait_switch(struct kt_cpu *cpu, struct kt_rule *rule, unsigned int state
 		end(cpu, rule, over, now);
 }
 
-void kt_wait_end_all(struct kt_rule *rule)
+static void end_all(struct kt_rule *rule)
 {
 	u32 i;
 
 	lockdep_assert_held(&kt_lock);
-	for (i = 0; kt_rule_has_waits(rule) && i < rule->pool.count; i++) {
+	for (i = 0; i < rule->pool.count; i++) {
 		struct wait *wait = kt_pool_at(&rule->pool, i);
 		unsigned long flags;
 		struct kt_cpu *cpu;
@@ -151,3 +157,70 @@ void kt_wait_end_all(struct kt_rule *rule)
 		kt_cpu_exit(cpu, flags);
 	}
 }
+
+static struct kt_tracepoints wakers, wakeups;
+
+/* With @waker, the wake-up has just begun; without, the sleeper has been put on a run queue. */
+static __always_inline void tell_rules(const struct task_struct *sleeper,
+				       const struct kt_origin *waker)
+{
+	unsigned long flags;
+	struct kt_rule *rule;
+	struct kt_cpu *cpu;
+	u32 left;
+
+	/* Another module's handler may wake a task. */
+	if (raw_cpu_read(kt_cpus.busy))
+		return;
+	cpu = kt_cpu_enter(&flags);
+	kt_for_each_rule(rule, kt_rule_live() & READ_ONCE((waker ? &wakers : &wakeups)->users),
+			 left) {
+		if (waker)
+			add_waker(cpu, rule, sleeper, waker);
+		else
+			make_runnable(rule, sleeper);
+	}
+	kt_cpu_exit(cpu, flags);
+}
+
+static void on_waking(void *data, struct task_struct *sleeper)
+{
+	const struct kt_origin origin = KT_HERE();
+
+	check_trace_callback_type_sched_waking(on_waking);
+	tell_rules(sleeper, &origin);
+}
+
+/* The run queue's lock is held, so the task cannot get a CPU meanwhile. */
+static void on_wakeup(void *data, struct task_struct *sleeper)
+{
+	check_trace_callback_type_sched_wakeup(on_wakeup);
+	tell_rules(sleeper, NULL);
+}
+
+static struct kt_tracepoints wakers = KT_TRACEPOINTS({ "sched_waking", on_waking });
+static struct kt_tracepoints wakeups = KT_TRACEPOINTS({ "sched_wakeup", on_wakeup });
+
+static int start(struct kt_rule *rule, struct kt_session *session, struct netlink_ext_ack *ack)
+{
+	int err = kt_tracepoints_get(&wakeups, rule->bit);
+
+	if (!err && rule->profile != KTRAIL_PROFILE_OFFCPU)
+		err = kt_tracepoints_get(&wakers, rule->bit);
+	return err;
+}
+
+static void stop(struct kt_rule *rule)
+{
+	kt_tracepoints_put(&wakers, rule->bit);
+	kt_tracepoints_put(&wakeups, rule->bit);
+}
+
+const struct kt_rule_kind kt_waits_kind = {
+	.has_tables = true,
+	.on_switch = on_switch,
+	.task_size = task_size,
+	.start = start,
+	.after_halt = end_all,
+	.stop = stop,
+};

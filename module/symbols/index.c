@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * No exported function turns a name into an address, but sprint_symbol() does the reverse and
- * tells where the symbol ends. So the kernel's text is walked symbol by symbol, once. That works
- * at load time, with no reader to help, and whatever kptr_restrict says.
+ * Builds the index of the kernel's or a module's functions. No exported function turns a name into an
+ * address, but sprint_symbol() does the reverse and tells where the symbol ends. So the kernel's text
+ * is walked symbol by symbol, once. That works at load time, with no reader to help, and whatever
+ * kptr_restrict says.
  */
 #include <linux/glob.h>
 #include <linux/slab.h>

@@ -17,7 +17,7 @@ enum skip {
 	SKIP_LOST, /* its entry found no room */
 };
 
-static struct kt_backlog *backlog_of(const struct kt_ring *ring, const struct kt_shadow *shadow)
+static struct kt_backlog *backlog_of(const struct kt_ring *ring, struct kt_shadow *shadow)
 {
 	return &shadow->pending[ring->session->id].backlog;
 }
@@ -45,7 +45,7 @@ static enum skip skips(struct kt_backlog *backlog, const struct kt_event *event)
 		       SKIP_NONE;
 }
 
-static bool is_mark(const struct kt_event *event, enum ktrail_kind kind)
+static bool is_marker(const struct kt_event *event, enum ktrail_kind kind)
 {
 	return !kt_event_is_call(event) && KTRAIL_HEAD_KIND(event->head) == kind;
 }
@@ -71,11 +71,11 @@ static void pass_on(struct kt_ring *ring, struct kt_shadow *shadow, struct kt_ba
 	const int step = kt_event_is_entry(event) - kt_event_is_return(event);
 	const enum skip why = skips(backlog, event);
 
-	if (is_mark(event, KTRAIL_KIND_GAP) && why != SKIP_UNWANTED)
+	if (is_marker(event, KTRAIL_KIND_GAP) && why != SKIP_UNWANTED)
 		kt_ring_count_many(ring, KTRAIL_LOSS_PENDING, event->body[0]);
 	if (why == SKIP_LOST && step > 0 && !(event->flags & KT_EVENT_UNWANTED))
 		kt_ring_drop(ring, shadow, KTRAIL_LOSS_RING);
-	if (why && !is_mark(event, KTRAIL_KIND_EXIT))
+	if (why && !is_marker(event, KTRAIL_KIND_EXIT))
 		return;
 	if (step > 0 && event->error && backlog->failing &&
 	    (backlog->found || event->error != backlog->error)) {
@@ -90,7 +90,7 @@ static void pass_on(struct kt_ring *ring, struct kt_shadow *shadow, struct kt_ba
 		if (step)
 			kt_ring_drop(ring, shadow,
 				     step > 0 ? KTRAIL_LOSS_RING : KTRAIL_LOSS_RETURN);
-		else if (is_mark(event, KTRAIL_KIND_OFF_CPU))
+		else if (is_marker(event, KTRAIL_KIND_OFF_CPU))
 			kt_ring_count(ring, KTRAIL_LOSS_SWITCH);
 		if (step > 0) {
 			begin_skip(backlog, event, SKIP_LOST);

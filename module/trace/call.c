@@ -19,6 +19,7 @@
 #include "trace/hooks.h"
 #include "trace/offcpu.h"
 #include "trace/slow_path.h"
+#include "trace/source.h"
 
 /* Counts a call that cannot be recorded, once for each session that wanted it. */
 static noinline void miss(struct kt_cpu *cpu, struct kt_shadow *shadow, u32 rules,
@@ -103,7 +104,7 @@ struct kt_shadow *kt_call_shadow(struct kt_cpu *cpu, u32 rules)
 }
 
 /* A session records a call once, for the first of its rules that takes it. */
-static void record(struct kt_entry *entry, u32 rules, u8 irq_boundary)
+static void record(struct kt_entry *entry, struct ftrace_regs *fregs, u32 rules, u8 irq_boundary)
 {
 	struct kt_cpu *cpu = entry->cpu;
 	struct kt_shadow *shadow = shadow_with_room(cpu, rules);
@@ -113,14 +114,14 @@ static void record(struct kt_entry *entry, u32 rules, u8 irq_boundary)
 	if (unlikely(!shadow))
 		return;
 	kt_for_each_rule(rule, rules, left) {
-		if (!(seen & rule->session_bit) && kt_slow_enter(entry, rule))
+		if (!(seen & rule->session_bit) && rule->kind->on_entry(entry, rule))
 			seen |= rule->session_bit;
 	}
 	if (!entry->sessions && !entry->data_count && !irq_boundary)
 		return;
-	kt_fast_push(shadow, entry->fregs, entry->hook->label,
+	kt_fast_push(shadow, fregs, entry->hook->label,
 		     (struct kt_frame){ .sessions = entry->sessions,
-					.context = entry->context,
+					.context = entry->source.origin.context,
 					.data_count = entry->data_count,
 					.irq_boundary = irq_boundary }
 			     .info);
@@ -146,47 +147,57 @@ static bool is_paused(struct ftrace_regs *fregs)
 	       kt_arch_on_startup_stack(fregs);
 }
 
-static void enter_hook(struct kt_entry *entry)
+/* What a function's role adds to the task's count of irq boundaries. */
+static u8 irq_boundary_of(const struct kt_hook *hook)
 {
-	const struct kt_hook *hook = entry->hook;
-	const u8 irq_boundary = hook->role != KT_ROLE_INTERRUPT || in_nmi() ? 0 :
-				in_serving_softirq() ? KT_IRQ_BOUNDARY_IN_SOFTIRQ :
-						       1;
-	struct kt_cpu *cpu = entry->cpu;
+	if (hook->role != KT_ROLE_INTERRUPT || in_nmi())
+		return 0;
+	return in_serving_softirq() ? KT_IRQ_BOUNDARY_IN_SOFTIRQ : 1;
+}
+
+static void enter_hook(struct kt_cpu *cpu, const struct kt_hook *hook, enum ktrail_context context,
+		       struct ftrace_regs *fregs, unsigned long irq_flags)
+{
+	const u8 irq_boundary = irq_boundary_of(hook);
 	const union kt_wants *wants;
-	u32 rules, paused;
+	u32 rules, targets, paused;
 
 	if (irq_boundary)
-		entry->context = KTRAIL_CONTEXT_HARDIRQ;
-	else if (hook->role == KT_ROLE_SOFTIRQ && entry->context == KTRAIL_CONTEXT_HARDIRQ &&
+		context = KTRAIL_CONTEXT_HARDIRQ;
+	else if (hook->role == KT_ROLE_SOFTIRQ && context == KTRAIL_CONTEXT_HARDIRQ &&
 		 !in_hardirq())
-		entry->context = KTRAIL_CONTEXT_SOFTIRQ;
-	wants = &cpu->wants[entry->context];
+		context = KTRAIL_CONTEXT_SOFTIRQ;
+	wants = &cpu->wants[context];
 	rules = (hook->rules | hook->excluded) & wants->targets;
 	if (rules & cpu->choice.recheck)
 		rules = kt_rule_recheck(rules, cpu->choice.recheck);
-	entry->targets = hook->rules & (rules | wants->callees);
+	targets = hook->rules & (rules | wants->callees);
 	rules |= wants->callees;
-	paused = is_paused(entry->fregs) ? rules : rules & unloading_rules(hook);
+	paused = is_paused(fregs) ? rules : rules & unloading_rules(hook);
 	if (paused)
 		miss(cpu, cpu->shadow, paused & ~hook->excluded, KTRAIL_LOSS_PAUSED);
-	if (rules != paused || (irq_boundary && !is_paused(entry->fregs)))
-		record(entry, rules & ~paused, irq_boundary);
+	if (rules != paused || (irq_boundary && !is_paused(fregs))) {
+		struct kt_entry entry = { .cpu = cpu,
+					  .hook = hook,
+					  .targets = targets,
+					  .source = kt_source_at_entry(fregs, context, irq_flags) };
+
+		record(&entry, fregs, rules & ~paused, irq_boundary);
+	}
 }
 
 static noinline void enter(struct kt_cpu *cpu, unsigned long ip, struct ftrace_regs *fregs,
 			   unsigned long irq_flags)
 {
-	struct kt_entry entry = { .cpu = cpu, .fregs = fregs, .irq_flags = irq_flags };
+	enum ktrail_context context;
 
 	if (unlikely(cpu->task != current) && !kt_cpu_load_task_if_wanted(cpu))
 		return;
-	entry.context = context_of(cpu, kt_arch_return_slot(fregs));
+	context = context_of(cpu, kt_arch_return_slot(fregs));
 	/* Before the hooks are touched: kt_cpu_sync() does not wait for a CPU that is offline. */
-	if (!(cpu->wants[entry.context].any | cpu->wants[KTRAIL_CONTEXT_TASK].any))
+	if (!(cpu->wants[context].any | cpu->wants[KTRAIL_CONTEXT_TASK].any))
 		return;
-	entry.hook = kt_hooks_find(ip);
-	enter_hook(&entry);
+	enter_hook(cpu, kt_hooks_find(ip), context, fregs, irq_flags);
 }
 
 static noinline void enter_guarded(unsigned long ip, struct ftrace_regs *fregs)

@@ -8,7 +8,11 @@
 #ifndef KT_TRACE_FAST_PATH_H
 #define KT_TRACE_FAST_PATH_H
 
-#include "trace/sums.h"
+#include "core/cpu.h"
+#include "core/ring.h"
+#include "core/shadow.h"
+#include "trace/hooks.h"
+#include "unwind/unwind.h"
 
 static __always_inline void kt_fast_push(struct kt_shadow *shadow, struct ftrace_regs *fregs,
 					 u32 label, u64 info)
@@ -126,7 +130,7 @@ static __always_inline bool kt_fast_end_sum(struct kt_fast *fast, struct kt_data
 
 	if (unlikely(data->serial != fast->rule->serial))
 		return false;
-	duration = kt_sums_duration(data, sched_clock());
+	duration = kt_duration(data->start, sched_clock());
 	((struct ktrail_key *)data->words)->step = kt_table_step(duration);
 	kt_table_add(&fast->ring->table, data->words, sizeof(struct ktrail_key) / sizeof(u64),
 		     duration);

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The interpreter of programs. It relies on control/verifier.c for every bound but those of memory. */
-#include "arch.h"
 #include "core/nofault.h"
 #include "core/program.h"
 #include "trace/fetch.h"
+#include "trace/source.h"
 
 /* Strings are read in aligned pieces, which never reach into a page beyond their end. */
 #define PIECE 64
@@ -18,6 +18,7 @@ struct word {
 
 struct machine {
 	const struct kt_fetch *fetch;
+	enum ktrail_part part;
 	struct word *top;
 	u8 *out;
 	u32 size;
@@ -29,8 +30,10 @@ struct machine {
 
 static bool read_memory(const struct machine *machine, void *to, unsigned long from, size_t size)
 {
-	return kt_read_nofault(to, from, size, machine->fetch->user) ||
-	       (machine->fetch->at_syscall && kt_read_nofault_unmapped(to, from, size));
+	const struct kt_source *source = machine->fetch->source;
+
+	return kt_read_nofault(to, from, size, kt_source_in_task(source)) ||
+	       (source->at_syscall && kt_read_nofault_unmapped(to, from, size));
 }
 
 static void load(const struct machine *machine, struct word *word, s64 offset, u32 size)
@@ -122,10 +125,8 @@ static void put_word(struct machine *machine, const struct word *word,
 
 static bool is_skipped(const struct machine *machine, const struct ktrail_step *step)
 {
-	const struct kt_fetch *fetch = machine->fetch;
-
-	return step->operand && fetch->slot &&
-	       !(fetch->saved->faulty_values & BIT(step->operand - 1));
+	return step->operand && machine->part == KTRAIL_PART_RETURN &&
+	       !(machine->fetch->saved->faulty_values & BIT(step->operand - 1));
 }
 
 static void put_string(struct machine *machine, const struct word *address,
@@ -166,13 +167,12 @@ static struct word produce(const struct machine *machine, const struct ktrail_st
 	const struct kt_fetch *fetch = machine->fetch;
 	struct word word = { step->operand };
 
-	if (step->op == KTRAIL_OP_REGISTER) {
-		word.value = kt_arch_register(fetch->fregs, step->operand);
+	if (step->op == KTRAIL_OP_REGISTER || step->op == KTRAIL_OP_RESULT) {
+		word.value = kt_source_word(fetch->source, step->operand);
 	} else if (step->op == KTRAIL_OP_STACKED) {
-		word.value = kt_arch_stacked_arguments(fetch->fregs);
+		word.value = fetch->source->stacked;
 		load(machine, &word, step->operand * sizeof(long), sizeof(long));
-	} else if (step->op == KTRAIL_OP_RESULT) {
-		word.value = kt_arch_result(fetch->slot, step->operand);
+
 	} else if (step->op == KTRAIL_OP_SAVED) {
 		word.value = fetch->saved->words[step->operand];
 		word.faulty = fetch->saved->faulty_words & BIT(step->operand);
@@ -234,6 +234,7 @@ static void run(struct machine *machine, const struct kt_fetch *fetch, enum ktra
 
 	memset(machine, 0, offsetof(struct machine, stack));
 	machine->fetch = fetch;
+	machine->part = part;
 	machine->top = machine->stack;
 	machine->out = out;
 	for (step = fetch->program->parts[part]; step < fetch->program->parts[part + 1]; step++)
@@ -266,7 +267,7 @@ u32 kt_fetch_values(const struct kt_fetch *fetch, enum ktrail_part part, u32 *ou
 
 u16 kt_fetch_error(const struct kt_fetch *fetch)
 {
-	long result = kt_arch_result(fetch->slot, 0);
+	long result = kt_source_word(fetch->source, 0);
 
 	switch (fetch->program ? fetch->program->result : KTRAIL_RESULT_UNKNOWN) {
 	case KTRAIL_RESULT_NEVER_FAILS:

@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Runs programs, inside kt_cpu_enter(). */
+/* Runs the programs that fetch a call's values. Inside kt_cpu_enter(). */
 #ifndef KT_TRACE_FETCH_H
 #define KT_TRACE_FETCH_H
 
-#include "compat/compat.h"
 #include "core/program.h"
+#include "trace/source.h"
 
 /* What a program keeps from the entry to the return, in its call data. */
 struct kt_saved {
@@ -15,11 +15,8 @@ struct kt_saved {
 
 struct kt_fetch {
 	const struct kt_program *program;
-	struct ftrace_regs *fregs; /* at the entry */
-	const unsigned long *slot; /* at the return */
+	const struct kt_source *source;
 	struct kt_saved *saved; /* NULL if the program has nothing to do at the return */
-	bool user; /* the current task's memory is the caller's */
-	bool at_syscall; /* at the entry of one, where kt_read_nofault_unmapped() is safe */
 };
 
 static inline u32 kt_saved_size(const struct kt_program *program)

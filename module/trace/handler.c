@@ -12,16 +12,14 @@
 #include "core/stack.h"
 #include "trace/handler.h"
 #include "trace/slow_path.h"
-#include "unwind/unwind.h"
+#include "trace/source.h"
 
 /* A call as ktrail_print_stack() needs it. */
 struct handled {
 	struct ktrail_call call;
-	struct kt_stacks *stacks;
+	const struct kt_rule *rule;
 	const struct kt_shadow *shadow;
-	unsigned long *address; /* where its return address is */
-	unsigned long fp;
-	bool interrupt;
+	struct kt_origin origin;
 };
 
 /* What a call keeps in its call data. */
@@ -31,30 +29,27 @@ struct saved {
 	unsigned long arguments[];
 };
 
-static unsigned long argument(struct ftrace_regs *fregs, unsigned int index)
+static unsigned long argument(const struct kt_source *source, unsigned int index)
 {
 	unsigned long word;
 
 	if (index < KT_ARCH_ARGUMENTS)
-		return kt_arch_register(fregs, index);
+		return kt_source_word(source, index);
 	index -= KT_ARCH_ARGUMENTS;
-	return kt_read_nofault(&word, kt_arch_stacked_arguments(fregs) + index * sizeof(word),
-			       sizeof(word), false) ?
+	return kt_read_nofault(&word, source->stacked + index * sizeof(word), sizeof(word), false) ?
 		       word :
 		       0;
 }
 
-void kt_handler_enter(struct kt_entry *entry, const struct kt_rule *rule)
+static bool on_entry(struct kt_entry *entry, struct kt_rule *rule)
 {
 	const struct ktrail_hook *hook = rule->handlers;
 	const size_t size = hook->argument_count * sizeof(long);
 	struct handled handled = {
 		.call.function = hook->function,
-		.stacks = rule->stacks,
+		.rule = rule,
 		.shadow = entry->cpu->shadow,
-		.address = kt_arch_return_address(entry->fregs),
-		.fp = kt_arch_frame_pointer(entry->fregs),
-		.interrupt = entry->context != KTRAIL_CONTEXT_TASK,
+		.origin = entry->source.origin,
 	};
 	struct kt_call_data *data = NULL;
 	struct saved *saved;
@@ -65,45 +60,48 @@ void kt_handler_enter(struct kt_entry *entry, const struct kt_rule *rule)
 					 sizeof(*saved) + size);
 	if (hook->on_return && !data) {
 		kt_handler_miss(rule);
-		return;
+		return false;
 	}
 	for (i = 0; i < hook->argument_count; i++)
-		handled.call.arguments[i] = argument(entry->fregs, i);
+		handled.call.arguments[i] = argument(&entry->source, i);
 	saved = data ? (void *)data->words : NULL;
 	if (saved)
 		memcpy(saved->arguments, handled.call.arguments, size);
 	if (hook->on_entry)
 		hook->on_entry(&handled.call);
 	if (!saved)
-		return;
+		return false;
 	saved->cookie = handled.call.cookie;
-	saved->fp = handled.fp;
+	saved->fp = handled.origin.fp;
 	data->flags = 0;
 	entry->data_count++;
 	data->start = kt_clock();
+	return false;
 }
 
-void kt_handler_leave(struct kt_cpu *cpu, const struct kt_rule *rule,
-		      const struct kt_call_data *data, enum ktrail_context context,
-		      const unsigned long *slot)
+static void on_return(struct kt_cpu *cpu, struct kt_rule *rule, struct kt_call_data *data,
+		      const struct kt_source *source)
 {
 	const struct ktrail_hook *hook = rule->handlers;
 	const struct saved *saved = (const void *)data->words;
 	struct handled handled = {
 		.call = { .function = hook->function,
-			  .duration_ns = max_t(s64, kt_clock() - data->start, 0),
+			  .duration_ns = kt_duration(data->start, kt_clock()),
 			  .cookie = saved->cookie,
-			  .result = kt_arch_result(slot, 0) },
-		.stacks = rule->stacks,
+			  .result = kt_source_word(source, 0) },
+		.rule = rule,
 		.shadow = cpu->shadow,
-		.address = (unsigned long *)slot,
-		.fp = saved->fp,
-		.interrupt = context != KTRAIL_CONTEXT_TASK,
+		.origin = { source->origin.slot, saved->fp, source->origin.context },
 	};
 
 	memcpy(handled.call.arguments, saved->arguments, hook->argument_count * sizeof(long));
 	hook->on_return(&handled.call);
 }
+
+const struct kt_rule_kind kt_handlers_kind = {
+	.on_entry = on_entry,
+	.on_return = on_return,
+};
 
 /* A stack's nodes lead from its outermost frame inwards, and there is no room to turn them round. */
 static void print_nodes(const struct kt_stacks *stacks, u32 outermost)
@@ -124,11 +122,10 @@ static void print_nodes(const struct kt_stacks *stacks, u32 outermost)
 void ktrail_print_stack(const struct ktrail_call *call)
 {
 	const struct handled *handled = container_of(call, struct handled, call);
-	const u32 id = kt_arch_unwind_from(handled->stacks, handled->shadow, handled->address,
-					   handled->fp, handled->interrupt);
+	const u32 id = kt_origin_stack(&handled->origin, handled->rule, handled->shadow);
 
 	pr_info("%s, in %s (%d), was called by:\n", call->function, current->comm, current->pid);
-	print_nodes(handled->stacks, id & ~KTRAIL_STACK_CUT);
+	print_nodes(handled->rule->stacks, id & ~KTRAIL_STACK_CUT);
 	if (id & KTRAIL_STACK_CUT)
 		pr_info("  (outer frames are missing)\n");
 }

@@ -13,7 +13,7 @@
 /* A wanted call waits no longer than this for the calls around it to return. */
 #define MAX_DELAY NSEC_PER_SEC
 
-static struct kt_pending *pending_of(const struct kt_ring *ring, const struct kt_shadow *shadow)
+static struct kt_pending *pending_of(const struct kt_ring *ring, struct kt_shadow *shadow)
 {
 	return &shadow->pending[ring->session->id];
 }

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The scheduler's tracepoints: switches, wake-ups, forks and execs. */
+/* Follows the scheduler's switches, forks and execs, which every session needs. */
 #include <linux/binfmts.h>
+#include <linux/mm.h>
 #include <linux/tracepoint.h>
 #include <trace/events/sched.h>
 
@@ -9,38 +10,11 @@
 #include "core/rule.h"
 #include "core/shadow.h"
 #include "core/task_filter.h"
-#include "profile/profile.h"
 #include "trace/offcpu.h"
 #include "trace/restore.h"
 #include "trace/sched.h"
-#include "uprobes/uprobe.h"
-
-/* The rules that have memory for each task; changed under kt_lock. */
-static u32 watching;
-
-static u32 watchers(void)
-{
-	return READ_ONCE(watching) & kt_rule_live();
-}
-
-static void tell_of_switch(struct kt_cpu *cpu, unsigned int state, struct task_struct *next,
-			   const struct kt_origin *origin)
-{
-	struct kt_rule *rule;
-	u32 left;
-
-	kt_for_each_rule(rule, watchers(), left) {
-		void *slot;
-
-		if (kt_rule_has_waits(rule)) {
-			kt_wait_switch(cpu, rule, state, next, origin);
-		} else if (!rule->profile) {
-			kt_user_calls_switch(cpu, rule, state == TASK_DEAD);
-		} else if (state == TASK_DEAD && (slot = kt_pool_find(&rule->pool, current->pid))) {
-			kt_pool_release(&rule->pool, slot);
-		}
-	}
-}
+#include "trace/source.h"
+#include "trace/tracepoints.h"
 
 /*
  * A dead task still makes a few calls on its way off the CPU, and the one that brought us here
@@ -87,10 +61,13 @@ static void on_switch(void *data, bool preempt, struct task_struct *prev,
 	unsigned long flags;
 	struct kt_cpu *cpu = kt_cpu_enter(&flags);
 
-	if (READ_ONCE(watching)) {
+	if (READ_ONCE(kt_rules_scheduled)) {
 		const struct kt_origin origin = KT_HERE();
+		struct kt_rule *rule;
+		u32 left;
 
-		tell_of_switch(cpu, state, next, &origin);
+		kt_for_each_rule(rule, READ_ONCE(kt_rules_scheduled) & kt_rule_live(), left)
+			rule->kind->on_switch(cpu, rule, state, next, &origin);
 	}
 	if (unlikely(state == TASK_DEAD) && kt_rule_any_may_want(prev))
 		kt_pool_count_task(-1);
@@ -100,43 +77,6 @@ static void on_switch(void *data, bool preempt, struct task_struct *prev,
 		/* The exit tracepoint is too early to let go of a task, and the free one too late. */
 		switch_out(cpu, state == TASK_DEAD, state != TASK_RUNNING);
 		kt_offcpu_end(cpu, next);
-	}
-	kt_cpu_exit(cpu, flags);
-}
-
-static void on_waking(void *data, struct task_struct *sleeper)
-{
-	const struct kt_origin origin = KT_HERE();
-	unsigned long flags;
-	struct kt_rule *rule;
-	struct kt_cpu *cpu;
-	u32 left;
-
-	/* Another module's handler may wake a task. */
-	if (raw_cpu_read(kt_cpus.busy))
-		return;
-	cpu = kt_cpu_enter(&flags);
-	kt_for_each_rule(rule, watchers(), left) {
-		if (kt_rule_has_waits(rule) && rule->profile != KTRAIL_PROFILE_OFFCPU)
-			kt_wait_wake(cpu, rule, sleeper, &origin);
-	}
-	kt_cpu_exit(cpu, flags);
-}
-
-/* The run queue's lock is held, so the task cannot get a CPU meanwhile. */
-static void on_wakeup(void *data, struct task_struct *sleeper)
-{
-	unsigned long flags;
-	struct kt_rule *rule;
-	struct kt_cpu *cpu;
-	u32 left;
-
-	if (raw_cpu_read(kt_cpus.busy))
-		return;
-	cpu = kt_cpu_enter(&flags);
-	kt_for_each_rule(rule, watchers(), left) {
-		if (kt_rule_has_waits(rule))
-			kt_wait_enqueue(rule, sleeper);
 	}
 	kt_cpu_exit(cpu, flags);
 }
@@ -164,23 +104,17 @@ static void on_exec(void *data, struct task_struct *task, pid_t old_tid, struct 
 
 	kt_for_each_rule(rule, READ_ONCE(kt_rules_known), left)
 		kt_task_filter_executed(&rule->filter, task, old_tid);
-	kt_for_each_rule(rule, watchers(), left) {
-		if (!rule->profile)
-			kt_user_calls_exec(cpu, rule, old_tid);
+	kt_for_each_rule(rule, kt_rule_live(), left) {
+		if (rule->kind->on_exec)
+			rule->kind->on_exec(cpu, rule, old_tid);
 	}
 	kt_cpu_unload_task(cpu);
 	kt_cpu_exit(cpu, flags);
 }
 
-static struct kt_tracepoint basic[] = {
-	{ "sched_switch", on_switch },
-	{ "sched_process_fork", on_fork },
-	{ "sched_process_exec", on_exec },
-	{},
-};
-
-static struct kt_tracepoint wakers[] = { { "sched_waking", on_waking }, {} };
-static struct kt_tracepoint wakeups[] = { { "sched_wakeup", on_wakeup }, {} };
+static struct kt_tracepoints probes = KT_TRACEPOINTS({ "sched_switch", on_switch },
+						     { "sched_process_fork", on_fork },
+						     { "sched_process_exec", on_exec });
 
 /* Fails the build where a prototype is not the kernel's. */
 static void __maybe_unused check_prototypes(void)
@@ -188,33 +122,6 @@ static void __maybe_unused check_prototypes(void)
 	check_trace_callback_type_sched_switch(on_switch);
 	check_trace_callback_type_sched_process_fork(on_fork);
 	check_trace_callback_type_sched_process_exec(on_exec);
-	check_trace_callback_type_sched_waking(on_waking);
-	check_trace_callback_type_sched_wakeup(on_wakeup);
-}
-
-static void attach(struct tracepoint *tracepoint, void *data)
-{
-	struct kt_tracepoint *probe = data;
-
-	if (!strcmp(tracepoint->name, probe->name) &&
-	    !tracepoint_probe_register(tracepoint, probe->function, NULL))
-		probe->attached = tracepoint;
-}
-
-/* A probe may still be running after it is switched off: kt_cpu_sync() waits for what it touches. */
-static int switch_set(struct kt_tracepoint *probe, bool on)
-{
-	for (; probe->name; probe++) {
-		if (on && !probe->attached)
-			for_each_kernel_tracepoint(attach, probe);
-		if (on && !probe->attached)
-			return -ENOMEM;
-		if (!on && probe->attached) {
-			tracepoint_probe_unregister(probe->attached, probe->function, NULL);
-			probe->attached = NULL;
-		}
-	}
-	return 0;
 }
 
 int kt_sched_start(void)
@@ -222,37 +129,14 @@ int kt_sched_start(void)
 	unsigned int cpu;
 
 	/* These are from the last switch before the probes stopped. */
-	if (!basic->attached) {
+	if (!probes.users) {
 		for_each_possible_cpu(cpu)
 			per_cpu(kt_cpus, cpu).leaving = per_cpu(kt_cpus, cpu).arriving = NULL;
 	}
-	return switch_set(basic, true);
+	return kt_tracepoints_get(&probes, 1);
 }
 
 void kt_sched_stop(void)
 {
-	switch_set(basic, false);
-}
-
-int kt_sched_update(void)
-{
-	u32 left, pooled = 0, profiles = 0;
-	bool uprobes = false, waits = false, frees = false;
-	struct kt_rule *rule;
-	int err;
-
-	kt_for_each_rule(rule, kt_rules_known, left) {
-		pooled |= rule->pool.count ? rule->bit : 0;
-		profiles |= BIT(rule->profile);
-		waits |= kt_rule_has_waits(rule);
-		frees |= rule->profile == KTRAIL_PROFILE_KMALLOC && rule->frees;
-		uprobes |= rule->uprobe_count;
-	}
-	WRITE_ONCE(watching, pooled);
-	err = switch_set(wakeups, waits) |
-	      switch_set(wakers,
-			 profiles & (BIT(KTRAIL_PROFILE_WAKEUP) | BIT(KTRAIL_PROFILE_OFFWAKE))) |
-	      switch_set(kt_kmalloc_tracepoints, profiles & BIT(KTRAIL_PROFILE_KMALLOC)) |
-	      switch_set(kt_uprobe_tracepoints, uprobes);
-	return kt_kmalloc_hook_frees(frees) ?: err;
+	kt_tracepoints_put(&probes, 1);
 }

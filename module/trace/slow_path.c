@@ -1,24 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The slow path: calls with several rules, values or conditions, and the roots of graphs. */
-#include "arch.h"
 #include "core/call_data.h"
-#include "core/clock.h"
 #include "core/cpu.h"
-#include "core/event.h"
 #include "core/program.h"
 #include "core/ring.h"
 #include "core/rule.h"
 #include "core/shadow.h"
-#include "profile/profile.h"
-#include "trace/backlog.h"
 #include "trace/fetch.h"
-#include "trace/handler.h"
-#include "trace/pending.h"
 #include "trace/slow_path.h"
-#include "trace/sums.h"
-#include "trace/user_stack.h"
-#include "unwind/unwind.h"
-#include "uprobes/uprobe.h"
+#include "trace/source.h"
+#include "trace/writer.h"
 
 static struct kt_call_data *push_data(struct kt_entry *entry, const struct kt_rule *rule, u32 size)
 {
@@ -32,7 +23,6 @@ static struct kt_call_data *push_data(struct kt_entry *entry, const struct kt_ru
 	data->label = entry->hook->label;
 	data->session = rule->session;
 	data->flags = 0;
-	entry->data_count++;
 	return data;
 }
 
@@ -44,7 +34,8 @@ static void begin_exclusion(struct kt_entry *entry, const struct kt_rule *rule)
 	if (!data)
 		return;
 	data->flags = KT_CALL_EXCLUDED;
-	atomic_or(rule->bit, &entry->cpu->shadow->excluded[entry->context]);
+	entry->data_count++;
+	atomic_or(rule->bit, &entry->cpu->shadow->excluded[entry->source.origin.context]);
 	kt_cpu_refresh(entry->cpu);
 }
 
@@ -73,6 +64,11 @@ static void end_scope(struct kt_cpu *cpu, const struct kt_rule *rule,
 	kt_cpu_refresh(cpu);
 }
 
+static bool is_root(const struct kt_entry *entry, const struct kt_rule *rule)
+{
+	return !(atomic_read(&entry->cpu->shadow->inside) & rule->bit);
+}
+
 /* In a graph, an interrupt's calls lie deeper than the call that it interrupted. */
 static bool too_deep(const struct kt_entry *entry, const struct kt_rule *rule, bool root)
 {
@@ -80,142 +76,32 @@ static bool too_deep(const struct kt_entry *entry, const struct kt_rule *rule, b
 	unsigned int context, depth = 0;
 
 	if (root)
-		return open[entry->context] >= rule->depths;
+		return open[entry->source.origin.context] >= rule->depths;
 	for (context = 0; context < KTRAIL_CONTEXTS; context++)
 		depth += open[context];
 	return depth >= rule->depths;
 }
 
-static struct kt_event *describe_entry(const struct kt_entry *entry, const struct kt_rule *rule,
-				       const struct kt_fetch *fetch, bool root)
-{
-	const struct kt_shadow *shadow = entry->cpu->shadow;
-	const u32 depth = shadow->open[rule->session][entry->context];
-	const bool stack = depth < rule->stack_depths && (root || rule->stack_depths > 1);
-	/* A call whose callers turn out unwanted is shown by itself. */
-	const bool spare = !stack && root && rule->stack_depths && rule->filters_results;
-	struct kt_event *event = entry->cpu->scratch;
-
-	kt_event_init(event,
-		      KTRAIL_HEAD(stack || spare ? KTRAIL_TYPE_ENTRY_STACK : KTRAIL_TYPE_ENTRY,
-				  entry->context, depth, entry->hook->label),
-		      0, 0);
-	if (stack || spare)
-		event->stack = kt_arch_unwind(rule->stacks, shadow, entry->fregs,
-					      entry->context != KTRAIL_CONTEXT_TASK);
-	event->flags = spare ? KT_EVENT_SPARE_STACK : 0;
-	if ((stack || spare) && fetch->user)
-		kt_event_add_user_stack(event,
-					kt_user_stack(entry->cpu->rings[rule->session], rule,
-						      KT_USER_ANYWHERE, (void *)event->body));
-	if (fetch->program)
-		event->size += kt_fetch_values(fetch, KTRAIL_PART_ENTRY,
-					       (void *)event->body + event->size);
-	event->time = kt_clock();
-	return event;
-}
-
-static bool deliver_entry(struct kt_cpu *cpu, struct kt_rule *rule, struct kt_call_data *data,
-			  const struct kt_event *event, bool is_pending)
-{
-	struct kt_ring *ring = cpu->rings[rule->session];
-
-	if (is_pending) {
-		data->start = event->time;
-		data->entry_offset =
-			kt_pending_enter(ring, cpu->shadow, event, kt_rule_due(rule, event->time));
-		return data->entry_offset;
-	}
-	if (kt_backlog_write(ring, cpu->shadow, event))
-		return true;
-	kt_ring_drop(ring, cpu->shadow, KTRAIL_LOSS_RING);
-	return false;
-}
-
-static bool record_entry(struct kt_entry *entry, struct kt_rule *rule, struct kt_fetch *fetch,
-			 u8 flags)
+inline bool kt_slow_admit(struct kt_entry *entry, const struct kt_rule *rule,
+			  struct kt_fetch *fetch)
 {
 	struct kt_shadow *shadow = entry->cpu->shadow;
-	const bool root = flags & KT_CALL_ROOT, graph = root && rule->graph;
-	const bool is_pending = (root ? rule->decided_at_return : rule->errors) ||
-				shadow->pending[rule->session].open;
-	struct kt_call_data *data = NULL;
-	bool recorded;
+	const bool root = is_root(entry, rule);
 
-	if (is_pending || graph || kt_saved_size(fetch->program)) {
-		data = push_data(entry, rule, kt_saved_size(fetch->program));
-		if (!data)
-			return false;
-		fetch->saved = kt_saved_size(fetch->program) ? (void *)data->words : NULL;
-	}
-	recorded = deliver_entry(entry->cpu, rule, data, describe_entry(entry, rule, fetch, root),
-				 is_pending);
-	shadow->open[rule->session][entry->context] += recorded;
-	entry->sessions |= recorded ? rule->session_bit : 0;
-	if (data)
-		data->flags = flags | (recorded ? KT_CALL_RECORDED : 0);
-	if (graph)
-		begin_graph(entry->cpu, rule, data);
-	return recorded;
-}
-
-/* The call gets no frame, so its function finds its return address as it would untraced. */
-static bool record_entry_only(struct kt_entry *entry, struct kt_rule *rule, struct kt_fetch *fetch)
-{
-	struct kt_shadow *shadow = entry->cpu->shadow;
-	struct kt_ring *ring = entry->cpu->rings[rule->session];
-	struct kt_event *event = describe_entry(entry, rule, fetch, true);
-	const bool is_pending = shadow->pending[rule->session].open;
-	struct kt_call_data data;
-
-	if (!deliver_entry(entry->cpu, rule, &data, event, is_pending))
-		return false;
-	kt_event_init(event,
-		      KTRAIL_HEAD(KTRAIL_TYPE_UNTIMED, entry->context,
-				  KTRAIL_HEAD_DEPTH(event->head), KTRAIL_UNTIMED_ENTRY_ONLY),
-		      0, event->time);
-	if (is_pending)
-		kt_pending_leave(ring, shadow, data.entry_offset, event, true);
-	else if (!kt_backlog_write(ring, shadow, event))
-		kt_ring_drop(ring, shadow, KTRAIL_LOSS_RETURN);
-	return true;
-}
-
-static bool is_at_syscall(const struct kt_entry *entry)
-{
-	return kt_arch_register(entry->fregs, 0) == (unsigned long)task_pt_regs(current) &&
-	       entry->context == KTRAIL_CONTEXT_TASK && !irqs_disabled_flags(entry->irq_flags);
-}
-
-bool kt_slow_enter(struct kt_entry *entry, struct kt_rule *rule)
-{
-	struct kt_shadow *shadow = entry->cpu->shadow;
-	const bool target = entry->targets & rule->bit;
-	const bool root = !(atomic_read(&shadow->inside) & rule->bit);
-	struct kt_fetch fetch = {
-		.program = kt_programs_find(&rule->programs, entry->hook->label, target),
-		.fregs = entry->fregs,
-		.user = entry->context == KTRAIL_CONTEXT_TASK,
-		.at_syscall = is_at_syscall(entry),
+	*fetch = (struct kt_fetch){
+		.program = kt_programs_find(&rule->programs, entry->hook->label,
+					    entry->targets & rule->bit),
+		.source = &entry->source,
 	};
-	bool counts, recorded;
-
-	if (rule->handlers) {
-		kt_handler_enter(entry, rule);
-		return false;
-	}
-	if (rule->uprobes && root && fetch.user && !rule->profile &&
-	    !kt_user_calls_prune(entry->cpu, rule))
-		return false;
 	if (entry->hook->excluded & rule->bit) {
 		if (!rule->entry_only)
 			begin_exclusion(entry, rule);
 		return false;
 	}
-	if (too_deep(entry, rule, root) || (root && !kt_fetch_test(&fetch, KTRAIL_PART_ENTRY_IF)))
+	if (too_deep(entry, rule, root) || (root && !kt_fetch_test(fetch, KTRAIL_PART_ENTRY_IF)))
 		return false;
 	/* User calls take no frames, so with them a lane can outgrow what a record can say. */
-	if (shadow->open[rule->session][entry->context] >= KTRAIL_MAX_DEPTH) {
+	if (shadow->open[rule->session][entry->source.origin.context] >= KTRAIL_MAX_DEPTH) {
 		kt_ring_drop(entry->cpu->rings[rule->session], shadow, KTRAIL_LOSS_DEPTH);
 		return false;
 	}
@@ -223,106 +109,108 @@ bool kt_slow_enter(struct kt_entry *entry, struct kt_rule *rule)
 		kt_ring_drop(entry->cpu->rings[rule->session], shadow, KTRAIL_LOSS_RING);
 		return false;
 	}
-	if (rule->profile) {
-		kt_sample_call(entry, rule);
+	return true;
+}
+
+/* For a call whose return needs more than its frame: it is pending, a graph's root, or has values. */
+static bool record_with_data(struct kt_entry *entry, struct kt_call *call)
+{
+	const u32 saved_size = kt_saved_size(call->fetch.program);
+	struct kt_call_data *data = push_data(entry, call->rule, saved_size);
+	enum kt_written written;
+
+	if (!data)
+		return false;
+	call->fetch.saved = saved_size ? (void *)data->words : NULL;
+	written = kt_write_entry(call);
+	if (written == KT_OVER_BUDGET) {
+		kt_call_data_pop(&entry->cpu->shadow->data_stack);
 		return false;
 	}
-	if (rule->sums) {
-		kt_sums_enter(entry, rule, &fetch);
+	entry->data_count++;
+	data->start = call->start;
+	data->entry_offset = call->entry_offset;
+	data->flags = (entry->targets & call->rule->bit ? KT_CALL_TARGET : 0) |
+		      (call->root ? KT_CALL_ROOT : 0) |
+		      (written == KT_WRITTEN ? KT_CALL_RECORDED : 0);
+	if (call->root && call->rule->graph)
+		begin_graph(entry->cpu, call->rule, data);
+	return written == KT_WRITTEN;
+}
+
+bool kt_slow_record(struct kt_entry *entry, struct kt_rule *rule)
+{
+	struct kt_cpu *cpu = entry->cpu;
+	struct kt_call call = {
+		.cpu = cpu,
+		.rule = rule,
+		.ring = cpu->rings[rule->session],
+		.depth = &cpu->shadow->open[rule->session][entry->source.origin.context],
+		.label = entry->hook->label,
+		.root = is_root(entry, rule),
+	};
+	bool recorded;
+
+	if (!kt_slow_admit(entry, rule, &call.fetch))
 		return false;
-	}
-	counts = rule->limited && root && !shadow->open[rule->session][entry->context];
-	if (counts && (rule->decided_at_return ? kt_rule_spent(rule) : !kt_rule_take(rule)))
-		return false;
-	if (rule->entry_only)
-		recorded = record_entry_only(entry, rule, &fetch);
+	if (!rule->entry_only && ((call.root && rule->graph) || kt_call_will_be_pending(&call) ||
+				  kt_saved_size(call.fetch.program)))
+		recorded = record_with_data(entry, &call);
 	else
-		recorded = record_entry(entry, rule, &fetch,
-					(target ? KT_CALL_TARGET : 0) | (root ? KT_CALL_ROOT : 0));
-	if (counts && !recorded && !rule->decided_at_return)
-		kt_rule_give_back(rule);
+		recorded = kt_write_entry(&call) == KT_WRITTEN;
+	if (recorded && rule->entry_only) {
+		/* The call gets no frame, so its function finds its return address as it would untraced. */
+		call.fetch.program = NULL;
+		kt_write_return(&call, KTRAIL_UNTIMED_ENTRY_ONLY);
+	} else if (recorded) {
+		entry->sessions |= rule->session_bit;
+	}
 	return recorded;
 }
 
-static bool is_wanted(struct kt_rule *rule, const struct kt_call_data *data,
-		      const struct kt_fetch *fetch, const struct kt_event *event)
+static enum kt_fast_path fast_path(const struct kt_rule *rule)
 {
-	if (!rule || (rule->errors && !kt_fetch_error(fetch)))
-		return false;
-	if (!(data->flags & KT_CALL_ROOT) || !rule->decided_at_return)
-		return true;
-	return (s64)(event->time - data->start) >= (s64)rule->threshold &&
-	       kt_fetch_test(fetch, KTRAIL_PART_RETURN_IF) &&
-	       (!rule->limited || KTRAIL_HEAD_DEPTH(event->head) || kt_rule_take(rule));
+	if (kt_rule_has_conditions(rule) || rule->graph || rule->user_stacks || rule->entry_only)
+		return KT_FAST_NEVER;
+	return KT_FAST_RECORD;
 }
 
-static void decide(struct kt_ring *ring, struct kt_shadow *shadow, struct kt_rule *rule,
-		   const struct kt_call_data *data, const struct kt_fetch *fetch,
-		   struct kt_event *event)
-{
-	const bool wanted = is_wanted(rule, data, fetch, event);
+const struct kt_rule_kind kt_calls_kind = {
+	.on_entry = kt_slow_record,
+	.fast_path = fast_path,
+};
 
-	if (wanted) {
-		event->size = kt_fetch_values(fetch, KTRAIL_PART_RETURN, event->body);
-		event->error = rule->errors && rule->graph ? kt_fetch_error(fetch) : 0;
-	} else if (shadow->pending[data->session].wanted >= data->start) {
-		event->flags = KT_EVENT_UNWANTED;
-	} else {
-		event = NULL;
-	}
-	kt_pending_leave(ring, shadow, data->entry_offset, event,
-			 wanted && data->flags & KT_CALL_ROOT);
-}
-
-static void record_return(struct kt_cpu *cpu, struct kt_rule *rule, struct kt_call_data *data,
-			  enum ktrail_context context, const unsigned long *slot)
+/* With no @data, the return is a plain one. */
+static __always_inline void record_return(struct kt_cpu *cpu, unsigned int session,
+					  struct kt_rule *rule, struct kt_call_data *data,
+					  const struct kt_source *source)
 {
-	struct kt_ring *ring = READ_ONCE(cpu->rings[data->session]);
-	struct kt_shadow *shadow = cpu->shadow;
-	struct kt_event *event = cpu->scratch;
-	struct kt_fetch fetch = {
-		.slot = slot,
-		.saved = (void *)data->words,
-		.user = context == KTRAIL_CONTEXT_TASK,
+	struct kt_call call = {
+		.cpu = cpu,
+		.rule = rule,
+		.ring = READ_ONCE(cpu->rings[session]),
+		.fetch.source = source,
+		.depth = &cpu->shadow->open[session][source->origin.context],
 	};
 
-	if (!ring)
+	if (!call.ring)
 		return;
-	kt_event_init(event,
-		      KTRAIL_HEAD(KTRAIL_TYPE_RETURN, context,
-				  --shadow->open[data->session][context], data->label),
-		      0, kt_clock());
-	if (rule)
-		fetch.program = kt_programs_find(&rule->programs, data->label,
-						 data->flags & KT_CALL_TARGET);
-	/* A pending tree has this call as its innermost; without one, the entry was kept. */
-	if (shadow->pending[data->session].open) {
-		decide(ring, shadow, rule, data, &fetch, event);
-		return;
+	if (data) {
+		call.fetch.saved = (void *)data->words;
+		call.label = data->label;
+		call.root = data->flags & KT_CALL_ROOT;
+		call.start = data->start;
+		call.entry_offset = data->entry_offset;
 	}
-	event->size = kt_fetch_values(&fetch, KTRAIL_PART_RETURN, event->body);
-	if (!kt_backlog_write(ring, shadow, event))
-		kt_ring_drop(ring, shadow, KTRAIL_LOSS_RETURN);
+	if (rule)
+		call.fetch.program = kt_programs_find(&rule->programs, data->label,
+						      data->flags & KT_CALL_TARGET);
+	kt_write_return(&call, KT_RETURNED);
 }
 
-static void record_plain_return(struct kt_cpu *cpu, unsigned int session,
-				enum ktrail_context context)
+void kt_slow_leave(struct kt_cpu *cpu, const struct kt_frame *frame, unsigned long *slot)
 {
-	struct kt_ring *ring = READ_ONCE(cpu->rings[session]);
-	struct kt_event event;
-
-	if (!ring)
-		return;
-	kt_event_init(&event,
-		      KTRAIL_HEAD(KTRAIL_TYPE_RETURN, context,
-				  --cpu->shadow->open[session][context], 0),
-		      0, kt_clock());
-	if (!kt_backlog_write(ring, cpu->shadow, &event))
-		kt_ring_drop(ring, cpu->shadow, KTRAIL_LOSS_RETURN);
-}
-
-void kt_slow_leave(struct kt_cpu *cpu, const struct kt_frame *frame, const unsigned long *slot)
-{
+	const struct kt_source source = kt_source_at_return(slot, frame->context);
 	struct kt_data_stack *data_stack = &cpu->shadow->data_stack;
 	u32 left, sessions = READ_ONCE(frame->sessions);
 
@@ -332,15 +220,13 @@ void kt_slow_leave(struct kt_cpu *cpu, const struct kt_frame *frame, const unsig
 
 		if (data->flags & KT_CALL_RECORDED && sessions & BIT(data->session)) {
 			sessions &= ~BIT(data->session);
-			record_return(cpu, rule, data, frame->context, slot);
+			record_return(cpu, data->session, rule, data, &source);
 		}
 		if (rule && data->flags & (KT_CALL_GRAPH | KT_CALL_EXCLUDED))
 			end_scope(cpu, rule, data, frame->context);
-		else if (rule && rule->sums)
-			kt_sums_leave(cpu, rule, data, frame->context, slot);
-		else if (rule && rule->handlers)
-			kt_handler_leave(cpu, rule, data, frame->context, slot);
+		else if (rule && rule->kind->on_return)
+			rule->kind->on_return(cpu, rule, data, &source);
 	}
 	for (; sessions; sessions &= sessions - 1)
-		record_plain_return(cpu, __ffs(sessions), frame->context);
+		record_return(cpu, __ffs(sessions), NULL, NULL, &source);
 }

@@ -3,28 +3,33 @@
 #ifndef KT_TRACE_SLOW_PATH_H
 #define KT_TRACE_SLOW_PATH_H
 
-#include "compat/compat.h"
 #include "core/cpu.h"
 #include "core/rule.h"
 #include "core/shadow.h"
+#include "trace/fetch.h"
 #include "trace/hooks.h"
 
 /* A call that is being entered, by a task that has a shadow stack. */
 struct kt_entry {
 	struct kt_cpu *cpu;
 	const struct kt_hook *hook;
-	struct ftrace_regs *fregs;
-	unsigned long irq_flags; /* of the hooked code */
-	enum ktrail_context context;
+	struct kt_source source;
 	u32 targets; /* the rules that want it for itself, and not as a callee */
 	u32 sessions; /* those that need its return */
 	u8 data_count; /* how many its frame will have */
 };
 
-/* Returns whether the rule's session now has the entry. */
-bool kt_slow_enter(struct kt_entry *entry, struct kt_rule *rule);
+/* Rules that record the calls of kernel functions. */
+extern const struct kt_rule_kind kt_calls_kind;
 
-/* Records the return, and pops the frame's call data. */
-void kt_slow_leave(struct kt_cpu *cpu, const struct kt_frame *frame, const unsigned long *slot);
+/*
+ * What most kinds' on_entry() start with. Fills in @fetch, and returns whether the call gets past the
+ * rule's exclusions, depth and condition.
+ */
+bool kt_slow_admit(struct kt_entry *entry, const struct kt_rule *rule, struct kt_fetch *fetch);
+bool kt_slow_record(struct kt_entry *entry, struct kt_rule *rule); /* kt_calls_kind's */
+
+/* Tells the rules of the return, and pops the frame's call data. */
+void kt_slow_leave(struct kt_cpu *cpu, const struct kt_frame *frame, unsigned long *slot);
 
 #endif

@@ -10,8 +10,9 @@
 #include "core/table.h"
 #include "trace/fetch.h"
 #include "trace/slow_path.h"
+#include "trace/source.h"
 #include "trace/sums.h"
-#include "unwind/unwind.h"
+#include "trace/writer.h"
 
 static bool add_part(struct kt_data_stack *data_stack, enum ktrail_key_kind kind, const void *bytes,
 		     u32 size)
@@ -43,7 +44,7 @@ static struct ktrail_key *key_of(struct kt_call_data *data, const struct kt_fetc
 	return (void *)data->words + kt_saved_size(fetch->program);
 }
 
-void kt_sums_enter(struct kt_entry *entry, struct kt_rule *rule, struct kt_fetch *fetch)
+static void begin_sum(struct kt_entry *entry, struct kt_rule *rule, struct kt_fetch *fetch)
 {
 	const u32 saved_size = kt_saved_size(fetch->program);
 	struct kt_cpu *cpu = entry->cpu;
@@ -65,7 +66,7 @@ void kt_sums_enter(struct kt_entry *entry, struct kt_rule *rule, struct kt_fetch
 	key = key_of(data, fetch);
 	*key = (struct ktrail_key){ .label = data->label };
 	if (rule->by & KTRAIL_BY_STACK)
-		key->stack = kt_arch_unwind(rule->stacks, cpu->shadow, entry->fregs, !fetch->user);
+		key->stack = kt_origin_stack(&entry->source.origin, rule, cpu->shadow);
 	if (rule->by & KTRAIL_BY_PID)
 		key->pid = kt_session_id_of(ring->session, current, PIDTYPE_TGID);
 	if (!add_part(data_stack, KTRAIL_KEY_COMM, current->comm,
@@ -80,22 +81,30 @@ void kt_sums_enter(struct kt_entry *entry, struct kt_rule *rule, struct kt_fetch
 	data->start = kt_clock();
 }
 
-void kt_sums_leave(struct kt_cpu *cpu, struct kt_rule *rule, struct kt_call_data *data,
-		   enum ktrail_context context, const unsigned long *slot)
+static bool on_entry(struct kt_entry *entry, struct kt_rule *rule)
 {
-	const u64 duration = kt_sums_duration(data, kt_clock());
+	struct kt_fetch fetch;
+
+	if (kt_slow_admit(entry, rule, &fetch))
+		begin_sum(entry, rule, &fetch);
+	return false;
+}
+
+static void on_return(struct kt_cpu *cpu, struct kt_rule *rule, struct kt_call_data *data,
+		      const struct kt_source *source)
+{
+	const u64 duration = kt_duration(data->start, kt_clock());
 	struct kt_ring *ring = READ_ONCE(cpu->rings[rule->session]);
 	struct kt_data_stack *data_stack = &cpu->shadow->data_stack;
 	const struct kt_fetch fetch = {
 		.program = kt_programs_find(&rule->programs, data->label, true),
-		.slot = slot,
+		.source = source,
 		.saved = (void *)data->words,
-		.user = context == KTRAIL_CONTEXT_TASK,
+
 	};
 	u64 *key = (u64 *)key_of(data, &fetch);
 
-	if (!ring || duration < rule->threshold || (rule->errors && !kt_fetch_error(&fetch)) ||
-	    !kt_fetch_test(&fetch, KTRAIL_PART_RETURN_IF))
+	if (!ring || !kt_rule_keeps(rule, &fetch, duration))
 		return;
 	((struct ktrail_key *)key)->step = kt_table_step(duration);
 	if (!ring->page)
@@ -106,3 +115,17 @@ void kt_sums_leave(struct kt_cpu *cpu, struct kt_rule *rule, struct kt_call_data
 		kt_table_add(&ring->table, key, (u64 *)(data_stack->bytes + data_stack->end) - key,
 			     duration);
 }
+
+static enum kt_fast_path fast_path(const struct kt_rule *rule)
+{
+	if (kt_rule_has_conditions(rule) || rule->limited || rule->by & ~KTRAIL_BY_STACK)
+		return KT_FAST_NEVER;
+	return KT_FAST_SUM;
+}
+
+const struct kt_rule_kind kt_sums_kind = {
+	.has_tables = true,
+	.on_entry = on_entry,
+	.on_return = on_return,
+	.fast_path = fast_path,
+};

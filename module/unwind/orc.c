@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The remembering unwinder. The kernel's searches a table for every frame. This one asks it once
- * per address, keeps the rule in each node of the stack tree that has it, and follows the rules. A
- * stack with any frame that no constant rule describes is left to the kernel's, every time.
+ * Unwinds on kernels with ORC, faster than they do. The kernel's unwinder searches a table for every
+ * frame. This one asks it once per address, and keeps the answer in each stack node with that address.
+ * A stack with any frame that has no constant answer is left to the kernel's unwinder, every time.
  */
 #include <linux/rcupdate.h>
 #include <asm/unwind.h>

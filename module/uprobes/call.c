@@ -16,11 +16,11 @@
 #include "core/ring.h"
 #include "core/rule.h"
 #include "core/shadow.h"
-#include "core/unwritten.h"
-#include "trace/backlog.h"
 #include "trace/call.h"
-#include "trace/pending.h"
+#include "trace/slow_path.h"
+#include "trace/source.h"
 #include "trace/user_stack.h"
+#include "trace/writer.h"
 #include "uprobes/uprobe.h"
 
 #define DEPTH 64
@@ -28,15 +28,13 @@
 /* A stack pointer that is further than this above a call's is taken to be on another stack. */
 #define SAME_STACK SZ_1M
 
-#define RETURNED KTRAIL_UNTIMED_REASONS
-
 struct user_call {
 	unsigned long sp;
 	u64 start;
 	u32 ret;
 	union {
 		u32 entry_offset; /* a thread's: of its entry in the pending tree */
-		u32 unwritten; /* a goroutine's: its label, until it proves slow enough */
+		u32 label; /* a goroutine's, whose entry is not written until it proves slow enough */
 	};
 };
 
@@ -45,6 +43,7 @@ struct user_calls {
 	pid_t process; /* of a goroutine, while it has this memory */
 	u32 epoch; /* of the probes, when the calls began */
 	u8 count;
+	u8 written; /* a goroutine's calls whose entries are in a ring */
 	u8 jump; /* the KTRAIL_SITE_* of a jump that the innermost call has just made */
 	bool excluded; /* the innermost call is, so it is not recorded and none lies within it */
 	bool replaced; /* they were in the program before an exec */
@@ -60,7 +59,7 @@ struct lane {
 	u32 own_key; /* the thread's, while it writes for a goroutine */
 };
 
-u32 kt_user_calls_size(void)
+static u32 task_size(const struct kt_rule *rule)
 {
 	return sizeof(struct user_calls);
 }
@@ -124,88 +123,51 @@ static void close_lane(const struct lane *lane)
 		discard(lane->rule, calls);
 }
 
-/* A thread's backlog is written later, under the thread's key. */
-static bool write_event(const struct lane *lane, const struct kt_event *event)
+/* A thread's backlog is written later, under the thread's key, so a goroutine stays out of it. */
+static struct kt_call for_writer(const struct lane *lane)
 {
-	return (lane->calls->goroutine ? kt_ring_write : kt_backlog_write)(lane->ring, lane->shadow,
-									   event);
-}
+	static const struct kt_source source = { .origin.moment = KT_USER_ENTERING };
 
-/* With @stack, the task is at the entry or the return of that call. */
-static struct kt_event *describe_entry(const struct lane *lane, u32 depth, u32 label, bool stack)
-{
-	struct kt_event *event = lane->cpu->scratch;
-
-	kt_event_init(event, KTRAIL_HEAD(KTRAIL_TYPE_ENTRY, KTRAIL_CONTEXT_TASK, depth, label), 0,
-		      0);
-	if (stack)
-		kt_event_add_user_stack(event,
-					kt_user_stack(lane->ring, lane->rule, KT_USER_ENTERING,
-						      (void *)event->body));
-	return event;
+	return (struct kt_call){
+		.cpu = lane->cpu,
+		.rule = lane->rule,
+		.ring = lane->ring,
+		.fetch.source = &source,
+		.depth = lane->calls->goroutine ? &lane->calls->written : thread_depth(lane),
+		.root = true,
+		.own_lane = lane->calls->goroutine,
+	};
 }
 
 /* A goroutine's call has proved slow enough, and so have those around it. */
 static void write_entries(const struct lane *lane, u32 last)
 {
-	struct user_call *open = lane->calls->open;
-	u32 depth;
+	struct user_calls *calls = lane->calls;
+	struct kt_call call = for_writer(lane);
 
-	for (depth = 0; depth <= last; depth++) {
-		struct kt_event *event;
-
-		if (!open[depth].unwritten)
-			continue;
-		event = describe_entry(lane, depth, open[depth].unwritten,
-				       depth == last && lane->rule->stack_depths);
-		event->time = open[depth].start;
-		if (!kt_ring_write_late(lane->ring, lane->shadow, event))
-			kt_ring_drop(lane->ring, lane->shadow, KTRAIL_LOSS_RING);
-		open[depth].unwritten = 0;
+	while (calls->written <= last) {
+		call.label = calls->open[calls->written].label;
+		call.start = calls->open[calls->written].start;
+		kt_write_late_entry(&call, calls->written == last && lane->rule->stack_depths);
 	}
 	kt_ring_change_task(lane->ring);
 }
 
-static bool is_wanted(const struct kt_rule *rule, const struct user_call *call, u64 now)
+/* Ends the call at @depth, which is the innermost. @how is as for kt_write_return(). */
+static void end_call(const struct lane *lane, const struct user_call *open, u32 depth, u32 how)
 {
-	return !rule->filters_results && now - call->start >= rule->threshold;
-}
+	struct kt_call call = for_writer(lane);
 
-static void decide_pending(const struct lane *lane, const struct kt_pending *pending,
-			   const struct user_call *call, struct kt_event *event, bool returned)
-{
-	const bool wanted = returned && is_wanted(lane->rule, call, event->time);
-
-	event->flags = wanted ? 0 : KT_EVENT_UNWANTED;
-	kt_pending_leave(lane->ring, lane->shadow, call->entry_offset,
-			 wanted || pending->wanted >= call->start ? event : NULL, wanted);
-}
-
-/* Ends the call at @depth, which is the innermost. @how is RETURNED or an enum ktrail_untimed. */
-static void end_call(const struct lane *lane, const struct user_call *call, u32 depth, u32 how)
-{
-	const struct kt_pending *pending = &lane->shadow->pending[lane->rule->session];
-	struct kt_event *event = lane->cpu->scratch;
-	const u64 now = kt_clock();
-
-	if (lane->calls->goroutine && call->unwritten) {
-		if (how != RETURNED || !is_wanted(lane->rule, call, now))
+	if (!call.own_lane) {
+		call.start = open->start;
+		call.entry_offset = open->entry_offset;
+	} else if (depth >= lane->calls->written) {
+		if (how != KT_RETURNED ||
+		    !kt_rule_keeps(lane->rule, &call.fetch, kt_duration(open->start, kt_clock())))
 			return;
 		write_entries(lane, depth);
 	}
-	kt_event_init(event, KTRAIL_HEAD(KTRAIL_TYPE_RETURN, KTRAIL_CONTEXT_TASK, depth, 0), 0,
-		      now);
-	if (!lane->calls->goroutine) {
-		*thread_depth(lane) = depth;
-		if (pending->open) {
-			decide_pending(lane, pending, call, event, how == RETURNED);
-			return;
-		}
-	}
-	if (how != RETURNED)
-		event->head = KTRAIL_HEAD(KTRAIL_TYPE_UNTIMED, KTRAIL_CONTEXT_TASK, depth, how);
-	if (!write_event(lane, event))
-		kt_ring_drop(lane->ring, lane->shadow, KTRAIL_LOSS_RETURN);
+	kt_write_return(&call, how);
 }
 
 static void end_innermost(const struct lane *lane, u32 how)
@@ -270,42 +232,27 @@ static void leave(const struct lane *lane, unsigned long sp, u32 ret)
 	while (count && calls->count > count)
 		end_innermost(lane, KTRAIL_UNTIMED_JUMP);
 	while (is_call(innermost(calls), sp, ret))
-		end_innermost(lane, RETURNED);
+		end_innermost(lane, KT_RETURNED);
 }
 
-static bool begin_call(const struct lane *lane, struct user_call *call, u32 label)
+static bool begin_call(const struct lane *lane, struct user_call *open, u32 label)
 {
-	const u32 depth = lane->calls->count;
+	struct kt_call call = for_writer(lane);
 	struct kt_rule *rule = lane->rule;
-	const bool counts = rule->limited && !depth;
-	struct kt_event *event;
-	bool recorded;
 
-	if (depth >= rule->depths ||
-	    (counts && (rule->decided_at_return ? kt_rule_spent(rule) : !kt_rule_take(rule))))
+	if (lane->calls->count >= rule->depths)
 		return false;
-	if (lane->calls->goroutine && rule->decided_at_return) {
-		call->start = kt_clock();
-		call->unwritten = label;
-		return true;
+	if (call.own_lane && rule->decided_at_return) {
+		open->start = kt_clock();
+		open->label = label;
+		return lane->calls->count || !kt_rule_spent(rule);
 	}
-	event = describe_entry(lane, depth, label, depth < rule->stack_depths);
-	call->start = event->time = kt_clock();
-	if (rule->decided_at_return) {
-		call->entry_offset = kt_pending_enter(lane->ring, lane->shadow, event,
-						      kt_rule_due(rule, event->time));
-		recorded = call->entry_offset;
-	} else {
-		recorded = write_event(lane, event);
-	}
-	if (!recorded && !rule->decided_at_return) {
-		kt_ring_drop(lane->ring, lane->shadow, KTRAIL_LOSS_RING);
-		if (counts)
-			kt_rule_give_back(rule);
-	}
-	if (!lane->calls->goroutine)
-		*thread_depth(lane) += recorded;
-	return recorded;
+	call.label = label;
+	if (kt_write_entry(&call) != KT_WRITTEN)
+		return false;
+	open->start = call.start;
+	open->entry_offset = call.entry_offset;
+	return true;
 }
 
 static void enter(const struct lane *lane, const struct kt_hit *hit, u8 jump)
@@ -372,7 +319,7 @@ bool kt_user_call_lacks_memory(const struct kt_hit *hit)
 	return !spare;
 }
 
-void kt_user_call_hit(struct kt_cpu *cpu, const struct kt_hit *hit)
+static void on_uprobe(struct kt_cpu *cpu, const struct kt_hit *hit)
 {
 	const struct kt_uprobe *probe = hit->probe;
 	const bool entering = probe->module &&
@@ -427,7 +374,7 @@ bool kt_user_calls_prune(struct kt_cpu *cpu, struct kt_rule *rule)
 }
 
 /* Its calls end at the first moment that no kernel call lies within them. */
-void kt_user_calls_exec(struct kt_cpu *cpu, struct kt_rule *rule, pid_t old_tid)
+static void on_exec(struct kt_cpu *cpu, struct kt_rule *rule, pid_t old_tid)
 {
 	struct user_calls *calls = kt_pool_find(&rule->pool, old_tid);
 	struct user_calls *moved;
@@ -443,15 +390,36 @@ void kt_user_calls_exec(struct kt_cpu *cpu, struct kt_rule *rule, pid_t old_tid)
 	kt_user_calls_prune(cpu, rule);
 }
 
-void kt_user_calls_switch(struct kt_cpu *cpu, struct kt_rule *rule, bool dead)
+static void on_switch(struct kt_cpu *cpu, struct kt_rule *rule, unsigned int state,
+		      const struct task_struct *next, const struct kt_origin *origin)
 {
 	struct user_calls *calls;
 
 	kt_user_calls_prune(cpu, rule);
-	calls = dead ? kt_pool_find(&rule->pool, current->pid) : NULL;
+	calls = state == TASK_DEAD ? kt_pool_find(&rule->pool, current->pid) : NULL;
 	if (calls)
 		discard(rule, calls);
 }
+
+/* A kernel call lies within the thread's user calls, so those that are over end first. */
+static bool on_entry(struct kt_entry *entry, struct kt_rule *rule)
+{
+	const bool root = !(atomic_read(&entry->cpu->shadow->inside) & rule->bit);
+
+	if (root && kt_source_in_task(&entry->source) && !kt_user_calls_prune(entry->cpu, rule))
+		return false;
+	return kt_slow_record(entry, rule);
+}
+
+const struct kt_rule_kind kt_user_calls_kind = {
+	.on_entry = on_entry,
+	.on_uprobe = on_uprobe,
+	.on_switch = on_switch,
+	.on_exec = on_exec,
+	.task_size = task_size,
+	.start = kt_uprobes_start,
+	.stop = kt_uprobes_stop,
+};
 
 static void end_goroutine(struct kt_cpu *cpu, struct kt_rule *rule, struct user_calls *calls,
 			  bool exec)
@@ -465,8 +433,8 @@ static void end_goroutine(struct kt_cpu *cpu, struct kt_rule *rule, struct user_
 	}
 	calls->replaced = exec;
 	end_stale(&lane);
-	if (depth_of(calls) && !calls->open[0].unwritten)
-		write_event(&lane, &exit.event);
+	if (calls->written)
+		kt_ring_write(lane.ring, lane.shadow, &exit.event);
 	calls->count = 0;
 	close_lane(&lane);
 }

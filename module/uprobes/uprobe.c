@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Puts breakpoints in the processes that a rule may want, and passes their hits on. */
 #include <linux/file.h>
+#include <linux/mm.h>
 #include <linux/sched/signal.h>
 #include <linux/slab.h>
 #include <net/netlink.h>
@@ -16,10 +17,10 @@
 #include "core/rule.h"
 #include "core/session.h"
 #include "core/task_filter.h"
-#include "profile/profile.h"
 #include "symbols/index.h"
 #include "symbols/label.h"
-#include "trace/sched.h"
+#include "trace/slow_path.h"
+#include "trace/tracepoints.h"
 #include "trace/user_stack.h"
 #include "uprobes/uprobe.h"
 
@@ -101,12 +102,13 @@ static bool pass_on(struct kt_hit *hit, bool again)
 	bool done = true;
 
 	if (kt_rule_live() & rule->bit && !READ_ONCE(rule->uprobes->paused)) {
-		if (hit->probe->site & KTRAIL_SITE_GO && !rule->profile && !again) {
+		if (hit->probe->site & KTRAIL_SITE_GO && rule->kind == &kt_user_calls_kind &&
+		    !again) {
 			find_goroutine(hit);
 			done = !kt_user_call_lacks_memory(hit);
 		}
 		if (done)
-			(rule->profile ? kt_malloc_hit : kt_user_call_hit)(cpu, hit);
+			rule->kind->on_uprobe(cpu, hit);
 	}
 	kt_cpu_exit(cpu, flags);
 	return done;
@@ -190,12 +192,9 @@ static void on_exec(void *data, struct task_struct *task, pid_t old_tid, struct 
 	end_goroutines(true);
 }
 
-struct kt_tracepoint kt_uprobe_tracepoints[] = {
-	{ "sched_switch", on_switch },
-	{ "sched_process_exit", on_exit },
-	{ "sched_process_exec", on_exec },
-	{},
-};
+static struct kt_tracepoints tracepoints = KT_TRACEPOINTS({ "sched_switch", on_switch },
+							  { "sched_process_exit", on_exit },
+							  { "sched_process_exec", on_exec });
 
 /* Fails the build where a prototype is not the kernel's. */
 static void __maybe_unused check_prototypes(void)
@@ -218,9 +217,10 @@ bool kt_uprobes_run_in(const char *function)
 
 static bool suits(const struct kt_rule *rule, const struct nlattr *role)
 {
-	if (rule->sums || (rule->profile && rule->profile != KTRAIL_PROFILE_MALLOC))
-		return false;
-	return !role || (nla_get_u32(role) >= KTRAIL_ROLE_MALLOC) == !!rule->profile;
+	const bool calls = rule->kind == &kt_calls_kind || rule->kind == &kt_user_calls_kind;
+
+	return (calls || rule->kind->on_uprobe) &&
+	       (!role || (nla_get_u32(role) < KTRAIL_ROLE_MALLOC) == calls);
 }
 
 static int check(const struct kt_rule *rule, struct nlattr **attrs, struct netlink_ext_ack *ack)
@@ -301,6 +301,8 @@ int kt_uprobes_add(struct kt_rule *rule, struct nlattr **attrs, struct netlink_e
 	rule->uprobes->functions += !!probe->module;
 	rule->uprobes->go |= probe->site & KTRAIL_SITE_GO;
 	rule->uprobe_count++;
+	if (rule->kind == &kt_calls_kind)
+		rule->kind = &kt_user_calls_kind;
 	return 0;
 }
 
@@ -366,9 +368,13 @@ int kt_uprobes_start(struct kt_rule *rule, struct kt_session *session, struct ne
 			return label;
 		probe->label = label;
 	}
+	err = kt_tracepoints_get(&tracepoints, rule->bit);
+	if (err)
+		return err;
 	probes->session = session;
 	probes->at_exit = (struct kprobe){ .symbol_name = "do_exit", .pre_handler = on_do_exit };
-	if (rule->profile || rule->entry_only || register_kprobe(&probes->at_exit))
+	if (rule->kind != &kt_user_calls_kind || rule->entry_only ||
+	    register_kprobe(&probes->at_exit))
 		probes->at_exit.pre_handler = NULL;
 	err = kt_debugger_watch(probes);
 	if (err)
@@ -381,6 +387,7 @@ void kt_uprobes_stop(struct kt_rule *rule)
 {
 	struct kt_uprobes *probes = rule->uprobes;
 
+	kt_tracepoints_put(&tracepoints, rule->bit);
 	if (!probes || !probes->session)
 		return;
 	kt_debugger_unwatch(probes);

@@ -15,7 +15,6 @@
 
 #include "compat/compat.h"
 #include "core/cpu.h"
-#include "trace/sched.h"
 
 struct kt_uprobe {
 	struct list_head list;
@@ -70,9 +69,6 @@ static inline unsigned int kt_uprobes_functions(const struct kt_rule *rule)
 	return rule->uprobes ? rule->uprobes->functions : 0;
 }
 
-/* For rules with user functions. */
-extern struct kt_tracepoint kt_uprobe_tracepoints[];
-
 /* Whether a kernel function may be running a uprobe's handler, and so cannot nest in its call. */
 bool kt_uprobes_run_in(const char *function);
 
@@ -87,16 +83,16 @@ void kt_debugger_unwatch(struct kt_uprobes *probes);
 void kt_debugger_report(struct kt_uprobes *probes, struct task_struct *task);
 void kt_debugger_switch(struct kt_uprobes *probes); /* inside kt_cpu_enter() */
 
+/* Rules that record the calls of user functions, and perhaps of kernel functions too. */
+extern const struct kt_rule_kind kt_user_calls_kind;
+
 /* call.c, inside kt_cpu_enter(). */
 bool kt_user_call_lacks_memory(const struct kt_hit *hit);
-void kt_user_call_hit(struct kt_cpu *cpu, const struct kt_hit *hit);
+
 /* Ends the calls that the task has left unseen. False if it is inside an excluded one. */
 bool kt_user_calls_prune(struct kt_cpu *cpu, struct kt_rule *rule);
-void kt_user_calls_exec(struct kt_cpu *cpu, struct kt_rule *rule, pid_t old_tid);
-void kt_user_calls_switch(struct kt_cpu *cpu, struct kt_rule *rule, bool dead);
 /* Outside it. The current process has lost its goroutines. */
 void kt_user_calls_end_goroutines(unsigned int rule_id, bool exec);
-u32 kt_user_calls_size(void);
 
 /* Whether the current task, with its stack pointer at @now, is no longer in such a call. */
 bool kt_user_call_is_over(unsigned long sp, u32 ret, unsigned long now);

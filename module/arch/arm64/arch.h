@@ -49,9 +49,14 @@ static __always_inline unsigned long kt_arch_frame_pointer(struct ftrace_regs *f
 #define KT_ARCH_ARGUMENTS 8
 #define KT_ARCH_REGISTERS 9 /* x8 points to a result that is too large for registers */
 
+static const s16 kt_arch_argument_offsets[KT_ARCH_REGISTERS] = { 0, 8, 16, 24, 32, 40, 48, 56, 64 };
+
+/* What those offsets count from. */
+#define kt_arch_arguments(fregs) kt_arch_saved(fregs, KT_FREGS_X0)
+
 static inline unsigned long kt_arch_register(struct ftrace_regs *fregs, unsigned int argument)
 {
-	return kt_arch_saved(fregs, KT_FREGS_X0)[argument];
+	return kt_arch_arguments(fregs)[argument];
 }
 
 static inline unsigned long kt_arch_stacked_arguments(struct ftrace_regs *fregs)
@@ -59,11 +64,8 @@ static inline unsigned long kt_arch_stacked_arguments(struct ftrace_regs *fregs)
 	return *kt_arch_saved(fregs, KT_FREGS_SP);
 }
 
-/* The trampoline keeps x0 and x1 just below the frame record that ends with the slot. */
-static inline unsigned long kt_arch_result(const unsigned long *slot, unsigned int word)
-{
-	return READ_ONCE_NOCHECK(*(slot - 2 - word));
-}
+/* From the slot. The trampoline keeps x0 and x1 just below the frame record that ends with it. */
+static const s16 kt_arch_result_offsets[] = { -16, -24 };
 
 static inline bool kt_arch_user_is_native(struct pt_regs *regs)
 {

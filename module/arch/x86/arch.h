@@ -47,15 +47,17 @@ static __always_inline unsigned long kt_arch_frame_pointer(struct ftrace_regs *f
 #define KT_ARCH_ARGUMENTS 6
 #define KT_ARCH_REGISTERS KT_ARCH_ARGUMENTS
 
+static const s16 kt_arch_argument_offsets[KT_ARCH_REGISTERS] = {
+	offsetof(struct pt_regs, di), offsetof(struct pt_regs, si), offsetof(struct pt_regs, dx),
+	offsetof(struct pt_regs, cx), offsetof(struct pt_regs, r8), offsetof(struct pt_regs, r9),
+};
+
+/* What those offsets count from. */
+#define kt_arch_arguments kt_ftrace_pt_regs
+
 static inline unsigned long kt_arch_user_argument(struct pt_regs *regs, unsigned int argument)
 {
-	static const u8 offsets[KT_ARCH_REGISTERS] = {
-		offsetof(struct pt_regs, di), offsetof(struct pt_regs, si),
-		offsetof(struct pt_regs, dx), offsetof(struct pt_regs, cx),
-		offsetof(struct pt_regs, r8), offsetof(struct pt_regs, r9),
-	};
-
-	return *(unsigned long *)((void *)regs + offsets[argument]);
+	return *(unsigned long *)((void *)regs + kt_arch_argument_offsets[argument]);
 }
 
 /* The kernel passes arguments as programs do. */
@@ -102,11 +104,9 @@ static inline unsigned long kt_arch_stacked_arguments(struct ftrace_regs *fregs)
 	return (unsigned long)(kt_arch_return_slot(fregs) + 1);
 }
 
-/* The trampoline keeps rax and rdx just below the slot, and any frame pointer. */
-static inline unsigned long kt_arch_result(const unsigned long *slot, unsigned int word)
-{
-	return READ_ONCE_NOCHECK(*(slot - 1 - IS_ENABLED(CONFIG_FRAME_POINTER) - word));
-}
+/* From the slot. The trampoline keeps rax and rdx just below it, and any frame pointer. */
+static const s16 kt_arch_result_offsets[] = { -8 - 8 * IS_ENABLED(CONFIG_FRAME_POINTER),
+					      -16 - 8 * IS_ENABLED(CONFIG_FRAME_POINTER) };
 
 /* Calls kt_call_enter() for @site and returns, as an empty function with a hook would. */
 void kt_arch_empty_call(unsigned long site);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Where hooked calls return to. The kernel can unwind from every instruction: see unwinder.c. */
+/* Where hooked calls return to. The kernel can unwind from every instruction: see backtrace.c. */
 #include <linux/linkage.h>
 #include <linux/objtool.h>
 #include <linux/stringify.h>

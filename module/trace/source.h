@@ -1,0 +1,85 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * A source is where an event's stacks and values come from. Nothing that reads one knows whether a
+ * kernel function, a user function or a tracepoint made it.
+ */
+#ifndef KT_TRACE_SOURCE_H
+#define KT_TRACE_SOURCE_H
+
+#include <linux/sched/task_stack.h>
+
+#include "arch.h"
+#include "core/cpu.h"
+#include "trace/user_stack.h"
+#include "unwind/unwind.h"
+
+/* Where the kernel stack is to be taken from. With no @slot, there is none. */
+struct kt_origin {
+	unsigned long *slot;
+	unsigned long fp;
+	enum ktrail_context context;
+	enum kt_user_moment moment;
+};
+
+/* The caller of the function that this is used in, which must not be inlined. */
+#define KT_HERE()                                                                                 \
+	({                                                                                        \
+		unsigned long *frame = __builtin_frame_address(0);                                \
+                                                                                                  \
+		(struct kt_origin){ frame + 1, READ_ONCE_NOCHECK(*frame), kt_current_context() }; \
+	})
+
+struct kt_source {
+	struct kt_origin origin;
+	/* Argument or result n is the word at @words + @offsets[n]. NULL if there are none. */
+	const void *words;
+	const s16 *offsets;
+	unsigned long stacked; /* the address of any further arguments */
+	bool at_syscall; /* at the entry of one, where kt_read_nofault_unmapped() is safe */
+};
+
+static inline unsigned long kt_source_word(const struct kt_source *source, unsigned int index)
+{
+	return READ_ONCE_NOCHECK(*(const unsigned long *)(source->words + source->offsets[index]));
+}
+
+/* Whether the current task's user memory and user stack are the caller's. */
+static inline bool kt_source_in_task(const struct kt_source *source)
+{
+	return source->origin.context == KTRAIL_CONTEXT_TASK;
+}
+
+/* A kernel function that is being entered, by code that had these @irq_flags. */
+static inline struct kt_source kt_source_at_entry(struct ftrace_regs *fregs,
+						  enum ktrail_context context,
+						  unsigned long irq_flags)
+{
+	return (struct kt_source){
+		.origin = { kt_arch_return_address(fregs), kt_arch_frame_pointer(fregs), context },
+		.words = kt_arch_arguments(fregs),
+		.offsets = kt_arch_argument_offsets,
+		.stacked = kt_arch_stacked_arguments(fregs),
+		.at_syscall = kt_arch_register(fregs, 0) == (unsigned long)task_pt_regs(current) &&
+			      context == KTRAIL_CONTEXT_TASK && !irqs_disabled_flags(irq_flags),
+	};
+}
+
+/* A kernel function that has returned to the trampoline. The frame pointer is not known. */
+static inline struct kt_source kt_source_at_return(unsigned long *slot, enum ktrail_context context)
+{
+	return (struct kt_source){
+		.origin = { .slot = slot, .context = context },
+		.words = slot,
+		.offsets = kt_arch_result_offsets,
+	};
+}
+
+/* The id of the kernel stack, perhaps with KTRAIL_STACK_CUT. */
+static inline u32 kt_origin_stack(const struct kt_origin *origin, const struct kt_rule *rule,
+				  const struct kt_shadow *shadow)
+{
+	return kt_arch_unwind_from(rule->stacks, shadow, origin->slot, origin->fp,
+				   origin->context != KTRAIL_CONTEXT_TASK);
+}
+
+#endif
