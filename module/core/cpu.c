@@ -11,6 +11,7 @@
 
 DEFINE_PER_CPU_ALIGNED(struct kt_cpu, kt_cpus);
 u32 kt_cpu_sessions;
+bool kt_fast_path_allowed = true;
 
 /* The task that is doing ktrail's own work, though it is no reader. */
 static struct task_struct *working_for_us;
@@ -53,7 +54,8 @@ static bool plan_fast_path(struct kt_cpu *cpu)
 	else
 		unfit = choice->slow_targets;
 	if (!is_power_of_2(bit) || bit & (unfit | choice->recheck) || shadow->irq_boundaries ||
-	    shadow->pins || atomic_read(&shadow->backlogs) || READ_ONCE(kt_clock_skewed))
+	    shadow->pins || atomic_read(&shadow->backlogs) || READ_ONCE(kt_clock_skewed) ||
+	    !READ_ONCE(kt_fast_path_allowed))
 		return false;
 	rule = fast->rule = kt_rules[__ffs(bit)];
 	sums = rule->fast_path == KT_FAST_SUM;

@@ -71,9 +71,12 @@ struct kt_cpu {
 	struct kt_shadow *dying; /* of a dead task, which may still be returning through it */
 	struct kt_ring *rings[KTRAIL_MAX_SESSIONS];
 	struct kt_event *scratch; /* of the largest size */
+	unsigned long slow_calls;
 };
 
 DECLARE_PER_CPU_ALIGNED(struct kt_cpu, kt_cpus);
+
+extern bool kt_fast_path_allowed;
 
 /* Sessions whose rings are in kt_cpu.rings. */
 extern u32 kt_cpu_sessions;

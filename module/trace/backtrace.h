@@ -14,7 +14,7 @@ struct kt_backtrace_hook {
 	void (*on_entry)(struct ftrace_regs *fregs);
 };
 
-/* Each architecture's unwinder.c. It ends with a zeroed one. */
+/* Each architecture's backtrace.c. It ends with a zeroed one. */
 extern const struct kt_backtrace_hook kt_arch_backtrace_hooks[];
 
 /* Saving a trace may be part of printing one. */

@@ -113,6 +113,7 @@ static void record(struct kt_entry *entry, struct ftrace_regs *fregs, u32 rules,
 
 	if (unlikely(!shadow))
 		return;
+	cpu->slow_calls++;
 	kt_for_each_rule(rule, rules, left) {
 		if (!(seen & rule->session_bit) && rule->kind->on_entry(entry, rule))
 			seen |= rule->session_bit;
