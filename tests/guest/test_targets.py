@@ -28,6 +28,14 @@ class Targets(GuestTest):
         calls = self.record("sys:*", command=workload("getppid", count=7)).calls()
         self.assertEqual([c["depth"] for c in calls if "getppid" in c["func"]], [0] * 7)
 
+    def test_a_syscall_whose_function_has_another_name(self):
+        program = ("import ctypes, os; os.uname(); ctypes.CDLL(None).personality(0xffffffff); "
+                   "os.posix_fadvise(os.open('/bin/sh', 0), 0, 0, os.POSIX_FADV_NORMAL)")
+        calls = self.record("sys:uname", "sys:personality", "sys:fadvise64",
+                            command=["python3", "-Sc", program]).calls()
+        self.assertRegex(" ".join(c["func"] for c in calls),
+                         r"uname \w+personality \w+fadvise64")
+
     def test_a_name_finds_the_compilers_copies_and_says_so(self):
         session = self.session("shape_clone")
         self.assertCountEqual(hooked(), COPIES)
