@@ -6,7 +6,7 @@
 #include "base/units.h"
 #include "fuzz.h"
 #include "model/target.h"
-#include "model/whom.h"
+#include "model/task_filter.h"
 #include "values/recipe.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
@@ -15,7 +15,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	string_array targets = { 0 };
 	struct recipe recipe = { 0 };
 	struct buffer shown = { 0 };
-	struct whom whom = { 0 };
+	struct task_filter task_filter = { 0 };
 	uint64_t number;
 
 	if (!parse_time("--duration", text, size % 2 * NS_PER_S, &number))
@@ -24,17 +24,17 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		format_size(number);
 	if (!parse_number("--count", text, 1, 1000, &number) && (!number || number > 1000))
 		abort();
-	whom_parse_ids(&whom.pids, "--pid", text);
-	whom_parse_comms(&whom.comms, "--comm", text);
-	whom_parse_cpus(&whom.cpus, "--cpu", text);
-	whom_describe(&whom, size % 2, &shown);
+	task_filter_parse_ids(&task_filter.pids, "--pid", text);
+	task_filter_parse_comms(&task_filter.comms, "--comm", text);
+	task_filter_parse_cpus(&task_filter.cpus, "--cpu", text);
+	task_filter_describe(&task_filter, size % 2, &shown);
 	if (!target_parse(&targets, text))
 		free(target_module(targets.items[0]));
 	recipe_unpack(&recipe, (const char *)data, size);
 
 	recipe_release(&recipe);
 	string_array_free(&targets);
-	whom_release(&whom);
+	task_filter_release(&task_filter);
 	buffer_free(&shown);
 	free(text);
 	return 0;

@@ -53,7 +53,7 @@ static void percentiles_are_within_a_part_in_63(void **state UNUSED)
 			uint64_t ns = (uint64_t)random() << round % 20 >>
 				      (least + random() % spread);
 
-			histogram_add(&histogram, &(struct tally){ 1, ns, ns, ns });
+			histogram_add(&histogram, &(struct latency_sum){ 1, ns, ns, ns });
 			durations[i] = ns;
 		}
 		qsort(durations, count, sizeof(*durations), compare);
@@ -67,8 +67,8 @@ static void the_extremes_have_buckets(void **state UNUSED)
 	struct histogram histogram = { 0 };
 	uint64_t counts[OCTAVES];
 
-	histogram_add(&histogram, &(struct tally){ 1, UINT64_MAX, UINT64_MAX, UINT64_MAX });
-	histogram_add(&histogram, &(struct tally){ 2, 0, 0, 0 });
+	histogram_add(&histogram, &(struct latency_sum){ 1, UINT64_MAX, UINT64_MAX, UINT64_MAX });
+	histogram_add(&histogram, &(struct latency_sum){ 2, 0, 0, 0 });
 	histogram_octaves(&histogram, counts);
 	assert_int_equal(counts[0], 2);
 	assert_int_equal(counts[OCTAVES - 1], 1);

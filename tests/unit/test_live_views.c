@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What only a live source brings to the views: idle moments, floods, and the kernel's tallies. */
+/* What only a live source brings to the views: idle moments, floods, and the kernel's latency sums. */
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stddef.h>
@@ -145,30 +145,31 @@ static void a_flood_that_folds_needs_no_thinning(void **state UNUSED)
 	assert_int_equal(times_shown("not shown"), 0);
 }
 
-static void tally(uint32_t func, uint64_t count, uint64_t min, uint64_t max, struct values values)
+static void latency_sum(uint32_t func, uint64_t count, uint64_t min, uint64_t max,
+			struct values values)
 {
-	struct tally sum = { count, count * (min + max) / 2, min, max, values };
+	struct latency_sum sum = { count, count * (min + max) / 2, min, max, values };
 
-	PUSH(.kind = EVENT_TALLY, .func = func, .tally = &sum);
+	PUSH(.kind = EVENT_LATENCY_SUM, .func = func, .latency_sum = &sum);
 }
 
-static void tallies_add_up_and_an_interval_resets_them(void **state UNUSED)
+static void sums_add_up_and_an_interval_resets_them(void **state UNUSED)
 {
 	static const struct latency_options options = {
-		.by.comm = true, .interval = 1000, .json = true, .tallied = true
+		.by.comm = true, .interval = 1000, .json = true, .summed = true
 	};
 
 	begin(latency_sink_new(&output, &options));
-	tally(1, 60, 20, 20, (struct values){ 0 });
-	tally(1, 39, 40, 40, (struct values){ 0 });
-	tally(1, 1, 5000, 5000, (struct values){ 0 });
+	latency_sum(1, 60, 20, 20, (struct values){ 0 });
+	latency_sum(1, 39, 40, 40, (struct values){ 0 });
+	latency_sum(1, 1, 5000, 5000, (struct values){ 0 });
 	PUSH(.kind = EVENT_INTERVAL, .time = 1000);
 	assert_shown("{\"func\":\"f\",\"module\":null,\"comm\":\"cat\",\"count\":100,"
 		     "\"total_ns\":7760,\"min_ns\":20,\"mean_ns\":77,\"p50_ns\":20,\"p90_ns\":40,"
 		     "\"p99_ns\":40,\"p999_ns\":5000,\"max_ns\":5000,");
 	PUSH(.kind = EVENT_INTERVAL, .time = 2000);
 	assert_shown("\"rows\":[]}\n");
-	tally(1, 3, 20, 20, (struct values){ 0 });
+	latency_sum(1, 3, 20, 20, (struct values){ 0 });
 	run.now = 2500;
 	assert_int_equal(sink->end(sink), 0);
 	assert_shown("\"start_ns\":2000,\"duration_ns\":500,\"calls\":3,");
@@ -180,9 +181,9 @@ static void the_kernels_overflow_is_the_last_row(void **state UNUSED)
 	static const struct latency_options options = { .by.pid = true };
 
 	begin(latency_sink_new(&output, &options));
-	tally(0, 400, 100, 100, (struct values){ 0 });
-	tally(0, 100, 9000, 9000, (struct values){ 0 });
-	tally(2, 2, 300, 300, (struct values){ 0 });
+	latency_sum(0, 400, 100, 100, (struct values){ 0 });
+	latency_sum(0, 100, 9000, 9000, (struct values){ 0 });
+	latency_sum(2, 2, 300, 300, (struct values){ 0 });
 	assert_int_equal(sink->end(sink), 0);
 	assert_shown("0.300 us  g pid=7\n        500   0.100 us   1.880 us ");
 	assert_shown("9.000 us  [overflow]\n");
@@ -197,7 +198,8 @@ static void equal_strings_at_different_addresses_share_a_row(void **state UNUSED
 	for (uint64_t address = 1; address <= 3; address++) {
 		packed.length = 0;
 		values_add(&packed, &(struct value){ "name", "/etc", address, VALUE_STRING });
-		tally(1, 2, 300, 300, (struct values){ (uint8_t *)packed.data, packed.length });
+		latency_sum(1, 2, 300, 300,
+			    (struct values){ (uint8_t *)packed.data, packed.length });
 	}
 	assert_int_equal(sink->end(sink), 0);
 	assert_shown("  6   0.300 us");
@@ -214,7 +216,7 @@ int main(void)
 		TEST(an_overdue_call_shows_while_it_is_open),
 		TEST(a_flood_on_a_terminal_is_thinned_and_counted),
 		TEST(a_flood_that_folds_needs_no_thinning),
-		TEST(tallies_add_up_and_an_interval_resets_them),
+		TEST(sums_add_up_and_an_interval_resets_them),
 		TEST(the_kernels_overflow_is_the_last_row),
 		TEST(equal_strings_at_different_addresses_share_a_row),
 	};

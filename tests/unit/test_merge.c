@@ -7,8 +7,8 @@
 
 #include <cmocka.h>
 
-#include "decode/gate.h"
 #include "decode/merge.h"
+#include "decode/reader_filter.h"
 #include "ring_writer.h"
 
 #define CPUS 5
@@ -21,7 +21,7 @@ static struct world {
 	struct names names;
 	struct ring_writer *writers[CPUS];
 	struct merge merge;
-	struct gate gate;
+	struct reader_filter filter;
 	bool standing;
 	uint64_t time, entries, delivered, pairs;
 	uint32_t before[MAX_TIME]; /* the same task's previous event */
@@ -38,7 +38,7 @@ static void create(bool standing, unsigned int seed)
 	srand(seed);
 	ring_names_init(&world.names);
 	world.standing = standing;
-	world.gate.catalog = world.names.catalog;
+	world.filter.catalog = world.names.catalog;
 	for (int cpu = 0; cpu < CPUS; cpu++) {
 		world.writers[cpu] = ring_writer_new(&world.names, cpu, standing);
 		merge_add(&world.merge, &world.writers[cpu]->ring);
@@ -50,7 +50,7 @@ static void destroy(void)
 	for (int cpu = 0; cpu < CPUS; cpu++)
 		ring_writer_free(world.writers[cpu]);
 	merge_release(&world.merge);
-	gate_release(&world.gate);
+	reader_filter_release(&world.filter);
 	ring_names_free(&world.names);
 }
 
@@ -122,12 +122,12 @@ static void read_pass(int most)
 	merge_mark(&world.merge);
 	look(most, heads);
 	assert_int_equal(merge_load(&world.merge), 0);
-	if (world.merge.horizon > world.gate.horizon)
-		gate_forget_before(&world.gate, world.merge.horizon);
+	if (world.merge.horizon > world.filter.horizon)
+		reader_filter_forget_before(&world.filter, world.merge.horizon);
 	while ((count = merge_read(&world.merge, events))) {
 		assert_in_range(count, 1, MERGE_BATCH);
 		if (world.standing)
-			count = gate_filter(&world.gate, events, count);
+			count = reader_filter_apply(&world.filter, events, count);
 		for (ssize_t i = 0; i < count; i++)
 			check(&events[i]);
 		run_tasks(most);
@@ -160,8 +160,8 @@ static void overwriting_never_makes_a_wrong_pair_and_is_counted(void **state UNU
 		read_pass(1);
 		for (int cpu = 0; cpu < CPUS; cpu++)
 			overwritten += world.writers[cpu]->ring.overwritten;
-		assert_true(overwritten && world.gate.too_old && world.pairs > 1000);
-		assert_int_equal(world.gate.calls + world.gate.too_old + overwritten,
+		assert_true(overwritten && world.filter.too_old && world.pairs > 1000);
+		assert_int_equal(world.filter.calls + world.filter.too_old + overwritten,
 				 world.entries);
 		for (int cpu = 0; cpu < CPUS; cpu++)
 			assert_int_equal(world.writers[cpu]->page.tail, 0);

@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 #include "control/alias.h"
-#include "model/whom.h"
+#include "model/task_filter.h"
 
 static void targets_take_the_modules_spelling(void **state UNUSED)
 {
@@ -74,39 +74,41 @@ static void aliases_share_an_address(void **state UNUSED)
 static void lists_add_up_and_read_back(void **state UNUSED)
 {
 	struct buffer words = { 0 }, options = { 0 };
-	struct whom whom = { .children = true };
+	struct task_filter task_filter = { .children = true };
 
-	assert_int_equal(whom_parse_ids(&whom.pids, "--pid", "7,8"), 0);
-	assert_int_equal(whom_parse_ids(&whom.pids, "--pid", "8,9"), 0);
-	assert_int_equal(whom_parse_comms(&whom.comms, "--comm", "a,systemd-journald"), 0);
-	assert_int_equal(whom_parse_cpus(&whom.cpus, "--cpu", "30-33,0,2-3,1,64"), 0);
-	whom_describe(&whom, false, &words);
-	whom_describe(&whom, true, &options);
+	assert_int_equal(task_filter_parse_ids(&task_filter.pids, "--pid", "7,8"), 0);
+	assert_int_equal(task_filter_parse_ids(&task_filter.pids, "--pid", "8,9"), 0);
+	assert_int_equal(
+		task_filter_parse_comms(&task_filter.comms, "--comm", "a,systemd-journald"), 0);
+	assert_int_equal(task_filter_parse_cpus(&task_filter.cpus, "--cpu", "30-33,0,2-3,1,64"), 0);
+	task_filter_describe(&task_filter, false, &words);
+	task_filter_describe(&task_filter, true, &options);
 	assert_string_equal(buffer_string(&words),
 			    "pid 7,8,9, with children, comm a,systemd-journal, CPUs 0-3,30-33,64");
 	assert_string_equal(buffer_string(&options),
 			    "--pid 7,8,9 --children --comm a,systemd-journal --cpu 0-3,30-33,64");
 	buffer_free(&words);
 	buffer_free(&options);
-	whom_release(&whom);
+	task_filter_release(&task_filter);
 }
 
 static void bad_lists_are_refused(void **state UNUSED)
 {
 	static const char *const ids[] = { "", "0", "-1", "1,", "x", "4294967297" };
 	static const char *const cpus[] = { "", "3-1", "1-", "-1", "1-2-3", "99999" };
-	struct whom whom = { 0 };
+	struct task_filter task_filter = { 0 };
 	char id[16];
 
 	for (size_t i = 0; i < ARRAY_SIZE(ids); i++)
-		assert_int_equal(whom_parse_ids(&whom.pids, "--pid", ids[i]), -1);
+		assert_int_equal(task_filter_parse_ids(&task_filter.pids, "--pid", ids[i]), -1);
 	for (size_t i = 0; i < ARRAY_SIZE(cpus); i++)
-		assert_int_equal(whom_parse_cpus(&whom.cpus, "--cpu", cpus[i]), -1);
+		assert_int_equal(task_filter_parse_cpus(&task_filter.cpus, "--cpu", cpus[i]), -1);
 	for (int i = 1; i <= KTRAIL_MAX_IDS + 1; i++) {
 		snprintf(id, sizeof(id), "%d", i);
-		assert_int_equal(whom_parse_ids(&whom.tids, "--tid", id), -(i > KTRAIL_MAX_IDS));
+		assert_int_equal(task_filter_parse_ids(&task_filter.tids, "--tid", id),
+				 -(i > KTRAIL_MAX_IDS));
 	}
-	whom_release(&whom);
+	task_filter_release(&task_filter);
 }
 
 int main(void)

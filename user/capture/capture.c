@@ -9,13 +9,13 @@
 #include "base/message.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "capture/pump.h"
+#include "capture/module_source.h"
 #include "model/losses.h"
 #include "os/tasks.h"
 
 struct capture {
 	struct capture_plan *plan;
-	struct pump pump;
+	struct module_source source;
 	struct control control;
 	struct symbols *symbols; /* until the reader has it */
 	struct buffer targets;
@@ -24,7 +24,7 @@ struct capture {
 
 static bool traces_command(const struct capture *capture)
 {
-	return loop_traces_command(&capture->pump.loop);
+	return loop_traces_command(&capture->source.loop);
 }
 
 static bool reads_standing(const struct capture_plan *plan)
@@ -39,34 +39,35 @@ static void add_word(struct buffer *text, const char *word)
 	buffer_puts(text, word);
 }
 
-/* Forks the command and leaves out the carriers: what must happen before any event counts. */
+/* Forks the command and leaves out the consumers: what must happen before any event counts. */
 static int clear_the_way(struct capture *capture)
 {
 	const struct capture_plan *plan = capture->plan;
 
-	if (loop_prepare(&capture->pump.loop, plan->binary && plan->output == STDOUT_FILENO))
+	if (loop_prepare(&capture->source.loop, plan->binary && plan->output == STDOUT_FILENO))
 		return -1;
 	if (traces_command(capture) || plan->no_follow)
 		return 0;
-	return feedback_start(&capture->pump.feedback, &capture->control, &plan->rule.whom,
-			      plan->output, capture->pump.loop.child.pid);
+	return feedback_start(&capture->source.feedback, &capture->control, &plan->rule.task_filter,
+			      plan->output, capture->source.loop.child.pid);
 }
 
 /* Whoever wakes a traced task has a stack to name too. */
 static int follow_mappings(struct capture *capture)
 {
-	static const struct whom everyone;
+	static const struct task_filter everyone;
 	const struct rule *rule = &capture->plan->rule;
 	struct perf_scope scope = { &everyone };
 
 	if (!rule->user_stacks)
 		return 0;
 	if (rule->profile != KTRAIL_PROFILE_WAKEUP && rule->profile != KTRAIL_PROFILE_OFFWAKE)
-		scope = (struct perf_scope){ &rule->whom, traces_command(capture) ?
-								  capture->pump.loop.child.pid :
-								  0 };
+		scope = (struct perf_scope){ &rule->task_filter,
+					     traces_command(capture) ?
+						     capture->source.loop.child.pid :
+						     0 };
 	scope.by_cpu = rule->profile == KTRAIL_PROFILE_OFFCPU;
-	capture->symbols = symbols_open(capture->pump.loop.catalog, &rule->symbols, &scope);
+	capture->symbols = symbols_open(capture->source.loop.catalog, &rule->symbols, &scope);
 	return capture->symbols ? 0 : -1;
 }
 
@@ -81,14 +82,15 @@ static bool hooks_terminals(const struct rule *rule)
 	return false;
 }
 
-/* A kworker hands what ktrail prints to the terminal's other side, and is no carrier by its id. */
+/* A kworker hands what ktrail prints to the terminal's other side, and is no consumer by its id. */
 static void spare_terminal(struct capture *capture)
 {
 	struct capture_plan *plan = capture->plan;
 	struct rule *rule = &plan->rule;
 
 	if (plan->output < 0 || !isatty(plan->output) || traces_command(capture) ||
-	    whom_filters_tasks(&rule->whom) || rule_sums(rule) || !hooks_terminals(rule))
+	    task_filter_names_tasks(&rule->task_filter) || rule_sums(rule) ||
+	    !hooks_terminals(rule))
 		return;
 	array_push(&rule->exclusions, xstrdup("flush_to_ldisc"));
 	msg_status("leaving out flush_to_ldisc, which carries ktrail's output; -o FILE shows it");
@@ -103,14 +105,15 @@ static int hook(struct capture *capture)
 		add_word(&capture->targets, rule->targets.items[i]);
 	for (size_t i = 0; i < rule->user_targets.count; i++)
 		add_word(&capture->targets, rule->user_targets.items[i]);
-	if (control_connect(control, true) || whom_check(&rule->whom) ||
+	if (control_connect(control, true) || task_filter_check(&rule->task_filter) ||
 	    control_open_device(control) || rule_check_targets(control, rule))
 		return -1;
 	spare_terminal(capture);
 	if (clear_the_way(capture) || follow_mappings(capture) ||
-	    rule_prepare(control, rule, traces_command(capture) ? capture->pump.loop.child.pid : 0))
+	    rule_prepare(control, rule,
+			 traces_command(capture) ? capture->source.loop.child.pid : 0))
 		return -1;
-	return rule_start(control, rule, false, &capture->pump.loop.run.functions);
+	return rule_start(control, rule, false, &capture->source.loop.run.functions);
 }
 
 static int take_hook(const struct reply *hook, void *context)
@@ -119,7 +122,7 @@ static int take_hook(const struct reply *hook, void *context)
 	struct capture *capture = context;
 
 	add_word(&capture->targets, reply_string(hook, KTRAIL_A_TARGET));
-	capture->pump.loop.run.functions += reply_u32(hook, KTRAIL_A_FUNCTIONS);
+	capture->source.loop.run.functions += reply_u32(hook, KTRAIL_A_FUNCTIONS);
 	if (spec)
 		interpreter_learn(capture->plan->rule.interpreter, nla_data(spec), nla_len(spec));
 	capture->hooks_have_options |= *reply_string(hook, KTRAIL_A_COMMENT) != '\0';
@@ -154,8 +157,8 @@ static int attach(struct capture *capture)
 static void describe_run(struct capture *capture)
 {
 	const struct capture_plan *plan = capture->plan;
-	const struct reader *reader = capture->pump.reader;
-	struct loop *loop = &capture->pump.loop;
+	const struct reader *reader = capture->source.reader;
+	struct loop *loop = &capture->source.loop;
 	struct run *run = &loop->run;
 
 	run->wall_offset = clock_ns(CLOCK_REALTIME) - reader->clock;
@@ -176,30 +179,30 @@ static void describe_run(struct capture *capture)
 static int open_reader(struct capture *capture)
 {
 	const struct rule *rule = &capture->plan->rule;
-	struct loop *loop = &capture->pump.loop;
+	struct loop *loop = &capture->source.loop;
 	struct reader *reader;
 
 	loop->started = monotonic_ns();
-	capture->pump.next_report = loop->started + capture->plan->interval;
+	capture->source.next_report = loop->started + capture->plan->interval;
 	reader = reader_new(&capture->control, loop->catalog, reads_standing(capture->plan));
 	if (!reader)
 		return -1;
-	capture->pump.reader = reader;
+	capture->source.reader = reader;
 	loop->wakeup = reader->standing ? -1 : capture->control.device;
 	describe_run(capture);
 	reader->names.sources.options = rule->symbols;
 	reader->names.interpreter = rule->interpreter;
-	reader->gate.limit = rule_sums(rule) ? 0 : rule->count;
+	reader->filter.limit = rule_sums(rule) ? 0 : rule->count;
 	reader->profile = rule->profile;
 	reader->names.user.symbols = capture->symbols;
 	capture->symbols = NULL;
-	reader->gate.graph = rule->graph;
+	reader->filter.graph = rule->graph;
 	if (reader->standing) {
-		reader->gate.whom = &rule->whom;
-		reader->gate.no_stacks = rule->no_stack;
-		reader->gate.own_pid = getpid();
+		reader->filter.task_filter = &rule->task_filter;
+		reader->filter.no_stacks = rule->no_stack;
+		reader->filter.own_pid = getpid();
 		/* Earlier runs were caught too, before they opened the device and afterwards. */
-		reader->gate.own_comm = "ktrail";
+		reader->filter.own_comm = "ktrail";
 	}
 	if (reader_begin_pass(reader))
 		return -1;
@@ -212,12 +215,12 @@ static int open_reader(struct capture *capture)
 static void report_empty(const struct capture *capture)
 {
 	const struct capture_plan *plan = capture->plan;
-	const struct whom *whom = &plan->rule.whom;
-	const struct run *run = &capture->pump.loop.run;
+	const struct task_filter *task_filter = &plan->rule.task_filter;
+	const struct run *run = &capture->source.loop.run;
 
 	if (reads_standing(plan))
 		msg_status("no calls: the standing hooks have caught none%s",
-			   whom_filters(whom) ? " that match" : "");
+			   task_filter_is_set(task_filter) ? " that match" : "");
 	else if (plan->rule.slower_than || plan->rule.recipe.errors || plan->rule.recipe.condition)
 		msg_status("no calls: the hooks were in, but no call qualified (%s)", run->filters);
 	else if (run->functions)
@@ -228,7 +231,7 @@ static void report_empty(const struct capture *capture)
 			   run->filters);
 	if (traces_command(capture))
 		msg_hint("-a traces everyone while the command runs, kworkers and interrupts too");
-	else if (whom_filters(whom))
+	else if (task_filter_is_set(task_filter))
 		msg_hint("-a in place of that filter shows everyone, kworkers and interrupts too");
 	else if (capture->hooks_have_options)
 		msg_hint(
@@ -240,27 +243,27 @@ static void report_empty(const struct capture *capture)
 
 static void report(const struct capture *capture)
 {
-	const struct pump *pump = &capture->pump;
+	const struct module_source *source = &capture->source;
 
-	if (pump->skipped)
+	if (source->skipped)
 		msg_warning("interrupted: the last %s call%s went unshown",
-			    format_count(pump->skipped).text, plural(pump->skipped));
-	if (!loop_can_deliver(&pump->loop))
+			    format_count(source->skipped).text, plural(source->skipped));
+	if (!loop_can_deliver(&source->loop))
 		return;
-	if (!reader_calls(capture->pump.reader) && !losses_total(&capture->pump.loop.run) &&
+	if (!reader_calls(capture->source.reader) && !losses_total(&capture->source.loop.run) &&
 	    !capture->plan->rule.profile)
 		report_empty(capture);
-	feedback_report(&capture->pump.feedback);
+	feedback_report(&capture->source.feedback);
 }
 
 int capture_run(struct capture_plan *plan, struct sink *sink, struct capture_result *result)
 {
-	struct capture capture = { .plan = plan, .pump.plan = plan };
-	struct loop *loop = &capture.pump.loop;
+	struct capture capture = { .plan = plan, .source.plan = plan };
+	struct loop *loop = &capture.source.loop;
 	int status;
 
 	*loop = (struct loop){
-		.ops = &pump_ops,
+		.ops = &module_source_ops,
 		.rule = &plan->rule,
 		.cmd = plan->cmd,
 		.sink = sink,
@@ -273,15 +276,15 @@ int capture_run(struct capture_plan *plan, struct sink *sink, struct capture_res
 	*result = (struct capture_result){ .began = loop->began };
 	if (loop->began) {
 		result->complete = !loop->sink_status;
-		result->calls = reader_calls(capture.pump.reader);
+		result->calls = reader_calls(capture.source.reader);
 		report(&capture);
 	}
 	loop_release(loop);
 	if (capture.symbols)
 		symbols_close(capture.symbols);
-	reader_free(capture.pump.reader);
+	reader_free(capture.source.reader);
 	control_close(&capture.control);
-	feedback_release(&capture.pump.feedback);
+	feedback_release(&capture.source.feedback);
 	buffer_free(&capture.targets);
 	catalog_free(loop->catalog);
 	return status;

@@ -20,14 +20,14 @@ static bool has_thread_of(const u32_array *tids, pid_t pid)
 	return false;
 }
 
-static bool is_named(const struct whom *whom, const struct proc_stat *process)
+static bool is_named(const struct task_filter *task_filter, const struct proc_stat *process)
 {
-	struct whom names = { .comms = whom->comms };
+	struct task_filter names = { .comms = task_filter->comms };
 	struct task task = { .comm = process->comm };
 
-	return u32_array_has(&whom->pids, process->pid) ||
-	       has_thread_of(&whom->tids, process->pid) ||
-	       (whom->comms.count && whom_matches_task(&names, &task));
+	return u32_array_has(&task_filter->pids, process->pid) ||
+	       has_thread_of(&task_filter->tids, process->pid) ||
+	       (task_filter->comms.count && task_filter_matches_task(&names, &task));
 }
 
 static int exclude(struct feedback *feedback)
@@ -37,7 +37,8 @@ static int exclude(struct feedback *feedback)
 	process_array found = { 0 };
 	uint32_t pids[KTRAIL_MAX_IDS];
 
-	feedback->all_found = carriers_find(fds, ARRAY_SIZE(fds), feedback->command, &found);
+	feedback->all_found =
+		output_consumers_find(fds, ARRAY_SIZE(fds), feedback->command, &found);
 	found.count = MIN(found.count, KTRAIL_MAX_IDS);
 	for (size_t i = 0; i < found.count; i++)
 		pids[i] = found.items[i].pid;
@@ -51,33 +52,34 @@ static int exclude(struct feedback *feedback)
 /* Says at once what would otherwise look like silence, or like a flood from nowhere. */
 static void warn(const struct feedback *feedback)
 {
-	const struct whom *whom = feedback->whom;
+	const struct task_filter *task_filter = feedback->task_filter;
 
 	for (size_t i = 0; i < feedback->excluded.count; i++) {
 		const struct proc_stat *process = &feedback->excluded.items[i];
 
-		if (is_named(whom, process))
+		if (is_named(task_filter, process))
 			msg_warning(
 				"%s (%d) carries ktrail's output, so it is left out; use -o FILE "
 				"to trace it",
 				process->comm, process->pid);
 	}
-	if (!feedback->all_found && !whom_filters_tasks(whom) && !proc_sees_everyone()) {
+	if (!feedback->all_found && !task_filter_names_tasks(task_filter) &&
+	    !proc_sees_everyone()) {
 		msg_warning("the output goes to processes that this PID namespace hides, so their "
 			    "calls may feed back into it");
 		msg_hint("use -o FILE, or run ktrail in the host's PID namespace");
 	}
 }
 
-int feedback_start(struct feedback *feedback, struct control *control, const struct whom *whom,
-		   int output, pid_t command)
+int feedback_start(struct feedback *feedback, struct control *control,
+		   const struct task_filter *task_filter, int output, pid_t command)
 {
 	/* With the events in a file, a few status lines make no loop, and everyone can be traced. */
-	if (!carriers_possible(output))
+	if (!output_consumers_possible(output))
 		return 0;
 	*feedback = (struct feedback){
 		.control = control,
-		.whom = whom,
+		.task_filter = task_filter,
 		.command = command,
 		.output = output,
 		.pause = FIRST_PAUSE_NS,
@@ -101,14 +103,15 @@ int feedback_update(struct feedback *feedback, uint64_t now)
 
 void feedback_report(const struct feedback *feedback)
 {
-	const struct whom *whom = feedback->whom;
+	const struct task_filter *task_filter = feedback->task_filter;
 	struct buffer names = { 0 };
 	size_t count = 0;
 
 	for (size_t i = 0; i < feedback->excluded.count; i++) {
 		const struct proc_stat *process = &feedback->excluded.items[i];
 
-		if ((whom_has_ids(whom) || whom->comms.count) && !is_named(whom, process))
+		if ((task_filter_has_ids(task_filter) || task_filter->comms.count) &&
+		    !is_named(task_filter, process))
 			continue;
 		if (count++ < NAMES_SHOWN)
 			buffer_printf(&names, "%s%s (%d)", names.length ? ", " : "", process->comm,

@@ -3,15 +3,15 @@
 #ifndef CAPTURE_FEEDBACK_H
 #define CAPTURE_FEEDBACK_H
 
-#include "capture/carriers.h"
+#include "capture/output_consumers.h"
 #include "control/control.h"
-#include "model/whom.h"
+#include "model/task_filter.h"
 #include "os/process.h"
 
 /* A zeroed one does nothing. */
 struct feedback {
 	struct control *control;
-	const struct whom *whom;
+	const struct task_filter *task_filter;
 	pid_t command;
 	int output;
 
@@ -22,11 +22,11 @@ struct feedback {
 };
 
 /*
- * Excludes the carriers of @output, where the events go (-1 for a file), if it has any.
+ * Excludes the consumers of @output, where the events go (-1 for a file), if it has any.
  * Like feedback_update(), it returns 0, or -1 after reporting an error.
  */
-int feedback_start(struct feedback *feedback, struct control *control, const struct whom *whom,
-		   int output, pid_t command);
+int feedback_start(struct feedback *feedback, struct control *control,
+		   const struct task_filter *task_filter, int output, pid_t command);
 
 /* Call before each output. Members of a pipeline start late, so it looks again, ever less often. */
 int feedback_update(struct feedback *feedback, uint64_t now);

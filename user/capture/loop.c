@@ -29,7 +29,7 @@ void loop_describe_run(struct loop *loop, const char *command_line)
 	run->arch = loop->system.machine;
 	run->host = loop->system.nodename;
 	run->command = (char *)command_line;
-	whom_describe(&loop->rule->whom, false, &loop->filters);
+	task_filter_describe(&loop->rule->task_filter, false, &loop->filters);
 	if (loop_traces_command(loop)) {
 		buffer_puts(&loop->filters, "command");
 		for (char **word = loop->cmd; *word; word++)
@@ -101,7 +101,7 @@ void loop_tick_if_due(struct loop *loop, uint64_t now)
 	await(loop, 0);
 	if (loop->cmd)
 		check_command(loop);
-	else if (whom_exited(&loop->rule->whom))
+	else if (task_filter_exited(&loop->rule->task_filter))
 		loop_stop(loop, STOP_FINISHED);
 	loop->ops->update_run(loop);
 	if (loop_can_deliver(loop))

@@ -62,7 +62,7 @@ struct loop {
 /* Whether only the command is traced, as when no task filter is given. */
 static inline bool loop_traces_command(const struct loop *loop)
 {
-	return loop->cmd && !whom_given(&loop->rule->whom);
+	return loop->cmd && !task_filter_given(&loop->rule->task_filter);
 }
 
 /*

@@ -9,8 +9,8 @@
 #include "base/message.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "decode/occurrence.h"
-#include "decode/tally.h"
+#include "decode/latency_sum.h"
+#include "decode/raw_sample.h"
 
 static int take_label(const struct reply *label, void *names)
 {
@@ -146,7 +146,7 @@ struct reader *reader_new(struct control *control, struct catalog *catalog, bool
 	reader->control = control;
 	reader->standing = standing;
 	reader->page = page;
-	reader->gate.catalog = reader->names.catalog = reader->names.user.catalog = catalog;
+	reader->filter.catalog = reader->names.catalog = reader->names.user.catalog = catalog;
 	reader->names.fetch_labels = fetch_labels;
 	reader->names.fetch_nodes = fetch_nodes;
 	reader->names.source = control;
@@ -174,7 +174,7 @@ void reader_free(struct reader *reader)
 	tables_release(&reader->tables);
 	merge_release(&reader->merge);
 	names_release(&reader->names);
-	gate_release(&reader->gate);
+	reader_filter_release(&reader->filter);
 	array_free(&reader->mapped);
 	free(reader);
 }
@@ -198,33 +198,33 @@ int reader_begin_pass(struct reader *reader)
 	return 0;
 }
 
-static bool is_gated(const struct reader *reader)
+static bool is_filtered(const struct reader *reader)
 {
-	return reader->standing || reader->gate.limit;
+	return reader->standing || reader->filter.limit;
 }
 
-static int gain_event(struct reader *reader, const struct gain *gain, struct event *event)
+static int delta_event(struct reader *reader, const struct cell_delta *delta, struct event *event)
 {
-	const struct ktrail_cell *cell = gain->cell;
+	const struct ktrail_cell *cell = delta->cell;
 
 	if (reader->profile) {
-		*event = (struct event){ .time = cell->time, .cpu = gain->cpu };
-		return occurrence_event(&reader->names, &cell->key, cell_key_size(cell),
-					&(struct occurrence){ gain->count, gain->total }, event);
+		*event = (struct event){ .time = cell->time, .cpu = delta->cpu };
+		return raw_sample_event(&reader->names, &cell->key, cell_key_size(cell),
+					&(struct raw_sample){ delta->count, delta->total }, event);
 	}
-	if (tally_event(&reader->names, gain, event))
+	if (latency_sum_event(&reader->names, delta, event))
 		return -1;
 	event->time = reader->clock;
 	return 0;
 }
 
-static int next_gains(struct reader *reader)
+static int next_deltas(struct reader *reader)
 {
-	struct gain gain;
+	struct cell_delta delta;
 
-	for (reader->count = 0; reader->count < MERGE_BATCH && tables_next(&reader->tables, &gain);
+	for (reader->count = 0; reader->count < MERGE_BATCH && tables_next(&reader->tables, &delta);
 	     reader->count++)
-		if (gain_event(reader, &gain, &reader->events[reader->count]))
+		if (delta_event(reader, &delta, &reader->events[reader->count]))
 			return -1;
 	return !!reader->count;
 }
@@ -234,8 +234,8 @@ int reader_next(struct reader *reader)
 	ssize_t count;
 
 	names_end_batch(&reader->names);
-	if (reader->merge.horizon > reader->gate.horizon) {
-		gate_forget_before(&reader->gate, reader->merge.horizon);
+	if (reader->merge.horizon > reader->filter.horizon) {
+		reader_filter_forget_before(&reader->filter, reader->merge.horizon);
 		reader->events[0] =
 			(struct event){ .time = reader->merge.horizon, .kind = EVENT_GAP };
 		reader->count = 1;
@@ -243,9 +243,10 @@ int reader_next(struct reader *reader)
 	}
 	count = merge_read(&reader->merge, reader->events);
 	if (count <= 0)
-		return count ?: next_gains(reader);
-	reader->count = is_gated(reader) ? gate_filter(&reader->gate, reader->events, count) :
-					   (size_t)count;
+		return count ?: next_deltas(reader);
+	reader->count = is_filtered(reader) ?
+				reader_filter_apply(&reader->filter, reader->events, count) :
+				(size_t)count;
 	return 1;
 }
 
@@ -255,7 +256,7 @@ void reader_sweep_tasks(struct reader *reader)
 		catalog_keep_task(reader->names.catalog, reader->merge.rings.items[i]->task);
 	catalog_sweep_tasks(reader->names.catalog);
 	memset(reader->names.recent_tasks, 0, sizeof(reader->names.recent_tasks));
-	gate_forget_tasks(&reader->gate);
+	reader_filter_forget_tasks(&reader->filter);
 	if (reader->names.user.symbols)
 		symbols_forget_exited(reader->names.user.symbols);
 }
@@ -264,8 +265,8 @@ uint64_t reader_calls(const struct reader *reader)
 {
 	uint64_t calls = reader->tables.count;
 
-	if (is_gated(reader))
-		return reader->gate.calls;
+	if (is_filtered(reader))
+		return reader->filter.calls;
 	for (size_t i = 0; i < reader->merge.rings.count; i++)
 		calls += reader->merge.rings.items[i]->calls +
 			 reader->merge.rings.items[i]->samples;
@@ -309,11 +310,11 @@ char *reader_remarks(struct reader *reader)
 static void add_losses(uint64_t lost[LOSSES], const __u64 *counters)
 {
 	static const enum loss causes[] = {
-		[KTRAIL_LOSS_RING] = LOSS_RING,	    [KTRAIL_LOSS_POOL] = LOSS_POOL,
-		[KTRAIL_LOSS_DEPTH] = LOSS_DEPTH,   [KTRAIL_LOSS_RECURSION] = LOSS_RECURSION,
-		[KTRAIL_LOSS_PAUSED] = LOSS_PAUSED, [KTRAIL_LOSS_RETURN] = LOSS_RETURN,
-		[KTRAIL_LOSS_STACK] = LOSS_STACK,   [KTRAIL_LOSS_SWITCH] = LOSS_SWITCH,
-		[KTRAIL_LOSS_PENDING] = LOSS_HELD,  [KTRAIL_LOSS_SAMPLE] = LOSS_SAMPLE,
+		[KTRAIL_LOSS_RING] = LOSS_RING,	      [KTRAIL_LOSS_POOL] = LOSS_POOL,
+		[KTRAIL_LOSS_DEPTH] = LOSS_DEPTH,     [KTRAIL_LOSS_RECURSION] = LOSS_RECURSION,
+		[KTRAIL_LOSS_PAUSED] = LOSS_PAUSED,   [KTRAIL_LOSS_RETURN] = LOSS_RETURN,
+		[KTRAIL_LOSS_STACK] = LOSS_STACK,     [KTRAIL_LOSS_SWITCH] = LOSS_SWITCH,
+		[KTRAIL_LOSS_PENDING] = LOSS_PENDING, [KTRAIL_LOSS_SAMPLE] = LOSS_SAMPLE,
 	};
 
 	for (size_t slot = 0; slot < ARRAY_SIZE(causes); slot++)
@@ -324,7 +325,7 @@ void reader_losses(const struct reader *reader, uint64_t lost[LOSSES])
 {
 	memset(lost, 0, LOSSES * sizeof(*lost));
 	add_losses(lost, reader->page->lost);
-	lost[LOSS_OVERWRITTEN] = reader->gate.too_old;
+	lost[LOSS_OVERWRITTEN] = reader->filter.too_old;
 	if (reader->names.user.symbols)
 		lost[LOSS_USER_STACK] = symbols_cut_stacks(reader->names.user.symbols);
 	for (size_t i = 0; i < reader->merge.rings.count; i++) {

@@ -4,19 +4,19 @@
 #define CAPTURE_READER_H
 
 #include "control/control.h"
-#include "decode/gate.h"
 #include "decode/merge.h"
+#include "decode/reader_filter.h"
 #include "decode/tables.h"
 
 struct reader {
 	struct control *control;
 	bool standing;
-	struct gate gate; /* used for standing hooks, and where it has a limit */
+	struct reader_filter filter; /* used for standing hooks, and where it has a limit */
 
 	struct names names;
 	struct merge merge;
 	struct tables tables;
-	bool profile; /* they hold its sums, not tallies */
+	bool profile; /* they hold its sums, not latency sums */
 	struct buffer remarks;
 	const struct ktrail_session_page *page;
 	uint32_t rings_seen;
@@ -47,7 +47,7 @@ int reader_begin_pass(struct reader *reader);
 
 /*
  * Returns 1 with the pass's next batch, which may be empty, or 0 once the pass is over. After
- * tables_begin_round(), the pass includes the tallies.
+ * tables_begin_round(), the pass includes the latency sums.
  */
 int reader_next(struct reader *reader);
 

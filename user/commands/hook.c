@@ -37,7 +37,7 @@ static int add(struct control *control, struct rule *rule)
 {
 	uint32_t functions = 0;
 
-	if (control_connect(control, true) || whom_check(&rule->whom) ||
+	if (control_connect(control, true) || task_filter_check(&rule->task_filter) ||
 	    control_open_device(control) || rule_check_targets(control, rule) ||
 	    rule_prepare(control, rule, 0) || rule_start(control, rule, true, &functions))
 		return -1;
@@ -167,7 +167,7 @@ static bool has_add_options(const struct rule_settings *settings)
 
 	memcpy(&rest, settings, sizeof(rest));
 	rest.output = NULL;
-	rest.plan.rule.whom.all = false;
+	rest.plan.rule.task_filter.all = false;
 	return memcmp((const char *)&rest, zeros, sizeof(zeros));
 }
 
@@ -192,7 +192,7 @@ static int run_rm(struct control *control, struct rule_settings *settings,
 
 	if (has_add_options(settings) || settings->output)
 		command_misuse(&hook_command, "'hook rm' takes no option but --all");
-	if (!arguments->count == !rule->whom.all)
+	if (!arguments->count == !rule->task_filter.all)
 		command_misuse(&hook_command, "'hook rm' needs either a TARGET or --all");
 	parse_targets(arguments->operands, arguments->count, &rule->targets);
 	return remove_hooks(control, &rule->targets);
@@ -201,7 +201,7 @@ static int run_rm(struct control *control, struct rule_settings *settings,
 static int run_ls(struct control *control, struct rule_settings *settings,
 		  const struct arguments *arguments)
 {
-	if (has_add_options(settings) || settings->plan.rule.whom.all || arguments->count)
+	if (has_add_options(settings) || settings->plan.rule.task_filter.all || arguments->count)
 		command_misuse(&hook_command,
 			       "'hook ls' takes no TARGET, and no option but --output");
 	return show(control, settings->output);

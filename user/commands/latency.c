@@ -34,12 +34,13 @@ static int read_file(struct settings *settings, const struct arguments *argument
 	struct viewing viewing;
 	int status;
 
-	if (rule->count || rule->duration || rule->whom.cgroup || rule->whom.children ||
-	    rule->table_size || recipe_given(&rule->recipe) || settings->live.dry_run)
+	if (rule->count || rule->duration || rule->task_filter.cgroup ||
+	    rule->task_filter.children || rule->table_size || recipe_given(&rule->recipe) ||
+	    settings->live.dry_run)
 		command_misuse(&latency_command,
 			       "-n, -d, -b, --cgroup, --children, --if, --errors, --types and "
 			       "--dry-run are for a TARGET, not a file");
-	settings->filter.whom = rule->whom;
+	settings->filter.task_filter = rule->task_filter;
 	settings->filter.slower_than = rule->slower_than;
 	settings->filter.no_interrupts = rule->no_interrupts;
 	if (viewing_open(&viewing, &latency_command, arguments, settings->live.output))
@@ -52,13 +53,13 @@ static int read_file(struct settings *settings, const struct arguments *argument
 	return viewing_close(&viewing, status);
 }
 
-static void ask_for_tallies(struct settings *settings)
+static void ask_for_sums(struct settings *settings)
 {
 	const struct latency_keys *by = &settings->view.by;
 	struct capture_plan *plan = &settings->live.plan;
 	struct rule *rule = &plan->rule;
 
-	settings->view.tallied = rule->tally = true;
+	settings->view.summed = rule->sum_latency = true;
 	rule->by = (by->stack ? KTRAIL_BY_STACK : 0) | (by->pid ? KTRAIL_BY_PID : 0) |
 		   (by->comm ? KTRAIL_BY_COMM : 0);
 	for (size_t i = 0; i < by->values.count; i++)
@@ -83,7 +84,7 @@ static int measure(struct settings *settings, const struct arguments *arguments)
 		return list_functions(&live->plan.rule.targets, LOOKUP_TO_HOOK, NULL);
 	if (output_open(&output, live->output))
 		return -1;
-	ask_for_tallies(settings);
+	ask_for_sums(settings);
 	return capture_to_output(&live->plan, latency_sink_new(&output, &settings->view), &output);
 }
 
@@ -114,7 +115,7 @@ static const struct option_group groups[] = {
 	{ "Which calls to count", choice_options, offsetof(struct settings, live.plan.rule) },
 	{ "Which calls to count", condition_options,
 	  offsetof(struct settings, live.plan.rule.recipe) },
-	{ "Whom to trace", whom_options, offsetof(struct settings, live.plan.rule) },
+	{ "Whom to trace", task_filter_options, offsetof(struct settings, live.plan.rule) },
 	{ "When to stop", limit_options, offsetof(struct settings, live.plan.rule) },
 	{ "Options", options, offsetof(struct settings, live) },
 	{ "Options", output_options, offsetof(struct settings, live.output) },

@@ -80,17 +80,18 @@ static void check_taken(const struct profile_kind *kind, const char *option, boo
 
 static void check_plan(const struct profile_plan *plan, const struct arguments *arguments)
 {
-	const struct whom *whom = &plan->rule.whom;
+	const struct task_filter *task_filter = &plan->rule.task_filter;
 
 	if (arguments->count > 1)
 		command_misuse(&profile_command,
 			       "unexpected '%s'; a command to run goes after '--'",
 			       arguments->operands[1]);
-	if (whom->all && whom_filters_tasks(whom))
+	if (task_filter->all && task_filter_names_tasks(task_filter))
 		command_misuse(
 			&profile_command,
 			"-a means everyone, so it cannot go with --pid, --tid, --comm or --cgroup");
-	if (whom->children && !whom_has_ids(whom) && (!plan->cmd || whom_given(whom)))
+	if (task_filter->children && !task_filter_has_ids(task_filter) &&
+	    (!plan->cmd || task_filter_given(task_filter)))
 		command_misuse(&profile_command, "--children needs --pid or --tid");
 	check_taken(plan->kind, "--frequency", plan->frequency);
 	check_taken(plan->kind, "--count", plan->rule.count);

@@ -32,7 +32,7 @@ void rule_release(struct rule *rule)
 	for (size_t i = 0; i < rule->probes.count; i++)
 		free(rule->probes.items[i].name);
 	array_free(&rule->probes);
-	whom_release(&rule->whom);
+	task_filter_release(&rule->task_filter);
 	recipe_release(&rule->recipe);
 	match_array_free(&rule->matches);
 	if (rule->interpreter)
@@ -105,7 +105,7 @@ static void add_note(struct nl_msg *request, const struct rule *rule)
 	struct buffer note = { 0 };
 	char *text;
 
-	whom_describe(&rule->whom, true, &note);
+	task_filter_describe(&rule->task_filter, true, &note);
 	if (rule->no_stack || rule->all_stacks)
 		buffer_puts(&note, rule->no_stack ? " --no-stack" : " --all-stacks");
 	if (rule->count)
@@ -128,17 +128,18 @@ static void add_words(struct nl_msg *request, int type, const u32_array *words)
 		request_add(request, type, words->items, words->count * sizeof(*words->items));
 }
 
-static void add_whom(struct nl_msg *request, const struct whom *whom, pid_t exec_pid)
+static void add_task_filter(struct nl_msg *request, const struct task_filter *task_filter,
+			    pid_t exec_pid)
 {
-	add_words(request, KTRAIL_A_PIDS, &whom->pids);
-	add_words(request, KTRAIL_A_TIDS, &whom->tids);
-	add_words(request, KTRAIL_A_CPUS, &whom->cpus);
-	if (whom->comms.count)
-		request_add(request, KTRAIL_A_COMMS, whom->comms.items,
-			    whom->comms.count * sizeof(*whom->comms.items));
+	add_words(request, KTRAIL_A_PIDS, &task_filter->pids);
+	add_words(request, KTRAIL_A_TIDS, &task_filter->tids);
+	add_words(request, KTRAIL_A_CPUS, &task_filter->cpus);
+	if (task_filter->comms.count)
+		request_add(request, KTRAIL_A_COMMS, task_filter->comms.items,
+			    task_filter->comms.count * sizeof(*task_filter->comms.items));
 	if (exec_pid)
 		request_add_u32(request, KTRAIL_A_EXEC_PID, exec_pid);
-	if (exec_pid || (whom->children && whom_has_ids(whom)))
+	if (exec_pid || (task_filter->children && task_filter_has_ids(task_filter)))
 		request_add(request, KTRAIL_A_CHILDREN, NULL, 0);
 }
 
@@ -158,7 +159,7 @@ static void add_choice(struct nl_msg *request, const struct rule *rule)
 		request_add_u32(request, KTRAIL_A_DEPTH, MIN(rule->depth, UINT32_MAX));
 	if (rule->slower_than)
 		request_add_u64(request, KTRAIL_A_SLOWER_THAN, rule->slower_than);
-	if (rule->tally)
+	if (rule->sum_latency)
 		request_add_u32(request, KTRAIL_A_SUM_BY, rule->by);
 }
 
@@ -182,7 +183,7 @@ static int draft(struct control *control, const struct rule *rule, pid_t exec_pi
 {
 	struct nl_msg *request = control_request(control, KTRAIL_CMD_PREPARE);
 
-	add_whom(request, &rule->whom, exec_pid);
+	add_task_filter(request, &rule->task_filter, exec_pid);
 	if (cgroup >= 0)
 		request_add_u32(request, KTRAIL_A_CGROUP_FD, cgroup);
 	if (rule->no_stack || rule->all_stacks)
@@ -225,10 +226,10 @@ void rule_open_interpreter(struct control *control, struct rule *rule)
 
 int rule_prepare(struct control *control, struct rule *rule, pid_t exec_pid)
 {
-	int cgroup = rule->whom.cgroup ? whom_open_cgroup(&rule->whom) : -1;
+	int cgroup = rule->task_filter.cgroup ? task_filter_open_cgroup(&rule->task_filter) : -1;
 	int status;
 
-	if (rule->whom.cgroup && cgroup < 0)
+	if (rule->task_filter.cgroup && cgroup < 0)
 		return -1;
 	status = draft(control, rule, exec_pid, cgroup);
 	if (cgroup >= 0)

@@ -6,7 +6,7 @@
 #include "control/address_cache.h"
 #include "decode/interpreter.h"
 #include "model/target.h"
-#include "model/whom.h"
+#include "model/task_filter.h"
 #include "symbols/symbols.h"
 
 /* It is kept open, so that the probes go into the very file that was disassembled. */
@@ -27,7 +27,7 @@ struct user_probe {
 /* Numbers are 0 where the user gave none. */
 struct rule {
 	string_array targets;
-	struct whom whom;
+	struct task_filter task_filter;
 	bool no_stack;
 	bool all_stacks;
 	uint64_t count;
@@ -43,7 +43,7 @@ struct rule {
 	struct recipe recipe;
 	char *const *cmd; /* or NULL: it may name a module's file */
 
-	bool tally;
+	bool sum_latency;
 	uint32_t by; /* KTRAIL_BY_* */
 	uint32_t table_size;
 
@@ -76,7 +76,7 @@ static inline bool rule_has_targets(const struct rule *rule)
 
 static inline bool rule_sums(const struct rule *rule)
 {
-	return rule->tally || rule->profile;
+	return rule->sum_latency || rule->profile;
 }
 
 /* Whether it says which calls to keep, or to record more of them than their times and stacks. */

@@ -21,9 +21,11 @@ struct callers {
 
 uint32_t user_sites_process(const struct user_sites *sites)
 {
-	const struct whom *whom = &sites->rule->whom;
+	const struct task_filter *task_filter = &sites->rule->task_filter;
 
-	return whom->pids.count ? whom->pids.items[0] : whom->tids.count ? whom->tids.items[0] : 0;
+	return task_filter->pids.count ? task_filter->pids.items[0] :
+	       task_filter->tids.count ? task_filter->tids.items[0] :
+					 0;
 }
 
 struct binary *user_sites_adopt(struct user_sites *sites, struct binary *binary)
@@ -209,17 +211,18 @@ static void probe_callers_in(struct user_sites *sites, struct binary *binary,
 
 static void open_programs(struct user_sites *sites)
 {
-	const struct whom *whom = &sites->rule->whom;
+	const struct task_filter *task_filter = &sites->rule->task_filter;
 	string_array programs = locate_programs(sites->rule->cmd);
 
 	for (size_t i = 0; i < programs.count; i++)
 		open_file(sites, programs.items[i]);
 	array_free(&programs);
-	for (size_t i = 0; i < whom->pids.count + whom->tids.count; i++)
+	for (size_t i = 0; i < task_filter->pids.count + task_filter->tids.count; i++)
 		open_file(sites,
 			  xasprintf("/proc/%u/exe",
-				    i < whom->pids.count ? whom->pids.items[i] :
-							   whom->tids.items[i - whom->pids.count]));
+				    i < task_filter->pids.count ?
+					    task_filter->pids.items[i] :
+					    task_filter->tids.items[i - task_filter->pids.count]));
 }
 
 static void probe_callers(struct user_sites *sites)

@@ -7,7 +7,7 @@
 
 #include "base/alloc.h"
 #include "base/message.h"
-#include "decode/occurrence.h"
+#include "decode/raw_sample.h"
 
 #define BLOCK ((uint64_t)KTRAIL_BLOCK_SIZE)
 
@@ -244,12 +244,12 @@ static enum step decode_with_user_stack(struct ring *ring, const struct ktrail_r
 static enum step decode_sample(struct ring *ring, const struct ktrail_sample_record *record,
 			       struct event **out)
 {
-	const struct occurrence figures = { 1, record->weight, { record->address } };
+	const struct raw_sample figures = { 1, record->weight, { record->address } };
 	const struct ktrail_key *key = (const void *)(record + 1);
 
 	**out = (struct event){ .time = ring->time, .cpu = ring->cpu };
 	ring->samples += !(key->flags & KTRAIL_KEY_FREE);
-	if (occurrence_event(ring->names, key,
+	if (raw_sample_event(ring->names, key,
 			     KTRAIL_HEAD_SIZE(record->record.head) - sizeof(*record), &figures,
 			     (*out)++))
 		return STEP_FAILED;

@@ -29,7 +29,7 @@ void tables_begin_round(struct tables *tables)
 
 /* The module adds to the total before the count, so a total may be ahead until the next round. */
 static bool read_cell(struct sum_table *table, size_t index, const struct ktrail_cell *cell,
-		      struct gain *gain)
+		      struct cell_delta *delta)
 {
 	struct table_reading *last = array_slot(&table->last, index);
 	uint64_t count = __atomic_load_n(&cell->count, __ATOMIC_ACQUIRE);
@@ -37,12 +37,12 @@ static bool read_cell(struct sum_table *table, size_t index, const struct ktrail
 
 	if (count == last->count)
 		return false;
-	*gain = (struct gain){ cell, table->cpu, count - last->count, total - last->total };
+	*delta = (struct cell_delta){ cell, table->cpu, count - last->count, total - last->total };
 	*last = (struct table_reading){ count, total };
 	return true;
 }
 
-bool tables_next(struct tables *tables, struct gain *gain)
+bool tables_next(struct tables *tables, struct cell_delta *delta)
 {
 	while (tables->reading) {
 		struct sum_table *table = &tables->all.items[tables->table];
@@ -53,8 +53,8 @@ bool tables_next(struct tables *tables, struct gain *gain)
 			continue;
 		}
 		tables->offset += cell->size;
-		if (read_cell(table, tables->cell++, cell, gain)) {
-			tables->count += gain->count;
+		if (read_cell(table, tables->cell++, cell, delta)) {
+			tables->count += delta->count;
 			return true;
 		}
 	}

@@ -33,7 +33,7 @@ struct tables {
 	uint32_t offset;
 };
 
-struct gain {
+struct cell_delta {
 	const struct ktrail_cell *cell;
 	uint32_t cpu;
 	uint64_t count;
@@ -46,7 +46,7 @@ void tables_release(struct tables *tables);
 
 void tables_begin_round(struct tables *tables);
 /* The next cell that has grown; false once the round is over. */
-bool tables_next(struct tables *tables, struct gain *gain);
+bool tables_next(struct tables *tables, struct cell_delta *delta);
 
 static inline size_t cell_key_size(const struct ktrail_cell *cell)
 {

@@ -45,7 +45,7 @@ static bool parse_task(struct span text, struct span *comm, uint64_t *pid)
 }
 
 /* "waker: NAME PID" and "target: NAME PID", from offwaketime; wakeuptime has no ids. */
-static bool parse_party(struct span text, struct span *comm, uint64_t *pid)
+static bool parse_task_line(struct span text, struct span *comm, uint64_t *pid)
 {
 	if (!take_prefix(&text, "waker: ") && !take_prefix(&text, "target: "))
 		return false;
@@ -87,7 +87,7 @@ static enum likeness recognize(struct span line)
 		return LIKELY;
 	if (!is_blank(*line.start))
 		return UNLIKE;
-	if (parse_party(text, &comm, &number))
+	if (parse_task_line(text, &comm, &number))
 		return LIKELY;
 	/* With an address before it, it is perf's frame, and with a size the kernel's. */
 	if ((symbol.has_offset || span_first(text, '`')) && !symbol.has_size &&
@@ -187,7 +187,7 @@ static void read_part(struct listing *listing, struct span line)
 	struct span text = span_trim(line), comm;
 	struct symbol symbol;
 	uint64_t number;
-	bool party;
+	bool names_task;
 
 	start_stack(listing);
 	if (span_number(text, &number) && !listing->leak) {
@@ -195,9 +195,9 @@ static void read_part(struct listing *listing, struct span line)
 			settle(listing);
 		else
 			end_stack(listing, number);
-	} else if ((party = parse_party(text, &comm, &number)) ||
+	} else if ((names_task = parse_task_line(text, &comm, &number)) ||
 		   parse_task(text, &comm, &number)) {
-		if (party && !reading->frames.count)
+		if (names_task && !reading->frames.count)
 			add_frame(listing, symbol_mark(reading, comm));
 		else
 			listing->sample.task = reading_task(reading, comm, number, number);

@@ -26,9 +26,9 @@ enum event_kind {
 	EVENT_RESUMED,
 	EVENT_SAMPLE, /* of a profile: a stack was met `count` times, with `weight` in all */
 	/* Only from live sources that sum calls in the kernel; recordings do not hold them. */
-	EVENT_TALLY,
-	EVENT_INTERVAL, /* nobody's: the tallies of one interval are complete */
-	EVENT_OCCURRENCE, /* nobody's: what a profile's source still has to make samples of */
+	EVENT_LATENCY_SUM,
+	EVENT_INTERVAL, /* nobody's: the latency sums of one interval are complete */
+	EVENT_RAW_SAMPLE, /* nobody's: what a profile's source still has to make samples of */
 };
 
 enum context {
@@ -50,7 +50,7 @@ enum untimed {
 };
 
 /* Calls of one function, with one key, whose durations lie within about 3% of each other. */
-struct tally {
+struct latency_sum {
 	uint64_t count;
 	uint64_t total;
 	uint64_t min;
@@ -72,10 +72,11 @@ struct event {
 	uint32_t task; /* catalog id; 0 for a gap that is nobody's in particular */
 	uint32_t cpu;
 	union {
-		uint32_t func; /* entry, tally: catalog id; 0 in a tally that found no room */
+		uint32_t
+			func; /* entry, latency sum: catalog id; 0 in a latency sum that found no room */
 		uint32_t count; /* sample, gap: how many it stands for, or 0 if that is unknown */
 	};
-	uint32_t stack; /* entry, sample, tally: catalog id, or 0 */
+	uint32_t stack; /* entry, sample, latency sum: catalog id, or 0 */
 	uint16_t depth; /* entry, return: 0 is outermost */
 	uint8_t kind;
 	uint8_t context;
@@ -86,9 +87,9 @@ struct event {
 	/* What these point at lasts only until the sink's events() returns. */
 	union {
 		const struct values *values; /* entry, return; or NULL */
-		const struct tally
-			*tally; /* whose task has only the pid or comm that is in the key */
-		const struct occurrence *occurrence;
+		const struct latency_sum
+			*latency_sum; /* whose task has only the pid or comm that is in the key */
+		const struct raw_sample *raw_sample;
 		uint64_t weight; /* sample: in the run's unit */
 	};
 };
@@ -106,7 +107,7 @@ enum loss {
 	LOSS_STACK,
 	LOSS_SWITCH, /* marks of time off the CPU */
 	/* Whole calls again: they did not fit in the buffer where trees await --slower-than and kin. */
-	LOSS_HELD,
+	LOSS_PENDING,
 	/* Of profiles. */
 	LOSS_SAMPLE,
 	LOSS_USER_STACK, /* it is cut short, or missing */

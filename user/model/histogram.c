@@ -50,20 +50,21 @@ static void widen(struct histogram *histogram, uint32_t bucket)
 	histogram->length = length;
 }
 
-void histogram_add(struct histogram *histogram, const struct tally *tally)
+void histogram_add(struct histogram *histogram, const struct latency_sum *latency_sum)
 {
 	uint32_t bucket;
 
-	if (!tally->count)
+	if (!latency_sum->count)
 		return;
-	bucket = bucket_of(tally->total / tally->count);
+	bucket = bucket_of(latency_sum->total / latency_sum->count);
 	if (bucket - histogram->first >= histogram->length)
 		widen(histogram, bucket);
-	histogram->buckets[bucket - histogram->first] += tally->count;
-	histogram->min = histogram->count ? MIN(histogram->min, tally->min) : tally->min;
-	histogram->max = MAX(histogram->max, tally->max);
-	histogram->count += tally->count;
-	histogram->total += tally->total;
+	histogram->buckets[bucket - histogram->first] += latency_sum->count;
+	histogram->min = histogram->count ? MIN(histogram->min, latency_sum->min) :
+					    latency_sum->min;
+	histogram->max = MAX(histogram->max, latency_sum->max);
+	histogram->count += latency_sum->count;
+	histogram->total += latency_sum->total;
 }
 
 void histogram_free(struct histogram *histogram)

@@ -17,7 +17,7 @@ struct histogram {
 	uint64_t *buckets;
 };
 
-void histogram_add(struct histogram *histogram, const struct tally *tally);
+void histogram_add(struct histogram *histogram, const struct latency_sum *latency_sum);
 void histogram_free(struct histogram *histogram);
 
 /* To within 1.6%, the least duration that this many thousandths of the calls do not exceed. */

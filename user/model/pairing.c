@@ -267,10 +267,10 @@ static void on_event(struct pairing *pairing, const struct event *event)
 		if (pairing->ops->sample)
 			pairing->ops->sample(pairing, event);
 		break;
-	case EVENT_TALLY:
+	case EVENT_LATENCY_SUM:
 	case EVENT_INTERVAL:
-		if (pairing->ops->tally)
-			pairing->ops->tally(pairing, event);
+		if (pairing->ops->latency_sum)
+			pairing->ops->latency_sum(pairing, event);
 		break;
 	}
 }

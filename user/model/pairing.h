@@ -16,8 +16,8 @@ struct pairing_ops {
 	void (*offcpu)(struct pairing *pairing, struct lane *lane, struct call *call,
 		       const struct period *period);
 	void (*sample)(struct pairing *pairing, const struct event *event);
-	/* EVENT_TALLY and EVENT_INTERVAL. */
-	void (*tally)(struct pairing *pairing, const struct event *event);
+	/* EVENT_LATENCY_SUM and EVENT_INTERVAL. */
+	void (*latency_sum)(struct pairing *pairing, const struct event *event);
 	/* A gap, a break, or a return with no entry. `lane` is NULL unless it has open calls. */
 	void (*missing)(struct pairing *pairing, struct lane *lane, const struct event *event);
 	/* These return what the sink does: after each batch of events, when idle, and at the end. */

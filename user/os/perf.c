@@ -131,19 +131,20 @@ static int attach_task(struct perf *perf, pid_t tid, bool inherit)
 	return 0;
 }
 
-static int attach_tasks(struct perf *perf, const struct whom *whom)
+static int attach_tasks(struct perf *perf, const struct task_filter *task_filter)
 {
 	u32_array pids = { 0 }, threads = { 0 };
 	int status = 0;
 
-	proc_family(whom, &pids);
+	proc_family(task_filter, &pids);
 	for (size_t i = 0; i < pids.count; i++)
 		proc_threads(pids.items[i], &threads);
 	for (size_t i = 0; i < threads.count && !status; i++)
 		status = attach_task(perf, threads.items[i], true);
-	for (size_t i = 0; i < whom->tids.count && !status; i++)
-		if (!u32_array_has(&threads, whom->tids.items[i]))
-			status = attach_task(perf, whom->tids.items[i], whom->children);
+	for (size_t i = 0; i < task_filter->tids.count && !status; i++)
+		if (!u32_array_has(&threads, task_filter->tids.items[i]))
+			status = attach_task(perf, task_filter->tids.items[i],
+					     task_filter->children);
 	array_free(&pids);
 	array_free(&threads);
 	return status;
@@ -155,14 +156,14 @@ static int attach_scope(struct perf *perf, const struct perf_scope *scope)
 		perf->attr.disabled = perf->attr.enable_on_exec = 1;
 		return attach_task(perf, scope->command, true);
 	}
-	if (scope->whom->cgroup) {
-		perf->cgroup = whom_open_cgroup(scope->whom);
+	if (scope->task_filter->cgroup) {
+		perf->cgroup = task_filter_open_cgroup(scope->task_filter);
 		if (perf->cgroup < 0) {
 			errno = ECANCELED;
 			return -1;
 		}
-	} else if (whom_has_ids(scope->whom)) {
-		return attach_tasks(perf, scope->whom);
+	} else if (task_filter_has_ids(scope->task_filter)) {
+		return attach_tasks(perf, scope->task_filter);
 	}
 	perf->whole_cpus = true;
 	return attach_cpus(perf);
@@ -185,7 +186,7 @@ struct perf *perf_open(const struct perf_event_attr *attr, const struct perf_sco
 	perf->attr.read_format = PERF_FORMAT_LOST;
 	perf->attr.use_clockid = scope->monotonic;
 	perf->attr.clockid = scope->monotonic ? CLOCK_MONOTONIC : 0;
-	if (!perf_rings_open(&perf->rings, &perf->attr, scope->whom, prompt) &&
+	if (!perf_rings_open(&perf->rings, &perf->attr, scope->task_filter, prompt) &&
 	    !attach_scope(perf, scope))
 		return perf;
 	error = errno;
@@ -196,7 +197,8 @@ struct perf *perf_open(const struct perf_event_attr *attr, const struct perf_sco
 
 static void explain_refusal(const struct perf_scope *scope)
 {
-	bool everyone = !scope->command && (scope->whom->cgroup || !whom_has_ids(scope->whom));
+	bool everyone = !scope->command &&
+			(scope->task_filter->cgroup || !task_filter_has_ids(scope->task_filter));
 	long paranoid = perf_setting("perf_event_paranoid", 2);
 
 	if (!geteuid())

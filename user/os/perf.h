@@ -6,10 +6,11 @@
 #include <linux/perf_event.h>
 #include <sys/types.h>
 
-#include "model/whom.h"
+#include "model/task_filter.h"
 
 struct perf_scope {
-	const struct whom *whom; /* names are not looked at, nor are ids beside a cgroup */
+	const struct task_filter
+		*task_filter; /* names are not looked at, nor are ids beside a cgroup */
 	pid_t command; /* if not 0: this process from its next exec on, and its descendants */
 	bool monotonic; /* times are CLOCK_MONOTONIC's */
 	bool by_cpu; /* events that follow tasks slow their every switch, so watch everyone */

@@ -67,20 +67,21 @@ static int open_rings(struct perf_rings *rings, const struct perf_event_attr *us
 }
 
 int perf_rings_open(struct perf_rings *rings, const struct perf_event_attr *attr,
-		    const struct whom *whom, bool prompt)
+		    const struct task_filter *task_filter, bool prompt)
 {
 	size_t least = MAX(2 * attr->sample_stack_user, 4U * getpagesize());
-	struct whom present = { 0 };
+	struct task_filter present = { 0 };
 	char list[4096];
 
 	if (!procfs_read("/sys/devices/system/cpu/present", list, sizeof(list)))
 		snprintf(list, sizeof(list), "0-%ld", sysconf(_SC_NPROCESSORS_CONF) - 1);
-	whom_parse_cpus(&present.cpus, "the present CPUs", list);
+	task_filter_parse_cpus(&present.cpus, "the present CPUs", list);
 	for (uint32_t cpu = 0; cpu < present.cpus.count * 32; cpu++)
-		if (whom_matches_cpu(&present, cpu) && whom_matches_cpu(whom, cpu))
+		if (task_filter_matches_cpu(&present, cpu) &&
+		    task_filter_matches_cpu(task_filter, cpu))
 			array_push(&rings->all,
 				   (struct perf_ring){ cpu, .owner = -1, .event = -1 });
-	whom_release(&present);
+	task_filter_release(&present);
 	while (rings->size < least)
 		rings->size *= 2;
 	while (open_rings(rings, attr, prompt)) {

@@ -27,7 +27,7 @@ struct perf_rings {
 
 /* For events like @attr. Returns 0, or -1 with errno set; close them either way. */
 int perf_rings_open(struct perf_rings *rings, const struct perf_event_attr *attr,
-		    const struct whom *whom, bool prompt);
+		    const struct task_filter *task_filter, bool prompt);
 void perf_rings_read(struct perf_rings *rings, perf_handler *take, void *context);
 void perf_rings_close(struct perf_rings *rings);
 

@@ -18,7 +18,8 @@ static int first_cpu_outside(const u32_array *cpus, const char *path, char *text
 	u32_array listed = { 0 };
 	int missing = -1;
 
-	if (cpus->count && procfs_read(path, text, size) && !whom_parse_cpus(&listed, path, text))
+	if (cpus->count && procfs_read(path, text, size) &&
+	    !task_filter_parse_cpus(&listed, path, text))
 		for (uint32_t cpu = 0; missing < 0 && cpu < cpus->count * 32; cpu++)
 			if (cpu_mask_has(cpus, cpu) && !cpu_mask_has(&listed, cpu))
 				missing = cpu;
@@ -39,10 +40,10 @@ static int check_cpus(const u32_array *cpus)
 	return 0;
 }
 
-int whom_check(const struct whom *whom)
+int task_filter_check(const struct task_filter *task_filter)
 {
-	for (size_t i = 0; i < whom->pids.count; i++) {
-		pid_t pid = whom->pids.items[i], process = proc_process_of(pid);
+	for (size_t i = 0; i < task_filter->pids.count; i++) {
+		pid_t pid = task_filter->pids.items[i], process = proc_process_of(pid);
 
 		if (!proc_alive(pid, true))
 			return msg_error("--pid: there is no running process %d", pid);
@@ -51,19 +52,19 @@ int whom_check(const struct whom *whom)
 					 "whole process",
 					 pid, pid, process);
 	}
-	for (size_t i = 0; i < whom->tids.count; i++)
-		if (!proc_alive(whom->tids.items[i], false))
+	for (size_t i = 0; i < task_filter->tids.count; i++)
+		if (!proc_alive(task_filter->tids.items[i], false))
 			return msg_error("--tid: there is no running thread %u",
-					 whom->tids.items[i]);
-	return check_cpus(&whom->cpus);
+					 task_filter->tids.items[i]);
+	return check_cpus(&task_filter->cpus);
 }
 
-int whom_open_cgroup(const struct whom *whom)
+int task_filter_open_cgroup(const struct task_filter *task_filter)
 {
 	static const char *const roots[] = { "", "/sys/fs/cgroup/", "/sys/fs/cgroup/unified/" };
 
-	for (size_t i = 0; i < ARRAY_SIZE(roots) && *whom->cgroup; i++) {
-		char *path = xasprintf("%s%s", roots[i], whom->cgroup);
+	for (size_t i = 0; i < ARRAY_SIZE(roots) && *task_filter->cgroup; i++) {
+		char *path = xasprintf("%s%s", roots[i], task_filter->cgroup);
 		int fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 		struct statfs filesystem;
 
@@ -74,20 +75,20 @@ int whom_open_cgroup(const struct whom *whom)
 			return fd;
 		close(fd);
 	}
-	msg_error("--cgroup: '%s' is not a cgroup v2 directory", whom->cgroup);
+	msg_error("--cgroup: '%s' is not a cgroup v2 directory", task_filter->cgroup);
 	msg_hint("give a path under /sys/fs/cgroup, or one that /proc/PID/cgroup shows");
 	return -1;
 }
 
-bool whom_exited(const struct whom *whom)
+bool task_filter_exited(const struct task_filter *task_filter)
 {
-	for (size_t i = 0; i < whom->pids.count; i++)
-		if (proc_alive(whom->pids.items[i], true))
+	for (size_t i = 0; i < task_filter->pids.count; i++)
+		if (proc_alive(task_filter->pids.items[i], true))
 			return false;
-	for (size_t i = 0; i < whom->tids.count; i++)
-		if (proc_alive(whom->tids.items[i], false))
+	for (size_t i = 0; i < task_filter->tids.count; i++)
+		if (proc_alive(task_filter->tids.items[i], false))
 			return false;
-	return whom_has_ids(whom);
+	return task_filter_has_ids(task_filter);
 }
 
 static bool is_below(const process_array *processes, const struct proc_stat *process,
@@ -96,18 +97,18 @@ static bool is_below(const process_array *processes, const struct proc_stat *pro
 	return process->pid != ancestor && proc_descends(processes, process, ancestor);
 }
 
-void proc_family(const struct whom *whom, u32_array *pids)
+void proc_family(const struct task_filter *task_filter, u32_array *pids)
 {
 	process_array processes = { 0 };
 	u32_array roots = { 0 };
 
-	for (size_t i = 0; i < whom->pids.count; i++) {
-		array_push(pids, whom->pids.items[i]);
-		array_push(&roots, whom->pids.items[i]);
+	for (size_t i = 0; i < task_filter->pids.count; i++) {
+		array_push(pids, task_filter->pids.items[i]);
+		array_push(&roots, task_filter->pids.items[i]);
 	}
-	for (size_t i = 0; i < whom->tids.count; i++)
-		array_push(&roots, proc_process_of(whom->tids.items[i]));
-	if (whom->children)
+	for (size_t i = 0; i < task_filter->tids.count; i++)
+		array_push(&roots, proc_process_of(task_filter->tids.items[i]));
+	if (task_filter->children)
 		proc_list(&processes);
 	for (size_t i = 0; i < processes.count; i++) {
 		const struct proc_stat *process = &processes.items[i];

@@ -39,15 +39,15 @@ static int use_stdout(struct destination *destination)
 }
 
 /* Opens a new file of mode 0600 beside the path. Returns its name, or NULL after reporting. */
-static char *create_draft(struct destination *destination)
+static char *create_temporary(struct destination *destination)
 {
-	char *draft = xasprintf("%s.XXXXXX", destination->path);
+	char *temporary = xasprintf("%s.XXXXXX", destination->path);
 
-	destination->fd = mkostemp(draft, O_CLOEXEC);
+	destination->fd = mkostemp(temporary, O_CLOEXEC);
 	if (destination->fd >= 0)
-		return draft;
+		return temporary;
 	fail(destination);
-	free(draft);
+	free(temporary);
 	return NULL;
 }
 
@@ -88,14 +88,14 @@ static int take_name(struct destination *destination)
 
 static int try_directory(struct destination *destination)
 {
-	char *draft = take_name(destination) ? NULL : create_draft(destination);
+	char *temporary = take_name(destination) ? NULL : create_temporary(destination);
 
-	if (!draft)
+	if (!temporary)
 		return -1;
 	close(destination->fd);
 	destination->fd = -1;
-	unlink(draft);
-	free(draft);
+	unlink(temporary);
+	free(temporary);
 	return 0;
 }
 
@@ -128,7 +128,7 @@ int destination_check(struct destination *destination, const char *path)
 	return try_directory(destination);
 }
 
-static int put_in_place(const struct destination *destination, const char *draft)
+static int put_in_place(const struct destination *destination, const char *temporary)
 {
 	char *old = xasprintf("%s.old", destination->path);
 	bool set_aside = !rename(destination->path, old);
@@ -136,7 +136,7 @@ static int put_in_place(const struct destination *destination, const char *draft
 
 	if (!set_aside && errno != ENOENT) {
 		status = msg_errno("cannot rename %s to '%s'", destination->name, old);
-	} else if (rename(draft, destination->path)) {
+	} else if (rename(temporary, destination->path)) {
 		status = fail(destination);
 		if (set_aside)
 			rename(old, destination->path);
@@ -147,19 +147,20 @@ static int put_in_place(const struct destination *destination, const char *draft
 
 int destination_start(struct destination *destination, const void *data, size_t length)
 {
-	char *draft;
+	char *temporary;
 	int status;
 
 	if (!destination->path)
 		return destination_write(destination, data, length);
-	draft = create_draft(destination);
-	if (!draft)
+	temporary = create_temporary(destination);
+	if (!temporary)
 		return -1;
 	sudo_hand_over(destination->fd);
-	status = destination_write(destination, data, length) ?: put_in_place(destination, draft);
+	status = destination_write(destination, data, length) ?:
+								put_in_place(destination, temporary);
 	if (status)
-		unlink(draft);
-	free(draft);
+		unlink(temporary);
+	free(temporary);
 	return status;
 }
 

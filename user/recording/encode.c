@@ -65,7 +65,7 @@ static inline void put(struct encoder *encoder, enum column column, uint64_t val
 	encoder->ends[column] = put_varint(encoder->ends[column], value);
 }
 
-/* Tallies get the tag 0, which readers pass over. */
+/* Latency sums get the tag 0, which readers pass over. */
 static void put_other(struct encoder *encoder, const struct event *event)
 {
 	static const uint8_t tags[EVENT_INTERVAL + 1] = {

@@ -279,13 +279,13 @@ static int follow(struct tracker *tracker, const struct perf_scope *scope)
 		.comm_exec = 1,
 		.task = 1,
 	};
-	static const struct whom anyone;
-	struct whom whole = { 0 };
+	static const struct task_filter anyone;
+	struct task_filter whole = { 0 };
 	struct perf_scope wider = { &whole, scope->command, scope->monotonic };
 
-	proc_family(scope->whom, &whole.pids);
-	for (size_t i = 0; i < scope->whom->tids.count; i++) {
-		uint32_t pid = proc_process_of(scope->whom->tids.items[i]);
+	proc_family(scope->task_filter, &whole.pids);
+	for (size_t i = 0; i < scope->task_filter->tids.count; i++) {
+		uint32_t pid = proc_process_of(scope->task_filter->tids.items[i]);
 
 		if (!u32_array_has(&whole.pids, pid))
 			array_push(&whole.pids, pid);
@@ -303,7 +303,7 @@ static int follow(struct tracker *tracker, const struct perf_scope *scope)
 		scan(tracker, scope->command, 0);
 	for (size_t i = 0; tracker->perf && i < whole.pids.count; i++)
 		scan(tracker, whole.pids.items[i], 0);
-	whom_release(&whole);
+	task_filter_release(&whole);
 	return tracker->perf ? perf_watch(tracker->perf, wake, tracker) : -1;
 }
 

@@ -28,7 +28,7 @@ struct open_call {
 };
 
 /* An entry is held until its call has lasted long enough to be kept; what follows it waits too. */
-struct held {
+struct pending {
 	struct event event;
 	struct values values;
 	uint64_t due;
@@ -38,7 +38,7 @@ struct held {
 
 struct filtered_thread {
 	ARRAY(struct open_call) calls[CONTEXTS];
-	ARRAY(struct held) held;
+	ARRAY(struct pending) pending;
 	size_t released;
 	uint64_t time; /* the source's, at the latest event */
 	uint64_t lag;
@@ -89,27 +89,28 @@ static void pass_clipped(struct view_filter *filter, struct event event,
 
 static void release(struct view_filter *filter, struct filtered_thread *thread, uint64_t time)
 {
-	for (; thread->released < thread->held.count; thread->released++) {
-		const struct held *held = &thread->held.items[thread->released];
+	for (; thread->released < thread->pending.count; thread->released++) {
+		const struct pending *pending = &thread->pending.items[thread->released];
 
-		if (held->due > time)
+		if (pending->due > time)
 			return;
-		pass_clipped(filter, held->event, &held->values);
-		if (held->event.kind == EVENT_ENTRY)
-			thread->calls[held->event.context].items[held->level].serial =
+		pass_clipped(filter, pending->event, &pending->values);
+		if (pending->event.kind == EVENT_ENTRY)
+			thread->calls[pending->event.context].items[pending->level].serial =
 				++filter->entries;
 	}
-	thread->released = thread->held.count = 0;
+	thread->released = thread->pending.count = 0;
 }
 
 /* False if the call's entry has gone to the view. */
 static bool withdraw(struct filtered_thread *thread, const struct call *call)
 {
-	for (size_t i = thread->held.count; i-- > thread->released;) {
-		struct held *held = &thread->held.items[i];
+	for (size_t i = thread->pending.count; i-- > thread->released;) {
+		struct pending *pending = &thread->pending.items[i];
 
-		if (held->serial == call->serial) {
-			memmove(held, held + 1, (--thread->held.count - i) * sizeof(*held));
+		if (pending->serial == call->serial) {
+			memmove(pending, pending + 1,
+				(--thread->pending.count - i) * sizeof(*pending));
 			return true;
 		}
 	}
@@ -168,7 +169,7 @@ static void filter_enter(struct pairing *pairing, struct lane *lane, struct call
 	const struct call *parent = call_parent(lane, call), *outer = call_outer(lane, call);
 	struct view_filter *filter = filter_of(pairing);
 	struct filtered_thread *thread = lane->thread->view;
-	struct held held = { .values = call->entry_values, .serial = call->serial };
+	struct pending pending = { .values = call->entry_values, .serial = call->serial };
 	uint64_t time;
 
 	if (!thread)
@@ -180,15 +181,15 @@ static void filter_enter(struct pairing *pairing, struct lane *lane, struct call
 	filter->offered = true;
 	call->mark = judge(filter, lane, call);
 	if (call->mark == KEPT) {
-		held.event = event_of(lane, call, EVENT_ENTRY, time);
-		held.event.func = call->func;
-		held.event.stack = call->stack;
+		pending.event = event_of(lane, call, EVENT_ENTRY, time);
+		pending.event.func = call->func;
+		pending.event.stack = call->stack;
 		if (parent && parent->mark == ABOVE)
-			held.event.stack = call_path(pairing->catalog, lane->open.items, call);
-		held.due = MAX(time + filter->options->slower_than, filter->rules.since);
-		held.level = call - lane->open.items;
+			pending.event.stack = call_path(pairing->catalog, lane->open.items, call);
+		pending.due = MAX(time + filter->options->slower_than, filter->rules.since);
+		pending.level = call - lane->open.items;
 		state_of(lane, call)->start = time;
-		array_push(&thread->held, held);
+		array_push(&thread->pending, pending);
 	}
 	release(filter, thread, time);
 }
@@ -201,7 +202,7 @@ static void free_thread(struct pairing *pairing UNUSED, struct lane *lane)
 		return;
 	for (int context = 0; context < CONTEXTS; context++)
 		array_free(&thread->calls[context]);
-	array_free(&thread->held);
+	array_free(&thread->pending);
 	free(thread);
 	lane->thread->view = NULL;
 }
@@ -252,11 +253,11 @@ static void filter_offcpu(struct pairing *pairing, struct lane *lane, struct cal
 
 	if (end >= filter->rules.since && start <= filter->rules.until) {
 		event.kind = period->kind == OFF_BLOCKED ? EVENT_BLOCKED : EVENT_PREEMPTED;
-		array_push(&thread->held, (struct held){ event });
+		array_push(&thread->pending, (struct pending){ event });
 		event.kind = EVENT_RESUMED;
 		event.time = end;
 		if (!period->unfinished)
-			array_push(&thread->held, (struct held){ event });
+			array_push(&thread->pending, (struct pending){ event });
 	}
 	release(filter, thread, end);
 }
@@ -270,7 +271,7 @@ static void filter_sample(struct pairing *pairing, const struct event *event)
 		pass(filter_of(pairing), &sample);
 }
 
-static void filter_tally(struct pairing *pairing, const struct event *event)
+static void filter_latency_sum(struct pairing *pairing, const struct event *event)
 {
 	pass(filter_of(pairing), event);
 }
@@ -346,7 +347,7 @@ struct sink *filter_sink_new(struct sink *view, const struct filter_options *opt
 		.leave = filter_leave,
 		.offcpu = filter_offcpu,
 		.sample = filter_sample,
-		.tally = filter_tally,
+		.latency_sum = filter_latency_sum,
 		.missing = filter_missing,
 		.status = filter_status,
 		.idle = filter_idle,

@@ -4,7 +4,7 @@
 #define VIEWS_FILTER_H
 
 #include "model/event.h"
-#include "model/whom.h"
+#include "model/task_filter.h"
 
 struct call_log;
 
@@ -18,7 +18,7 @@ struct filter_options {
 	uint64_t slower_than; /* ns */
 	uint64_t since; /* ns from the run's start: calls that overlap this range */
 	uint64_t until;
-	struct whom whom; /* ids, names and CPUs */
+	struct task_filter task_filter; /* ids, names and CPUs */
 	bool no_interrupts;
 	bool subtract_cost;
 	bool clip; /* for views that sum time: calls are cut to the range */

@@ -80,12 +80,12 @@ bool rules_exclude(struct filter_rules *rules, uint32_t func)
 bool rules_admit(const struct filter_rules *rules, uint32_t task, uint32_t cpu,
 		 enum context context)
 {
-	const struct whom *whom = &rules->options->whom;
+	const struct task_filter *task_filter = &rules->options->task_filter;
 
 	if ((rules->options->no_interrupts && context != CONTEXT_TASK) ||
-	    !whom_matches_cpu(whom, cpu))
+	    !task_filter_matches_cpu(task_filter, cpu))
 		return false;
-	return !task || whom_matches_task(whom, catalog_task(rules->catalog, task));
+	return !task || task_filter_matches_task(task_filter, catalog_task(rules->catalog, task));
 }
 
 bool rules_keep_sample(struct filter_rules *rules, struct event *sample)
@@ -122,7 +122,7 @@ bool filter_selects(const struct filter_options *options)
 {
 	return options->functions.count || options->excluded.count || options->depth ||
 	       options->slower_than || options->since || options->until || options->no_interrupts ||
-	       whom_filters(&options->whom);
+	       task_filter_is_set(&options->task_filter);
 }
 
 static struct buffer *next_phrase(struct buffer *text, size_t start)
@@ -158,12 +158,12 @@ void filter_describe(const struct filter_options *options, struct buffer *text)
 	if (options->until)
 		buffer_printf(next_phrase(text, start), "until %s",
 			      format_time(options->until).text);
-	if (whom_filters(&options->whom)) {
-		struct buffer whom = { 0 };
+	if (task_filter_is_set(&options->task_filter)) {
+		struct buffer task_filter = { 0 };
 
-		whom_describe(&options->whom, false, &whom);
-		buffer_puts(next_phrase(text, start), buffer_string(&whom));
-		buffer_free(&whom);
+		task_filter_describe(&options->task_filter, false, &task_filter);
+		buffer_puts(next_phrase(text, start), buffer_string(&task_filter));
+		buffer_free(&task_filter);
 	}
 	if (options->no_interrupts)
 		buffer_puts(next_phrase(text, start), "no interrupts");
@@ -175,5 +175,5 @@ void filter_options_free(struct filter_options *options)
 {
 	array_free(&options->functions);
 	array_free(&options->excluded);
-	whom_release(&options->whom);
+	task_filter_release(&options->task_filter);
 }

@@ -4,7 +4,7 @@
 
 #include "base/alloc.h"
 #include "base/message.h"
-#include "capture/profile/census.h"
+#include "capture/profile/thread_list.h"
 #include "control/user_sites.h"
 #include "elf/locate.h"
 #include "elf/symtab.h"
@@ -133,30 +133,30 @@ static void consider_command(struct search *search, char *const *command)
 }
 
 /* A container has a C library of its own. Reading everyone's programs as well would take long. */
-static int consider_running(struct search *search, const struct whom *whom)
+static int consider_running(struct search *search, const struct task_filter *task_filter)
 {
-	struct perf_scope scope = { whom };
-	struct whom names = { .comms = whom->comms };
-	struct census census;
+	struct perf_scope scope = { task_filter };
+	struct task_filter names = { .comms = task_filter->comms };
+	struct thread_list thread_list;
 	uint32_t last = 0;
-	int status = census_init(&census, &scope);
+	int status = thread_list_init(&thread_list, &scope);
 
 	if (!status)
-		census_take(&census);
-	for (size_t i = 0; i < census.threads.count; i++) {
-		struct thread_id id = census.threads.items[i];
+		thread_list_read(&thread_list);
+	for (size_t i = 0; i < thread_list.threads.count; i++) {
+		struct thread_id id = thread_list.threads.items[i];
 		struct proc_stat stat;
 
 		if (id.pid == last || !proc_stat(id.pid, id.tid, &stat) || stat.kernel_thread ||
-		    !whom_matches_task(&names, &(struct task){ .comm = stat.comm }))
+		    !task_filter_matches_task(&names, &(struct task){ .comm = stat.comm }))
 			continue;
 		last = id.pid;
 		for (size_t j = 0; j < ARRAY_SIZE(libraries); j++)
 			consider(search, locate_mapped(libraries[j], id.pid), true);
-		if (whom_filters_tasks(whom))
+		if (task_filter_names_tasks(task_filter))
 			consider(search, xasprintf("/proc/%u/exe", id.pid), false);
 	}
-	census_release(&census);
+	thread_list_release(&thread_list);
 	return status;
 }
 
@@ -169,8 +169,8 @@ int allocators_probe(struct profile_plan *plan)
 		consider(&search, locate_installed(libraries[i]), true);
 	if (plan->cmd)
 		consider_command(&search, plan->cmd);
-	if (!plan->cmd || whom_given(&plan->rule.whom))
-		status = consider_running(&search, &plan->rule.whom);
+	if (!plan->cmd || task_filter_given(&plan->rule.task_filter))
+		status = consider_running(&search, &plan->rule.task_filter);
 	user_sites_finish(&search.sites);
 	map_free(&search.seen);
 	if (!status && !plan->rule.probes.count)

@@ -6,7 +6,7 @@
 #include "base/map.h"
 #include "symbols/symbols.h"
 
-/* Adds the ids of the threads. @folder is from whom_open_cgroup(). */
+/* Adds the ids of the threads. @folder is from task_filter_open_cgroup(). */
 void cgroup_list(int folder, struct map *tids);
 
 /* For judging samples afterwards. Start with the folder. */

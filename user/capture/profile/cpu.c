@@ -18,7 +18,7 @@
 #define DEFAULT_FREQUENCY 999
 #define COLLECT_NS (50 * NS_PER_MS)
 #define MAX_QUEUE (256 << 20)
-#define MAX_HELD (128 << 20)
+#define MAX_DEFERRED (128 << 20)
 #define MIN_RING (256 << 10)
 #define MAX_RING (32 << 20)
 #define MAX_RINGS (512 << 20)
@@ -26,7 +26,7 @@
 #define CHAIN_SIZE 512
 
 /* A sample that waits for a perf map. */
-struct held_sample {
+struct deferred_sample {
 	struct event event;
 	uint32_t kernel;
 	struct user_stack user;
@@ -45,8 +45,8 @@ struct cpu_sampler {
 
 	struct buffer batch;
 	ARRAY(const struct sample_record *) sorted;
-	ARRAY(struct held_sample) held;
-	size_t held_size;
+	ARRAY(struct deferred_sample) deferred;
+	size_t deferred_size;
 };
 
 static void enqueue(const struct perf_event_header *header, void *context)
@@ -93,44 +93,44 @@ static uint32_t find_task(struct sampling *sampling, const struct sample_record 
 
 static bool is_wanted(const struct cpu_sampler *cpu, const struct task *task, uint64_t time)
 {
-	struct whom whom = cpu->sampling.plan->rule.whom;
+	struct task_filter task_filter = cpu->sampling.plan->rule.task_filter;
 
 	/* The events are inherited by new threads and new processes alike. */
-	if (whom.children)
-		whom.pids.count = whom.tids.count = 0;
-	return whom_matches_task(&whom, task) &&
+	if (task_filter.children)
+		task_filter.pids.count = task_filter.tids.count = 0;
+	return task_filter_matches_task(&task_filter, task) &&
 	       (cpu->cgroup.folder < 0 ||
 		cgroup_members_have(&cpu->cgroup, cpu->sampling.symbols, task, time));
 }
 
 /* Takes back the sample that was just added, if its stack may get better names yet. */
-static void hold_if_unnamed(struct cpu_sampler *cpu, uint32_t kernel)
+static void defer_if_unnamed(struct cpu_sampler *cpu, uint32_t kernel)
 {
 	struct sampling *sampling = &cpu->sampling;
-	struct held_sample held = { *array_last(&sampling->events), kernel };
+	struct deferred_sample deferred = { *array_last(&sampling->events), kernel };
 
-	if (cpu->held_size > MAX_HELD)
+	if (cpu->deferred_size > MAX_DEFERRED)
 		return;
-	held.user.addresses = symbols_defer(sampling->symbols, &held.user.count);
-	if (!held.user.addresses)
+	deferred.user.addresses = symbols_defer(sampling->symbols, &deferred.user.count);
+	if (!deferred.user.addresses)
 		return;
-	held.user.cut = catalog_stack(sampling->loop.catalog, held.event.stack)->cut;
-	array_push(&cpu->held, held);
-	cpu->held_size += sizeof(held) + held.user.count * WORD_SIZE;
+	deferred.user.cut = catalog_stack(sampling->loop.catalog, deferred.event.stack)->cut;
+	array_push(&cpu->deferred, deferred);
+	cpu->deferred_size += sizeof(deferred) + deferred.user.count * WORD_SIZE;
 	sampling->events.count--;
 }
 
-static void add_held(struct cpu_sampler *cpu)
+static void add_deferred(struct cpu_sampler *cpu)
 {
 	struct sampling *sampling = &cpu->sampling;
 
-	for (size_t i = 0; i < cpu->held.count; i++) {
-		struct held_sample *held = &cpu->held.items[i];
-		uint32_t pid = catalog_task(sampling->loop.catalog, held->event.task)->pid;
+	for (size_t i = 0; i < cpu->deferred.count; i++) {
+		struct deferred_sample *deferred = &cpu->deferred.items[i];
+		uint32_t pid = catalog_task(sampling->loop.catalog, deferred->event.task)->pid;
 
-		held->event.stack = symbols_retry(sampling->symbols, pid, held->event.time,
-						  held->kernel, &held->user);
-		array_push(&sampling->events, held->event);
+		deferred->event.stack = symbols_retry(sampling->symbols, pid, deferred->event.time,
+						      deferred->kernel, &deferred->user);
+		array_push(&sampling->events, deferred->event);
 	}
 }
 
@@ -153,7 +153,7 @@ static void take_sample(struct cpu_sampler *cpu, const struct sample_record *rec
 		     (struct event){ record->time, task, record->cpu,
 				     .stack = stack ?:
 						      side_stack(sampling->loop.catalog, record) });
-	hold_if_unnamed(cpu, kernel);
+	defer_if_unnamed(cpu, kernel);
 }
 
 static int compare_times(const void *left, const void *right)
@@ -188,7 +188,7 @@ static void collect(struct sampling *sampling, bool last)
 	for (size_t i = 0; i < cpu->sorted.count; i++)
 		take_sample(cpu, cpu->sorted.items[i]);
 	if (last)
-		add_held(cpu);
+		add_deferred(cpu);
 	if (last && cpu->throttled)
 		buffer_printf(
 			&sampling->notes,
@@ -263,7 +263,7 @@ static int start(struct sampling *sampling)
 	struct cpu_sampler *cpu = container_of(sampling, struct cpu_sampler, sampling);
 	const struct profile_plan *plan = sampling->plan;
 	uint64_t frequency = choose_frequency(sampling);
-	struct whom whom = plan->rule.whom;
+	struct task_filter task_filter = plan->rule.task_filter;
 
 	sampling->symbols =
 		symbols_open(sampling->loop.catalog, &plan->stack.symbols, &sampling->scope);
@@ -273,19 +273,20 @@ static int start(struct sampling *sampling)
 	cpu->format.copies_stacks = plan->stack.unwind == UNWIND_DWARF &&
 				    plan->stack.stacks != STACKS_KERNEL;
 	cpu->format.max_chain = perf_setting("perf_event_max_stack", PERF_MAX_STACK_DEPTH);
-	if (!whom.cgroup || !whom_has_ids(&whom))
+	if (!task_filter.cgroup || !task_filter_has_ids(&task_filter))
 		cpu->perf = open_events(cpu, &sampling->scope, frequency);
 	/*
 	 * An event is for tasks or for a cgroup, not both. And a cgroup lacks perf's controller if
 	 * that is mounted as version 1, or until some other controller is enabled at the root.
 	 */
-	if (!cpu->perf && whom.cgroup && (whom_has_ids(&whom) || errno == ENOENT)) {
-		cpu->cgroup.folder = whom_open_cgroup(&whom);
+	if (!cpu->perf && task_filter.cgroup &&
+	    (task_filter_has_ids(&task_filter) || errno == ENOENT)) {
+		cpu->cgroup.folder = task_filter_open_cgroup(&task_filter);
 		if (cpu->cgroup.folder < 0)
 			return -1;
-		whom.cgroup = NULL;
-		cpu->perf = open_events(cpu, &(struct perf_scope){ &whom, .monotonic = true },
-					frequency);
+		task_filter.cgroup = NULL;
+		cpu->perf = open_events(
+			cpu, &(struct perf_scope){ &task_filter, .monotonic = true }, frequency);
 	}
 	return cpu->perf ? perf_watch(cpu->perf, empty_rings, cpu) : perf_report(&sampling->scope);
 }
@@ -299,9 +300,9 @@ static void release(struct sampling *sampling)
 	buffer_free(&cpu->queue);
 	buffer_free(&cpu->batch);
 	array_free(&cpu->sorted);
-	for (size_t i = 0; i < cpu->held.count; i++)
-		free((void *)cpu->held.items[i].user.addresses);
-	array_free(&cpu->held);
+	for (size_t i = 0; i < cpu->deferred.count; i++)
+		free((void *)cpu->deferred.items[i].user.addresses);
+	array_free(&cpu->deferred);
 }
 
 int profile_cpu(struct profile_plan *plan, struct sink *sink, struct profile_result *result)

@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The kinds that the module measures: a sink that makes samples of its occurrences. */
+/* The kinds that the module measures: a sink that makes samples of its raw samples. */
 #include <unistd.h>
 
 #include "base/message.h"
 #include "capture/capture.h"
 #include "capture/profile/allocators.h"
-#include "capture/profile/composer.h"
-#include "capture/profile/ledger.h"
+#include "capture/profile/live_allocs.h"
 #include "capture/profile/sleepers.h"
+#include "capture/profile/stack_builder.h"
 #include "capture/profile/states.h"
 #include "model/losses.h"
 
@@ -23,10 +23,10 @@ struct hooked {
 	struct buffer remarks; /* the source's, then the notes */
 	struct buffer notes;
 
-	struct composer composer;
+	struct stack_builder builder;
 	struct sleepers sleepers;
-	struct ledger ledger;
-	struct ledger last_freed; /* by thread, in the place of the address */
+	struct live_allocs live_allocs;
+	struct live_allocs last_freed; /* by thread, in the place of the address */
 	ARRAY(struct event) samples;
 	uint64_t total;
 	uint64_t overflow;
@@ -61,7 +61,7 @@ static int begin(struct sink *sink, const struct run *run, const struct catalog 
 	struct hooked *hooked = hooked_of(sink);
 
 	hooked->source = run;
-	hooked->composer.frames.catalog = (struct catalog *)catalog;
+	hooked->builder.frames.catalog = (struct catalog *)catalog;
 	buffer_puts(&hooked->filters, run->filters);
 	plan_describe_choice(hooked->plan, &hooked->filters);
 	sleepers_begin(&hooked->sleepers);
@@ -88,73 +88,74 @@ static int flush(struct hooked *hooked)
 	return count ? hooked->next->events(hooked->next, hooked->samples.items, count) : 0;
 }
 
-static uint64_t owner_of(const struct hooked *hooked, const struct occurrence *occurrence)
+static uint64_t owner_of(const struct hooked *hooked, const struct raw_sample *raw_sample)
 {
-	if (hooked->plan->rule.profile == KTRAIL_PROFILE_KMALLOC || !occurrence->party.task)
-		return occurrence->flags & KTRAIL_KEY_PAGES;
-	return catalog_task(hooked->composer.frames.catalog, occurrence->party.task)->pid;
+	if (hooked->plan->rule.profile == KTRAIL_PROFILE_KMALLOC || !raw_sample->own.task)
+		return raw_sample->flags & KTRAIL_KEY_PAGES;
+	return catalog_task(hooked->builder.frames.catalog, raw_sample->own.task)->pid;
 }
 
 /* realloc() is reported as a free before it is known to succeed, as the block may be reused. */
-static void take_free(struct hooked *hooked, const struct occurrence *occurrence)
+static void take_free(struct hooked *hooked, const struct raw_sample *raw_sample)
 {
-	const uint64_t owner = owner_of(hooked, occurrence);
+	const uint64_t owner = owner_of(hooked, raw_sample);
 	const struct event *block;
 	uint32_t thread;
 
-	if (occurrence->party.task) {
-		thread = catalog_task(hooked->composer.frames.catalog, occurrence->party.task)->key;
-		if (occurrence->flags & KTRAIL_KEY_KEPT) {
-			block = ledger_find(&hooked->last_freed, 0, thread);
+	if (raw_sample->own.task) {
+		thread = catalog_task(hooked->builder.frames.catalog, raw_sample->own.task)->key;
+		if (raw_sample->flags & KTRAIL_KEY_KEPT) {
+			block = live_allocs_find(&hooked->last_freed, 0, thread);
 			if (block)
-				ledger_add(&hooked->ledger, owner, occurrence->address, block);
+				live_allocs_add(&hooked->live_allocs, owner, raw_sample->address,
+						block);
 			return;
 		}
-		block = ledger_find(&hooked->ledger, owner, occurrence->address);
+		block = live_allocs_find(&hooked->live_allocs, owner, raw_sample->address);
 		if (block)
-			ledger_add(&hooked->last_freed, 0, thread, block);
+			live_allocs_add(&hooked->last_freed, 0, thread, block);
 		else
-			ledger_remove(&hooked->last_freed, 0, thread);
+			live_allocs_remove(&hooked->last_freed, 0, thread);
 	}
-	ledger_remove(&hooked->ledger, owner, occurrence->address);
+	live_allocs_remove(&hooked->live_allocs, owner, raw_sample->address);
 }
 
 static void take(struct hooked *hooked, const struct event *event,
-		 const struct occurrence *occurrence)
+		 const struct raw_sample *raw_sample)
 {
-	const struct catalog *catalog = hooked->composer.frames.catalog;
+	const struct catalog *catalog = hooked->builder.frames.catalog;
 	struct event sample = { event->time, .cpu = event->cpu, .count = 1, .kind = EVENT_SAMPLE };
 
-	if (occurrence->flags & KTRAIL_KEY_FREE) {
-		take_free(hooked, occurrence);
+	if (raw_sample->flags & KTRAIL_KEY_FREE) {
+		take_free(hooked, raw_sample);
 		return;
 	}
-	sample.continued = occurrence->flags & KTRAIL_KEY_CONTINUED;
+	sample.continued = raw_sample->flags & KTRAIL_KEY_CONTINUED;
 	if ((sample.continued && hooked->plan->by_calls) ||
-	    compose_is_for_slab(&hooked->composer, occurrence))
+	    stack_builder_is_for_slab(&hooked->builder, raw_sample))
 		return;
-	if (hooked->plan->rule.frees && compose_is_for_cache(&hooked->composer, occurrence))
+	if (hooked->plan->rule.frees && stack_builder_is_for_cache(&hooked->builder, raw_sample))
 		return;
-	compose(&hooked->composer, occurrence, &sample);
-	sample.weight = hooked->plan->by_calls ? occurrence->count : occurrence->weight;
+	stack_builder_join(&hooked->builder, raw_sample, &sample);
+	sample.weight = hooked->plan->by_calls ? raw_sample->count : raw_sample->weight;
 	hooked->total += sample.weight;
-	if (occurrence->flags & KTRAIL_KEY_OVERFLOW)
+	if (raw_sample->flags & KTRAIL_KEY_OVERFLOW)
 		hooked->overflow += sample.weight;
-	if (occurrence->party.task)
+	if (raw_sample->own.task)
 		sleepers_note_counted(&hooked->sleepers,
-				      catalog_task(catalog, occurrence->party.task)->tid,
+				      catalog_task(catalog, raw_sample->own.task)->tid,
 				      sample.weight);
 	if (hooked->plan->rule.frees)
-		ledger_add(&hooked->ledger, owner_of(hooked, occurrence), occurrence->address,
-			   &sample);
+		live_allocs_add(&hooked->live_allocs, owner_of(hooked, raw_sample),
+				raw_sample->address, &sample);
 	else
-		add_sample(hooked, sample, occurrence->count);
+		add_sample(hooked, sample, raw_sample->count);
 }
 
 /* A record has both parts of a wait, and a cell has one. */
 static void take_wait(struct hooked *hooked, const struct event *event)
 {
-	struct occurrence part = *event->occurrence;
+	struct raw_sample part = *event->raw_sample;
 
 	if (part.weight)
 		take(hooked, event, &part);
@@ -169,12 +170,12 @@ static int take_events(struct sink *sink, const struct event *events, size_t cou
 	struct hooked *hooked = hooked_of(sink);
 
 	for (size_t i = 0; i < count; i++) {
-		if (events[i].kind != EVENT_OCCURRENCE)
+		if (events[i].kind != EVENT_RAW_SAMPLE)
 			continue;
 		if (hooked->plan->rule.profile == KTRAIL_PROFILE_OFFCPU)
 			take_wait(hooked, &events[i]);
 		else
-			take(hooked, &events[i], events[i].occurrence);
+			take(hooked, &events[i], events[i].raw_sample);
 	}
 	return flush(hooked);
 }
@@ -191,7 +192,7 @@ static int idle(struct sink *sink)
 static void add_sleepers(struct hooked *hooked)
 {
 	struct sleepers *sleepers = &hooked->sleepers;
-	struct frames *frames = &hooked->composer.frames;
+	struct frames *frames = &hooked->builder.frames;
 
 	sleepers_look(sleepers, true);
 	for (size_t i = 0; i < sleepers->all.count; i++) {
@@ -218,9 +219,9 @@ static void add_leaks(struct hooked *hooked)
 {
 	uint64_t now = hooked->run.now, age = hooked->plan->older_than;
 
-	ledger_close(&hooked->ledger, age ? now - MIN(age, now) : UINT64_MAX);
-	for (size_t i = 0; i < hooked->ledger.entries.count; i++)
-		add_sample(hooked, hooked->ledger.entries.items[i], 1);
+	live_allocs_close(&hooked->live_allocs, age ? now - MIN(age, now) : UINT64_MAX);
+	for (size_t i = 0; i < hooked->live_allocs.entries.count; i++)
+		add_sample(hooked, hooked->live_allocs.entries.items[i], 1);
 	if (losses_total(&hooked->run))
 		buffer_puts(
 			&hooked->notes,
@@ -276,7 +277,7 @@ static bool needs_sleepers(const struct profile_plan *plan)
 {
 	return (plan->rule.profile == KTRAIL_PROFILE_OFFCPU ||
 		plan->rule.profile == KTRAIL_PROFILE_OFFWAKE) &&
-	       (!plan->cmd || whom_given(&plan->rule.whom));
+	       (!plan->cmd || task_filter_given(&plan->rule.task_filter));
 }
 
 static int capture(struct hooked *hooked)
@@ -302,7 +303,7 @@ static int capture(struct hooked *hooked)
 int profile_hooked(struct profile_plan *plan, struct sink *sink, struct profile_result *result)
 {
 	struct hooked hooked = {
-		{ begin, take_events, idle, end }, sink, plan, result, .composer.plan = plan,
+		{ begin, take_events, idle, end }, sink, plan, result, .builder.plan = plan,
 	};
 	int status = make_rule(plan);
 
@@ -313,10 +314,10 @@ int profile_hooked(struct profile_plan *plan, struct sink *sink, struct profile_
 		result->why_empty = plan->older_than ?
 					    "all that was allocated was freed, or is too young" :
 					    "all that was allocated was freed";
-	composer_release(&hooked.composer);
+	stack_builder_release(&hooked.builder);
 	sleepers_release(&hooked.sleepers);
-	ledger_release(&hooked.ledger);
-	ledger_release(&hooked.last_freed);
+	live_allocs_release(&hooked.live_allocs);
+	live_allocs_release(&hooked.last_freed);
 	array_free(&hooked.samples);
 	buffer_free(&hooked.filters);
 	buffer_free(&hooked.remarks);

@@ -115,9 +115,9 @@ static int start(struct sampling *sampling)
 	const struct profile_plan *plan = sampling->plan;
 	struct loop *loop = &sampling->loop;
 
-	if (whom_check(&plan->rule.whom) || loop_prepare(loop, plan->to_stdout))
+	if (task_filter_check(&plan->rule.task_filter) || loop_prepare(loop, plan->to_stdout))
 		return -1;
-	sampling->scope = (struct perf_scope){ &plan->rule.whom, .monotonic = true };
+	sampling->scope = (struct perf_scope){ &plan->rule.task_filter, .monotonic = true };
 	if (loop_traces_command(loop))
 		sampling->scope.command = loop->child.pid;
 	if (sampling->start(sampling))

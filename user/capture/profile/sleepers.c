@@ -11,13 +11,13 @@
 static bool is_wanted(const struct profile_plan *plan, const struct proc_stat *stat)
 {
 	uint32_t state = state_of_letter(stat->state)->bit;
-	struct whom names = { .comms = plan->rule.whom.comms };
+	struct task_filter names = { .comms = plan->rule.task_filter.comms };
 
 	return state & (plan->states ?: UINT32_MAX) & ~(uint32_t)(STATE_RUNNING | STATE_ZOMBIE) &&
 	       plan->rule.threads !=
 		       (stat->kernel_thread ? KTRAIL_THREADS_USER : KTRAIL_THREADS_KERNEL) &&
-	       whom_matches_cpu(&plan->rule.whom, stat->cpu) &&
-	       whom_matches_task(&names, &(struct task){ .comm = stat->comm });
+	       task_filter_matches_cpu(&plan->rule.task_filter, stat->cpu) &&
+	       task_filter_matches_task(&names, &(struct task){ .comm = stat->comm });
 }
 
 static struct sleeper *sleeper_of(struct sleepers *sleepers, struct thread_id id)
@@ -33,9 +33,9 @@ static struct sleeper *sleeper_of(struct sleepers *sleepers, struct thread_id id
 static void survey(struct sleepers *sleepers)
 {
 	symbols_sync(sleepers->symbols);
-	census_take(&sleepers->census);
-	for (size_t i = 0; i < sleepers->census.threads.count; i++) {
-		struct thread_id id = sleepers->census.threads.items[i];
+	thread_list_read(&sleepers->thread_list);
+	for (size_t i = 0; i < sleepers->thread_list.threads.count; i++) {
+		struct thread_id id = sleepers->thread_list.threads.items[i];
 		struct sleeper *sleeper = sleeper_of(sleepers, id);
 		uint64_t progress = snapshot_progress(id.pid, id.tid);
 		struct snapshot snapshot = { 0 };
@@ -58,11 +58,11 @@ static void survey(struct sleepers *sleepers)
 int sleepers_prepare(struct sleepers *sleepers, const struct profile_plan *plan)
 {
 	sleepers->plan = plan;
-	sleepers->scope.whom = &plan->rule.whom;
+	sleepers->scope.task_filter = &plan->rule.task_filter;
 	sleepers->catalog = sleepers->kernel.catalog = catalog_new();
 	sleepers->kernel.sources.options = plan->stack.symbols;
 	sleepers->symbols = symbols_open(sleepers->catalog, &plan->stack.symbols, NULL);
-	if (census_init(&sleepers->census, &sleepers->scope))
+	if (thread_list_init(&sleepers->thread_list, &sleepers->scope))
 		return -1;
 	survey(sleepers);
 	return 0;
@@ -118,7 +118,7 @@ uint64_t sleeper_weight(const struct sleepers *sleepers, const struct sleeper *s
 
 void sleepers_release(struct sleepers *sleepers)
 {
-	census_release(&sleepers->census);
+	thread_list_release(&sleepers->thread_list);
 	symbols_close(sleepers->symbols);
 	kernel_names_release(&sleepers->kernel);
 	catalog_free(sleepers->catalog);

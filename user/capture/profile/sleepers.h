@@ -6,9 +6,9 @@
 #ifndef CAPTURE_PROFILE_SLEEPERS_H
 #define CAPTURE_PROFILE_SLEEPERS_H
 
-#include "capture/profile/census.h"
 #include "capture/profile/frames.h"
 #include "capture/profile/snapshot.h"
+#include "capture/profile/thread_list.h"
 #include "os/process.h"
 
 struct sleeper {
@@ -26,7 +26,7 @@ struct sleeper {
 struct sleepers {
 	const struct profile_plan *plan;
 	struct perf_scope scope;
-	struct census census;
+	struct thread_list thread_list;
 	struct catalog *catalog;
 	struct kernel_names kernel;
 	struct symbols *symbols;

@@ -104,7 +104,7 @@ static const struct option_spec options[] = {
 };
 
 const struct option_group profile_groups[] = {
-	{ "Whom to profile", whom_options, offsetof(struct profile_settings, plan.rule) },
+	{ "Whom to profile", task_filter_options, offsetof(struct profile_settings, plan.rule) },
 	{ "When to stop", stop_options, offsetof(struct profile_settings, plan.rule) },
 	{ "Stacks", side_options, 0 },
 	{ "Stacks", user_stack_options, offsetof(struct profile_settings, plan.stack) },

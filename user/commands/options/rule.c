@@ -70,20 +70,21 @@ const struct option_spec choice_options[] = {
 	{ 0 },
 };
 
-const struct option_spec whom_options[] = {
-	{ "pid", 'p', "PID,...", "these processes, with all their threads", whom_parse_ids,
-	  offsetof(struct rule, whom.pids) },
-	{ "tid", 0, "TID,...", "these threads", whom_parse_ids, offsetof(struct rule, whom.tids) },
+const struct option_spec task_filter_options[] = {
+	{ "pid", 'p', "PID,...", "these processes, with all their threads", task_filter_parse_ids,
+	  offsetof(struct rule, task_filter.pids) },
+	{ "tid", 0, "TID,...", "these threads", task_filter_parse_ids,
+	  offsetof(struct rule, task_filter.tids) },
 	{ "children", 0, NULL, "with --pid or --tid: also their descendants", option_flag,
-	  offsetof(struct rule, whom.children) },
-	{ "comm", 0, "NAME,...", "tasks of these names", whom_parse_comms,
-	  offsetof(struct rule, whom.comms) },
+	  offsetof(struct rule, task_filter.children) },
+	{ "comm", 0, "NAME,...", "tasks of these names", task_filter_parse_comms,
+	  offsetof(struct rule, task_filter.comms) },
 	{ "cgroup", 0, "PATH", "tasks in this cgroup or below it", option_string,
-	  offsetof(struct rule, whom.cgroup) },
-	{ "cpu", 'C', "LIST", "calls made on these CPUs, as in 0,4-7", whom_parse_cpus,
-	  offsetof(struct rule, whom.cpus) },
+	  offsetof(struct rule, task_filter.cgroup) },
+	{ "cpu", 'C', "LIST", "calls made on these CPUs, as in 0,4-7", task_filter_parse_cpus,
+	  offsetof(struct rule, task_filter.cpus) },
 	{ "all", 'a', NULL, "everyone, kworkers and interrupts too; the default without CMD",
-	  option_flag, offsetof(struct rule, whom.all) },
+	  option_flag, offsetof(struct rule, task_filter.all) },
 	{ 0 },
 };
 
@@ -174,9 +175,9 @@ static const char *return_time_option(const struct rule *rule)
 /* An option that only the hooks themselves can honour, or NULL. */
 static const char *hook_time_option(const struct rule *rule)
 {
-	if (rule->whom.cgroup)
+	if (rule->task_filter.cgroup)
 		return "--cgroup";
-	if (rule->whom.children)
+	if (rule->task_filter.children)
 		return "--children";
 	if (rule->all_stacks)
 		return "--all-stacks";
@@ -202,7 +203,7 @@ static void check_standing(const struct command *command, const struct rule_sett
 	if (plan->no_follow && (plan->cmd || plan->rule.duration))
 		command_misuse(command, "--no-follow exits at once, so it cannot go with %s",
 			       plan->cmd ? "a command" : "--duration");
-	if (plan->cmd && !whom_given(&plan->rule.whom))
+	if (plan->cmd && !task_filter_given(&plan->rule.task_filter))
 		command_misuse(command,
 			       "name a function before '--', or add -a to read the standing hooks "
 			       "while '%s' runs",
@@ -221,12 +222,12 @@ void rule_settings_finish(const struct command *command, struct rule_settings *s
 	parse_operands(arguments->operands, arguments->count, &rule->targets,
 		       command->takes_user_targets ? &rule->user_targets : NULL);
 	finish_user_options(command, settings);
-	if (rule->whom.all && whom_filters_tasks(&rule->whom))
+	if (rule->task_filter.all && task_filter_names_tasks(&rule->task_filter))
 		command_misuse(command,
 			       "-a means everyone, so it cannot go with --pid, --tid, --comm or "
 			       "--cgroup");
-	if (rule->whom.children && !whom_has_ids(&rule->whom) &&
-	    (!plan->cmd || whom_given(&rule->whom)))
+	if (rule->task_filter.children && !task_filter_has_ids(&rule->task_filter) &&
+	    (!plan->cmd || task_filter_given(&rule->task_filter)))
 		command_misuse(command, "--children needs --pid or --tid");
 	if (rule->no_stack && rule->all_stacks)
 		command_misuse(command, "give --no-stack or --all-stacks, not both");

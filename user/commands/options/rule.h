@@ -17,7 +17,7 @@ struct rule_settings {
 };
 
 /* The settings of the first four are a struct rule, those of the rest a struct rule_settings. */
-extern const struct option_spec whom_options[];
+extern const struct option_spec task_filter_options[];
 extern const struct option_spec limit_options[];
 extern const struct option_spec graph_options[];
 extern const struct option_spec choice_options[];
@@ -36,7 +36,7 @@ int option_refuse_g(void *field, const char *option, const char *value);
 	  offsetof(struct rule_settings, plan.rule) },					\
 	{ "Which calls to keep", condition_options,					\
 	  offsetof(struct rule_settings, plan.rule.recipe) },				\
-	{ "Whom to trace", whom_options, offsetof(struct rule_settings, plan.rule) },	\
+	{ "Whom to trace", task_filter_options, offsetof(struct rule_settings, plan.rule) },	\
 	{ "When to stop", limit_options, offsetof(struct rule_settings, plan.rule) },	\
 	{ "Options", hook_options, 0 }
 

@@ -32,8 +32,8 @@ static struct jsonl *jsonl_of(struct pairing *pairing)
 	return container_of(pairing, struct jsonl, pairing);
 }
 
-static void add_whom(struct buffer *line, const struct catalog *catalog, uint32_t id, uint32_t cpu,
-		     enum context context)
+static void add_task_members(struct buffer *line, const struct catalog *catalog, uint32_t id,
+			     uint32_t cpu, enum context context)
 {
 	const struct task *task = id ? catalog_task(catalog, id) : &(struct task){ 0 };
 
@@ -78,7 +78,7 @@ static void add_call(struct buffer *line, const struct catalog *catalog, const s
 
 	buffer_putc(line, '{');
 	json_add_func(line, catalog_func(catalog, call->func));
-	add_whom(line, catalog, call->task, call->cpu, call->context);
+	add_task_members(line, catalog, call->task, call->cpu, call->context);
 	json_add_number(line, "depth", call->depth);
 	json_add_number(line, "start_ns", call->start);
 	json_add_known(line, "duration_ns", timed, call->duration);
@@ -102,7 +102,7 @@ static void jsonl_sample(struct pairing *pairing, const struct event *sample)
 
 	buffer_putc(line, '{');
 	json_add_text(line, "profile", pairing->run->profile);
-	add_whom(line, pairing->catalog, sample->task, sample->cpu, sample->context);
+	add_task_members(line, pairing->catalog, sample->task, sample->cpu, sample->context);
 	json_add_number(line, "time_ns", sample->time);
 	json_add_number(line, "count", sample->count);
 	json_add_word(line, "weight", format_fixed(sample->weight, sample->decimals).text);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Sorts calls, or the kernel's tallies of them, into rows. */
+/* Sorts calls, or the kernel's latency sums of them, into rows. */
 #include "views/latency/latency.h"
 
 #include "base/alloc.h"
@@ -148,7 +148,7 @@ static void print_table(struct latency *latency, uint64_t end)
 	latency->printed = true;
 }
 
-static void latency_tally(struct pairing *pairing, const struct event *event)
+static void latency_add_sum(struct pairing *pairing, const struct event *event)
 {
 	struct latency *latency = latency_of(pairing);
 	struct latency_key key = overflow_key(0);
@@ -159,9 +159,9 @@ static void latency_tally(struct pairing *pairing, const struct event *event)
 	}
 	if (event->func)
 		key = key_of(latency, event->func, event->task, event->stack,
-			     values_unique(event->tally->values, &latency->key_values));
-	if (event->tally->count)
-		histogram_add(histogram_for(latency, key), event->tally);
+			     values_unique(event->latency_sum->values, &latency->key_values));
+	if (event->latency_sum->count)
+		histogram_add(histogram_for(latency, key), event->latency_sum);
 }
 
 static void note_names(struct latency *latency, struct values values)
@@ -223,7 +223,7 @@ static void latency_leave(struct pairing *pairing, struct lane *lane, struct cal
 		     by->stack ? call_path(pairing->catalog, lane->open.items, call) : 0,
 		     by->values.count ? pick_values(latency, call) : (struct values){ 0 });
 	if (call->outcome == CALL_RETURNED)
-		histogram_add(histogram_for(latency, key), &(struct tally){ 1, ns, ns, ns });
+		histogram_add(histogram_for(latency, key), &(struct latency_sum){ 1, ns, ns, ns });
 	else
 		latency->table.untimed++;
 }
@@ -244,7 +244,7 @@ static void latency_sample(struct pairing *pairing, const struct event *event)
 	key = key_of(latency, stack->frames[0].func, event->task, event->stack,
 		     (struct values){ 0 });
 	histogram_add(histogram_for(latency, key),
-		      &(struct tally){ event->count, event->weight, mean, mean });
+		      &(struct latency_sum){ event->count, event->weight, mean, mean });
 }
 
 static int latency_begin(struct pairing *pairing)
@@ -298,7 +298,7 @@ static int latency_end(struct pairing *pairing)
 
 	if (check_names(latency))
 		return -1;
-	if (table->options->interval && !table->options->tallied)
+	if (table->options->interval && !table->options->summed)
 		end = MIN(end, table->start + table->options->interval);
 	if (table->rows.count || table->untimed || !latency->printed)
 		print_table(latency, end);
@@ -326,7 +326,7 @@ struct sink *latency_sink_new(struct output *output, const struct latency_option
 		.begin = latency_begin,
 		.leave = latency_leave,
 		.sample = latency_sample,
-		.tally = latency_tally,
+		.latency_sum = latency_add_sum,
 		.status = latency_status,
 		.idle = latency_status,
 		.end = latency_end,

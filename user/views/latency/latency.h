@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Counts, percentiles and histograms of durations, from calls or from the kernel's tallies. */
+/* Counts, percentiles and histograms of durations, from calls or from the kernel's latency sums. */
 #ifndef VIEWS_LATENCY_LATENCY_H
 #define VIEWS_LATENCY_LATENCY_H
 
@@ -20,8 +20,8 @@ struct latency_options {
 	uint64_t interval; /* ns; 0 for one table at the end */
 	bool json;
 	bool no_histogram;
-	/* The source sends tallies, and an EVENT_INTERVAL after each interval's. */
-	bool tallied;
+	/* The source sends latency sums, and an EVENT_INTERVAL after each interval's. */
+	bool summed;
 };
 
 /* The caller closes the output after destroying the sink. */

@@ -18,23 +18,23 @@ static void print_block(struct tree_queue *queue, struct block *block, struct pl
 	block_clear(block);
 }
 
-void queue_print_held(struct tree_queue *queue)
+void queue_print_pending(struct tree_queue *queue)
 {
-	print_block(queue, &queue->held, (struct place){ 0 });
+	print_block(queue, &queue->pending, (struct place){ 0 });
 }
 
-void queue_hold(struct tree_queue *queue, struct block *block)
+void queue_set_pending(struct tree_queue *queue, struct block *block)
 {
 	struct block emptied;
 
-	if (queue->fold && block_absorb(&queue->held, block)) {
+	if (queue->fold && block_absorb(&queue->pending, block)) {
 		queue->credit += block->lines.count;
 		block_clear(block);
 		return;
 	}
-	queue_print_held(queue);
-	emptied = queue->held;
-	queue->held = *block;
+	queue_print_pending(queue);
+	emptied = queue->pending;
+	queue->pending = *block;
 	*block = emptied;
 }
 
@@ -42,7 +42,7 @@ void queue_print_draft(struct tree_queue *queue, struct draft *draft)
 {
 	if (!draft || !draft->block.lines.count)
 		return;
-	queue_print_held(queue);
+	queue_print_pending(queue);
 	draft->printed += draft->block.lines.count;
 	print_block(queue, &draft->block, draft->owner);
 	block_free(&draft->block);
@@ -79,7 +79,7 @@ void queue_finish_draft(struct tree_queue *queue, struct draft *draft)
 		queue_print_draft(queue, draft);
 	} else {
 		queue->waiting -= draft->size;
-		queue_hold(queue, block);
+		queue_set_pending(queue, block);
 	}
 	if (block->lines.capacity * sizeof(struct line) + block->text.capacity > SPARE_LIMIT)
 		block_free(block);
@@ -90,5 +90,5 @@ void queue_finish_draft(struct tree_queue *queue, struct draft *draft)
 void queue_free(struct tree_queue *queue)
 {
 	draft_free(queue->spare);
-	block_free(&queue->held);
+	block_free(&queue->pending);
 }

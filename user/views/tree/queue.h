@@ -11,7 +11,7 @@ struct tree_queue {
 	struct tree_pen pen;
 	bool fold;
 	int64_t credit; /* each line, printed or waiting, takes one */
-	struct block held; /* the latest whole tree, which the next may repeat */
+	struct block pending; /* the latest whole tree, which the next may repeat */
 	struct draft *spare;
 	size_t waiting; /* bytes in drafts */
 };
@@ -26,9 +26,9 @@ void queue_print_draft(struct tree_queue *queue, struct draft *draft);
 
 /* These take a draft whose calls are over, and the lines of a block that stands alone. */
 void queue_finish_draft(struct tree_queue *queue, struct draft *draft);
-void queue_hold(struct tree_queue *queue, struct block *block);
+void queue_set_pending(struct tree_queue *queue, struct block *block);
 
-void queue_print_held(struct tree_queue *queue);
+void queue_print_pending(struct tree_queue *queue);
 void queue_free(struct tree_queue *queue);
 
 #endif

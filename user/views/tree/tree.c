@@ -70,7 +70,7 @@ static void note_alone(struct tree *tree, struct place place, const char *note)
 {
 	block_add_note(&tree->loose, place, note);
 	tree->queue.credit--;
-	queue_hold(&tree->queue, &tree->loose);
+	queue_set_pending(&tree->queue, &tree->loose);
 }
 
 static bool lacks_credit(const struct tree *tree, bool begun)
@@ -155,7 +155,7 @@ static void tree_sample(struct pairing *pairing, const struct event *event)
 	if (event->baseline)
 		return;
 	block_add_sample(&tree->loose, pairing->catalog, event);
-	queue_hold(&tree->queue, &tree->loose);
+	queue_set_pending(&tree->queue, &tree->loose);
 }
 
 static void describe_missing(const struct event *event, char note[NOTE_SIZE])
@@ -262,7 +262,7 @@ static int tree_idle(struct pairing *pairing)
 	pairing_visit(pairing, print_if_overdue);
 	if (++tree->idles % IDLES_PER_COUNT == 0)
 		note_hidden(tree);
-	queue_print_held(&tree->queue);
+	queue_print_pending(&tree->queue);
 	tree->queue.credit =
 		MIN(MAX(tree->queue.credit, -OVERDRAFT) + CREDIT_PER_IDLE, CREDIT_LIMIT);
 	return output->text.length ? output_flush(output) : output->status;
@@ -280,7 +280,7 @@ static int tree_end(struct pairing *pairing)
 	struct tree *tree = tree_of(pairing);
 
 	note_hidden(tree);
-	queue_print_held(&tree->queue);
+	queue_print_pending(&tree->queue);
 	array_sort(&tree->unreturned, compare_starts);
 	tree_text_unreturned(&tree->queue.pen, tree->unreturned.items, tree->unreturned.count,
 			     tree->unlisted);

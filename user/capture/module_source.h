@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* The module as the event loop's source: drains a session's rings and tables into the sink. */
-#ifndef CAPTURE_PUMP_H
-#define CAPTURE_PUMP_H
+#ifndef CAPTURE_MODULE_SOURCE_H
+#define CAPTURE_MODULE_SOURCE_H
 
 #include "capture/capture.h"
 #include "capture/feedback.h"
@@ -9,12 +9,13 @@
 #include "capture/reader.h"
 
 /* Before the loop runs, set the first five, and call reader_begin_pass() once. */
-struct pump {
+struct module_source {
 	struct loop loop;
 	const struct capture_plan *plan;
 	struct reader *reader;
 	struct feedback feedback;
-	uint64_t next_report; /* of a tally with an interval; all times are from monotonic_ns() */
+	uint64_t
+		next_report; /* of a latency sum with an interval; all times are from monotonic_ns() */
 
 	bool first_pass_read;
 	bool unhooked;
@@ -24,6 +25,6 @@ struct pump {
 	uint64_t interrupted_since;
 };
 
-extern const struct loop_ops pump_ops;
+extern const struct loop_ops module_source_ops;
 
 #endif

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Turns what a table of durations has gained into events. */
-#include "decode/tally.h"
+#include "decode/latency_sum.h"
 
 static void read_part(struct names *names, const struct ktrail_key_part *part, uint32_t func,
 		      char comm[KTRAIL_COMM_LEN])
@@ -12,16 +12,18 @@ static void read_part(struct names *names, const struct ktrail_key_part *part, u
 				part->size);
 }
 
-int tally_event(struct names *names, const struct gain *gain, struct event *event)
+int latency_sum_event(struct names *names, const struct cell_delta *delta, struct event *event)
 {
-	const struct ktrail_cell *cell = gain->cell;
+	const struct ktrail_cell *cell = delta->cell;
 	const struct ktrail_key *key = &cell->key;
 	const struct ktrail_key_part *part = NULL;
-	struct tally *tally = names_scratch(names, sizeof(*tally));
+	struct latency_sum *latency_sum = names_scratch(names, sizeof(*latency_sum));
 	char comm[KTRAIL_COMM_LEN] = "";
 
-	*tally = (struct tally){ gain->count, gain->total, cell->min, cell->max };
-	*event = (struct event){ .cpu = gain->cpu, .kind = EVENT_TALLY, .tally = tally };
+	*latency_sum = (struct latency_sum){ delta->count, delta->total, cell->min, cell->max };
+	*event = (struct event){ .cpu = delta->cpu,
+				 .kind = EVENT_LATENCY_SUM,
+				 .latency_sum = latency_sum };
 	if (key->flags & KTRAIL_KEY_OVERFLOW)
 		return 0;
 	event->func = names_func(names, key->label);
@@ -29,7 +31,7 @@ int tally_event(struct names *names, const struct gain *gain, struct event *even
 		return -1;
 	while ((part = key_next_part(key, cell_key_size(cell), part)))
 		read_part(names, part, event->func, comm);
-	tally->values = *names_take_values(names);
+	latency_sum->values = *names_take_values(names);
 	event->task = catalog_add_task(
 		names->catalog, &(struct task){ .key = key->pid, .pid = key->pid, .comm = comm });
 	return 0;

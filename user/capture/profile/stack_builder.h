@@ -1,15 +1,15 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Makes one stack of the parts that the module gives for an occurrence. */
-#ifndef CAPTURE_PROFILE_COMPOSER_H
-#define CAPTURE_PROFILE_COMPOSER_H
+/* Makes one stack of the parts that the module gives for a raw sample. */
+#ifndef CAPTURE_PROFILE_STACK_BUILDER_H
+#define CAPTURE_PROFILE_STACK_BUILDER_H
 
 #include "base/map.h"
 #include "capture/profile/frames.h"
 #include "capture/profile/plan.h"
-#include "decode/occurrence.h"
+#include "decode/raw_sample.h"
 
 /* Start with the plan and the frames' catalog. */
-struct composer {
+struct stack_builder {
 	const struct profile_plan *plan;
 	struct frames frames;
 	struct map runnable; /* stacks with that leaf, by the stack without */
@@ -17,14 +17,17 @@ struct composer {
 };
 
 /* Sets the sample's task and stack. */
-void compose(struct composer *composer, const struct occurrence *occurrence, struct event *sample);
+void stack_builder_join(struct stack_builder *builder, const struct raw_sample *raw_sample,
+			struct event *sample);
 
 /* Whether pages went to the slab allocator, which reports on its own what it does with them. */
-bool compose_is_for_slab(const struct composer *composer, const struct occurrence *occurrence);
+bool stack_builder_is_for_slab(const struct stack_builder *builder,
+			       const struct raw_sample *raw_sample);
 
 /* Whether it is an object that the kernel caches until it needs the memory, such as a dentry. */
-bool compose_is_for_cache(const struct composer *composer, const struct occurrence *occurrence);
+bool stack_builder_is_for_cache(const struct stack_builder *builder,
+				const struct raw_sample *raw_sample);
 
-void composer_release(struct composer *composer);
+void stack_builder_release(struct stack_builder *builder);
 
 #endif

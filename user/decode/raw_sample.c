@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Names the tasks and stacks in the key of a profile's sample or sum. */
-#include "decode/occurrence.h"
+#include "decode/raw_sample.h"
 
 #include <stdio.h>
 
@@ -39,46 +39,47 @@ static uint32_t add_innermost(struct catalog *catalog, uint32_t func, uint32_t c
 	return id;
 }
 
-static int read_party(struct names *names, const struct ktrail_key_part *part, uint32_t label,
-		      struct party *party)
+static int read_task_stacks(struct names *names, const struct ktrail_key_part *part, uint32_t label,
+			    struct task_stacks *task_stacks)
 {
 	const struct ktrail_task_stacks *given = (const void *)part->bytes;
 	uint32_t func;
 
 	if (part->size < sizeof(*given))
 		return msg_error("the module sent a damaged sample");
-	party->task = add_task(names, given);
+	task_stacks->task = add_task(names, given);
 	if (!given->stack)
 		return 0;
-	party->kernel_stack = names_stack(names, given->stack);
-	if (!party->kernel_stack || (label && !(func = names_func(names, label))))
+	task_stacks->kernel_stack = names_stack(names, given->stack);
+	if (!task_stacks->kernel_stack || (label && !(func = names_func(names, label))))
 		return -1;
 	if (label)
-		party->kernel_stack = add_innermost(names->catalog, func, party->kernel_stack);
+		task_stacks->kernel_stack =
+			add_innermost(names->catalog, func, task_stacks->kernel_stack);
 	return 0;
 }
 
-int occurrence_event(struct names *names, const struct ktrail_key *key, size_t size,
-		     const struct occurrence *figures, struct event *event)
+int raw_sample_event(struct names *names, const struct ktrail_key *key, size_t size,
+		     const struct raw_sample *figures, struct event *event)
 {
-	struct occurrence *occurrence = names_scratch(names, sizeof(*occurrence));
+	struct raw_sample *raw_sample = names_scratch(names, sizeof(*raw_sample));
 	const struct ktrail_key_part *part = NULL;
-	struct party *party = &occurrence->party;
+	struct task_stacks *task_stacks = &raw_sample->own;
 
-	*occurrence = *figures;
-	occurrence->flags = key->flags;
-	event->kind = EVENT_OCCURRENCE;
-	event->occurrence = occurrence;
+	*raw_sample = *figures;
+	raw_sample->flags = key->flags;
+	event->kind = EVENT_RAW_SAMPLE;
+	event->raw_sample = raw_sample;
 	while ((part = key_next_part(key, size, part))) {
 		if (part->kind == KTRAIL_KEY_WAKER)
-			party = &occurrence->waker;
-		if (part->kind == KTRAIL_KEY_USER_STACK && party->task)
-			party->user_stack =
-				user_stacks_name(&names->user, part->bytes, part->size,
-						 catalog_task(names->catalog, party->task)->pid,
-						 event->time, occurrence->count);
+			task_stacks = &raw_sample->waker;
+		if (part->kind == KTRAIL_KEY_USER_STACK && task_stacks->task)
+			task_stacks->user_stack = user_stacks_name(
+				&names->user, part->bytes, part->size,
+				catalog_task(names->catalog, task_stacks->task)->pid, event->time,
+				raw_sample->count);
 		else if ((part->kind == KTRAIL_KEY_TASK || part->kind == KTRAIL_KEY_WAKER) &&
-			 read_party(names, part, key->label, party))
+			 read_task_stacks(names, part, key->label, task_stacks))
 			return -1;
 	}
 	return 0;

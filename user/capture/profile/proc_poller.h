@@ -3,13 +3,13 @@
  * Looks at every wanted thread once a period, through /proc. This has a thread of its own that
  * names nothing, so a round is never late because symbols or debug data are being read.
  */
-#ifndef CAPTURE_PROFILE_ROUNDS_H
-#define CAPTURE_PROFILE_ROUNDS_H
+#ifndef CAPTURE_PROFILE_PROC_POLLER_H
+#define CAPTURE_PROFILE_PROC_POLLER_H
 
 #include <pthread.h>
 
-#include "capture/profile/census.h"
 #include "capture/profile/snapshot.h"
+#include "capture/profile/thread_list.h"
 #include "os/process.h"
 
 struct thread_sample {
@@ -19,7 +19,7 @@ struct thread_sample {
 	struct snapshot *snapshot; /* NULL if it is still where its last one shows; else yours */
 };
 
-struct round_batch {
+struct poll_batch {
 	ARRAY(struct thread_sample) samples;
 	size_t size; /* in bytes, with the snapshots */
 	uint64_t taken; /* rounds, since the start */
@@ -33,12 +33,12 @@ struct last_seen {
 	uint64_t layout; /* if it is a process: see struct proc_stat */
 };
 
-/* Fill in the first three, and the census. */
-struct rounds {
+/* Fill in the first three, and the thread list. */
+struct proc_poller {
 	const struct profile_plan *plan;
 	struct symbols *symbols;
 	uint64_t period;
-	struct census census;
+	struct thread_list thread_list;
 
 	ARRAY(struct last_seen) seen;
 	struct map by_tid;
@@ -48,15 +48,15 @@ struct rounds {
 	pthread_mutex_t lock; /* for the rest */
 	pthread_cond_t stop;
 	bool stopping;
-	struct round_batch queue;
+	struct poll_batch queue;
 };
 
 /* The first round begins at once. Returns 0, or -1 after reporting. */
-int rounds_start(struct rounds *rounds);
-void rounds_stop(struct rounds *rounds);
-void rounds_release(struct rounds *rounds);
+int proc_poller_start(struct proc_poller *poller);
+void proc_poller_stop(struct proc_poller *poller);
+void proc_poller_release(struct proc_poller *poller);
 
 /* The samples since the last call, in order of time. The caller frees the array. */
-struct round_batch rounds_take(struct rounds *rounds);
+struct poll_batch proc_poller_take(struct proc_poller *poller);
 
 #endif

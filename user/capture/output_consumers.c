@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Finds the processes that carry ktrail's output. */
-#include "capture/carriers.h"
+#include "capture/output_consumers.h"
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -34,7 +34,7 @@ struct end {
 	int fd;
 };
 
-/* Which ends of a carrier are followed. */
+/* Which ends of a consumer are followed. */
 enum {
 	FOUND = 1 << 0,
 	TO_STDOUT = 1 << 1,
@@ -61,7 +61,7 @@ struct search {
 	tcp_table tcp;
 	bool tcp_listed;
 	bool lost_track;
-	process_array *carriers;
+	process_array *consumers;
 };
 
 static struct end terminal_end(dev_t device)
@@ -119,7 +119,7 @@ static struct end own_end(int fd)
 	return end;
 }
 
-bool carriers_possible(int fd)
+bool output_consumers_possible(int fd)
 {
 	return fd >= 0 && own_end(fd).kind != END_NONE;
 }
@@ -161,14 +161,14 @@ static enum role *role_of(const struct search *search, const struct proc_stat *p
 	return &search->roles.items[process - search->processes.items];
 }
 
-static void add_carrier(struct search *search, const struct proc_stat *process, enum role role)
+static void add_consumer(struct search *search, const struct proc_stat *process, enum role role)
 {
 	enum role *known = role_of(search, process);
 
 	if ((*known & role) == role || (role == ROLE_LAST && process->pid == 1))
 		return;
 	if (!*known)
-		array_push(search->carriers, *process);
+		array_push(search->consumers, *process);
 	*known |= role;
 	if (role != ROLE_LAST)
 		array_push(&search->queue, process);
@@ -185,7 +185,7 @@ static bool add_holders(struct search *search, struct end far, enum role role)
 		if (end->kind != far.kind || end->id != far.id || end->device != far.device ||
 		    (end->kind == END_PIPE && !is_open_for(end, S_IRUSR)))
 			continue;
-		add_carrier(search, end->holder, role);
+		add_consumer(search, end->holder, role);
 		held = true;
 	}
 	return held;
@@ -279,9 +279,9 @@ static void follow_process(struct search *search, const struct proc_stat *proces
 		follow_sockets(search, process);
 }
 
-bool carriers_find(const int *fds, size_t count, pid_t spared, process_array *carriers)
+bool output_consumers_find(const int *fds, size_t count, pid_t spared, process_array *consumers)
 {
-	struct search search = { .carriers = carriers };
+	struct search search = { .consumers = consumers };
 	pid_t self = getpid();
 
 	proc_list(&search.processes);

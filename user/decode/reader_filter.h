@@ -3,27 +3,27 @@
  * Chooses calls in the reader: the first N, and for standing hooks, those that were asked for and
  * that no overwriting has touched. A return passes only if its own entry did.
  */
-#ifndef DECODE_GATE_H
-#define DECODE_GATE_H
+#ifndef DECODE_READER_FILTER_H
+#define DECODE_READER_FILTER_H
 
 #include "base/map.h"
 #include "model/event.h"
-#include "model/whom.h"
+#include "model/task_filter.h"
 
-struct gate_thread {
+struct reader_filter_thread {
 	unsigned __int128 open[CONTEXTS]; /* bit n: the call at depth n passed and is in flight */
 	uint32_t key;
 };
 
-struct gate_task {
+struct reader_filter_task {
 	uint32_t thread; /* index + 1; 0 until the task is met */
 	bool wanted;
 };
 
-struct gate {
+struct reader_filter {
 	/* Settings; zero leaves each off. */
 	const struct catalog *catalog;
-	const struct whom *whom;
+	const struct task_filter *task_filter;
 	uint64_t limit; /* outermost calls */
 	uint32_t own_pid;
 	const char *own_comm;
@@ -36,28 +36,28 @@ struct gate {
 	size_t open_lanes;
 
 	uint64_t horizon;
-	ARRAY(struct gate_task) tasks; /* by catalog id */
-	ARRAY(struct gate_thread) threads;
+	ARRAY(struct reader_filter_task) tasks; /* by catalog id */
+	ARRAY(struct reader_filter_thread) threads;
 	struct map thread_by_key;
 };
 
-void gate_release(struct gate *gate);
+void reader_filter_release(struct reader_filter *filter);
 
 /*
  * Some ring has lost what it held before @horizon. Any task may have run there, so no earlier
  * entry can be trusted to pair with a later return, whichever ring it is in.
  */
-void gate_forget_before(struct gate *gate, uint64_t horizon);
+void reader_filter_forget_before(struct reader_filter *filter, uint64_t horizon);
 
 /* Lets go of the catalog's ids, and of the threads that have no call in flight. */
-void gate_forget_tasks(struct gate *gate);
+void reader_filter_forget_tasks(struct reader_filter *filter);
 
 /* Keeps the chosen events at the front, and returns how many they are. */
-size_t gate_filter(struct gate *gate, struct event *events, size_t count);
+size_t reader_filter_apply(struct reader_filter *filter, struct event *events, size_t count);
 
-static inline bool gate_full(const struct gate *gate)
+static inline bool reader_filter_full(const struct reader_filter *filter)
 {
-	return gate->limit && gate->outermost >= gate->limit;
+	return filter->limit && filter->outermost >= filter->limit;
 }
 
 #endif

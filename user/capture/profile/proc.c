@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 #include "capture/profile/frames.h"
-#include "capture/profile/rounds.h"
+#include "capture/profile/proc_poller.h"
 #include "capture/profile/sampling.h"
 #include "capture/profile/states.h"
 #include "capture/profile/syscalls.h"
@@ -23,7 +23,7 @@ struct named_stack {
 
 struct proc_sampler {
 	struct sampling sampling;
-	struct rounds rounds;
+	struct proc_poller poller;
 	ARRAY(struct named_stack) stacks;
 	struct map by_tid;
 	struct frames frames;
@@ -89,7 +89,7 @@ static void add_sample(struct proc_sampler *proc, const struct thread_sample *sa
 					     sample->stat.cpu, .stack = find_stack(proc, sample) });
 }
 
-static void add_notes(struct proc_sampler *proc, const struct round_batch *last)
+static void add_notes(struct proc_sampler *proc, const struct poll_batch *last)
 {
 	struct sampling *sampling = &proc->sampling;
 	uint64_t missed = last->due - last->taken;
@@ -108,14 +108,14 @@ static void add_notes(struct proc_sampler *proc, const struct round_batch *last)
 static void collect(struct sampling *sampling, bool last)
 {
 	struct proc_sampler *proc = container_of(sampling, struct proc_sampler, sampling);
-	struct round_batch batch;
+	struct poll_batch batch;
 
 	/* Before the first collection, the command is only a copy of ktrail. */
 	if (last)
-		rounds_stop(&proc->rounds);
-	else if (!proc->rounds.started && rounds_start(&proc->rounds))
+		proc_poller_stop(&proc->poller);
+	else if (!proc->poller.started && proc_poller_start(&proc->poller))
 		loop_set_sink_status(&sampling->loop, -1);
-	batch = rounds_take(&proc->rounds);
+	batch = proc_poller_take(&proc->poller);
 	for (size_t i = 0; i < batch.samples.count; i++) {
 		struct thread_sample *sample = &batch.samples.items[i];
 
@@ -135,17 +135,17 @@ static int start(struct sampling *sampling)
 
 	sampling->symbols =
 		symbols_open(sampling->loop.catalog, &sampling->plan->stack.symbols, NULL);
-	sampling->loop.run.period = proc->rounds.period;
-	proc->rounds.symbols = sampling->symbols;
+	sampling->loop.run.period = proc->poller.period;
+	proc->poller.symbols = sampling->symbols;
 	proc->frames.catalog = sampling->loop.catalog;
-	return census_init(&proc->rounds.census, &sampling->scope);
+	return thread_list_init(&proc->poller.thread_list, &sampling->scope);
 }
 
 static void release(struct sampling *sampling)
 {
 	struct proc_sampler *proc = container_of(sampling, struct proc_sampler, sampling);
 
-	rounds_release(&proc->rounds);
+	proc_poller_release(&proc->poller);
 	array_free(&proc->stacks);
 	map_free(&proc->by_tid);
 	frames_release(&proc->frames);
@@ -155,7 +155,7 @@ int profile_proc(struct profile_plan *plan, struct sink *sink, struct profile_re
 {
 	struct proc_sampler proc = {
 		.sampling = { start, collect, release, COLLECT_NS },
-		.rounds = { .plan = plan,
+		.poller = { .plan = plan,
 			    .period = NS_PER_S / (plan->frequency ?: DEFAULT_FREQUENCY),
 			    .lock = PTHREAD_MUTEX_INITIALIZER,
 			    .stop = PTHREAD_COND_INITIALIZER },

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Whom to trace: the options as parsed, and what they mean. */
-#include "model/whom.h"
+#include "model/task_filter.h"
 
 #include "base/alloc.h"
 #include "base/message.h"
@@ -66,58 +66,58 @@ static int parse_cpu_range(void *field, const char *option, char *item)
 	return 0;
 }
 
-int whom_parse_ids(void *ids, const char *option, const char *value)
+int task_filter_parse_ids(void *ids, const char *option, const char *value)
 {
 	return parse_list(ids, option, value, parse_id);
 }
 
-int whom_parse_comms(void *comms, const char *option, const char *value)
+int task_filter_parse_comms(void *comms, const char *option, const char *value)
 {
 	return parse_list(comms, option, value, parse_comm);
 }
 
-int whom_parse_cpus(void *cpus, const char *option, const char *value)
+int task_filter_parse_cpus(void *cpus, const char *option, const char *value)
 {
 	return parse_list(cpus, option, value, parse_cpu_range);
 }
 
-void whom_release(struct whom *whom)
+void task_filter_release(struct task_filter *task_filter)
 {
-	array_free(&whom->pids);
-	array_free(&whom->tids);
-	array_free(&whom->comms);
-	array_free(&whom->cpus);
+	array_free(&task_filter->pids);
+	array_free(&task_filter->tids);
+	array_free(&task_filter->comms);
+	array_free(&task_filter->cpus);
 }
 
-bool whom_has_ids(const struct whom *whom)
+bool task_filter_has_ids(const struct task_filter *task_filter)
 {
-	return whom->pids.count || whom->tids.count;
+	return task_filter->pids.count || task_filter->tids.count;
 }
 
-bool whom_filters_tasks(const struct whom *whom)
+bool task_filter_names_tasks(const struct task_filter *task_filter)
 {
-	return whom_has_ids(whom) || whom->comms.count || whom->cgroup;
+	return task_filter_has_ids(task_filter) || task_filter->comms.count || task_filter->cgroup;
 }
 
-bool whom_filters(const struct whom *whom)
+bool task_filter_is_set(const struct task_filter *task_filter)
 {
-	return whom_filters_tasks(whom) || whom->cpus.count;
+	return task_filter_names_tasks(task_filter) || task_filter->cpus.count;
 }
 
-bool whom_given(const struct whom *whom)
+bool task_filter_given(const struct task_filter *task_filter)
 {
-	return whom_filters(whom) || whom->all;
+	return task_filter_is_set(task_filter) || task_filter->all;
 }
 
-bool whom_matches_task(const struct whom *whom, const struct task *task)
+bool task_filter_matches_task(const struct task_filter *task_filter, const struct task *task)
 {
-	if (whom_has_ids(whom) && !u32_array_has(&whom->pids, task->pid) &&
-	    !u32_array_has(&whom->tids, task->tid))
+	if (task_filter_has_ids(task_filter) && !u32_array_has(&task_filter->pids, task->pid) &&
+	    !u32_array_has(&task_filter->tids, task->tid))
 		return false;
-	for (size_t i = 0; i < whom->comms.count; i++)
-		if (!strcmp(whom->comms.items[i].text, task->comm))
+	for (size_t i = 0; i < task_filter->comms.count; i++)
+		if (!strcmp(task_filter->comms.items[i].text, task->comm))
 			return true;
-	return !whom->comms.count;
+	return !task_filter->comms.count;
 }
 
 bool cpu_mask_has(const u32_array *cpus, uint32_t cpu)
@@ -125,9 +125,9 @@ bool cpu_mask_has(const u32_array *cpus, uint32_t cpu)
 	return cpu / 32 < cpus->count && cpus->items[cpu / 32] >> cpu % 32 & 1;
 }
 
-bool whom_matches_cpu(const struct whom *whom, uint32_t cpu)
+bool task_filter_matches_cpu(const struct task_filter *task_filter, uint32_t cpu)
 {
-	return !whom->cpus.count || cpu_mask_has(&whom->cpus, cpu);
+	return !task_filter->cpus.count || cpu_mask_has(&task_filter->cpus, cpu);
 }
 
 static void add_name(struct buffer *text, bool as_option, const char *name)
@@ -160,22 +160,23 @@ static void add_cpus(struct buffer *text, const u32_array *cpus)
 	}
 }
 
-void whom_describe(const struct whom *whom, bool as_options, struct buffer *text)
+void task_filter_describe(const struct task_filter *task_filter, bool as_options,
+			  struct buffer *text)
 {
-	add_ids(text, as_options, "pid", &whom->pids);
-	add_ids(text, as_options, "tid", &whom->tids);
-	if (whom->children)
+	add_ids(text, as_options, "pid", &task_filter->pids);
+	add_ids(text, as_options, "tid", &task_filter->tids);
+	if (task_filter->children)
 		add_name(text, as_options, as_options ? "children" : "with children");
-	if (whom->comms.count)
+	if (task_filter->comms.count)
 		add_name(text, as_options, "comm");
-	for (size_t i = 0; i < whom->comms.count; i++)
-		buffer_printf(text, "%c%s", i ? ',' : ' ', whom->comms.items[i].text);
-	if (whom->cgroup) {
+	for (size_t i = 0; i < task_filter->comms.count; i++)
+		buffer_printf(text, "%c%s", i ? ',' : ' ', task_filter->comms.items[i].text);
+	if (task_filter->cgroup) {
 		add_name(text, as_options, "cgroup");
-		buffer_printf(text, " %s", whom->cgroup);
+		buffer_printf(text, " %s", task_filter->cgroup);
 	}
-	if (whom->cpus.count) {
+	if (task_filter->cpus.count) {
 		add_name(text, as_options, as_options ? "cpu" : "CPUs");
-		add_cpus(text, &whom->cpus);
+		add_cpus(text, &task_filter->cpus);
 	}
 }

@@ -4,18 +4,18 @@
  * (sshd, script, tmux), peers of its socket, and whoever carries theirs in turn. Tracing them
  * would turn each line of output into more lines.
  */
-#ifndef CAPTURE_CARRIERS_H
-#define CAPTURE_CARRIERS_H
+#ifndef CAPTURE_OUTPUT_CONSUMERS_H
+#define CAPTURE_OUTPUT_CONSUMERS_H
 
 #include "os/process.h"
 
 /* Whether any process can be at the other end of a descriptor. */
-bool carriers_possible(int fd);
+bool output_consumers_possible(int fd);
 
 /*
- * Appends the carriers of the descriptors, nearest first, but not @spared or its descendants.
+ * Appends the consumers of the descriptors, nearest first, but not @spared or its descendants.
  * Returns false if the output also goes to someone whom /proc does not show.
  */
-bool carriers_find(const int *fds, size_t count, pid_t spared, process_array *carriers);
+bool output_consumers_find(const int *fds, size_t count, pid_t spared, process_array *consumers);
 
 #endif

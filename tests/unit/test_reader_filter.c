@@ -7,7 +7,7 @@
 
 #include <cmocka.h>
 
-#include "decode/gate.h"
+#include "decode/reader_filter.h"
 
 enum {
 	CAT = 1,
@@ -26,8 +26,8 @@ enum {
 	}
 
 static struct catalog *catalog;
-static struct whom whom;
-static struct gate gate;
+static struct task_filter task_filter;
+static struct reader_filter filter;
 
 static int set_up(void **state UNUSED)
 {
@@ -36,15 +36,15 @@ static int set_up(void **state UNUSED)
 	catalog_add_task(catalog, &(struct task){ 2, 20, 21, "dog" });
 	catalog_add_task(catalog, &(struct task){ 3, 30, 30, "sh" });
 	catalog_add_task(catalog, &(struct task){ 3, 30, 30, "ktrail" });
-	whom = (struct whom){ 0 };
-	gate = (struct gate){ .catalog = catalog, .whom = &whom };
+	task_filter = (struct task_filter){ 0 };
+	filter = (struct reader_filter){ .catalog = catalog, .task_filter = &task_filter };
 	return 0;
 }
 
 static int tear_down(void **state UNUSED)
 {
-	gate_release(&gate);
-	whom_release(&whom);
+	reader_filter_release(&filter);
+	task_filter_release(&task_filter);
 	catalog_free(catalog);
 	return 0;
 }
@@ -55,29 +55,29 @@ static void expect(struct event *events, const char *verdicts)
 	char seen[32] = "";
 
 	for (size_t i = 0; verdicts[i]; i++)
-		seen[i] = gate_filter(&gate, &events[i], 1) ? '+' : '-';
+		seen[i] = reader_filter_apply(&filter, &events[i], 1) ? '+' : '-';
 	assert_string_equal(seen, verdicts);
 }
 
 static void a_count_takes_outermost_calls_with_all_inside_them(void **state UNUSED)
 {
-	gate.limit = 2;
+	filter.limit = 2;
 	expect((struct event[]){ ENTRY(CAT, 0), ENTRY(DOG, 0), ENTRY(SHELL, 0), ENTRY(SHELL, 1),
 				 ENTRY(CAT, 1), RETURN(CAT, 1), RETURN(CAT, 0), ENTRY(CAT, 0),
 				 RETURN(CAT, 0) },
 	       "++--+++--");
-	assert_true(gate_full(&gate));
-	assert_int_equal(gate.open_lanes, 1);
+	assert_true(reader_filter_full(&filter));
+	assert_int_equal(filter.open_lanes, 1);
 	expect((struct event[]){ { .kind = EVENT_EXIT, .task = SHELL },
 				 { .kind = EVENT_EXIT, .task = DOG } },
 	       "-+");
-	assert_int_equal(gate.open_lanes, 0);
-	assert_int_equal(gate.calls, 3);
+	assert_int_equal(filter.open_lanes, 0);
+	assert_int_equal(filter.calls, 3);
 }
 
 static void a_task_filter_leaves_out_interrupts(void **state UNUSED)
 {
-	whom_parse_ids(&whom.pids, "--pid", "20");
+	task_filter_parse_ids(&task_filter.pids, "--pid", "20");
 	expect((struct event[]){ ENTRY(CAT, 0), ENTRY(DOG, 0),
 				 ENTRY(DOG, 0, .context = CONTEXT_HARDIRQ),
 				 RETURN(DOG, 0, .context = CONTEXT_HARDIRQ), RETURN(DOG, 0),
@@ -87,7 +87,7 @@ static void a_task_filter_leaves_out_interrupts(void **state UNUSED)
 
 static void a_return_follows_its_entry_to_another_cpu(void **state UNUSED)
 {
-	whom_parse_cpus(&whom.cpus, "--cpu", "1");
+	task_filter_parse_cpus(&task_filter.cpus, "--cpu", "1");
 	expect((struct event[]){ ENTRY(CAT, 0, .cpu = 1), ENTRY(DOG, 0, .cpu = 0),
 				 RETURN(CAT, 0, .cpu = 0), RETURN(DOG, 0, .cpu = 1) },
 	       "+-+-");
@@ -95,7 +95,7 @@ static void a_return_follows_its_entry_to_another_cpu(void **state UNUSED)
 
 static void an_exec_of_ktrail_returns_but_its_calls_are_dropped(void **state UNUSED)
 {
-	gate.own_comm = "ktrail";
+	filter.own_comm = "ktrail";
 	expect((struct event[]){ ENTRY(SHELL, 0), ENTRY(SHELL_AS_KTRAIL, 1),
 				 RETURN(SHELL_AS_KTRAIL, 1), RETURN(SHELL_AS_KTRAIL, 0),
 				 ENTRY(SHELL_AS_KTRAIL, 0) },

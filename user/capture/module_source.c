@@ -1,0 +1,215 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The module as the event loop's source: drains a session's rings and tables into the sink. */
+#include "capture/module_source.h"
+
+#include "base/message.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "os/signals.h"
+
+/* Standing rings wake nobody, so while they are busy they are read this often. */
+#define BUSY_STANDING_NS (5 * NS_PER_MS)
+/* For a sink that runs without end, tasks and processes that have gone are freed this often. */
+#define SWEEP_NS NS_PER_S
+/* How long the last of --count's calls may take to return. */
+#define LAST_CALL_NS (5 * NS_PER_S)
+/* How long an impatient run goes on showing events after Ctrl-C. */
+#define PATIENCE_NS (500 * NS_PER_MS)
+
+static struct module_source *source_of(struct loop *loop)
+{
+	return container_of(loop, struct module_source, loop);
+}
+
+static void announce(struct loop *loop)
+{
+	const struct capture_plan *plan = source_of(loop)->plan;
+	uint32_t functions = loop->run.functions;
+
+	if (!plan->cmd && plan->rule.profile)
+		msg_status("%s (%s); Ctrl-C stops", plan->verb, loop->run.filters);
+	else if (!plan->cmd && !plan->no_follow)
+		msg_status("%s %s function%s (%s); Ctrl-C stops", plan->verb,
+			   format_count(functions).text, plural(functions), loop->run.filters);
+}
+
+static bool count_reached(struct loop *loop, uint64_t now)
+{
+	struct module_source *source = source_of(loop);
+	const struct reader_filter *filter = &source->reader->filter;
+
+	if (rule_sums(&source->plan->rule))
+		return source->plan->rule.count &&
+		       reader_calls(source->reader) >= source->plan->rule.count;
+	if (!reader_filter_full(filter))
+		return false;
+	if (!source->full_since)
+		source->full_since = now;
+	return !filter->open_lanes || now - source->full_since >= LAST_CALL_NS;
+}
+
+static bool out_of_patience(struct module_source *source, uint64_t now)
+{
+	if (!source->plan->impatient || !signals_caught())
+		return false;
+	if (!source->interrupted_since)
+		source->interrupted_since = now;
+	return now - source->interrupted_since >= PATIENCE_NS;
+}
+
+/* Counts the batch's calls instead of showing them, and marks the gap that this leaves. */
+static void skip_batch(struct module_source *source)
+{
+	const struct reader *reader = source->reader;
+	struct event gap = { .time = reader->events[0].time, .kind = EVENT_GAP };
+	bool first = !source->skipped;
+
+	for (size_t i = 0; i < reader->count; i++)
+		source->skipped += reader->events[i].kind == EVENT_ENTRY;
+	if (first && source->skipped)
+		loop_deliver(&source->loop, &gap, 1);
+}
+
+static void deliver(struct module_source *source, uint64_t now)
+{
+	const struct reader *reader = source->reader;
+
+	if (!reader->count)
+		return;
+	if (out_of_patience(source, now)) {
+		skip_batch(source);
+	} else if (!source->loop.stop && feedback_update(&source->feedback, now)) {
+		loop_stop(&source->loop, STOP_FAILED);
+	} else {
+		source->loop.run.now =
+			MAX(source->loop.run.now, reader->events[reader->count - 1].time);
+		loop_deliver(&source->loop, reader->events, reader->count);
+	}
+}
+
+static void unhook(struct module_source *source)
+{
+	struct control *control = source->reader->control;
+
+	if (source->unhooked)
+		return;
+	source->unhooked = true;
+	if (!source->reader->standing &&
+	    control_call(control, "unhook", control_request(control, KTRAIL_CMD_STOP), NULL, NULL))
+		loop_stop(&source->loop, STOP_FAILED);
+}
+
+/* Delivers the rest of the current pass, and returns whether it held anything. */
+static bool read_pass(struct module_source *source)
+{
+	uint64_t began = source->reader->clock;
+	bool busy = false;
+	int status;
+
+	while (loop_can_deliver(&source->loop) && (status = reader_next(source->reader))) {
+		uint64_t now = monotonic_ns();
+
+		if (status < 0) {
+			loop_stop(&source->loop, STOP_FAILED);
+			break;
+		}
+		busy = true;
+		deliver(source, now);
+		loop_check_limits(&source->loop, now);
+		loop_tick_if_due(&source->loop, now);
+		/* A long pass must not keep the hooks in. */
+		if (source->loop.stop)
+			unhook(source);
+	}
+	source->loop.run.now = MAX(source->loop.run.now, began);
+	return busy;
+}
+
+static void begin_pass(struct module_source *source, bool sync)
+{
+	if (loop_can_deliver(&source->loop) &&
+	    ((sync && reader_sync(source->reader)) || reader_begin_pass(source->reader)))
+		loop_stop(&source->loop, STOP_FAILED);
+}
+
+static void read_sums(struct module_source *source)
+{
+	begin_pass(source, true);
+	tables_begin_round(&source->reader->tables);
+	read_pass(source);
+}
+
+static void follow_sums(struct module_source *source, uint64_t now)
+{
+	const uint64_t interval = source->plan->interval;
+	const bool due = interval && now >= source->next_report;
+	struct event end = { .kind = EVENT_INTERVAL };
+
+	if (due || source->plan->rule.count)
+		read_sums(source);
+	if (!due || !loop_can_deliver(&source->loop))
+		return;
+	source->next_report += interval * (1 + (now - source->next_report) / interval);
+	end.time = source->loop.run.now;
+	reader_losses(source->reader, source->loop.run.lost);
+	loop_deliver(&source->loop, &end, 1);
+}
+
+static void sweep(struct module_source *source, uint64_t now)
+{
+	source->next_sweep = now + SWEEP_NS;
+	loop_set_sink_status(&source->loop,
+			     source->loop.sink->keep_tasks(source->loop.sink,
+							   source->reader->names.catalog));
+	reader_sweep_tasks(source->reader);
+}
+
+static uint64_t read_session(struct loop *loop)
+{
+	struct module_source *source = source_of(loop);
+	uint64_t now, until;
+	bool busy;
+
+	/* A sync also brings out the calls that are overdue. */
+	if (source->first_pass_read)
+		begin_pass(source, loop->ticked);
+	source->first_pass_read = true;
+	loop->ticked = false;
+	busy = read_pass(source);
+	now = monotonic_ns();
+	loop_check_limits(loop, now);
+	if (!loop->stop && rule_sums(loop->rule))
+		follow_sums(source, now);
+	if (!loop->stop && loop->sink->keep_tasks && now >= source->next_sweep)
+		sweep(source, now);
+	until = source->plan->interval ? source->next_report : UINT64_MAX;
+	return busy && source->reader->standing ? MIN(until, now + BUSY_STANDING_NS) : until;
+}
+
+static void update_run(struct loop *loop)
+{
+	reader_losses(source_of(loop)->reader, loop->run.lost);
+}
+
+static void finish(struct loop *loop)
+{
+	struct module_source *source = source_of(loop);
+
+	if (!loop->no_follow) {
+		unhook(source);
+		begin_pass(source, true);
+		tables_begin_round(&source->reader->tables);
+	}
+	read_pass(source);
+	update_run(loop);
+	if (!loop->sink_status)
+		loop->run.remarks = reader_remarks(source->reader);
+}
+
+const struct loop_ops module_source_ops = {
+	.announce = announce,
+	.read = read_session,
+	.count_reached = count_reached,
+	.update_run = update_run,
+	.finish = finish,
+};
