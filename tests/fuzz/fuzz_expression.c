@@ -50,13 +50,13 @@ static bool parses(const char *line)
 		[USE_AT_ENTRY] = 'A', [USE_AT_RETURN] = 'R', [USE_KEY] = 'K', [USE_CONDITION] = 'I'
 	};
 	const char *letter = memchr(letters, *line, sizeof(letters));
-	struct wish wish;
+	struct value_request request;
 	bool sound;
 
 	if (!letter || !line[1])
 		return false;
-	sound = !wish_parse(&wish, letter - letters, line + 2);
-	wish_release(&wish);
+	sound = !value_request_parse(&request, letter - letters, line + 2);
+	value_request_release(&request);
 	return sound;
 }
 

@@ -87,7 +87,7 @@ static void assert_item_has_its_member(void)
 
 	assert_null(library_add_file(&bench_compiler.library, path));
 	prototype_find(&bench_compiler.library, "made", "work", 1, &prototype);
-	assert_int_equal(prototype.doubt, DOUBT_NONE);
+	assert_int_equal(prototype.guess_reason, NOT_GUESSED);
 	assert_true(type_find_member(type_target(prototype.parameters[0].type), "weight", &member));
 }
 

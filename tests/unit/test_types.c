@@ -11,9 +11,9 @@
 
 #include "value_bench.h"
 #include "values/errors.h"
+#include "values/formatter.h"
 #include "values/plan.h"
-#include "values/recipe.h"
-#include "values/show.h"
+#include "values/spec.h"
 
 static struct btf *btf;
 static int int_id, long_id, char_id;
@@ -201,15 +201,17 @@ static int make_plan(struct plan *plan, const char *const *options)
 				      { 0, "third", "", true },
 				      { 0, "third.isra.0", "", true } };
 	match_array targets = { all, 3 };
-	struct roster roster = { &(string_array){ 0 }, &targets, { all, ARRAY_SIZE(all) } };
-	struct order order;
+	struct bind_candidates candidates = { &(string_array){ 0 },
+					      &targets,
+					      { all, ARRAY_SIZE(all) } };
+	struct parsed_spec spec;
 	int status;
 
 	plan_release(plan);
 	*plan = (struct plan){ 0 };
-	bench_order(&order, options);
-	status = plan_make(plan, &bench_compiler, &order, &roster);
-	order_release(&order);
+	bench_spec(&spec, options);
+	status = plan_make(plan, &bench_compiler, &spec, &candidates);
+	parsed_spec_release(&spec);
 	return status;
 }
 
@@ -220,8 +222,8 @@ static void assert_assigned(const struct plan *plan, const char *expected)
 {
 	struct buffer text = { 0 };
 
-	for (size_t i = 0; i < plan->assignments.count; i++) {
-		const struct assignment *one = &plan->assignments.items[i];
+	for (size_t i = 0; i < plan->bindings.count; i++) {
+		const struct binding *one = &plan->bindings.items[i];
 
 		buffer_printf(&text, "%s%s%s", i ? " " : "", one->beneath ? ">" : "",
 			      one->fallback ? "*" : "");
@@ -248,23 +250,23 @@ static void programs_are_shared_and_expressions_must_apply_somewhere(void **stat
 	plan_release(&plan);
 }
 
-static void a_recipe_survives_packing(void **state UNUSED)
+static void a_value_spec_survives_packing(void **state UNUSED)
 {
 	char *expressions[] = { "a->b", "c:x" };
-	struct recipe copy, recipe = { .args = true,
-				       .graph = true,
-				       .at_return = { expressions, 2 },
-				       .condition = "c == 'd'" };
+	struct value_spec copy, value_spec = { .args = true,
+					       .graph = true,
+					       .at_return = { expressions, 2 },
+					       .condition = "c == 'd'" };
 	struct buffer packed = { 0 }, text = { 0 };
 
-	recipe_pack(&recipe, &packed);
-	assert_false(recipe_unpack(&copy, packed.data, packed.length - 1));
-	assert_true(recipe_unpack(&copy, packed.data, packed.length));
+	value_spec_pack(&value_spec, &packed);
+	assert_false(value_spec_unpack(&copy, packed.data, packed.length - 1));
+	assert_true(value_spec_unpack(&copy, packed.data, packed.length));
 	assert_true(copy.graph);
-	recipe_describe(&copy, &text);
+	value_spec_describe(&copy, &text);
 	assert_string_equal(buffer_string(&text),
 			    " --args --if 'c == '\\''d'\\''' -R 'a->b' -R c:x");
-	recipe_release(&copy);
+	value_spec_release(&copy);
 	buffer_free(&packed);
 	buffer_free(&text);
 }
@@ -272,23 +274,23 @@ static void a_recipe_survives_packing(void **state UNUSED)
 static void data_that_is_cut_short_gives_faults(void **state UNUSED)
 {
 	const uint16_t raw[] = { KTRAIL_VALUE_WHOLE, 8, 7, 0, 0, 0 };
-	struct shower shower = { 0 };
-	struct order order;
+	struct formatter formatter = { 0 };
+	struct parsed_spec spec;
 
-	bench_order(&order, (const char *const[]){ "--args", NULL });
-	compile(&bench_compiler, &order, &(struct subject){ "", "first", 1 });
+	bench_spec(&spec, (const char *const[]){ "--args", NULL });
+	compile(&bench_compiler, &spec, &(struct subject){ "", "first", 1 });
 	for (size_t size = 0; size <= sizeof(raw); size++) {
 		struct buffer packed = { 0 };
 		struct value value;
 
-		show_values(&shower, &bench_compiler.layout, false, raw, size, &packed);
+		format_values(&formatter, &bench_compiler.layout, false, raw, size, &packed);
 		assert_true(values_next(&(struct values){ (uint8_t *)packed.data, packed.length },
 					&value));
 		assert_int_equal(value.type, size < sizeof(raw) ? VALUE_FAULT : VALUE_SIGNED);
 		buffer_free(&packed);
 	}
-	buffer_free(&shower.text);
-	order_release(&order);
+	buffer_free(&formatter.text);
+	parsed_spec_release(&spec);
 }
 
 #define TEST(name) cmocka_unit_test_setup_teardown(name, start, bench_close)
@@ -305,7 +307,7 @@ int main(void)
 		TEST(targets_cover_what_the_module_would_hook),
 		TEST(error_names_go_both_ways),
 		TEST(programs_are_shared_and_expressions_must_apply_somewhere),
-		TEST(a_recipe_survives_packing),
+		TEST(a_value_spec_survives_packing),
 		TEST(data_that_is_cut_short_gives_faults),
 	};
 

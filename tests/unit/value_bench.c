@@ -12,7 +12,7 @@
 #include <unistd.h>
 
 #include "base/alloc.h"
-#include "values/show.h"
+#include "values/formatter.h"
 
 struct compiler bench_compiler;
 struct machine bench_machine;
@@ -29,12 +29,12 @@ int bench_close(void **state UNUSED)
 
 void bench_open(struct btf *btf)
 {
-	struct shelf *shelf;
+	struct module_types *module_types;
 
 	bench_close(NULL);
-	shelf = library_shelf(&bench_compiler.library, "");
-	shelf->types = typeset_new(btf, NULL);
-	shelf->types_sought = true;
+	module_types = library_module(&bench_compiler.library, "");
+	module_types->types = typeset_new(btf, NULL);
+	module_types->types_sought = true;
 }
 
 struct btf *bench_own_types(void)
@@ -52,27 +52,27 @@ struct btf *bench_own_types(void)
 	return btf;
 }
 
-void bench_order(struct order *order, const char *const *options)
+void bench_spec(struct parsed_spec *spec, const char *const *options)
 {
-	struct recipe recipe = { 0 };
+	struct value_spec value_spec = { 0 };
 
 	for (; *options; options++) {
 		const char *option = *options;
 
-		recipe.args |= !strcmp(option, "--args");
-		recipe.errors |= !strcmp(option, "--errors");
-		recipe.graph |= !strcmp(option, "--graph");
+		value_spec.args |= !strcmp(option, "--args");
+		value_spec.errors |= !strcmp(option, "--errors");
+		value_spec.graph |= !strcmp(option, "--graph");
 		if (*option == 'A')
-			array_push(&recipe.at_entry, xstrdup(option + 2));
+			array_push(&value_spec.at_entry, xstrdup(option + 2));
 		else if (*option == 'R')
-			array_push(&recipe.at_return, xstrdup(option + 2));
+			array_push(&value_spec.at_return, xstrdup(option + 2));
 		else if (*option == 'K')
-			array_push(&recipe.keys, xstrdup(option + 2));
+			array_push(&value_spec.keys, xstrdup(option + 2));
 		else if (*option == 'I')
-			recipe.condition = option + 2;
+			value_spec.condition = option + 2;
 	}
-	assert_int_equal(order_parse(order, &recipe), 0);
-	recipe_release(&recipe);
+	assert_int_equal(parsed_spec_parse(spec, &value_spec), 0);
+	value_spec_release(&value_spec);
 }
 
 static bool locate(void *context UNUSED, uint64_t address, struct buffer *name)
@@ -100,13 +100,13 @@ static bool run_side(bool at_return)
 	const struct ktrail_program *program = (const void *)bench_compiler.image.data;
 	enum ktrail_part condition = at_return ? KTRAIL_PART_RETURN_IF : KTRAIL_PART_ENTRY_IF;
 	struct buffer raw = { 0 }, packed = { 0 };
-	struct shower shower = { locate };
+	struct formatter formatter = { locate };
 	struct value value;
 
 	if (!machine_run(&bench_machine, program, condition, &raw))
 		return false;
 	machine_run(&bench_machine, program, condition + 1, &raw);
-	show_values(&shower, &bench_compiler.layout, at_return, raw.data, raw.length, &packed);
+	format_values(&formatter, &bench_compiler.layout, at_return, raw.data, raw.length, &packed);
 	if (at_return && packed.length)
 		buffer_puts(&text, text.length ? " |" : "|");
 	for (struct values rest = { (const uint8_t *)packed.data, packed.length };
@@ -114,22 +114,22 @@ static bool run_side(bool at_return)
 		add_value(&value);
 	buffer_free(&raw);
 	buffer_free(&packed);
-	buffer_free(&shower.text);
+	buffer_free(&formatter.text);
 	return true;
 }
 
 const char *bench_show(const char *function, const char *const *options)
 {
-	struct order order;
+	struct parsed_spec spec;
 
-	bench_order(&order, options);
-	compile(&bench_compiler, &order, &(struct subject){ "", function, 1 });
+	bench_spec(&spec, options);
+	compile(&bench_compiler, &spec, &(struct subject){ "", function, 1 });
 	text.length = 0;
 	buffer_puts(&text, bench_compiler.code.excess ?: "");
-	for (size_t i = 0; i < order.wishes.count && !text.length; i++) {
-		struct problem *problem = &order.wishes.items[i].problem;
+	for (size_t i = 0; i < spec.requests.count && !text.length; i++) {
+		struct problem *problem = &spec.requests.items[i].problem;
 
-		if (order.wishes.items[i].culprit)
+		if (spec.requests.items[i].failed_in)
 			buffer_printf(&text, "%zu: %s", problem->at, buffer_string(&problem->text));
 		if (problem->hint.length)
 			buffer_printf(&text, " (%s)", buffer_string(&problem->hint));
@@ -138,6 +138,6 @@ const char *bench_show(const char *function, const char *const *options)
 		text.length = 0;
 		buffer_puts(&text, "dropped");
 	}
-	order_release(&order);
+	parsed_spec_release(&spec);
 	return buffer_string(&text);
 }

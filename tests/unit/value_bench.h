@@ -20,7 +20,7 @@ struct btf *bench_own_types(void);
 #define bench_call(...) (bench_machine = (struct machine){ .registers = { __VA_ARGS__ } })
 
 /* Each option is "--args", "--errors", or a letter and an expression: "A x", "R x", "K x", "I x". */
-void bench_order(struct order *order, const char *const *options);
+void bench_spec(struct parsed_spec *spec, const char *const *options);
 
 /*
  * Gives "a=1 b=2 | retval=3", with ? after a guess; or "dropped"; or the first problem, as

@@ -221,7 +221,8 @@ static void report_empty(const struct capture *capture)
 	if (reads_standing(plan))
 		msg_status("no calls: the standing hooks have caught none%s",
 			   task_filter_is_set(task_filter) ? " that match" : "");
-	else if (plan->rule.slower_than || plan->rule.recipe.errors || plan->rule.recipe.condition)
+	else if (plan->rule.slower_than || plan->rule.value_spec.errors ||
+		 plan->rule.value_spec.condition)
 		msg_status("no calls: the hooks were in, but no call qualified (%s)", run->filters);
 	else if (run->functions)
 		msg_status("no calls: the hooks were in, but nothing hit them (%s)", run->filters);

@@ -35,7 +35,7 @@ static int read_file(struct settings *settings, const struct arguments *argument
 	int status;
 
 	if (rule->count || rule->duration || rule->task_filter.cgroup ||
-	    rule->task_filter.children || rule->table_size || recipe_given(&rule->recipe) ||
+	    rule->task_filter.children || rule->table_size || value_spec_given(&rule->value_spec) ||
 	    settings->live.dry_run)
 		command_misuse(&latency_command,
 			       "-n, -d, -b, --cgroup, --children, --if, --errors, --types and "
@@ -63,7 +63,7 @@ static void ask_for_sums(struct settings *settings)
 	rule->by = (by->stack ? KTRAIL_BY_STACK : 0) | (by->pid ? KTRAIL_BY_PID : 0) |
 		   (by->comm ? KTRAIL_BY_COMM : 0);
 	for (size_t i = 0; i < by->values.count; i++)
-		array_push(&rule->recipe.keys, xstrdup(by->values.items[i]));
+		array_push(&rule->value_spec.keys, xstrdup(by->values.items[i]));
 	rule->ring_size = KTRAIL_MIN_RING_SIZE;
 	plan->interval = settings->view.interval;
 	plan->verb = "timing";
@@ -114,7 +114,7 @@ static const struct option_group groups[] = {
 	{ "What to show", cost_option_specs, offsetof(struct settings, filter) },
 	{ "Which calls to count", choice_options, offsetof(struct settings, live.plan.rule) },
 	{ "Which calls to count", condition_options,
-	  offsetof(struct settings, live.plan.rule.recipe) },
+	  offsetof(struct settings, live.plan.rule.value_spec) },
 	{ "Whom to trace", task_filter_options, offsetof(struct settings, live.plan.rule) },
 	{ "When to stop", limit_options, offsetof(struct settings, live.plan.rule) },
 	{ "Options", options, offsetof(struct settings, live) },

@@ -8,14 +8,14 @@
 
 #define BIND_BYTES (32 * 1024)
 
-int recipe_add(struct nl_msg *request, const struct recipe *recipe)
+int value_spec_add(struct nl_msg *request, const struct value_spec *value_spec)
 {
 	struct buffer packed = { 0 };
 	int status = 0;
 
-	if (!recipe_given(recipe))
+	if (!value_spec_given(value_spec))
 		return 0;
-	recipe_pack(recipe, &packed);
+	value_spec_pack(value_spec, &packed);
 	if (packed.length <= KTRAIL_MAX_VALUE_SPEC_LEN)
 		request_add(request, KTRAIL_A_VALUE_SPEC, packed.data, packed.length);
 	else
@@ -26,19 +26,19 @@ int recipe_add(struct nl_msg *request, const struct recipe *recipe)
 }
 
 /* Binds from function @next on, as many as make one message, and moves @next past them. */
-static int bind_some(const struct assignment *assignment, uint32_t index, size_t *next,
+static int bind_some(const struct binding *binding, uint32_t index, size_t *next,
 		     struct control *control)
 {
 	struct nl_msg *request = control_request(control, KTRAIL_CMD_BIND);
-	const struct match *const *functions = assignment->functions.items;
-	const char *module = assignment->fallback ? "" : functions[*next]->module;
+	const struct match *const *functions = binding->functions.items;
+	const char *module = binding->fallback ? "" : functions[*next]->module;
 
 	request_add_u32(request, KTRAIL_A_INDEX, index);
-	if (assignment->beneath)
+	if (binding->beneath)
 		request_add(request, KTRAIL_A_BENEATH, NULL, 0);
 	if (*module)
 		request_add_string(request, KTRAIL_A_MODULE, module);
-	while (*next < assignment->functions.count && !strcmp(functions[*next]->module, module) &&
+	while (*next < binding->functions.count && !strcmp(functions[*next]->module, module) &&
 	       nlmsg_hdr(request)->nlmsg_len < BIND_BYTES)
 		request_add_string(request, KTRAIL_A_NAME, functions[(*next)++]->name);
 	return control_call(control, "give functions their programs", request, NULL, NULL);
@@ -46,37 +46,37 @@ static int bind_some(const struct assignment *assignment, uint32_t index, size_t
 
 static int plan_send(const struct plan *plan, struct control *control)
 {
-	for (size_t i = 0; i < plan->assignments.count; i++) {
-		const struct assignment *assignment = &plan->assignments.items[i];
+	for (size_t i = 0; i < plan->bindings.count; i++) {
+		const struct binding *binding = &plan->bindings.items[i];
 		struct nl_msg *request = control_request(control, KTRAIL_CMD_ADD_PROGRAM);
 		size_t next = 0;
 
-		request_add(request, KTRAIL_A_PROGRAM, assignment->image.data,
-			    assignment->image.length);
+		request_add(request, KTRAIL_A_PROGRAM, binding->image.data, binding->image.length);
 		if (control_call(control, "add a program", request, NULL, NULL))
 			return -1;
 		do {
-			if (bind_some(assignment, i, &next, control))
+			if (bind_some(binding, i, &next, control))
 				return -1;
-		} while (next < assignment->functions.count);
+		} while (next < binding->functions.count);
 	}
 	return 0;
 }
 
 /* Finds the functions beneath a graph's targets that may get a program. */
-static int resolve_callees(struct control *control, const struct order *order, match_array *callees)
+static int resolve_callees(struct control *control, const struct parsed_spec *spec,
+			   match_array *callees)
 {
 	ARRAY(char *) targets = { 0 };
 	int status;
 
-	for (size_t i = 0; i < order->wishes.count; i++)
-		if (order->wishes.items[i].expression.target)
-			array_push(&targets, order->wishes.items[i].expression.target);
-	if (order->args || order->errors) {
+	for (size_t i = 0; i < spec->requests.count; i++)
+		if (spec->requests.items[i].expression.target)
+			array_push(&targets, spec->requests.items[i].expression.target);
+	if (spec->args || spec->errors) {
 		targets.count = 0;
 		array_push(&targets, "*");
 	}
-	status = targets_resolve(control, targets.items, order->graph ? targets.count : 0, callees);
+	status = targets_resolve(control, targets.items, spec->graph ? targets.count : 0, callees);
 	array_free(&targets);
 	return status;
 }
@@ -84,24 +84,24 @@ static int resolve_callees(struct control *control, const struct order *order, m
 int programs_send(struct control *control, const struct rule *rule)
 {
 	struct compiler *compiler = interpreter_compiler(rule->interpreter);
-	struct roster roster = { &rule->targets, &rule->matches };
+	struct bind_candidates candidates = { &rule->targets, &rule->matches };
 	struct plan plan = { 0 };
-	struct order *order;
+	struct parsed_spec *spec;
 	int status;
 
-	if (!recipe_given(&rule->recipe))
+	if (!value_spec_given(&rule->value_spec))
 		return 0;
-	order = interpreter_add(rule->interpreter, &rule->recipe);
-	if (!order || library_add_files(&compiler->library, &rule->recipe.type_files))
+	spec = interpreter_add(rule->interpreter, &rule->value_spec);
+	if (!spec || library_add_files(&compiler->library, &rule->value_spec.type_files))
 		return -1;
 	library_add_command(&compiler->library, rule->cmd);
-	roster_gather(&roster, &compiler->library, order);
-	status = resolve_callees(control, order, &roster.callees);
+	bind_candidates_add_unloaded(&candidates, &compiler->library, spec);
+	status = resolve_callees(control, spec, &candidates.callees);
 	if (!status)
-		status = plan_make(&plan, compiler, order, &roster);
+		status = plan_make(&plan, compiler, spec, &candidates);
 	if (!status)
 		status = plan_send(&plan, control);
 	plan_release(&plan);
-	roster_release(&roster);
+	bind_candidates_release(&candidates);
 	return status;
 }

@@ -6,7 +6,7 @@
 #include "control/rule.h"
 
 /* Adds KTRAIL_A_VALUE_SPEC to a PREPARE request, so that later readers can interpret the values. */
-int recipe_add(struct nl_msg *request, const struct recipe *recipe);
+int value_spec_add(struct nl_msg *request, const struct value_spec *value_spec);
 
 /*
  * Gives the rule that is being prepared its programs. Returns 0, or -1 after reporting an expression

@@ -33,7 +33,7 @@ void rule_release(struct rule *rule)
 		free(rule->probes.items[i].name);
 	array_free(&rule->probes);
 	task_filter_release(&rule->task_filter);
-	recipe_release(&rule->recipe);
+	value_spec_release(&rule->value_spec);
 	match_array_free(&rule->matches);
 	if (rule->interpreter)
 		interpreter_free(rule->interpreter);
@@ -44,7 +44,7 @@ bool rule_is_detailed(const struct rule *rule)
 {
 	return rule->graph || rule->depth || rule->exclusions.count || rule->no_interrupts ||
 	       rule->user_exclusions.count || rule->entry_only || rule->slower_than ||
-	       recipe_given(&rule->recipe);
+	       value_spec_given(&rule->value_spec);
 }
 
 int rule_check_targets(struct control *control, struct rule *rule)
@@ -75,7 +75,7 @@ static void add_exclusions(struct buffer *text, const string_array *exclusions)
 
 void rule_describe_choice(const struct rule *rule, struct buffer *text)
 {
-	struct buffer recipe = { 0 };
+	struct buffer value_spec = { 0 };
 
 	if (rule->graph)
 		add_option(text, "--graph");
@@ -93,10 +93,10 @@ void rule_describe_choice(const struct rule *rule, struct buffer *text)
 		add_option(text, "--slower-than");
 		buffer_printf(text, " %.9gms", (double)rule->slower_than / NS_PER_MS);
 	}
-	recipe_describe(&rule->recipe, &recipe);
-	if (recipe.length)
-		add_option(text, buffer_string(&recipe) + (*recipe.data == ' '));
-	buffer_free(&recipe);
+	value_spec_describe(&rule->value_spec, &value_spec);
+	if (value_spec.length)
+		add_option(text, buffer_string(&value_spec) + (*value_spec.data == ' '));
+	buffer_free(&value_spec);
 }
 
 /* The options, as `hook ls` shows them. */
@@ -154,7 +154,7 @@ static void add_choice(struct nl_msg *request, const struct rule *rule)
 	add_flag(request, KTRAIL_A_GRAPH, rule->graph);
 	add_flag(request, KTRAIL_A_ENTRY_ONLY, rule->entry_only);
 	add_flag(request, KTRAIL_A_NO_INTERRUPTS, rule->no_interrupts);
-	add_flag(request, KTRAIL_A_ERRORS, rule->recipe.errors);
+	add_flag(request, KTRAIL_A_ERRORS, rule->value_spec.errors);
 	if (rule->depth)
 		request_add_u32(request, KTRAIL_A_DEPTH, MIN(rule->depth, UINT32_MAX));
 	if (rule->slower_than)
@@ -197,7 +197,7 @@ static int draft(struct control *control, const struct rule *rule, pid_t exec_pi
 	add_choice(request, rule);
 	add_profile(request, rule);
 	add_note(request, rule);
-	if (recipe_given(&rule->recipe) && recipe_add(request, &rule->recipe)) {
+	if (value_spec_given(&rule->value_spec) && value_spec_add(request, &rule->value_spec)) {
 		nlmsg_free(request);
 		return -1;
 	}
@@ -237,7 +237,7 @@ int rule_prepare(struct control *control, struct rule *rule, pid_t exec_pid)
 	if (status || send_targets(control, &rule->targets, false) ||
 	    send_targets(control, &rule->exclusions, true) || user_probes_send(control, rule))
 		return -1;
-	if (!recipe_given(&rule->recipe))
+	if (!value_spec_given(&rule->value_spec))
 		return 0;
 	rule_open_interpreter(control, rule);
 	return programs_send(control, rule);

@@ -40,7 +40,7 @@ struct rule {
 	string_array exclusions;
 	bool no_interrupts;
 	uint64_t slower_than;
-	struct recipe recipe;
+	struct value_spec value_spec;
 	char *const *cmd; /* or NULL: it may name a module's file */
 
 	bool sum_latency;

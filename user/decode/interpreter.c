@@ -12,24 +12,24 @@
 #include "base/map.h"
 #include "base/message.h"
 #include "values/compile.h"
-#include "values/show.h"
+#include "values/formatter.h"
 
 /* How to read the values of one function that come with one tag. */
-struct reading {
+struct tag_layout {
 	const struct func *func;
 	uint32_t tag;
 	bool understood;
-	struct layout layout;
+	struct value_layout layout;
 };
 
 struct interpreter {
 	struct compiler compiler;
-	struct shower shower;
-	ARRAY(struct order) orders;
+	struct formatter formatter;
+	ARRAY(struct parsed_spec) specs;
 	string_array type_files; /* of standing hooks, not opened yet */
 	bool warned;
 
-	ARRAY(struct reading) readings;
+	ARRAY(struct tag_layout) layouts;
 	struct map by_function;
 };
 
@@ -37,7 +37,7 @@ struct interpreter *interpreter_new(symbol_finder *find_symbol, void *context)
 {
 	struct interpreter *interpreter = xcalloc(1, sizeof(*interpreter));
 
-	interpreter->shower = (struct shower){ find_symbol, context };
+	interpreter->formatter = (struct formatter){ find_symbol, context };
 	return interpreter;
 }
 
@@ -50,63 +50,64 @@ void interpreter_free(struct interpreter *interpreter)
 {
 	if (!interpreter)
 		return;
-	for (size_t i = 0; i < interpreter->readings.count; i++)
-		layout_release(&interpreter->readings.items[i].layout);
-	array_free(&interpreter->readings);
+	for (size_t i = 0; i < interpreter->layouts.count; i++)
+		value_layout_release(&interpreter->layouts.items[i].layout);
+	array_free(&interpreter->layouts);
 	map_free(&interpreter->by_function);
-	for (size_t i = 0; i < interpreter->orders.count; i++)
-		order_release(&interpreter->orders.items[i]);
-	array_free(&interpreter->orders);
+	for (size_t i = 0; i < interpreter->specs.count; i++)
+		parsed_spec_release(&interpreter->specs.items[i]);
+	array_free(&interpreter->specs);
 	string_array_free(&interpreter->type_files);
-	buffer_free(&interpreter->shower.text);
+	buffer_free(&interpreter->formatter.text);
 	compiler_release(&interpreter->compiler);
 	free(interpreter);
 }
 
-struct order *interpreter_add(struct interpreter *interpreter, const struct recipe *recipe)
+struct parsed_spec *interpreter_add(struct interpreter *interpreter,
+				    const struct value_spec *value_spec)
 {
-	struct order order;
+	struct parsed_spec spec;
 
-	if (order_parse(&order, recipe)) {
-		order_release(&order);
+	if (parsed_spec_parse(&spec, value_spec)) {
+		parsed_spec_release(&spec);
 		return NULL;
 	}
-	for (size_t i = 0; i < interpreter->orders.count; i++) {
-		if (interpreter->orders.items[i].hash == order.hash) {
-			order_release(&order);
-			return &interpreter->orders.items[i];
+	for (size_t i = 0; i < interpreter->specs.count; i++) {
+		if (interpreter->specs.items[i].hash == spec.hash) {
+			parsed_spec_release(&spec);
+			return &interpreter->specs.items[i];
 		}
 	}
-	array_push(&interpreter->orders, order);
-	return array_last(&interpreter->orders);
+	array_push(&interpreter->specs, spec);
+	return array_last(&interpreter->specs);
 }
 
 void interpreter_learn(struct interpreter *interpreter, const void *packed, size_t size)
 {
-	size_t known = interpreter->orders.count;
-	struct recipe recipe = { 0 };
+	size_t known = interpreter->specs.count;
+	struct value_spec value_spec = { 0 };
 
-	if (recipe_unpack(&recipe, packed, size))
-		interpreter_add(interpreter, &recipe);
-	for (size_t i = 0; i < recipe.type_files.count && interpreter->orders.count > known; i++)
-		array_push(&interpreter->type_files, xstrdup(recipe.type_files.items[i]));
-	recipe_release(&recipe);
+	if (value_spec_unpack(&value_spec, packed, size))
+		interpreter_add(interpreter, &value_spec);
+	for (size_t i = 0; i < value_spec.type_files.count && interpreter->specs.count > known; i++)
+		array_push(&interpreter->type_files, xstrdup(value_spec.type_files.items[i]));
+	value_spec_release(&value_spec);
 }
 
-static void work_out(struct interpreter *interpreter, struct reading *reading)
+static void find_layout(struct interpreter *interpreter, struct tag_layout *tagged)
 {
-	const struct func *func = reading->func;
-	struct subject subject = { func->module, func->name, 0, reading->tag & VARIANT_MASK };
+	const struct func *func = tagged->func;
+	struct subject subject = { func->module, func->name, 0, tagged->tag & VARIANT_MASK };
 	struct compiler *compiler = &interpreter->compiler;
 
 	for (size_t i = 0; i < interpreter->type_files.count; i++)
 		library_add_file(&compiler->library, interpreter->type_files.items[i]);
 	string_array_free(&interpreter->type_files);
-	for (size_t i = 0; i < interpreter->orders.count; i++) {
-		if (compile(compiler, &interpreter->orders.items[i], &subject) == reading->tag) {
-			reading->understood = true;
-			reading->layout = compiler->layout;
-			compiler->layout = (struct layout){ 0 };
+	for (size_t i = 0; i < interpreter->specs.count; i++) {
+		if (compile(compiler, &interpreter->specs.items[i], &subject) == tagged->tag) {
+			tagged->understood = true;
+			tagged->layout = compiler->layout;
+			compiler->layout = (struct value_layout){ 0 };
 			return;
 		}
 	}
@@ -117,31 +118,31 @@ static void work_out(struct interpreter *interpreter, struct reading *reading)
 	interpreter->warned = true;
 }
 
-static struct reading *reading_for(struct interpreter *interpreter, const struct raw_values *raw)
+static struct tag_layout *layout_for(struct interpreter *interpreter, const struct raw_values *raw)
 {
 	uint64_t key = (uintptr_t)raw->func ^ (uint64_t)raw->tag << 32;
-	struct reading *reading;
+	struct tag_layout *tagged;
 
 	for (uint32_t id; (id = map_get(&interpreter->by_function, key)); key++) {
-		reading = &interpreter->readings.items[id - 1];
-		if (reading->func == raw->func && reading->tag == raw->tag)
-			return reading;
+		tagged = &interpreter->layouts.items[id - 1];
+		if (tagged->func == raw->func && tagged->tag == raw->tag)
+			return tagged;
 	}
-	array_push(&interpreter->readings, (struct reading){ raw->func, raw->tag });
-	map_set(&interpreter->by_function, key, interpreter->readings.count);
-	reading = array_last(&interpreter->readings);
-	work_out(interpreter, reading);
-	return reading;
+	array_push(&interpreter->layouts, (struct tag_layout){ raw->func, raw->tag });
+	map_set(&interpreter->by_function, key, interpreter->layouts.count);
+	tagged = array_last(&interpreter->layouts);
+	find_layout(interpreter, tagged);
+	return tagged;
 }
 
 void interpreter_read(struct interpreter *interpreter, const struct raw_values *raw,
 		      struct buffer *packed)
 {
-	struct reading *reading = reading_for(interpreter, raw);
+	struct tag_layout *tagged = layout_for(interpreter, raw);
 
-	if (reading->understood)
-		show_values(&interpreter->shower, &reading->layout, raw->at_return, raw->data,
-			    raw->size, packed);
+	if (tagged->understood)
+		format_values(&interpreter->formatter, &tagged->layout, raw->at_return, raw->data,
+			      raw->size, packed);
 	else
 		values_add(packed, &(struct value){ "values", .type = VALUE_FAULT });
 }

@@ -5,13 +5,13 @@
 
 #include "model/catalog.h"
 #include "model/values.h"
-#include "values/recipe.h"
+#include "values/spec.h"
 
 struct compiler;
 struct interpreter;
-struct order;
+struct parsed_spec;
 
-/* @find_symbol is as in values/show.h. No types are loaded until they are needed. */
+/* @find_symbol is as in values/formatter.h. No types are loaded until they are needed. */
 struct interpreter *interpreter_new(bool (*find_symbol)(void *context, uint64_t address,
 							struct buffer *text),
 				    void *context);
@@ -20,10 +20,11 @@ void interpreter_free(struct interpreter *interpreter);
 /* Programs must be made with this compiler, so that they and their readers see the same types. */
 struct compiler *interpreter_compiler(struct interpreter *interpreter);
 
-/* Takes in a recipe that records may follow. Returns it parsed, or NULL after reporting its error. */
-struct order *interpreter_add(struct interpreter *interpreter, const struct recipe *recipe);
+/* Takes in a value spec that records may follow. Returns it parsed, or NULL after reporting its error. */
+struct parsed_spec *interpreter_add(struct interpreter *interpreter,
+				    const struct value_spec *value_spec);
 
-/* The same for the packed recipe of a standing hook. */
+/* The same for the packed value spec of a standing hook. */
 void interpreter_learn(struct interpreter *interpreter, const void *packed, size_t size);
 
 /* Struct ktrail_value after struct ktrail_value, as one part of a program made them. */

@@ -50,7 +50,7 @@ static void check_btf(struct diagnosis *diagnosis)
 		return;
 	}
 	diagnose(diagnosis, GRADE_WARNING, "the values of kernel functions are guesses: %s",
-		 doubt_text(DOUBT_NO_TYPES));
+		 guess_reason_text(GUESS_NO_TYPES));
 	prescribe(diagnosis, TYPES_REMEDY);
 	prescribe(diagnosis, "or boot a kernel with CONFIG_DEBUG_INFO_BTF");
 }

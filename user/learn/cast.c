@@ -34,7 +34,7 @@ static void add_once(string_array *strings, const char *text)
 }
 
 /* Returns whether it resolves in any function of that target. */
-static bool try_wish(struct caster *caster, struct order *order, size_t target)
+static bool try_request(struct caster *caster, struct parsed_spec *spec, size_t target)
 {
 	const match_array *matches = &caster->matches;
 
@@ -43,22 +43,22 @@ static bool try_wish(struct caster *caster, struct order *order, size_t target)
 
 		if (match->target != target || !match->hookable)
 			continue;
-		compile(&caster->compiler, order,
+		compile(&caster->compiler, spec,
 			&(struct subject){ match->module, match->name,
 					   match_namesakes(matches, i) });
 		i += match_namesakes(matches, i) - 1;
 	}
-	return order->wishes.items[0].applied;
+	return spec->requests.items[0].applied;
 }
 
 /* A kernel without types knows no names, which is no fault of the lesson. */
 static void report_unknown(struct caster *caster, const struct cue *cue,
-			   const struct exhibit *exhibit, struct wish *wish)
+			   const struct exhibit *exhibit, struct value_request *request)
 {
-	if (caster->compiler.prototype.doubt || !wish->culprit)
+	if (caster->compiler.prototype.guess_reason || !request->failed_in)
 		return;
 	msg_warning("%s:%u: '%s' is left out: in %s, %s", caster->lesson->name, cue->line,
-		    exhibit->label, wish->culprit, buffer_string(&wish->problem.text));
+		    exhibit->label, request->failed_in, buffer_string(&request->problem.text));
 }
 
 static void cast_exhibit(struct caster *caster, const struct cue *cue,
@@ -69,18 +69,19 @@ static void cast_exhibit(struct caster *caster, const struct cue *cue,
 	for (size_t i = 0; i < exhibit->expressions.count && !found; i++) {
 		char *source = xasprintf("%s@%s", caster->names.items[target],
 					 exhibit->expressions.items[i]);
-		struct recipe recipe = { 0 };
-		struct order order;
+		struct value_spec value_spec = { 0 };
+		struct parsed_spec spec;
 
-		array_push(exhibit->at_return ? &recipe.at_return : &recipe.at_entry, source);
-		if (!order_parse(&order, &recipe))
-			found = try_wish(caster, &order, target);
+		array_push(exhibit->at_return ? &value_spec.at_return : &value_spec.at_entry,
+			   source);
+		if (!parsed_spec_parse(&spec, &value_spec))
+			found = try_request(caster, &spec, target);
 		if (found)
 			add_once(&caster->values[exhibit->at_return], source);
 		else if (i + 1 == exhibit->expressions.count)
-			report_unknown(caster, cue, exhibit, &order.wishes.items[0]);
-		order_release(&order);
-		recipe_release(&recipe);
+			report_unknown(caster, cue, exhibit, &spec.requests.items[0]);
+		parsed_spec_release(&spec);
+		value_spec_release(&value_spec);
 	}
 }
 

@@ -15,15 +15,15 @@
 
 void library_release(struct library *library)
 {
-	for (size_t i = 0; i < library->shelves.count; i++) {
-		struct shelf *shelf = library->shelves.items[i];
+	for (size_t i = 0; i < library->modules.count; i++) {
+		struct module_types *module_types = library->modules.items[i];
 
-		typeset_free(shelf->types);
-		objfile_close(shelf->file);
-		free(shelf->module);
-		free(shelf);
+		typeset_free(module_types->types);
+		objfile_close(module_types->file);
+		free(module_types->module);
+		free(module_types);
 	}
-	array_free(&library->shelves);
+	array_free(&library->modules);
 	if (library->names)
 		catalog_free(library->names);
 	*library = (struct library){ 0 };
@@ -36,30 +36,31 @@ const char *library_keep(struct library *library, const char *name)
 	return catalog_string(library->names, catalog_add_string(library->names, name));
 }
 
-struct shelf *library_shelf(struct library *library, const char *module)
+struct module_types *library_module(struct library *library, const char *module)
 {
-	struct shelf *shelf;
+	struct module_types *module_types;
 
-	for (size_t i = 0; i < library->shelves.count; i++)
-		if (!strcmp(library->shelves.items[i]->module, module))
-			return library->shelves.items[i];
-	shelf = xcalloc(1, sizeof(*shelf));
-	shelf->module = xstrdup(module);
-	array_push(&library->shelves, shelf);
-	return shelf;
+	for (size_t i = 0; i < library->modules.count; i++)
+		if (!strcmp(library->modules.items[i]->module, module))
+			return library->modules.items[i];
+	module_types = xcalloc(1, sizeof(*module_types));
+	module_types->module = xstrdup(module);
+	array_push(&library->modules, module_types);
+	return module_types;
 }
 
 /* The first file for a module stays. */
-static const char *shelve(struct library *library, const char *path, struct shelf **shelf)
+static const char *shelve(struct library *library, const char *path,
+			  struct module_types **module_types)
 {
 	const char *why;
 	struct objfile *file = objfile_open(path, &why);
 
 	if (file)
 		why = objfile_misfit(file);
-	*shelf = file && !why ? library_shelf(library, file->module) : NULL;
-	if (*shelf && !(*shelf)->file)
-		(*shelf)->file = file;
+	*module_types = file && !why ? library_module(library, file->module) : NULL;
+	if (*module_types && !(*module_types)->file)
+		(*module_types)->file = file;
 	else
 		objfile_close(file);
 	return why;
@@ -67,14 +68,14 @@ static const char *shelve(struct library *library, const char *path, struct shel
 
 const char *library_add_file(struct library *library, const char *path)
 {
-	struct shelf *shelf;
-	const char *why = shelve(library, path, &shelf);
+	struct module_types *module_types;
+	const char *why = shelve(library, path, &module_types);
 
-	if (!shelf)
+	if (!module_types)
 		return why;
-	shelf->given = true;
-	shelf->types_sought = shelf->types;
-	return library_types(library, shelf->module) ? NULL : "it has neither BTF nor DWARF";
+	module_types->given = true;
+	module_types->types_sought = module_types->types;
+	return library_types(library, module_types->module) ? NULL : "it has neither BTF nor DWARF";
 }
 
 int library_add_files(struct library *library, const string_array *paths)
@@ -90,7 +91,7 @@ int library_add_files(struct library *library, const string_array *paths)
 
 static void expect(void *library, const char *module)
 {
-	library_shelf(library, module);
+	library_module(library, module);
 }
 
 void library_expect(struct library *library, const char *module)
@@ -101,8 +102,8 @@ void library_expect(struct library *library, const char *module)
 
 static void add_named_file(struct library *library, const char *path)
 {
-	struct shelf *shelf;
-	const char *why = access(path, F_OK) ? NULL : shelve(library, path, &shelf);
+	struct module_types *module_types;
+	const char *why = access(path, F_OK) ? NULL : shelve(library, path, &module_types);
 
 	if (why)
 		msg_warning("no types are taken from %s: %s", path, why);
@@ -136,23 +137,23 @@ void library_add_command(struct library *library, char *const *cmd)
 /* The installed file, or else the one that its developer has just built here. */
 struct objfile *library_file(struct library *library, const char *module)
 {
-	struct shelf *shelf = library_shelf(library, module), *other;
+	struct module_types *module_types = library_module(library, module), *other;
 	char *installed;
 
-	if (shelf->file || shelf->file_sought || !*module)
-		return shelf->file;
-	shelf->file_sought = true;
+	if (module_types->file || module_types->file_sought || !*module)
+		return module_types->file;
+	module_types->file_sought = true;
 	installed = modules_path(module);
 	if (installed)
 		shelve(library, installed, &other);
 	free(installed);
-	if (!shelf->file) {
+	if (!module_types->file) {
 		char *path = xasprintf("%s.ko", module);
 
 		shelve(library, path, &other);
 		free(path);
 	}
-	return shelf->file;
+	return module_types->file;
 }
 
 static struct typeset *from_kernel(const char *module, struct typeset *kernel)
@@ -168,20 +169,20 @@ static struct typeset *from_kernel(const char *module, struct typeset *kernel)
 
 struct typeset *library_types(struct library *library, const char *module)
 {
-	struct shelf *shelf = library_shelf(library, module);
+	struct module_types *module_types = library_module(library, module);
 	struct typeset *kernel;
 
-	if (shelf->types_sought)
-		return shelf->types;
+	if (module_types->types_sought)
+		return module_types->types;
 	libbpf_set_print(NULL);
 	kernel = *module ? library_types(library, "") : NULL;
 	/* The modules' BTF numbers its types on from the running kernel's, so that one must stay. */
-	if (shelf->given && *module)
-		shelf->types = objfile_types(shelf->file, kernel);
-	if (!shelf->types)
-		shelf->types = from_kernel(module, kernel);
-	if (!shelf->types && library_file(library, module))
-		shelf->types = objfile_types(shelf->file, kernel);
-	shelf->types_sought = true;
-	return shelf->types;
+	if (module_types->given && *module)
+		module_types->types = objfile_types(module_types->file, kernel);
+	if (!module_types->types)
+		module_types->types = from_kernel(module, kernel);
+	if (!module_types->types && library_file(library, module))
+		module_types->types = objfile_types(module_types->file, kernel);
+	module_types->types_sought = true;
+	return module_types->types;
 }

@@ -7,7 +7,7 @@
 #include "types/objfile.h"
 #include "types/type.h"
 
-struct shelf {
+struct module_types {
 	char *module; /* "" for the kernel itself */
 	struct objfile *file;
 	struct typeset *types;
@@ -18,7 +18,7 @@ struct shelf {
 
 /* A zeroed one is empty. */
 struct library {
-	ARRAY(struct shelf *) shelves;
+	ARRAY(struct module_types *) modules;
 	struct catalog *names; /* that no BTF holds */
 };
 
@@ -39,7 +39,7 @@ void library_add_command(struct library *library, char *const *cmd);
 /* Notes a module, and if it is not loaded, those that would be loaded for it. */
 void library_expect(struct library *library, const char *module);
 
-struct shelf *library_shelf(struct library *library, const char *module);
+struct module_types *library_module(struct library *library, const char *module);
 
 /* Both may give NULL. */
 struct typeset *library_types(struct library *library, const char *module);

@@ -10,18 +10,18 @@ static const char *const numbered[MAX_PARAMETERS] = {
 	"arg17", "arg18", "arg19", "arg20", "arg21", "arg22", "arg23", "arg24",
 };
 
-const char *doubt_text(enum doubt doubt)
+const char *guess_reason_text(enum guess_reason guess_reason)
 {
-	static const char *const texts[DOUBTS] = {
-		[DOUBT_NONE] = "",
-		[DOUBT_NO_TYPES] = "no BTF or DWARF was found",
-		[DOUBT_UNLISTED] = "the types do not describe it",
-		[DOUBT_COPY] = "the compiler may have changed the prototype of this copy",
-		[DOUBT_NAMESAKES] = "several functions have this name, and may differ",
-		[DOUBT_SYSCALL] = "ktrail does not know this syscall",
+	static const char *const texts[GUESS_REASONS] = {
+		[NOT_GUESSED] = "",
+		[GUESS_NO_TYPES] = "no BTF or DWARF was found",
+		[GUESS_UNLISTED] = "the types do not describe it",
+		[GUESS_COPY] = "the compiler may have changed the prototype of this copy",
+		[GUESS_NAMESAKES] = "several functions have this name, and may differ",
+		[GUESS_SYSCALL] = "ktrail does not know this syscall",
 	};
 
-	return texts[doubt];
+	return texts[guess_reason];
 }
 
 static struct parameter word(const char *name)
@@ -29,12 +29,13 @@ static struct parameter word(const char *name)
 	return (struct parameter){ name, type_builtin("unsigned long"), .guessed = true };
 }
 
-static void start(struct prototype *prototype, enum doubt doubt, struct parameter result)
+static void start(struct prototype *prototype, enum guess_reason guess_reason,
+		  struct parameter result)
 {
-	prototype->doubt = doubt;
+	prototype->guess_reason = guess_reason;
 	prototype->result = result;
 	prototype->count = prototype->registers = prototype->stacked = 0;
-	prototype->variadic = doubt;
+	prototype->variadic = guess_reason;
 	convention_place_result(prototype);
 }
 
@@ -45,9 +46,9 @@ static void add(struct prototype *prototype, struct parameter parameter)
 	prototype->parameters[prototype->count++] = parameter;
 }
 
-void prototype_guess(struct prototype *prototype, enum doubt doubt)
+void prototype_guess(struct prototype *prototype, enum guess_reason guess_reason)
 {
-	start(prototype, doubt, word("retval"));
+	start(prototype, guess_reason, word("retval"));
 	for (int i = 0; i < GUESSED_PARAMETERS; i++)
 		add(prototype, word(numbered[i]));
 }
@@ -71,7 +72,7 @@ bool prototype_parameter(const struct prototype *prototype, unsigned int index,
 
 static void take(struct prototype *prototype, struct type function)
 {
-	start(prototype, DOUBT_NONE, (struct parameter){ "retval", type_target(function) });
+	start(prototype, NOT_GUESSED, (struct parameter){ "retval", type_target(function) });
 	for (uint32_t i = 0; i < type_length(function); i++) {
 		struct member member = type_member(function, i);
 
@@ -102,8 +103,8 @@ static bool same_declaration(struct type a, struct type b)
 }
 
 /* BTF may describe only some of the namesakes, and does not say which. */
-static enum doubt look_up(struct typeset *set, const char *name, unsigned int namesakes,
-			  struct type *function)
+static enum guess_reason look_up(struct typeset *set, const char *name, unsigned int namesakes,
+				 struct type *function)
 {
 	uint32_t id = typeset_find(set, name, BTF_KIND_FUNC, 0);
 	unsigned int described = 1;
@@ -111,22 +112,22 @@ static enum doubt look_up(struct typeset *set, const char *name, unsigned int na
 	*function = type_of_function(set, id);
 	if (!id || type_class(*function) != TYPE_FUNCTION ||
 	    type_length(*function) > MAX_PARAMETERS)
-		return DOUBT_UNLISTED;
+		return GUESS_UNLISTED;
 	for (; (id = typeset_find(set, name, BTF_KIND_FUNC, id)); described++)
 		if (!same_declaration(*function, type_of_function(set, id)))
-			return DOUBT_NAMESAKES;
-	return described < namesakes ? DOUBT_NAMESAKES : DOUBT_NONE;
+			return GUESS_NAMESAKES;
+	return described < namesakes ? GUESS_NAMESAKES : NOT_GUESSED;
 }
 
-static enum doubt find(struct library *library, const char *module, const char *name,
-		       unsigned int namesakes, struct type *function)
+static enum guess_reason find(struct library *library, const char *module, const char *name,
+			      unsigned int namesakes, struct type *function)
 {
 	struct typeset *set;
 
 	if (strchr(name, '.'))
-		return DOUBT_COPY;
+		return GUESS_COPY;
 	set = library_types(library, module);
-	return set ? look_up(set, name, namesakes, function) : DOUBT_NO_TYPES;
+	return set ? look_up(set, name, namesakes, function) : GUESS_NO_TYPES;
 }
 
 /* These are aliases of a module's own functions, so no types describe them. */
@@ -136,7 +137,7 @@ static bool take_module_entry(struct prototype *prototype, const char *name)
 
 	if (!init && strcmp(name, "cleanup_module"))
 		return false;
-	start(prototype, DOUBT_NONE,
+	start(prototype, NOT_GUESSED,
 	      (struct parameter){ "retval", type_builtin(init ? "int" : "void") });
 	return true;
 }
@@ -145,14 +146,14 @@ void prototype_find(struct library *library, const char *module, const char *nam
 		    unsigned int namesakes, struct prototype *prototype)
 {
 	struct type function;
-	enum doubt doubt;
+	enum guess_reason guess_reason;
 
 	if (*module ? take_module_entry(prototype, name) :
 		      syscall_prototype(library, name, prototype))
 		return;
-	doubt = find(library, module, name, namesakes, &function);
-	if (doubt)
-		prototype_guess(prototype, doubt);
+	guess_reason = find(library, module, name, namesakes, &function);
+	if (guess_reason)
+		prototype_guess(prototype, guess_reason);
 	else
 		take(prototype, function);
 }
@@ -161,8 +162,9 @@ void prototype_declare(const struct prototype *prototype, const char *name, stru
 {
 	struct buffer inner = { 0 };
 
-	if (prototype->doubt) {
-		buffer_printf(text, "%s(?) /* %s */", name, doubt_text(prototype->doubt));
+	if (prototype->guess_reason) {
+		buffer_printf(text, "%s(?) /* %s */", name,
+			      guess_reason_text(prototype->guess_reason));
 		return;
 	}
 	buffer_puts(&inner, name);

@@ -31,18 +31,18 @@ struct parameter {
 	bool guessed; /* the type is only a word's */
 };
 
-enum doubt {
-	DOUBT_NONE,
-	DOUBT_NO_TYPES,
-	DOUBT_UNLISTED,
-	DOUBT_COPY,
-	DOUBT_NAMESAKES,
-	DOUBT_SYSCALL,
-	DOUBTS
+enum guess_reason {
+	NOT_GUESSED,
+	GUESS_NO_TYPES,
+	GUESS_UNLISTED,
+	GUESS_COPY,
+	GUESS_NAMESAKES,
+	GUESS_SYSCALL,
+	GUESS_REASONS
 };
 
 struct prototype {
-	enum doubt doubt; /* why the parameters are guesses */
+	enum guess_reason guess_reason; /* why the parameters are guesses */
 	struct parameter result;
 	struct parameter parameters[MAX_PARAMETERS];
 	unsigned int count;
@@ -56,7 +56,7 @@ void prototype_find(struct library *library, const char *module, const char *nam
 		    unsigned int namesakes, struct prototype *prototype);
 
 /* Words named arg1 to arg6, and a word for the result. */
-void prototype_guess(struct prototype *prototype, enum doubt doubt);
+void prototype_guess(struct prototype *prototype, enum guess_reason guess_reason);
 
 /* Parameter @index from 0 on, even one past those that are declared. False if there is none. */
 bool prototype_parameter(const struct prototype *prototype, unsigned int index,
@@ -66,7 +66,7 @@ bool prototype_parameter(const struct prototype *prototype, unsigned int index,
 void prototype_declare(const struct prototype *prototype, const char *name, struct buffer *text);
 
 /* Completes "the arguments of f are unknown: ". */
-const char *doubt_text(enum doubt doubt);
+const char *guess_reason_text(enum guess_reason guess_reason);
 
 /* How many of the sorted matches, from this one on, are its namesakes, itself included. */
 unsigned int match_namesakes(const match_array *matches, size_t index);

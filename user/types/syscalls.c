@@ -147,13 +147,13 @@ bool syscall_prototype(struct library *library, const char *function, struct pro
 
 	if (!wrapper)
 		return false;
-	prototype_guess(prototype, DOUBT_SYSCALL);
+	prototype_guess(prototype, GUESS_SYSCALL);
 	prototype->variadic = false;
 	prototype->result.type = type_builtin(returns_address(name) ? "uintptr_t" : "long");
 	prototype->result.guessed = false;
 	for (int i = 0; i < SYSCALL_PARAMETERS; i++)
 		prototype->parameters[i].location = wrapper->locations[i];
 	if (take_parameters(library, name, wrapper->compat, prototype))
-		prototype->doubt = DOUBT_NONE;
+		prototype->guess_reason = NOT_GUESSED;
 	return true;
 }

@@ -96,11 +96,11 @@ static bool find_anywhere(struct library *library, const struct specifiers *all,
 
 	while (folder && (entry = readdir(folder)))
 		if (*entry->d_name != '.' && strcmp(entry->d_name, "vmlinux"))
-			library_shelf(library, entry->d_name);
+			library_module(library, entry->d_name);
 	if (folder)
 		closedir(folder);
-	for (size_t i = 0; i < library->shelves.count; i++)
-		if (find_in(library_types(library, library->shelves.items[i]->module), all, type))
+	for (size_t i = 0; i < library->modules.count; i++)
+		if (find_in(library_types(library, library->modules.items[i]->module), all, type))
 			return true;
 	return false;
 }

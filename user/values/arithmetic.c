@@ -8,7 +8,7 @@
 void operand_convert(const struct scope *scope, struct operand *operand, struct type type)
 {
 	struct code *code = scope->code;
-	node_id word = operand->node;
+	code_node_id word = operand->node;
 
 	if (type_class(type) == TYPE_BOOL)
 		word = code_not(code, code_not(code, word));
@@ -26,7 +26,7 @@ static bool is_pointer(const struct operand *operand)
 static void promote(const struct scope *scope, struct operand *operand)
 {
 	struct code *code = scope->code;
-	node_id word = operand->node, small;
+	code_node_id word = operand->node, small;
 
 	if (operand->guessed) {
 		small = code_with(code, KTRAIL_OP_BELOW,
@@ -52,17 +52,17 @@ static struct type common_type(const struct operand *a, const struct operand *b)
 	return type_builtin(is_signed ? "int" : "unsigned int");
 }
 
-static node_id negate(struct code *code, node_id word)
+static code_node_id negate(struct code *code, code_node_id word)
 {
 	return code_with(code, KTRAIL_OP_MULTIPLY, word, -1);
 }
 
-static node_id subtract(struct code *code, node_id a, node_id b)
+static code_node_id subtract(struct code *code, code_node_id a, code_node_id b)
 {
 	return code_binary(code, KTRAIL_OP_ADD, a, negate(code, b));
 }
 
-static struct operand truth(node_id word)
+static struct operand truth(code_node_id word)
 {
 	return operand_computed(type_builtin("bool"), word);
 }
@@ -99,7 +99,7 @@ static int compare(const struct scope *scope, const struct term *term, struct op
 	bool invert = term->sign > TOKEN_EQUAL;
 	enum ktrail_op op = type_is_signed(type) ? KTRAIL_OP_SIGNED_BELOW : KTRAIL_OP_BELOW;
 	uint64_t limit;
-	node_id word;
+	code_node_id word;
 
 	if (term->sign == '<' && op == KTRAIL_OP_BELOW &&
 	    code_is_constant(scope->code, b->node, &limit) && !limit) {
@@ -158,7 +158,7 @@ static int move_pointer(const struct scope *scope, const struct term *term, stru
 	return 0;
 }
 
-static node_id calculate(struct code *code, int sign, node_id a, node_id b)
+static code_node_id calculate(struct code *code, int sign, code_node_id a, code_node_id b)
 {
 	switch (sign) {
 	case '+':

@@ -11,7 +11,7 @@ void code_reset(struct code *code)
 	for (int part = 0; part < KTRAIL_PARTS; part++)
 		code->parts[part].count = code->values[part] = 0;
 	code->excess = NULL;
-	array_push(&code->nodes, (struct node){ 0 });
+	array_push(&code->nodes, (struct code_node){ 0 });
 }
 
 void code_release(struct code *code)
@@ -22,10 +22,11 @@ void code_release(struct code *code)
 	buffer_free(&code->text);
 }
 
-static node_id make(struct code *code, struct ktrail_step step, node_id left, node_id right)
+static code_node_id make(struct code *code, struct ktrail_step step, code_node_id left,
+			 code_node_id right)
 {
-	const struct node *a = &code->nodes.items[left], *b = &code->nodes.items[right];
-	struct node node = {
+	const struct code_node *a = &code->nodes.items[left], *b = &code->nodes.items[right];
+	struct code_node node = {
 		.step = step,
 		.left = left,
 		.right = right,
@@ -37,30 +38,30 @@ static node_id make(struct code *code, struct ktrail_step step, node_id left, no
 	return code->nodes.count - 1;
 }
 
-node_id code_leaf(struct code *code, enum ktrail_op op, int64_t operand)
+code_node_id code_leaf(struct code *code, enum ktrail_op op, int64_t operand)
 {
 	return make(code, (struct ktrail_step){ op, .operand = operand }, 0, 0);
 }
 
-node_id code_constant(struct code *code, uint64_t value)
+code_node_id code_constant(struct code *code, uint64_t value)
 {
 	return code_leaf(code, KTRAIL_OP_CONST, value);
 }
 
-bool code_is_constant(const struct code *code, node_id word, uint64_t *value)
+bool code_is_constant(const struct code *code, code_node_id word, uint64_t *value)
 {
 	*value = code->nodes.items[word].step.operand;
 	return code->nodes.items[word].step.op == KTRAIL_OP_CONST;
 }
 
-node_id code_load(struct code *code, node_id address, int64_t offset, unsigned int size)
+code_node_id code_load(struct code *code, code_node_id address, int64_t offset, unsigned int size)
 {
 	return make(code, (struct ktrail_step){ KTRAIL_OP_LOAD, size, .operand = offset }, address,
 		    0);
 }
 
-node_id code_bits(struct code *code, node_id word, unsigned int first, unsigned int count,
-		  bool is_signed)
+code_node_id code_bits(struct code *code, code_node_id word, unsigned int first, unsigned int count,
+		       bool is_signed)
 {
 	const struct ktrail_step *last = &code->nodes.items[word].step;
 	struct ktrail_step step = { is_signed ? KTRAIL_OP_SIGNED_BITS : KTRAIL_OP_BITS, count,
@@ -78,7 +79,7 @@ node_id code_bits(struct code *code, node_id word, unsigned int first, unsigned 
 					       value >> (64 - count));
 }
 
-node_id code_not(struct code *code, node_id word)
+code_node_id code_not(struct code *code, code_node_id word)
 {
 	uint64_t value;
 
@@ -111,7 +112,8 @@ static uint64_t fold(enum ktrail_op op, uint64_t a, uint64_t b)
 	}
 }
 
-node_id code_binary(struct code *code, enum ktrail_op op, node_id left, node_id right)
+code_node_id code_binary(struct code *code, enum ktrail_op op, code_node_id left,
+			 code_node_id right)
 {
 	uint64_t a, b;
 
@@ -124,12 +126,12 @@ node_id code_binary(struct code *code, enum ktrail_op op, node_id left, node_id 
 	return make(code, (struct ktrail_step){ op }, left, right);
 }
 
-node_id code_with(struct code *code, enum ktrail_op op, node_id left, uint64_t right)
+code_node_id code_with(struct code *code, enum ktrail_op op, code_node_id left, uint64_t right)
 {
 	return code_binary(code, op, left, code_constant(code, right));
 }
 
-node_id code_is_text(struct code *code, node_id address, const char *text, size_t size)
+code_node_id code_is_text(struct code *code, code_node_id address, const char *text, size_t size)
 {
 	struct ktrail_step step = { KTRAIL_OP_IS_TEXT, size, .operand = code->text.length };
 
@@ -137,7 +139,7 @@ node_id code_is_text(struct code *code, node_id address, const char *text, size_
 	return make(code, step, address, 0);
 }
 
-node_id code_at_entry(struct code *code, node_id word)
+code_node_id code_at_entry(struct code *code, code_node_id word)
 {
 	enum ktrail_op op = code->nodes.items[word].step.op;
 
@@ -168,18 +170,18 @@ static void put(struct code *code, enum ktrail_part part, struct ktrail_step ste
 		array_push(&code->parts[part], step);
 }
 
-static bool same(const struct code *code, node_id first, node_id second)
+static bool same(const struct code *code, code_node_id first, code_node_id second)
 {
-	const struct node *a = &code->nodes.items[first], *b = &code->nodes.items[second];
+	const struct code_node *a = &code->nodes.items[first], *b = &code->nodes.items[second];
 
 	return first == second ||
 	       (first && second && !memcmp(&a->step, &b->step, sizeof(a->step)) &&
 		same(code, a->left, b->left) && same(code, a->right, b->right));
 }
 
-static void emit(struct code *code, enum ktrail_part part, node_id id);
+static void emit(struct code *code, enum ktrail_part part, code_node_id id);
 
-static unsigned int save(struct code *code, node_id word)
+static unsigned int save(struct code *code, code_node_id word)
 {
 	for (unsigned int i = 0; i < code->saved_count; i++)
 		if (same(code, code->saved[i], word))
@@ -195,9 +197,9 @@ static unsigned int save(struct code *code, node_id word)
 	return code->saved_count++;
 }
 
-static void emit(struct code *code, enum ktrail_part part, node_id id)
+static void emit(struct code *code, enum ktrail_part part, code_node_id id)
 {
-	const struct node *node = &code->nodes.items[id];
+	const struct code_node *node = &code->nodes.items[id];
 
 	if (!id)
 		return;
@@ -215,20 +217,20 @@ static void emit(struct code *code, enum ktrail_part part, node_id id)
 	}
 }
 
-void code_emit_condition(struct code *code, enum ktrail_part part, node_id word)
+void code_emit_condition(struct code *code, enum ktrail_part part, code_node_id word)
 {
 	emit(code, part, word);
 }
 
 void code_emit_bytes(struct code *code, enum ktrail_part part, struct ktrail_step step,
-		     node_id address, node_id length)
+		     code_node_id address, code_node_id length)
 {
 	if (++code->values[part] > KTRAIL_MAX_VALUES)
 		exceed(code, "there are over 32 values");
 	emit(code, part, make(code, step, address, length));
 }
 
-void code_emit_word(struct code *code, enum ktrail_part part, node_id word)
+void code_emit_word(struct code *code, enum ktrail_part part, code_node_id word)
 {
 	code_emit_bytes(code, part, (struct ktrail_step){ KTRAIL_OP_WORD }, word, 0);
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Compiles a recipe for one function. */
+/* Compiles a value spec for one function. */
 #include "values/compile.h"
 
 #include "base/alloc.h"
@@ -7,46 +7,47 @@
 
 struct job {
 	struct compiler *compiler;
-	struct order *order;
+	struct parsed_spec *spec;
 	const struct subject *subject;
 	struct scope scope;
 	bool beneath;
 	bool retry;
 };
 
-static bool is_for(const struct job *job, const struct wish *wish)
+static bool is_for(const struct job *job, const struct value_request *request)
 {
 	const struct subject *subject = job->subject;
-	const char *target = wish->expression.target;
+	const char *target = request->expression.target;
 
-	if (job->beneath && (!target || wish->use > USE_AT_RETURN))
+	if (job->beneath && (!target || request->use > USE_AT_RETURN))
 		return false;
 	return !target || (!(subject->variant & VARIANT_NAMELESS) &&
 			   target_covers(target, subject->module, subject->name));
 }
 
 /* Of all the functions where it fails, the one that it got furthest in is likeliest to be meant. */
-static void note_outcome(struct job *job, struct wish *wish, int status)
+static void note_outcome(struct job *job, struct value_request *request, int status)
 {
 	struct compiler *compiler = job->compiler;
-	struct problem last = wish->problem;
+	struct problem last = request->problem;
 
-	wish->tried++;
+	request->tried++;
 	if (!status) {
-		wish->applied++;
+		request->applied++;
 		compiler->named = true;
-	} else if (!wish->culprit || compiler->problem.at > last.at) {
-		wish->problem = compiler->problem;
+	} else if (!request->failed_in || compiler->problem.at > last.at) {
+		request->problem = compiler->problem;
 		compiler->problem = last;
-		free(wish->culprit);
-		wish->culprit = xasprintf("%s%s%s", job->subject->module,
-					  *job->subject->module ? ":" : "", job->subject->name);
+		free(request->failed_in);
+		request->failed_in = xasprintf("%s%s%s", job->subject->module,
+					       *job->subject->module ? ":" : "",
+					       job->subject->name);
 	}
 }
 
 static const char *unique_name(const struct job *job, const struct expression *expression)
 {
-	const struct layout *layout = &job->compiler->layout;
+	const struct value_layout *layout = &job->compiler->layout;
 
 	for (size_t i = 0; i < layout->fields[job->scope.at_return].count; i++) {
 		const struct field *field = &layout->fields[job->scope.at_return].items[i];
@@ -58,41 +59,44 @@ static const char *unique_name(const struct job *job, const struct expression *e
 }
 
 /* Returns whether it was added. */
-static bool add_wish(struct job *job, struct wish *wish, uint8_t flags)
+static bool add_request(struct job *job, struct value_request *request, uint8_t flags)
 {
-	const struct expression *expression = &wish->expression;
+	const struct expression *expression = &request->expression;
 	struct wanted wanted = {
 		.name = unique_name(job, expression),
 		.expression = expression,
 		.flags = flags,
-		.retry = job->retry && wish->use != USE_KEY,
-		.exact = wish->use == USE_KEY,
+		.retry = job->retry && request->use != USE_KEY,
+		.exact = request->use == USE_KEY,
 	};
 	struct operand operand;
 	int status = evaluate(&job->scope, expression->root, &operand) ?:
 			     field_add(&job->scope, &job->compiler->layout, &operand, &wanted);
 
-	note_outcome(job, wish, status);
+	note_outcome(job, request, status);
 	return !status;
 }
 
-static bool is_just(const struct job *job, const struct wish *wish, enum use use, const char *name)
+static bool is_just(const struct job *job, const struct value_request *request, enum value_use use,
+		    const char *name)
 {
-	return wish->use == use && !strcmp(wish->expression.name, name) && is_for(job, wish);
+	return request->use == use && !strcmp(request->expression.name, name) &&
+	       is_for(job, request);
 }
 
 /* An expression that only names a parameter or the result takes its place, to give it a format. */
-static struct wish *stand_in(const struct job *job, enum use use, const char *name)
+static struct value_request *stand_in(const struct job *job, enum value_use use, const char *name)
 {
-	for (size_t i = 0; i < job->order->wishes.count; i++)
-		if (is_just(job, &job->order->wishes.items[i], use, name))
-			return &job->order->wishes.items[i];
+	for (size_t i = 0; i < job->spec->requests.count; i++)
+		if (is_just(job, &job->spec->requests.items[i], use, name))
+			return &job->spec->requests.items[i];
 	return NULL;
 }
 
 static void add_parameter(struct job *job, const struct parameter *parameter, uint8_t flags)
 {
-	struct wish *wish = stand_in(job, flags ? USE_AT_RETURN : USE_AT_ENTRY, parameter->name);
+	struct value_request *request =
+		stand_in(job, flags ? USE_AT_RETURN : USE_AT_ENTRY, parameter->name);
 	struct wanted wanted = {
 		.name = parameter->name,
 		.flags = flags,
@@ -101,9 +105,9 @@ static void add_parameter(struct job *job, const struct parameter *parameter, ui
 	};
 	struct operand operand;
 
-	if (wish) {
-		wish->done = true;
-		if (add_wish(job, wish, flags))
+	if (request) {
+		request->done = true;
+		if (add_request(job, request, flags))
 			return;
 	}
 	if (type_class(parameter->type) == TYPE_VOID)
@@ -112,19 +116,19 @@ static void add_parameter(struct job *job, const struct parameter *parameter, ui
 	field_add(&job->scope, &job->compiler->layout, &operand, &wanted);
 }
 
-static bool is_at_return(const struct wish *wish)
+static bool is_at_return(const struct value_request *request)
 {
-	return wish->use == USE_AT_RETURN ||
-	       (wish->use != USE_AT_ENTRY && wish->expression.uses_result);
+	return request->use == USE_AT_RETURN ||
+	       (request->use != USE_AT_ENTRY && request->expression.uses_result);
 }
 
-static void add_condition(struct job *job, struct wish *wish)
+static void add_condition(struct job *job, struct value_request *request)
 {
 	struct code *code = job->scope.code;
 	struct operand operand;
-	int status = evaluate_word(&job->scope, wish->expression.root, NULL, &operand);
+	int status = evaluate_word(&job->scope, request->expression.root, NULL, &operand);
 
-	note_outcome(job, wish, status);
+	note_outcome(job, request, status);
 	job->compiler->shut = status;
 	if (status)
 		code_emit_condition(code, KTRAIL_PART_ENTRY_IF, code_constant(code, false));
@@ -134,44 +138,45 @@ static void add_condition(struct job *job, struct wish *wish)
 			operand.node);
 }
 
-static void add_wishes(struct job *job)
+static void add_requests(struct job *job)
 {
-	for (size_t i = 0; i < job->order->wishes.count; i++) {
-		struct wish *wish = &job->order->wishes.items[i];
+	for (size_t i = 0; i < job->spec->requests.count; i++) {
+		struct value_request *request = &job->spec->requests.items[i];
 
-		if (wish->done || is_at_return(wish) != job->scope.at_return || !is_for(job, wish))
+		if (request->done || is_at_return(request) != job->scope.at_return ||
+		    !is_for(job, request))
 			continue;
-		if (wish->use == USE_CONDITION)
-			add_condition(job, wish);
+		if (request->use == USE_CONDITION)
+			add_condition(job, request);
 		else
-			add_wish(job, wish, 0);
+			add_request(job, request, 0);
 	}
 }
 
 static bool shows_result(const struct job *job)
 {
-	const struct order *order = job->order;
-	bool shows = order->args || order->errors;
+	const struct parsed_spec *spec = job->spec;
+	bool shows = spec->args || spec->errors;
 
-	for (size_t i = 0; i < order->wishes.count && !shows; i++)
-		shows = order->wishes.items[i].use <= USE_AT_RETURN &&
-			(!job->beneath || is_for(job, &order->wishes.items[i]));
-	return shows && !order->keyed;
+	for (size_t i = 0; i < spec->requests.count && !shows; i++)
+		shows = spec->requests.items[i].use <= USE_AT_RETURN &&
+			(!job->beneath || is_for(job, &spec->requests.items[i]));
+	return shows && !spec->keyed;
 }
 
 static void add_all(struct job *job)
 {
 	const struct prototype *prototype = job->scope.prototype;
 
-	for (size_t i = 0; i < job->order->wishes.count; i++)
-		job->order->wishes.items[i].done = false;
-	for (unsigned int i = 0; job->order->args && i < prototype->count; i++)
+	for (size_t i = 0; i < job->spec->requests.count; i++)
+		job->spec->requests.items[i].done = false;
+	for (unsigned int i = 0; job->spec->args && i < prototype->count; i++)
 		add_parameter(job, &prototype->parameters[i], 0);
-	add_wishes(job);
+	add_requests(job);
 	job->scope.at_return = true;
 	if (shows_result(job))
 		add_parameter(job, &prototype->result, VALUE_RESULT);
-	add_wishes(job);
+	add_requests(job);
 }
 
 /* Returns the variant that it turned out to be. */
@@ -180,22 +185,22 @@ static unsigned int find_prototype(struct compiler *compiler, const struct subje
 	struct prototype *prototype = &compiler->prototype;
 
 	if (subject->variant & (VARIANT_UNTYPED | VARIANT_NAMELESS))
-		prototype_guess(prototype, DOUBT_NO_TYPES);
+		prototype_guess(prototype, GUESS_NO_TYPES);
 	else
 		prototype_find(&compiler->library, subject->module, subject->name,
 			       subject->namesakes, prototype);
-	if (prototype->doubt && prototype->doubt != DOUBT_SYSCALL)
+	if (prototype->guess_reason && prototype->guess_reason != GUESS_SYSCALL)
 		return subject->variant | VARIANT_UNTYPED;
 	return subject->variant;
 }
 
-uint32_t compile(struct compiler *compiler, struct order *order, const struct subject *subject)
+uint32_t compile(struct compiler *compiler, struct parsed_spec *spec, const struct subject *subject)
 {
 	unsigned int variant = find_prototype(compiler, subject);
 	struct buffer *image = &compiler->image;
 	struct job job = {
 		.compiler = compiler,
-		.order = order,
+		.spec = spec,
 		.subject = subject,
 		.scope = {
 			.library = &compiler->library,
@@ -216,7 +221,7 @@ uint32_t compile(struct compiler *compiler, struct order *order, const struct su
 	compiler->named = compiler->shut = false;
 	add_all(&job);
 	code_finish(&compiler->code, result_kind(&compiler->prototype.result), image);
-	tag = (hash_bytes(order->hash, image->data, image->length) & ~VARIANT_MASK) | variant;
+	tag = (hash_bytes(spec->hash, image->data, image->length) & ~VARIANT_MASK) | variant;
 	memcpy(image->data + offsetof(struct ktrail_program, tag), &tag, sizeof(tag));
 	return tag;
 }
@@ -227,5 +232,5 @@ void compiler_release(struct compiler *compiler)
 	code_release(&compiler->code);
 	problem_release(&compiler->problem);
 	buffer_free(&compiler->image);
-	layout_release(&compiler->layout);
+	value_layout_release(&compiler->layout);
 }

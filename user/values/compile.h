@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Compiles a recipe for one function. */
+/* Compiles a value spec for one function. */
 #ifndef VALUES_COMPILE_H
 #define VALUES_COMPILE_H
 
 #include "values/field.h"
-#include "values/recipe.h"
+#include "values/spec.h"
 
-enum use {
+enum value_use {
 	USE_AT_ENTRY,
 	USE_AT_RETURN,
 	USE_KEY,
@@ -14,27 +14,27 @@ enum use {
 };
 
 /* An expression, what it is for, and how it has fared so far. */
-struct wish {
-	enum use use;
+struct value_request {
+	enum value_use use;
 	struct expression expression;
 	bool done; /* with the function that is being compiled */
 	size_t applied; /* functions */
 	size_t tried;
 	struct problem problem; /* the one that got furthest */
-	char *culprit; /* the function that had it, or NULL */
+	char *failed_in; /* the function that had it, or NULL */
 };
 
-/* A recipe, parsed. */
-struct order {
+/* A value spec, parsed. */
+struct parsed_spec {
 	bool args;
 	bool errors;
 	bool graph;
 	bool keyed;
-	ARRAY(struct wish) wishes;
+	ARRAY(struct value_request) requests;
 	uint64_t hash;
 };
 
-/* A tag's lowest bits. With the recipe and the function's name, they give its program again. */
+/* A tag's lowest bits. With the value spec and the function's name, they give its program again. */
 #define VARIANT_BENEATH 1U /* it is a graph's callee */
 #define VARIANT_UNTYPED 2U
 #define VARIANT_NAMELESS 4U /* for any function that has no program of its own */
@@ -55,26 +55,27 @@ struct compiler {
 	struct problem problem;
 
 	struct buffer image; /* a struct ktrail_program */
-	struct layout layout; /* its names point into the order and the library */
+	struct value_layout layout; /* its names point into the order and the library */
 	bool named; /* an expression applied */
 	bool shut; /* the condition did not resolve, so no call is kept */
 };
 
-const char *use_option(enum use use);
+const char *use_option(enum value_use use);
 
-/* Checks the syntax. Returns 0, or -1 after reporting the error; release the wish either way. */
-int wish_parse(struct wish *wish, enum use use, const char *source);
-void wish_release(struct wish *wish);
+/* Checks the syntax. Returns 0, or -1 after reporting the error; release the request either way. */
+int value_request_parse(struct value_request *request, enum value_use use, const char *source);
+void value_request_release(struct value_request *request);
 
 /* Likewise. */
-int order_parse(struct order *order, const struct recipe *recipe);
-void order_release(struct order *order);
+int parsed_spec_parse(struct parsed_spec *spec, const struct value_spec *value_spec);
+void parsed_spec_release(struct parsed_spec *spec);
 
 /* Whether the target means this function, as the module would judge. */
 bool target_covers(const char *target, const char *module, const char *name);
 
 /* Returns the program's tag. If the program would be too large, `code.excess` says why. */
-uint32_t compile(struct compiler *compiler, struct order *order, const struct subject *subject);
+uint32_t compile(struct compiler *compiler, struct parsed_spec *spec,
+		 const struct subject *subject);
 void compiler_release(struct compiler *compiler);
 
 #endif

@@ -2,12 +2,12 @@
 /* Shows what is larger than a word: {x=1, y=2}, [1, 2, 3] and 128-bit integers. */
 #include <inttypes.h>
 
-#include "values/show.h"
+#include "values/formatter.h"
 
 #define TEXT_LIMIT 1024
 
 struct walk {
-	struct shower *shower;
+	struct formatter *formatter;
 	struct buffer *text;
 	const uint8_t *bytes;
 	uint64_t bits; /* that were read */
@@ -16,9 +16,9 @@ struct walk {
 	bool cut;
 };
 
-static void show_part(struct walk *walk, const struct member *part);
+static void format_part(struct walk *walk, const struct member *part);
 
-void show_quoted(struct buffer *text, const uint8_t *bytes, size_t size, char quote)
+void format_quoted(struct buffer *text, const uint8_t *bytes, size_t size, char quote)
 {
 	buffer_putc(text, quote);
 	for (size_t i = 0; i < size; i++) {
@@ -48,7 +48,7 @@ static uint64_t extract(const struct walk *walk, uint64_t offset, unsigned int b
 	return word >> offset % 8;
 }
 
-static void show_scalar(struct walk *walk, const struct member *part, unsigned int bits)
+static void format_scalar(struct walk *walk, const struct member *part, unsigned int bits)
 {
 	struct field field = {
 		.type = part->type,
@@ -57,13 +57,13 @@ static void show_scalar(struct walk *walk, const struct member *part, unsigned i
 	};
 	struct value value;
 
-	show_word(walk->shower, &field, extract(walk, part->bit_offset, bits), &value);
+	format_word(walk->formatter, &field, extract(walk, part->bit_offset, bits), &value);
 	if (value.type != VALUE_WORD)
 		buffer_printf(walk->text, value.type == VALUE_SIGNED ? "%" PRId64 : "%" PRIu64,
 			      value.number);
 }
 
-static void show_wide(struct walk *walk, const struct member *part)
+static void format_wide(struct walk *walk, const struct member *part)
 {
 	uint64_t low = extract(walk, part->bit_offset, 64);
 	uint64_t high = extract(walk, part->bit_offset + 64, 64);
@@ -84,7 +84,7 @@ static void show_wide(struct walk *walk, const struct member *part)
 	buffer_add(walk->text, first, digits + sizeof(digits) - first);
 }
 
-static void show_record(struct walk *walk, const struct member *record)
+static void format_record(struct walk *walk, const struct member *record)
 {
 	buffer_putc(walk->text, '{');
 	for (uint32_t i = 0; i < type_length(record->type) && !walk->cut; i++) {
@@ -93,12 +93,12 @@ static void show_record(struct walk *walk, const struct member *record)
 		buffer_printf(walk->text, "%s%s%s", i ? ", " : "", member.name,
 			      *member.name ? "=" : "");
 		member.bit_offset += record->bit_offset;
-		show_part(walk, &member);
+		format_part(walk, &member);
 	}
 	buffer_putc(walk->text, '}');
 }
 
-static void show_array(struct walk *walk, const struct member *array)
+static void format_array(struct walk *walk, const struct member *array)
 {
 	struct member element = { array->name, type_target(array->type), array->bit_offset };
 	uint32_t length = type_length(array->type);
@@ -108,7 +108,7 @@ static void show_array(struct walk *walk, const struct member *array)
 		size_t there = MIN(length, (walk->bits - array->bit_offset) / 8);
 		size_t size = strnlen((const char *)start, there);
 
-		show_quoted(walk->text, start, size, '"');
+		format_quoted(walk->text, start, size, '"');
 		if (size == there && there < length)
 			give_up(walk);
 		return;
@@ -116,13 +116,13 @@ static void show_array(struct walk *walk, const struct member *array)
 	buffer_putc(walk->text, '[');
 	for (uint32_t i = 0; i < length && !walk->cut; i++) {
 		buffer_puts(walk->text, i ? ", " : "");
-		show_part(walk, &element);
+		format_part(walk, &element);
 		element.bit_offset += 8 * type_size(element.type);
 	}
 	buffer_putc(walk->text, ']');
 }
 
-static void show_part(struct walk *walk, const struct member *part)
+static void format_part(struct walk *walk, const struct member *part)
 {
 	uint64_t bits = part->bit_size ?: 8 * type_size(part->type);
 	enum type_class class = type_class(part->type);
@@ -132,28 +132,28 @@ static void show_part(struct walk *walk, const struct member *part)
 	    part->bit_offset + (container ? 0 : bits) > walk->bits)
 		give_up(walk);
 	else if (class == TYPE_RECORD)
-		show_record(walk, part);
+		format_record(walk, part);
 	else if (class == TYPE_ARRAY)
-		show_array(walk, part);
+		format_array(walk, part);
 	else if (class == TYPE_INTEGER && bits == 128)
-		show_wide(walk, part);
+		format_wide(walk, part);
 	else if (class != TYPE_FLOAT && bits && bits <= 64)
-		show_scalar(walk, part, bits);
+		format_scalar(walk, part, bits);
 	else
 		buffer_putc(walk->text, '?');
 }
 
-void show_compound(struct shower *shower, const struct field *field, const uint8_t *bytes,
-		   size_t size)
+void format_compound(struct formatter *formatter, const struct field *field, const uint8_t *bytes,
+		     size_t size)
 {
 	struct walk walk = {
-		.shower = shower,
-		.text = &shower->text,
+		.formatter = formatter,
+		.text = &formatter->text,
 		.bytes = bytes,
 		.bits = 8 * size,
 		.format = field->inner_format,
 		.budget = TEXT_LIMIT,
 	};
 
-	show_part(&walk, &(struct member){ field->own_name, field->type });
+	format_part(&walk, &(struct member){ field->own_name, field->type });
 }

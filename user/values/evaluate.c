@@ -51,9 +51,9 @@ static int refuse_name(const struct scope *scope, const struct term *term, bool 
 					   "retval is not known at the entry; use --at-return");
 	problem_set(scope->problem, term->at, "there is no argument %s'%s'",
 		    constant ? "or constant " : "", term->text);
-	if (prototype->doubt) {
-		buffer_puts(hint, doubt_text(prototype->doubt));
-		buffer_puts(hint, prototype->doubt == DOUBT_NO_TYPES ?
+	if (prototype->guess_reason) {
+		buffer_puts(hint, guess_reason_text(prototype->guess_reason));
+		buffer_puts(hint, prototype->guess_reason == GUESS_NO_TYPES ?
 					  ", so give --types FILE, or use arg1 to arg6" :
 					  ", so use arg1 to arg6");
 		return -1;
@@ -84,11 +84,11 @@ static bool find_constant(const struct scope *scope, const char *name, struct ty
 /* Looks up a cast's type or a constant, unless that was last done for this module. */
 static bool find_meaning(const struct scope *scope, struct term *term)
 {
-	const struct shelf *shelf = library_shelf(scope->library, scope->module);
+	const struct module_types *module_types = library_module(scope->library, scope->module);
 
-	if (term->meaning.shelf == shelf)
+	if (term->meaning.module_types == module_types)
 		return term->meaning.found;
-	term->meaning.shelf = shelf;
+	term->meaning.module_types = module_types;
 	if (term->kind == TERM_CAST)
 		term->meaning.found = library_parse_type(scope->library, scope->module, term->text,
 							 &term->meaning.type);
@@ -141,7 +141,7 @@ static int evaluate_index(const struct scope *scope, struct term *term, struct o
 		uint32_t length = type_length(operand->type);
 
 		/* Arrays of no or one element are the old way to let a struct go on. */
-		if (number >= length && (length > 1 || operand->place != STORED))
+		if (number >= length && (length > 1 || operand->storage != STORED))
 			return operand_refuse(scope, term->right->at, operand, "ends before that");
 		operand->type = type_target(operand->type);
 	} else if (term->left->kind == TERM_INDEX && type_class(operand->type) != TYPE_ARRAY &&
@@ -188,7 +188,7 @@ static int evaluate_unary(const struct scope *scope, struct term *term, struct o
 		return -1;
 	if (term->sign == '*')
 		return operand_follow(scope, term->at, operand);
-	if (operand->place != STORED || operand->bit_size)
+	if (operand->storage != STORED || operand->bit_size)
 		return problem_set(scope->problem, term->at, "this has no address");
 	*operand = operand_computed(type_pointer(operand->type), operand_address(scope, operand));
 	return 0;

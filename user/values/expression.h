@@ -53,7 +53,7 @@ struct term {
 
 	/* What a constant's name or a cast meant in one module. A glob asks thousands of times. */
 	struct {
-		const struct shelf *shelf;
+		const struct module_types *module_types;
 		bool found;
 		struct type type;
 		uint64_t value;

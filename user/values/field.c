@@ -10,7 +10,7 @@
 
 struct fetch {
 	const struct scope *scope;
-	struct layout *layout;
+	struct value_layout *layout;
 	const struct wanted *wanted;
 	struct operand operand;
 	struct field field;
@@ -18,7 +18,7 @@ struct fetch {
 	size_t at; /* for problems */
 };
 
-void layout_release(struct layout *layout)
+void value_layout_release(struct value_layout *layout)
 {
 	array_free(&layout->fields[false]);
 	array_free(&layout->fields[true]);
@@ -43,14 +43,15 @@ enum ktrail_result result_kind(const struct parameter *result)
 	}
 }
 
-static void add_word(struct fetch *fetch, node_id word)
+static void add_word(struct fetch *fetch, code_node_id word)
 {
 	code_emit_word(fetch->scope->code, fetch->part, word);
 	fetch->field.words++;
 }
 
 /* A page of the task's that is absent at the entry is there once the function has read it. */
-static void add_retry(struct fetch *fetch, struct ktrail_step step, node_id address, node_id length)
+static void add_retry(struct fetch *fetch, struct ktrail_step step, code_node_id address,
+		      code_node_id length)
 {
 	struct code *code = fetch->scope->code;
 	struct field field = fetch->field;
@@ -64,7 +65,8 @@ static void add_retry(struct fetch *fetch, struct ktrail_step step, node_id addr
 	array_push(&fetch->layout->fields[true], field);
 }
 
-static void add_bytes(struct fetch *fetch, node_id address, node_id length, unsigned int limit)
+static void add_bytes(struct fetch *fetch, code_node_id address, code_node_id length,
+		      unsigned int limit)
 {
 	struct field *field = &fetch->field;
 	struct code *code = fetch->scope->code;
@@ -79,7 +81,7 @@ static void add_bytes(struct fetch *fetch, node_id address, node_id length, unsi
 }
 
 /* How many bytes a format without a length covers. */
-static node_id natural_length(struct fetch *fetch, struct text text)
+static code_node_id natural_length(struct fetch *fetch, struct text text)
 {
 	struct type type = fetch->operand.type;
 
@@ -98,7 +100,7 @@ static int add_text(struct fetch *fetch, struct text text)
 	const struct expression *expression = fetch->wanted->expression;
 	struct operand *operand = &fetch->operand, given;
 	const struct scope *scope = fetch->scope;
-	node_id length = natural_length(fetch, text);
+	code_node_id length = natural_length(fetch, text);
 	unsigned int limit = STRING_LIMIT;
 
 	if (fetch->wanted->brief || (!expression && fetch->field.format == FORMAT_BYTES))
@@ -113,7 +115,7 @@ static int add_text(struct fetch *fetch, struct text text)
 				   "this needs a length, as in :bytes(16) or :hex(count)");
 	}
 	fetch->field.flags &= ~VALUE_GUESSED;
-	fetch->field.pointed = operand->place != STORED || type_is_scalar(operand->type);
+	fetch->field.pointed = operand->storage != STORED || type_is_scalar(operand->type);
 	if (!fetch->field.pointed) {
 		add_bytes(fetch, operand_address(scope, operand), length, limit);
 		return 0;
@@ -138,7 +140,7 @@ static int add_compound(struct fetch *fetch)
 		return operand_refuse(scope, fetch->at, operand, "is too wide for a bit field");
 	fetch->field.inner_format = fetch->field.format;
 	fetch->field.format = FORMAT_COMPOUND;
-	if (operand->place == STORED) {
+	if (operand->storage == STORED) {
 		add_bytes(fetch, operand_address(scope, operand), code_constant(scope->code, size),
 			  fetch->wanted->brief ? BRIEF_LIMIT : STRING_LIMIT);
 		return 0;
@@ -154,10 +156,10 @@ static int add_compound(struct fetch *fetch)
 static int add_scalar(struct fetch *fetch)
 {
 	struct operand *operand = &fetch->operand;
-	node_id word;
+	code_node_id word;
 
 	fetch->field.bits = operand->bit_size ?: 8 * type_size(operand->type);
-	if (operand->place == PASSED && !operand->bit_offset && !fetch->wanted->exact)
+	if (operand->storage == PASSED && !operand->bit_offset && !fetch->wanted->exact)
 		word = operand_raw_word(fetch->scope, operand, 0);
 	else if (operand_compute(fetch->scope, fetch->at, operand))
 		return -1;
@@ -179,12 +181,12 @@ static int add(struct fetch *fetch)
 		return add_text(fetch, text);
 	/* An array of unknown length is its address. */
 	if (type_class(operand->type) == TYPE_ARRAY && !type_length(operand->type) &&
-	    operand->place == STORED && !operand_compute(fetch->scope, fetch->at, operand))
+	    operand->storage == STORED && !operand_compute(fetch->scope, fetch->at, operand))
 		fetch->field.type = operand->type;
 	return type_is_scalar(operand->type) ? add_scalar(fetch) : add_compound(fetch);
 }
 
-int field_add(const struct scope *scope, struct layout *layout, const struct operand *operand,
+int field_add(const struct scope *scope, struct value_layout *layout, const struct operand *operand,
 	      const struct wanted *wanted)
 {
 	struct fetch fetch = {

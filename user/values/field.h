@@ -22,16 +22,16 @@ struct field {
 	bool pointed; /* a pointer led to the bytes, so a fault may be a NULL or an ERR_PTR */
 	bool retry; /* of a string that could not be read at the entry */
 	bool is_result; /* whatever its name, an error is shown as one */
-	bool ready; /* show.c has chosen its format */
+	bool ready; /* formatter.c has chosen its format */
 	uint8_t flags; /* of struct value */
 };
 
 /* By whether they are the return's. */
-struct layout {
+struct value_layout {
 	ARRAY(struct field) fields[2];
 };
 
-void layout_release(struct layout *layout);
+void value_layout_release(struct value_layout *layout);
 
 /* How a value is wanted. */
 struct wanted {
@@ -44,7 +44,7 @@ struct wanted {
 };
 
 /* Adds it to the part that the scope is at. Returns 0, or -1 with a problem and nothing added. */
-int field_add(const struct scope *scope, struct layout *layout, const struct operand *operand,
+int field_add(const struct scope *scope, struct value_layout *layout, const struct operand *operand,
 	      const struct wanted *wanted);
 
 /* How wide the function's errors are. */

@@ -6,7 +6,7 @@
 
 #define HINT_LIMIT 16384
 
-struct operand operand_computed(struct type type, node_id node)
+struct operand operand_computed(struct type type, code_node_id node)
 {
 	return (struct operand){ type, COMPUTED, node, .name = "" };
 }
@@ -15,7 +15,7 @@ struct operand operand_of(const struct scope *scope, const struct parameter *par
 {
 	struct operand operand = {
 		.type = parameter->type,
-		.place = PASSED,
+		.storage = PASSED,
 		.location = parameter->location,
 		.name = parameter->name,
 		.parameter = parameter,
@@ -38,15 +38,16 @@ struct operand operand_of(const struct scope *scope, const struct parameter *par
 	}
 	operand.node = operand_raw_word(scope, &pointer, 0);
 	if (operand.node)
-		operand.place = STORED;
+		operand.storage = STORED;
 	return operand;
 }
 
-node_id operand_raw_word(const struct scope *scope, const struct operand *operand, uint64_t index)
+code_node_id operand_raw_word(const struct scope *scope, const struct operand *operand,
+			      uint64_t index)
 {
 	const struct location *location = &operand->location;
 	struct code *code = scope->code;
-	node_id word;
+	code_node_id word;
 
 	index += location->first;
 	switch (location->kind) {
@@ -71,7 +72,7 @@ node_id operand_raw_word(const struct scope *scope, const struct operand *operan
 	return code_at_entry(code, word);
 }
 
-node_id operand_address(const struct scope *scope, const struct operand *operand)
+code_node_id operand_address(const struct scope *scope, const struct operand *operand)
 {
 	return code_with(scope->code, KTRAIL_OP_ADD, operand->node, operand->bit_offset / 8);
 }
@@ -88,15 +89,15 @@ int operand_refuse(const struct scope *scope, size_t at, const struct operand *o
 }
 
 /* The word that holds the operand, which starts at bit @first of it; 0 if no one word does. */
-static node_id holder(const struct scope *scope, const struct operand *operand, unsigned int bits,
-		      unsigned int *first)
+static code_node_id holder(const struct scope *scope, const struct operand *operand,
+			   unsigned int bits, unsigned int *first)
 {
 	unsigned int size = 1;
 
-	*first = operand->bit_offset % (operand->place == PASSED ? 64 : 8);
+	*first = operand->bit_offset % (operand->storage == PASSED ? 64 : 8);
 	if (*first + bits > 64)
 		return 0;
-	if (operand->place == PASSED)
+	if (operand->storage == PASSED)
 		return operand_raw_word(scope, operand, operand->bit_offset / 64);
 	while (size * 8 < *first + bits)
 		size *= 2;
@@ -106,11 +107,11 @@ static node_id holder(const struct scope *scope, const struct operand *operand, 
 int operand_compute(const struct scope *scope, size_t at, struct operand *operand)
 {
 	unsigned int bits = operand->bit_size ?: 8 * type_size(operand->type), first;
-	node_id word;
+	code_node_id word;
 
-	if (operand->place == COMPUTED)
+	if (operand->storage == COMPUTED)
 		return 0;
-	if (type_class(operand->type) == TYPE_ARRAY && operand->place == STORED) {
+	if (type_class(operand->type) == TYPE_ARRAY && operand->storage == STORED) {
 		*operand = operand_computed(type_pointer(type_target(operand->type)),
 					    operand_address(scope, operand));
 		return 0;
@@ -121,7 +122,7 @@ int operand_compute(const struct scope *scope, size_t at, struct operand *operan
 	if (!word)
 		return operand_refuse(scope, at, operand, "lies where ktrail cannot read it");
 	operand->node = code_bits(scope->code, word, first, bits, type_is_signed(operand->type));
-	operand->place = COMPUTED;
+	operand->storage = COMPUTED;
 	return 0;
 }
 

@@ -22,8 +22,8 @@ struct operand {
 		COMPUTED, /* `node` is the value, extended to 64 bits as its type says */
 		STORED, /* `node` is an address, and the value is `bit_offset` from there */
 		PASSED, /* likewise from `location` */
-	} place;
-	node_id node;
+	} storage;
+	code_node_id node;
 	struct location location;
 	uint64_t bit_offset;
 	uint32_t bit_size; /* 0 unless it is a bit field */
@@ -36,14 +36,15 @@ struct operand {
 /* Functions that return an int return 0, or -1 after setting the problem. */
 
 /* operand.c */
-struct operand operand_computed(struct type type, node_id node);
+struct operand operand_computed(struct type type, code_node_id node);
 struct operand operand_of(const struct scope *scope, const struct parameter *parameter);
 
 /* Word @index of a PASSED operand's location, with whatever else is in it; 0 if out of reach. */
-node_id operand_raw_word(const struct scope *scope, const struct operand *operand, uint64_t index);
+code_node_id operand_raw_word(const struct scope *scope, const struct operand *operand,
+			      uint64_t index);
 
 /* Of a STORED operand. */
-node_id operand_address(const struct scope *scope, const struct operand *operand);
+code_node_id operand_address(const struct scope *scope, const struct operand *operand);
 
 /* Makes it COMPUTED; an array becomes a pointer. @at is where to point if that cannot be. */
 int operand_compute(const struct scope *scope, size_t at, struct operand *operand);
@@ -70,14 +71,15 @@ void operand_convert(const struct scope *scope, struct operand *operand, struct 
 /* text.c: how a run of characters is read. */
 struct text {
 	enum format format; /* FORMAT_NATURAL if this is no text */
-	node_id length; /* 0 if only a zero ends it */
+	code_node_id length; /* 0 if only a zero ends it */
 };
 
 /* With @asked, the user named this value; otherwise it is one of all the arguments. */
 struct text operand_text(const struct scope *scope, const struct operand *operand, bool asked);
 
 /* Computes a number of bytes, with 0 in place of a negative one. */
-int operand_length(const struct scope *scope, size_t at, struct operand operand, node_id *length);
+int operand_length(const struct scope *scope, size_t at, struct operand operand,
+		   code_node_id *length);
 int evaluate_match(const struct scope *scope, struct term *term, struct operand *operand);
 
 #endif

@@ -16,10 +16,10 @@ struct mention {
 struct planner {
 	struct plan *plan;
 	struct compiler *compiler;
-	struct order *order;
-	const struct roster *roster;
+	struct parsed_spec *spec;
+	const struct bind_candidates *candidates;
 	struct map seen; /* targets */
-	struct mention doubts[DOUBTS];
+	struct mention guesses[GUESS_REASONS];
 	struct mention shut;
 };
 
@@ -38,25 +38,25 @@ static const char *mentioned(struct mention *mention)
 }
 
 /* The assignment of the program that was just compiled. */
-static struct assignment *assign(struct planner *planner, uint32_t tag)
+static struct binding *assign(struct planner *planner, uint32_t tag)
 {
 	const struct buffer *image = &planner->compiler->image;
 	struct plan *plan = planner->plan;
-	struct assignment *assignment;
+	struct binding *binding;
 	uint64_t key = tag;
 
 	for (uint32_t id; (id = map_get(&plan->by_image, key)); key += 1ULL << 32) {
-		assignment = &plan->assignments.items[id - 1];
-		if (assignment->image.length == image->length &&
-		    !memcmp(assignment->image.data, image->data, image->length))
-			return assignment;
+		binding = &plan->bindings.items[id - 1];
+		if (binding->image.length == image->length &&
+		    !memcmp(binding->image.data, image->data, image->length))
+			return binding;
 	}
-	array_push(&plan->assignments, (struct assignment){ .beneath = tag & VARIANT_BENEATH,
-							    .fallback = tag & VARIANT_NAMELESS });
-	map_set(&plan->by_image, key, plan->assignments.count);
-	assignment = array_last(&plan->assignments);
-	buffer_add(&assignment->image, image->data, image->length);
-	return assignment;
+	array_push(&plan->bindings, (struct binding){ .beneath = tag & VARIANT_BENEATH,
+						      .fallback = tag & VARIANT_NAMELESS });
+	map_set(&plan->by_image, key, plan->bindings.count);
+	binding = array_last(&plan->bindings);
+	buffer_add(&binding->image, image->data, image->length);
+	return binding;
 }
 
 static int refuse_excess(const struct compiler *compiler, const char *name)
@@ -77,13 +77,13 @@ static bool is_new_target(struct planner *planner, const struct match *match)
 
 static void note_target(struct planner *planner, const struct match *match)
 {
-	enum doubt doubt = planner->compiler->prototype.doubt;
+	enum guess_reason guess_reason = planner->compiler->prototype.guess_reason;
 
 	/* 'sys:*' matches a hundred wrappers that no program can reach. */
-	if (doubt == DOUBT_SYSCALL &&
-	    target_is_glob(planner->roster->targets->items[match->target]))
-		doubt = DOUBT_NONE;
-	mention(planner->compiler->shut ? &planner->shut : &planner->doubts[doubt], match);
+	if (guess_reason == GUESS_SYSCALL &&
+	    target_is_glob(planner->candidates->targets->items[match->target]))
+		guess_reason = NOT_GUESSED;
+	mention(planner->compiler->shut ? &planner->shut : &planner->guesses[guess_reason], match);
 }
 
 static int add_function(struct planner *planner, const struct match *match, unsigned int namesakes,
@@ -91,36 +91,36 @@ static int add_function(struct planner *planner, const struct match *match, unsi
 {
 	struct subject subject = { match->module, match->name, namesakes, variant };
 	struct compiler *compiler = planner->compiler;
-	struct assignment *assignment;
+	struct binding *binding;
 	uint32_t tag;
 
 	if (!variant && !is_new_target(planner, match))
 		return 0;
-	tag = compile(compiler, planner->order, &subject);
+	tag = compile(compiler, planner->spec, &subject);
 	if (compiler->code.excess && (!variant || compiler->named))
 		return refuse_excess(compiler, match->name);
 	if (variant && !compiler->named &&
 	    (tag & VARIANT_UNTYPED || compiler->code.excess ||
-	     !(planner->order->args || planner->order->errors)))
+	     !(planner->spec->args || planner->spec->errors)))
 		return 0;
 	if (!variant)
 		note_target(planner, match);
-	assignment = assign(planner, tag);
-	array_push(&assignment->functions, match);
+	binding = assign(planner, tag);
+	array_push(&binding->functions, match);
 	return 0;
 }
 
-static bool is_target(const struct roster *roster, const struct match *match)
+static bool is_target(const struct bind_candidates *candidates, const struct match *match)
 {
-	for (size_t i = 0; i < roster->targets->count; i++)
-		if (target_covers(roster->targets->items[i], match->module, match->name))
+	for (size_t i = 0; i < candidates->targets->count; i++)
+		if (target_covers(candidates->targets->items[i], match->module, match->name))
 			return true;
 	return false;
 }
 
 static int add_functions(struct planner *planner, const match_array *matches, unsigned int variant)
 {
-	const struct roster *roster = planner->roster;
+	const struct bind_candidates *candidates = planner->candidates;
 	unsigned int count;
 
 	for (size_t i = 0; i < matches->count; i += count) {
@@ -130,8 +130,8 @@ static int add_functions(struct planner *planner, const match_array *matches, un
 		count = match_namesakes(matches, i);
 		for (unsigned int j = 0; j < count; j++)
 			wanted |= match[j].hookable;
-		if (wanted && !variant && matches == &roster->awaited)
-			wanted = is_target(roster, match);
+		if (wanted && !variant && matches == &candidates->unloaded)
+			wanted = is_target(candidates, match);
 		if (wanted && add_function(planner, match, count, variant))
 			return -1;
 	}
@@ -142,58 +142,60 @@ static int add_fallback(struct planner *planner, unsigned int variant)
 {
 	struct subject subject = { "", "a module without types", 1, VARIANT_NAMELESS | variant };
 
-	assign(planner, compile(planner->compiler, planner->order, &subject));
+	assign(planner, compile(planner->compiler, planner->spec, &subject));
 	return planner->compiler->code.excess ? refuse_excess(planner->compiler, subject.name) : 0;
 }
 
-static int check_wish(const struct order *order, struct wish *wish)
+static int check_request(const struct parsed_spec *spec, struct value_request *request)
 {
-	const struct expression *expression = &wish->expression;
-	const char *option = use_option(wish->use);
+	const struct expression *expression = &request->expression;
+	const char *option = use_option(request->use);
 
-	if (wish->applied)
+	if (request->applied)
 		return 0;
-	if (wish->culprit) {
-		problem_report(&wish->problem, option, wish->culprit, expression->source);
-		if (wish->tried > 1)
+	if (request->failed_in) {
+		problem_report(&request->problem, option, request->failed_in, expression->source);
+		if (request->tried > 1)
 			msg_hint("it resolves in none of the other functions either");
 		return -1;
 	}
-	problem_set(&wish->problem, 0, "'%s' is none of the %s", expression->target ?: "",
-		    order->graph && wish->use <= USE_AT_RETURN ? "functions that can be hooked" :
-								 "targets");
-	return problem_report(&wish->problem, option, NULL, expression->source);
+	problem_set(&request->problem, 0, "'%s' is none of the %s", expression->target ?: "",
+		    spec->graph && request->use <= USE_AT_RETURN ? "functions that can be hooked" :
+								   "targets");
+	return problem_report(&request->problem, option, NULL, expression->source);
 }
 
-static int check_wishes(struct order *order)
+static int check_requests(struct parsed_spec *spec)
 {
 	int status = 0;
 
-	for (size_t i = 0; i < order->wishes.count; i++)
-		status |= check_wish(order, &order->wishes.items[i]);
+	for (size_t i = 0; i < spec->requests.count; i++)
+		status |= check_request(spec, &spec->requests.items[i]);
 	return status;
 }
 
 static void remark(struct planner *planner)
 {
-	struct order *order = planner->order;
+	struct parsed_spec *spec = planner->spec;
 
-	for (int doubt = DOUBT_NONE + 1; doubt < DOUBTS; doubt++)
-		if (planner->doubts[doubt].count)
+	for (int guess_reason = NOT_GUESSED + 1; guess_reason < GUESS_REASONS; guess_reason++)
+		if (planner->guesses[guess_reason].count)
 			msg_status("the values of %s are guesses: %s",
-				   mentioned(&planner->doubts[doubt]), doubt_text(doubt));
-	if (planner->roster->strangers)
+				   mentioned(&planner->guesses[guess_reason]),
+				   guess_reason_text(guess_reason));
+	if (planner->candidates->has_unnamed)
 		msg_status("the values of a module whose file is not found are guesses");
-	if (planner->roster->strangers || planner->doubts[DOUBT_NO_TYPES].count)
+	if (planner->candidates->has_unnamed || planner->guesses[GUESS_NO_TYPES].count)
 		msg_hint(TYPES_REMEDY);
-	if (planner->doubts[DOUBT_SYSCALL].count)
+	if (planner->guesses[GUESS_SYSCALL].count)
 		check_hint(check_tracefs);
 	if (planner->shut.count) {
-		struct wish *condition = array_last(&order->wishes);
+		struct value_request *condition = array_last(&spec->requests);
 
 		msg_warning("--if does not apply to %s, so no such call is kept",
 			    mentioned(&planner->shut));
-		msg_hint("in %s, %s", condition->culprit, buffer_string(&condition->problem.text));
+		msg_hint("in %s, %s", condition->failed_in,
+			 buffer_string(&condition->problem.text));
 		msg_hint("'TARGET@%s' keeps all calls of other targets",
 			 condition->expression.full_name);
 	}
@@ -202,36 +204,35 @@ static void remark(struct planner *planner)
 /* What works only for functions that nobody has asked for has not been found to apply. */
 static int add_all(struct planner *planner)
 {
-	const struct roster *roster = planner->roster;
-	struct order *order = planner->order;
+	const struct bind_candidates *candidates = planner->candidates;
+	struct parsed_spec *spec = planner->spec;
 
-	if (add_functions(planner, roster->matches, 0) ||
-	    add_functions(planner, &roster->awaited, 0) ||
-	    (roster->strangers && add_fallback(planner, 0)))
+	if (add_functions(planner, candidates->matches, 0) ||
+	    add_functions(planner, &candidates->unloaded, 0) ||
+	    (candidates->has_unnamed && add_fallback(planner, 0)))
 		return -1;
-	if (order->graph && (add_functions(planner, &roster->callees, VARIANT_BENEATH) ||
-			     add_functions(planner, &roster->awaited, VARIANT_BENEATH)))
+	if (spec->graph && (add_functions(planner, &candidates->callees, VARIANT_BENEATH) ||
+			    add_functions(planner, &candidates->unloaded, VARIANT_BENEATH)))
 		return -1;
-	if (check_wishes(order))
+	if (check_requests(spec))
 		return -1;
 	remark(planner);
-	if (order->graph && (order->args || order->errors) &&
-	    add_fallback(planner, VARIANT_BENEATH))
+	if (spec->graph && (spec->args || spec->errors) && add_fallback(planner, VARIANT_BENEATH))
 		return -1;
 	return add_fallback(planner, 0);
 }
 
-int plan_make(struct plan *plan, struct compiler *compiler, struct order *order,
-	      const struct roster *roster)
+int plan_make(struct plan *plan, struct compiler *compiler, struct parsed_spec *spec,
+	      const struct bind_candidates *candidates)
 {
-	struct planner planner = { plan, compiler, order, roster };
+	struct planner planner = { plan, compiler, spec, candidates };
 	int status = add_all(&planner);
 
-	if (!status && plan->assignments.count > KTRAIL_MAX_PROGRAMS)
+	if (!status && plan->bindings.count > KTRAIL_MAX_PROGRAMS)
 		status = msg_error("the targets need over %d different programs; name fewer",
 				   KTRAIL_MAX_PROGRAMS);
-	for (int doubt = 0; doubt < DOUBTS; doubt++)
-		buffer_free(&planner.doubts[doubt].names);
+	for (int guess_reason = 0; guess_reason < GUESS_REASONS; guess_reason++)
+		buffer_free(&planner.guesses[guess_reason].names);
 	buffer_free(&planner.shut.names);
 	map_free(&planner.seen);
 	return status;
@@ -239,10 +240,10 @@ int plan_make(struct plan *plan, struct compiler *compiler, struct order *order,
 
 void plan_release(struct plan *plan)
 {
-	for (size_t i = 0; i < plan->assignments.count; i++) {
-		buffer_free(&plan->assignments.items[i].image);
-		array_free(&plan->assignments.items[i].functions);
+	for (size_t i = 0; i < plan->bindings.count; i++) {
+		buffer_free(&plan->bindings.items[i].image);
+		array_free(&plan->bindings.items[i].functions);
 	}
-	array_free(&plan->assignments);
+	array_free(&plan->bindings);
 	map_free(&plan->by_image);
 }

@@ -8,15 +8,15 @@
 #include "values/compile.h"
 
 /* Functions that the plan is made for, each list sorted as targets_resolve() sorts. */
-struct roster {
+struct bind_candidates {
 	const string_array *targets;
 	const match_array *matches; /* of the targets */
 	match_array callees; /* that may get a program beneath them */
-	match_array awaited; /* of modules that are not loaded */
-	bool strangers; /* a target is for functions whose names cannot be known yet */
+	match_array unloaded; /* of modules that are not loaded */
+	bool has_unnamed; /* a target is for functions whose names cannot be known yet */
 };
 
-struct assignment {
+struct binding {
 	struct buffer image;
 	bool beneath;
 	bool fallback; /* for all functions that have no other */
@@ -25,17 +25,18 @@ struct assignment {
 
 /* A zeroed one is empty. */
 struct plan {
-	ARRAY(struct assignment) assignments;
+	ARRAY(struct binding) bindings;
 	struct map by_image;
 };
 
-/* roster.c: fills in `awaited` and `strangers`. */
-void roster_gather(struct roster *roster, struct library *library, const struct order *order);
-void roster_release(struct roster *roster);
+/* roster.c: fills in `unloaded` and `has_unnamed`. */
+void bind_candidates_add_unloaded(struct bind_candidates *candidates, struct library *library,
+				  const struct parsed_spec *spec);
+void bind_candidates_release(struct bind_candidates *candidates);
 
 /* plan.c. Returns 0, or -1 after reporting the error. */
-int plan_make(struct plan *plan, struct compiler *compiler, struct order *order,
-	      const struct roster *roster);
+int plan_make(struct plan *plan, struct compiler *compiler, struct parsed_spec *spec,
+	      const struct bind_candidates *candidates);
 void plan_release(struct plan *plan);
 
 #endif

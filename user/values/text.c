@@ -36,7 +36,8 @@ static bool names_length(const char *name)
 	       !strcmp(name, "nr");
 }
 
-int operand_length(const struct scope *scope, size_t at, struct operand operand, node_id *length)
+int operand_length(const struct scope *scope, size_t at, struct operand operand,
+		   code_node_id *length)
 {
 	struct code *code = scope->code;
 
@@ -112,7 +113,7 @@ struct text operand_text(const struct scope *scope, const struct operand *operan
 	struct text text = { FORMAT_NATURAL };
 	struct type element;
 
-	if (class != TYPE_POINTER && (class != TYPE_ARRAY || operand->place != STORED))
+	if (class != TYPE_POINTER && (class != TYPE_ARRAY || operand->storage != STORED))
 		return text;
 	element = type_target(operand->type);
 	if (!type_is_char(element) &&
@@ -127,10 +128,10 @@ struct text operand_text(const struct scope *scope, const struct operand *operan
 }
 
 /* Whether the text starts with the @size bytes at @wanted, and if @whole, ends there. */
-static node_id match(struct code *code, node_id address, struct text text, const char *wanted,
-		     size_t size, bool whole)
+static code_node_id match(struct code *code, code_node_id address, struct text text,
+			  const char *wanted, size_t size, bool whole)
 {
-	node_id starts, ends;
+	code_node_id starts, ends;
 
 	if (!text.length)
 		return code_is_text(code, address, wanted, size + whole);
@@ -152,7 +153,7 @@ int evaluate_match(const struct scope *scope, struct term *term, struct operand 
 	struct term *subject = swap ? term->right : term->left;
 	const struct term *string = swap ? term->left : term->right;
 	struct text text;
-	node_id word;
+	code_node_id word;
 
 	if (prefix && (string->kind != TERM_STRING || !strchr(string->text, '*') ||
 		       strcspn(string->text, "*") + 1 != string->number))

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "values/errors.h"
-#include "values/show.h"
+#include "values/formatter.h"
 
 /* A word of unknown type that is nearer to 0 is taken for a number, and any other for bits. */
 #define PLAUSIBLE (1 << 24)
@@ -63,9 +63,9 @@ static void add_hex(struct buffer *text, uint64_t word)
 	text->length += digits + 2;
 }
 
-static void as_text(struct shower *shower, const char *text, struct value *value)
+static void as_text(struct formatter *formatter, const char *text, struct value *value)
 {
-	buffer_puts(&shower->text, text);
+	buffer_puts(&formatter->text, text);
 	value->type = VALUE_WORD;
 }
 
@@ -75,62 +75,65 @@ static void as_number(uint64_t number, bool is_signed, struct value *value)
 	value->number = number;
 }
 
-static bool as_error(struct shower *shower, int64_t number, struct value *value)
+static bool as_error(struct formatter *formatter, int64_t number, struct value *value)
 {
 	const char *name = is_error(number) ? error_name(-number) : NULL;
 
 	if (!name)
 		return false;
-	buffer_putc(&shower->text, '-');
-	as_text(shower, name, value);
+	buffer_putc(&formatter->text, '-');
+	as_text(formatter, name, value);
 	value->number = number;
 	value->flags |= VALUE_ERROR;
 	return true;
 }
 
-static void as_pointer(struct shower *shower, uint64_t address, bool symbol, struct value *value)
+static void as_pointer(struct formatter *formatter, uint64_t address, bool symbol,
+		       struct value *value)
 {
 	if (!address) {
-		as_text(shower, "NULL", value);
+		as_text(formatter, "NULL", value);
 	} else if (is_error(address)) {
-		as_text(shower, "ERR_PTR(", value);
-		if (!as_error(shower, address, value))
-			buffer_printf(&shower->text, "%" PRId64, address);
-		buffer_putc(&shower->text, ')');
+		as_text(formatter, "ERR_PTR(", value);
+		if (!as_error(formatter, address, value))
+			buffer_printf(&formatter->text, "%" PRId64, address);
+		buffer_putc(&formatter->text, ')');
 		value->flags |= VALUE_ERROR;
-	} else if (!symbol || !shower->locate(shower->context, address, &shower->text)) {
-		add_hex(&shower->text, address);
+	} else if (!symbol || !formatter->locate(formatter->context, address, &formatter->text)) {
+		add_hex(&formatter->text, address);
 	}
 }
 
-static void as_guess(struct shower *shower, uint64_t word, int64_t number, struct value *value)
+static void as_guess(struct formatter *formatter, uint64_t word, int64_t number,
+		     struct value *value)
 {
 	if (number > -PLAUSIBLE && number < PLAUSIBLE)
 		as_number(number, true, value);
 	else
-		add_hex(&shower->text, word);
+		add_hex(&formatter->text, word);
 }
 
-static void as_enum(struct shower *shower, const struct field *field, uint64_t number,
+static void as_enum(struct formatter *formatter, const struct field *field, uint64_t number,
 		    struct value *value)
 {
 	const char *name = type_enumerator_name(field->type, number);
 
 	as_number(number, type_is_signed(field->type), value);
 	if (name)
-		as_text(shower, name, value);
+		as_text(formatter, name, value);
 }
 
 /* A result that the module counts as an error is shown as one, unless its enum has a name for it. */
-static bool as_failure(struct shower *shower, const struct field *field, int64_t number,
+static bool as_failure(struct formatter *formatter, const struct field *field, int64_t number,
 		       struct value *value)
 {
 	return field->is_result && is_error(number) &&
 	       !(field->format == FORMAT_ENUM && type_enumerator_name(field->type, number)) &&
-	       as_error(shower, number, value);
+	       as_error(formatter, number, value);
 }
 
-void show_word(struct shower *shower, const struct field *field, uint64_t word, struct value *value)
+void format_word(struct formatter *formatter, const struct field *field, uint64_t word,
+		 struct value *value)
 {
 	unsigned int spare = 64 - field->bits;
 	int64_t number = (int64_t)(word << spare) >> spare;
@@ -141,42 +144,42 @@ void show_word(struct shower *shower, const struct field *field, uint64_t word, 
 	value->type = VALUE_WORD;
 	value->number = word;
 	value->flags = field->flags;
-	if (as_failure(shower, field, number, value))
+	if (as_failure(formatter, field, number, value))
 		return;
 	switch (field->format) {
 	case FORMAT_ERROR:
-		if (!as_error(shower, number, value))
+		if (!as_error(formatter, number, value))
 			as_number(number, true, value);
 		break;
 	case FORMAT_SIGNED:
 		as_number(number, true, value);
 		break;
 	case FORMAT_HEX:
-		add_hex(&shower->text, word);
+		add_hex(&formatter->text, word);
 		break;
 	case FORMAT_OCTAL:
-		buffer_printf(&shower->text, "%#" PRIo64, word);
+		buffer_printf(&formatter->text, "%#" PRIo64, word);
 		break;
 	case FORMAT_CHAR:
-		show_quoted(&shower->text, &(uint8_t){ word }, 1, '\'');
+		format_quoted(&formatter->text, &(uint8_t){ word }, 1, '\'');
 		break;
 	case FORMAT_BOOL:
 		if (word > 1)
 			as_number(word, false, value);
 		else
-			as_text(shower, word ? "true" : "false", value);
+			as_text(formatter, word ? "true" : "false", value);
 		break;
 	case FORMAT_ENUM:
-		as_enum(shower, field, type_is_signed(field->type) ? (uint64_t)number : word,
+		as_enum(formatter, field, type_is_signed(field->type) ? (uint64_t)number : word,
 			value);
 		break;
 	case FORMAT_GUESS:
-		as_guess(shower, word, number, value);
+		as_guess(formatter, word, number, value);
 		break;
 	case FORMAT_UNSIGNED:
 		as_number(word, false, value);
 		break;
 	default:
-		as_pointer(shower, word, field->format == FORMAT_SYMBOL, value);
+		as_pointer(formatter, word, field->format == FORMAT_SYMBOL, value);
 	}
 }

@@ -139,7 +139,7 @@ static void finish_user_options(const struct command *command, struct rule_setti
 	if (rule->user_exclusions.count && !command->takes_user_targets)
 		command_misuse(command, "only trace and record can exclude user functions");
 	if (rule->user_targets.count && !rule->targets.count &&
-	    (rule->graph || recipe_given(&rule->recipe)))
+	    (rule->graph || value_spec_given(&rule->value_spec)))
 		command_misuse(
 			command,
 			"graphs, values and conditions are of kernel functions; add one, such as 'sys:*'");
@@ -163,11 +163,11 @@ static const char *return_time_option(const struct rule *rule)
 		return "--graph";
 	if (rule->slower_than)
 		return "--slower-than";
-	if (rule->recipe.errors)
+	if (rule->value_spec.errors)
 		return "--errors";
-	if (rule->recipe.at_return.count)
+	if (rule->value_spec.at_return.count)
 		return "--at-return";
-	if (rule->recipe.condition && condition_uses_result(rule->recipe.condition))
+	if (rule->value_spec.condition && condition_uses_result(rule->value_spec.condition))
 		return "a condition on retval";
 	return NULL;
 }
@@ -217,7 +217,7 @@ void rule_settings_finish(const struct command *command, struct rule_settings *s
 	struct rule *rule = &plan->rule;
 
 	rule->cmd = plan->cmd = arguments->cmd;
-	rule->recipe.graph = rule->graph;
+	rule->value_spec.graph = rule->graph;
 	plan->command_line = command_line();
 	parse_operands(arguments->operands, arguments->count, &rule->targets,
 		       command->takes_user_targets ? &rule->user_targets : NULL);

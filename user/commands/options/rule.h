@@ -31,11 +31,11 @@ int option_refuse_g(void *field, const char *option, const char *value);
 #define RULE_OPTION_GROUPS								\
 	{ "What to record", graph_options, offsetof(struct rule_settings, plan.rule) },	\
 	{ "What to record", value_options,						\
-	  offsetof(struct rule_settings, plan.rule.recipe) },				\
+	  offsetof(struct rule_settings, plan.rule.value_spec) },				\
 	{ "Which calls to keep", choice_options,					\
 	  offsetof(struct rule_settings, plan.rule) },					\
 	{ "Which calls to keep", condition_options,					\
-	  offsetof(struct rule_settings, plan.rule.recipe) },				\
+	  offsetof(struct rule_settings, plan.rule.value_spec) },				\
 	{ "Whom to trace", task_filter_options, offsetof(struct rule_settings, plan.rule) },	\
 	{ "When to stop", limit_options, offsetof(struct rule_settings, plan.rule) },	\
 	{ "Options", hook_options, 0 }

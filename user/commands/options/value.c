@@ -6,25 +6,26 @@
 #include "base/message.h"
 #include "values/compile.h"
 
-static int check(enum use use, const char *source)
+static int check(enum value_use use, const char *source)
 {
-	struct wish wish;
-	int status = wish_parse(&wish, use, source);
+	struct value_request request;
+	int status = value_request_parse(&request, use, source);
 
-	wish_release(&wish);
+	value_request_release(&request);
 	return status;
 }
 
 bool condition_uses_result(const char *condition)
 {
-	struct wish wish;
-	bool uses = !wish_parse(&wish, USE_CONDITION, condition) && wish.expression.uses_result;
+	struct value_request request;
+	bool uses = !value_request_parse(&request, USE_CONDITION, condition) &&
+		    request.expression.uses_result;
 
-	wish_release(&wish);
+	value_request_release(&request);
 	return uses;
 }
 
-static int add(string_array *sources, enum use use, const char *source)
+static int add(string_array *sources, enum value_use use, const char *source)
 {
 	array_push(sources, xstrdup(source));
 	return check(use, source);
@@ -69,20 +70,20 @@ int option_type_file(void *field, const char *option, const char *value)
 
 const struct option_spec value_options[] = {
 	{ "args", 0, NULL, "show every argument by name and type, and the result", option_flag,
-	  offsetof(struct recipe, args) },
+	  offsetof(struct value_spec, args) },
 	{ "at-entry", 'A', "EXPR", "show this at the entry, as in 'attr->show' or flags:x",
-	  add_at_entry, offsetof(struct recipe, at_entry) },
+	  add_at_entry, offsetof(struct value_spec, at_entry) },
 	{ "at-return", 'R', "EXPR", "show this at the return; it may use arguments and retval",
-	  add_at_return, offsetof(struct recipe, at_return) },
+	  add_at_return, offsetof(struct value_spec, at_return) },
 	{ 0 },
 };
 
 const struct option_spec condition_options[] = {
 	{ "if", 0, "COND", "only calls where this holds, as in 'count > 4096'", set_condition,
-	  offsetof(struct recipe, condition) },
+	  offsetof(struct value_spec, condition) },
 	{ "errors", 0, NULL, "only calls that return an error or an ERR_PTR", option_flag,
-	  offsetof(struct recipe, errors) },
+	  offsetof(struct value_spec, errors) },
 	{ "types", 0, "FILE", "take types from this module or debug file", option_type_file,
-	  offsetof(struct recipe, type_files) },
+	  offsetof(struct value_spec, type_files) },
 	{ 0 },
 };

@@ -4,9 +4,9 @@
 #define COMMANDS_OPTIONS_VALUE_H
 
 #include "commands/options/option.h"
-#include "values/recipe.h"
+#include "values/spec.h"
 
-/* The settings of both are a struct recipe. */
+/* The settings of both are a struct value_spec. */
 extern const struct option_spec value_options[]; /* --args, -A and -R */
 extern const struct option_spec condition_options[]; /* --if, --errors and --types */
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* The values that the user asked for, as options and as the bytes that standing hooks keep. */
-#ifndef VALUES_RECIPE_H
-#define VALUES_RECIPE_H
+#ifndef VALUES_SPEC_H
+#define VALUES_SPEC_H
 
 #include <stdbool.h>
 
@@ -9,7 +9,7 @@
 #include "base/buffer.h"
 
 /* What the user asked for. */
-struct recipe {
+struct value_spec {
 	bool args;
 	bool errors; /* results are shown, and the module must know their widths */
 	bool graph; /* `args` and `errors` are for every function beneath the targets too */
@@ -21,18 +21,18 @@ struct recipe {
 	string_array type_files; /* modules or debug files to take types from */
 };
 
-void recipe_release(struct recipe *recipe);
+void value_spec_release(struct value_spec *value_spec);
 
 /* Whether there is anything to send. */
-bool recipe_given(const struct recipe *recipe);
+bool value_spec_given(const struct value_spec *value_spec);
 
 /* Appends the options, as `hook ls` shows them. */
-void recipe_describe(const struct recipe *recipe, struct buffer *text);
+void value_spec_describe(const struct value_spec *value_spec, struct buffer *text);
 
 /* Entries, each a letter and a string. */
-void recipe_pack(const struct recipe *recipe, struct buffer *packed);
+void value_spec_pack(const struct value_spec *value_spec, struct buffer *packed);
 
-/* The condition points into @packed. False if that is no recipe; release it either way. */
-bool recipe_unpack(struct recipe *recipe, const char *packed, size_t size);
+/* The condition points into @packed. False if that is no value spec; release it either way. */
+bool value_spec_unpack(struct value_spec *value_spec, const char *packed, size_t size);
 
 #endif

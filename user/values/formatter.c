@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Walks what a program fetched, field by field. */
-#include "values/show.h"
+#include "values/formatter.h"
 
 #include "values/errors.h"
 
@@ -62,36 +62,36 @@ static bool is_text(const struct fetched *fetched)
 	return true;
 }
 
-static void show_fault(struct shower *shower, const struct field *field,
-		       const struct fetched *fetched, struct value *value)
+static void format_fault(struct formatter *formatter, const struct field *field,
+			 const struct fetched *fetched, struct value *value)
 {
 	if (fetched->head.size != sizeof(value->number))
 		return;
 	memcpy(&value->number, fetched->bytes, sizeof(value->number));
 	if (field->pointed && (!value->number || is_error(value->number)))
-		show_word(shower,
-			  &(struct field){
-				  .format = FORMAT_POINTER, .bits = 64, .flags = field->flags },
-			  value->number, value);
+		format_word(formatter,
+			    &(struct field){
+				    .format = FORMAT_POINTER, .bits = 64, .flags = field->flags },
+			    value->number, value);
 }
 
-static void show_bytes(struct shower *shower, const struct field *field,
-		       const struct fetched *fetched, struct value *value)
+static void format_bytes(struct formatter *formatter, const struct field *field,
+			 const struct fetched *fetched, struct value *value)
 {
 	bool cut = fetched->head.state == KTRAIL_VALUE_CUT;
-	struct buffer *text = &shower->text;
+	struct buffer *text = &formatter->text;
 	size_t size = fetched->head.size;
 
 	value->type = VALUE_WORD;
 	if (field->format == FORMAT_COMPOUND) {
-		show_compound(shower, field, fetched->bytes, size);
+		format_compound(formatter, field, fetched->bytes, size);
 	} else if (field->format == FORMAT_DUMP) {
 		for (size_t i = 0; i < size; i++)
 			buffer_printf(text, "%c%02x", i ? ' ' : '<', fetched->bytes[i]);
 		buffer_puts(text, !size ? "<>" : cut ? " ...>" : ">");
 	} else if (memchr(fetched->bytes, 0, size)) {
 		/* A string's text cannot hold a zero. */
-		show_quoted(text, fetched->bytes, size, '"');
+		format_quoted(text, fetched->bytes, size, '"');
 		buffer_puts(text, cut ? "..." : "");
 	} else {
 		buffer_add(text, fetched->bytes, size);
@@ -116,27 +116,27 @@ static void choose_format(struct field *field)
 	field->ready = true;
 }
 
-static void show_field(struct shower *shower, const struct field *field,
-		       const struct fetched *fetched, struct value *value)
+static void format_field(struct formatter *formatter, const struct field *field,
+			 const struct fetched *fetched, struct value *value)
 {
 	size_t size = field->words * sizeof(uint64_t);
 
 	if (field->bytes && (!field->words || is_text(fetched))) {
 		if (fetched->head.state <= KTRAIL_VALUE_CUT)
-			show_bytes(shower, field, fetched, value);
+			format_bytes(formatter, field, fetched, value);
 		else
-			show_fault(shower, field, fetched, value);
+			format_fault(formatter, field, fetched, value);
 	} else if (field->format == FORMAT_COMPOUND) {
 		value->type = VALUE_WORD;
-		show_compound(shower, field, (const uint8_t *)fetched->words + field->skip,
-			      size - MIN(size, field->skip));
+		format_compound(formatter, field, (const uint8_t *)fetched->words + field->skip,
+				size - MIN(size, field->skip));
 	} else {
-		show_word(shower, field, fetched->words[0], value);
+		format_word(formatter, field, fetched->words[0], value);
 	}
 }
 
-void show_values(struct shower *shower, struct layout *layout, bool at_return, const void *data,
-		 size_t size, struct buffer *packed)
+void format_values(struct formatter *formatter, struct value_layout *layout, bool at_return,
+		   const void *data, size_t size, struct buffer *packed)
 {
 	struct values rest = { data, size };
 
@@ -150,10 +150,10 @@ void show_values(struct shower *shower, struct layout *layout, bool at_return, c
 			continue;
 		if (!field->ready)
 			choose_format(field);
-		shower->text.length = 0;
+		formatter->text.length = 0;
 		if (!fetched.faulty)
-			show_field(shower, field, &fetched, &value);
-		value.text = buffer_string(&shower->text);
+			format_field(formatter, field, &fetched, &value);
+		value.text = buffer_string(&formatter->text);
 		values_add(packed, &value);
 	}
 }

@@ -1,0 +1,98 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Parses the expressions of a value spec. */
+#include <fnmatch.h>
+
+#include "base/alloc.h"
+#include "base/map.h"
+#include "values/compile.h"
+
+const char *use_option(enum value_use use)
+{
+	static const char *const options[] = {
+		[USE_AT_ENTRY] = "--at-entry",
+		[USE_AT_RETURN] = "--at-return",
+		[USE_KEY] = "--by",
+		[USE_CONDITION] = "--if",
+	};
+
+	return options[use];
+}
+
+int value_request_parse(struct value_request *request, enum value_use use, const char *source)
+{
+	struct expression *expression = &request->expression;
+	int status;
+
+	*request = (struct value_request){ use };
+	status = expression_parse(expression, source, &request->problem);
+	if (!status && use == USE_CONDITION && expression->format)
+		status = problem_set(&request->problem, expression->format_at,
+				     "a condition is not shown, so it takes no format");
+	return status ? problem_report(&request->problem, use_option(use), NULL, source) : 0;
+}
+
+void value_request_release(struct value_request *request)
+{
+	expression_release(&request->expression);
+	problem_release(&request->problem);
+	free(request->failed_in);
+}
+
+static int add_request(struct parsed_spec *spec, enum value_use use, const char *source)
+{
+	spec->hash = hash_bytes(spec->hash + use, source, strlen(source) + 1);
+	array_push(&spec->requests, (struct value_request){ 0 });
+	return value_request_parse(array_last(&spec->requests), use, source);
+}
+
+static int add_requests(struct parsed_spec *spec, enum value_use use, const string_array *sources)
+{
+	for (size_t i = 0; i < sources->count; i++)
+		if (add_request(spec, use, sources->items[i]))
+			return -1;
+	return 0;
+}
+
+int parsed_spec_parse(struct parsed_spec *spec, const struct value_spec *value_spec)
+{
+	*spec = (struct parsed_spec){
+		.args = value_spec->args,
+		.errors = value_spec->errors,
+		.graph = value_spec->graph,
+		.keyed = value_spec->keys.count,
+		.hash = value_spec->args | value_spec->errors << 1 | value_spec->graph << 2,
+	};
+	if (add_requests(spec, USE_AT_ENTRY, &value_spec->at_entry) ||
+	    add_requests(spec, USE_AT_RETURN, &value_spec->at_return) ||
+	    add_requests(spec, USE_KEY, &value_spec->keys))
+		return -1;
+	return value_spec->condition ? add_request(spec, USE_CONDITION, value_spec->condition) : 0;
+}
+
+void parsed_spec_release(struct parsed_spec *spec)
+{
+	for (size_t i = 0; i < spec->requests.count; i++)
+		value_request_release(&spec->requests.items[i]);
+	array_free(&spec->requests);
+}
+
+bool target_covers(const char *target, const char *module, const char *name)
+{
+	const char *pattern = target_pattern(target), *home = *module ? module : "vmlinux";
+	size_t length = strlen(home);
+	bool covers;
+	char *stem;
+
+	if (target_is_syscall(target))
+		return !*module && syscall_matches(pattern, name);
+	if (pattern != target && (strncmp(target, home, length) || target[length] != ':'))
+		return false;
+	if (!fnmatch(pattern, name, 0))
+		return true;
+	if (!strchr(name, '.'))
+		return false;
+	stem = xstrndup(name, strcspn(name, "."));
+	covers = !fnmatch(pattern, stem, 0);
+	free(stem);
+	return covers;
+}
