@@ -95,7 +95,7 @@ PARSERS = {
     "listing": ("text", listings, "import/listing.c import/symbol.c"),
     "expression": ("expression", expressions, "values/[et]*.c"),
     "perf-map": ("perf_map", perf_maps, ""),
-    "lesson": ("lesson", lessons, "learn/[cfl]*.c"),
+    "lesson": ("lesson", lessons, "learn/[efl]*.c"),
     "word": ("word", words, ""),
 }
 

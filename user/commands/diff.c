@@ -10,7 +10,7 @@
 #include "views/report/report.h"
 
 struct settings {
-	struct gather_settings gather;
+	struct merged_input_settings merged_input;
 	struct picture_settings picture;
 	struct percent_limit limit;
 	bool no_pager;
@@ -21,32 +21,33 @@ struct settings {
 
 static int print_table(struct settings *settings, const struct arguments *arguments)
 {
-	struct gather gather;
+	struct merged_input merged_input;
 	int status;
 
-	if (gather_open(&gather, &settings->gather, arguments))
+	if (merged_input_open(&merged_input, &settings->merged_input, arguments))
 		return -1;
 	if (!settings->no_pager)
-		pager_use(&gather.viewing.output);
-	status = gather_read(&gather);
+		pager_use(&merged_input.input_set.output);
+	status = merged_input_read(&merged_input);
 	if (!status)
-		diff_print(&gather.profile, settings->picture.flame.countname,
-			   settings->limit.percent, &gather.viewing.output);
-	return gather_close(&gather, status);
+		diff_print(&merged_input.profile, settings->picture.flame.countname,
+			   settings->limit.percent, &merged_input.input_set.output);
+	return merged_input_close(&merged_input, status);
 }
 
-static int read_route(struct viewing *viewing, struct forest *forest, struct route *route)
+static int read_path_tree(struct input_set *input_set, struct forest *forest,
+			  struct path_tree *path_tree)
 {
-	if (viewing_replay(viewing, forest_sink_new(forest)))
+	if (input_set_replay(input_set, forest_sink_new(forest)))
 		return -1;
-	*route = (struct route){ forest, *array_last(&viewing->names) };
+	*path_tree = (struct path_tree){ forest, *array_last(&input_set->names) };
 	if (forest->calls)
 		return 0;
 	if (!forest->sampled)
-		return msg_error("%s has no calls to compare%s", route->file,
-				 filter_selects(&viewing->settings.filter) ? " after this choice" :
-									     "");
-	msg_error("%s holds samples, which have no order; --paths compares calls", route->file);
+		return msg_error(
+			"%s has no calls to compare%s", path_tree->file,
+			filter_selects(&input_set->settings.filter) ? " after this choice" : "");
+	msg_error("%s holds samples, which have no order; --paths compares calls", path_tree->file);
 	msg_hint("without --paths, diff lists the stacks that only one side has");
 	return -1;
 }
@@ -54,43 +55,43 @@ static int read_route(struct viewing *viewing, struct forest *forest, struct rou
 static int print_paths(struct settings *settings, const struct arguments *arguments)
 {
 	struct forest forests[2] = { 0 };
-	struct route routes[2] = { 0 };
-	struct viewing viewing;
+	struct path_tree path_trees[2] = { 0 };
+	struct input_set input_set;
 	bool results = true;
 	int status = 0;
 
-	if (viewing_open_all(&viewing, arguments->operands, 2, settings->gather.output))
+	if (input_set_open_all(&input_set, arguments->operands, 2, settings->merged_input.output))
 		return -1;
-	viewing.settings = settings->gather.input;
+	input_set.settings = settings->merged_input.input;
 	if (!settings->no_pager)
-		pager_use(&viewing.output);
+		pager_use(&input_set.output);
 	for (int side = 0; side < 2 && !status; side++) {
-		status = read_route(&viewing, &forests[side], &routes[side]);
-		results &= !status && route_has_results(&routes[side]);
+		status = read_path_tree(&input_set, &forests[side], &path_trees[side]);
+		results &= !status && path_tree_has_results(&path_trees[side]);
 	}
 	for (int side = 0; side < 2 && !status; side++)
-		status = route_make(&routes[side], settings->calls[side] ?: settings->calls[0],
-				    results);
+		status = path_tree_make(&path_trees[side],
+					settings->calls[side] ?: settings->calls[0], results);
 	if (!status) {
-		viewing_remark(&viewing);
-		paths_print(routes, settings->full, &viewing.output);
+		input_set_remark(&input_set);
+		paths_print(path_trees, settings->full, &input_set.output);
 	}
 	for (int side = 0; side < 2; side++) {
-		arena_free(&routes[side].arena);
+		arena_free(&path_trees[side].arena);
 		forest_free(&forests[side]);
 	}
-	return viewing_close(&viewing, status);
+	return input_set_close(&input_set, status);
 }
 
 static void check_paths(const struct settings *settings, int files, bool picture)
 {
-	const struct merging *merging = &settings->gather.merging;
+	const struct merging *merging = &settings->merged_input.merging;
 
 	if (files != 2)
 		command_misuse(&diff_command, "name two files, BEFORE and AFTER");
 	if (picture)
 		command_misuse(&diff_command, "--paths prints text, not a picture");
-	if (settings->gather.normalize || settings->limit.given || merging->weight ||
+	if (settings->merged_input.normalize || settings->limit.given || merging->weight ||
 	    merging->grouping)
 		command_misuse(&diff_command,
 			       "--paths compares calls and not their weights, so it takes "
@@ -99,10 +100,10 @@ static void check_paths(const struct settings *settings, int files, bool picture
 
 static int run(int argc, char **argv)
 {
-	struct settings settings = { .gather.compare = true };
+	struct settings settings = { .merged_input.compare = true };
 	struct arguments arguments = command_parse(&diff_command, argc, argv, &settings);
 	enum picture_format format =
-		picture_format(&diff_command, settings.gather.output, &settings.picture);
+		picture_format(&diff_command, settings.merged_input.output, &settings.picture);
 
 	if (settings.paths) {
 		check_paths(&settings, arguments.count,
@@ -119,7 +120,7 @@ static int run(int argc, char **argv)
 		command_misuse(&diff_command,
 			       "--percent-limit is for the table; a picture has --minwidth");
 	settings.picture.format = format;
-	return picture_draw(&settings.gather, &settings.picture, &arguments);
+	return picture_draw(&settings.merged_input, &settings.picture, &arguments);
 }
 
 static int set_format(void *field, const char *option, const char *value)
@@ -155,20 +156,21 @@ static const struct option_spec options[] = {
 	  "text, svg or html (default: as the output's name ends, else text)", set_format,
 	  offsetof(struct settings, picture.format) },
 	{ "normalize", 'n', NULL, "scale BEFORE to the total of AFTER, to compare shares",
-	  option_flag, offsetof(struct settings, gather.normalize) },
-	{ "normalise", 0, NULL, NULL, option_flag, offsetof(struct settings, gather.normalize) },
+	  option_flag, offsetof(struct settings, merged_input.normalize) },
+	{ "normalise", 0, NULL, NULL, option_flag,
+	  offsetof(struct settings, merged_input.normalize) },
 	{ "percent-limit", 0, "PERCENT", "leave smaller changes out of the table",
 	  option_percent_limit, offsetof(struct settings, limit) },
 	{ 0 },
 };
 
 static const struct option_group groups[] = {
-	GATHER_GROUP("The comparison", output_options, output),
+	MERGED_INPUT_GROUP("The comparison", output_options, output),
 	{ "The comparison", options, 0 },
 	{ "The comparison", pager_option_specs, offsetof(struct settings, no_pager) },
 	{ "Paths", path_options, 0 },
 	{ "The picture", picture_options, offsetof(struct settings, picture) },
-	GATHER_GROUPS,
+	MERGED_INPUT_GROUPS,
 	{ 0 },
 };
 

@@ -2,7 +2,7 @@
 /* ktrail export: converts files for other tools. */
 #include "base/message.h"
 #include "commands/commands.h"
-#include "commands/gather.h"
+#include "commands/merged_input.h"
 #include "views/export/chrome.h"
 #include "views/export/dot.h"
 #include "views/export/folded.h"
@@ -74,41 +74,42 @@ static void check_settings(struct settings *settings)
 		merging->weight = WEIGHT_WALL;
 }
 
-static int export_jsonl(struct viewing *viewing)
+static int export_jsonl(struct input_set *input_set)
 {
 	int status = 0;
 
-	while (!status && viewing_more(viewing))
-		status = viewing_replay(viewing, jsonl_sink_new(&viewing->output));
+	while (!status && input_set_more(input_set))
+		status = input_set_replay(input_set, jsonl_sink_new(&input_set->output));
 	return status;
 }
 
-static int export_chrome(struct viewing *viewing, struct profile *samples)
+static int export_chrome(struct input_set *input_set, struct profile *samples)
 {
-	struct chrome chrome = { &viewing->output };
+	struct chrome chrome = { &input_set->output };
 	int status = 0;
 
-	while (!status && viewing_more(viewing))
-		status = viewing_replay(viewing, chrome_sink_new(&chrome, samples));
+	while (!status && input_set_more(input_set))
+		status = input_set_replay(input_set, chrome_sink_new(&chrome, samples));
 	profile_finish(samples);
 	if (!status)
 		chrome_finish(&chrome, samples);
 	return status;
 }
 
-static int export_merged(struct viewing *viewing, struct profile *profile,
+static int export_merged(struct input_set *input_set, struct profile *profile,
 			 const struct settings *settings)
 {
 	unsigned int annotated = settings->kernel << SPACE_KERNEL | settings->jit << SPACE_JIT;
 	enum weight weight = settings->merging.weight;
 	int status;
 
-	if (settings->format == FORMAT_PPROF && viewing->output.terminal)
+	if (settings->format == FORMAT_PPROF && input_set->output.terminal)
 		return msg_error("pprof's format is of no use on a terminal; add -o profile.pb.gz");
 	/* Where the output can tell namesakes apart, they stay apart. */
-	profile->merging.by_object = settings->format != FORMAT_FOLDED || annotated ||
-				     (viewing->count == 1 && import_is_folded(&viewing->import));
-	status = viewing_merge(viewing, profile);
+	profile->merging.by_object =
+		settings->format != FORMAT_FOLDED || annotated ||
+		(input_set->count == 1 && import_is_folded(&input_set->import));
+	status = input_set_merge(input_set, profile);
 	if (status)
 		return status;
 	if (profile->sampled && (weight == WEIGHT_ONCPU || weight == WEIGHT_OFFCPU))
@@ -117,28 +118,28 @@ static int export_merged(struct viewing *viewing, struct profile *profile,
 	if (!profile->nodes.items[0].total && profile->calls && weight == WEIGHT_WALL)
 		msg_warning("no call has a known duration; --weight calls gives their number");
 	if (settings->format == FORMAT_PPROF)
-		return pprof_print(profile, &viewing->output);
+		return pprof_print(profile, &input_set->output);
 	if (settings->format == FORMAT_DOT)
-		dot_print(profile, settings->limit.percent, &viewing->output);
+		dot_print(profile, settings->limit.percent, &input_set->output);
 	else
-		folded_print(profile, annotated | viewing->annotated, &viewing->output);
+		folded_print(profile, annotated | input_set->annotated, &input_set->output);
 	return 0;
 }
 
-static int export(struct viewing *viewing, const struct settings *settings)
+static int export(struct input_set *input_set, const struct settings *settings)
 {
 	struct buffer selection = { 0 };
 	struct profile profile;
 	int status;
 
 	if (settings->format == FORMAT_JSONL)
-		return export_jsonl(viewing);
+		return export_jsonl(input_set);
 	profile_init(&profile, settings->merging.weight);
 	profile.merging = settings->merging;
 	filter_describe(&settings->input.filter, &selection);
 	profile.selection = buffer_string(&selection);
-	status = settings->format == FORMAT_CHROME ? export_chrome(viewing, &profile) :
-						     export_merged(viewing, &profile, settings);
+	status = settings->format == FORMAT_CHROME ? export_chrome(input_set, &profile) :
+						     export_merged(input_set, &profile, settings);
 	if (!status && profile.differential &&
 	    (settings->format == FORMAT_CHROME || settings->format == FORMAT_DOT))
 		msg_warning("--format %s shows only the second column of a differential",
@@ -153,19 +154,19 @@ static int run(int argc, char **argv)
 				     .merging.weight = WEIGHTS,
 				     .limit.percent = DOT_PERCENT_LIMIT };
 	struct arguments arguments = command_parse(&export_command, argc, argv, &settings);
-	struct viewing viewing;
+	struct input_set input_set;
 	int status;
 
 	check_settings(&settings);
-	if (viewing_open_all(&viewing, arguments.operands, arguments.count, settings.output)) {
+	if (input_set_open_all(&input_set, arguments.operands, arguments.count, settings.output)) {
 		filter_options_free(&settings.input.filter);
 		return -1;
 	}
-	viewing.settings = settings.input;
-	status = export(&viewing, &settings) ?: output_flush(&viewing.output);
+	input_set.settings = settings.input;
+	status = export(&input_set, &settings) ?: output_flush(&input_set.output);
 	if (!status)
-		viewing_remark(&viewing);
-	return viewing_close(&viewing, status);
+		input_set_remark(&input_set);
+	return input_set_close(&input_set, status);
 }
 
 static const struct option_spec options[] = {

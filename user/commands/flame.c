@@ -6,7 +6,7 @@
 #include "commands/picture.h"
 
 struct settings {
-	struct gather_settings gather;
+	struct merged_input_settings merged_input;
 	struct picture_settings picture;
 };
 
@@ -15,13 +15,13 @@ static int run(int argc, char **argv)
 	struct settings settings = { 0 };
 	struct arguments arguments = command_parse(&flame_command, argc, argv, &settings);
 
-	if (settings.gather.merging.in_order && settings.picture.flame.reverse)
+	if (settings.merged_input.merging.in_order && settings.picture.flame.reverse)
 		command_misuse(
 			&flame_command,
 			"--flamechart keeps stacks apart and --reverse merges them; choose one");
 	settings.picture.format =
-		picture_format(&flame_command, settings.gather.output, &settings.picture);
-	return picture_draw(&settings.gather, &settings.picture, &arguments);
+		picture_format(&flame_command, settings.merged_input.output, &settings.picture);
+	return picture_draw(&settings.merged_input, &settings.picture, &arguments);
 }
 
 bool flame_is_picture(const char *path)
@@ -31,11 +31,11 @@ bool flame_is_picture(const char *path)
 
 int flame_draw_file(const char *input, const char *picture)
 {
-	struct settings settings = { .gather.output = picture,
+	struct settings settings = { .merged_input.output = picture,
 				     .picture.format = picture_format_of(picture) };
 	char *operands[] = { (char *)input };
 
-	return picture_draw(&settings.gather, &settings.picture,
+	return picture_draw(&settings.merged_input, &settings.picture,
 			    &(struct arguments){ .operands = operands, .count = 1 });
 }
 
@@ -51,15 +51,15 @@ static const struct option_spec options[] = {
 	{ "format", 0, "FORMAT", "svg or html (default: html if the output's name ends so)",
 	  set_format, offsetof(struct settings, picture.format) },
 	{ "flamechart", 0, NULL, "keep each thread's stacks in order of time", option_flag,
-	  offsetof(struct settings, gather.merging.in_order) },
+	  offsetof(struct settings, merged_input.merging.in_order) },
 	{ 0 },
 };
 
 static const struct option_group groups[] = {
-	GATHER_GROUP("The picture", output_options, output),
+	MERGED_INPUT_GROUP("The picture", output_options, output),
 	{ "The picture", options, 0 },
 	{ "The picture", picture_options, offsetof(struct settings, picture) },
-	GATHER_GROUPS,
+	MERGED_INPUT_GROUPS,
 	{ 0 },
 };
 

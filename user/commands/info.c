@@ -15,27 +15,27 @@ static int run(int argc, char **argv)
 	struct settings settings = { 0 };
 	struct arguments arguments = command_parse(&info_command, argc, argv, &settings);
 	struct summary summary = { 0 };
-	struct viewing viewing;
+	struct input_set input_set;
 	int status;
 
-	if (viewing_open(&viewing, &info_command, &arguments, settings.output))
+	if (input_set_open(&input_set, &info_command, &arguments, settings.output))
 		return -1;
-	viewing.settings = settings.input;
-	status = viewing_replay(&viewing, summary_sink_new(&summary));
+	input_set.settings = settings.input;
+	status = input_set_replay(&input_set, summary_sink_new(&summary));
 	if (!status) {
-		const struct recording *recording = &viewing.recording;
+		const struct recording *recording = &input_set.recording;
 		struct info info = { recording->version, &recording->run, recording->catalog,
 				     &summary };
 
-		if (viewing.import.importer)
-			info.imported = import_format(&viewing.import);
+		if (input_set.import.importer)
+			info.imported = import_format(&input_set.import);
 		if (settings.json)
-			info_add_json(&viewing.output.text, &info);
+			info_add_json(&input_set.output.text, &info);
 		else
-			info_add_text(&viewing.output.text, &info);
+			info_add_text(&input_set.output.text, &info);
 	}
 	summary_free(&summary);
-	return viewing_close(&viewing, status);
+	return input_set_close(&input_set, status);
 }
 
 static const struct option_spec options[] = {

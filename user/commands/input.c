@@ -109,63 +109,63 @@ static int use_path(struct stream *stream, const char *path)
 				      0;
 }
 
-static void watch_progress(struct viewing *viewing)
+static void watch_progress(struct input_set *input_set)
 {
 	struct stat file;
-	bool sized = !fstat(viewing->stream.fd, &file) && S_ISREG(file.st_mode);
+	bool sized = !fstat(input_set->stream.fd, &file) && S_ISREG(file.st_mode);
 
-	progress_start(&viewing->progress, sized ? file.st_size : 0);
-	progress_add(&viewing->progress, viewing->stream.window.length);
-	viewing->stream.progress = &viewing->progress;
+	progress_start(&input_set->progress, sized ? file.st_size : 0);
+	progress_add(&input_set->progress, input_set->stream.window.length);
+	input_set->stream.progress = &input_set->progress;
 }
 
-static int open_next(struct viewing *viewing)
+static int open_next(struct input_set *input_set)
 {
-	const char *path = viewing->paths ? viewing->paths[viewing->replayed] : NULL;
-	struct stream *stream = &viewing->stream;
+	const char *path = input_set->paths ? input_set->paths[input_set->replayed] : NULL;
+	struct stream *stream = &input_set->stream;
 	int status = 0;
 
-	viewing->import = (struct import){ 0 };
+	input_set->import = (struct import){ 0 };
 	if (use_path(stream, path))
 		return -1;
-	array_push(&viewing->names, xstrdup(stream->name));
-	watch_progress(viewing);
+	array_push(&input_set->names, xstrdup(stream->name));
+	watch_progress(input_set);
 	unpack_compression(stream);
 	if (!recording_recognize(stream))
-		status = import_recognize(&viewing->import, stream,
+		status = import_recognize(&input_set->import, stream,
 					  stream->fd == STDIN_FILENO ? NULL : path);
 	progress_clear();
 	return status;
 }
 
-static void close_latest(struct viewing *viewing)
+static void close_latest(struct input_set *input_set)
 {
-	recording_free(&viewing->recording);
-	viewing->recording = (struct recording){ 0 };
-	close_input(&viewing->stream);
+	recording_free(&input_set->recording);
+	input_set->recording = (struct recording){ 0 };
+	close_input(&input_set->stream);
 }
 
-static void release(struct viewing *viewing)
+static void release(struct input_set *input_set)
 {
-	close_latest(viewing);
-	for (size_t i = 0; i < viewing->names.count; i++)
-		free(viewing->names.items[i]);
-	array_free(&viewing->names);
-	free(viewing->unit);
-	filter_options_free(&viewing->settings.filter);
+	close_latest(input_set);
+	for (size_t i = 0; i < input_set->names.count; i++)
+		free(input_set->names.items[i]);
+	array_free(&input_set->names);
+	free(input_set->unit);
+	filter_options_free(&input_set->settings.filter);
 }
 
 /* Inputs are opened one at a time, but a mistake in the last should not wait for the others. */
-static int check_paths(const struct viewing *viewing)
+static int check_paths(const struct input_set *input_set)
 {
 	struct stat in, out;
-	bool to_file = !fstat(viewing->output.fd, &out) && S_ISREG(out.st_mode);
+	bool to_file = !fstat(input_set->output.fd, &out) && S_ISREG(out.st_mode);
 	int piped = 0;
 
-	for (int i = 0; i < viewing->count; i++) {
-		const char *path = viewing->paths ? viewing->paths[i] : NULL;
+	for (int i = 0; i < input_set->count; i++) {
+		const char *path = input_set->paths ? input_set->paths[i] : NULL;
 		bool is_stdin = path && !strcmp(path, "-");
-		int fd = is_stdin ? STDIN_FILENO : viewing->stream.fd;
+		int fd = is_stdin ? STDIN_FILENO : input_set->stream.fd;
 
 		if (is_stdin && piped++)
 			return msg_error(
@@ -175,99 +175,99 @@ static int check_paths(const struct viewing *viewing)
 		if (to_file && in.st_dev == out.st_dev && in.st_ino == out.st_ino)
 			return msg_error(
 				"the output would overwrite the input, %s%s%s; give -o another name",
-				i ? "'" : "", i ? path : viewing->stream.name, i ? "'" : "");
+				i ? "'" : "", i ? path : input_set->stream.name, i ? "'" : "");
 	}
 	return 0;
 }
 
-int viewing_open_all(struct viewing *viewing, char *const *paths, int count,
-		     const char *output_path)
+int input_set_open_all(struct input_set *input_set, char *const *paths, int count,
+		       const char *output_path)
 {
-	*viewing = (struct viewing){ .paths = count ? paths : NULL, .count = MAX(count, 1) };
-	if (!open_next(viewing) && !output_open(&viewing->output, output_path)) {
-		if (!check_paths(viewing))
+	*input_set = (struct input_set){ .paths = count ? paths : NULL, .count = MAX(count, 1) };
+	if (!open_next(input_set) && !output_open(&input_set->output, output_path)) {
+		if (!check_paths(input_set))
 			return 0;
-		output_abandon(&viewing->output);
+		output_abandon(&input_set->output);
 	}
-	release(viewing);
+	release(input_set);
 	return -1;
 }
 
-int viewing_open(struct viewing *viewing, const struct command *command,
-		 const struct arguments *arguments, const char *output_path)
+int input_set_open(struct input_set *input_set, const struct command *command,
+		   const struct arguments *arguments, const char *output_path)
 {
 	if (arguments->count > 1)
 		command_misuse(command, "%s reads one file, and '%s' is a second", command->name,
 			       arguments->operands[1]);
-	return viewing_open_all(viewing, arguments->operands, arguments->count, output_path);
+	return input_set_open_all(input_set, arguments->operands, arguments->count, output_path);
 }
 
-static int replay(struct viewing *viewing, struct sink *sink)
+static int replay(struct input_set *input_set, struct sink *sink)
 {
-	struct import *import = &viewing->import;
+	struct import *import = &input_set->import;
 	int status;
 
 	if (import->importer)
-		status = import_replay(import, &viewing->recording, &viewing->stream, sink);
+		status = import_replay(import, &input_set->recording, &input_set->stream, sink);
 	else
-		status = recording_replay(&viewing->recording, &viewing->stream, sink);
-	viewing->annotated |= import->annotated;
+		status = recording_replay(&input_set->recording, &input_set->stream, sink);
+	input_set->annotated |= import->annotated;
 	progress_clear();
 	return status;
 }
 
-int viewing_replay(struct viewing *viewing, struct sink *sink)
+int input_set_replay(struct input_set *input_set, struct sink *sink)
 {
 	int status = 0;
 
-	if (viewing->replayed) {
-		viewing_remark(viewing);
-		close_latest(viewing);
-		status = open_next(viewing);
+	if (input_set->replayed) {
+		input_set_remark(input_set);
+		close_latest(input_set);
+		status = open_next(input_set);
 	}
-	sink = filter_sink_new(sink, &viewing->settings.filter);
-	import_configure(&viewing->import, &viewing->settings.import);
-	if (import_is_folded(&viewing->import))
-		viewing->import.lending = profile_sink_borrow(sink, &viewing->import.loan);
-	sink = input_watch(viewing, sink);
-	status = status ?: replay(viewing, sink);
-	viewing->replayed++;
+	sink = filter_sink_new(sink, &input_set->settings.filter);
+	import_configure(&input_set->import, &input_set->settings.import);
+	if (import_is_folded(&input_set->import))
+		input_set->import.lending = profile_sink_borrow(sink, &input_set->import.loan);
+	sink = input_watch(input_set, sink);
+	status = status ?: replay(input_set, sink);
+	input_set->replayed++;
 	sink->destroy(sink);
 	return status;
 }
 
-int viewing_merge(struct viewing *viewing, struct profile *profile)
+int input_set_merge(struct input_set *input_set, struct profile *profile)
 {
 	int status = 0;
 
-	viewing->settings.filter.clip = true;
-	while (!status && viewing_more(viewing))
-		status = viewing_replay(viewing, profile_sink_new(profile));
+	input_set->settings.filter.clip = true;
+	while (!status && input_set_more(input_set))
+		status = input_set_replay(input_set, profile_sink_new(profile));
 	profile_finish(profile);
 	return status;
 }
 
-void viewing_remark(const struct viewing *viewing)
+void input_set_remark(const struct input_set *input_set)
 {
-	const struct run *run = &viewing->recording.run;
+	const struct run *run = &input_set->recording.run;
 
-	if (viewing->count > 1 && losses_total(run))
-		msg_status("in %s:", viewing->stream.name);
+	if (input_set->count > 1 && losses_total(run))
+		msg_status("in %s:", input_set->stream.name);
 	losses_report(run);
-	if (viewing->recording.calls || viewing->recording.samples)
+	if (input_set->recording.calls || input_set->recording.samples)
 		return;
-	msg_status("%s holds no %s", viewing->stream.name, run->unit ? "samples" : "calls");
-	if (!viewing->import.importer && !run->unit && !run->incomplete && !losses_total(run))
+	msg_status("%s holds no %s", input_set->stream.name, run->unit ? "samples" : "calls");
+	if (!input_set->import.importer && !run->unit && !run->incomplete && !losses_total(run))
 		msg_hint(
 			"no traced task called a hooked function; 'ktrail record -a' traces everyone");
 }
 
-int viewing_close(struct viewing *viewing, int status)
+int input_set_close(struct input_set *input_set, int status)
 {
 	if (status < 0)
-		output_abandon(&viewing->output);
+		output_abandon(&input_set->output);
 	else
-		status = output_close(&viewing->output);
-	release(viewing);
+		status = output_close(&input_set->output);
+	release(input_set);
 	return status < 0 ? -1 : 0;
 }

@@ -17,13 +17,13 @@
 
 struct input_settings {
 	struct import_options import;
-	struct filter_options filter; /* from commands/options/view.h; viewing_close() frees it */
+	struct filter_options filter; /* from commands/options/view.h; input_set_close() frees it */
 };
 
 extern const struct option_spec output_options[]; /* the settings are a const char * */
 extern const struct option_spec input_options[]; /* a struct input_settings */
 
-struct viewing {
+struct input_set {
 	struct input_settings settings; /* set it after opening, before the first replay */
 	struct output output;
 	char *const *paths; /* NULL for the default input */
@@ -46,34 +46,34 @@ struct viewing {
 };
 
 /* Opens the one input that the operands name or imply, and the output. Returns 0 or -1. */
-int viewing_open(struct viewing *viewing, const struct command *command,
-		 const struct arguments *arguments, const char *output_path);
+int input_set_open(struct input_set *input_set, const struct command *command,
+		   const struct arguments *arguments, const char *output_path);
 
 /* The same for any number of paths; none means the default input. They must outlive it. */
-int viewing_open_all(struct viewing *viewing, char *const *paths, int count,
-		     const char *output_path);
+int input_set_open_all(struct input_set *input_set, char *const *paths, int count,
+		       const char *output_path);
 
-static inline bool viewing_more(const struct viewing *viewing)
+static inline bool input_set_more(const struct input_set *input_set)
 {
-	return viewing->replayed < viewing->count;
+	return input_set->replayed < input_set->count;
 }
 
 /*
  * Replays the next input into the sink, and destroys the sink. Returns as the sink does. An input
  * whose unit is not that of the first is refused.
  */
-int viewing_replay(struct viewing *viewing, struct sink *sink);
+int input_set_replay(struct input_set *input_set, struct sink *sink);
 
 /* Replays all that are left into a profile, which it finishes. */
-int viewing_merge(struct viewing *viewing, struct profile *profile);
+int input_set_merge(struct input_set *input_set, struct profile *profile);
 
 /*
  * Says on stderr what the latest input lost, and why there is nothing to see if there is not.
  * Earlier inputs had their turn when the next was opened.
  */
-void viewing_remark(const struct viewing *viewing);
+void input_set_remark(const struct input_set *input_set);
 
 /* Turns the status so far into the command's: 0 or -1. */
-int viewing_close(struct viewing *viewing, int status);
+int input_set_close(struct input_set *input_set, int status);
 
 #endif

@@ -12,7 +12,7 @@
 struct watch {
 	struct sink sink;
 	struct sink *view;
-	struct viewing *viewing;
+	struct input_set *input_set;
 	bool on_screen; /* the output is, or may go through a pager to, the terminal */
 };
 
@@ -21,24 +21,24 @@ static struct watch *watch_of(struct sink *sink)
 	return container_of(sink, struct watch, sink);
 }
 
-static int check_unit(struct viewing *viewing, const struct run *run)
+static int check_unit(struct input_set *input_set, const struct run *run)
 {
 	const char *unit = run->unit ?: "ns";
 
-	if (!viewing->unit)
-		viewing->unit = xstrdup(unit);
-	viewing->period = viewing->period ?: run->period;
-	viewing->untimed |= !run_time_scale(run);
-	viewing->mixed |= strcmp(viewing->unit, unit) ||
-			  (run->period && run->period != viewing->period);
-	if (!viewing->mixed || !viewing->untimed)
+	if (!input_set->unit)
+		input_set->unit = xstrdup(unit);
+	input_set->period = input_set->period ?: run->period;
+	input_set->untimed |= !run_time_scale(run);
+	input_set->mixed |= strcmp(input_set->unit, unit) ||
+			    (run->period && run->period != input_set->period);
+	if (!input_set->mixed || !input_set->untimed)
 		return 0;
-	if (!strcmp(viewing->unit, unit))
+	if (!strcmp(input_set->unit, unit))
 		return msg_error(
 			"profiles of different rates merge as time, which samples of no known rate cannot; read those apart");
 	msg_error("files with different units cannot be read together: %s counts %s, and %s %s",
-		  viewing->names.items[0], viewing->unit, viewing->stream.name, unit);
-	if (!strcmp(unit, "samples") || !strcmp(viewing->unit, "samples"))
+		  input_set->names.items[0], input_set->unit, input_set->stream.name, unit);
+	if (!strcmp(unit, "samples") || !strcmp(input_set->unit, "samples"))
 		msg_hint(
 			"if a file names no unit and its numbers count the same, say so with --unit");
 	return -1;
@@ -49,19 +49,19 @@ static int watch_begin(struct sink *sink, const struct run *run, const struct ca
 	struct watch *watch = watch_of(sink);
 
 	progress_clear();
-	return check_unit(watch->viewing, run) ?: watch->view->begin(watch->view, run, catalog);
+	return check_unit(watch->input_set, run) ?: watch->view->begin(watch->view, run, catalog);
 }
 
 static int watch_events(struct sink *sink, const struct event *events, size_t count)
 {
 	struct watch *watch = watch_of(sink);
-	struct viewing *viewing = watch->viewing;
+	struct input_set *input_set = watch->input_set;
 
-	if (MAX(viewing->progress.done, viewing->progress.total) > LARGE_INPUT)
+	if (MAX(input_set->progress.done, input_set->progress.total) > LARGE_INPUT)
 		alloc_expect_plenty();
-	if (watch->on_screen && (viewing->output.started || viewing->output.text.length)) {
+	if (watch->on_screen && (input_set->output.started || input_set->output.text.length)) {
 		progress_clear();
-		viewing->progress.due = 0;
+		input_set->progress.due = 0;
 	}
 	return watch->view->events(watch->view, events, count);
 }
@@ -82,7 +82,7 @@ static void watch_destroy(struct sink *sink)
 	free(watch);
 }
 
-struct sink *input_watch(struct viewing *viewing, struct sink *view)
+struct sink *input_watch(struct input_set *input_set, struct sink *view)
 {
 	struct watch *watch = xmalloc(sizeof(*watch));
 	struct stat file;
@@ -90,9 +90,9 @@ struct sink *input_watch(struct viewing *viewing, struct sink *view)
 	*watch = (struct watch){
 		.sink = { watch_begin, watch_events, NULL, watch_end, watch_destroy },
 		.view = view,
-		.viewing = viewing,
-		.on_screen = viewing->output.terminal ||
-			     (!fstat(viewing->output.fd, &file) && S_ISFIFO(file.st_mode)),
+		.input_set = input_set,
+		.on_screen = input_set->output.terminal ||
+			     (!fstat(input_set->output.fd, &file) && S_ISFIFO(file.st_mode)),
 	};
 	return &watch->sink;
 }

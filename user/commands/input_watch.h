@@ -9,6 +9,6 @@
  * A sink that passes all on to `view`, which it owns. It refuses a second unit,
  * and keeps the progress line out of the view's way.
  */
-struct sink *input_watch(struct viewing *viewing, struct sink *view);
+struct sink *input_watch(struct input_set *input_set, struct sink *view);
 
 #endif

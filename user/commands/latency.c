@@ -31,7 +31,7 @@ static bool names_file(const struct arguments *arguments)
 static int read_file(struct settings *settings, const struct arguments *arguments)
 {
 	const struct rule *rule = &settings->live.plan.rule;
-	struct viewing viewing;
+	struct input_set input_set;
 	int status;
 
 	if (rule->count || rule->duration || rule->task_filter.cgroup ||
@@ -43,14 +43,14 @@ static int read_file(struct settings *settings, const struct arguments *argument
 	settings->filter.task_filter = rule->task_filter;
 	settings->filter.slower_than = rule->slower_than;
 	settings->filter.no_interrupts = rule->no_interrupts;
-	if (viewing_open(&viewing, &latency_command, arguments, settings->live.output))
+	if (input_set_open(&input_set, &latency_command, arguments, settings->live.output))
 		return -1;
-	status = viewing_replay(&viewing,
-				filter_sink_new(latency_sink_new(&viewing.output, &settings->view),
-						&settings->filter));
+	status = input_set_replay(
+		&input_set, filter_sink_new(latency_sink_new(&input_set.output, &settings->view),
+					    &settings->filter));
 	if (!status)
-		viewing_remark(&viewing);
-	return viewing_close(&viewing, status);
+		input_set_remark(&input_set);
+	return input_set_close(&input_set, status);
 }
 
 static void ask_for_sums(struct settings *settings)

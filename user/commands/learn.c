@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* ktrail learn: runs a lesson's workload, traces it, and tells the story of its calls. */
+/* ktrail learn: runs a lesson's workload, traces it, and tells the walkthrough of its calls. */
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -12,8 +12,8 @@
 #include "commands/commands.h"
 #include "commands/input.h"
 #include "commands/options/view.h"
-#include "learn/take.h"
-#include "learn/telling.h"
+#include "learn/render.h"
+#include "learn/run.h"
 #include "learn/workloads.h"
 #include "os/signals.h"
 #include "recording/destination.h"
@@ -33,9 +33,9 @@ struct settings {
 struct session {
 	const struct settings *settings;
 	struct lesson lesson;
-	struct take take;
+	struct lesson_run lesson_run;
 	struct forest forest;
-	struct story story;
+	struct walkthrough walkthrough;
 	ARRAY(struct output) outputs;
 };
 
@@ -90,23 +90,23 @@ static _Noreturn void refuse_name(const char *name)
 
 static int read_recording(struct session *session, char *path)
 {
-	struct viewing viewing;
+	struct input_set input_set;
 	int status;
 
-	if (viewing_open_all(&viewing, &path, 1, NULL))
+	if (input_set_open_all(&input_set, &path, 1, NULL))
 		return -1;
-	status = viewing_replay(&viewing, forest_sink_new(&session->forest));
+	status = input_set_replay(&input_set, forest_sink_new(&session->forest));
 	if (!status && session->settings->from)
-		viewing_remark(&viewing);
-	status = viewing_close(&viewing, status);
+		input_set_remark(&input_set);
+	status = input_set_close(&input_set, status);
 	if (!status)
-		story_tell(&session->story, &session->lesson, &session->forest);
+		walkthrough_make(&session->walkthrough, &session->lesson, &session->forest);
 	return status;
 }
 
 static int read_take(struct session *session)
 {
-	const struct buffer *recording = &session->take.recording;
+	const struct buffer *recording = &session->lesson_run.recording;
 	int fd = memfd_create("calls", MFD_CLOEXEC), status;
 	char *path;
 
@@ -114,7 +114,7 @@ static int read_take(struct session *session)
 		die("cannot keep the recording: %m");
 	path = xasprintf("/proc/self/fd/%d", fd);
 	status = read_recording(session, path);
-	session->story.printed = buffer_string(&session->take.printed);
+	session->walkthrough.printed = buffer_string(&session->lesson_run.printed);
 	close(fd);
 	free(path);
 	return status;
@@ -122,9 +122,9 @@ static int read_take(struct session *session)
 
 static void forget_take(struct session *session)
 {
-	story_free(&session->story);
+	walkthrough_free(&session->walkthrough);
 	forest_free(&session->forest);
-	take_free(&session->take);
+	lesson_run_free(&session->lesson_run);
 }
 
 static int run_takes(struct session *session)
@@ -138,8 +138,9 @@ static int run_takes(struct session *session)
 	signals_catch();
 	for (int takes = 0; !status && takes < TAKES; takes++) {
 		forget_take(session);
-		status = take_run(&session->take, &control, &session->lesson) ?: read_take(session);
-		if (!session->story.unlucky)
+		status = lesson_run_record(&session->lesson_run, &control, &session->lesson) ?:
+				 read_take(session);
+		if (!session->walkthrough.worth_retrying)
 			break;
 	}
 	signals_restore();
@@ -149,7 +150,7 @@ static int run_takes(struct session *session)
 
 static int trace_lesson(struct session *session)
 {
-	const struct buffer *recording = &session->take.recording;
+	const struct buffer *recording = &session->lesson_run.recording;
 	const char *path = session->settings->save;
 	struct destination destination;
 	int status;
@@ -201,9 +202,9 @@ static int close_outputs(struct session *session, int status)
 			continue;
 		}
 		if (!strcasecmp(suffix, ".html") || !strcasecmp(suffix, ".htm"))
-			telling_print_page(&session->story, output);
+			render_page(&session->walkthrough, output);
 		else
-			telling_print_text(&session->story, output);
+			render_text(&session->walkthrough, output);
 		if (!session->settings->no_pager)
 			pager_use(output);
 		status = MIN(output_close(output), 0);
@@ -213,18 +214,18 @@ static int close_outputs(struct session *session, int status)
 }
 
 /* A scene that differs is still worth reading, but one that is missing is a failure. */
-static int judge(const struct story *story)
+static int judge(const struct walkthrough *walkthrough)
 {
 	int status = 0;
 
-	for (size_t i = 0; i < story->acts.count; i++) {
-		const struct act *act = &story->acts.items[i];
+	for (size_t i = 0; i < walkthrough->scene_results.count; i++) {
+		const struct scene_result *result = &walkthrough->scene_results.items[i];
 
-		if (!act->beats.count)
+		if (!result->rows.count)
 			status = msg_error("scene %zu did not happen: %s", i + 1,
-					   act->surprises.items[0]);
-		for (size_t j = 0; act->beats.count && j < act->surprises.count; j++)
-			msg_warning("in scene %zu, %s", i + 1, act->surprises.items[j]);
+					   result->mismatches.items[0]);
+		for (size_t j = 0; result->rows.count && j < result->mismatches.count; j++)
+			msg_warning("in scene %zu, %s", i + 1, result->mismatches.items[j]);
 	}
 	return status;
 }
@@ -245,7 +246,7 @@ static int teach(const struct settings *settings, const char *name)
 	if (!status)
 		status = settings->from ? read_recording(&session, (char *)settings->from) :
 					  trace_lesson(&session);
-	status = close_outputs(&session, status) ?: judge(&session.story);
+	status = close_outputs(&session, status) ?: judge(&session.walkthrough);
 	forget_take(&session);
 	lesson_free(&session.lesson);
 	return signals_caught() ? 128 + signals_caught() : status;

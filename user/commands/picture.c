@@ -36,51 +36,53 @@ enum picture_format picture_format(const struct command *command, const char *pa
 	return picture->format ?: picture_format_of(path);
 }
 
-static int draw_svg(struct gather *gather, const struct flame_options *options)
+static int draw_svg(struct merged_input *merged_input, const struct flame_options *options)
 {
-	if (gather_read(gather))
+	if (merged_input_read(merged_input))
 		return -1;
 	if (options->reverse)
-		profile_reverse(&gather->profile);
-	flame_print(&gather->profile, options, &gather->viewing.output);
+		profile_reverse(&merged_input->profile);
+	flame_print(&merged_input->profile, options, &merged_input->input_set.output);
 	return 0;
 }
 
-static int draw_page(struct gather *gather, const struct picture_settings *picture)
+static int draw_page(struct merged_input *merged_input, const struct picture_settings *picture)
 {
 	struct call_log log;
 	int status;
 
 	page_log_init(&log, picture->max_calls ?: PAGE_CALLS);
-	gather->profile.log = gather->viewing.settings.filter.log = &log;
-	status = gather_read(gather);
+	merged_input->profile.log = merged_input->input_set.settings.filter.log = &log;
+	status = merged_input_read(merged_input);
 	if (!status && log.dropped && !log.summed) {
 		msg_warning("the page's timeline and lists hold only the first %s of %s %s",
 			    format_count(log.kept).text, format_count(log.kept + log.dropped).text,
-			    gather->profile.sampled ? "samples" : "calls");
+			    merged_input->profile.sampled ? "samples" : "calls");
 		msg_hint("choose others with --since, -t or -F, or raise --max-calls");
 	}
 	if (!status)
-		page_print(&gather->profile, &picture->flame, &gather->viewing.output);
+		page_print(&merged_input->profile, &picture->flame,
+			   &merged_input->input_set.output);
 	call_log_free(&log);
 	return status;
 }
 
-int picture_draw(struct gather_settings *settings, const struct picture_settings *picture,
+int picture_draw(struct merged_input_settings *settings, const struct picture_settings *picture,
 		 const struct arguments *arguments)
 {
 	bool page = picture->format == PICTURE_HTML;
-	struct gather gather;
+	struct merged_input merged_input;
 	int status;
 
-	if (gather_open(&gather, settings, arguments))
+	if (merged_input_open(&merged_input, settings, arguments))
 		return -1;
-	if (gather.viewing.output.terminal)
+	if (merged_input.input_set.output.terminal)
 		status = msg_error("%s is of no use on a terminal; add -o flame.%s",
 				   page ? "a web page" : "an SVG", page ? "html" : "svg");
 	else
-		status = page ? draw_page(&gather, picture) : draw_svg(&gather, &picture->flame);
-	return gather_close(&gather, status);
+		status = page ? draw_page(&merged_input, picture) :
+				draw_svg(&merged_input, &picture->flame);
+	return merged_input_close(&merged_input, status);
 }
 
 static int set_pixels(uint32_t *field, const char *option, const char *value, uint64_t least,

@@ -3,7 +3,7 @@
 #ifndef COMMANDS_PICTURE_H
 #define COMMANDS_PICTURE_H
 
-#include "commands/gather.h"
+#include "commands/merged_input.h"
 #include "views/flame/flame.h"
 
 enum picture_format {
@@ -29,7 +29,7 @@ enum picture_format picture_format(const struct command *command, const char *pa
 				   const struct picture_settings *picture);
 
 /* Reads the inputs and draws a page, or for any other format an SVG. Returns 0 or -1. */
-int picture_draw(struct gather_settings *settings, const struct picture_settings *picture,
+int picture_draw(struct merged_input_settings *settings, const struct picture_settings *picture,
 		 const struct arguments *arguments);
 
 #endif

@@ -5,10 +5,10 @@
 #include "base/message.h"
 #include "base/pager.h"
 #include "commands/commands.h"
-#include "commands/gather.h"
+#include "commands/merged_input.h"
 
 struct settings {
-	struct gather_settings gather;
+	struct merged_input_settings merged_input;
 	struct report_options report;
 	bool ordered;
 	bool no_pager;
@@ -17,19 +17,20 @@ struct settings {
 
 static int run(int argc, char **argv)
 {
-	struct settings settings = { .gather.merging.by_object = true };
+	struct settings settings = { .merged_input.merging.by_object = true };
 	struct arguments arguments = command_parse(&report_command, argc, argv, &settings);
-	struct gather gather;
+	struct merged_input merged_input;
 	int status;
 
-	if (gather_open(&gather, &settings.gather, &arguments))
+	if (merged_input_open(&merged_input, &settings.merged_input, &arguments))
 		return -1;
 	if (!settings.no_pager)
-		pager_use(&gather.viewing.output);
-	status = gather_read(&gather);
+		pager_use(&merged_input.input_set.output);
+	status = merged_input_read(&merged_input);
 	if (!status)
-		report_print(&gather.profile, &settings.report, &gather.viewing.output);
-	return gather_close(&gather, status);
+		report_print(&merged_input.profile, &settings.report,
+			     &merged_input.input_set.output);
+	return merged_input_close(&merged_input, status);
 }
 
 static int set_order(void *field, const char *option, const char *value UNUSED)
@@ -75,8 +76,8 @@ static const struct option_spec options[] = {
 static const struct option_group groups[] = {
 	{ "The report", options, 0 },
 	{ "The report", pager_option_specs, offsetof(struct settings, no_pager) },
-	GATHER_GROUP("The report", output_options, output),
-	GATHER_GROUPS,
+	MERGED_INPUT_GROUP("The report", output_options, output),
+	MERGED_INPUT_GROUPS,
 	{ 0 },
 };
 

@@ -16,17 +16,18 @@ static int run(int argc, char **argv)
 {
 	struct settings settings = { 0 };
 	struct arguments arguments = command_parse(&tree_command, argc, argv, &settings);
-	struct viewing viewing;
-	int status = viewing_open(&viewing, &tree_command, &arguments, settings.output);
+	struct input_set input_set;
+	int status = input_set_open(&input_set, &tree_command, &arguments, settings.output);
 
 	if (!status) {
-		viewing.settings = settings.input;
+		input_set.settings = settings.input;
 		if (!settings.no_pager)
-			pager_use(&viewing.output);
-		status = viewing_replay(&viewing, tree_sink_new(&viewing.output, &settings.tree));
+			pager_use(&input_set.output);
+		status = input_set_replay(&input_set,
+					  tree_sink_new(&input_set.output, &settings.tree));
 		if (!status)
-			viewing_remark(&viewing);
-		status = viewing_close(&viewing, status);
+			input_set_remark(&input_set);
+		status = input_set_close(&input_set, status);
 	}
 	filter_options_free(&settings.tree.filter);
 	return status;

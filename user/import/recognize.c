@@ -38,7 +38,7 @@ static const struct stranger {
 	{ ") = ", "the output of strace or ltrace" },
 };
 
-struct election {
+struct format_votes {
 	uint64_t votes[ARRAY_SIZE(importers)];
 	uint64_t text_votes[ARRAY_SIZE(texts)];
 	size_t likely[ARRAY_SIZE(importers)]; /* lines */
@@ -51,12 +51,12 @@ static bool bears(struct span line, const char *mark)
 	return *mark == '^' ? span_starts(span_trim(line), mark + 1) : !!span_find(line, mark);
 }
 
-static void vote(struct election *election, struct span line, const struct prefix *prefix)
+static void vote(struct format_votes *format_votes, struct span line, const struct prefix *prefix)
 {
 	enum likeness most = UNLIKE;
 	size_t best = 0;
 
-	election->lines++;
+	format_votes->lines++;
 	for (size_t i = 0; i < ARRAY_SIZE(importers) && most != SURE; i++) {
 		enum likeness likeness = importers[i]->recognize(line);
 
@@ -72,13 +72,13 @@ static void vote(struct election *election, struct span line, const struct prefi
 	}
 	for (size_t i = 0; i < ARRAY_SIZE(texts) && most < LIKELY && !prefix->logged; i++) {
 		if (bears(line, texts[i].mark)) {
-			election->text_votes[i]++;
+			format_votes->text_votes[i]++;
 			return;
 		}
 	}
 	/* No number of lines in a window outweighs one of a higher likeness. */
-	election->votes[best] += most ? 1ULL << 21 * (most - POSSIBLE) : 0;
-	election->likely[best] += most >= LIKELY;
+	format_votes->votes[best] += most ? 1ULL << 21 * (most - POSSIBLE) : 0;
+	format_votes->likely[best] += most >= LIKELY;
 }
 
 static size_t place_of_most(const uint64_t *votes, size_t count)
@@ -90,16 +90,16 @@ static size_t place_of_most(const uint64_t *votes, size_t count)
 	return best;
 }
 
-static struct election elect(struct span text, size_t most_lines)
+static struct format_votes elect(struct span text, size_t most_lines)
 {
-	struct election election = { 0 };
+	struct format_votes format_votes = { 0 };
 	struct prefix prefix;
 	struct span line;
 
-	while (election.lines < most_lines && preview_next_logged(&text, &line, &prefix))
-		vote(&election, line, &prefix);
-	election.winner = place_of_most(election.votes, ARRAY_SIZE(importers));
-	return election;
+	while (format_votes.lines < most_lines && preview_next_logged(&text, &line, &prefix))
+		vote(&format_votes, line, &prefix);
+	format_votes.winner = place_of_most(format_votes.votes, ARRAY_SIZE(importers));
+	return format_votes;
 }
 
 static int list_formats(void)
@@ -149,7 +149,7 @@ static int refuse_unknown(struct stream *stream, struct span preview)
 
 int import_recognize(struct import *import, struct stream *stream, const char *path)
 {
-	struct election election;
+	struct format_votes format_votes;
 	size_t text;
 
 	for (size_t i = 0; i < ARRAY_SIZE(magics); i++)
@@ -158,22 +158,22 @@ int import_recognize(struct import *import, struct stream *stream, const char *p
 	if (unpack_tool_data(stream, path))
 		return -1;
 	unpack_text(stream);
-	election = elect(import_preview(stream), PREVIEW_LINES);
+	format_votes = elect(import_preview(stream), PREVIEW_LINES);
 	/* What matters in a log may come late, and so may calls among ftrace's other events. */
-	if (election.likely[election.winner] <= election.lines / 2 ||
-	    importers[election.winner] == &ftrace_importer)
-		election = elect(import_window(stream), SIZE_MAX);
+	if (format_votes.likely[format_votes.winner] <= format_votes.lines / 2 ||
+	    importers[format_votes.winner] == &ftrace_importer)
+		format_votes = elect(import_window(stream), SIZE_MAX);
 	if (stream->failed)
 		return -1;
-	text = place_of_most(election.text_votes, ARRAY_SIZE(texts));
-	if (election.text_votes[text] > election.votes[election.winner])
+	text = place_of_most(format_votes.text_votes, ARRAY_SIZE(texts));
+	if (format_votes.text_votes[text] > format_votes.votes[format_votes.winner])
 		return refuse_stranger(&texts[text], "seems to be", stream->name, path);
-	if (!election.votes[election.winner])
+	if (!format_votes.votes[format_votes.winner])
 		return refuse_unknown(stream, import_preview(stream));
-	import->importer = importers[election.winner];
-	import->likely = election.likely[election.winner];
+	import->importer = importers[format_votes.winner];
+	import->likely = format_votes.likely[format_votes.winner];
 	for (size_t i = 0; i < ARRAY_SIZE(importers); i++)
-		if (i != election.winner && election.likely[i] && importers[i]->in_logs)
+		if (i != format_votes.winner && format_votes.likely[i] && importers[i]->in_logs)
 			import->rival = importers[i];
 	return 0;
 }

@@ -8,7 +8,7 @@
 #include "base/alloc.h"
 #include "base/message.h"
 #include "import/text/unpack.h"
-#include "learn/cue.h"
+#include "learn/expected_call.h"
 
 #define MAX_LESSON_SIZE (1 << 20)
 
@@ -50,35 +50,37 @@ static int add_options(struct lesson *lesson, const struct lesson_field *field)
 	return 0;
 }
 
-static int add_cue(struct scene *scene, const struct lesson_field *field)
+static int add_expected(struct scene *scene, const struct lesson_field *field)
 {
 	enum need need = field->key == KEY_CALL	 ? NEED_ALWAYS :
 			 field->key == KEY_MAYBE ? NEED_MAYBE :
 						   NEED_NEVER;
 
-	if (!scene->cues.count && need != NEED_ALWAYS)
+	if (!scene->expected_calls.count && need != NEED_ALWAYS)
 		return field_error(field,
 				   "a scene begins with 'call:', for its outermost function");
-	array_push(&scene->cues, (struct cue){ need, .line = field->line });
-	return cue_add_targets(array_last(&scene->cues), field);
+	array_push(&scene->expected_calls, (struct expected_call){ need, .line = field->line });
+	return expected_call_add_targets(array_last(&scene->expected_calls), field);
 }
 
 static int take_scene_field(struct lesson *lesson, const struct lesson_field *field)
 {
 	struct scene *scene = lesson->scenes.count ? array_last(&lesson->scenes) : NULL;
-	struct cue *cue = scene && scene->cues.count ? array_last(&scene->cues) : NULL;
+	struct expected_call *expected =
+		scene && scene->expected_calls.count ? array_last(&scene->expected_calls) : NULL;
 
 	if (!scene)
 		return field_error(field, "'%s:' must come after a 'scene:'", key_name(field->key));
 	if (field->key == KEY_SAY) {
-		append(cue ? &cue->sentence : &scene->sentence, " ", field->value);
+		append(expected ? &expected->sentence : &scene->sentence, " ", field->value);
 		return 0;
 	}
 	if (field->key == KEY_CALL || field->key == KEY_MAYBE || field->key == KEY_NEVER)
-		return add_cue(scene, field);
-	if (!cue)
+		return add_expected(scene, field);
+	if (!expected)
 		return field_error(field, "'%s:' must come after a 'call:'", key_name(field->key));
-	return field->key == KEY_WHERE ? cue_add_demands(cue, field) : cue_add_exhibits(cue, field);
+	return field->key == KEY_WHERE ? expected_call_add_assertions(expected, field) :
+					 expected_call_add_values(expected, field);
 }
 
 static int take_field(struct lesson_field *field, void *context)
@@ -126,11 +128,12 @@ static int check(const struct lesson *lesson)
 	for (size_t i = 0; i < lesson->scenes.count; i++) {
 		const struct scene *scene = &lesson->scenes.items[i];
 
-		if (!scene->cues.count)
+		if (!scene->expected_calls.count)
 			return field_error(&(struct lesson_field){ lesson->name, scene->line },
 					   "this scene has no 'call:'");
-		for (size_t cue = 0; cue < scene->cues.count; cue++)
-			if (cue_check(&scene->cues.items[cue], lesson->name))
+		for (size_t expected = 0; expected < scene->expected_calls.count; expected++)
+			if (expected_call_check(&scene->expected_calls.items[expected],
+						lesson->name))
 				return -1;
 	}
 	return 0;
@@ -180,9 +183,9 @@ void lesson_free(struct lesson *lesson)
 	for (size_t i = 0; i < lesson->scenes.count; i++) {
 		struct scene *scene = &lesson->scenes.items[i];
 
-		for (size_t cue = 0; cue < scene->cues.count; cue++)
-			cue_free(&scene->cues.items[cue]);
-		array_free(&scene->cues);
+		for (size_t expected = 0; expected < scene->expected_calls.count; expected++)
+			expected_call_free(&scene->expected_calls.items[expected]);
+		array_free(&scene->expected_calls);
 		free(scene->title);
 		free(scene->sentence);
 	}

@@ -13,14 +13,14 @@
 #define SLEEP_NAME "asleep"
 
 /* A value to show, under one label whichever of its expressions this kernel understands. */
-struct exhibit {
+struct shown_value {
 	char *label;
 	string_array expressions;
 	string_array names; /* that the expressions' values are recorded under */
 	bool at_return;
 };
 
-struct demand {
+struct assertion {
 	char *label;
 	char *pattern;
 	bool negated;
@@ -34,21 +34,21 @@ enum need {
 };
 
 /* A function that plays a part in a scene. */
-struct cue {
+struct expected_call {
 	enum need need;
 	string_array targets; /* its names in different kernels */
 	char *sentence; /* or NULL */
-	ARRAY(struct exhibit) exhibits;
-	ARRAY(struct demand) demands;
+	ARRAY(struct shown_value) shown_values;
+	ARRAY(struct assertion) assertions;
 	unsigned int line;
 	bool absent; /* the running kernel has none of the names */
 };
 
-/* One call, which the first cue describes, with what it calls. */
+/* One call, which the first expected call describes, with what it calls. */
 struct scene {
 	char *title;
 	char *sentence; /* or NULL */
-	ARRAY(struct cue) cues;
+	ARRAY(struct expected_call) expected_calls;
 	unsigned int line;
 };
 

@@ -4,25 +4,25 @@
 
 #include <string.h>
 
-void branch_add(struct branch *branch, const struct profile *profile, struct strand strand)
+void branch_add(struct branch *branch, const struct profile *profile, struct branch_part part)
 {
-	array_push(&branch->strands, strand);
-	branch->weight += strand.weight;
-	branch->calls += strand.calls;
-	branch->self += profile->nodes.items[strand.node].self;
+	array_push(&branch->parts, part);
+	branch->weight += part.weight;
+	branch->calls += part.calls;
+	branch->self += profile->nodes.items[part.node].self;
 }
 
 static void sort_in(branch_array *forks, struct map *by_function, const struct profile *profile,
-		    struct strand strand)
+		    struct branch_part part)
 {
-	uint32_t function = profile_identity(profile, &profile->nodes.items[strand.node]);
+	uint32_t function = profile_identity(profile, &profile->nodes.items[part.node]);
 	uint32_t place = map_get(by_function, function);
 
 	if (!place) {
 		array_push(forks, (struct branch){ 0 });
 		map_set(by_function, function, place = forks->count);
 	}
-	branch_add(&forks->items[place - 1], profile, strand);
+	branch_add(&forks->items[place - 1], profile, part);
 }
 
 static int compare_branches(const void *left, const void *right, void *profile)
@@ -42,16 +42,16 @@ void branch_fork(const struct branch *branch, const struct profile *profile, boo
 	struct map by_function = { 0 };
 	size_t first = forks->count;
 
-	for (size_t i = 0; i < branch->strands.count; i++) {
-		struct strand strand = branch->strands.items[i];
-		uint32_t id = to_callers ? 0 : nodes[strand.node].first_child;
+	for (size_t i = 0; i < branch->parts.count; i++) {
+		struct branch_part part = branch->parts.items[i];
+		uint32_t id = to_callers ? 0 : nodes[part.node].first_child;
 
 		for (; id; id = nodes[id].next_sibling)
 			sort_in(forks, &by_function, profile,
-				(struct strand){ nodes[id].total, nodes[id].calls, id });
-		strand.node = nodes[strand.node].parent;
-		if (to_callers && nodes[strand.node].kind < FRAME_GROUP)
-			sort_in(forks, &by_function, profile, strand);
+				(struct branch_part){ nodes[id].total, nodes[id].calls, id });
+		part.node = nodes[part.node].parent;
+		if (to_callers && nodes[part.node].kind < FRAME_GROUP)
+			sort_in(forks, &by_function, profile, part);
 	}
 	if (forks->count > first)
 		qsort_r(forks->items + first, forks->count - first, sizeof(*forks->items),

@@ -5,15 +5,15 @@
 
 #include "model/profile.h"
 
-struct strand {
+struct branch_part {
 	uint64_t weight;
 	uint64_t calls;
 	uint32_t node;
 };
 
-/* Nodes of one function. Towards callers, a strand keeps the weight and calls that it set out with. */
+/* Nodes of one function. Towards callers, a part keeps the weight and calls that it set out with. */
 struct branch {
-	ARRAY(struct strand) strands;
+	ARRAY(struct branch_part) parts;
 	uint64_t weight;
 	uint64_t self;
 	uint64_t calls;
@@ -21,7 +21,7 @@ struct branch {
 
 typedef ARRAY(struct branch) branch_array;
 
-void branch_add(struct branch *branch, const struct profile *profile, struct strand strand);
+void branch_add(struct branch *branch, const struct profile *profile, struct branch_part part);
 
 /* Appends the branches that it forks into, heaviest first. Callers end before the command. */
 void branch_fork(const struct branch *branch, const struct profile *profile, bool to_callers,
@@ -29,7 +29,7 @@ void branch_fork(const struct branch *branch, const struct profile *profile, boo
 
 static inline uint32_t branch_node(const struct branch *branch)
 {
-	return branch->strands.items[0].node;
+	return branch->parts.items[0].node;
 }
 
 #endif

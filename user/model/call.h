@@ -21,14 +21,14 @@ enum outcome {
 	OUTCOMES
 };
 
-enum absence {
+enum offcpu_kind {
 	OFF_BLOCKED,
 	OFF_PREEMPTED,
-	ABSENCES
+	OFFCPU_KINDS
 };
 
 /* A time that a task with open calls spent off the CPU. */
-struct period {
+struct offcpu_period {
 	uint64_t start;
 	uint64_t duration;
 	uint32_t task;
@@ -41,8 +41,8 @@ struct call {
 	uint64_t start;
 	uint64_t duration; /* up to the exit or the end if it never returned; 0 if unknown */
 	uint64_t self; /* the part not spent in its task's other calls: callees and interrupts */
-	uint64_t off[ABSENCES]; /* the part of `duration` spent off the CPU */
-	uint64_t self_off[ABSENCES]; /* the part of `self` spent off the CPU */
+	uint64_t off[OFFCPU_KINDS]; /* the part of `duration` spent off the CPU */
+	uint64_t self_off[OFFCPU_KINDS]; /* the part of `self` spent off the CPU */
 	uint64_t covered; /* its thread's, at the entry */
 	uint64_t serial; /* counts the run's entries, from 1 */
 	struct values entry_values; /* these last while it is open */

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Every call of a run in memory, as trees. A call's mark is its place in `twigs`. */
+/* Every call of a run in memory, as trees. A call's mark is its place in `call_nodes`. */
 #include "model/forest.h"
 
 #include "base/alloc.h"
@@ -7,10 +7,10 @@
 #include "base/units.h"
 #include "model/pairing.h"
 
-struct planter {
+struct tree_builder {
 	struct pairing pairing;
 	struct forest *forest;
-	ARRAY(struct twig *) twigs;
+	ARRAY(struct call_node *) call_nodes;
 	/* Copies, by the source's ids. */
 	ARRAY(uint32_t) funcs;
 	ARRAY(uint32_t) stacks;
@@ -18,26 +18,26 @@ struct planter {
 	bool too_deep;
 };
 
-static struct planter *planter_of(struct pairing *pairing)
+static struct tree_builder *builder_of(struct pairing *pairing)
 {
-	return container_of(pairing, struct planter, pairing);
+	return container_of(pairing, struct tree_builder, pairing);
 }
 
-static uint32_t copy_func(struct planter *planter, uint32_t id)
+static uint32_t copy_func(struct tree_builder *builder, uint32_t id)
 {
-	uint32_t *copy = array_slot(&planter->funcs, id);
+	uint32_t *copy = array_slot(&builder->funcs, id);
 
 	if (!*copy)
-		*copy = catalog_add_func(planter->forest->catalog,
-					 catalog_func(planter->pairing.catalog, id));
+		*copy = catalog_add_func(builder->forest->catalog,
+					 catalog_func(builder->pairing.catalog, id));
 	return *copy;
 }
 
-static const struct stack *copy_stack(struct planter *planter, uint32_t id)
+static const struct stack *copy_stack(struct tree_builder *builder, uint32_t id)
 {
-	const struct catalog *source = planter->pairing.catalog;
-	struct catalog *own = planter->forest->catalog;
-	uint32_t *copy = array_slot(&planter->stacks, id);
+	const struct catalog *source = builder->pairing.catalog;
+	struct catalog *own = builder->forest->catalog;
+	uint32_t *copy = array_slot(&builder->stacks, id);
 
 	if (!*copy) {
 		struct stack stack = *catalog_stack(source, id);
@@ -45,7 +45,7 @@ static const struct stack *copy_stack(struct planter *planter, uint32_t id)
 
 		for (uint32_t i = 0; i < stack.count; i++) {
 			frames[i] = stack.frames[i];
-			frames[i].func = copy_func(planter, frames[i].func);
+			frames[i].func = copy_func(builder, frames[i].func);
 			if (frames[i].file)
 				frames[i].file = catalog_add_string(
 					own, catalog_string(source, frames[i].file));
@@ -65,79 +65,80 @@ static struct values copy_values(struct forest *forest, struct values values)
 	return values;
 }
 
-static struct twig *add_twig(struct planter *planter, const struct call *outer, uint32_t task)
+static struct call_node *add_call_node(struct tree_builder *builder, const struct call *outer,
+				       uint32_t task)
 {
-	struct forest *forest = planter->forest;
-	struct twig *parent = outer ? planter->twigs.items[outer->mark] : &forest->root;
-	struct twig *twig = arena_take(&forest->arena, sizeof(*twig));
+	struct forest *forest = builder->forest;
+	struct call_node *parent = outer ? builder->call_nodes.items[outer->mark] : &forest->root;
+	struct call_node *call_node = arena_take(&forest->arena, sizeof(*call_node));
 	uint32_t id =
-		catalog_add_task(forest->catalog, catalog_task(planter->pairing.catalog, task));
+		catalog_add_task(forest->catalog, catalog_task(builder->pairing.catalog, task));
 
-	*twig = (struct twig){ .task = catalog_task(forest->catalog, id) };
-	*(parent->last ? &parent->last->next : &parent->first) = twig;
-	parent->last = twig;
-	return twig;
+	*call_node = (struct call_node){ .task = catalog_task(forest->catalog, id) };
+	*(parent->last ? &parent->last->next : &parent->first) = call_node;
+	parent->last = call_node;
+	return call_node;
 }
 
-static void planter_enter(struct pairing *pairing, struct lane *lane, struct call *call)
+static void builder_enter(struct pairing *pairing, struct lane *lane, struct call *call)
 {
-	struct planter *planter = planter_of(pairing);
-	struct twig *twig = add_twig(planter, call_outer(lane, call), call->task);
+	struct tree_builder *builder = builder_of(pairing);
+	struct call_node *call_node = add_call_node(builder, call_outer(lane, call), call->task);
 
-	twig->func = catalog_func(planter->forest->catalog, copy_func(planter, call->func));
-	twig->stack = call->stack ? copy_stack(planter, call->stack) : NULL;
-	twig->start = call->start;
-	twig->context = call->context;
-	call->mark = planter->twigs.count;
-	array_push(&planter->twigs, twig);
-	planter->forest->calls++;
-	planter->too_deep |= lane->thread->open > FOREST_MAX_DEPTH;
+	call_node->func = catalog_func(builder->forest->catalog, copy_func(builder, call->func));
+	call_node->stack = call->stack ? copy_stack(builder, call->stack) : NULL;
+	call_node->start = call->start;
+	call_node->context = call->context;
+	call->mark = builder->call_nodes.count;
+	array_push(&builder->call_nodes, call_node);
+	builder->forest->calls++;
+	builder->too_deep |= lane->thread->open > FOREST_MAX_DEPTH;
 }
 
-static void planter_leave(struct pairing *pairing, struct lane *lane UNUSED, struct call *call)
+static void builder_leave(struct pairing *pairing, struct lane *lane UNUSED, struct call *call)
 {
-	struct planter *planter = planter_of(pairing);
-	struct twig *twig = planter->twigs.items[call->mark];
+	struct tree_builder *builder = builder_of(pairing);
+	struct call_node *call_node = builder->call_nodes.items[call->mark];
 	struct value value;
 
-	planter->values.length = 0;
+	builder->values.length = 0;
 	for (struct values rest = call->entry_values; values_next(&rest, &value);) {
 		call_read_late(call, &value);
-		values_add(&planter->values, &value);
+		values_add(&builder->values, &value);
 	}
-	twig->entry_values = copy_values(planter->forest, values_in(&planter->values));
-	twig->return_values = copy_values(planter->forest, call->return_values);
-	twig->duration = call->duration;
-	twig->outcome = call->outcome;
+	call_node->entry_values = copy_values(builder->forest, values_in(&builder->values));
+	call_node->return_values = copy_values(builder->forest, call->return_values);
+	call_node->duration = call->duration;
+	call_node->outcome = call->outcome;
 }
 
-static void planter_offcpu(struct pairing *pairing, struct lane *lane UNUSED, struct call *call,
-			   const struct period *period)
+static void builder_offcpu(struct pairing *pairing, struct lane *lane UNUSED, struct call *call,
+			   const struct offcpu_period *period)
 {
-	struct twig *twig;
+	struct call_node *call_node;
 
 	if (period->kind != OFF_BLOCKED)
 		return;
-	twig = add_twig(planter_of(pairing), call, call->task);
-	twig->start = period->start;
-	twig->duration = period->duration;
-	twig->context = call->context;
-	twig->outcome = period->unfinished ? CALL_RUNNING : CALL_RETURNED;
+	call_node = add_call_node(builder_of(pairing), call, call->task);
+	call_node->start = period->start;
+	call_node->duration = period->duration;
+	call_node->context = call->context;
+	call_node->outcome = period->unfinished ? CALL_RUNNING : CALL_RETURNED;
 }
 
-static void planter_sample(struct pairing *pairing, const struct event *event UNUSED)
+static void builder_sample(struct pairing *pairing, const struct event *event UNUSED)
 {
-	planter_of(pairing)->forest->sampled = true;
+	builder_of(pairing)->forest->sampled = true;
 }
 
-static int planter_status(struct pairing *pairing)
+static int builder_status(struct pairing *pairing)
 {
-	struct planter *planter = planter_of(pairing);
+	struct tree_builder *builder = builder_of(pairing);
 
-	if (planter->too_deep)
+	if (builder->too_deep)
 		return msg_error("calls nest more than %d deep; keep fewer levels with --depth",
 				 FOREST_MAX_DEPTH);
-	if (planter->forest->calls > FOREST_MAX_CALLS)
+	if (builder->forest->calls > FOREST_MAX_CALLS)
 		return msg_error("there are more than %s calls; choose fewer with --function, "
 				 "--depth or --until",
 				 format_count(FOREST_MAX_CALLS).text);
@@ -151,9 +152,9 @@ static char *keep(struct forest *forest, const char *text)
 		      NULL;
 }
 
-static int planter_end(struct pairing *pairing)
+static int builder_end(struct pairing *pairing)
 {
-	struct forest *forest = planter_of(pairing)->forest;
+	struct forest *forest = builder_of(pairing)->forest;
 	const struct run *run = pairing->run;
 
 	forest->run = (struct run){
@@ -163,37 +164,37 @@ static int planter_end(struct pairing *pairing)
 		.command = keep(forest, run->command),
 	};
 	memcpy(forest->run.lost, run->lost, sizeof(run->lost));
-	return planter_status(pairing);
+	return builder_status(pairing);
 }
 
-static void planter_destroy(struct pairing *pairing)
+static void builder_destroy(struct pairing *pairing)
 {
-	struct planter *planter = planter_of(pairing);
+	struct tree_builder *builder = builder_of(pairing);
 
-	array_free(&planter->twigs);
-	array_free(&planter->funcs);
-	array_free(&planter->stacks);
-	buffer_free(&planter->values);
-	free(planter);
+	array_free(&builder->call_nodes);
+	array_free(&builder->funcs);
+	array_free(&builder->stacks);
+	buffer_free(&builder->values);
+	free(builder);
 }
 
 static const struct pairing_ops ops = {
-	.enter = planter_enter,
-	.leave = planter_leave,
-	.offcpu = planter_offcpu,
-	.sample = planter_sample,
-	.status = planter_status,
-	.end = planter_end,
-	.destroy = planter_destroy,
+	.enter = builder_enter,
+	.leave = builder_leave,
+	.offcpu = builder_offcpu,
+	.sample = builder_sample,
+	.status = builder_status,
+	.end = builder_end,
+	.destroy = builder_destroy,
 };
 
 struct sink *forest_sink_new(struct forest *forest)
 {
-	struct planter *planter = xcalloc(1, sizeof(*planter));
+	struct tree_builder *builder = xcalloc(1, sizeof(*builder));
 
 	forest->catalog = catalog_new();
-	planter->forest = forest;
-	return pairing_init(&planter->pairing, &ops);
+	builder->forest = forest;
+	return pairing_init(&builder->pairing, &ops);
 }
 
 void forest_free(struct forest *forest)

@@ -10,10 +10,10 @@
 #define FOREST_MAX_CALLS 4000000
 #define FOREST_MAX_DEPTH 1024
 
-struct twig {
-	struct twig *first; /* of its callees, interrupts and sleeps, in order of time */
-	struct twig *last;
-	struct twig *next;
+struct call_node {
+	struct call_node *first; /* of its callees, interrupts and sleeps, in order of time */
+	struct call_node *last;
+	struct call_node *next;
 	const struct func *func; /* NULL for a sleep */
 	const struct stack *stack; /* or NULL */
 	const struct task *task;
@@ -28,7 +28,7 @@ struct twig {
 
 /* Start with a zeroed one. It outlives its source. */
 struct forest {
-	struct twig root; /* its callees are the outermost calls of all tasks */
+	struct call_node root; /* its callees are the outermost calls of all tasks */
 	struct catalog *catalog; /* of the stacks' frames */
 	struct run run; /* only `kernel`, `upstream`, `arch`, `command` and `lost` */
 	uint64_t calls;

@@ -7,7 +7,7 @@
 
 #define PERF_KERNEL "[kernel." /* "[kernel.kallsyms]" or "[kernel.vmlinux]" */
 
-struct summer {
+struct function_totals {
 	struct functions *functions;
 	const struct profile *profile;
 	struct map by_key;
@@ -15,34 +15,35 @@ struct summer {
 	ARRAY(uint32_t) open; /* by function: how often it is in the path */
 };
 
-static uint32_t find_function(struct summer *summer, const struct node *node, uint32_t group)
+static uint32_t find_function(struct function_totals *totals, const struct node *node,
+			      uint32_t group)
 {
 	/* A command and a function of the same name are two things. */
-	uint64_t key = (uint64_t)group << 32 | profile_identity(summer->profile, node) << 1 |
+	uint64_t key = (uint64_t)group << 32 | profile_identity(totals->profile, node) << 1 |
 		       (node->kind >= FRAME_GROUP);
-	uint32_t index = map_get(&summer->by_key, key);
+	uint32_t index = map_get(&totals->by_key, key);
 
 	if (!index) {
-		index = summer->functions->list.count;
-		array_push(&summer->functions->list, (struct function){ .group = group });
-		map_set(&summer->by_key, key, index);
+		index = totals->functions->list.count;
+		array_push(&totals->functions->list, (struct function){ .group = group });
+		map_set(&totals->by_key, key, index);
 	}
 	return index;
 }
 
-static void add_use(struct summer *summer, uint32_t id, uint32_t index)
+static void add_use(struct function_totals *totals, uint32_t id, uint32_t index)
 {
-	const struct node *node = &summer->profile->nodes.items[id];
-	struct function *function = &summer->functions->list.items[index];
-	bool outermost = !(*array_slot(&summer->open, index))++;
+	const struct node *node = &totals->profile->nodes.items[id];
+	struct function *function = &totals->functions->list.items[index];
+	bool outermost = !(*array_slot(&totals->open, index))++;
 
-	summer->functions->uses[id] = (struct use){ index, function->node, outermost };
-	array_push(&summer->path, index);
+	totals->functions->uses[id] = (struct use){ index, function->node, outermost };
+	array_push(&totals->path, index);
 	function->node = id;
 	function->calls += node->calls;
 	function->self += node->self;
 	function->total += outermost ? node->total : 0;
-	if (summer->profile->differential) {
+	if (totals->profile->differential) {
 		function->self_before += node->baseline.self;
 		function->total_before += outermost ? node->baseline.total : 0;
 	}
@@ -50,25 +51,25 @@ static void add_use(struct summer *summer, uint32_t id, uint32_t index)
 
 void functions_init(struct functions *functions, const struct profile *profile, bool by_group)
 {
-	struct summer summer = { functions, profile };
+	struct function_totals totals = { functions, profile };
 	uint32_t id = 0, depth = 0, group = 0;
 
 	*functions =
 		(struct functions){ .uses = xcalloc(profile->nodes.count, sizeof(struct use)) };
 	array_push(&functions->list, (struct function){ 0 });
-	add_use(&summer, 0, 0);
+	add_use(&totals, 0, 0);
 	while ((id = profile_next(profile, id, true, &depth))) {
 		const struct node *node = &profile->nodes.items[id];
 
 		if (depth == 1 && by_group)
 			group = node->kind >= FRAME_GROUP ? id : 0;
-		while (summer.path.count > depth)
-			summer.open.items[summer.path.items[--summer.path.count]]--;
-		add_use(&summer, id, find_function(&summer, node, group));
+		while (totals.path.count > depth)
+			totals.open.items[totals.path.items[--totals.path.count]]--;
+		add_use(&totals, id, find_function(&totals, node, group));
 	}
-	map_free(&summer.by_key);
-	array_free(&summer.path);
-	array_free(&summer.open);
+	map_free(&totals.by_key);
+	array_free(&totals.path);
+	array_free(&totals.open);
 }
 
 void functions_free(struct functions *functions)

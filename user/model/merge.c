@@ -193,15 +193,15 @@ static void merger_enter(struct pairing *pairing, struct lane *lane, struct call
 
 static uint64_t weight_of(const struct profile *profile, const struct call *call)
 {
-	uint64_t absent = MIN(call->self, call_self_offcpu(call));
+	uint64_t is_offcpu = MIN(call->self, call_self_offcpu(call));
 
 	switch (profile->merging.weight) {
 	case WEIGHT_CALLS:
 		return 1;
 	case WEIGHT_ONCPU:
-		return call->self - absent;
+		return call->self - is_offcpu;
 	case WEIGHT_OFFCPU:
-		return absent;
+		return is_offcpu;
 	default:
 		return call->self;
 	}
@@ -215,7 +215,7 @@ static void merger_leave(struct pairing *pairing, struct lane *lane, struct call
 	if (profile->merging.in_order)
 		node->self = 0;
 	profile_weigh(profile, call->mark, weight_of(profile, call), 0, false);
-	profile->absences |= call_offcpu(call) != 0;
+	profile->has_offcpu |= call_offcpu(call) != 0;
 	if (profile->to_baseline)
 		return;
 	if (profile->log)

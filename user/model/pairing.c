@@ -11,10 +11,10 @@ static struct pairing *pairing_of(struct sink *sink)
 
 static void end_period(struct pairing *pairing, struct thread *thread, uint64_t time)
 {
-	struct period *period = &thread->period;
+	struct offcpu_period *period = &thread->period;
 	struct call *call = thread_innermost(thread);
 
-	thread->absent = false;
+	thread->is_offcpu = false;
 	period->duration = time - MIN(time, period->start);
 	call->off[period->kind] += period->duration;
 	call->self_off[period->kind] += period->duration;
@@ -25,7 +25,7 @@ static void end_period(struct pairing *pairing, struct thread *thread, uint64_t 
 /* Any event of a thread shows that it runs again. */
 static inline void advance(struct pairing *pairing, struct thread *thread, uint64_t time)
 {
-	if (unlikely(thread->absent))
+	if (unlikely(thread->is_offcpu))
 		end_period(pairing, thread, time);
 	thread->latest = MAX(thread->latest, time);
 }
@@ -33,13 +33,13 @@ static inline void advance(struct pairing *pairing, struct thread *thread, uint6
 static void on_departure(struct pairing *pairing, struct thread *thread, const struct event *event)
 {
 	/* A long sleep is marked while it lasts, and again at its end. */
-	if (thread->absent && thread->left_at == event->time)
+	if (thread->is_offcpu && thread->left_at == event->time)
 		return;
 	advance(pairing, thread, event->time);
-	thread->absent = true;
+	thread->is_offcpu = true;
 	thread->left_at = event->time;
 	/* A few calls run after the switch has begun. */
-	thread->period = (struct period){
+	thread->period = (struct offcpu_period){
 		.start = thread->latest,
 		.task = event->task,
 		.cpu = event->cpu,
@@ -47,7 +47,7 @@ static void on_departure(struct pairing *pairing, struct thread *thread, const s
 	};
 }
 
-static void fit(uint64_t parts[ABSENCES], uint64_t whole)
+static void fit(uint64_t parts[OFFCPU_KINDS], uint64_t whole)
 {
 	parts[OFF_BLOCKED] = MIN(parts[OFF_BLOCKED], whole);
 	parts[OFF_PREEMPTED] = MIN(parts[OFF_PREEMPTED], whole - parts[OFF_BLOCKED]);
@@ -58,7 +58,7 @@ static void settle_offcpu(struct lane *lane, struct call *call)
 {
 	struct call *outer = call_outer(lane, call);
 
-	for (int kind = 0; outer && kind < ABSENCES; kind++) {
+	for (int kind = 0; outer && kind < OFFCPU_KINDS; kind++) {
 		outer->off[kind] += call->off[kind];
 		if (!call->duration)
 			outer->self_off[kind] += call->self_off[kind];
@@ -221,7 +221,7 @@ static void leave_all(struct pairing *pairing, enum outcome outcome, uint64_t ti
 
 		if (!thread->open)
 			continue;
-		if (thread->absent && outcome == CALL_RUNNING) {
+		if (thread->is_offcpu && outcome == CALL_RUNNING) {
 			thread->period.unfinished = true;
 			end_period(pairing, thread, time);
 		}

@@ -14,7 +14,7 @@ struct pairing_ops {
 	void (*leave)(struct pairing *pairing, struct lane *lane, struct call *call);
 	/* A period is over. It lay in `call`, the thread's innermost, and is counted there by now. */
 	void (*offcpu)(struct pairing *pairing, struct lane *lane, struct call *call,
-		       const struct period *period);
+		       const struct offcpu_period *period);
 	void (*sample)(struct pairing *pairing, const struct event *event);
 	/* EVENT_LATENCY_SUM and EVENT_INTERVAL. */
 	void (*latency_sum)(struct pairing *pairing, const struct event *event);

@@ -85,7 +85,7 @@ struct profile {
 	uint64_t samples;
 	uint64_t unreturned; /* calls whose time counts up to their task's exit or the end */
 	bool sampled; /* it has samples, even if their number is not known */
-	bool absences; /* its calls were seen to leave the CPU */
+	bool has_offcpu; /* its calls were seen to leave the CPU */
 	bool differential; /* it has a baseline */
 	bool normalized;
 	bool reversed;

@@ -35,7 +35,7 @@ struct thread *threads_add(struct threads *threads, uint32_t key)
 		array_push(&threads->all, new_thread());
 	thread = threads->all.items[threads->active];
 	thread->key = key;
-	thread->absent = false;
+	thread->is_offcpu = false;
 	thread->latest = 0;
 	place_thread(threads, thread, threads->active++);
 	return thread;

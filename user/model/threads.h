@@ -19,8 +19,8 @@ struct thread {
 	struct lane lanes[CONTEXTS];
 	void *view; /* as a lane's */
 	uint32_t open; /* calls in all lanes */
-	bool absent; /* it is off the CPU, in `period` */
-	struct period period;
+	bool is_offcpu; /* it is off the CPU, in `period` */
+	struct offcpu_period period;
 
 	uint64_t left_at; /* what the period's mark said */
 	uint64_t latest;

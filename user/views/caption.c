@@ -102,7 +102,7 @@ static void add_total(struct buffer *text, const struct profile *profile,
 	if (profile->calls)
 		buffer_printf(text, ", from %s call%s", format_count(profile->calls).text,
 			      plural(profile->calls));
-	if (profile->merging.weight == WEIGHT_ONCPU && !profile->absences)
+	if (profile->merging.weight == WEIGHT_ONCPU && !profile->has_offcpu)
 		buffer_puts(text, ", none of which was seen to leave the CPU");
 	if (profile->unreturned)
 		buffer_printf(text, ", of which %s never returned",

@@ -243,7 +243,7 @@ static void filter_leave(struct pairing *pairing, struct lane *lane, struct call
 }
 
 static void filter_offcpu(struct pairing *pairing, struct lane *lane, struct call *call,
-			  const struct period *period)
+			  const struct offcpu_period *period)
 {
 	struct filtered_thread *thread = lane->thread->view;
 	struct view_filter *filter = filter_of(pairing);

@@ -9,7 +9,7 @@
 #define WRAPPER_LEVELS 3
 
 struct item {
-	const struct leg *leg;
+	const struct path_node *path_node;
 	uint32_t depth;
 	bool opened; /* its callees follow it as items */
 };
@@ -23,7 +23,7 @@ struct stretch {
 };
 
 struct comparer {
-	const struct route *routes;
+	const struct path_tree *path_trees;
 	overlay_array *lines;
 	bool full;
 };
@@ -32,12 +32,13 @@ static void add_lone(struct comparer *comparer, int side, struct item item, unsi
 {
 	struct overlay line = { .depth = item.depth, .opened = item.opened || levels > 1 };
 
-	line.legs[side] = item.leg;
+	line.path_nodes[side] = item.path_node;
 	array_push(comparer->lines, line);
 	if (item.opened || !line.opened)
 		return;
-	for (const struct leg *leg = item.leg->first; leg; leg = leg->next)
-		add_lone(comparer, side, (struct item){ leg, item.depth + 1 }, levels - 1);
+	for (const struct path_node *path_node = item.path_node->first; path_node;
+	     path_node = path_node->next)
+		add_lone(comparer, side, (struct item){ path_node, item.depth + 1 }, levels - 1);
 }
 
 static uint32_t worth_of_items(const void *context, size_t first, size_t second)
@@ -45,11 +46,11 @@ static uint32_t worth_of_items(const void *context, size_t first, size_t second)
 	const struct stretch *stretch = context;
 	const struct item *a = &stretch->items[0][first], *b = &stretch->items[1][second];
 
-	if (a->leg->name != b->leg->name || a->opened || b->opened)
+	if (a->path_node->name != b->path_node->name || a->opened || b->opened)
 		return 0;
-	return 2 + 2 * (a->leg->shape == b->leg->shape) +
-	       4 * (a->leg->strings && a->leg->strings == b->leg->strings) +
-	       MIN(MIN(a->leg->size, b->leg->size), 64);
+	return 2 + 2 * (a->path_node->shape == b->path_node->shape) +
+	       4 * (a->path_node->strings && a->path_node->strings == b->path_node->strings) +
+	       MIN(MIN(a->path_node->size, b->path_node->size), 64);
 }
 
 struct chain {
@@ -68,14 +69,15 @@ static uint32_t worth_of_links(const void *context, size_t first, size_t second)
 }
 
 /* Inlined frames are left out, since only one side may have had debug data. */
-static void make_chain(struct chain *chain, const struct route *route, const struct stack *stack)
+static void make_chain(struct chain *chain, const struct path_tree *path_tree,
+		       const struct stack *stack)
 {
 	for (uint32_t i = stack->count; i--;) {
 		const struct func *func =
-			catalog_func(route->forest->catalog, stack->frames[i].func);
+			catalog_func(path_tree->forest->catalog, stack->frames[i].func);
 
 		if (!stack->frames[i].inlined)
-			array_push(&chain->links, (struct link){ func, route_name(func) });
+			array_push(&chain->links, (struct link){ func, path_tree_name(func) });
 	}
 }
 
@@ -86,7 +88,8 @@ static void compare_stacks(struct comparer *comparer, const struct overlay *call
 	pair_array pairs = { 0 };
 
 	for (int side = 0; side < 2; side++) {
-		make_chain(&chains[side], &comparer->routes[side], call->legs[side]->twig->stack);
+		make_chain(&chains[side], &comparer->path_trees[side],
+			   call->path_nodes[side]->call_node->stack);
 		counts[side] = chains[side].links.count;
 	}
 	align(counts, worth_of_links, chains, &pairs);
@@ -114,37 +117,41 @@ static void compare_stacks(struct comparer *comparer, const struct overlay *call
 	array_free(&chains[1].links);
 }
 
-static void compare_legs(struct comparer *comparer, const struct leg *first,
-			 const struct leg *second, uint32_t depth);
+static void compare_path_nodes(struct comparer *comparer, const struct path_node *first,
+			       const struct path_node *second, uint32_t depth);
 
 static void add_pair(struct comparer *comparer, const struct item *a, const struct item *b)
 {
-	struct overlay line = { { a->leg, b->leg },
+	struct overlay line = { { a->path_node, b->path_node },
 				.depth = MAX(a->depth, b->depth),
-				.opened = comparer->full || a->leg->shape != b->leg->shape };
+				.opened = comparer->full ||
+					  a->path_node->shape != b->path_node->shape };
 
-	if (!line.depth && a->leg->twig->stack && b->leg->twig->stack)
+	if (!line.depth && a->path_node->call_node->stack && b->path_node->call_node->stack)
 		compare_stacks(comparer, &line);
 	array_push(comparer->lines, line);
 	if (line.opened)
-		compare_legs(comparer, a->leg->first, b->leg->first, line.depth + 1);
+		compare_path_nodes(comparer, a->path_node->first, b->path_node->first,
+				   line.depth + 1);
 }
 
-static void collect_names(const struct leg *leg, unsigned int levels, struct map *names)
+static void collect_names(const struct path_node *path_node, unsigned int levels, struct map *names)
 {
-	map_set(names, leg->name, 1);
-	for (leg = leg->first; leg && levels; leg = leg->next)
-		collect_names(leg, levels - 1, names);
+	map_set(names, path_node->name, 1);
+	for (path_node = path_node->first; path_node && levels; path_node = path_node->next)
+		collect_names(path_node, levels - 1, names);
 }
 
 static void unwrap(struct item item, const struct map *others, unsigned int levels,
 		   item_array *items)
 {
-	bool opens = !item.opened && levels && item.leg->first && !map_get(others, item.leg->name);
+	bool opens = !item.opened && levels && item.path_node->first &&
+		     !map_get(others, item.path_node->name);
 
-	array_push(items, (struct item){ item.leg, item.depth, item.opened || opens });
-	for (const struct leg *leg = item.leg->first; opens && leg; leg = leg->next)
-		unwrap((struct item){ leg, item.depth + 1 }, others, levels - 1, items);
+	array_push(items, (struct item){ item.path_node, item.depth, item.opened || opens });
+	for (const struct path_node *path_node = item.path_node->first; opens && path_node;
+	     path_node = path_node->next)
+		unwrap((struct item){ path_node, item.depth + 1 }, others, levels - 1, items);
 }
 
 static void add_aligned(struct comparer *comparer, const struct stretch *stretch,
@@ -167,11 +174,12 @@ static bool add_unwrapped(struct comparer *comparer, const struct stretch *gap)
 
 		for (size_t i = 0; i < gap->counts[!side]; i++)
 			if (!gap->items[!side][i].opened)
-				collect_names(gap->items[!side][i].leg, WRAPPER_LEVELS, &others);
+				collect_names(gap->items[!side][i].path_node, WRAPPER_LEVELS,
+					      &others);
 		for (size_t i = 0; i < gap->counts[side]; i++) {
 			const struct item *item = &gap->items[side][i];
 
-			sizes[side] += item->opened ? 1 : item->leg->size;
+			sizes[side] += item->opened ? 1 : item->path_node->size;
 			unwrap(*item, &others, WRAPPER_LEVELS, &items[side]);
 		}
 		wider.items[side] = items[side].items;
@@ -180,8 +188,8 @@ static bool add_unwrapped(struct comparer *comparer, const struct stretch *gap)
 	}
 	align(wider.counts, worth_of_items, &wider, &pairs);
 	for (size_t i = 0; i < pairs.count; i++)
-		paired += MIN(wider.items[0][pairs.items[i].index[0]].leg->size,
-			      wider.items[1][pairs.items[i].index[1]].leg->size);
+		paired += MIN(wider.items[0][pairs.items[i].index[0]].path_node->size,
+			      wider.items[1][pairs.items[i].index[1]].path_node->size);
 	corresponds = 3 * paired >= MAX(sizes[0], sizes[1]);
 	if (corresponds)
 		add_aligned(comparer, &wider, &pairs);
@@ -222,16 +230,17 @@ static void add_aligned(struct comparer *comparer, const struct stretch *stretch
 	}
 }
 
-static void compare_legs(struct comparer *comparer, const struct leg *first,
-			 const struct leg *second, uint32_t depth)
+static void compare_path_nodes(struct comparer *comparer, const struct path_node *first,
+			       const struct path_node *second, uint32_t depth)
 {
 	item_array items[2] = { 0 };
 	pair_array pairs = { 0 };
 	struct stretch all;
 
 	for (int side = 0; side < 2; side++) {
-		for (const struct leg *leg = side ? second : first; leg; leg = leg->next)
-			array_push(&items[side], (struct item){ leg, depth });
+		for (const struct path_node *path_node = side ? second : first; path_node;
+		     path_node = path_node->next)
+			array_push(&items[side], (struct item){ path_node, depth });
 		all.items[side] = items[side].items;
 		all.counts[side] = items[side].count;
 	}
@@ -242,8 +251,8 @@ static void compare_legs(struct comparer *comparer, const struct leg *first,
 	array_free(&items[1]);
 }
 
-void paths_compare(const struct route routes[2], bool full, overlay_array *lines)
+void paths_compare(const struct path_tree path_trees[2], bool full, overlay_array *lines)
 {
-	compare_legs(&(struct comparer){ routes, lines, full }, routes[0].first, routes[1].first,
-		     0);
+	compare_path_nodes(&(struct comparer){ path_trees, lines, full }, path_trees[0].first,
+			   path_trees[1].first, 0);
 }

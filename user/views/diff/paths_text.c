@@ -11,16 +11,17 @@
 
 static bool has_side(const struct overlay *line, int side)
 {
-	return line->legs[side] || line->callers[side];
+	return line->path_nodes[side] || line->callers[side];
 }
 
 static char sign_of(const struct overlay *line)
 {
-	const struct leg *const *legs = line->legs;
+	const struct path_node *const *path_nodes = line->path_nodes;
 
 	if (!has_side(line, 0) || !has_side(line, 1))
 		return has_side(line, 0) ? '-' : '+';
-	if (legs[0] && (legs[0]->ending != legs[1]->ending || legs[0]->repeats != legs[1]->repeats))
+	if (path_nodes[0] && (path_nodes[0]->ending != path_nodes[1]->ending ||
+			      path_nodes[0]->repeats != path_nodes[1]->repeats))
 		return '~';
 	return ' ';
 }
@@ -29,7 +30,7 @@ static void add_name(struct buffer *text, const struct overlay *line)
 {
 	int side = has_side(line, 1);
 
-	text_add_safe(text, (line->callers[side] ?: line->legs[side]->twig->func)->name);
+	text_add_safe(text, (line->callers[side] ?: line->path_nodes[side]->call_node->func)->name);
 }
 
 /* Addresses differ in any two runs, and say nothing about the path. */
@@ -41,17 +42,18 @@ static bool is_address(const struct value *value)
 /* Those of the first side that there is, each with "-> AFTER" if the other side's differs. */
 static void add_arguments(struct buffer *text, const struct overlay *line)
 {
-	const struct leg *first = line->legs[0] ?: line->legs[1], *last = line->legs[1] ?: first;
+	const struct path_node *first = line->path_nodes[0] ?: line->path_nodes[1],
+			       *last = line->path_nodes[1] ?: first;
 	struct value value, other;
 	const char *before = "";
 
-	for (struct values rest = first->twig->entry_values; values_next(&rest, &value);) {
+	for (struct values rest = first->call_node->entry_values; values_next(&rest, &value);) {
 		if (is_address(&value))
 			continue;
 		buffer_puts(text, before);
 		before = ", ";
 		value_add_named(text, &value);
-		if (values_find(last->twig->entry_values, value.name, &other) &&
+		if (values_find(last->call_node->entry_values, value.name, &other) &&
 		    (value.type == VALUE_STRING ? strcmp(value.text, other.text) :
 						  value.number != other.number)) {
 			buffer_puts(text, " -> ");
@@ -60,13 +62,15 @@ static void add_arguments(struct buffer *text, const struct overlay *line)
 	}
 }
 
-static void add_result(struct buffer *text, const struct leg *leg)
+static void add_result(struct buffer *text, const struct path_node *path_node)
 {
 	struct value value;
 
-	if (leg->twig->outcome == CALL_EXITED)
+	if (path_node->call_node->outcome == CALL_EXITED)
 		buffer_puts(text, "(never returned)");
-	else if (!call_result(&(struct call){ .return_values = leg->twig->return_values }, &value))
+	else if (!call_result(&(struct call){ .return_values =
+						      path_node->call_node->return_values },
+			      &value))
 		return;
 	else if (is_address(&value))
 		buffer_puts(text, "0x...");
@@ -74,21 +78,21 @@ static void add_result(struct buffer *text, const struct leg *leg)
 		value_add_text(text, &value);
 }
 
-static void add_repeats(struct buffer *text, const struct leg *leg)
+static void add_repeats(struct buffer *text, const struct path_node *path_node)
 {
-	buffer_printf(text, "x%u", leg->repeats);
+	buffer_printf(text, "x%u", path_node->repeats);
 }
 
 /* Appends what both sides have, or "BEFORE -> AFTER". */
 static void add_sides(struct buffer *text, const char *lead, const struct overlay *line,
-		      void (*add)(struct buffer *, const struct leg *))
+		      void (*add)(struct buffer *, const struct path_node *))
 {
 	struct buffer sides[2] = { 0 };
 	bool differ;
 
 	for (int side = 0; side < 2; side++)
-		if (line->legs[side])
-			add(&sides[side], line->legs[side]);
+		if (line->path_nodes[side])
+			add(&sides[side], line->path_nodes[side]);
 	differ = strcmp(buffer_string(&sides[0]), buffer_string(&sides[1]));
 	if (sides[0].length && sides[1].length && differ)
 		buffer_printf(text, "%s%s -> %s", lead, sides[0].data, sides[1].data);
@@ -101,10 +105,12 @@ static void add_sides(struct buffer *text, const char *lead, const struct overla
 static void start_line(struct output *output, const struct overlay *line, char sign)
 {
 	for (int side = 0; side < 2; side++) {
-		const struct leg *leg = line->legs[side];
+		const struct path_node *path_node = line->path_nodes[side];
 
 		buffer_printf(&output->text, " %*s ", TIME_WIDTH,
-			      leg && leg->duration ? format_time(leg->duration).text : "");
+			      path_node && path_node->duration ?
+				      format_time(path_node->duration).text :
+				      "");
 	}
 	if (output->color && sign != ' ')
 		buffer_puts(&output->text, sign == '-' ? COLOR_RED :
@@ -116,30 +122,32 @@ static void start_line(struct output *output, const struct overlay *line, char s
 
 static void print_line(struct output *output, const struct overlay *line)
 {
-	const struct leg *leg = line->legs[0] ?: line->legs[1];
+	const struct path_node *path_node = line->path_nodes[0] ?: line->path_nodes[1];
 	struct buffer *text = &output->text;
 	char sign = sign_of(line);
 
 	start_line(output, line, sign);
-	buffer_puts(text, leg ? "" : ": ");
+	buffer_puts(text, path_node ? "" : ": ");
 	add_name(text, line);
-	if (leg) {
+	if (path_node) {
 		buffer_putc(text, '(');
 		add_arguments(text, line);
 		buffer_putc(text, ')');
 		add_sides(text, " = ", line, add_result);
-		if (leg->repeats > 1 || (line->legs[1] && line->legs[1]->repeats > 1))
+		if (path_node->repeats > 1 ||
+		    (line->path_nodes[1] && line->path_nodes[1]->repeats > 1))
 			add_sides(text, " ", line, add_repeats);
-		if (!line->opened && leg->size > 1)
-			buffer_printf(text, " { %s call%s }", format_count(leg->size - 1).text,
-				      plural(leg->size - 1));
+		if (!line->opened && path_node->size > 1)
+			buffer_printf(text, " { %s call%s }",
+				      format_count(path_node->size - 1).text,
+				      plural(path_node->size - 1));
 	}
 	buffer_puts(text, output->color && sign != ' ' ? COLOR_RESET "\n" : "\n");
 }
 
 static bool is_quiet(const struct overlay *line)
 {
-	return line->legs[0] && !line->opened && sign_of(line) == ' ';
+	return line->path_nodes[0] && !line->opened && sign_of(line) == ' ';
 }
 
 /* Prints a line, or the run of quiet ones that it begins. Returns how many lines that was. */
@@ -156,7 +164,7 @@ static size_t print_run(struct output *output, const struct overlay *lines, size
 			print_line(output, &lines[i]);
 			continue;
 		}
-		skipped += lines[i].legs[0]->repeats;
+		skipped += lines[i].path_nodes[0]->repeats;
 		if (i + 1 < count - CONTEXT)
 			continue;
 		start_line(output, &(struct overlay){ .depth = lines->depth }, ' ');
@@ -202,29 +210,30 @@ static void add_verdict(struct buffer *text, const overlay_array *lines)
 	}
 	if (sign_of(line) != '~')
 		buffer_printf(text, ": only %s %s ", has_side(line, 0) ? "BEFORE" : "AFTER",
-			      line->legs[0] || line->legs[1] ? "calls" : "comes through");
+			      line->path_nodes[0] || line->path_nodes[1] ? "calls" :
+									   "comes through");
 	else
 		buffer_puts(text, ": ");
 	add_name(text, line);
 	if (sign_of(line) == '~')
-		buffer_puts(text, line->legs[0]->ending != line->legs[1]->ending ?
+		buffer_puts(text, line->path_nodes[0]->ending != line->path_nodes[1]->ending ?
 					  " ends differently" :
 					  " is called another number of times");
 	buffer_puts(text, ".\n# - only BEFORE · + only AFTER · ~ another result or count\n");
 }
 
-void paths_print(const struct route routes[2], bool full, struct output *output)
+void paths_print(const struct path_tree path_trees[2], bool full, struct output *output)
 {
 	struct buffer *text = &output->text;
 	overlay_array lines = { 0 };
 
-	paths_compare(routes, full, &lines);
+	paths_compare(path_trees, full, &lines);
 	for (int side = 0; side < 2; side++) {
 		buffer_puts(text, side ? " · After: " : "# Before: ");
-		text_add_safe(text, routes[side].file);
-		if (routes[side].forest->run.kernel) {
+		text_add_safe(text, path_trees[side].file);
+		if (path_trees[side].forest->run.kernel) {
 			buffer_puts(text, " on ");
-			text_add_safe(text, routes[side].forest->run.kernel);
+			text_add_safe(text, path_trees[side].forest->run.kernel);
 		}
 	}
 	buffer_putc(text, '\n');

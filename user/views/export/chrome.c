@@ -187,7 +187,7 @@ static void slicer_leave(struct pairing *pairing, struct lane *lane UNUSED, stru
 }
 
 static void slicer_offcpu(struct pairing *pairing, struct lane *lane UNUSED,
-			  struct call *call UNUSED, const struct period *period)
+			  struct call *call UNUSED, const struct offcpu_period *period)
 {
 	struct begin slice = { period->kind == OFF_BLOCKED ? "[blocked]" : "[preempted]", "offcpu",
 			       period->task };

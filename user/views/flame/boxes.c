@@ -12,7 +12,7 @@
 #define FONT "'DejaVu Sans Mono', Menlo, Consolas, monospace"
 #define FIRST_WIDE_LEAD 0xe3 /* in UTF-8, that of U+3000 */
 
-struct pen {
+struct printer {
 	const struct profile *profile;
 	const struct layout *layout;
 	const struct plot *plot;
@@ -47,29 +47,29 @@ static inline __attribute__((always_inline)) void add(struct buffer *text, const
 	buffer_puts(text, value);
 }
 
-static void flush_scratch(struct pen *pen)
+static void flush_scratch(struct printer *printer)
 {
-	text_add_xml(pen->svg, buffer_string(&pen->scratch));
-	pen->scratch.length = 0;
+	text_add_xml(printer->svg, buffer_string(&printer->scratch));
+	printer->scratch.length = 0;
 }
 
-static const char *label_of(const struct pen *pen, const struct box *box)
+static const char *label_of(const struct printer *printer, const struct box *box)
 {
 	if (box->kind == BOX_NARROW)
 		return "";
 	return !box->node && box->kind == BOX_TO_GONE ? "only before" :
-							profile_label(pen->profile, box->node);
+							profile_label(printer->profile, box->node);
 }
 
-static const char *escaped_label(struct pen *pen, const struct box *box)
+static const char *escaped_label(struct printer *printer, const struct box *box)
 {
-	char **escaped = &pen->escaped[pen->profile->nodes.items[box->node].name];
+	char **escaped = &printer->escaped[printer->profile->nodes.items[box->node].name];
 	struct buffer xml = { 0 };
 
 	if (box->kind == BOX_NARROW || !box->node)
-		return label_of(pen, box);
+		return label_of(printer, box);
 	if (!*escaped) {
-		text_add_xml(&xml, label_of(pen, box));
+		text_add_xml(&xml, label_of(printer, box));
 		*escaped = buffer_string(&xml);
 	}
 	return *escaped;
@@ -80,13 +80,14 @@ static void start_fact(struct buffer *text, const char *words)
 	add(text, text->length ? " · " : "", words);
 }
 
-static void add_change(struct pen *pen, const char *what, uint64_t before, uint64_t after)
+static void add_change(struct printer *printer, const char *what, uint64_t before, uint64_t after)
 {
-	start_fact(&pen->scratch, what);
-	amount_add_change(&pen->scratch, pen->measure, before, after);
-	add(&pen->scratch, " (", amount_growth(before, after).text);
-	buffer_puts(&pen->scratch,
-		    profile_within_noise(pen->profile, before, after) ? ", within noise)" : ")");
+	start_fact(&printer->scratch, what);
+	amount_add_change(&printer->scratch, printer->measure, before, after);
+	add(&printer->scratch, " (", amount_growth(before, after).text);
+	buffer_puts(&printer->scratch, profile_within_noise(printer->profile, before, after) ?
+					       ", within noise)" :
+					       ")");
 }
 
 static void add_count(struct buffer *text, uint64_t count, const char *thing)
@@ -95,36 +96,36 @@ static void add_count(struct buffer *text, uint64_t count, const char *thing)
 	add(text, thing, plural(count));
 }
 
-static void describe_weight(struct pen *pen, uint32_t id)
+static void describe_weight(struct printer *printer, uint32_t id)
 {
-	const struct node *node = &pen->profile->nodes.items[id];
-	struct buffer *text = &pen->scratch;
+	const struct node *node = &printer->profile->nodes.items[id];
+	struct buffer *text = &printer->scratch;
 
-	if (pen->profile->differential) {
+	if (printer->profile->differential) {
 		start_fact(text, "before ");
-		amount_add(text, pen->measure, node->baseline.total);
-		add_change(pen, "change ", node->baseline.total, node->total);
+		amount_add(text, printer->measure, node->baseline.total);
+		add_change(printer, "change ", node->baseline.total, node->total);
 		if (node->self != node->baseline.self && node->first_child)
-			add_change(pen, "self ", node->baseline.self, node->self);
+			add_change(printer, "self ", node->baseline.self, node->self);
 		return;
 	}
-	if (pen->measure->quantity == QUANTITY_SIZE)
-		start_fact(text, amount_brief(pen->measure, node->total).text);
-	if (node->self && !pen->profile->reversed) {
+	if (printer->measure->quantity == QUANTITY_SIZE)
+		start_fact(text, amount_brief(printer->measure, node->total).text);
+	if (node->self && !printer->profile->reversed) {
 		start_fact(text, "self ");
-		amount_add(text, pen->measure, node->self);
+		amount_add(text, printer->measure, node->self);
 	}
-	if (pen->samples)
-		add_count(text, pen->samples[id], " sample");
-	else if (!pen->profile->sampled && node->calls)
+	if (printer->samples)
+		add_count(text, printer->samples[id], " sample");
+	else if (!printer->profile->sampled && node->calls)
 		add_count(text, node->calls, " call");
 }
 
-static void describe_code(struct pen *pen, uint32_t id)
+static void describe_code(struct printer *printer, uint32_t id)
 {
-	const struct node *node = &pen->profile->nodes.items[id];
-	const struct func *func = profile_func(pen->profile, id);
-	struct buffer *text = &pen->scratch;
+	const struct node *node = &printer->profile->nodes.items[id];
+	const struct func *func = profile_func(printer->profile, id);
+	struct buffer *text = &printer->scratch;
 
 	if (node->kind == FRAME_CALLER)
 		start_fact(text, "not hooked, seen on the stack");
@@ -136,7 +137,7 @@ static void describe_code(struct pen *pen, uint32_t id)
 		start_fact(text, *func->module ? func->module : "JIT");
 }
 
-static const char *class_of(const struct pen *pen, const struct box *box)
+static const char *class_of(const struct printer *printer, const struct box *box)
 {
 	static const char *const boxes[] = {
 		[BOX_NARROW] = "narrow",
@@ -148,58 +149,59 @@ static const char *class_of(const struct pen *pen, const struct box *box)
 		[FRAME_MARK] = "group",	   [FRAME_GROUP] = "group",   [FRAME_INTERRUPT] = "group",
 	};
 
-	return boxes[box->kind] ?: frames[pen->profile->nodes.items[box->node].kind];
+	return boxes[box->kind] ?: frames[printer->profile->nodes.items[box->node].kind];
 }
 
-static void add_data(struct pen *pen, const struct box *box)
+static void add_data(struct printer *printer, const struct box *box)
 {
-	add(pen->svg, "<g class=\"", class_of(pen, box));
-	add(pen->svg, "\" data-name=\"", escaped_label(pen, box));
-	add(pen->svg, "\" data-depth=\"", format_number(box->depth).text);
-	add(pen->svg, "\" data-weight=\"", format_number(box->weight).text);
+	add(printer->svg, "<g class=\"", class_of(printer, box));
+	add(printer->svg, "\" data-name=\"", escaped_label(printer, box));
+	add(printer->svg, "\" data-depth=\"", format_number(box->depth).text);
+	add(printer->svg, "\" data-weight=\"", format_number(box->weight).text);
 	if (box->gap)
-		add(pen->svg, "\" data-gap=\"", format_number(box->gap).text);
+		add(printer->svg, "\" data-gap=\"", format_number(box->gap).text);
 	if (box->kind == BOX_FRAME || box->kind == BOX_GONE) {
-		describe_weight(pen, box->node);
-		describe_code(pen, box->node);
+		describe_weight(printer, box->node);
+		describe_code(printer, box->node);
 	}
-	if (pen->scratch.length) {
-		buffer_puts(pen->svg, "\" data-more=\"");
-		flush_scratch(pen);
+	if (printer->scratch.length) {
+		buffer_puts(printer->svg, "\" data-more=\"");
+		flush_scratch(printer);
 	}
-	buffer_puts(pen->svg, "\">");
+	buffer_puts(printer->svg, "\">");
 }
 
 /* "name (12 samples, 3.40%)", which tools that read flamegraph.pl's pictures expect. */
-static void add_title(struct pen *pen, const struct box *box)
+static void add_title(struct printer *printer, const struct box *box)
 {
-	const struct node *root = pen->profile->nodes.items;
+	const struct node *root = printer->profile->nodes.items;
 	const struct node *node = root + box->node;
 	bool before = box->kind == BOX_GONE || box->kind == BOX_TO_GONE;
 
-	add(pen->svg, "<title>", escaped_label(pen, box));
+	add(printer->svg, "<title>", escaped_label(printer, box));
 	if (box->kind == BOX_NARROW)
-		add_count(&pen->scratch, box->merged, " narrow frame");
-	buffer_puts(&pen->scratch, " (");
-	amount_add(&pen->scratch, pen->measure, box->weight);
+		add_count(&printer->scratch, box->merged, " narrow frame");
+	buffer_puts(&printer->scratch, " (");
+	amount_add(&printer->scratch, printer->measure, box->weight);
 	if (before)
-		add(&pen->scratch, " gone, ", amount_share(box->weight, root->baseline.total).text);
-	else if (box->kind == BOX_FRAME || !pen->profile->differential)
-		add(&pen->scratch, ", ", amount_share(box->weight, root->total).text);
-	if (box->kind == BOX_FRAME && pen->profile->differential)
-		add(&pen->scratch, "; ", amount_growth(node->baseline.total, node->total).text);
-	flush_scratch(pen);
-	buffer_puts(pen->svg, ")</title>");
+		add(&printer->scratch, " gone, ",
+		    amount_share(box->weight, root->baseline.total).text);
+	else if (box->kind == BOX_FRAME || !printer->profile->differential)
+		add(&printer->scratch, ", ", amount_share(box->weight, root->total).text);
+	if (box->kind == BOX_FRAME && printer->profile->differential)
+		add(&printer->scratch, "; ", amount_growth(node->baseline.total, node->total).text);
+	flush_scratch(printer);
+	buffer_puts(printer->svg, ")</title>");
 }
 
-static void add_fill(struct pen *pen, const struct box *box)
+static void add_fill(struct printer *printer, const struct box *box)
 {
 	bool plain = box->kind == BOX_NARROW || box->kind == BOX_TO_GONE;
-	uint32_t color = plain ? NEUTRAL_COLOR : painter_color(pen->painter, box->node);
+	uint32_t color = plain ? NEUTRAL_COLOR : painter_color(printer->painter, box->node);
 
-	buffer_puts(pen->svg, "\" fill=\"#");
+	buffer_puts(printer->svg, "\" fill=\"#");
 	for (int shift = 20; shift >= 0; shift -= 4)
-		buffer_putc(pen->svg, "0123456789abcdef"[color >> shift & 15]);
+		buffer_putc(printer->svg, "0123456789abcdef"[color >> shift & 15]);
 }
 
 static uint32_t baseline(const struct plot *plot)
@@ -207,46 +209,47 @@ static uint32_t baseline(const struct plot *plot)
 	return (plot->row + plot->font_size * 2 / 3) / 2;
 }
 
-static void add_label(struct pen *pen, const struct box *box, double x, double width, uint64_t y)
+static void add_label(struct printer *printer, const struct box *box, double x, double width,
+		      uint64_t y)
 {
-	const struct plot *plot = pen->plot;
+	const struct plot *plot = printer->plot;
 	double columns = (width - 2 * LABEL_INSET) / (CHARACTER_WIDTH * plot->font_size);
-	const char *label = label_of(pen, box);
+	const char *label = label_of(printer, box);
 
 	if (columns < FEWEST_COLUMNS || !*label)
 		return;
-	add(pen->svg, "<text x=\"", format_hundredths(x + LABEL_INSET).text);
-	add(pen->svg, "\" y=\"", format_number(y + baseline(plot)).text);
-	buffer_puts(pen->svg, "\">");
+	add(printer->svg, "<text x=\"", format_hundredths(x + LABEL_INSET).text);
+	add(printer->svg, "\" y=\"", format_number(y + baseline(plot)).text);
+	buffer_puts(printer->svg, "\">");
 	if (label[flame_fit(label, columns)]) {
-		buffer_add(&pen->scratch, label, flame_fit(label, columns - 1));
-		buffer_puts(&pen->scratch, "…");
-		flush_scratch(pen);
+		buffer_add(&printer->scratch, label, flame_fit(label, columns - 1));
+		buffer_puts(&printer->scratch, "…");
+		flush_scratch(printer);
 	} else {
-		buffer_puts(pen->svg, escaped_label(pen, box));
+		buffer_puts(printer->svg, escaped_label(printer, box));
 	}
-	buffer_puts(pen->svg, "</text>");
+	buffer_puts(printer->svg, "</text>");
 }
 
-static void add_box(struct pen *pen, const struct box *box)
+static void add_box(struct printer *printer, const struct box *box)
 {
-	const struct plot *plot = pen->plot;
-	double scale = plot->width / pen->layout->span;
+	const struct plot *plot = printer->plot;
+	double scale = plot->width / printer->layout->span;
 	double x = plot->left + box->x * scale, width = box->weight * scale;
-	uint64_t row = plot->inverted ? box->depth : pen->layout->rows - 1 - box->depth;
+	uint64_t row = plot->inverted ? box->depth : printer->layout->rows - 1 - box->depth;
 	uint64_t y = plot->top + row * plot->row;
 
-	add_data(pen, box);
-	add_title(pen, box);
-	add(pen->svg, "<rect x=\"", format_hundredths(x).text);
-	add(pen->svg, "\" y=\"", format_number(y).text);
-	add(pen->svg, "\" width=\"", format_hundredths(width).text);
-	add(pen->svg, "\" height=\"", format_number(plot->row - 1).text);
-	add_fill(pen, box);
+	add_data(printer, box);
+	add_title(printer, box);
+	add(printer->svg, "<rect x=\"", format_hundredths(x).text);
+	add(printer->svg, "\" y=\"", format_number(y).text);
+	add(printer->svg, "\" width=\"", format_hundredths(width).text);
+	add(printer->svg, "\" height=\"", format_number(plot->row - 1).text);
+	add_fill(printer, box);
 	/* An outline in the paper's colour parts neighbours, but would wipe out a thin box. */
-	buffer_puts(pen->svg, width > 3 ? "\" class=\"wide\" rx=\"2\"/>" : "\"/>");
-	add_label(pen, box, x, width, y);
-	buffer_puts(pen->svg, "</g>\n");
+	buffer_puts(printer->svg, width > 3 ? "\" class=\"wide\" rx=\"2\"/>" : "\"/>");
+	add_label(printer, box, x, width, y);
+	buffer_puts(printer->svg, "</g>\n");
 }
 
 static uint64_t *sum_samples(const struct profile *profile)
@@ -268,25 +271,25 @@ void flame_print_boxes(const struct layout *layout, const struct plot *plot,
 		       struct output *output)
 {
 	const struct profile *profile = painter->profile;
-	struct pen pen = { profile, layout, plot, painter, measure, &output->text };
+	struct printer printer = { profile, layout, plot, painter, measure, &output->text };
 	size_t names = catalog_func_count(profile->names) + 1;
 
-	pen.escaped = xcalloc(names, sizeof(*pen.escaped));
-	pen.samples = sum_samples(profile);
-	buffer_printf(pen.svg,
+	printer.escaped = xcalloc(names, sizeof(*printer.escaped));
+	printer.samples = sum_samples(profile);
+	buffer_printf(printer.svg,
 		      "<g id=\"frames\" data-left=\"%u\" data-width=\"%u\" data-inset=\"%d\""
 		      " data-character=\"%g\" data-fluid=\"%d\" data-pruned=\"%d\" font-size=\"%u\""
 		      " data-baseline=\"%u\" font-family=\"",
 		      plot->left, plot->width, LABEL_INSET, CHARACTER_WIDTH * plot->font_size,
 		      plot->fluid, layout->pruned, plot->font_size, baseline(plot));
-	text_add_xml(pen.svg, plot->font ?: FONT);
-	buffer_puts(pen.svg, "\">\n");
+	text_add_xml(printer.svg, plot->font ?: FONT);
+	buffer_puts(printer.svg, "\">\n");
 	for (size_t i = 0; i < layout->boxes.count && !output_drain(output); i++)
-		add_box(&pen, &layout->boxes.items[i]);
-	buffer_puts(pen.svg, "</g>\n");
+		add_box(&printer, &layout->boxes.items[i]);
+	buffer_puts(printer.svg, "</g>\n");
 	while (names--)
-		free(pen.escaped[names]);
-	free(pen.escaped);
-	free(pen.samples);
-	buffer_free(&pen.scratch);
+		free(printer.escaped[names]);
+	free(printer.escaped);
+	free(printer.samples);
+	buffer_free(&printer.scratch);
 }

@@ -8,7 +8,7 @@
 #define PARTING 0.01
 
 /* The children of one box, as far as they are placed. */
-struct shelf {
+struct row_state {
 	double x; /* where the last box ends */
 	uint64_t gap; /* what has been passed over since */
 	uint64_t lead;
@@ -20,50 +20,50 @@ struct placer {
 	const struct profile *profile;
 	const uint64_t *gone; /* by node; NULL for the profile itself */
 	double narrowest;
-	ARRAY(struct shelf) shelves; /* by depth */
+	ARRAY(struct row_state) row_states; /* by depth */
 };
 
 static void place(struct placer *placer, struct box box)
 {
-	struct shelf *shelf = &placer->shelves.items[box.depth];
+	struct row_state *row_state = &placer->row_states.items[box.depth];
 
-	box.gap = shelf->gap;
-	box.x = shelf->x + box.gap;
-	shelf->x = box.x + box.weight;
-	shelf->gap = 0;
+	box.gap = row_state->gap;
+	box.x = row_state->x + box.gap;
+	row_state->x = box.x + box.weight;
+	row_state->gap = 0;
 	array_push(&placer->layout->boxes, box);
 	placer->layout->rows = MAX(placer->layout->rows, box.depth + 1);
 }
 
 /* Left blank, a crowd of narrow frames would pass for their caller's own weight. */
-static void place_narrow(struct placer *placer, struct shelf *shelf)
+static void place_narrow(struct placer *placer, struct row_state *row_state)
 {
-	if (shelf->narrow.weight && shelf->narrow.weight >= placer->narrowest)
-		place(placer, shelf->narrow);
+	if (row_state->narrow.weight && row_state->narrow.weight >= placer->narrowest)
+		place(placer, row_state->narrow);
 	else
-		shelf->gap += shelf->narrow.weight;
-	shelf->narrow = (struct box){ 0 };
+		row_state->gap += row_state->narrow.weight;
+	row_state->narrow = (struct box){ 0 };
 }
 
-static void close_shelves(struct placer *placer, uint32_t depth)
+static void close_rows(struct placer *placer, uint32_t depth)
 {
-	for (; placer->shelves.count > depth; placer->shelves.count--)
-		place_narrow(placer, array_last(&placer->shelves));
+	for (; placer->row_states.count > depth; placer->row_states.count--)
+		place_narrow(placer, array_last(&placer->row_states));
 }
 
 /* In order, the caller's own weight lies between its callees. */
-static void skip_lead(struct placer *placer, struct shelf *shelf, const struct node *node)
+static void skip_lead(struct placer *placer, struct row_state *row_state, const struct node *node)
 {
 	uint64_t lead = MIN(node->lead, placer->profile->nodes.items[node->parent].self);
-	uint64_t gap = lead - MIN(lead, shelf->lead);
+	uint64_t gap = lead - MIN(lead, row_state->lead);
 
-	shelf->lead += gap;
-	if (gap >= placer->narrowest || !shelf->narrow.weight) {
+	row_state->lead += gap;
+	if (gap >= placer->narrowest || !row_state->narrow.weight) {
 		if (gap)
-			place_narrow(placer, shelf);
-		shelf->gap += gap;
+			place_narrow(placer, row_state);
+		row_state->gap += gap;
 	} else {
-		shelf->narrow.weight += gap;
+		row_state->narrow.weight += gap;
 	}
 }
 
@@ -79,29 +79,29 @@ static bool visit(struct placer *placer, uint32_t id, uint32_t depth)
 {
 	const struct node *node = &placer->profile->nodes.items[id];
 	uint64_t weight = placer->gone ? placer->gone[id] : node->total;
-	struct shelf *shelf = &placer->shelves.items[depth];
+	struct row_state *row_state = &placer->row_states.items[depth];
 	double x;
 
 	if (!weight)
 		return false;
-	close_shelves(placer, depth + 1);
+	close_rows(placer, depth + 1);
 	if (placer->profile->merging.in_order)
-		skip_lead(placer, shelf, node);
+		skip_lead(placer, row_state, node);
 	if (id && weight < placer->narrowest) {
 		placer->layout->pruned = true;
-		shelf->narrow = (struct box){ .weight = shelf->narrow.weight + weight,
-					      .node = node->parent,
-					      .depth = depth,
-					      .merged = shelf->narrow.merged + 1,
-					      .kind = BOX_NARROW };
+		row_state->narrow = (struct box){ .weight = row_state->narrow.weight + weight,
+						  .node = node->parent,
+						  .depth = depth,
+						  .merged = row_state->narrow.merged + 1,
+						  .kind = BOX_NARROW };
 		return false;
 	}
-	place_narrow(placer, shelf);
+	place_narrow(placer, row_state);
 	place(placer,
 	      (struct box){
 		      .weight = weight, .node = id, .depth = depth, .kind = kind_of(placer, id) });
 	x = array_last(&placer->layout->boxes)->x;
-	array_push(&placer->shelves, (struct shelf){ .x = x });
+	array_push(&placer->row_states, (struct row_state){ .x = x });
 	return true;
 }
 
@@ -113,7 +113,7 @@ static void place_tree(struct placer *placer)
 	do {
 		placed = visit(placer, node, depth);
 	} while ((node = profile_next(placer->profile, node, placed, &depth)));
-	close_shelves(placer, 1);
+	close_rows(placer, 1);
 }
 
 static uint64_t *sum_gone(const struct profile *profile)
@@ -139,14 +139,14 @@ void layout_init(struct layout *layout, const struct profile *profile, double na
 
 	*layout = (struct layout){ .span = (double)total + parting + lost };
 	placer.narrowest = narrowest * layout->span;
-	array_push(&placer.shelves, (struct shelf){ 0 });
+	array_push(&placer.row_states, (struct row_state){ 0 });
 	place_tree(&placer);
 	if (lost) {
 		placer.gone = gone;
-		placer.shelves.items[0].gap = parting;
+		placer.row_states.items[0].gap = parting;
 		place_tree(&placer);
 	}
-	array_free(&placer.shelves);
+	array_free(&placer.row_states);
 	free(gone);
 }
 

@@ -37,7 +37,7 @@ struct pending {
 struct report {
 	const struct profile *profile;
 	const struct report_options *options;
-	struct report_pen pen;
+	struct report_printer printer;
 	struct functions functions;
 	double limit; /* percent, for the lines of trees and graphs */
 	bool pruned;
@@ -73,21 +73,21 @@ static void queue_forks(struct report *report, struct branch *branch, uint32_t l
 		enum joint joint = i + 1 == shown ? JOINT_LAST : JOINT_MIDDLE;
 
 		if (i >= shown)
-			array_free(&forks.items[i].strands);
+			array_free(&forks.items[i].parts);
 		else
 			array_push(&report->pending,
 				   (struct pending){ forks.items[i], report->prefix.length,
 						     straight ? JOINT_NONE : joint, level });
 	}
 	array_free(&forks);
-	array_free(&branch->strands);
+	array_free(&branch->parts);
 }
 
 static void add_prefix(struct report *report, const char *more)
 {
-	buffer_add(&report->pen.output->text, report->prefix.data,
+	buffer_add(&report->printer.output->text, report->prefix.data,
 		   MIN(report->prefix.length, DEEPEST_INDENT));
-	buffer_puts(&report->pen.output->text, more);
+	buffer_puts(&report->printer.output->text, more);
 }
 
 static void print_tree_line(struct report *report, const struct pending *item)
@@ -105,9 +105,9 @@ static void print_tree_line(struct report *report, const struct pending *item)
 		.group = functions->list.items[functions->uses[node].function].group,
 	};
 
-	report_text_cells(&report->pen, &row, report->to_callers);
+	report_text_cells(&report->printer, &row, report->to_callers);
 	add_prefix(report, joints[item->joint]);
-	report_text_symbol(&report->pen, node, false);
+	report_text_symbol(&report->printer, node, false);
 	buffer_puts(&report->prefix, beneath[item->joint]);
 }
 
@@ -122,11 +122,11 @@ static void print_graph_line(struct report *report, const struct pending *item)
 	} else {
 		add_prefix(report, "|\n");
 		add_prefix(report, bar);
-		buffer_printf(&report->pen.output->text, "--%s--", share.text);
+		buffer_printf(&report->printer.output->text, "--%s--", share.text);
 		buffer_puts(&report->prefix, bar);
 		buffer_fill(&report->prefix, ' ', strlen(share.text) + strlen("----"));
 	}
-	report_text_symbol(&report->pen, branch_node(&item->branch), false);
+	report_text_symbol(&report->printer, branch_node(&item->branch), false);
 }
 
 static bool is_deep_repeat(struct report *report, const struct pending *item)
@@ -148,15 +148,15 @@ static void print_pending(struct report *report)
 	while (report->pending.count) {
 		struct pending item = report->pending.items[--report->pending.count];
 
-		if (output_drain(report->pen.output)) {
-			array_free(&item.branch.strands);
+		if (output_drain(report->printer.output)) {
+			array_free(&item.branch.parts);
 			continue;
 		}
 		report->prefix.length = item.indent;
 		(report->options->call_graph ? print_graph_line : print_tree_line)(report, &item);
 		if (is_deep_repeat(report, &item)) {
 			add_prefix(report, "... as above\n");
-			array_free(&item.branch.strands);
+			array_free(&item.branch.parts);
 		} else {
 			queue_forks(report, &item.branch, item.level + 1);
 		}
@@ -169,19 +169,19 @@ static void print_tree(struct report *report)
 	struct branch root = { 0 };
 	branch_array tops = { 0 };
 
-	branch_add(&root, report->profile, (struct strand){ 0 });
+	branch_add(&root, report->profile, (struct branch_part){ 0 });
 	branch_fork(&root, report->profile, false, &tops);
 	for (size_t i = 0; i < tops.count; i++) {
 		if (!is_shown(report, tops.items[i].weight, report->limit)) {
-			array_free(&tops.items[i].strands);
+			array_free(&tops.items[i].parts);
 			continue;
 		}
-		buffer_puts(&report->pen.output->text, i ? "\n" : "");
+		buffer_puts(&report->printer.output->text, i ? "\n" : "");
 		array_push(&report->pending, (struct pending){ tops.items[i] });
 		print_pending(report);
 	}
 	array_free(&tops);
-	array_free(&root.strands);
+	array_free(&root.parts);
 }
 
 static struct branch branch_of(const struct report *report, const struct function *function)
@@ -194,20 +194,21 @@ static struct branch branch_of(const struct report *report, const struct functio
 
 		if (report->to_callers ? node->self : uses[id].outermost)
 			branch_add(&branch, report->profile,
-				   (struct strand){ report->to_callers ? node->self : node->total,
-						    node->calls, id });
+				   (struct branch_part){ report->to_callers ? node->self :
+									      node->total,
+							 node->calls, id });
 	}
 	return branch;
 }
 
 static void print_function(struct report *report, const struct function *function)
 {
-	struct buffer *text = &report->pen.output->text;
+	struct buffer *text = &report->printer.output->text;
 	bool graph = report->options->call_graph, flat = report->options->order == REPORT_FLAT;
 	struct branch branch;
 
-	report_text_cells(&report->pen, function, false);
-	report_text_symbol(&report->pen, function->node, graph || flat);
+	report_text_cells(&report->printer, function, false);
+	report_text_symbol(&report->printer, function->node, graph || flat);
 	if (flat)
 		return;
 	branch = branch_of(report, function);
@@ -215,7 +216,7 @@ static void print_function(struct report *report, const struct function *functio
 	queue_forks(report, &branch, 1);
 	if (graph && report->pending.count) {
 		buffer_puts(text, GRAPH_MARGIN "|\n" GRAPH_MARGIN "---");
-		report_text_symbol(&report->pen, function->node, false);
+		report_text_symbol(&report->printer, function->node, false);
 	}
 	print_pending(report);
 	buffer_putc(text, '\n');
@@ -227,7 +228,7 @@ static uint64_t rank_of(const struct report *report, const struct function *func
 	case SORT_USUAL:
 		return report->to_callers ? function->self : function->total;
 	case SORT_COUNT:
-		return report->pen.counted ? function->self : function->calls;
+		return report->printer.counted ? function->self : function->calls;
 	default:
 		return report->options->sort == SORT_SELF ? function->self : function->total;
 	}
@@ -265,7 +266,7 @@ static void print_functions(struct report *report)
 		if (is_shown(report, by_self ? row->self : row->total,
 			     tree ? report->limit : options->limit.percent))
 			print_function(report, row);
-		if (output_drain(report->pen.output))
+		if (output_drain(report->printer.output))
 			break;
 	}
 	free(rows);
@@ -275,7 +276,7 @@ static void print_guide(const struct report *report)
 {
 	if (report->options->call_graph || report->options->order == REPORT_FLAT)
 		return;
-	buffer_printf(&report->pen.output->text,
+	buffer_printf(&report->printer.output->text,
 		      "# A line %s the line above it, or the line that its |-- hangs from.\n",
 		      report->to_callers ? "calls" : "is called by");
 }
@@ -302,10 +303,10 @@ void report_print(const struct profile *profile, const struct report_options *op
 	if (options->call_graph && !report.to_callers)
 		find_depths(&report);
 	functions_init(&report.functions, profile, true);
-	report_pen_init(&report.pen, profile, &report.functions, output);
+	report_printer_init(&report.printer, profile, &report.functions, output);
 	report_text_notes(profile, NULL, output);
 	print_guide(&report);
-	report_text_heading(&report.pen);
+	report_text_heading(&report.printer);
 	if (options->order == REPORT_TOP_DOWN && !options->call_graph)
 		print_tree(&report);
 	else

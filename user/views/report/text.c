@@ -26,56 +26,57 @@ void report_text_cell(struct buffer *line, const char *text, size_t width, bool 
 	buffer_fill(line, ' ', GUTTER + (right ? 0 : padding));
 }
 
-static const char *heading_of(const struct report_pen *pen, enum report_column column)
+static const char *heading_of(const struct report_printer *printer, enum report_column column)
 {
 	static const char *const headings[REPORT_COLUMNS] = {
 		"Children", "Self", "Calls", "Total", "Own", "Command", "Shared Object",
 	};
 
-	return column == COLUMN_COUNT && pen->profile->sampled ? "Samples" : headings[column];
+	return column == COLUMN_COUNT && printer->profile->sampled ? "Samples" : headings[column];
 }
 
-static struct formatted count_of(const struct report_pen *pen, const struct function *row)
+static struct formatted count_of(const struct report_printer *printer, const struct function *row)
 {
-	return pen->counted ? amount_number(&pen->measure, row->self) : format_number(row->calls);
+	return printer->counted ? amount_number(&printer->measure, row->self) :
+				  format_number(row->calls);
 }
 
-static const char *command_of(const struct report_pen *pen, const struct function *row)
+static const char *command_of(const struct report_printer *printer, const struct function *row)
 {
-	return row->group ? profile_label(pen->profile, row->group) : "-";
+	return row->group ? profile_label(printer->profile, row->group) : "-";
 }
 
-static void widen(struct report_pen *pen, enum report_column column, const char *text)
+static void widen(struct report_printer *printer, enum report_column column, const char *text)
 {
-	pen->widths[column] = MAX(pen->widths[column], MIN(text_length(text), WIDEST_NAME));
+	printer->widths[column] = MAX(printer->widths[column], MIN(text_length(text), WIDEST_NAME));
 }
 
-void report_pen_init(struct report_pen *pen, const struct profile *profile,
-		     const struct functions *functions, struct output *output)
+void report_printer_init(struct report_printer *printer, const struct profile *profile,
+			 const struct functions *functions, struct output *output)
 {
-	*pen = (struct report_pen){ profile, output, measure_of(profile, NULL) };
-	pen->measure.bare = true;
-	pen->counted = profile->merging.weight == WEIGHT_CALLS ||
-		       !strcmp(pen->measure.unit, "samples");
-	pen->widths[COLUMN_CHILDREN] = pen->widths[COLUMN_SELF] = SHARE_WIDTH;
-	pen->widths[COLUMN_TOTAL] = AMOUNT_WIDTH;
+	*printer = (struct report_printer){ profile, output, measure_of(profile, NULL) };
+	printer->measure.bare = true;
+	printer->counted = profile->merging.weight == WEIGHT_CALLS ||
+			   !strcmp(printer->measure.unit, "samples");
+	printer->widths[COLUMN_CHILDREN] = printer->widths[COLUMN_SELF] = SHARE_WIDTH;
+	printer->widths[COLUMN_TOTAL] = AMOUNT_WIDTH;
 	for (int column = 0; column < REPORT_COLUMNS; column++)
-		widen(pen, column, heading_of(pen, column));
+		widen(printer, column, heading_of(printer, column));
 	for (size_t i = 1; i < functions->list.count; i++) {
 		const struct function *row = &functions->list.items[i];
 		char *object = function_object(profile_func(profile, row->node));
 
-		widen(pen, COLUMN_COUNT, count_of(pen, row).text);
-		widen(pen, COLUMN_TOTAL, amount_brief(&pen->measure, row->total).text);
-		widen(pen, COLUMN_COMMAND, command_of(pen, row));
-		widen(pen, COLUMN_OBJECT, object);
+		widen(printer, COLUMN_COUNT, count_of(printer, row).text);
+		widen(printer, COLUMN_TOTAL, amount_brief(&printer->measure, row->total).text);
+		widen(printer, COLUMN_COMMAND, command_of(printer, row));
+		widen(printer, COLUMN_OBJECT, object);
 		free(object);
 	}
-	if (pen->counted)
-		pen->widths[COLUMN_TOTAL] = 0;
+	if (printer->counted)
+		printer->widths[COLUMN_TOTAL] = 0;
 	else if (!profile->calls && !profile->samples)
-		pen->widths[COLUMN_COUNT] = 0;
-	pen->widths[COLUMN_OWN] = pen->widths[COLUMN_TOTAL];
+		printer->widths[COLUMN_COUNT] = 0;
+	printer->widths[COLUMN_OWN] = printer->widths[COLUMN_TOTAL];
 }
 
 void report_text_notes(const struct profile *profile, const char *countname, struct output *output)
@@ -93,27 +94,27 @@ void report_text_notes(const struct profile *profile, const char *countname, str
 	caption_free(&caption);
 }
 
-void report_text_heading(const struct report_pen *pen)
+void report_text_heading(const struct report_printer *printer)
 {
-	struct buffer *line = &pen->output->text;
+	struct buffer *line = &printer->output->text;
 
 	buffer_puts(line, "#\n# ");
 	for (int column = 0; column < REPORT_COLUMNS; column++)
-		report_text_cell(line, heading_of(pen, column), pen->widths[column],
+		report_text_cell(line, heading_of(printer, column), printer->widths[column],
 				 column < COLUMN_COMMAND);
 	buffer_puts(line, "Symbol\n# ");
 	for (int column = 0; column < REPORT_COLUMNS; column++) {
-		buffer_fill(line, '.', pen->widths[column]);
-		buffer_fill(line, ' ', pen->widths[column] ? GUTTER : 0);
+		buffer_fill(line, '.', printer->widths[column]);
+		buffer_fill(line, ' ', printer->widths[column] ? GUTTER : 0);
 	}
 	buffer_puts(line, "......\n");
 }
 
-static void add_share(const struct report_pen *pen, uint64_t weight)
+static void add_share(const struct report_printer *printer, uint64_t weight)
 {
-	uint64_t whole = pen->profile->nodes.items[0].total;
-	bool lit = pen->output->color && weight && 100.0 * weight >= GREEN_SHARE * whole;
-	struct buffer *line = &pen->output->text;
+	uint64_t whole = printer->profile->nodes.items[0].total;
+	bool lit = printer->output->color && weight && 100.0 * weight >= GREEN_SHARE * whole;
+	struct buffer *line = &printer->output->text;
 
 	if (lit)
 		buffer_puts(line,
@@ -123,43 +124,44 @@ static void add_share(const struct report_pen *pen, uint64_t weight)
 		buffer_puts(line, COLOR_RESET);
 }
 
-void report_text_cells(const struct report_pen *pen, const struct function *row, bool caller)
+void report_text_cells(const struct report_printer *printer, const struct function *row,
+		       bool caller)
 {
-	char *object = function_object(profile_func(pen->profile, row->node));
-	struct buffer *line = &pen->output->text;
-	const size_t *widths = pen->widths;
+	char *object = function_object(profile_func(printer->profile, row->node));
+	struct buffer *line = &printer->output->text;
+	const size_t *widths = printer->widths;
 
 	buffer_fill(line, ' ', GUTTER);
 	if (caller)
 		report_text_cell(line, "-", SHARE_WIDTH, true);
 	else
-		add_share(pen, row->total);
-	add_share(pen, row->self);
-	report_text_cell(line, count_of(pen, row).text, widths[COLUMN_COUNT], true);
-	report_text_cell(line, caller ? "-" : amount_brief(&pen->measure, row->total).text,
+		add_share(printer, row->total);
+	add_share(printer, row->self);
+	report_text_cell(line, count_of(printer, row).text, widths[COLUMN_COUNT], true);
+	report_text_cell(line, caller ? "-" : amount_brief(&printer->measure, row->total).text,
 			 widths[COLUMN_TOTAL], true);
-	report_text_cell(line, amount_brief(&pen->measure, row->self).text, widths[COLUMN_OWN],
+	report_text_cell(line, amount_brief(&printer->measure, row->self).text, widths[COLUMN_OWN],
 			 true);
-	report_text_cell(line, command_of(pen, row), widths[COLUMN_COMMAND], false);
+	report_text_cell(line, command_of(printer, row), widths[COLUMN_COMMAND], false);
 	report_text_cell(line, *object ? object : "-", widths[COLUMN_OBJECT], false);
 	free(object);
 }
 
-void report_text_symbol(const struct report_pen *pen, uint32_t id, bool tagged)
+void report_text_symbol(const struct report_printer *printer, uint32_t id, bool tagged)
 {
-	const struct node *node = &pen->profile->nodes.items[id];
-	const struct func *func = profile_func(pen->profile, id);
+	const struct node *node = &printer->profile->nodes.items[id];
+	const struct func *func = profile_func(printer->profile, id);
 	const char *color = node->kind >= FRAME_GROUP  ? COLOR_CYAN :
 			    node->kind == FRAME_HOOKED ? COLOR_BOLD :
 							 NULL;
-	struct buffer *line = &pen->output->text;
+	struct buffer *line = &printer->output->text;
 
 	if (tagged)
 		buffer_puts(line, func->space == SPACE_KERNEL ? "[k] " : "[.] ");
-	if (color && pen->output->color)
+	if (color && printer->output->color)
 		buffer_puts(line, color);
-	buffer_puts(line, profile_label(pen->profile, id));
-	if (color && pen->output->color)
+	buffer_puts(line, profile_label(printer->profile, id));
+	if (color && printer->output->color)
 		buffer_puts(line, COLOR_RESET);
 	buffer_puts(line, node->inlined && !tagged ? " (inlined)\n" : "\n");
 }

@@ -18,7 +18,7 @@ enum report_column {
 	REPORT_COLUMNS
 };
 
-struct report_pen {
+struct report_printer {
 	const struct profile *profile;
 	struct output *output;
 	struct measure measure;
@@ -26,18 +26,19 @@ struct report_pen {
 	size_t widths[REPORT_COLUMNS]; /* 0 leaves one out */
 };
 
-void report_pen_init(struct report_pen *pen, const struct profile *profile,
-		     const struct functions *functions, struct output *output);
+void report_printer_init(struct report_printer *printer, const struct profile *profile,
+			 const struct functions *functions, struct output *output);
 
 /* The lines that start with '#'. */
 void report_text_notes(const struct profile *profile, const char *countname, struct output *output);
-void report_text_heading(const struct report_pen *pen);
+void report_text_heading(const struct report_printer *printer);
 
 /* All of a line up to its symbol. A `caller` has only the self weight that came through it. */
-void report_text_cells(const struct report_pen *pen, const struct function *row, bool caller);
+void report_text_cells(const struct report_printer *printer, const struct function *row,
+		       bool caller);
 
 /* Ends the line. `tagged` puts "[k]" or "[.]" first, as perf does. */
-void report_text_symbol(const struct report_pen *pen, uint32_t node, bool tagged);
+void report_text_symbol(const struct report_printer *printer, uint32_t node, bool tagged);
 
 /* Pads to `width` characters, and adds the space between columns. */
 void report_text_cell(struct buffer *line, const char *text, size_t width, bool right);

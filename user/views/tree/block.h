@@ -40,7 +40,7 @@ struct line_shape {
 	uint8_t kind;
 	union {
 		uint8_t outcome; /* of a call */
-		uint8_t absence; /* of a time off the CPU */
+		uint8_t offcpu_kind; /* of a time off the CPU */
 		uint8_t decimals; /* of a sample's weight */
 	};
 	bool outermost;

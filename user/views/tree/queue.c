@@ -5,16 +5,16 @@
 #include "base/alloc.h"
 
 /* Beyond these sizes a tree is printed in parts. */
-#define DRAFT_LIMIT (1 << 20)
+#define OPEN_TREE_LIMIT (1 << 20)
 #define WAITING_LIMIT (8 << 20)
 /* A spare with a larger block would hand it to a thread that may sleep on it for long. */
 #define SPARE_LIMIT (16 << 10)
 
 static void print_block(struct tree_queue *queue, struct block *block, struct place owner)
 {
-	tree_text_block(&queue->pen, block, owner);
-	queue->credit -= queue->pen.extra_lines;
-	queue->pen.extra_lines = 0;
+	tree_text_block(&queue->printer, block, owner);
+	queue->credit -= queue->printer.extra_lines;
+	queue->printer.extra_lines = 0;
 	block_clear(block);
 }
 
@@ -38,57 +38,57 @@ void queue_set_pending(struct tree_queue *queue, struct block *block)
 	*block = emptied;
 }
 
-void queue_print_draft(struct tree_queue *queue, struct draft *draft)
+void queue_print_tree(struct tree_queue *queue, struct open_tree *open_tree)
 {
-	if (!draft || !draft->block.lines.count)
+	if (!open_tree || !open_tree->block.lines.count)
 		return;
 	queue_print_pending(queue);
-	draft->printed += draft->block.lines.count;
-	print_block(queue, &draft->block, draft->owner);
-	block_free(&draft->block);
-	queue->waiting -= draft->size;
-	draft->size = draft->lines = 0;
+	open_tree->printed += open_tree->block.lines.count;
+	print_block(queue, &open_tree->block, open_tree->owner);
+	block_free(&open_tree->block);
+	queue->waiting -= open_tree->size;
+	open_tree->size = open_tree->lines = 0;
 }
 
-struct draft *queue_new_draft(struct tree_queue *queue)
+struct open_tree *queue_new_tree(struct tree_queue *queue)
 {
-	struct draft *draft = queue->spare ?: xcalloc(1, sizeof(*draft));
+	struct open_tree *open_tree = queue->spare ?: xcalloc(1, sizeof(*open_tree));
 
 	queue->spare = NULL;
-	draft->fold = queue->fold;
-	draft->printed = draft->size = draft->lines = 0;
-	return draft;
+	open_tree->fold = queue->fold;
+	open_tree->printed = open_tree->size = open_tree->lines = 0;
+	return open_tree;
 }
 
-bool queue_account(struct tree_queue *queue, struct draft *draft)
+bool queue_account(struct tree_queue *queue, struct open_tree *open_tree)
 {
-	queue->waiting += block_size(&draft->block) - draft->size;
-	queue->credit -= draft->block.lines.count - draft->lines;
-	draft->size = block_size(&draft->block);
-	draft->lines = draft->block.lines.count;
-	if (draft->size > DRAFT_LIMIT)
-		queue_print_draft(queue, draft);
+	queue->waiting += block_size(&open_tree->block) - open_tree->size;
+	queue->credit -= open_tree->block.lines.count - open_tree->lines;
+	open_tree->size = block_size(&open_tree->block);
+	open_tree->lines = open_tree->block.lines.count;
+	if (open_tree->size > OPEN_TREE_LIMIT)
+		queue_print_tree(queue, open_tree);
 	return queue->waiting > WAITING_LIMIT;
 }
 
-void queue_finish_draft(struct tree_queue *queue, struct draft *draft)
+void queue_finish_tree(struct tree_queue *queue, struct open_tree *open_tree)
 {
-	struct block *block = &draft->block;
+	struct block *block = &open_tree->block;
 
-	if (draft->printed) {
-		queue_print_draft(queue, draft);
+	if (open_tree->printed) {
+		queue_print_tree(queue, open_tree);
 	} else {
-		queue->waiting -= draft->size;
+		queue->waiting -= open_tree->size;
 		queue_set_pending(queue, block);
 	}
 	if (block->lines.capacity * sizeof(struct line) + block->text.capacity > SPARE_LIMIT)
 		block_free(block);
-	draft_free(queue->spare);
-	queue->spare = draft;
+	open_tree_free(queue->spare);
+	queue->spare = open_tree;
 }
 
 void queue_free(struct tree_queue *queue)
 {
-	draft_free(queue->spare);
+	open_tree_free(queue->spare);
 	block_free(&queue->pending);
 }

@@ -3,29 +3,29 @@
 #ifndef VIEWS_TREE_QUEUE_H
 #define VIEWS_TREE_QUEUE_H
 
-#include "views/tree/draft.h"
+#include "views/tree/open_tree.h"
 #include "views/tree/text.h"
 
 /* Start with the first two. */
 struct tree_queue {
-	struct tree_pen pen;
+	struct tree_printer printer;
 	bool fold;
 	int64_t credit; /* each line, printed or waiting, takes one */
 	struct block pending; /* the latest whole tree, which the next may repeat */
-	struct draft *spare;
-	size_t waiting; /* bytes in drafts */
+	struct open_tree *spare;
+	size_t waiting; /* bytes in open trees */
 };
 
-struct draft *queue_new_draft(struct tree_queue *queue);
+struct open_tree *queue_new_tree(struct tree_queue *queue);
 
-/* After each change to a draft. True if all drafts should be printed, to make room. */
-bool queue_account(struct tree_queue *queue, struct draft *draft);
+/* After each change to an open tree. True if all open trees should be printed, to make room. */
+bool queue_account(struct tree_queue *queue, struct open_tree *open_tree);
 
-/* Prints what a draft has so far. */
-void queue_print_draft(struct tree_queue *queue, struct draft *draft);
+/* Prints what an open tree has so far. */
+void queue_print_tree(struct tree_queue *queue, struct open_tree *open_tree);
 
-/* These take a draft whose calls are over, and the lines of a block that stands alone. */
-void queue_finish_draft(struct tree_queue *queue, struct draft *draft);
+/* These take an open tree whose calls are over, and the lines of a block that stands alone. */
+void queue_finish_tree(struct tree_queue *queue, struct open_tree *open_tree);
 void queue_set_pending(struct tree_queue *queue, struct block *block);
 
 void queue_print_pending(struct tree_queue *queue);

@@ -20,40 +20,40 @@ static const char *const endings[OUTCOMES] = {
 	[CALL_UNSURE] = "never returned, or its return was lost",
 };
 
-static void put(struct tree_pen *pen, const char *text)
+static void put(struct tree_printer *printer, const char *text)
 {
-	buffer_puts(&pen->output->text, text);
+	buffer_puts(&printer->output->text, text);
 }
 
-static void put_span(struct tree_pen *pen, const struct block *block, struct span span)
+static void put_span(struct tree_printer *printer, const struct block *block, struct span span)
 {
 	if (span.length)
-		buffer_add(&pen->output->text, block->text.data + span.start, span.length);
+		buffer_add(&printer->output->text, block->text.data + span.start, span.length);
 }
 
-static void paint(struct tree_pen *pen, const char *color)
+static void paint(struct tree_printer *printer, const char *color)
 {
-	if (pen->columns.color)
-		put(pen, color);
+	if (printer->columns.color)
+		put(printer, color);
 }
 
-static void end_painted_line(struct tree_pen *pen, const char *tail)
+static void end_painted_line(struct tree_printer *printer, const char *tail)
 {
-	put(pen, tail);
-	paint(pen, COLOR_RESET);
-	put(pen, "\n");
+	put(printer, tail);
+	paint(printer, COLOR_RESET);
+	put(printer, "\n");
 }
 
-static void start(struct tree_pen *pen)
+static void start(struct tree_printer *printer)
 {
-	if (!pen->started)
-		columns_add_titles(&pen->columns, &pen->output->text);
-	pen->started = true;
+	if (!printer->started)
+		columns_add_titles(&printer->columns, &printer->output->text);
+	printer->started = true;
 }
 
-static void indent(struct tree_pen *pen, struct place place)
+static void indent(struct tree_printer *printer, struct place place)
 {
-	struct buffer *text = &pen->output->text;
+	struct buffer *text = &printer->output->text;
 	unsigned int done = 0;
 
 	for (size_t i = 0; i < MARKS; i++) {
@@ -62,239 +62,246 @@ static void indent(struct tree_pen *pen, struct place place)
 		if (mark <= done || place.marks[i] > place.level)
 			continue;
 		buffer_fill(text, ' ', 2 * (mark - 1 - done));
-		paint(pen, COLOR_MAGENTA);
-		put(pen, "! ");
-		paint(pen, COLOR_RESET);
+		paint(printer, COLOR_MAGENTA);
+		put(printer, "! ");
+		paint(printer, COLOR_RESET);
 		done = mark;
 	}
 	buffer_fill(text, ' ', 2 * (MIN(place.level, DEEPEST_INDENT) - done));
 }
 
-static void start_extra_line(struct tree_pen *pen, struct place place, const char *color,
+static void start_extra_line(struct tree_printer *printer, struct place place, const char *color,
 			     const char *text)
 {
-	columns_add(&pen->columns, &pen->output->text, &(struct line){ .shape.place = place },
-		    false);
-	indent(pen, place);
-	paint(pen, color);
-	put(pen, text);
-	pen->extra_lines++;
+	columns_add(&printer->columns, &printer->output->text,
+		    &(struct line){ .shape.place = place }, false);
+	indent(printer, place);
+	paint(printer, color);
+	put(printer, text);
+	printer->extra_lines++;
 }
 
-static void put_heading(struct tree_pen *pen, struct place place, bool continued)
+static void put_heading(struct tree_printer *printer, struct place place, bool continued)
 {
-	struct buffer *text = &pen->output->text;
+	struct buffer *text = &printer->output->text;
 	const struct task *task;
 
 	if (!place.task ||
-	    (place.task == pen->heading.task && place.context == pen->heading.context))
+	    (place.task == printer->heading.task && place.context == printer->heading.context))
 		return;
-	task = catalog_task(pen->columns.catalog, place.task);
-	if (pen->heading.task) {
-		put(pen, "\n");
-		pen->extra_lines++;
+	task = catalog_task(printer->columns.catalog, place.task);
+	if (printer->heading.task) {
+		put(printer, "\n");
+		printer->extra_lines++;
 	}
-	start_extra_line(pen, (struct place){ place.task },
+	start_extra_line(printer, (struct place){ place.task },
 			 place.context == CONTEXT_TASK ? COLOR_CYAN : COLOR_MAGENTA, "/* ");
 	if (place.context != CONTEXT_TASK)
 		buffer_printf(text, "interrupt (%s) during ", context_name(place.context));
 	/* Some imports know only the thread's id, and some nothing of the task. */
 	text_add_safe(text, *task->comm ? task->comm : "unnamed task");
-	if (columns_identify(&pen->columns) && (task->pid || (!task->tid && *task->comm)))
+	if (columns_identify(&printer->columns) && (task->pid || (!task->tid && *task->comm)))
 		buffer_printf(text, ", pid %u", task->pid);
-	end_painted_line(pen, continued ? ", continued */" : " */");
-	pen->heading = place;
-	pen->stack = 0;
+	end_painted_line(printer, continued ? ", continued */" : " */");
+	printer->heading = place;
+	printer->stack = 0;
 }
 
 /* An interrupt's entry, its handler and its exit come one after another, and share a heading. */
-static void put_interrupt_heading(struct tree_pen *pen, struct place place)
+static void put_interrupt_heading(struct tree_printer *printer, struct place place)
 {
-	if (pen->latest.task == place.task && pen->latest.context == place.context &&
-	    !memcmp(pen->latest.marks, place.marks, sizeof(place.marks)))
+	if (printer->latest.task == place.task && printer->latest.context == place.context &&
+	    !memcmp(printer->latest.marks, place.marks, sizeof(place.marks)))
 		return;
 	place.level--;
-	start_extra_line(pen, place, COLOR_MAGENTA, "/* interrupt (");
-	put(pen, context_name(place.context));
-	end_painted_line(pen, ") */");
+	start_extra_line(printer, place, COLOR_MAGENTA, "/* interrupt (");
+	put(printer, context_name(place.context));
+	end_painted_line(printer, ") */");
 }
 
 /* A sample's nearest frame goes on the sample's own line. */
-static void put_stack(struct tree_pen *pen, const struct line_shape *shape)
+static void put_stack(struct tree_printer *printer, const struct line_shape *shape)
 {
-	const struct stack *stack = catalog_stack(pen->columns.catalog, shape->stack);
+	const struct stack *stack = catalog_stack(printer->columns.catalog, shape->stack);
 
-	if (shape->outermost && shape->frames > 1 && shape->stack == pen->stack) {
-		start_extra_line(pen, shape->place, COLOR_DIM, ": ");
-		end_painted_line(pen, "(same stack)");
+	if (shape->outermost && shape->frames > 1 && shape->stack == printer->stack) {
+		start_extra_line(printer, shape->place, COLOR_DIM, ": ");
+		end_painted_line(printer, "(same stack)");
 		return;
 	}
 	if (shape->outermost && stack->cut) {
-		start_extra_line(pen, shape->place, COLOR_DIM, ": ");
-		end_painted_line(pen, STACK_IS_CUT);
+		start_extra_line(printer, shape->place, COLOR_DIM, ": ");
+		end_painted_line(printer, STACK_IS_CUT);
 	}
 	for (uint32_t i = shape->frames; i > (shape->kind == LINE_SAMPLE); i--) {
-		start_extra_line(pen, shape->place, COLOR_DIM, ": ");
-		frame_add_text(&pen->output->text, pen->columns.catalog, &stack->frames[i - 1]);
-		end_painted_line(pen, "");
+		start_extra_line(printer, shape->place, COLOR_DIM, ": ");
+		frame_add_text(&printer->output->text, printer->columns.catalog,
+			       &stack->frames[i - 1]);
+		end_painted_line(printer, "");
 	}
 }
 
-static void put_repeats(struct tree_pen *pen, const struct line *line, bool timed)
+static void put_repeats(struct tree_printer *printer, const struct line *line, bool timed)
 {
-	put(pen, "x");
-	put(pen, format_number(line->repeats).text);
-	if (timed && columns_timed(&pen->columns))
-		buffer_printf(&pen->output->text, ", longest %s", format_time(line->longest).text);
+	put(printer, "x");
+	put(printer, format_number(line->repeats).text);
+	if (timed && columns_timed(&printer->columns))
+		buffer_printf(&printer->output->text, ", longest %s",
+			      format_time(line->longest).text);
 }
 
-static void end_line(struct tree_pen *pen, const struct line *line, bool timed)
+static void end_line(struct tree_printer *printer, const struct line *line, bool timed)
 {
 	if (line->repeats < 2) {
-		put(pen, "\n");
+		put(printer, "\n");
 		return;
 	}
-	paint(pen, COLOR_GREEN);
-	put(pen, " /* ");
-	put_repeats(pen, line, timed);
-	end_painted_line(pen, " */");
+	paint(printer, COLOR_GREEN);
+	put(printer, " /* ");
+	put_repeats(printer, line, timed);
+	end_painted_line(printer, " */");
 }
 
-static void put_call(struct tree_pen *pen, const struct block *block, const struct line *line)
+static void put_call(struct tree_printer *printer, const struct block *block,
+		     const struct line *line)
 {
 	const char *ending = endings[line->shape.outcome];
 
-	paint(pen, COLOR_BOLD);
-	put(pen, catalog_label(pen->columns.catalog, line->shape.func));
-	paint(pen, COLOR_RESET);
-	put(pen, "(");
-	put_span(pen, block, line->text);
-	put(pen, ")");
-	put_span(pen, block, line->result);
-	put(pen, line->shape.kind == LINE_OPEN ? " {" : ";");
+	paint(printer, COLOR_BOLD);
+	put(printer, catalog_label(printer->columns.catalog, line->shape.func));
+	paint(printer, COLOR_RESET);
+	put(printer, "(");
+	put_span(printer, block, line->text);
+	put(printer, ")");
+	put_span(printer, block, line->result);
+	put(printer, line->shape.kind == LINE_OPEN ? " {" : ";");
 	if (ending) {
-		paint(pen, line->shape.outcome == CALL_ENTRY_ONLY ? COLOR_DIM : COLOR_RED);
-		buffer_printf(&pen->output->text, " /* %s */", ending);
-		paint(pen, COLOR_RESET);
+		paint(printer, line->shape.outcome == CALL_ENTRY_ONLY ? COLOR_DIM : COLOR_RED);
+		buffer_printf(&printer->output->text, " /* %s */", ending);
+		paint(printer, COLOR_RESET);
 	}
-	end_line(pen, line, line->shape.outcome == CALL_RETURNED);
+	end_line(printer, line, line->shape.outcome == CALL_RETURNED);
 }
 
-static void put_close(struct tree_pen *pen, const struct block *block, const struct line *line)
+static void put_close(struct tree_printer *printer, const struct block *block,
+		      const struct line *line)
 {
 	const char *ending = endings[line->shape.outcome];
 
-	put(pen, "}");
-	put_span(pen, block, line->result);
-	put(pen, line->result.length ? "; " : " ");
-	paint(pen, ending ? COLOR_RED : COLOR_DIM);
-	put(pen, "/* ");
-	put(pen, catalog_label(pen->columns.catalog, line->shape.func));
+	put(printer, "}");
+	put_span(printer, block, line->result);
+	put(printer, line->result.length ? "; " : " ");
+	paint(printer, ending ? COLOR_RED : COLOR_DIM);
+	put(printer, "/* ");
+	put(printer, catalog_label(printer->columns.catalog, line->shape.func));
 	if (line->repeats > 1) {
-		put(pen, " ");
-		put_repeats(pen, line, !ending);
+		put(printer, " ");
+		put_repeats(printer, line, !ending);
 	}
 	if (ending)
-		buffer_printf(&pen->output->text, ": %s", ending);
-	end_painted_line(pen, " */");
+		buffer_printf(&printer->output->text, ": %s", ending);
+	end_painted_line(printer, " */");
 }
 
-static void put_remark(struct tree_pen *pen, const struct block *block, const struct line *line)
+static void put_remark(struct tree_printer *printer, const struct block *block,
+		       const struct line *line)
 {
-	bool absence = line->shape.kind == LINE_OFFCPU;
+	bool offcpu_kind = line->shape.kind == LINE_OFFCPU;
 
-	paint(pen, absence ? COLOR_YELLOW : COLOR_RED);
-	put(pen, "/* ");
-	if (absence)
-		put(pen, line->shape.absence == OFF_BLOCKED ? "schedule (blocked)" :
-							      "schedule (pre-empted)");
-	put_span(pen, block, line->text);
-	put(pen, " */");
-	paint(pen, COLOR_RESET);
-	end_line(pen, line, absence);
+	paint(printer, offcpu_kind ? COLOR_YELLOW : COLOR_RED);
+	put(printer, "/* ");
+	if (offcpu_kind)
+		put(printer, line->shape.offcpu_kind == OFF_BLOCKED ? "schedule (blocked)" :
+								      "schedule (pre-empted)");
+	put_span(printer, block, line->text);
+	put(printer, " */");
+	paint(printer, COLOR_RESET);
+	end_line(printer, line, offcpu_kind);
 }
 
-static void put_sample(struct tree_pen *pen, const struct line *line)
+static void put_sample(struct tree_printer *printer, const struct line *line)
 {
-	const struct catalog *catalog = pen->columns.catalog;
+	const struct catalog *catalog = printer->columns.catalog;
 
-	paint(pen, COLOR_BOLD);
+	paint(printer, COLOR_BOLD);
 	if (line->shape.frames)
-		frame_add_text(&pen->output->text, catalog,
+		frame_add_text(&printer->output->text, catalog,
 			       catalog_stack(catalog, line->shape.stack)->frames);
 	else
-		put(pen, "(no stack)");
-	paint(pen, COLOR_RESET);
-	end_line(pen, line, false);
+		put(printer, "(no stack)");
+	paint(printer, COLOR_RESET);
+	end_line(printer, line, false);
 }
 
-static void put_line(struct tree_pen *pen, const struct block *block, const struct line *line)
+static void put_line(struct tree_printer *printer, const struct block *block,
+		     const struct line *line)
 {
 	const struct line_shape *shape = &line->shape;
 
 	if (shape->outermost)
-		put_heading(pen, shape->place, false);
+		put_heading(printer, shape->place, false);
 	if (shape->interrupts)
-		put_interrupt_heading(pen, shape->place);
+		put_interrupt_heading(printer, shape->place);
 	if (shape->stack)
-		put_stack(pen, shape);
+		put_stack(printer, shape);
 	if (shape->outermost)
-		pen->stack = shape->stack;
-	columns_add(&pen->columns, &pen->output->text, line, line->time || line->duration);
-	indent(pen, shape->place);
+		printer->stack = shape->stack;
+	columns_add(&printer->columns, &printer->output->text, line, line->time || line->duration);
+	indent(printer, shape->place);
 	if (shape->kind == LINE_OPEN || shape->kind == LINE_LEAF)
-		put_call(pen, block, line);
+		put_call(printer, block, line);
 	else if (shape->kind == LINE_CLOSE)
-		put_close(pen, block, line);
+		put_close(printer, block, line);
 	else if (shape->kind == LINE_SAMPLE)
-		put_sample(pen, line);
+		put_sample(printer, line);
 	else
-		put_remark(pen, block, line);
-	pen->latest = shape->place;
+		put_remark(printer, block, line);
+	printer->latest = shape->place;
 }
 
-void tree_text_block(struct tree_pen *pen, const struct block *block, struct place owner)
+void tree_text_block(struct tree_printer *printer, const struct block *block, struct place owner)
 {
 	for (size_t i = 0; i < block->lines.count; i++) {
-		start(pen);
+		start(printer);
 		if (!i && !block->lines.items[0].shape.outermost)
-			put_heading(pen, owner, true);
-		put_line(pen, block, &block->lines.items[i]);
-		output_drain(pen->output);
+			put_heading(printer, owner, true);
+		put_line(printer, block, &block->lines.items[i]);
+		output_drain(printer->output);
 	}
 }
 
-static void put_unreturned(struct tree_pen *pen, const struct call *call)
+static void put_unreturned(struct tree_printer *printer, const struct call *call)
 {
-	const struct task *task = catalog_task(pen->columns.catalog, call->task);
-	struct buffer *text = &pen->output->text;
+	const struct task *task = catalog_task(printer->columns.catalog, call->task);
+	struct buffer *text = &printer->output->text;
 
-	buffer_printf(text, "#   %s in ", catalog_label(pen->columns.catalog, call->func));
+	buffer_printf(text, "#   %s in ", catalog_label(printer->columns.catalog, call->func));
 	text_add_safe(text, task->comm);
-	if (columns_identify(&pen->columns))
+	if (columns_identify(&printer->columns))
 		buffer_printf(text, " [%u]", task->tid);
 	if (call->outcome == CALL_UNSURE) {
-		put(pen, ": its return may have been lost\n");
+		put(printer, ": its return may have been lost\n");
 		return;
 	}
-	put(pen, call->outcome == CALL_EXITED ? ": the task exited" : ": still running");
-	if (columns_timed(&pen->columns))
+	put(printer, call->outcome == CALL_EXITED ? ": the task exited" : ": still running");
+	if (columns_timed(&printer->columns))
 		buffer_printf(text, " after %s", format_time(call->duration).text);
-	put(pen, "\n");
+	put(printer, "\n");
 }
 
-void tree_text_unreturned(struct tree_pen *pen, const struct call *calls, size_t count,
+void tree_text_unreturned(struct tree_printer *printer, const struct call *calls, size_t count,
 			  uint64_t unlisted)
 {
 	uint64_t total = count + unlisted;
 
 	if (!total)
 		return;
-	start(pen);
-	buffer_printf(&pen->output->text, "\n# %s call%s never returned:\n",
+	start(printer);
+	buffer_printf(&printer->output->text, "\n# %s call%s never returned:\n",
 		      format_count(total).text, plural(total));
-	for (size_t i = 0; i < count && !output_drain(pen->output); i++)
-		put_unreturned(pen, &calls[i]);
+	for (size_t i = 0; i < count && !output_drain(printer->output); i++)
+		put_unreturned(printer, &calls[i]);
 	if (unlisted)
-		buffer_printf(&pen->output->text, "#   and %s more\n", format_count(unlisted).text);
+		buffer_printf(&printer->output->text, "#   and %s more\n",
+			      format_count(unlisted).text);
 }

@@ -6,7 +6,7 @@
 #include "views/tree/columns.h"
 
 /* Start with the first two. */
-struct tree_pen {
+struct tree_printer {
 	struct output *output;
 	struct columns columns;
 	bool started;
@@ -17,10 +17,10 @@ struct tree_pen {
 };
 
 /* `owner` is the place of the outermost call, for when the block does not begin with it. */
-void tree_text_block(struct tree_pen *pen, const struct block *block, struct place owner);
+void tree_text_block(struct tree_printer *printer, const struct block *block, struct place owner);
 
 /* The closing list of the calls that never returned. */
-void tree_text_unreturned(struct tree_pen *pen, const struct call *calls, size_t count,
+void tree_text_unreturned(struct tree_printer *printer, const struct call *calls, size_t count,
 			  uint64_t unlisted);
 
 #endif

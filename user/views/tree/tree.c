@@ -47,23 +47,23 @@ static struct tree *tree_of(struct pairing *pairing)
 
 static void visit_print(struct pairing *pairing, struct lane *lane)
 {
-	queue_print_draft(&tree_of(pairing)->queue, lane->thread->view);
+	queue_print_tree(&tree_of(pairing)->queue, lane->thread->view);
 }
 
-static void account(struct tree *tree, struct draft *draft)
+static void account(struct tree *tree, struct open_tree *open_tree)
 {
-	draft->touched = tree->idles;
-	draft->elided = false;
-	if (queue_account(&tree->queue, draft))
+	open_tree->touched = tree->idles;
+	open_tree->elided = false;
+	if (queue_account(&tree->queue, open_tree))
 		pairing_visit(&tree->pairing, visit_print);
 }
 
 static void note_inside(struct tree *tree, struct lane *lane, struct call *call, const char *note)
 {
-	struct draft *draft = lane->thread->view;
+	struct open_tree *open_tree = lane->thread->view;
 
-	draft_note(draft, draft_state(draft, lane, call), note);
-	account(tree, draft);
+	open_tree_note(open_tree, open_tree_state(open_tree, lane, call), note);
+	account(tree, open_tree);
 }
 
 static void note_alone(struct tree *tree, struct place place, const char *note)
@@ -80,30 +80,30 @@ static bool lacks_credit(const struct tree *tree, bool begun)
 
 static void hide_call(struct tree *tree, struct lane *lane, struct call *call, struct call *outer)
 {
-	struct draft *draft = lane->thread->view;
+	struct open_tree *open_tree = lane->thread->view;
 
 	call->mark = HIDDEN;
 	tree->hidden++;
-	if (!outer || outer->mark == HIDDEN || draft->elided)
+	if (!outer || outer->mark == HIDDEN || open_tree->elided)
 		return;
 	note_inside(tree, lane, outer, "calls not shown");
-	draft->elided = true;
+	open_tree->elided = true;
 }
 
 static void tree_enter(struct pairing *pairing, struct lane *lane, struct call *call)
 {
-	struct call *outer = draft_outer(lane, call);
-	struct draft *draft = lane->thread->view;
+	struct call *outer = open_tree_outer(lane, call);
+	struct open_tree *open_tree = lane->thread->view;
 	struct tree *tree = tree_of(pairing);
 
 	if (lacks_credit(tree, outer) || (outer && outer->mark == HIDDEN)) {
 		hide_call(tree, lane, call, outer);
 		return;
 	}
-	if (!draft)
-		draft = lane->thread->view = queue_new_draft(&tree->queue);
-	draft_enter(draft, pairing->catalog, lane, call);
-	account(tree, draft);
+	if (!open_tree)
+		open_tree = lane->thread->view = queue_new_tree(&tree->queue);
+	open_tree_enter(open_tree, pairing->catalog, lane, call);
+	account(tree, open_tree);
 }
 
 /* Exits are without number in a long run; calls still running at its end are not. */
@@ -117,35 +117,35 @@ static void list_unreturned(struct tree *tree, const struct call *call)
 
 static void tree_leave(struct pairing *pairing, struct lane *lane, struct call *call)
 {
-	struct draft *draft = lane->thread->view;
+	struct open_tree *open_tree = lane->thread->view;
 	struct tree *tree = tree_of(pairing);
 
 	if (call->outcome >= CALL_EXITED)
 		list_unreturned(tree, call);
 	if (call->mark != HIDDEN) {
-		draft_leave(draft, lane, call);
-		account(tree, draft);
+		open_tree_leave(open_tree, lane, call);
+		account(tree, open_tree);
 	}
-	if (draft && lane->thread->open == 1) {
-		queue_finish_draft(&tree->queue, draft);
+	if (open_tree && lane->thread->open == 1) {
+		queue_finish_tree(&tree->queue, open_tree);
 		lane->thread->view = NULL;
 	}
 }
 
 static void tree_offcpu(struct pairing *pairing, struct lane *lane, struct call *call,
-			const struct period *period)
+			const struct offcpu_period *period)
 {
-	struct draft *draft = lane->thread->view;
+	struct open_tree *open_tree = lane->thread->view;
 	struct tree *tree = tree_of(pairing);
 
 	if (call->mark == HIDDEN || lacks_credit(tree, true) ||
 	    period->duration < tree->options->filter.slower_than)
 		return;
 	/* A tree without columns is for diff, and where a task is pre-empted is chance. */
-	if (period->kind == OFF_PREEMPTED && !tree->queue.pen.columns.fields.count)
+	if (period->kind == OFF_PREEMPTED && !tree->queue.printer.columns.fields.count)
 		return;
-	draft_offcpu(draft, draft_state(draft, lane, call), period);
-	account(tree, draft);
+	open_tree_offcpu(open_tree, open_tree_state(open_tree, lane, call), period);
+	account(tree, open_tree);
 }
 
 static void tree_sample(struct pairing *pairing, const struct event *event)
@@ -200,35 +200,35 @@ static void note_hidden(struct tree *tree)
 }
 
 /* A tree that comes late has old times too, so a call counts as stuck only once all is quiet. */
-static void note_if_stuck(struct tree *tree, struct lane *lane, struct draft *draft)
+static void note_if_stuck(struct tree *tree, struct lane *lane, struct open_tree *open_tree)
 {
 	struct call *call = thread_innermost(lane->thread);
 	uint64_t now = tree->pairing.run->now;
 	char note[NOTE_SIZE];
 
-	if (call->mark == HIDDEN || draft_state(draft, lane, call)->overdue ||
-	    draft->touched == tree->idles || now < call->start + LIVE_PATIENCE ||
+	if (call->mark == HIDDEN || open_tree_state(open_tree, lane, call)->overdue ||
+	    open_tree->touched == tree->idles || now < call->start + LIVE_PATIENCE ||
 	    lacks_credit(tree, true))
 		return;
-	draft_state(draft, lane, call)->overdue = true;
+	open_tree_state(open_tree, lane, call)->overdue = true;
 	snprintf(note, sizeof(note), "still running after %s", format_time(now - call->start).text);
-	if (columns_timed(&tree->queue.pen.columns)) {
+	if (columns_timed(&tree->queue.printer.columns)) {
 		note_inside(tree, lane, call, note);
-		draft->since = 0;
+		open_tree->since = 0;
 	}
 }
 
 static void print_if_overdue(struct pairing *pairing, struct lane *lane)
 {
-	struct draft *draft = lane->thread->view;
+	struct open_tree *open_tree = lane->thread->view;
 
-	if (!draft)
+	if (!open_tree)
 		return;
-	note_if_stuck(tree_of(pairing), lane, draft);
-	if (pairing->run->now < draft->since + LIVE_PATIENCE)
+	note_if_stuck(tree_of(pairing), lane, open_tree);
+	if (pairing->run->now < open_tree->since + LIVE_PATIENCE)
 		return;
-	draft->since = pairing->run->now;
-	queue_print_draft(&tree_of(pairing)->queue, draft);
+	open_tree->since = pairing->run->now;
+	queue_print_tree(&tree_of(pairing)->queue, open_tree);
 }
 
 static int tree_begin(struct pairing *pairing)
@@ -242,20 +242,20 @@ static int tree_begin(struct pairing *pairing)
 
 	if (!fields.chosen)
 		fields = pairing->run->profile ? for_samples : for_calls;
-	tree->queue.pen.columns = (struct columns){ fields, pairing->run, pairing->catalog,
-						    tree->queue.pen.output->color };
+	tree->queue.printer.columns = (struct columns){ fields, pairing->run, pairing->catalog,
+							tree->queue.printer.output->color };
 	return 0;
 }
 
 static int tree_status(struct pairing *pairing)
 {
-	return tree_of(pairing)->queue.pen.output->status;
+	return tree_of(pairing)->queue.printer.output->status;
 }
 
 static int tree_idle(struct pairing *pairing)
 {
 	struct tree *tree = tree_of(pairing);
-	struct output *output = tree->queue.pen.output;
+	struct output *output = tree->queue.printer.output;
 
 	if (!tree->options->live)
 		return output->status;
@@ -282,14 +282,14 @@ static int tree_end(struct pairing *pairing)
 	note_hidden(tree);
 	queue_print_pending(&tree->queue);
 	array_sort(&tree->unreturned, compare_starts);
-	tree_text_unreturned(&tree->queue.pen, tree->unreturned.items, tree->unreturned.count,
+	tree_text_unreturned(&tree->queue.printer, tree->unreturned.items, tree->unreturned.count,
 			     tree->unlisted);
-	return output_flush(tree->queue.pen.output);
+	return output_flush(tree->queue.printer.output);
 }
 
 static void visit_free(struct pairing *pairing UNUSED, struct lane *lane)
 {
-	draft_free(lane->thread->view);
+	open_tree_free(lane->thread->view);
 	lane->thread->view = NULL;
 }
 
@@ -322,7 +322,7 @@ struct sink *tree_sink_new(struct output *output, const struct tree_options *opt
 
 	tree->options = options;
 	tree->queue.fold = !options->no_fold;
-	tree->queue.pen.output = output;
+	tree->queue.printer.output = output;
 	tree->thinned = options->live && output->terminal;
 	tree->queue.credit = CREDIT_LIMIT;
 	return filter_sink_new(pairing_init(&tree->pairing, &ops), &options->filter);

@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A story for a terminal: sentences stand beside their calls if there is room, else below them. */
+/* A walkthrough for a terminal: sentences stand beside their calls if there is room, else below them. */
 #include <sys/ioctl.h>
 
 #include "base/alloc.h"
 #include "base/color.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "learn/telling.h"
+#include "learn/render.h"
 
 #define DEFAULT_WIDTH 100
 #define NARROWEST 60
@@ -102,17 +102,18 @@ static void put_block(struct printer *printer, struct buffer *lines)
 	buffer_free(lines);
 }
 
-static void put_callers(struct printer *printer, const struct twig *twig)
+static void put_callers(struct printer *printer, const struct call_node *call_node)
 {
 	struct buffer text = { 0 };
 	const char *before = ": ";
 
-	buffer_printf(&text, "In %s [%u]", twig->task->comm, twig->task->tid);
-	for (uint32_t i = twig->stack ? twig->stack->count : 0; i--;) {
-		if (twig->stack->frames[i].inlined)
+	buffer_printf(&text, "In %s [%u]", call_node->task->comm, call_node->task->tid);
+	for (uint32_t i = call_node->stack ? call_node->stack->count : 0; i--;) {
+		if (call_node->stack->frames[i].inlined)
 			continue;
-		buffer_printf(&text, "%s%s", before,
-			      catalog_func(printer->catalog, twig->stack->frames[i].func)->name);
+		buffer_printf(
+			&text, "%s%s", before,
+			catalog_func(printer->catalog, call_node->stack->frames[i].func)->name);
 		before = " > ";
 	}
 	put_prose(printer, COLOR_DIM, "            ", buffer_string(&text));
@@ -120,14 +121,14 @@ static void put_callers(struct printer *printer, const struct twig *twig)
 }
 
 /* Prints the lines that lead to a call, and prepares those that pass it by. */
-static size_t put_guides(struct printer *printer, const struct act *act, size_t index)
+static size_t put_guides(struct printer *printer, const struct scene_result *result, size_t index)
 {
-	unsigned int depth = act->beats.items[index].depth;
+	unsigned int depth = result->rows.items[index].depth;
 	struct buffer own = { 0 };
 
 	printer->guides.length = 0;
 	for (unsigned int level = 1; level <= depth + 1; level++) {
-		bool more = act_goes_on(act, index, level);
+		bool more = scene_goes_on(result, index, level);
 
 		if (level <= depth)
 			buffer_puts(&own, level < depth ? more ? "│ " : "  " : more ? "├ " : "└ ");
@@ -139,20 +140,21 @@ static size_t put_guides(struct printer *printer, const struct act *act, size_t 
 }
 
 /* Returns the column that it has reached. */
-static size_t put_call(struct printer *printer, const struct act *act, size_t index)
+static size_t put_call(struct printer *printer, const struct scene_result *result, size_t index)
 {
-	const struct beat *beat = &act->beats.items[index];
-	char *name = text_safe(beat->twig->func ? beat->twig->func->name : "(" TELLING_SLEEP ")");
-	char *values = beat->twig->func ? xasprintf("(%s)%s", beat->arguments, beat->results) :
-					  xstrdup("");
+	const struct walkthrough_row *row = &result->rows.items[index];
+	char *name =
+		text_safe(row->call_node->func ? row->call_node->func->name : "(" WORDS_SLEEP ")");
+	char *values = row->call_node->func ? xasprintf("(%s)%s", row->arguments, row->results) :
+					      xstrdup("");
 	char *time = xasprintf("%*s  ", TIME_WIDTH,
-			       beat->duration ? format_time(beat->duration).text : "");
-	char *remark = beat_remark(beat);
+			       row->duration ? format_time(row->duration).text : "");
+	char *remark = row_remark(row);
 	size_t column = MARGIN + text_length(name) + text_length(values);
 
 	put(printer, COLOR_DIM, time);
-	column += put_guides(printer, act, index);
-	put(printer, beat->twig->func ? COLOR_BOLD : COLOR_YELLOW, name);
+	column += put_guides(printer, result, index);
+	put(printer, row->call_node->func ? COLOR_BOLD : COLOR_YELLOW, name);
 	put(printer, "", values);
 	if (*remark) {
 		put(printer, "", "  ");
@@ -166,13 +168,13 @@ static size_t put_call(struct printer *printer, const struct act *act, size_t in
 	return column;
 }
 
-static void put_beat(struct printer *printer, const struct act *act, size_t index)
+static void put_row(struct printer *printer, const struct scene_result *result, size_t index)
 {
-	const struct beat *beat = &act->beats.items[index];
-	size_t column = put_call(printer, act, index), below = MARGIN + 2 * (beat->depth + 1);
+	const struct walkthrough_row *row = &result->rows.items[index];
+	size_t column = put_call(printer, result, index), below = MARGIN + 2 * (row->depth + 1);
 	size_t start = MAX(printer->width >= WIDE_FROM ? printer->width / 2 : 0, below);
 	size_t room = MAX(printer->width, start + 2 + NARROWEST_SENTENCE) - start - 2;
-	char *safe = text_safe(beat->sentence ?: "");
+	char *safe = text_safe(row->sentence ?: "");
 	bool beside = *safe && column + 2 <= start;
 
 	if (!beside)
@@ -189,27 +191,27 @@ static void put_beat(struct printer *printer, const struct act *act, size_t inde
 	free(safe);
 }
 
-static void put_act(struct printer *printer, const struct act *act, size_t number)
+static void put_scene(struct printer *printer, const struct scene_result *result, size_t number)
 {
 	char *lead = xasprintf("%zu. ", number);
 
-	put_heading(printer, lead, act->scene->title);
+	put_heading(printer, lead, result->scene->title);
 	free(lead);
-	if (act->scene->sentence)
-		put_prose(printer, "", "", act->scene->sentence);
-	if (act->beats.count) {
+	if (result->scene->sentence)
+		put_prose(printer, "", "", result->scene->sentence);
+	if (result->rows.count) {
 		buffer_putc(printer->text, '\n');
-		put_callers(printer, act->beats.items[0].twig);
+		put_callers(printer, result->rows.items[0].call_node);
 	}
-	for (size_t i = 0; i < act->beats.count; i++)
-		put_beat(printer, act, i);
-	for (size_t i = 0; i < act->surprises.count; i++)
-		put_prose(printer, COLOR_RED, "Note: ", act->surprises.items[i]);
+	for (size_t i = 0; i < result->rows.count; i++)
+		put_row(printer, result, i);
+	for (size_t i = 0; i < result->mismatches.count; i++)
+		put_prose(printer, COLOR_RED, "Note: ", result->mismatches.items[i]);
 }
 
-static void put_opening(struct printer *printer, const struct story *story)
+static void put_opening(struct printer *printer, const struct walkthrough *walkthrough)
 {
-	const struct lesson *lesson = story->lesson;
+	const struct lesson *lesson = walkthrough->lesson;
 	struct buffer text = { 0 };
 
 	put_prose(printer, COLOR_BOLD COLOR_CYAN, "", lesson->title);
@@ -217,28 +219,28 @@ static void put_opening(struct printer *printer, const struct story *story)
 		buffer_putc(printer->text, '\n');
 		put_prose(printer, "", "", lesson->paragraphs.items[i]);
 	}
-	telling_add_workload(story, &text);
+	render_add_workload(walkthrough, &text);
 	put_block(printer, &text);
 	buffer_putc(printer->text, '\n');
 	text = (struct buffer){ 0 };
-	telling_add_origin(story, &text);
+	render_add_origin(walkthrough, &text);
 	put_prose(printer, COLOR_DIM, "", buffer_string(&text));
 	buffer_free(&text);
 }
 
-static void put_closing(struct printer *printer, const struct story *story)
+static void put_closing(struct printer *printer, const struct walkthrough *walkthrough)
 {
-	const string_array *exercises = &story->lesson->exercises;
+	const string_array *exercises = &walkthrough->lesson->exercises;
 	struct buffer script = { 0 };
 
-	telling_add_script(story, MIN(printer->width, WIDEST_PROSE) - 4, &script);
+	render_add_script(walkthrough, MIN(printer->width, WIDEST_PROSE) - 4, &script);
 	if (script.length) {
-		put_heading(printer, "", TELLING_UNAIDED);
-		put_prose(printer, "", "", TELLING_UNAIDED_HOW);
+		put_heading(printer, "", WORDS_UNAIDED);
+		put_prose(printer, "", "", WORDS_UNAIDED_HOW);
 		put_block(printer, &script);
 	}
 	if (exercises->count)
-		put_heading(printer, "", TELLING_EXERCISES);
+		put_heading(printer, "", WORDS_EXERCISES);
 	for (size_t i = 0; i < exercises->count; i++)
 		put_prose(printer, "", "- ", exercises->items[i]);
 }
@@ -253,14 +255,14 @@ static size_t width_of(const struct output *output)
 	return columns ? MIN(MAX(columns, NARROWEST), 2 * WIDEST_PROSE) : DEFAULT_WIDTH;
 }
 
-void telling_print_text(const struct story *story, struct output *output)
+void render_text(const struct walkthrough *walkthrough, struct output *output)
 {
 	struct printer printer = { &output->text, output->color, width_of(output),
-				   story->forest->catalog };
+				   walkthrough->forest->catalog };
 
-	put_opening(&printer, story);
-	for (size_t i = 0; i < story->acts.count; i++)
-		put_act(&printer, &story->acts.items[i], i + 1);
-	put_closing(&printer, story);
+	put_opening(&printer, walkthrough);
+	for (size_t i = 0; i < walkthrough->scene_results.count; i++)
+		put_scene(&printer, &walkthrough->scene_results.items[i], i + 1);
+	put_closing(&printer, walkthrough);
 	buffer_free(&printer.guides);
 }

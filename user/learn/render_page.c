@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A story as a handout: one page with no scripts, for a screen or for paper. */
+/* A walkthrough as a handout: one page with no scripts, for a screen or for paper. */
 #include "base/alloc.h"
 #include "base/embed.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "learn/telling.h"
+#include "learn/render.h"
 #include "model/upstream.h"
 
 EMBED_TEXT(handout_style, "user/learn/handout.css");
@@ -14,7 +14,7 @@ EMBED_TEXT(handout_style, "user/learn/handout.css");
 
 struct handout {
 	struct buffer *html;
-	const struct story *story;
+	const struct walkthrough *walkthrough;
 	struct buffer site;
 };
 
@@ -68,43 +68,43 @@ static void put_function(struct handout *handout, const struct func *func)
 	free(page);
 }
 
-static void put_callers(struct handout *handout, const struct twig *twig)
+static void put_callers(struct handout *handout, const struct call_node *call_node)
 {
-	const struct catalog *catalog = handout->story->forest->catalog;
+	const struct catalog *catalog = handout->walkthrough->forest->catalog;
 	struct buffer *html = handout->html;
 
 	buffer_puts(html, "<div class=\"callers\">");
-	put_element(html, "b", "", twig->task->comm);
-	buffer_printf(html, " [%u]", twig->task->tid);
-	for (uint32_t i = twig->stack ? twig->stack->count : 0; i--;) {
-		if (twig->stack->frames[i].inlined)
+	put_element(html, "b", "", call_node->task->comm);
+	buffer_printf(html, " [%u]", call_node->task->tid);
+	for (uint32_t i = call_node->stack ? call_node->stack->count : 0; i--;) {
+		if (call_node->stack->frames[i].inlined)
 			continue;
 		buffer_puts(html, " › ");
-		put_function(handout, catalog_func(catalog, twig->stack->frames[i].func));
+		put_function(handout, catalog_func(catalog, call_node->stack->frames[i].func));
 	}
 	buffer_puts(html, "</div>\n");
 }
 
-static void put_call(struct handout *handout, const struct act *act, size_t index)
+static void put_call(struct handout *handout, const struct scene_result *result, size_t index)
 {
-	const struct beat *beat = &act->beats.items[index];
+	const struct walkthrough_row *row = &result->rows.items[index];
 	struct buffer *html = handout->html;
-	char *remark = beat_remark(beat);
+	char *remark = row_remark(row);
 
 	buffer_puts(html, "<div class=\"call\">");
-	for (unsigned int level = 1; level <= beat->depth; level++)
-		buffer_printf(html, "<i class=\"%s%s\"></i>", level == beat->depth ? "twig " : "",
-			      act_goes_on(act, index, level) ? "through" : "");
+	for (unsigned int level = 1; level <= row->depth; level++)
+		buffer_printf(html, "<i class=\"%s%s\"></i>", level == row->depth ? "twig " : "",
+			      scene_goes_on(result, index, level) ? "through" : "");
 	buffer_printf(html, "<div%s>",
-		      act_goes_on(act, index, beat->depth + 1) ? " class=\"stem\"" : "");
-	if (beat->twig->func) {
-		put_function(handout, beat->twig->func);
+		      scene_goes_on(result, index, row->depth + 1) ? " class=\"stem\"" : "");
+	if (row->call_node->func) {
+		put_function(handout, row->call_node->func);
 		buffer_puts(html, "<wbr>(");
-		put_element(html, "span", "values", beat->arguments);
+		put_element(html, "span", "values", row->arguments);
 		buffer_putc(html, ')');
-		put_element(html, "span", "results", beat->results);
+		put_element(html, "span", "results", row->results);
 	} else {
-		put_element(html, "span", "sleep", TELLING_SLEEP);
+		put_element(html, "span", "sleep", WORDS_SLEEP);
 	}
 	if (*remark) {
 		buffer_putc(html, ' ');
@@ -115,50 +115,54 @@ static void put_call(struct handout *handout, const struct act *act, size_t inde
 }
 
 /* The bar shows where in the scene's first call this one lies. */
-static void put_time(struct buffer *html, const struct beat *beat, const struct beat *first)
+static void put_time(struct buffer *html, const struct walkthrough_row *row,
+		     const struct walkthrough_row *first)
 {
 	double whole = first->duration ?: 1;
 	double start =
-		MIN((beat->twig->start - MIN(beat->twig->start, first->twig->start)) / whole, 1);
+		MIN((row->call_node->start - MIN(row->call_node->start, first->call_node->start)) /
+			    whole,
+		    1);
 
 	buffer_printf(
 		html,
 		"<div class=\"time\">%s<span><i style=\"left:%.1f%%;width:%.1f%%\"></i></span>"
 		"</div>",
-		beat->duration ? format_time(beat->duration).text : "", 100 * start,
-		100 * MIN(beat->duration / whole, 1 - start));
+		row->duration ? format_time(row->duration).text : "", 100 * start,
+		100 * MIN(row->duration / whole, 1 - start));
 }
 
-static void put_act(struct handout *handout, const struct act *act)
+static void put_scene(struct handout *handout, const struct scene_result *result)
 {
 	struct buffer *html = handout->html;
 
 	buffer_puts(html, "<section class=\"scene\">\n");
-	put_prose(html, "h2", act->scene->title);
-	if (act->scene->sentence)
-		put_prose(html, "p", act->scene->sentence);
-	if (act->beats.count) {
+	put_prose(html, "h2", result->scene->title);
+	if (result->scene->sentence)
+		put_prose(html, "p", result->scene->sentence);
+	if (result->rows.count) {
 		buffer_puts(html, "<div class=\"tree\">\n");
-		put_callers(handout, act->beats.items[0].twig);
+		put_callers(handout, result->rows.items[0].call_node);
 	}
-	for (size_t i = 0; i < act->beats.count; i++) {
-		const struct beat *beat = &act->beats.items[i];
+	for (size_t i = 0; i < result->rows.count; i++) {
+		const struct walkthrough_row *row = &result->rows.items[i];
 
-		buffer_printf(html, "<div class=\"row%s%s\">", beat->twig->func ? "" : " asleep",
-			      beat->twig->context == CONTEXT_TASK ? "" : " interrupt");
-		put_time(html, beat, act->beats.items);
-		put_call(handout, act, i);
-		put_prose(html, "p", beat->sentence ?: "");
-		buffer_puts(html, i + 1 < act->beats.count ? "</div>\n" : "</div>\n</div>\n");
+		buffer_printf(html, "<div class=\"row%s%s\">",
+			      row->call_node->func ? "" : " asleep",
+			      row->call_node->context == CONTEXT_TASK ? "" : " interrupt");
+		put_time(html, row, result->rows.items);
+		put_call(handout, result, i);
+		put_prose(html, "p", row->sentence ?: "");
+		buffer_puts(html, i + 1 < result->rows.count ? "</div>\n" : "</div>\n</div>\n");
 	}
-	for (size_t i = 0; i < act->surprises.count; i++)
-		put_element(html, "p", "surprise", act->surprises.items[i]);
+	for (size_t i = 0; i < result->mismatches.count; i++)
+		put_element(html, "p", "surprise", result->mismatches.items[i]);
 	buffer_puts(html, "</section>\n");
 }
 
-static void put_opening(struct buffer *html, const struct story *story)
+static void put_opening(struct buffer *html, const struct walkthrough *walkthrough)
 {
-	const struct lesson *lesson = story->lesson;
+	const struct lesson *lesson = walkthrough->lesson;
 	struct buffer workload = { 0 }, origin = { 0 };
 
 	buffer_puts(html, "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
@@ -172,43 +176,43 @@ static void put_opening(struct buffer *html, const struct story *story)
 	for (size_t i = 0; i < lesson->paragraphs.count; i++)
 		put_prose(html, "p", lesson->paragraphs.items[i]);
 	buffer_puts(html, "</div>\n<div>\n");
-	telling_add_workload(story, &workload);
+	render_add_workload(walkthrough, &workload);
 	put_block(html, &workload);
-	telling_add_origin(story, &origin);
+	render_add_origin(walkthrough, &origin);
 	buffer_puts(&origin, " A function's name leads to its source.");
 	put_element(html, "p", "origin", buffer_string(&origin));
 	buffer_puts(html, "\n</div>\n</header>\n");
 	buffer_free(&origin);
 }
 
-static void put_closing(struct buffer *html, const struct story *story)
+static void put_closing(struct buffer *html, const struct walkthrough *walkthrough)
 {
-	const string_array *exercises = &story->lesson->exercises;
+	const string_array *exercises = &walkthrough->lesson->exercises;
 	struct buffer script = { 0 };
 
-	telling_add_script(story, SCRIPT_WIDTH, &script);
+	render_add_script(walkthrough, SCRIPT_WIDTH, &script);
 	if (script.length) {
-		buffer_puts(html, "<section>\n<h2>" TELLING_UNAIDED "</h2>\n");
-		put_prose(html, "p", TELLING_UNAIDED_HOW);
+		buffer_puts(html, "<section>\n<h2>" WORDS_UNAIDED "</h2>\n");
+		put_prose(html, "p", WORDS_UNAIDED_HOW);
 		put_block(html, &script);
 		buffer_puts(html, "</section>\n");
 	}
 	if (exercises->count)
-		buffer_puts(html, "<section>\n<h2>" TELLING_EXERCISES "</h2>\n<ul>\n");
+		buffer_puts(html, "<section>\n<h2>" WORDS_EXERCISES "</h2>\n<ul>\n");
 	for (size_t i = 0; i < exercises->count; i++)
 		put_prose(html, "li", exercises->items[i]);
 	buffer_puts(html, exercises->count ? "</ul>\n</section>\n" : "");
 	buffer_puts(html, "</body>\n</html>\n");
 }
 
-void telling_print_page(const struct story *story, struct output *output)
+void render_page(const struct walkthrough *walkthrough, struct output *output)
 {
-	struct handout handout = { &output->text, story };
+	struct handout handout = { &output->text, walkthrough };
 
-	upstream_add_site(&handout.site, &story->forest->run);
-	put_opening(handout.html, story);
-	for (size_t i = 0; i < story->acts.count; i++)
-		put_act(&handout, &story->acts.items[i]);
-	put_closing(handout.html, story);
+	upstream_add_site(&handout.site, &walkthrough->forest->run);
+	put_opening(handout.html, walkthrough);
+	for (size_t i = 0; i < walkthrough->scene_results.count; i++)
+		put_scene(&handout, &walkthrough->scene_results.items[i]);
+	put_closing(handout.html, walkthrough);
 	buffer_free(&handout.site);
 }

@@ -1,16 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The wording that a story's text and its web page share. */
-#include "learn/telling.h"
+/* The wording that a walkthrough's text and its web page share. */
+#include "learn/render.h"
 
-#include "learn/take.h"
+#include "learn/run.h"
 #include "model/losses.h"
 
 #define PRINTED_LINES 12
 #define PRINTED_WIDTH 200
 
-void telling_add_origin(const struct story *story, struct buffer *text)
+void render_add_origin(const struct walkthrough *walkthrough, struct buffer *text)
 {
-	const struct run *run = &story->forest->run;
+	const struct run *run = &walkthrough->forest->run;
 
 	buffer_printf(text, "Traced on Linux%s%s", run->kernel ? " " : "", run->kernel ?: "");
 	if (run->arch)
@@ -24,11 +24,11 @@ void telling_add_origin(const struct story *story, struct buffer *text)
 	}
 }
 
-void telling_add_workload(const struct story *story, struct buffer *text)
+void render_add_workload(const struct walkthrough *walkthrough, struct buffer *text)
 {
-	const char *rest = story->printed ?: "";
+	const char *rest = walkthrough->printed ?: "";
 
-	buffer_printf(text, "$ %s\n", story->lesson->run);
+	buffer_printf(text, "$ %s\n", walkthrough->lesson->run);
 	for (int lines = 0; *rest && lines < PRINTED_LINES; lines++) {
 		size_t length = strcspn(rest, "\n");
 
@@ -74,16 +74,16 @@ static void add_command(const char *arguments, size_t width, struct buffer *text
 	}
 }
 
-void telling_add_script(const struct story *story, size_t width, struct buffer *text)
+void render_add_script(const struct walkthrough *walkthrough, size_t width, struct buffer *text)
 {
-	const char *command = story->forest->run.command ?: "";
-	const struct lesson *lesson = story->lesson;
+	const char *command = walkthrough->forest->run.command ?: "";
+	const struct lesson *lesson = walkthrough->lesson;
 
-	if (strncmp(command, TAKE_COMMAND, strlen(TAKE_COMMAND)))
+	if (strncmp(command, RECORD_COMMAND, strlen(RECORD_COMMAND)))
 		return;
 	if (lesson->setup)
 		buffer_printf(text, "%s\n", lesson->setup);
-	add_command(command + strlen(TAKE_COMMAND), width, text);
+	add_command(command + strlen(RECORD_COMMAND), width, text);
 	buffer_putc(text, '\n');
 	if (lesson->cleanup)
 		buffer_printf(text, "%s\n", lesson->cleanup);

@@ -3,15 +3,15 @@
  * Where a lesson's commands run: an empty folder in memory, in a mount namespace of its own. What
  * they mount or leave there goes with ktrail, however it ends.
  */
-#ifndef LEARN_STAGE_H
-#define LEARN_STAGE_H
+#ifndef LEARN_SANDBOX_H
+#define LEARN_SANDBOX_H
 
 #include <stdbool.h>
 
 #include "base/buffer.h"
 #include "base/map.h"
 
-struct stage {
+struct sandbox {
 	char *top; /* holds the folder, and is the place for ktrail's own files */
 	bool mounted;
 	struct map inherited; /* children from before, as a shell's >(...) makes them */
@@ -20,19 +20,19 @@ struct stage {
 	struct buffer errors;
 };
 
-/* Returns 0, or -1 after reporting the error. Call stage_close() either way. */
-int stage_open(struct stage *stage);
+/* Returns 0, or -1 after reporting the error. Call sandbox_close() either way. */
+int sandbox_open(struct sandbox *sandbox);
 
 /* Ends every process that the commands have left, and removes everything. */
-void stage_close(struct stage *stage);
+void sandbox_close(struct sandbox *sandbox);
 
 /*
  * Runs a command in the folder, where "ktrail" is this program. Returns its status as a shell gives
  * it, or -1 after reporting. A signal to stop ends the command, unless it had come before.
  */
-int stage_run(struct stage *stage, char *const *argv);
+int sandbox_run(struct sandbox *sandbox, char *const *argv);
 
 /* Reads a file of `top`, or leaves @content empty. */
-void stage_read(const struct stage *stage, const char *name, struct buffer *content);
+void sandbox_read(const struct sandbox *sandbox, const char *name, struct buffer *content);
 
 #endif

@@ -1,15 +1,15 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* A call tree reduced to what two runs can have in common: no times, addresses or interrupts. */
-#ifndef VIEWS_DIFF_ROUTE_H
-#define VIEWS_DIFF_ROUTE_H
+#ifndef VIEWS_DIFF_PATH_TREE_H
+#define VIEWS_DIFF_PATH_TREE_H
 
 #include "model/forest.h"
 
 /* A run of calls that are alike. */
-struct leg {
-	const struct twig *twig; /* the first of them */
-	struct leg *first; /* of its callees */
-	struct leg *next;
+struct path_node {
+	const struct call_node *call_node; /* the first of them */
+	struct path_node *first; /* of its callees */
+	struct path_node *next;
 	uint64_t name; /* these four are hashes */
 	uint64_t ending; /* which error, or whether the result is zero; and whether it returned */
 	uint64_t strings; /* among its arguments */
@@ -19,10 +19,10 @@ struct leg {
 	uint32_t size; /* calls in one repeat, itself included */
 };
 
-struct route {
+struct path_tree {
 	const struct forest *forest;
 	const char *file; /* as messages name it */
-	struct leg *first;
+	struct path_node *first;
 	struct arena arena;
 };
 
@@ -31,11 +31,11 @@ struct route {
  * with that text in a string. Without @results, endings ignore them. Returns 0, or -1 after
  * reporting that there is no such call.
  */
-int route_make(struct route *route, const char *call, bool results);
+int path_tree_make(struct path_tree *path_tree, const char *call, bool results);
 
 /* Equal for a function's copies, whatever the module, and for a syscall on any processor. */
-uint64_t route_name(const struct func *func);
+uint64_t path_tree_name(const struct func *func);
 
-bool route_has_results(const struct route *route);
+bool path_tree_has_results(const struct path_tree *path_tree);
 
 #endif

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* From the command line to a finished profile. */
-#include "commands/gather.h"
+#include "commands/merged_input.h"
 
 #include "base/message.h"
 #include "views/report/report.h"
@@ -25,43 +25,43 @@ int option_percent_limit(void *field, const char *option, const char *value)
 	return msg_error("%s: '%s' is not a percentage from 0 to 100", option, value);
 }
 
-int gather_open(struct gather *gather, struct gather_settings *settings,
-		const struct arguments *arguments)
+int merged_input_open(struct merged_input *merged_input, struct merged_input_settings *settings,
+		      const struct arguments *arguments)
 {
 	struct buffer selection = { 0 };
 
-	gather->settings = settings;
-	if (viewing_open_all(&gather->viewing, arguments->operands, arguments->count,
-			     settings->output)) {
+	merged_input->settings = settings;
+	if (input_set_open_all(&merged_input->input_set, arguments->operands, arguments->count,
+			       settings->output)) {
 		filter_options_free(&settings->input.filter);
 		return -1;
 	}
 	settings->input.filter.clip = true;
-	gather->viewing.settings = settings->input;
-	profile_init(&gather->profile, settings->merging.weight);
-	gather->profile.merging = settings->merging;
+	merged_input->input_set.settings = settings->input;
+	profile_init(&merged_input->profile, settings->merging.weight);
+	merged_input->profile.merging = settings->merging;
 	/* Threads run side by side, so one order would shred them. */
 	if (settings->merging.in_order && settings->merging.grouping == GROUP_COMM)
-		gather->profile.merging.grouping = GROUP_TID;
+		merged_input->profile.merging.grouping = GROUP_TID;
 	filter_describe(&settings->input.filter, &selection);
-	gather->profile.selection = buffer_string(&selection);
+	merged_input->profile.selection = buffer_string(&selection);
 	return 0;
 }
 
-static int read_next(struct gather *gather)
+static int read_next(struct merged_input *merged_input)
 {
-	return viewing_replay(&gather->viewing, profile_sink_new(&gather->profile));
+	return input_set_replay(&merged_input->input_set, profile_sink_new(&merged_input->profile));
 }
 
-static int read_sides(struct gather *gather)
+static int read_sides(struct merged_input *merged_input)
 {
-	struct profile *profile = &gather->profile;
+	struct profile *profile = &merged_input->profile;
 
 	for (int side = 0; side < 2; side++) {
 		profile->to_baseline = !side;
-		if (read_next(gather))
+		if (read_next(merged_input))
 			return -1;
-		profile->compared[side] = gather->viewing.names.items[side];
+		profile->compared[side] = merged_input->input_set.names.items[side];
 		if (profile->two_columns)
 			return msg_error("%s has two columns, and so is a comparison already; "
 					 "give it alone",
@@ -71,12 +71,12 @@ static int read_sides(struct gather *gather)
 	return 0;
 }
 
-static int explain_no_weight(const struct gather *gather)
+static int explain_no_weight(const struct merged_input *merged_input)
 {
-	const struct profile *profile = &gather->profile;
+	const struct profile *profile = &merged_input->profile;
 
 	if (!profile->calls && !profile->sampled) {
-		if (filter_selects(&gather->settings->input.filter))
+		if (filter_selects(&merged_input->settings->input.filter))
 			return msg_error("nothing is left by this choice: %s", profile->selection);
 		return msg_error("there is nothing to show");
 	}
@@ -87,9 +87,9 @@ static int explain_no_weight(const struct gather *gather)
 	return msg_error("no call has a known duration; --weight calls shows their number");
 }
 
-static int check(const struct gather *gather)
+static int check(const struct merged_input *merged_input)
 {
-	const struct profile *profile = &gather->profile;
+	const struct profile *profile = &merged_input->profile;
 	enum weight weight = profile->merging.weight;
 
 	if (profile->sampled && (weight == WEIGHT_ONCPU || weight == WEIGHT_OFFCPU))
@@ -97,30 +97,31 @@ static int check(const struct gather *gather)
 				 weight == WEIGHT_ONCPU ? "oncpu" : "offcpu");
 	if (profile->two_columns && profile->two_columns < profile->inputs)
 		return msg_error("stacks with two columns cannot be merged with plain ones");
-	if (gather->settings->compare && !profile->differential)
+	if (merged_input->settings->compare && !profile->differential)
 		return msg_error("%s has nothing to be compared with; name a second file",
-				 gather->viewing.names.items[0]);
-	return profile->sums[0] || profile->sums[1] ? 0 : explain_no_weight(gather);
+				 merged_input->input_set.names.items[0]);
+	return profile->sums[0] || profile->sums[1] ? 0 : explain_no_weight(merged_input);
 }
 
-int gather_read(struct gather *gather)
+int merged_input_read(struct merged_input *merged_input)
 {
-	if (gather->settings->compare && gather->viewing.count == 2 && read_sides(gather))
+	if (merged_input->settings->compare && merged_input->input_set.count == 2 &&
+	    read_sides(merged_input))
 		return -1;
-	while (viewing_more(&gather->viewing))
-		if (read_next(gather))
+	while (input_set_more(&merged_input->input_set))
+		if (read_next(merged_input))
 			return -1;
-	viewing_remark(&gather->viewing);
-	if (check(gather))
+	input_set_remark(&merged_input->input_set);
+	if (check(merged_input))
 		return -1;
-	if (gather->settings->normalize)
-		profile_normalize(&gather->profile);
-	profile_finish(&gather->profile);
+	if (merged_input->settings->normalize)
+		profile_normalize(&merged_input->profile);
+	profile_finish(&merged_input->profile);
 	return 0;
 }
 
-int gather_close(struct gather *gather, int status)
+int merged_input_close(struct merged_input *merged_input, int status)
 {
-	profile_free(&gather->profile);
-	return viewing_close(&gather->viewing, status);
+	profile_free(&merged_input->profile);
+	return input_set_close(&merged_input->input_set, status);
 }

@@ -1,16 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Turns one thread's calls into lines, while it has any open. */
-#include "views/tree/draft.h"
+#include "views/tree/open_tree.h"
 
 #include "model/profile.h"
 #include "views/value_text.h"
 
 #define DEEPEST_LEVEL 60000U
 
-struct drafted_call *draft_state(struct draft *draft, const struct lane *neighbour,
-				 const struct call *call)
+struct open_tree_call *open_tree_state(struct open_tree *open_tree, const struct lane *neighbour,
+				       const struct call *call)
 {
-	return array_slot(&draft->calls[call->context],
+	return array_slot(&open_tree->calls[call->context],
 			  call - lane_of(neighbour, call)->open.items);
 }
 
@@ -88,33 +88,34 @@ static bool has_late_reading(const struct call *call)
 	return false;
 }
 
-static struct place place_of(struct draft *draft, const struct lane *lane, const struct call *call,
-			     const struct call *outer)
+static struct place place_of(struct open_tree *open_tree, const struct lane *lane,
+			     const struct call *call, const struct call *outer)
 {
 	struct place place = { .level = call->depth };
 
 	if (outer && outer->context == call->context) {
-		place = deeper(draft_state(draft, lane, outer)->place, call->depth - outer->depth);
+		place = deeper(open_tree_state(open_tree, lane, outer)->place,
+			       call->depth - outer->depth);
 	} else if (outer) {
-		place = marked(deeper(draft_state(draft, lane, outer)->place, 2));
+		place = marked(deeper(open_tree_state(open_tree, lane, outer)->place, 2));
 	}
 	place.task = call->task;
 	place.context = call->context;
 	return place;
 }
 
-void draft_enter(struct draft *draft, const struct catalog *catalog, const struct lane *lane,
-		 struct call *call)
+void open_tree_enter(struct open_tree *open_tree, const struct catalog *catalog,
+		     const struct lane *lane, struct call *call)
 {
-	const struct call *outer = draft_outer(lane, call);
-	struct place place = place_of(draft, lane, call, outer);
-	struct block *block = &draft->block;
+	const struct call *outer = open_tree_outer(lane, call);
+	struct place place = place_of(open_tree, lane, call, outer);
+	struct block *block = &open_tree->block;
 	struct line *line;
 
-	if (!draft->printed && !block->lines.count)
-		draft->since = call->start;
-	*draft_state(draft, lane, call) =
-		(struct drafted_call){ place, draft->printed + block->lines.count };
+	if (!open_tree->printed && !block->lines.count)
+		open_tree->since = call->start;
+	*open_tree_state(open_tree, lane, call) =
+		(struct open_tree_call){ place, open_tree->printed + block->lines.count };
 	line = add_line(block, LINE_OPEN, place);
 	line->shape.func = call->func;
 	line->shape.outermost = !outer;
@@ -125,15 +126,15 @@ void draft_enter(struct draft *draft, const struct catalog *catalog, const struc
 	line->cpu = call->cpu;
 	line->text = add_arguments(block, call);
 	if (!outer)
-		draft->owner = place;
+		open_tree->owner = place;
 }
 
-void draft_leave(struct draft *draft, const struct lane *lane, struct call *call)
+void open_tree_leave(struct open_tree *open_tree, const struct lane *lane, struct call *call)
 {
-	const struct drafted_call *state = draft_state(draft, lane, call);
-	bool waiting = state->line >= draft->printed;
-	size_t first = state->line - draft->printed;
-	struct block *block = &draft->block;
+	const struct open_tree_call *state = open_tree_state(open_tree, lane, call);
+	bool waiting = state->line >= open_tree->printed;
+	size_t first = state->line - open_tree->printed;
+	struct block *block = &open_tree->block;
 	struct line *line;
 
 	if (waiting && first + 1 == block->lines.count) {
@@ -158,21 +159,22 @@ void draft_leave(struct draft *draft, const struct lane *lane, struct call *call
 	}
 	/* Calls that overlap, as trees that arrive late can, would lose their lines. */
 	if (lane->thread->open != lane->open.count && thread_innermost(lane->thread) != call)
-		draft->fold = false;
-	if (draft->fold && waiting)
+		open_tree->fold = false;
+	if (open_tree->fold && waiting)
 		block_fold(block, first);
 }
 
-void draft_offcpu(struct draft *draft, const struct drafted_call *call, const struct period *period)
+void open_tree_offcpu(struct open_tree *open_tree, const struct open_tree_call *call,
+		      const struct offcpu_period *period)
 {
-	struct line *line = add_line(&draft->block, LINE_OFFCPU, deeper(call->place, 1));
+	struct line *line = add_line(&open_tree->block, LINE_OFFCPU, deeper(call->place, 1));
 
-	line->shape.absence = period->kind;
+	line->shape.offcpu_kind = period->kind;
 	line->time = period->start;
 	line->cpu = period->cpu;
 	line->duration = line->longest = line->offcpu = period->duration;
-	if (draft->fold)
-		block_fold(&draft->block, draft->block.lines.count - 1);
+	if (open_tree->fold)
+		block_fold(&open_tree->block, open_tree->block.lines.count - 1);
 }
 
 void block_add_note(struct block *block, struct place place, const char *note)
@@ -181,9 +183,10 @@ void block_add_note(struct block *block, struct place place, const char *note)
 	buffer_puts(&block->text, note);
 }
 
-void draft_note(struct draft *draft, const struct drafted_call *call, const char *note)
+void open_tree_note(struct open_tree *open_tree, const struct open_tree_call *call,
+		    const char *note)
 {
-	block_add_note(&draft->block, deeper(call->place, 1), note);
+	block_add_note(&open_tree->block, deeper(call->place, 1), note);
 }
 
 void block_add_sample(struct block *block, const struct catalog *catalog,
@@ -202,12 +205,12 @@ void block_add_sample(struct block *block, const struct catalog *catalog,
 	line->duration = sample->weight;
 }
 
-void draft_free(struct draft *draft)
+void open_tree_free(struct open_tree *open_tree)
 {
-	if (!draft)
+	if (!open_tree)
 		return;
-	block_free(&draft->block);
+	block_free(&open_tree->block);
 	for (int context = 0; context < CONTEXTS; context++)
-		array_free(&draft->calls[context]);
-	free(draft);
+		array_free(&open_tree->calls[context]);
+	free(open_tree);
 }

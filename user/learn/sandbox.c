@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Where a lesson's commands run. */
-#include "learn/stage.h"
+#include "learn/sandbox.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -29,16 +29,16 @@
 /* `ktrail record` takes up to 4 s to end a command that ignores SIGTERM. */
 #define PATIENCE_NS (5 * NS_PER_S)
 
-static int furnish(const struct stage *stage)
+static int furnish(const struct sandbox *sandbox)
 {
-	int top = open(stage->top, O_PATH | O_DIRECTORY | O_CLOEXEC);
+	int top = open(sandbox->top, O_PATH | O_DIRECTORY | O_CLOEXEC);
 	char *program = xasprintf("/proc/%d/exe", getpid());
 	char *path = realpath("/proc/self/exe", NULL);
 	int status = 0;
 
 	if (top < 0 || mkdirat(top, FOLDER, 0755) || mkdirat(top, PROGRAMS, 0755) ||
 	    symlinkat(path ?: program, top, PROGRAMS "/ktrail"))
-		status = msg_errno("cannot make the lesson's folder in %s", stage->top);
+		status = msg_errno("cannot make the lesson's folder in %s", sandbox->top);
 	if (top >= 0)
 		close(top);
 	free(program);
@@ -59,23 +59,23 @@ static void list_children(process_array *children)
 	children->count = count;
 }
 
-static void adopt_orphans(struct stage *stage)
+static void adopt_orphans(struct sandbox *sandbox)
 {
 	process_array children = { 0 };
 
 	list_children(&children);
 	for (size_t i = 0; i < children.count; i++)
-		map_set(&stage->inherited, children.items[i].pid, 1);
+		map_set(&sandbox->inherited, children.items[i].pid, 1);
 	array_free(&children);
 	prctl(PR_SET_CHILD_SUBREAPER, 1);
 }
 
-int stage_open(struct stage *stage)
+int sandbox_open(struct sandbox *sandbox)
 {
 	const char *base = secure_getenv("TMPDIR");
 	char *top;
 
-	*stage = (struct stage){ 0 };
+	*sandbox = (struct sandbox){ 0 };
 	/* In a chroot whose root is no mount point, the second fails. */
 	if (unshare(CLONE_NEWNS) || mount(NULL, "/", NULL, MS_REC | MS_SLAVE, NULL))
 		return msg_errno("cannot give the lesson a mount namespace of its own");
@@ -86,16 +86,16 @@ int stage_open(struct stage *stage)
 		free(top);
 		return -1;
 	}
-	stage->top = top;
+	sandbox->top = top;
 	if (mount("ktrail", top, "tmpfs", MS_NOSUID, "mode=0755"))
 		return msg_errno("cannot mount a tmpfs on %s", top);
-	stage->mounted = true;
-	adopt_orphans(stage);
-	return furnish(stage);
+	sandbox->mounted = true;
+	adopt_orphans(sandbox);
+	return furnish(sandbox);
 }
 
 /* An orphan becomes ktrail's child, and keeps its id until it is reaped. */
-static bool end_children(const struct stage *stage)
+static bool end_children(const struct sandbox *sandbox)
 {
 	process_array children = { 0 };
 	bool found = false;
@@ -104,7 +104,7 @@ static bool end_children(const struct stage *stage)
 	for (size_t i = 0; i < children.count; i++) {
 		pid_t pid = children.items[i].pid;
 
-		if (map_get(&stage->inherited, pid))
+		if (map_get(&sandbox->inherited, pid))
 			continue;
 		kill(pid, SIGKILL);
 		waitpid(pid, NULL, WNOHANG);
@@ -114,21 +114,21 @@ static bool end_children(const struct stage *stage)
 	return found;
 }
 
-void stage_close(struct stage *stage)
+void sandbox_close(struct sandbox *sandbox)
 {
 	uint64_t deadline = monotonic_ns() + PATIENCE_NS;
 
-	while (stage->mounted && end_children(stage) && monotonic_ns() < deadline)
+	while (sandbox->mounted && end_children(sandbox) && monotonic_ns() < deadline)
 		poll(NULL, 0, 1);
-	if (stage->mounted)
-		umount2(stage->top, MNT_DETACH);
-	if (stage->top && rmdir(stage->top))
-		msg_warning("cannot remove %s: %s", stage->top, strerror(errno));
-	free(stage->top);
-	map_free(&stage->inherited);
-	buffer_free(&stage->out);
-	buffer_free(&stage->errors);
-	*stage = (struct stage){ 0 };
+	if (sandbox->mounted)
+		umount2(sandbox->top, MNT_DETACH);
+	if (sandbox->top && rmdir(sandbox->top))
+		msg_warning("cannot remove %s: %s", sandbox->top, strerror(errno));
+	free(sandbox->top);
+	map_free(&sandbox->inherited);
+	buffer_free(&sandbox->out);
+	buffer_free(&sandbox->errors);
+	*sandbox = (struct sandbox){ 0 };
 }
 
 static bool redirect(int fd, const char *path, int flags)
@@ -139,7 +139,7 @@ static bool redirect(int fd, const char *path, int flags)
 }
 
 /* In a session of its own, the command gets Ctrl-C only through ktrail. */
-static _Noreturn void run_child(const struct stage *stage, char *const *argv)
+static _Noreturn void run_child(const struct sandbox *sandbox, char *const *argv)
 {
 	const int fresh = O_WRONLY | O_CREAT | O_TRUNC | O_APPEND;
 
@@ -147,9 +147,9 @@ static _Noreturn void run_child(const struct stage *stage, char *const *argv)
 	setsid();
 	prctl(PR_SET_PDEATHSIG, SIGTERM);
 	setenv("PATH",
-	       xasprintf("%s/" PROGRAMS ":%s:" SYSTEM_PATH, stage->top, getenv("PATH") ?: "/bin"),
+	       xasprintf("%s/" PROGRAMS ":%s:" SYSTEM_PATH, sandbox->top, getenv("PATH") ?: "/bin"),
 	       1);
-	if (!chdir(stage->top) && redirect(STDIN_FILENO, "/dev/null", O_RDONLY) &&
+	if (!chdir(sandbox->top) && redirect(STDIN_FILENO, "/dev/null", O_RDONLY) &&
 	    redirect(STDOUT_FILENO, "out", fresh) && redirect(STDERR_FILENO, "errors", fresh) &&
 	    !chdir(FOLDER))
 		execvp(argv[0], argv);
@@ -178,16 +178,16 @@ static int await(pid_t pid, bool interruptible)
 	return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
 }
 
-void stage_read(const struct stage *stage, const char *name, struct buffer *content)
+void sandbox_read(const struct sandbox *sandbox, const char *name, struct buffer *content)
 {
-	char *path = xasprintf("%s/%s", stage->top, name);
+	char *path = xasprintf("%s/%s", sandbox->top, name);
 
 	content->length = 0;
 	procfs_read_whole(path, content);
 	free(path);
 }
 
-int stage_run(struct stage *stage, char *const *argv)
+int sandbox_run(struct sandbox *sandbox, char *const *argv)
 {
 	bool interruptible = !signals_caught();
 	pid_t pid = fork();
@@ -196,9 +196,9 @@ int stage_run(struct stage *stage, char *const *argv)
 	if (pid < 0)
 		return msg_errno("cannot start '%s'", argv[0]);
 	if (!pid)
-		run_child(stage, argv);
+		run_child(sandbox, argv);
 	status = await(pid, interruptible);
-	stage_read(stage, "out", &stage->out);
-	stage_read(stage, "errors", &stage->errors);
+	sandbox_read(sandbox, "out", &sandbox->out);
+	sandbox_read(sandbox, "errors", &sandbox->errors);
 	return status;
 }
