@@ -11,7 +11,7 @@ static void look_up(struct jit_map *map, uint64_t address)
 	struct jit_entry entry;
 
 	if (jit_find(map, address, &entry) &&
-	    (address < entry.span.start || address >= entry.span.end || !*entry.name))
+	    (address < entry.range.start || address >= entry.range.end || !*entry.name))
 		abort();
 }
 
@@ -21,12 +21,12 @@ static void read_and_look(struct jit_map *map, const uint8_t *data, size_t size)
 	look_up(map, 0);
 	look_up(map, UINT64_MAX);
 	for (size_t i = 0; i < map->recent.count; i++) {
-		look_up(map, map->recent.items[i].span.start);
-		look_up(map, map->recent.items[i].span.end);
+		look_up(map, map->recent.items[i].range.start);
+		look_up(map, map->recent.items[i].range.end);
 	}
 	for (size_t i = 0; i < map->sorted.count; i++) {
-		look_up(map, map->sorted.items[i].span.end - 1);
-		if (i && map->sorted.items[i - 1].span.end > map->sorted.items[i].span.start)
+		look_up(map, map->sorted.items[i].range.end - 1);
+		if (i && map->sorted.items[i - 1].range.end > map->sorted.items[i].range.start)
 			abort();
 	}
 }

@@ -10,43 +10,43 @@
 #define LABELS 100
 #define PREAMBLE (sizeof(struct ktrail_time_record) + sizeof(struct ktrail_task_record))
 
-static int number_labels(struct names *names, uint32_t first)
+static int number_labels(struct id_resolver *ids, uint32_t first)
 {
 	for (uint32_t label = first; label <= LABELS; label++) {
 		char name[16];
 
 		snprintf(name, sizeof(name), "f%u", label);
-		names_add_label(names, label, name, "");
+		id_resolver_add_label(ids, label, name, "");
 	}
 	return 0;
 }
 
-static int no_nodes(struct names *names UNUSED, uint32_t first UNUSED)
+static int no_nodes(struct id_resolver *ids UNUSED, uint32_t first UNUSED)
 {
 	return 0;
 }
 
-void ring_names_init(struct names *names)
+void ring_names_init(struct id_resolver *ids)
 {
-	*names = (struct names){
+	*ids = (struct id_resolver){
 		.catalog = catalog_new(),
 		.fetch_labels = number_labels,
 		.fetch_nodes = no_nodes,
 	};
 }
 
-void ring_names_free(struct names *names)
+void ring_names_free(struct id_resolver *ids)
 {
-	catalog_free(names->catalog);
-	names_release(names);
+	catalog_free(ids->catalog);
+	id_resolver_release(ids);
 }
 
-struct ring_writer *ring_writer_new(struct names *names, uint32_t cpu, bool standing)
+struct ring_writer *ring_writer_new(struct id_resolver *ids, uint32_t cpu, bool standing)
 {
 	struct ring_writer *writer = xcalloc(1, sizeof(*writer));
 
 	ring_init(&writer->ring, &writer->page, writer->data, sizeof(writer->data), standing);
-	writer->ring.names = names;
+	writer->ring.ids = ids;
 	writer->ring.cpu = cpu;
 	return writer;
 }

@@ -14,10 +14,10 @@ struct ring_writer {
 };
 
 /* Label N is the function "fN", and a task's key, pid and tid are equal. */
-void ring_names_init(struct names *names);
-void ring_names_free(struct names *names);
+void ring_names_init(struct id_resolver *ids);
+void ring_names_free(struct id_resolver *ids);
 
-struct ring_writer *ring_writer_new(struct names *names, uint32_t cpu, bool standing);
+struct ring_writer *ring_writer_new(struct id_resolver *ids, uint32_t cpu, bool standing);
 void ring_writer_free(struct ring_writer *writer);
 
 /* Whether a ring that respects its tail can take another record. */

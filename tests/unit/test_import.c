@@ -11,8 +11,8 @@
 #include <unistd.h>
 
 #include "import/import.h"
-#include "import/text/memo.h"
-#include "model/profile.h"
+#include "import/text/parse_cache.h"
+#include "model/merged_tree.h"
 
 #define ROUNDS 600
 
@@ -70,20 +70,20 @@ static bool read_into_profile(const struct buffer *text)
 	struct stream stream = { .name = "text", .ended = true };
 	struct recording recording = { 0 };
 	struct import import = { 0 };
-	struct profile profile;
+	struct merged_tree tree;
 	struct sink *sink;
 	bool read;
 
 	stream.window = (struct buffer){ malloc(text->length), text->length, text->length };
 	memcpy(stream.window.data, text->data, text->length);
-	profile_init(&profile, WEIGHT_WALL);
-	sink = profile_sink_new(&profile);
+	merged_tree_init(&tree, WEIGHT_WALL);
+	sink = merged_tree_sink_new(&tree);
 	read = !import_recognize(&import, &stream, NULL) &&
 	       !import_replay(&import, &recording, &stream, sink);
 	if (read)
-		assert_int_equal(profile.calls, recording.calls);
+		assert_int_equal(tree.calls, recording.calls);
 	sink->destroy(sink);
-	profile_free(&profile);
+	merged_tree_free(&tree);
 	recording_free(&recording);
 	stream_free(&stream);
 	return read;
@@ -117,37 +117,37 @@ static void damaged_text_is_read_or_refused(void **state UNUSED)
 	fclose(messages);
 }
 
-static void a_full_memo_forgets_but_never_lies(void **state UNUSED)
+static void a_full_parse_cache_forgets_but_never_lies(void **state UNUSED)
 {
-	struct memo memo = { 0 };
+	struct parse_cache cache = { 0 };
 	char text[200] = { 0 };
 	struct span span = { text, text + sizeof(text) };
 	uint32_t count = 150000, kept = 0;
 
 	for (uint32_t i = 0; i < count; i++) {
 		memcpy(text, &i, sizeof(i));
-		memo_tidy(&memo);
-		assert_null(memo_find(&memo, span));
-		assert_non_null(memo_add(&memo, span, &i, sizeof(i)));
+		parse_cache_tidy(&cache);
+		assert_null(parse_cache_find(&cache, span));
+		assert_non_null(parse_cache_add(&cache, span, &i, sizeof(i)));
 	}
 	for (uint32_t i = 0; i < count; i++) {
-		const struct note *note;
+		const struct cache_entry *entry;
 
 		memcpy(text, &i, sizeof(i));
-		note = memo_find(&memo, span);
-		if (note)
-			assert_memory_equal(note->data, &i, sizeof(i));
-		kept += !!note;
+		entry = parse_cache_find(&cache, span);
+		if (entry)
+			assert_memory_equal(entry->data, &i, sizeof(i));
+		kept += !!entry;
 	}
 	assert_in_range(kept, 1, count / 2);
-	memo_free(&memo);
+	parse_cache_free(&cache);
 }
 
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(damaged_text_is_read_or_refused),
-		cmocka_unit_test(a_full_memo_forgets_but_never_lies),
+		cmocka_unit_test(a_full_parse_cache_forgets_but_never_lies),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -248,7 +248,7 @@ static void the_facts_of_a_run_come_back(void **state UNUSED)
 			   .command = "c",
 			   .targets = "t",
 			   .filters = "f",
-			   .profile = "p",
+			   .profile_kind = "p",
 			   .unit = "u",
 			   .remarks = "one\ntwo\n",
 			   .functions = 3,
@@ -267,9 +267,10 @@ static void the_facts_of_a_run_come_back(void **state UNUSED)
 	write_file(&run, 0, 0);
 	read_file(&recording);
 	text = xasprintf("%s%s%s%s%s%s%s%s %s%u %lu %ld %ld %u %u %lu", read->kernel, read->arch,
-			 read->host, read->command, read->targets, read->filters, read->profile,
-			 read->unit, read->remarks, read->functions, read->start, read->wall_offset,
-			 read->log_offset, read->cost_inside, read->cost_whole, read->now);
+			 read->host, read->command, read->targets, read->filters,
+			 read->profile_kind, read->unit, read->remarks, read->functions,
+			 read->start, read->wall_offset, read->log_offset, read->cost_inside,
+			 read->cost_whole, read->now);
 	assert_string_equal(text, "kahctfpu one\ntwo\n3 4 5 -6 7 8 9");
 	assert_memory_equal(read->lost, run.lost, sizeof(run.lost));
 	free(text);

@@ -11,25 +11,25 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "decode/merge.h"
+#include "decode/interleaver.h"
 #include "ring_writer.h"
 
-static struct names names;
+static struct id_resolver ids;
 static struct ring_writer *writer;
 static struct event events[8 * RING_BLOCK_EVENTS];
 static int node_fetches;
 
 static int set_up(void **state UNUSED)
 {
-	ring_names_init(&names);
-	writer = ring_writer_new(&names, 3, false);
+	ring_names_init(&ids);
+	writer = ring_writer_new(&ids, 3, false);
 	return node_fetches = 0;
 }
 
 static int tear_down(void **state UNUSED)
 {
 	ring_writer_free(writer);
-	ring_names_free(&names);
+	ring_names_free(&ids);
 	return 0;
 }
 
@@ -47,7 +47,7 @@ static ssize_t decode(void)
 
 static const char *name_of(uint32_t func)
 {
-	return catalog_func(names.catalog, func)->name;
+	return catalog_func(ids.catalog, func)->name;
 }
 
 static void write_stack(uint64_t time, uint32_t stack)
@@ -77,11 +77,11 @@ static void a_call_keeps_all_its_fields(void **state UNUSED)
 	assert_int_equal(events[0].context, CONTEXT_NMI);
 	assert_int_equal(events[0].stack, 0);
 	assert_string_equal(name_of(events[0].func), "f42");
-	assert_int_equal(catalog_task(names.catalog, events[0].task)->tid, 7);
+	assert_int_equal(catalog_task(ids.catalog, events[0].task)->tid, 7);
 	assert_int_equal(events[1].kind, EVENT_RETURN);
 	assert_int_equal(events[1].time, late);
 	assert_int_equal(events[1].depth, 5);
-	assert_int_equal(catalog_task(names.catalog, events[1].task)->tid, 8);
+	assert_int_equal(catalog_task(ids.catalog, events[1].task)->tid, 8);
 	assert_int_equal(writer->page.tail, writer->page.head);
 }
 
@@ -100,7 +100,7 @@ static void gaps_and_exits_are_events_and_unknown_kinds_are_not(void **state UNU
 	assert_int_equal(events[2].time, 30);
 }
 
-static int three_nodes(struct names *self, uint32_t first)
+static int three_nodes(struct id_resolver *self, uint32_t first)
 {
 	static const struct ktrail_stack_node nodes[] = { { 1, 0, 5, 16 },
 							  { 2, 1, 0, 0 },
@@ -108,7 +108,7 @@ static int three_nodes(struct names *self, uint32_t first)
 
 	node_fetches++;
 	for (uint32_t id = first; id <= ARRAY_SIZE(nodes); id++)
-		names_add_node(self, &nodes[id - 1]);
+		id_resolver_add_node(self, &nodes[id - 1]);
 	return 0;
 }
 
@@ -116,7 +116,7 @@ static void a_stack_is_fetched_once_and_starts_at_the_nearest_caller(void **stat
 {
 	const struct stack *stack;
 
-	names.fetch_nodes = three_nodes;
+	ids.fetch_nodes = three_nodes;
 	write_stack(1, 3);
 	write_stack(2, 3);
 	write_stack(3, 1 | KTRAIL_STACK_CUT);
@@ -124,15 +124,15 @@ static void a_stack_is_fetched_once_and_starts_at_the_nearest_caller(void **stat
 	assert_int_equal(decode(), 4);
 	assert_int_equal(node_fetches, 1);
 	assert_int_equal(events[0].stack, events[1].stack);
-	stack = catalog_stack(names.catalog, events[0].stack);
+	stack = catalog_stack(ids.catalog, events[0].stack);
 	assert_true(stack->count == 3 && !stack->cut);
 	assert_string_equal(name_of(stack->frames[0].func), "f5");
 	assert_string_equal(name_of(stack->frames[1].func), "[unknown]");
 	assert_string_equal(name_of(stack->frames[2].func), "f7");
 	assert_int_equal(stack->frames[2].offset, 48);
-	stack = catalog_stack(names.catalog, events[2].stack);
+	stack = catalog_stack(ids.catalog, events[2].stack);
 	assert_true(stack->count == 1 && stack->cut);
-	stack = catalog_stack(names.catalog, events[3].stack);
+	stack = catalog_stack(ids.catalog, events[3].stack);
 	assert_true(stack->count == 0 && stack->cut);
 }
 
@@ -145,22 +145,24 @@ static void a_cold_part_counts_for_its_function(void **state UNUSED)
 	};
 
 	for (uint32_t i = 0; i < ARRAY_SIZE(cases); i++) {
-		names_add_label(&names, i + 1, cases[i][0], "");
-		assert_string_equal(name_of(names_func(&names, i + 1)), cases[i][1]);
+		id_resolver_add_label(&ids, i + 1, cases[i][0], "");
+		assert_string_equal(name_of(id_resolver_func(&ids, i + 1)), cases[i][1]);
 	}
 }
 
 static void impossible_ids_are_errors(void **state UNUSED)
 {
-	assert_int_equal(
-		names_add_node(&names, &(struct ktrail_stack_node){ .id = 2, .callee = 2 }), -1);
-	assert_int_equal(names_add_node(&names, &(struct ktrail_stack_node){ .id = 1U << 30 }), -1);
-	assert_int_equal(names_add_label(&names, KTRAIL_MAX_LABELS, "f", ""), -1);
+	assert_int_equal(id_resolver_add_node(&ids,
+					      &(struct ktrail_stack_node){ .id = 2, .callee = 2 }),
+			 -1);
+	assert_int_equal(id_resolver_add_node(&ids, &(struct ktrail_stack_node){ .id = 1U << 30 }),
+			 -1);
+	assert_int_equal(id_resolver_add_label(&ids, KTRAIL_MAX_LABELS, "f", ""), -1);
 	for (uint32_t id = 1; id <= KTRAIL_MAX_FRAMES + 1; id++)
-		names_add_node(&names, &(struct ktrail_stack_node){ id, id - 1, 1, 0 });
-	assert_int_not_equal(names_stack(&names, KTRAIL_MAX_FRAMES), 0);
-	assert_int_equal(names_stack(&names, KTRAIL_MAX_FRAMES + 1), 0);
-	assert_int_equal(names_stack(&names, 5000), 0);
+		id_resolver_add_node(&ids, &(struct ktrail_stack_node){ id, id - 1, 1, 0 });
+	assert_int_not_equal(id_resolver_stack(&ids, KTRAIL_MAX_FRAMES), 0);
+	assert_int_equal(id_resolver_stack(&ids, KTRAIL_MAX_FRAMES + 1), 0);
+	assert_int_equal(id_resolver_stack(&ids, 5000), 0);
 	ring_write_entry(writer, 7, 1, 0, 5000);
 	assert_int_equal(decode(), -1);
 }
@@ -186,7 +188,7 @@ static void impossible_records_are_errors(void **state)
 	assert_int_equal(decode(), -1);
 }
 
-static int refuse(struct names *self UNUSED, uint32_t first UNUSED)
+static int refuse(struct id_resolver *self UNUSED, uint32_t first UNUSED)
 {
 	return -1;
 }
@@ -201,7 +203,7 @@ static void random_damage_stays_in_bounds(void **state)
 	for (int round = 0; round < 500; round++) {
 		ssize_t count;
 
-		names.fetch_nodes = refuse;
+		ids.fetch_nodes = refuse;
 		for (uint64_t time = 1; ring_writer_has_room(writer); time++)
 			ring_write_entry(writer, 1 + rand() % 20 / 19, time, 0, 1);
 		for (int i = 0; i < 3; i++)

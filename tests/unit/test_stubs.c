@@ -17,10 +17,10 @@
 #include "base/alloc.h"
 #include "elf/arch.h"
 #include "elf/symtab.h"
-#include "symbols/place.h"
+#include "symbols/address_info.h"
 
 struct subject {
-	struct places places;
+	struct address_infos infos;
 	struct binary *binary;
 };
 
@@ -35,20 +35,20 @@ static struct subject open_subject(const char *path)
 
 static void close_subject(struct subject *subject)
 {
-	catalog_free(subject->places.catalog);
-	places_release(&subject->places);
+	catalog_free(subject->infos.catalog);
+	address_infos_release(&subject->infos);
 	binary_free(subject->binary);
 }
 
 static const char *name_at(struct subject *subject, uint64_t address)
 {
-	struct place *place;
+	struct address_info *info;
 	uint64_t offset;
 
 	assert_true(binary_offset(subject->binary, address, &offset));
-	place = place_at(&subject->places, subject->binary, offset);
-	place_name(&subject->places, place);
-	return catalog_func(subject->places.catalog, place->frames[0].func)->name;
+	info = address_info_at(&subject->infos, subject->binary, offset);
+	address_info_name(&subject->infos, info);
+	return catalog_func(subject->infos.catalog, info->frames[0].func)->name;
 }
 
 static GElf_Shdr plt_of(const struct subject *subject)
@@ -118,7 +118,7 @@ static void an_ifuncs_stub_leads_to_that_function(void **state UNUSED)
 
 	for (size_t i = 0; i < symtab->best.count; i++)
 		if (symtab->best.items[i].stub && !strcmp(symtab->best.items[i].name, "strlen"))
-			stub = symtab->best.items[i].span.start;
+			stub = symtab->best.items[i].range.start;
 	assert_string_equal(name_at(&subject, stub), "strlen@plt");
 	slot = arch_plt_slot(binary_bytes(subject.binary, stub, 16), 16, stub);
 	assert_ptr_equal(*(void **)(library->l_addr + slot), dlsym(handle, "strlen"));

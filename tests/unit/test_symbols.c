@@ -214,7 +214,7 @@ static void go_is_entered_after_its_stack_check(void **state UNUSED)
 		skip();
 	assert_int_equal(probe_find(&found, "/usr/bin/gofmt", "main.main", 0, true), 0);
 	assert_int_equal(found.sites.count, 1);
-	exits_find(&exits, (struct code_place){ found.binary, found.sites.items[0].address });
+	exits_find(&exits, (struct code_address){ found.binary, found.sites.items[0].address });
 	assert_in_range(exits.entry - found.sites.items[0].address, 1, 32);
 	assert_false(exits.entry_only);
 	assert_true(exits.all.count);

@@ -190,11 +190,11 @@ static int open_reader(struct capture *capture)
 	capture->source.reader = reader;
 	loop->wakeup = reader->standing ? -1 : capture->control.device;
 	describe_run(capture);
-	reader->names.sources.options = rule->symbols;
-	reader->names.interpreter = rule->interpreter;
+	reader->ids.sources.options = rule->symbols;
+	reader->ids.interpreter = rule->interpreter;
 	reader->filter.limit = rule_sums(rule) ? 0 : rule->count;
 	reader->profile = rule->profile;
-	reader->names.user.symbols = capture->symbols;
+	reader->ids.user.symbols = capture->symbols;
 	capture->symbols = NULL;
 	reader->filter.graph = rule->graph;
 	if (reader->standing) {
@@ -206,8 +206,8 @@ static int open_reader(struct capture *capture)
 	}
 	if (reader_begin_pass(reader))
 		return -1;
-	loop->run.start =
-		MAX(MIN(reader->clock, merge_next(&reader->merge)), reader->merge.horizon);
+	loop->run.start = MAX(MIN(reader->clock, interleaver_next(&reader->interleaver)),
+			      reader->interleaver.horizon);
 	loop->run.now = loop->run.start;
 	return 0;
 }

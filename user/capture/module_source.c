@@ -160,7 +160,7 @@ static void sweep(struct module_source *source, uint64_t now)
 	source->next_sweep = now + SWEEP_NS;
 	loop_set_sink_status(&source->loop,
 			     source->loop.sink->keep_tasks(source->loop.sink,
-							   source->reader->names.catalog));
+							   source->reader->ids.catalog));
 	reader_sweep_tasks(source->reader);
 }
 

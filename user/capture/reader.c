@@ -12,19 +12,19 @@
 #include "decode/latency_sum.h"
 #include "decode/raw_sample.h"
 
-static int take_label(const struct reply *label, void *names)
+static int take_label(const struct reply *label, void *ids)
 {
-	return names_add_label(names, reply_u32(label, KTRAIL_A_INDEX),
-			       reply_string(label, KTRAIL_A_NAME),
-			       reply_string(label, KTRAIL_A_MODULE));
+	return id_resolver_add_label(ids, reply_u32(label, KTRAIL_A_INDEX),
+				     reply_string(label, KTRAIL_A_NAME),
+				     reply_string(label, KTRAIL_A_MODULE));
 }
 
-static int take_labels(const struct reply *reply, void *names)
+static int take_labels(const struct reply *reply, void *ids)
 {
-	return reply_each(reply, KTRAIL_A_LABEL, take_label, names);
+	return reply_each(reply, KTRAIL_A_LABEL, take_label, ids);
 }
 
-static int take_nodes(const struct reply *reply, void *names)
+static int take_nodes(const struct reply *reply, void *ids)
 {
 	struct nlattr *attribute;
 	int left;
@@ -35,28 +35,28 @@ static int take_nodes(const struct reply *reply, void *names)
 		if (nla_type(attribute) != KTRAIL_A_STACK_NODES)
 			continue;
 		for (size_t i = 0; i < nla_len(attribute) / sizeof(*nodes); i++)
-			if (names_add_node(names, &nodes[i]))
+			if (id_resolver_add_node(ids, &nodes[i]))
 				return -1;
 	}
 	return 0;
 }
 
-static int fetch_labels(struct names *names, uint32_t first)
+static int fetch_labels(struct id_resolver *ids, uint32_t first)
 {
-	struct nl_msg *request = control_request(names->source, KTRAIL_CMD_LABELS);
+	struct nl_msg *request = control_request(ids->source, KTRAIL_CMD_LABELS);
 
 	request_add_u32(request, KTRAIL_A_INDEX, first);
-	request_add_u64(request, KTRAIL_A_COUNT, NAMES_WINDOW);
-	return control_call(names->source, "read function names", request, take_labels, names);
+	request_add_u64(request, KTRAIL_A_COUNT, RESOLVER_WINDOW);
+	return control_call(ids->source, "read function names", request, take_labels, ids);
 }
 
-static int fetch_nodes(struct names *names, uint32_t first)
+static int fetch_nodes(struct id_resolver *ids, uint32_t first)
 {
-	struct nl_msg *request = control_request(names->source, KTRAIL_CMD_STACK_NODES);
+	struct nl_msg *request = control_request(ids->source, KTRAIL_CMD_STACK_NODES);
 
 	request_add_u32(request, KTRAIL_A_INDEX, first);
-	request_add_u64(request, KTRAIL_A_COUNT, NAMES_NODE_WINDOW);
-	return control_call(names->source, "read stacks", request, take_nodes, names);
+	request_add_u64(request, KTRAIL_A_COUNT, RESOLVER_NODE_WINDOW);
+	return control_call(ids->source, "read stacks", request, take_nodes, ids);
 }
 
 static int map_table(struct reader *reader, uint32_t cpu)
@@ -83,8 +83,8 @@ static int map_ring(struct reader *reader, uint32_t cpu)
 	ring = xmalloc(sizeof(*ring));
 	ring_init(ring, (void *)memory, memory + page, reader->ring_size, reader->standing);
 	ring->cpu = cpu;
-	ring->names = &reader->names;
-	merge_add(&reader->merge, ring);
+	ring->ids = &reader->ids;
+	interleaver_add(&reader->interleaver, ring);
 	*array_slot(&reader->mapped, cpu) = true;
 	return reader->tables.size ? map_table(reader, cpu) : 0;
 }
@@ -101,7 +101,7 @@ static int take_status(const struct reply *reply, void *context)
 	reader->ring_size = size;
 	reader->clock = reply_u64(reply, KTRAIL_A_NOW);
 	reader->log_offset = reply_u64(reply, KTRAIL_A_LOG_NOW) - reader->clock;
-	reader->names.user.log_offset = reader->log_offset;
+	reader->ids.user.log_offset = reader->log_offset;
 	reader->cost_inside = reply_u32(reply, KTRAIL_A_COST_INSIDE);
 	reader->cost_whole = reply_u32(reply, KTRAIL_A_COST_WHOLE);
 	reader->tables.size = reply_u32(reply, KTRAIL_A_TABLE_SIZE);
@@ -146,10 +146,10 @@ struct reader *reader_new(struct control *control, struct catalog *catalog, bool
 	reader->control = control;
 	reader->standing = standing;
 	reader->page = page;
-	reader->filter.catalog = reader->names.catalog = reader->names.user.catalog = catalog;
-	reader->names.fetch_labels = fetch_labels;
-	reader->names.fetch_nodes = fetch_nodes;
-	reader->names.source = control;
+	reader->filter.catalog = reader->ids.catalog = reader->ids.user.catalog = catalog;
+	reader->ids.fetch_labels = fetch_labels;
+	reader->ids.fetch_nodes = fetch_nodes;
+	reader->ids.source = control;
 	if (!reader_sync(reader))
 		return reader;
 	reader_free(reader);
@@ -160,8 +160,8 @@ void reader_free(struct reader *reader)
 {
 	if (!reader)
 		return;
-	for (size_t i = 0; i < reader->merge.rings.count; i++) {
-		struct ring *ring = reader->merge.rings.items[i];
+	for (size_t i = 0; i < reader->interleaver.rings.count; i++) {
+		struct ring *ring = reader->interleaver.rings.items[i];
 
 		munmap(ring->page, getpagesize() + ring->size);
 		ring_release(ring);
@@ -172,8 +172,8 @@ void reader_free(struct reader *reader)
 	munmap((void *)reader->page, getpagesize());
 	buffer_free(&reader->remarks);
 	tables_release(&reader->tables);
-	merge_release(&reader->merge);
-	names_release(&reader->names);
+	interleaver_release(&reader->interleaver);
+	id_resolver_release(&reader->ids);
 	reader_filter_release(&reader->filter);
 	array_free(&reader->mapped);
 	free(reader);
@@ -188,13 +188,13 @@ int reader_begin_pass(struct reader *reader)
 {
 	if (map_new_rings(reader))
 		return -1;
-	merge_mark(&reader->merge);
+	interleaver_mark(&reader->interleaver);
 	if (map_new_rings(reader))
 		return -1;
-	if (merge_load(&reader->merge))
+	if (interleaver_load(&reader->interleaver))
 		return -1;
-	if (reader->names.user.symbols)
-		symbols_sync(reader->names.user.symbols);
+	if (reader->ids.user.symbols)
+		symbols_sync(reader->ids.user.symbols);
 	return 0;
 }
 
@@ -209,10 +209,10 @@ static int delta_event(struct reader *reader, const struct cell_delta *delta, st
 
 	if (reader->profile) {
 		*event = (struct event){ .time = cell->time, .cpu = delta->cpu };
-		return raw_sample_event(&reader->names, &cell->key, cell_key_size(cell),
+		return raw_sample_event(&reader->ids, &cell->key, cell_key_size(cell),
 					&(struct raw_sample){ delta->count, delta->total }, event);
 	}
-	if (latency_sum_event(&reader->names, delta, event))
+	if (latency_sum_event(&reader->ids, delta, event))
 		return -1;
 	event->time = reader->clock;
 	return 0;
@@ -222,7 +222,8 @@ static int next_deltas(struct reader *reader)
 {
 	struct cell_delta delta;
 
-	for (reader->count = 0; reader->count < MERGE_BATCH && tables_next(&reader->tables, &delta);
+	for (reader->count = 0;
+	     reader->count < INTERLEAVER_BATCH && tables_next(&reader->tables, &delta);
 	     reader->count++)
 		if (delta_event(reader, &delta, &reader->events[reader->count]))
 			return -1;
@@ -233,15 +234,15 @@ int reader_next(struct reader *reader)
 {
 	ssize_t count;
 
-	names_end_batch(&reader->names);
-	if (reader->merge.horizon > reader->filter.horizon) {
-		reader_filter_forget_before(&reader->filter, reader->merge.horizon);
+	id_resolver_end_batch(&reader->ids);
+	if (reader->interleaver.horizon > reader->filter.horizon) {
+		reader_filter_forget_before(&reader->filter, reader->interleaver.horizon);
 		reader->events[0] =
-			(struct event){ .time = reader->merge.horizon, .kind = EVENT_GAP };
+			(struct event){ .time = reader->interleaver.horizon, .kind = EVENT_GAP };
 		reader->count = 1;
 		return 1;
 	}
-	count = merge_read(&reader->merge, reader->events);
+	count = interleaver_read(&reader->interleaver, reader->events);
 	if (count <= 0)
 		return count ?: next_deltas(reader);
 	reader->count = is_filtered(reader) ?
@@ -252,13 +253,13 @@ int reader_next(struct reader *reader)
 
 void reader_sweep_tasks(struct reader *reader)
 {
-	for (size_t i = 0; i < reader->merge.rings.count; i++)
-		catalog_keep_task(reader->names.catalog, reader->merge.rings.items[i]->task);
-	catalog_sweep_tasks(reader->names.catalog);
-	memset(reader->names.recent_tasks, 0, sizeof(reader->names.recent_tasks));
+	for (size_t i = 0; i < reader->interleaver.rings.count; i++)
+		catalog_keep_task(reader->ids.catalog, reader->interleaver.rings.items[i]->task);
+	catalog_sweep_tasks(reader->ids.catalog);
+	memset(reader->ids.recent_tasks, 0, sizeof(reader->ids.recent_tasks));
 	reader_filter_forget_tasks(&reader->filter);
-	if (reader->names.user.symbols)
-		symbols_forget_exited(reader->names.user.symbols);
+	if (reader->ids.user.symbols)
+		symbols_forget_exited(reader->ids.user.symbols);
 }
 
 uint64_t reader_calls(const struct reader *reader)
@@ -267,43 +268,43 @@ uint64_t reader_calls(const struct reader *reader)
 
 	if (is_filtered(reader))
 		return reader->filter.calls;
-	for (size_t i = 0; i < reader->merge.rings.count; i++)
-		calls += reader->merge.rings.items[i]->calls +
-			 reader->merge.rings.items[i]->samples;
+	for (size_t i = 0; i < reader->interleaver.rings.count; i++)
+		calls += reader->interleaver.rings.items[i]->calls +
+			 reader->interleaver.rings.items[i]->samples;
 	return calls;
 }
 
-static void add_user_notes(struct buffer *remarks, const struct ktrail_uprobe_status *notes)
+static void add_uprobe_remarks(struct buffer *remarks, const struct ktrail_uprobe_status *status)
 {
-	if (notes->pauses)
+	if (status->pauses)
 		buffer_printf(remarks,
 			      "no user function was traced while process %u was being debugged: "
 			      "probes would have hidden the debugger's breakpoints\n",
-			      notes->debugged);
-	else if (notes->debugged)
+			      status->debugged);
+	else if (status->debugged)
 		buffer_printf(remarks,
 			      "the user functions of process %u were left alone, as it was being "
 			      "debugged\n",
-			      notes->debugged);
-	if (notes->overwritten)
+			      status->debugged);
+	if (status->overwritten)
 		buffer_puts(remarks, "a probed file was overwritten, so the processes that started "
 				     "afterwards were not traced\n");
-	if (notes->refused)
+	if (status->refused)
 		buffer_printf(remarks,
 			      "the kernel refused to probe %s instruction%s of user functions, so "
 			      "calls may be missing; dmesg says which\n",
-			      format_count(notes->refused).text, plural(notes->refused));
-	if (notes->failed)
+			      format_count(status->refused).text, plural(status->refused));
+	if (status->failed)
 		buffer_printf(remarks, "%s request%s for memory failed, and %s left out\n",
-			      format_count(notes->failed).text, plural(notes->failed),
-			      notes->failed == 1 ? "is" : "are");
+			      format_count(status->failed).text, plural(status->failed),
+			      status->failed == 1 ? "is" : "are");
 }
 
 char *reader_remarks(struct reader *reader)
 {
-	add_user_notes(&reader->remarks, &reader->page->user);
-	if (reader->names.user.symbols)
-		symbols_remarks(reader->names.user.symbols, &reader->remarks);
+	add_uprobe_remarks(&reader->remarks, &reader->page->user);
+	if (reader->ids.user.symbols)
+		symbols_remarks(reader->ids.user.symbols, &reader->remarks);
 	return reader->remarks.length ? buffer_string(&reader->remarks) : NULL;
 }
 
@@ -326,10 +327,10 @@ void reader_losses(const struct reader *reader, uint64_t lost[LOSSES])
 	memset(lost, 0, LOSSES * sizeof(*lost));
 	add_losses(lost, reader->page->lost);
 	lost[LOSS_OVERWRITTEN] = reader->filter.too_old;
-	if (reader->names.user.symbols)
-		lost[LOSS_USER_STACK] = symbols_cut_stacks(reader->names.user.symbols);
-	for (size_t i = 0; i < reader->merge.rings.count; i++) {
-		add_losses(lost, reader->merge.rings.items[i]->page->lost);
-		lost[LOSS_OVERWRITTEN] += reader->merge.rings.items[i]->overwritten;
+	if (reader->ids.user.symbols)
+		lost[LOSS_USER_STACK] = symbols_cut_stacks(reader->ids.user.symbols);
+	for (size_t i = 0; i < reader->interleaver.rings.count; i++) {
+		add_losses(lost, reader->interleaver.rings.items[i]->page->lost);
+		lost[LOSS_OVERWRITTEN] += reader->interleaver.rings.items[i]->overwritten;
 	}
 }

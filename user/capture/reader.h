@@ -4,7 +4,7 @@
 #define CAPTURE_READER_H
 
 #include "control/control.h"
-#include "decode/merge.h"
+#include "decode/interleaver.h"
 #include "decode/reader_filter.h"
 #include "decode/tables.h"
 
@@ -13,8 +13,8 @@ struct reader {
 	bool standing;
 	struct reader_filter filter; /* used for standing hooks, and where it has a limit */
 
-	struct names names;
-	struct merge merge;
+	struct id_resolver ids;
+	struct interleaver interleaver;
 	struct tables tables;
 	bool profile; /* they hold its sums, not latency sums */
 	struct buffer remarks;
@@ -29,7 +29,7 @@ struct reader {
 	uint32_t cost_whole;
 
 	/* The batch that reader_next() gave. */
-	struct event events[MERGE_BATCH];
+	struct event events[INTERLEAVER_BATCH];
 	size_t count;
 };
 

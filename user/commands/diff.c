@@ -30,7 +30,7 @@ static int print_table(struct settings *settings, const struct arguments *argume
 		pager_use(&merged_input.input_set.output);
 	status = merged_input_read(&merged_input);
 	if (!status)
-		diff_print(&merged_input.profile, settings->picture.flame.countname,
+		diff_print(&merged_input.tree, settings->picture.flame.countname,
 			   settings->limit.percent, &merged_input.input_set.output);
 	return merged_input_close(&merged_input, status);
 }

@@ -83,20 +83,20 @@ static int export_jsonl(struct input_set *input_set)
 	return status;
 }
 
-static int export_chrome(struct input_set *input_set, struct profile *samples)
+static int export_chrome(struct input_set *input_set, struct merged_tree *samples)
 {
 	struct chrome chrome = { &input_set->output };
 	int status = 0;
 
 	while (!status && input_set_more(input_set))
 		status = input_set_replay(input_set, chrome_sink_new(&chrome, samples));
-	profile_finish(samples);
+	merged_tree_finish(samples);
 	if (!status)
 		chrome_finish(&chrome, samples);
 	return status;
 }
 
-static int export_merged(struct input_set *input_set, struct profile *profile,
+static int export_merged(struct input_set *input_set, struct merged_tree *tree,
 			 const struct settings *settings)
 {
 	unsigned int annotated = settings->kernel << SPACE_KERNEL | settings->jit << SPACE_JIT;
@@ -106,45 +106,44 @@ static int export_merged(struct input_set *input_set, struct profile *profile,
 	if (settings->format == FORMAT_PPROF && input_set->output.terminal)
 		return msg_error("pprof's format is of no use on a terminal; add -o profile.pb.gz");
 	/* Where the output can tell namesakes apart, they stay apart. */
-	profile->merging.by_object =
-		settings->format != FORMAT_FOLDED || annotated ||
-		(input_set->count == 1 && import_is_folded(&input_set->import));
-	status = input_set_merge(input_set, profile);
+	tree->merging.by_object = settings->format != FORMAT_FOLDED || annotated ||
+				  (input_set->count == 1 && import_is_folded(&input_set->import));
+	status = input_set_merge(input_set, tree);
 	if (status)
 		return status;
-	if (profile->sampled && (weight == WEIGHT_ONCPU || weight == WEIGHT_OFFCPU))
+	if (tree->sampled && (weight == WEIGHT_ONCPU || weight == WEIGHT_OFFCPU))
 		return msg_error(
 			"--weight oncpu and offcpu are for calls; samples have their own weight");
-	if (!profile->nodes.items[0].total && profile->calls && weight == WEIGHT_WALL)
+	if (!tree->nodes.items[0].total && tree->calls && weight == WEIGHT_WALL)
 		msg_warning("no call has a known duration; --weight calls gives their number");
 	if (settings->format == FORMAT_PPROF)
-		return pprof_print(profile, &input_set->output);
+		return pprof_print(tree, &input_set->output);
 	if (settings->format == FORMAT_DOT)
-		dot_print(profile, settings->limit.percent, &input_set->output);
+		dot_print(tree, settings->limit.percent, &input_set->output);
 	else
-		folded_print(profile, annotated | input_set->annotated, &input_set->output);
+		folded_print(tree, annotated | input_set->annotated, &input_set->output);
 	return 0;
 }
 
 static int export(struct input_set *input_set, const struct settings *settings)
 {
 	struct buffer selection = { 0 };
-	struct profile profile;
+	struct merged_tree tree;
 	int status;
 
 	if (settings->format == FORMAT_JSONL)
 		return export_jsonl(input_set);
-	profile_init(&profile, settings->merging.weight);
-	profile.merging = settings->merging;
+	merged_tree_init(&tree, settings->merging.weight);
+	tree.merging = settings->merging;
 	filter_describe(&settings->input.filter, &selection);
-	profile.selection = buffer_string(&selection);
-	status = settings->format == FORMAT_CHROME ? export_chrome(input_set, &profile) :
-						     export_merged(input_set, &profile, settings);
-	if (!status && profile.differential &&
+	tree.selection = buffer_string(&selection);
+	status = settings->format == FORMAT_CHROME ? export_chrome(input_set, &tree) :
+						     export_merged(input_set, &tree, settings);
+	if (!status && tree.differential &&
 	    (settings->format == FORMAT_CHROME || settings->format == FORMAT_DOT))
 		msg_warning("--format %s shows only the second column of a differential",
 			    format_names[settings->format]);
-	profile_free(&profile);
+	merged_tree_free(&tree);
 	return status;
 }
 

@@ -228,7 +228,7 @@ int input_set_replay(struct input_set *input_set, struct sink *sink)
 	sink = filter_sink_new(sink, &input_set->settings.filter);
 	import_configure(&input_set->import, &input_set->settings.import);
 	if (import_is_folded(&input_set->import))
-		input_set->import.lending = profile_sink_borrow(sink, &input_set->import.loan);
+		input_set->import.lending = merged_tree_sink_borrow(sink, &input_set->import.loan);
 	sink = input_watch(input_set, sink);
 	status = status ?: replay(input_set, sink);
 	input_set->replayed++;
@@ -236,14 +236,14 @@ int input_set_replay(struct input_set *input_set, struct sink *sink)
 	return status;
 }
 
-int input_set_merge(struct input_set *input_set, struct profile *profile)
+int input_set_merge(struct input_set *input_set, struct merged_tree *tree)
 {
 	int status = 0;
 
 	input_set->settings.filter.clip = true;
 	while (!status && input_set_more(input_set))
-		status = input_set_replay(input_set, profile_sink_new(profile));
-	profile_finish(profile);
+		status = input_set_replay(input_set, merged_tree_sink_new(tree));
+	merged_tree_finish(tree);
 	return status;
 }
 

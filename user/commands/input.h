@@ -6,7 +6,7 @@
 #include "base/output.h"
 #include "commands/options/option.h"
 #include "import/import.h"
-#include "model/profile.h"
+#include "model/merged_tree.h"
 #include "views/filter.h"
 
 #define FILE_HELP                                                                                 \
@@ -64,8 +64,8 @@ static inline bool input_set_more(const struct input_set *input_set)
  */
 int input_set_replay(struct input_set *input_set, struct sink *sink);
 
-/* Replays all that are left into a profile, which it finishes. */
-int input_set_merge(struct input_set *input_set, struct profile *profile);
+/* Replays all that are left into a merged tree, which it finishes. */
+int input_set_merge(struct input_set *input_set, struct merged_tree *tree);
 
 /*
  * Says on stderr what the latest input lost, and why there is nothing to see if there is not.

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* From the command line to a finished profile. */
+/* From the command line to a finished merged tree. */
 #include "commands/merged_input.h"
 
 #include "base/message.h"
@@ -38,69 +38,70 @@ int merged_input_open(struct merged_input *merged_input, struct merged_input_set
 	}
 	settings->input.filter.clip = true;
 	merged_input->input_set.settings = settings->input;
-	profile_init(&merged_input->profile, settings->merging.weight);
-	merged_input->profile.merging = settings->merging;
+	merged_tree_init(&merged_input->tree, settings->merging.weight);
+	merged_input->tree.merging = settings->merging;
 	/* Threads run side by side, so one order would shred them. */
 	if (settings->merging.in_order && settings->merging.grouping == GROUP_COMM)
-		merged_input->profile.merging.grouping = GROUP_TID;
+		merged_input->tree.merging.grouping = GROUP_TID;
 	filter_describe(&settings->input.filter, &selection);
-	merged_input->profile.selection = buffer_string(&selection);
+	merged_input->tree.selection = buffer_string(&selection);
 	return 0;
 }
 
 static int read_next(struct merged_input *merged_input)
 {
-	return input_set_replay(&merged_input->input_set, profile_sink_new(&merged_input->profile));
+	return input_set_replay(&merged_input->input_set,
+				merged_tree_sink_new(&merged_input->tree));
 }
 
 static int read_sides(struct merged_input *merged_input)
 {
-	struct profile *profile = &merged_input->profile;
+	struct merged_tree *tree = &merged_input->tree;
 
 	for (int side = 0; side < 2; side++) {
-		profile->to_baseline = !side;
+		tree->to_baseline = !side;
 		if (read_next(merged_input))
 			return -1;
-		profile->compared[side] = merged_input->input_set.names.items[side];
-		if (profile->two_columns)
+		tree->compared[side] = merged_input->input_set.names.items[side];
+		if (tree->two_columns)
 			return msg_error("%s has two columns, and so is a comparison already; "
 					 "give it alone",
-					 profile->compared[side]);
+					 tree->compared[side]);
 	}
-	profile->differential = true;
+	tree->differential = true;
 	return 0;
 }
 
 static int explain_no_weight(const struct merged_input *merged_input)
 {
-	const struct profile *profile = &merged_input->profile;
+	const struct merged_tree *tree = &merged_input->tree;
 
-	if (!profile->calls && !profile->sampled) {
+	if (!tree->calls && !tree->sampled) {
 		if (filter_selects(&merged_input->settings->input.filter))
-			return msg_error("nothing is left by this choice: %s", profile->selection);
+			return msg_error("nothing is left by this choice: %s", tree->selection);
 		return msg_error("there is nothing to show");
 	}
-	if (profile->sampled)
+	if (tree->sampled)
 		return msg_error("every stack weighs 0, so there is nothing to show");
-	if (profile->merging.weight == WEIGHT_OFFCPU)
+	if (tree->merging.weight == WEIGHT_OFFCPU)
 		return msg_error("no call was seen to leave the CPU; --weight wall shows all time");
 	return msg_error("no call has a known duration; --weight calls shows their number");
 }
 
 static int check(const struct merged_input *merged_input)
 {
-	const struct profile *profile = &merged_input->profile;
-	enum weight weight = profile->merging.weight;
+	const struct merged_tree *tree = &merged_input->tree;
+	enum weight weight = tree->merging.weight;
 
-	if (profile->sampled && (weight == WEIGHT_ONCPU || weight == WEIGHT_OFFCPU))
+	if (tree->sampled && (weight == WEIGHT_ONCPU || weight == WEIGHT_OFFCPU))
 		return msg_error("--weight %s is for recorded calls; samples have their own weight",
 				 weight == WEIGHT_ONCPU ? "oncpu" : "offcpu");
-	if (profile->two_columns && profile->two_columns < profile->inputs)
+	if (tree->two_columns && tree->two_columns < tree->inputs)
 		return msg_error("stacks with two columns cannot be merged with plain ones");
-	if (merged_input->settings->compare && !profile->differential)
+	if (merged_input->settings->compare && !tree->differential)
 		return msg_error("%s has nothing to be compared with; name a second file",
 				 merged_input->input_set.names.items[0]);
-	return profile->sums[0] || profile->sums[1] ? 0 : explain_no_weight(merged_input);
+	return tree->sums[0] || tree->sums[1] ? 0 : explain_no_weight(merged_input);
 }
 
 int merged_input_read(struct merged_input *merged_input)
@@ -115,13 +116,13 @@ int merged_input_read(struct merged_input *merged_input)
 	if (check(merged_input))
 		return -1;
 	if (merged_input->settings->normalize)
-		profile_normalize(&merged_input->profile);
-	profile_finish(&merged_input->profile);
+		merged_tree_normalize(&merged_input->tree);
+	merged_tree_finish(&merged_input->tree);
 	return 0;
 }
 
 int merged_input_close(struct merged_input *merged_input, int status)
 {
-	profile_free(&merged_input->profile);
+	merged_tree_free(&merged_input->tree);
 	return input_set_close(&merged_input->input_set, status);
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What flame, report and diff share: from the command line to a finished profile. */
+/* What flame, report and diff share: from the command line to a finished merged tree. */
 #ifndef COMMANDS_MERGED_INPUT_H
 #define COMMANDS_MERGED_INPUT_H
 
@@ -29,14 +29,14 @@ struct merged_input_settings {
 struct merged_input {
 	struct merged_input_settings *settings;
 	struct input_set input_set;
-	struct profile profile;
+	struct merged_tree tree;
 };
 
 /* Returns 0, or -1 after reporting; call merged_input_close() only after 0. It frees the filter's lists. */
 int merged_input_open(struct merged_input *merged_input, struct merged_input_settings *settings,
 		      const struct arguments *arguments);
 
-/* Reads all inputs and finishes the profile. One that has no weight is an error. */
+/* Reads all inputs and finishes the merged tree. One that has no weight is an error. */
 int merged_input_read(struct merged_input *merged_input);
 
 /* Turns the status so far into the command's: 0 or -1. */

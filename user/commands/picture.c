@@ -41,8 +41,8 @@ static int draw_svg(struct merged_input *merged_input, const struct flame_option
 	if (merged_input_read(merged_input))
 		return -1;
 	if (options->reverse)
-		profile_reverse(&merged_input->profile);
-	flame_print(&merged_input->profile, options, &merged_input->input_set.output);
+		merged_tree_reverse(&merged_input->tree);
+	flame_print(&merged_input->tree, options, &merged_input->input_set.output);
 	return 0;
 }
 
@@ -52,17 +52,16 @@ static int draw_page(struct merged_input *merged_input, const struct picture_set
 	int status;
 
 	page_log_init(&log, picture->max_calls ?: PAGE_CALLS);
-	merged_input->profile.log = merged_input->input_set.settings.filter.log = &log;
+	merged_input->tree.log = merged_input->input_set.settings.filter.log = &log;
 	status = merged_input_read(merged_input);
 	if (!status && log.dropped && !log.summed) {
 		msg_warning("the page's timeline and lists hold only the first %s of %s %s",
 			    format_count(log.kept).text, format_count(log.kept + log.dropped).text,
-			    merged_input->profile.sampled ? "samples" : "calls");
+			    merged_input->tree.sampled ? "samples" : "calls");
 		msg_hint("choose others with --since, -t or -F, or raise --max-calls");
 	}
 	if (!status)
-		page_print(&merged_input->profile, &picture->flame,
-			   &merged_input->input_set.output);
+		page_print(&merged_input->tree, &picture->flame, &merged_input->input_set.output);
 	call_log_free(&log);
 	return status;
 }

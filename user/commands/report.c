@@ -28,8 +28,7 @@ static int run(int argc, char **argv)
 		pager_use(&merged_input.input_set.output);
 	status = merged_input_read(&merged_input);
 	if (!status)
-		report_print(&merged_input.profile, &settings.report,
-			     &merged_input.input_set.output);
+		report_print(&merged_input.tree, &settings.report, &merged_input.input_set.output);
 	return merged_input_close(&merged_input, status);
 }
 

@@ -70,25 +70,25 @@ static uint32_t number_of(const struct user_sites *sites, const struct binary *b
 	return file;
 }
 
-static uint64_t key_of(const struct user_sites *sites, struct code_place place)
+static uint64_t key_of(const struct user_sites *sites, struct code_address code)
 {
-	return (uint64_t)number_of(sites, place.binary) << 48 ^ place.address;
+	return (uint64_t)number_of(sites, code.binary) << 48 ^ code.address;
 }
 
 /* The place has been decoded, so it is in the file. */
-static struct user_probe *probe_at(struct user_sites *sites, struct code_place place)
+static struct user_probe *probe_at(struct user_sites *sites, struct code_address code)
 {
 	struct rule *rule = sites->rule;
 
-	if (!map_get(&sites->probe_at, key_of(sites, place))) {
-		struct user_probe probe = { number_of(sites, place.binary),
-					    golang_built(place.binary->elf) ? KTRAIL_SITE_GO : 0 };
+	if (!map_get(&sites->probe_at, key_of(sites, code))) {
+		struct user_probe probe = { number_of(sites, code.binary),
+					    golang_built(code.binary->elf) ? KTRAIL_SITE_GO : 0 };
 
-		binary_offset(place.binary, place.address, &probe.offset);
+		binary_offset(code.binary, code.address, &probe.offset);
 		array_push(&rule->probes, probe);
-		map_set(&sites->probe_at, key_of(sites, place), rule->probes.count);
+		map_set(&sites->probe_at, key_of(sites, code), rule->probes.count);
 	}
-	return &rule->probes.items[map_get(&sites->probe_at, key_of(sites, place)) - 1];
+	return &rule->probes.items[map_get(&sites->probe_at, key_of(sites, code)) - 1];
 }
 
 static void add_exits(struct user_sites *sites, const struct exits *exits)
@@ -136,7 +136,7 @@ enum coverage user_sites_add(struct user_sites *sites, struct binary *binary,
 	added.excluded = role == KTRAIL_ROLE_EXCLUDED;
 	if (added.coverage != COVER_NOTHING) {
 		struct user_probe *entry =
-			probe_at(sites, (struct code_place){ binary, exits.entry });
+			probe_at(sites, (struct code_address){ binary, exits.entry });
 
 		free(entry->name);
 		entry->name = xstrdup(function->name);
@@ -167,8 +167,8 @@ static void name_partial(const struct user_sites *sites, struct map *by_name)
 
 		for (size_t i = 0; i < symtab->all.count; i++) {
 			const struct symbol *symbol = &symtab->all.items[i];
-			struct code_place place = { binary, symbol->span.start };
-			uint32_t number = map_get(&sites->function_at, key_of(sites, place));
+			struct code_address code = { binary, symbol->range.start };
+			uint32_t number = map_get(&sites->function_at, key_of(sites, code));
 
 			if (number && symbol->exported &&
 			    sites->functions.items[number - 1].partial)
@@ -183,7 +183,7 @@ static void add_return_to(void *context, uint64_t callee, uint64_t address)
 	struct user_sites *sites = callers->sites;
 
 	sites->functions.items[map_get(&callers->callees, callee) - 1].called = true;
-	probe_at(sites, (struct code_place){ callers->binary, address })->site |=
+	probe_at(sites, (struct code_address){ callers->binary, address })->site |=
 		KTRAIL_SITE_RETURNED;
 }
 
@@ -201,7 +201,7 @@ static void probe_callers_in(struct user_sites *sites, struct binary *binary,
 		const struct symbol *symbol = &symtab->all.items[i];
 
 		if (symbol->stub && map_get(by_name, hash_name(symbol->name)))
-			map_set(&callers.callees, symbol->span.start,
+			map_set(&callers.callees, symbol->range.start,
 				map_get(by_name, hash_name(symbol->name)));
 	}
 	if (callers.callees.count)
@@ -237,7 +237,7 @@ static void probe_callers(struct user_sites *sites)
 	map_free(&by_name);
 }
 
-static bool find_export(struct binary *binary, const char *name, struct code_place *found)
+static bool find_export(struct binary *binary, const char *name, struct code_address *found)
 {
 	const struct symtab *symtab = binary ? symtab_of(binary) : NULL;
 	const size_t length = strcspn(name, "@");
@@ -257,7 +257,7 @@ static bool find_export(struct binary *binary, const char *name, struct code_pla
 
 /* A wrong guess costs only the duration: a return ends no call that it is not the return of. */
 static bool resolve_import(void *context, struct binary *binary, const char *name,
-			   struct code_place *found)
+			   struct code_address *found)
 {
 	const uint32_t pid = user_sites_process(context);
 	const char *library;

@@ -14,7 +14,7 @@ enum coverage {
 };
 
 struct user_function {
-	struct code_place start;
+	struct code_address start;
 	enum coverage coverage;
 	bool excluded;
 	bool partial; /* as in struct exits */

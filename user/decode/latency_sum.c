@@ -2,22 +2,22 @@
 /* Turns what a table of durations has gained into events. */
 #include "decode/latency_sum.h"
 
-static void read_part(struct names *names, const struct ktrail_key_part *part, uint32_t func,
+static void read_part(struct id_resolver *ids, const struct ktrail_key_part *part, uint32_t func,
 		      char comm[KTRAIL_COMM_LEN])
 {
 	if (part->kind == KTRAIL_KEY_COMM)
 		memcpy(comm, part->bytes, MIN(part->size, KTRAIL_COMM_LEN - 1));
 	else if (part->kind == KTRAIL_KEY_ENTRY_VALUES || part->kind == KTRAIL_KEY_RETURN_VALUES)
-		names_interpret(names, func, part->kind == KTRAIL_KEY_RETURN_VALUES, part->bytes,
-				part->size);
+		id_resolver_interpret(ids, func, part->kind == KTRAIL_KEY_RETURN_VALUES,
+				      part->bytes, part->size);
 }
 
-int latency_sum_event(struct names *names, const struct cell_delta *delta, struct event *event)
+int latency_sum_event(struct id_resolver *ids, const struct cell_delta *delta, struct event *event)
 {
 	const struct ktrail_cell *cell = delta->cell;
 	const struct ktrail_key *key = &cell->key;
 	const struct ktrail_key_part *part = NULL;
-	struct latency_sum *latency_sum = names_scratch(names, sizeof(*latency_sum));
+	struct latency_sum *latency_sum = id_resolver_scratch(ids, sizeof(*latency_sum));
 	char comm[KTRAIL_COMM_LEN] = "";
 
 	*latency_sum = (struct latency_sum){ delta->count, delta->total, cell->min, cell->max };
@@ -26,13 +26,13 @@ int latency_sum_event(struct names *names, const struct cell_delta *delta, struc
 				 .latency_sum = latency_sum };
 	if (key->flags & KTRAIL_KEY_OVERFLOW)
 		return 0;
-	event->func = names_func(names, key->label);
-	if (!event->func || (key->stack && !(event->stack = names_stack(names, key->stack))))
+	event->func = id_resolver_func(ids, key->label);
+	if (!event->func || (key->stack && !(event->stack = id_resolver_stack(ids, key->stack))))
 		return -1;
 	while ((part = key_next_part(key, cell_key_size(cell), part)))
-		read_part(names, part, event->func, comm);
-	latency_sum->values = *names_take_values(names);
+		read_part(ids, part, event->func, comm);
+	latency_sum->values = *id_resolver_take_values(ids);
 	event->task = catalog_add_task(
-		names->catalog, &(struct task){ .key = key->pid, .pid = key->pid, .comm = comm });
+		ids->catalog, &(struct task){ .key = key->pid, .pid = key->pid, .comm = comm });
 	return 0;
 }

@@ -3,11 +3,11 @@
 #ifndef DECODE_LATENCY_SUM_H
 #define DECODE_LATENCY_SUM_H
 
-#include "decode/names.h"
+#include "decode/id_resolver.h"
 #include "decode/tables.h"
 #include "model/event.h"
 
-/* The event lasts until names_end_batch(). Returns 0, or -1 after reporting the error. */
-int latency_sum_event(struct names *names, const struct cell_delta *delta, struct event *event);
+/* The event lasts until id_resolver_end_batch(). Returns 0, or -1 after reporting the error. */
+int latency_sum_event(struct id_resolver *ids, const struct cell_delta *delta, struct event *event);
 
 #endif

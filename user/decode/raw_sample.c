@@ -9,7 +9,7 @@
 #include "decode/tables.h"
 #include "model/call.h"
 
-static uint32_t add_task(struct names *names, const struct ktrail_task_stacks *given)
+static uint32_t add_task(struct id_resolver *ids, const struct ktrail_task_stacks *given)
 {
 	struct ktrail_task_record record = { .key = given->tid,
 					     .pid = given->pid,
@@ -21,7 +21,7 @@ static uint32_t add_task(struct names *names, const struct ktrail_task_stacks *g
 		snprintf(record.comm, sizeof(record.comm), "[%s]",
 			 context_name(given->context % CONTEXTS));
 	}
-	return names_task(names, &record);
+	return id_resolver_task(ids, &record);
 }
 
 /* The function that a profile counts the calls of is not among its own callers. */
@@ -39,30 +39,30 @@ static uint32_t add_innermost(struct catalog *catalog, uint32_t func, uint32_t c
 	return id;
 }
 
-static int read_task_stacks(struct names *names, const struct ktrail_key_part *part, uint32_t label,
-			    struct task_stacks *task_stacks)
+static int read_task_stacks(struct id_resolver *ids, const struct ktrail_key_part *part,
+			    uint32_t label, struct task_stacks *task_stacks)
 {
 	const struct ktrail_task_stacks *given = (const void *)part->bytes;
 	uint32_t func;
 
 	if (part->size < sizeof(*given))
 		return msg_error("the module sent a damaged sample");
-	task_stacks->task = add_task(names, given);
+	task_stacks->task = add_task(ids, given);
 	if (!given->stack)
 		return 0;
-	task_stacks->kernel_stack = names_stack(names, given->stack);
-	if (!task_stacks->kernel_stack || (label && !(func = names_func(names, label))))
+	task_stacks->kernel_stack = id_resolver_stack(ids, given->stack);
+	if (!task_stacks->kernel_stack || (label && !(func = id_resolver_func(ids, label))))
 		return -1;
 	if (label)
 		task_stacks->kernel_stack =
-			add_innermost(names->catalog, func, task_stacks->kernel_stack);
+			add_innermost(ids->catalog, func, task_stacks->kernel_stack);
 	return 0;
 }
 
-int raw_sample_event(struct names *names, const struct ktrail_key *key, size_t size,
+int raw_sample_event(struct id_resolver *ids, const struct ktrail_key *key, size_t size,
 		     const struct raw_sample *figures, struct event *event)
 {
-	struct raw_sample *raw_sample = names_scratch(names, sizeof(*raw_sample));
+	struct raw_sample *raw_sample = id_resolver_scratch(ids, sizeof(*raw_sample));
 	const struct ktrail_key_part *part = NULL;
 	struct task_stacks *task_stacks = &raw_sample->own;
 
@@ -74,12 +74,12 @@ int raw_sample_event(struct names *names, const struct ktrail_key *key, size_t s
 		if (part->kind == KTRAIL_KEY_WAKER)
 			task_stacks = &raw_sample->waker;
 		if (part->kind == KTRAIL_KEY_USER_STACK && task_stacks->task)
-			task_stacks->user_stack = user_stacks_name(
-				&names->user, part->bytes, part->size,
-				catalog_task(names->catalog, task_stacks->task)->pid, event->time,
-				raw_sample->count);
+			task_stacks->user_stack =
+				user_stacks_name(&ids->user, part->bytes, part->size,
+						 catalog_task(ids->catalog, task_stacks->task)->pid,
+						 event->time, raw_sample->count);
 		else if ((part->kind == KTRAIL_KEY_TASK || part->kind == KTRAIL_KEY_WAKER) &&
-			 read_task_stacks(names, part, key->label, task_stacks))
+			 read_task_stacks(ids, part, key->label, task_stacks))
 			return -1;
 	}
 	return 0;

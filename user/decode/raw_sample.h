@@ -3,7 +3,7 @@
 #ifndef DECODE_RAW_SAMPLE_H
 #define DECODE_RAW_SAMPLE_H
 
-#include "decode/names.h"
+#include "decode/id_resolver.h"
 #include "model/event.h"
 
 /* Catalog ids. A stack is 0 if it was not asked for, or if there is none. */
@@ -28,9 +28,9 @@ struct raw_sample {
 
 /*
  * Completes @event, whose time and CPU are set, from a key of @size bytes. It lasts until
- * names_end_batch(). Returns 0, or -1 after reporting the error.
+ * id_resolver_end_batch(). Returns 0, or -1 after reporting the error.
  */
-int raw_sample_event(struct names *names, const struct ktrail_key *key, size_t size,
+int raw_sample_event(struct id_resolver *ids, const struct ktrail_key *key, size_t size,
 		     const struct raw_sample *figures, struct event *event);
 
 #endif

@@ -64,7 +64,7 @@ static const void *record_at(const struct ring *ring, uint64_t position)
 static inline struct event *decode_calls(struct ring *ring, struct event *restrict out,
 					 uint64_t length, uint64_t until)
 {
-	const struct names *names = ring->names;
+	const struct id_resolver *ids = ring->ids;
 	const uint8_t *start = record_at(ring, ring->position), *at = start;
 	const uint8_t *last = start + length - sizeof(struct ktrail_record);
 	const uint32_t task = ring->task, cpu = ring->made_on;
@@ -83,11 +83,11 @@ static inline struct event *decode_calls(struct ring *ring, struct event *restri
 				break;
 			untimed = UNTIMED_ENTRY_ONLY + label;
 		} else if (KTRAIL_HEAD_TYPE(head) != KTRAIL_TYPE_RETURN) {
-			if (label >= names->funcs.count || !(func = names->funcs.items[label]))
+			if (label >= ids->funcs.count || !(func = ids->funcs.items[label]))
 				break;
 			if (KTRAIL_HEAD_TYPE(head) == KTRAIL_TYPE_ENTRY_STACK) {
-				if (at == last || stack_index(call->stack) >= names->stacks.count ||
-				    !(stack = names->stacks.items[stack_index(call->stack)]))
+				if (at == last || stack_index(call->stack) >= ids->stacks.count ||
+				    !(stack = ids->stacks.items[stack_index(call->stack)]))
 					break;
 				at += sizeof(call->stack);
 			} else if (KTRAIL_HEAD_TYPE(head) != KTRAIL_TYPE_ENTRY) {
@@ -132,12 +132,12 @@ static enum step learn_call(struct ring *ring, const struct stack_record *call, 
 	if (KTRAIL_HEAD_TYPE(head) == KTRAIL_TYPE_ENTRY_STACK) {
 		if (length < sizeof(*call))
 			return damaged(ring, "a record is cut short");
-		if (!names_stack(ring->names, call->stack))
+		if (!id_resolver_stack(ring->ids, call->stack))
 			return STEP_FAILED;
 	} else if (KTRAIL_HEAD_TYPE(head) != KTRAIL_TYPE_ENTRY) {
 		return damaged(ring, "a record has an unknown type");
 	}
-	return names_func(ring->names, KTRAIL_HEAD_LABEL(head)) ? STEP_ON : STEP_FAILED;
+	return id_resolver_func(ring->ids, KTRAIL_HEAD_LABEL(head)) ? STEP_ON : STEP_FAILED;
 }
 
 static void set_time(struct ring *ring, const struct ktrail_time_record *record)
@@ -218,25 +218,25 @@ static enum step decode_prefixed(struct ring *ring, const struct ktrail_record *
 	if (*out == event)
 		return damaged(ring, "a time is impossible");
 	if (is_kind(prefix, KTRAIL_KIND_VALUES))
-		names_interpret(ring->names, names_func(ring->names, KTRAIL_HEAD_LABEL(head)),
-				event->kind == EVENT_RETURN, prefix + 1, body_size(prefix));
-	if (ring->names->values.length)
-		event->values = names_take_values(ring->names);
+		id_resolver_interpret(ring->ids,
+				      id_resolver_func(ring->ids, KTRAIL_HEAD_LABEL(head)),
+				      event->kind == EVENT_RETURN, prefix + 1, body_size(prefix));
+	if (ring->ids->values.length)
+		event->values = id_resolver_take_values(ring->ids);
 	return STEP_ON;
 }
 
 static enum step decode_with_user_stack(struct ring *ring, const struct ktrail_record *record,
 					uint64_t length, struct event **out)
 {
-	struct user_stacks *stacks = &ring->names->user;
+	struct user_stacks *stacks = &ring->ids->user;
 	struct event *event = *out;
 	uint32_t user;
 
 	if (decode_prefixed(ring, record, length, out) != STEP_ON)
 		return STEP_FAILED;
 	user = user_stacks_name(stacks, record + 1, body_size(record),
-				catalog_task(ring->names->catalog, event->task)->pid, event->time,
-				1);
+				catalog_task(ring->ids->catalog, event->task)->pid, event->time, 1);
 	event->stack = user_stacks_join(stacks, event->stack, user);
 	return STEP_ON;
 }
@@ -249,7 +249,7 @@ static enum step decode_sample(struct ring *ring, const struct ktrail_sample_rec
 
 	**out = (struct event){ .time = ring->time, .cpu = ring->cpu };
 	ring->samples += !(key->flags & KTRAIL_KEY_FREE);
-	if (raw_sample_event(ring->names, key,
+	if (raw_sample_event(ring->ids, key,
 			     KTRAIL_HEAD_SIZE(record->record.head) - sizeof(*record), &figures,
 			     (*out)++))
 		return STEP_FAILED;
@@ -260,7 +260,7 @@ static enum step decode_sample(struct ring *ring, const struct ktrail_sample_rec
 static enum step decode_content(struct ring *ring, const struct ktrail_record *record,
 				uint64_t length, struct event **out)
 {
-	struct user_stacks *stacks = &ring->names->user;
+	struct user_stacks *stacks = &ring->ids->user;
 
 	switch (KTRAIL_HEAD_KIND(record->head)) {
 	case KTRAIL_KIND_VALUES:
@@ -308,7 +308,7 @@ static size_t least_size(enum ktrail_kind kind)
 
 static void set_task(struct ring *ring, const struct ktrail_task_record *record)
 {
-	ring->task = names_task(ring->names, record);
+	ring->task = id_resolver_task(ring->ids, record);
 	ring->made_on = ring->cpu;
 }
 

@@ -3,7 +3,7 @@
 #ifndef DECODE_RING_H
 #define DECODE_RING_H
 
-#include "decode/names.h"
+#include "decode/id_resolver.h"
 #include "model/event.h"
 
 #define RING_EMPTY UINT64_MAX
@@ -13,7 +13,7 @@ struct ring {
 	uint64_t next; /* when the event at the position happened, or RING_EMPTY */
 	uint64_t position;
 	uint64_t head; /* as last loaded */
-	uint64_t due; /* an earlier head, up to which the merge must get */
+	uint64_t due; /* an earlier head, up to which the interleaver must get */
 	uint64_t time;
 	uint32_t task;
 	uint32_t cpu;
@@ -21,8 +21,8 @@ struct ring {
 
 	const uint8_t *data; /* the mapping, or the copy if there is one */
 	uint64_t size;
-	struct names *names;
-	struct stack_copy user_copy;
+	struct id_resolver *ids;
+	struct ring_stack_copy user_copy;
 	uint64_t samples;
 	struct ktrail_ring_page *page;
 	const uint8_t *mapped;

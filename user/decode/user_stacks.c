@@ -19,12 +19,12 @@ void user_stacks_release(struct user_stacks *stacks)
 	map_free(&stacks->joined);
 }
 
-static uint8_t *bytes_of(const struct stack_copy *copy)
+static uint8_t *bytes_of(const struct ring_stack_copy *copy)
 {
 	return copy->memory + COPY_LIMIT - (copy->record.end - copy->record.sp);
 }
 
-static void unwind(struct user_stacks *stacks, const struct stack_copy *copy)
+static void unwind(struct user_stacks *stacks, const struct ring_stack_copy *copy)
 {
 	const struct user_stack user = {
 		.registers = &copy->registers,
@@ -45,7 +45,7 @@ static void unwind(struct user_stacks *stacks, const struct stack_copy *copy)
 		map_set(&stacks->copies[0], copy->record.id, id);
 }
 
-bool user_stacks_begin_copy(struct user_stacks *stacks, struct stack_copy *copy,
+bool user_stacks_begin_copy(struct user_stacks *stacks, struct ring_stack_copy *copy,
 			    const struct ktrail_copy_record *record, uint64_t time)
 {
 	const uint64_t size = record->end - record->sp;
@@ -55,7 +55,7 @@ bool user_stacks_begin_copy(struct user_stacks *stacks, struct stack_copy *copy,
 	    KTRAIL_HEAD_SIZE(record->record.head) !=
 		    sizeof(*record) + __builtin_popcount(record->known) * sizeof(uint64_t))
 		return false;
-	*copy = (struct stack_copy){
+	*copy = (struct ring_stack_copy){
 		.record = *record,
 		.time = time,
 		.missing = record->fresh,
@@ -71,7 +71,7 @@ bool user_stacks_begin_copy(struct user_stacks *stacks, struct stack_copy *copy,
 	return true;
 }
 
-bool user_stacks_add_bytes(struct user_stacks *stacks, struct stack_copy *copy,
+bool user_stacks_add_bytes(struct user_stacks *stacks, struct ring_stack_copy *copy,
 			   const struct ktrail_record *record)
 {
 	const uint32_t size = KTRAIL_HEAD_SIZE(record->head) - sizeof(*record);

@@ -18,7 +18,7 @@ struct user_stacks {
 };
 
 /* One ring's latest copy of a stack. A zeroed one is empty. */
-struct stack_copy {
+struct ring_stack_copy {
 	struct ktrail_copy_record record;
 	struct registers registers;
 	uint64_t time;
@@ -29,9 +29,9 @@ struct stack_copy {
 void user_stacks_release(struct user_stacks *stacks);
 
 /* These take COPY and BYTES records, and return false if they are impossible. */
-bool user_stacks_begin_copy(struct user_stacks *stacks, struct stack_copy *copy,
+bool user_stacks_begin_copy(struct user_stacks *stacks, struct ring_stack_copy *copy,
 			    const struct ktrail_copy_record *record, uint64_t time);
-bool user_stacks_add_bytes(struct user_stacks *stacks, struct stack_copy *copy,
+bool user_stacks_add_bytes(struct user_stacks *stacks, struct ring_stack_copy *copy,
 			   const struct ktrail_record *record);
 
 /* A struct ktrail_user_stack of @size bytes, met @count times, as a catalog id or 0. */

@@ -29,7 +29,7 @@ void binary_free(struct binary *binary)
 	symtab_free(binary->symtab);
 	source_free(binary->source);
 	cfi_free(binary->cfi);
-	map_free(&binary->places);
+	map_free(&binary->infos);
 	debug_file_release(&binary->debug);
 	elf_end(binary->elf);
 	array_free(&binary->segments);

@@ -35,7 +35,7 @@ struct binary {
 	struct symtab *symtab;
 	struct source *source;
 	struct cfi *cfi;
-	struct map places;
+	struct map infos;
 };
 
 /* Takes over @fd, which is -1 for a file that could not be found. */

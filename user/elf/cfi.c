@@ -272,22 +272,22 @@ uint64_t cfi_function_start(const struct binary *binary, uint64_t address)
 }
 
 /* libdw tells only how far one rule holds, so this goes from each to the next. */
-bool cfi_function_span(struct binary *binary, uint64_t address, struct span *span)
+bool cfi_function_range(struct binary *binary, uint64_t address, struct addr_range *range)
 {
 	Dwarf_Frame *frame;
 
-	span->start = span->end = cfi_function_start(binary, address);
-	while (span->start && cfi_function_start(binary, span->end) == span->start &&
-	       !dwarf_cfi_addrframe(eh_frame_of(binary), span->end, &frame)) {
+	range->start = range->end = cfi_function_start(binary, address);
+	while (range->start && cfi_function_start(binary, range->end) == range->start &&
+	       !dwarf_cfi_addrframe(eh_frame_of(binary), range->end, &frame)) {
 		Dwarf_Addr end = 0;
 
 		dwarf_frame_info(frame, NULL, &end, NULL);
 		free(frame);
-		if (end <= span->end)
+		if (end <= range->end)
 			break;
-		span->end = end;
+		range->end = end;
 	}
-	return address < span->end;
+	return address < range->end;
 }
 
 void cfi_free(struct cfi *cfi)

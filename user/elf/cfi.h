@@ -3,9 +3,9 @@
 #ifndef ELF_CFI_H
 #define ELF_CFI_H
 
+#include "elf/addr_range.h"
 #include "elf/arch.h"
 #include "elf/binary.h"
-#include "elf/span.h"
 
 enum cfi_kind {
 	CFI_NONE,
@@ -45,7 +45,7 @@ bool cfi_step(const struct cfi_rule *rule, const struct stack_copy *copy,
 uint64_t cfi_function_start(const struct binary *binary, uint64_t address);
 
 /* The extent of the function whose rules in .eh_frame cover an address. */
-bool cfi_function_span(struct binary *binary, uint64_t address, struct span *span);
+bool cfi_function_range(struct binary *binary, uint64_t address, struct addr_range *range);
 
 void cfi_free(struct cfi *cfi);
 

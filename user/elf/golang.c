@@ -75,8 +75,8 @@ void golang_add_symbols(struct symtab *symtab, Elf *elf)
 		if (!read_at(table, header.functions + i * ENTRY_SIZE, &entry, sizeof(entry)) ||
 		    !read_at(table, header.functions + entry.details, details, sizeof(details)))
 			return;
-		symbol.span =
-			(struct span){ header.text + entry.start, header.text + entry.next_start };
+		symbol.range = (struct addr_range){ header.text + entry.start,
+						    header.text + entry.next_start };
 		symbol.name = string_at(table, header.names + details[1]);
 		if (symbol.name)
 			array_push(&symtab->all, symbol);

@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "base/alloc.h"
-#include "elf/span.h"
+#include "elf/addr_range.h"
 
 #define MAX_NESTING 64
 
@@ -14,13 +14,13 @@
  * libdw's own searches need .debug_aranges, which Clang and Go leave out, and walk a whole unit for
  * each address. Hence these indexes.
  */
-struct range {
-	struct span span;
+struct unit_range {
+	struct addr_range range;
 	Dwarf_Die die;
 	uint32_t unit;
 };
 
-typedef ARRAY(struct range) range_array;
+typedef ARRAY(struct unit_range) range_array;
 
 struct unit {
 	bool indexed;
@@ -40,7 +40,7 @@ static void add_ranges(range_array *ranges, Dwarf_Die *die, uint32_t unit)
 	/* Code that the linker dropped is left at address 0. */
 	for (ptrdiff_t next = 0; (next = dwarf_ranges(die, next, &base, &start, &end)) > 0;)
 		if (start && start < end)
-			array_push(ranges, (struct range){ { start, end }, *die, unit });
+			array_push(ranges, (struct unit_range){ { start, end }, *die, unit });
 }
 
 static struct source *index_units(Dwarf *dwarf)
@@ -54,7 +54,7 @@ static struct source *index_units(Dwarf *dwarf)
 			add_ranges(&source->ranges, &die, source->units.count);
 		array_push(&source->units, (struct unit){ 0 });
 	}
-	array_sort(&source->ranges, span_compare);
+	array_sort(&source->ranges, addr_range_compare);
 	return source;
 }
 
@@ -84,7 +84,8 @@ static void index_functions(range_array *functions, Dwarf_Die *parent, int depth
 	} while (!dwarf_siblingof(&die, &die));
 }
 
-static struct range *find_function(struct source *source, struct range *range, uint64_t address)
+static struct unit_range *find_function(struct source *source, struct unit_range *range,
+					uint64_t address)
 {
 	struct unit *unit = &source->units.items[range->unit];
 	Dwarf_Die split = { 0 };
@@ -96,10 +97,10 @@ static struct range *find_function(struct source *source, struct range *range, u
 				    dwarf_attr(&range->die, DW_AT_GNU_dwo_name, &name)))
 			source->missing_split = dwarf_formstring(&name);
 		index_functions(&unit->functions, split.addr ? &split : &range->die, 0);
-		array_sort(&unit->functions, span_compare);
+		array_sort(&unit->functions, addr_range_compare);
 		unit->indexed = true;
 	}
-	return span_find(&unit->functions, address);
+	return addr_range_find(&unit->functions, address);
 }
 
 /* Moves to the block or inlined call within @scope that holds the address. */
@@ -179,12 +180,12 @@ size_t source_find_in(struct source **source, Dwarf *dwarf, uint64_t address,
 		      struct source_level levels[SOURCE_MAX_LEVELS])
 {
 	Dwarf_Die calls[SOURCE_MAX_LEVELS - 1], scope;
-	struct range *unit, *function;
+	struct unit_range *unit, *function;
 	size_t count = 0;
 
 	if (!*source)
 		*source = index_units(dwarf);
-	unit = span_find(&(*source)->ranges, address);
+	unit = addr_range_find(&(*source)->ranges, address);
 	if (!unit)
 		return 0;
 	find_line(&unit->die, address, &levels[0]);

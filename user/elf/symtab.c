@@ -63,8 +63,8 @@ static bool read_symbol(const struct table *table, const GElf_Sym *entry, struct
 		return false;
 	at = strchr(name, '@');
 	*symbol = (struct symbol){
-		.span = { entry->st_value, entry->st_size ? entry->st_value + entry->st_size :
-							    section.sh_addr + section.sh_size },
+		.range = { entry->st_value, entry->st_size ? entry->st_value + entry->st_size :
+							     section.sh_addr + section.sh_size },
 		.name = name,
 		.sized = entry->st_size,
 		.label = type == STT_NOTYPE,
@@ -111,8 +111,8 @@ static int compare_symbols(const void *left, const void *right)
 {
 	const struct symbol *a = left, *b = right;
 
-	if (a->span.start != b->span.start)
-		return span_compare(a, b);
+	if (a->range.start != b->range.start)
+		return addr_range_compare(a, b);
 	if (obscurity(a) != obscurity(b))
 		return obscurity(a) < obscurity(b) ? -1 : 1;
 	return strcmp(a->name, b->name);
@@ -126,10 +126,10 @@ static void choose_best(struct symtab *symtab)
 	for (size_t i = 0; i < symtab->all.count; i++) {
 		const struct symbol *symbol = &symtab->all.items[i];
 
-		if (symbol->span.start < taken)
+		if (symbol->range.start < taken)
 			continue;
 		array_push(&symtab->best, *symbol);
-		taken = symbol->sized ? symbol->span.end : symbol->span.start + 1;
+		taken = symbol->sized ? symbol->range.end : symbol->range.start + 1;
 	}
 }
 
@@ -147,7 +147,7 @@ static const char *indirect_name(const struct symtab *symtab, uint64_t address)
 	for (size_t i = 0; i < symtab->all.count; i++) {
 		const struct symbol *symbol = &symtab->all.items[i];
 
-		if (symbol->span.start == address && symbol->indirect &&
+		if (symbol->range.start == address && symbol->indirect &&
 		    (!best || compare_symbols(symbol, best) < 0))
 			best = symbol;
 	}
@@ -193,19 +193,20 @@ static void add_stubs(struct symtab *symtab, Elf *elf, const struct slots *slots
 		return;
 	longest = code.header.sh_entsize ?: PLT_ENTRY_SIZE;
 	for (size_t at = 0; at < code.data->d_size; at += PLT_ALIGNMENT) {
-		struct symbol stub = { .span.start = code.header.sh_addr + at,
+		struct symbol stub = { .range.start = code.header.sh_addr + at,
 				       .sized = true,
 				       .stub = true };
 		uint32_t number = map_get(&slots->numbers,
 					  arch_plt_slot((uint8_t *)code.data->d_buf + at,
-							code.data->d_size - at, stub.span.start));
+							code.data->d_size - at, stub.range.start));
 
 		if (number || at >= limit) {
 			stub.name = slots->names.items[number];
 			limit = number ? at + longest : SIZE_MAX;
 			array_push(&symtab->all, stub);
 		}
-		symtab->all.items[symtab->all.count - 1].span.end = stub.span.start + PLT_ALIGNMENT;
+		symtab->all.items[symtab->all.count - 1].range.end = stub.range.start +
+								     PLT_ALIGNMENT;
 	}
 }
 
@@ -255,5 +256,5 @@ void symtab_free(struct symtab *symtab)
 
 const struct symbol *symtab_find(struct binary *binary, uint64_t address)
 {
-	return span_find(&symtab_of(binary)->best, address);
+	return addr_range_find(&symtab_of(binary)->best, address);
 }

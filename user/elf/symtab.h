@@ -3,14 +3,14 @@
 #ifndef ELF_SYMTAB_H
 #define ELF_SYMTAB_H
 
+#include "elf/addr_range.h"
 #include "elf/binary.h"
-#include "elf/span.h"
 
 /* The name of what is in a PLT and leads to no one known function. */
 #define PLT_REST ".plt"
 
 struct symbol {
-	struct span span;
+	struct addr_range range;
 	const char *name; /* mangled, perhaps with "@VERSION" */
 	const char *version; /* from the dynamic table, or NULL */
 	bool sized;

@@ -169,7 +169,7 @@ static void start_entry(struct bpftrace *bpftrace, struct span name)
 static void read_line(struct bpftrace *bpftrace, struct span text)
 {
 	struct reading *reading = bpftrace->reading;
-	struct symbol symbol;
+	struct printed_frame symbol;
 	struct span name;
 	uint64_t lost;
 

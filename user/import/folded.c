@@ -2,8 +2,8 @@
 /* Folded stacks: "outer;inner COUNT", or "outer;inner BEFORE AFTER" in a differential. */
 #include "base/message.h"
 #include "import/importer.h"
-#include "import/text/memo.h"
-#include "model/profile.h"
+#include "import/text/parse_cache.h"
+#include "model/merged_tree.h"
 
 #define LARGEST_EXPONENT 400
 #define LONG_STEP 128
@@ -22,7 +22,7 @@ struct step {
 
 struct folded {
 	struct reading *reading;
-	struct memo memo;
+	struct parse_cache cache;
 	struct buffer latest;
 	ARRAY(struct step) steps; /* outermost first */
 	bool differential;
@@ -190,28 +190,29 @@ static struct frame parse_frame(struct reading *reading, struct span name)
 	return frame;
 }
 
-/* `previous` is the note of the caller, and becomes this frame's. */
-static struct frame take_frame(struct folded *folded, struct span *stack, struct note **previous)
+/* `previous` is the entry of the caller, and becomes this frame's. */
+static struct frame take_frame(struct folded *folded, struct span *stack,
+			       struct cache_entry **previous)
 {
-	struct note *note = *previous ? (*previous)->next : NULL;
+	struct cache_entry *entry = *previous ? (*previous)->next : NULL;
 	struct frame frame;
 	struct span name;
 
-	if (note_leads(note, *stack, ';')) {
-		stack->start += note->length + 1;
+	if (cache_entry_leads(entry, *stack, ';')) {
+		stack->start += entry->length + 1;
 	} else {
 		name = take_until(stack, ';');
-		note = memo_find(&folded->memo, name);
-		if (!note) {
+		entry = parse_cache_find(&folded->cache, name);
+		if (!entry) {
 			frame = parse_frame(folded->reading, name);
-			note = memo_add(&folded->memo, name, &frame, sizeof(frame));
+			entry = parse_cache_add(&folded->cache, name, &frame, sizeof(frame));
 		}
 		if (*previous)
-			(*previous)->next = note;
+			(*previous)->next = entry;
 	}
-	*previous = note;
-	if (note)
-		memcpy(&frame, note->data, sizeof(frame));
+	*previous = entry;
+	if (entry)
+		memcpy(&frame, entry->data, sizeof(frame));
 	return frame;
 }
 
@@ -235,7 +236,7 @@ static uint32_t read_stack(struct folded *folded, struct span stack)
 {
 	struct reading *reading = folded->reading;
 	size_t common = common_length(stack, &folded->latest), count;
-	struct note *previous = NULL;
+	struct cache_entry *previous = NULL;
 	struct span rest = stack;
 
 	/* The last step has no semicolon to show that its name ends here too. */
@@ -245,7 +246,7 @@ static uint32_t read_stack(struct folded *folded, struct span stack)
 	rest.start += folded->steps.count ? array_last(&folded->steps)->end : 0;
 	folded->latest.length = common;
 	buffer_add(&folded->latest, stack.start + common, span_length(stack) - common);
-	memo_tidy(&folded->memo);
+	parse_cache_tidy(&folded->cache);
 	while (!span_empty(rest) && folded->steps.count <= IMPORT_DEPTH_LIMIT) {
 		struct frame frame = take_frame(folded, &rest, &previous);
 
@@ -308,7 +309,7 @@ static void read_folded(struct reading *reading)
 		reading->in_data |= has_frames(line);
 		reading_reject(reading, line);
 	}
-	memo_free(&folded.memo);
+	parse_cache_free(&folded.cache);
 	buffer_free(&folded.latest);
 	array_free(&folded.steps);
 }

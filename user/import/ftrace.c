@@ -94,17 +94,17 @@ static void start(struct ftrace *ftrace, struct pending *pending, const struct g
 	};
 }
 
-static void add_symbol(struct ftrace *ftrace, struct pending *pending, struct symbol symbol)
+static void add_symbol(struct ftrace *ftrace, struct pending *pending, struct printed_frame symbol)
 {
 	array_push(&pending->frames, symbol_frame(ftrace->reading, &symbol));
 	reading_too_deep(ftrace->reading, pending->frames.count);
 }
 
 /* "/usr/bin/cat[+0x12] <7f00>", or either half. */
-static struct symbol parse_user_frame(struct span text)
+static struct printed_frame parse_user_frame(struct span text)
 {
 	const char *address = span_last(text, '<'), *slash;
-	struct symbol symbol = { .space = SPACE_USER };
+	struct printed_frame symbol = { .space = SPACE_USER };
 
 	if (address && take_suffix(&text, ">"))
 		symbol.name = (struct span){ address + 1, text.end };

@@ -12,7 +12,7 @@
 struct graph {
 	struct reading *reading;
 	struct graph_threads threads;
-	struct memo funcs;
+	struct parse_cache funcs;
 	struct buffer packed; /* the values of the next event */
 	bool timed;
 	bool has_durations;
@@ -391,7 +391,7 @@ static void read_graph(struct reading *reading)
 	}
 	finish(&graph);
 	graph_threads_free(&graph.threads);
-	memo_free(&graph.funcs);
+	parse_cache_free(&graph.funcs);
 	buffer_free(&graph.packed);
 }
 

@@ -43,16 +43,16 @@ static enum role role_of(const char *name)
 	return ROLE_NONE;
 }
 
-struct graph_func graph_func(struct reading *reading, struct memo *memo, struct span name)
+struct graph_func graph_func(struct reading *reading, struct parse_cache *cache, struct span name)
 {
-	const struct note *note = memo_find(memo, name);
+	const struct cache_entry *entry = parse_cache_find(cache, name);
 	struct func func = { .module = "", .space = SPACE_KERNEL };
 	struct graph_func found;
 	struct buffer module = { 0 };
 	struct span rest = name;
 
-	if (note) {
-		memcpy(&found, note->data, sizeof(found));
+	if (entry) {
+		memcpy(&found, entry->data, sizeof(found));
 		return found;
 	}
 	func.name = span_string(take_word(&rest), &reading->text);
@@ -61,8 +61,8 @@ struct graph_func graph_func(struct reading *reading, struct memo *memo, struct 
 	found = (struct graph_func){ catalog_add_func(reading->recording->catalog, &func),
 				     role_of(func.name) };
 	buffer_free(&module);
-	memo_tidy(memo);
-	memo_add(memo, name, &found, sizeof(found));
+	parse_cache_tidy(cache);
+	parse_cache_add(cache, name, &found, sizeof(found));
 	return found;
 }
 

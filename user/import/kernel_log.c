@@ -38,7 +38,7 @@ struct kernel_log {
 };
 
 struct frame_line {
-	struct symbol symbol;
+	struct printed_frame symbol;
 	struct span place; /* name+offset/size */
 	bool stale;
 	bool inlined;

@@ -78,7 +78,7 @@ static bool is_name(struct span text)
 static enum likeness recognize(struct span line)
 {
 	struct span text = span_trim(line), comm, rest = text;
-	struct symbol symbol = symbol_parse(text);
+	struct printed_frame symbol = symbol_parse(text);
 	uint64_t number;
 
 	if ((*text.start == '-' && parse_task(text, &comm, &number)) || parse_leak(text, &number))
@@ -185,7 +185,7 @@ static void read_part(struct listing *listing, struct span line)
 {
 	struct reading *reading = listing->reading;
 	struct span text = span_trim(line), comm;
-	struct symbol symbol;
+	struct printed_frame symbol;
 	uint64_t number;
 	bool names_task;
 
@@ -227,7 +227,7 @@ static bool is_remark(struct span text)
 static bool is_text(const struct listing *listing, struct span line)
 {
 	struct span text = span_trim(line);
-	struct symbol symbol;
+	struct printed_frame symbol;
 
 	if (is_remark(text) || (listing->indented && !is_blank(*line.start)))
 		return true;

@@ -18,7 +18,7 @@ struct perf {
 	struct reading *reading;
 	struct event_choice events;
 	struct perf_stack stack;
-	struct memo tasks;
+	struct parse_cache tasks;
 	struct event sample;
 	enum state state;
 	uint8_t signs; /* of most headers; if any, nothing else ends a sample, not even a blank line */
@@ -131,12 +131,12 @@ static void end_sample(struct perf *perf)
 
 static uint32_t task_of(struct perf *perf, const struct perf_header *header)
 {
-	const struct note *note = memo_find(&perf->tasks, header->who);
+	const struct cache_entry *entry = parse_cache_find(&perf->tasks, header->who);
 	struct task task = { 0 };
 	uint32_t id;
 
-	if (note) {
-		memcpy(&id, note->data, sizeof(id));
+	if (entry) {
+		memcpy(&id, entry->data, sizeof(id));
 		return id;
 	}
 	if (span_empty(header->who))
@@ -144,8 +144,8 @@ static uint32_t task_of(struct perf *perf, const struct perf_header *header)
 	task.comm = span_string(perf_parse_task(header, &task), &perf->reading->text);
 	task.key = task.tid;
 	id = catalog_add_task(perf->reading->recording->catalog, &task);
-	memo_tidy(&perf->tasks);
-	memo_add(&perf->tasks, header->who, &id, sizeof(id));
+	parse_cache_tidy(&perf->tasks);
+	parse_cache_add(&perf->tasks, header->who, &id, sizeof(id));
 	return id;
 }
 
@@ -346,7 +346,7 @@ static void read_perf(struct reading *reading)
 		reading_remark(reading,
 			       "the samples have no call graphs; 'perf record -g' records them");
 	perf_stack_free(&perf.stack);
-	memo_free(&perf.tasks);
+	parse_cache_free(&perf.tasks);
 	buffer_free(&perf.doubt);
 }
 

@@ -8,7 +8,7 @@
 typedef unsigned char address_field __attribute__((vector_size(ADDRESS_WIDTH)));
 
 /*
- * A note's text is a line's without its address and its offset's digits, and then a byte that says
+ * An entry's text is a line's without its address and its offset's digits, and then a byte that says
  * whether the address is the kernel's. Its meaning is its frames, and then where the digits were.
  */
 typedef uint32_t split_place;
@@ -91,22 +91,22 @@ static struct span make_key(struct perf_stack *stack, struct span text, char kin
 	return (struct span){ key->data, key->data + key->length };
 }
 
-static inline void take_note(struct perf_stack *stack, struct note *note)
+static inline void take_note(struct perf_stack *stack, struct cache_entry *entry)
 {
 	struct reading *reading = stack->reading;
 
-	for (size_t at = 0; at + sizeof(split_place) < note->size; at += sizeof(struct frame)) {
+	for (size_t at = 0; at + sizeof(split_place) < entry->size; at += sizeof(struct frame)) {
 		array_reserve(&reading->frames, reading->frames.count + 1);
-		memcpy(&reading->frames.items[reading->frames.count++], note->data + at,
+		memcpy(&reading->frames.items[reading->frames.count++], entry->data + at,
 		       sizeof(struct frame));
 	}
 	if (stack->latest)
-		stack->latest->next = note;
-	stack->latest = note;
+		stack->latest->next = entry;
+	stack->latest = entry;
 }
 
-static struct note *parse(struct perf_stack *stack, struct span line, struct span key,
-			  split_place split)
+static struct cache_entry *parse(struct perf_stack *stack, struct span line, struct span key,
+				 split_place split)
 {
 	struct reading *reading = stack->reading;
 	struct buffer *meaning = &reading->text;
@@ -118,34 +118,34 @@ static struct note *parse(struct perf_stack *stack, struct span line, struct spa
 	buffer_add(meaning, reading->frames.items + before,
 		   (reading->frames.count - before) * sizeof(struct frame));
 	buffer_add(meaning, &split, sizeof(split));
-	memo_tidy(&stack->memo);
-	return memo_add(&stack->memo, key, meaning->data, meaning->length);
+	parse_cache_tidy(&stack->cache);
+	return parse_cache_add(&stack->cache, key, meaning->data, meaning->length);
 }
 
 void perf_stack_add(struct perf_stack *stack, struct span line)
 {
 	struct span text = line, address, key;
 	split_place split;
-	struct note *note;
+	struct cache_entry *entry;
 
 	skip_blanks(&text);
 	take_prefix(&text, "0x");
 	address = (struct span){ text.start, skip_hex(text.start, text.end) };
 	text.start = address.end;
 	key = make_key(stack, text, kind_of(address.start, span_length(address)), &split);
-	note = memo_find(&stack->memo, key);
-	if (note)
-		take_note(stack, note);
+	entry = parse_cache_find(&stack->cache, key);
+	if (entry)
+		take_note(stack, entry);
 	else
 		stack->latest = parse(stack, line, key, split);
 	reading_too_deep(stack->reading, stack->reading->frames.count);
 }
 
-/* Where the line ends if it is the note's, or NULL. */
-static inline const char *match(const struct note *note, struct span text, char kind)
+/* Where the line ends if it is the entry's, or NULL. */
+static inline const char *match(const struct cache_entry *entry, struct span text, char kind)
 {
-	const char *key = note->data + note->size, *at;
-	size_t length = note->length - 1;
+	const char *key = entry->data + entry->size, *at;
+	size_t length = entry->length - 1;
 	split_place split;
 
 	memcpy(&split, key - sizeof(split), sizeof(split));
@@ -168,23 +168,24 @@ bool perf_stack_follow(struct perf_stack *stack)
 	const char *start = ahead.start;
 
 	while (reading->frames.count <= IMPORT_DEPTH_LIMIT) {
-		struct note *note = stack->latest ? stack->latest->next : NULL;
+		struct cache_entry *entry = stack->latest ? stack->latest->next : NULL;
 		struct span text = ahead;
 		const char *end;
 		char kind;
 
 		if (!take_address(&text, &kind))
 			break;
-		end = note ? match(note, text, kind) : NULL;
+		end = entry ? match(entry, text, kind) : NULL;
 		if (!end) {
 			text.end = end = span_first(text, '\n');
-			note = end ? memo_find(&stack->memo,
-					       make_key(stack, text, kind, &(split_place){ 0 })) :
-				     NULL;
-			if (!note)
+			entry = end ? parse_cache_find(&stack->cache,
+						       make_key(stack, text, kind,
+								&(split_place){ 0 })) :
+				      NULL;
+			if (!entry)
 				break;
 		}
-		take_note(stack, note);
+		take_note(stack, entry);
 		ahead.start = end + 1;
 		reading->line++;
 	}
@@ -195,6 +196,6 @@ bool perf_stack_follow(struct perf_stack *stack)
 
 void perf_stack_free(struct perf_stack *stack)
 {
-	memo_free(&stack->memo);
+	parse_cache_free(&stack->cache);
 	buffer_free(&stack->key);
 }

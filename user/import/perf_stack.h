@@ -8,13 +8,13 @@
 #define IMPORT_PERF_STACK_H
 
 #include "import/perf_line.h"
-#include "import/text/memo.h"
+#include "import/text/parse_cache.h"
 
 /* Start with { .reading = ... }. */
 struct perf_stack {
 	struct reading *reading;
-	struct memo memo;
-	struct note *latest; /* of the sample's latest frame; NULL before its first */
+	struct parse_cache cache;
+	struct cache_entry *latest; /* of the sample's latest frame; NULL before its first */
 	struct buffer key;
 };
 

@@ -35,7 +35,7 @@ static bool is_offset(struct span word)
 					  span_number(word, &(uint64_t){ 0 });
 }
 
-static void take_offset(struct symbol *symbol)
+static void take_offset(struct printed_frame *symbol)
 {
 	const char *plus = span_last(symbol->name, '+');
 	struct span size, offset;
@@ -51,9 +51,9 @@ static void take_offset(struct symbol *symbol)
 	symbol->has_size = !span_empty(size);
 }
 
-struct symbol symbol_take_kernel(struct span *text)
+struct printed_frame symbol_take_kernel(struct span *text)
 {
-	struct symbol symbol = { take_word(text), .space = SPACE_KERNEL };
+	struct printed_frame symbol = { take_word(text), .space = SPACE_KERNEL };
 
 	take_offset(&symbol);
 	/* A build id may follow the module's name. */
@@ -96,10 +96,10 @@ static struct span take_object(struct span *text)
 	return span_is(object, "[unknown]") ? (struct span){ 0 } : object;
 }
 
-struct symbol symbol_parse(struct span text)
+struct printed_frame symbol_parse(struct span text)
 {
 	struct span rest = text = unquote(span_trim(text)), address = take_word(&rest);
-	struct symbol symbol = { .space = SPACE_USER };
+	struct printed_frame symbol = { .space = SPACE_USER };
 	bool located = symbol_is_address(address);
 
 	take_prefix(&address, "0x");
@@ -120,7 +120,7 @@ struct symbol symbol_parse(struct span text)
 	return symbol;
 }
 
-static void add_unknown(struct buffer *text, const struct symbol *symbol, bool with_address)
+static void add_unknown(struct buffer *text, const struct printed_frame *symbol, bool with_address)
 {
 	struct span address = symbol->name;
 
@@ -135,7 +135,7 @@ static void add_unknown(struct buffer *text, const struct symbol *symbol, bool w
 	buffer_putc(text, ']');
 }
 
-struct frame symbol_frame(struct reading *reading, const struct symbol *symbol)
+struct frame symbol_frame(struct reading *reading, const struct printed_frame *symbol)
 {
 	bool unnamed = symbol_is_address(symbol->name);
 	struct func func = { .space = symbol->space };

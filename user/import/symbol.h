@@ -5,7 +5,7 @@
 
 #include "import/importer.h"
 
-struct symbol {
+struct printed_frame {
 	struct span name; /* or an address */
 	struct span module;
 	enum space space;
@@ -14,14 +14,14 @@ struct symbol {
 };
 
 /* Takes "name+0x1/0x20 [module]", of which only the name is required. */
-struct symbol symbol_take_kernel(struct span *text);
+struct printed_frame symbol_take_kernel(struct span *text);
 
 /* "ADDRESS name+16 (/object)", "name+0x10 [object]" or "object`name+0x10", and their parts. */
-struct symbol symbol_parse(struct span text);
+struct printed_frame symbol_parse(struct span text);
 
 bool symbol_is_address(struct span name);
 
-struct frame symbol_frame(struct reading *reading, const struct symbol *symbol);
+struct frame symbol_frame(struct reading *reading, const struct printed_frame *symbol);
 
 /* A frame that is no function: a divider, or a key by which stacks were counted. */
 struct frame symbol_mark(struct reading *reading, struct span name);

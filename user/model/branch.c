@@ -1,44 +1,44 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Follows many nodes of a profile at once. */
+/* Follows many nodes of a merged tree at once. */
 #include "model/branch.h"
 
 #include <string.h>
 
-void branch_add(struct branch *branch, const struct profile *profile, struct branch_part part)
+void branch_add(struct branch *branch, const struct merged_tree *tree, struct branch_part part)
 {
 	array_push(&branch->parts, part);
 	branch->weight += part.weight;
 	branch->calls += part.calls;
-	branch->self += profile->nodes.items[part.node].self;
+	branch->self += tree->nodes.items[part.node].self;
 }
 
-static void sort_in(branch_array *forks, struct map *by_function, const struct profile *profile,
+static void sort_in(branch_array *forks, struct map *by_function, const struct merged_tree *tree,
 		    struct branch_part part)
 {
-	uint32_t function = profile_identity(profile, &profile->nodes.items[part.node]);
+	uint32_t function = merged_tree_identity(tree, &tree->nodes.items[part.node]);
 	uint32_t place = map_get(by_function, function);
 
 	if (!place) {
 		array_push(forks, (struct branch){ 0 });
 		map_set(by_function, function, place = forks->count);
 	}
-	branch_add(&forks->items[place - 1], profile, part);
+	branch_add(&forks->items[place - 1], tree, part);
 }
 
-static int compare_branches(const void *left, const void *right, void *profile)
+static int compare_branches(const void *left, const void *right, void *tree)
 {
 	const struct branch *a = left, *b = right;
 
 	if (a->weight != b->weight)
 		return a->weight > b->weight ? -1 : 1;
-	return strcmp(profile_label(profile, branch_node(a)),
-		      profile_label(profile, branch_node(b)));
+	return strcmp(merged_tree_label(tree, branch_node(a)),
+		      merged_tree_label(tree, branch_node(b)));
 }
 
-void branch_fork(const struct branch *branch, const struct profile *profile, bool to_callers,
+void branch_fork(const struct branch *branch, const struct merged_tree *tree, bool to_callers,
 		 branch_array *forks)
 {
-	const struct node *nodes = profile->nodes.items;
+	const struct merged_node *nodes = tree->nodes.items;
 	struct map by_function = { 0 };
 	size_t first = forks->count;
 
@@ -47,14 +47,14 @@ void branch_fork(const struct branch *branch, const struct profile *profile, boo
 		uint32_t id = to_callers ? 0 : nodes[part.node].first_child;
 
 		for (; id; id = nodes[id].next_sibling)
-			sort_in(forks, &by_function, profile,
+			sort_in(forks, &by_function, tree,
 				(struct branch_part){ nodes[id].total, nodes[id].calls, id });
 		part.node = nodes[part.node].parent;
 		if (to_callers && nodes[part.node].kind < FRAME_GROUP)
-			sort_in(forks, &by_function, profile, part);
+			sort_in(forks, &by_function, tree, part);
 	}
 	if (forks->count > first)
 		qsort_r(forks->items + first, forks->count - first, sizeof(*forks->items),
-			compare_branches, (void *)profile);
+			compare_branches, (void *)tree);
 	map_free(&by_function);
 }

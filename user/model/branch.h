@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Follows many nodes of a profile at once, to their callees or their callers, merging as it goes. */
+/* Follows many nodes of a merged tree at once, to their callees or their callers, merging as it goes. */
 #ifndef MODEL_BRANCH_H
 #define MODEL_BRANCH_H
 
-#include "model/profile.h"
+#include "model/merged_tree.h"
 
 struct branch_part {
 	uint64_t weight;
@@ -21,10 +21,10 @@ struct branch {
 
 typedef ARRAY(struct branch) branch_array;
 
-void branch_add(struct branch *branch, const struct profile *profile, struct branch_part part);
+void branch_add(struct branch *branch, const struct merged_tree *tree, struct branch_part part);
 
 /* Appends the branches that it forks into, heaviest first. Callers end before the command. */
-void branch_fork(const struct branch *branch, const struct profile *profile, bool to_callers,
+void branch_fork(const struct branch *branch, const struct merged_tree *tree, bool to_callers,
 		 branch_array *forks);
 
 static inline uint32_t branch_node(const struct branch *branch)

@@ -124,7 +124,7 @@ struct run {
 	char *command; /* the ktrail command line */
 	char *targets; /* as typed, space-separated */
 	char *filters; /* whom, in words: "command cat /etc/motd", "pid 7, CPUs 0-1", "everyone" */
-	char *profile; /* its kind, such as "offcpu"; NULL for calls */
+	char *profile_kind; /* such as "offcpu"; NULL for calls */
 	char *unit; /* of samples' weights: "ns", "bytes", or a plural such as "samples" or "cycles" */
 	uint64_t period; /* the ns that a sample stands for, if a timer takes them; else 0 */
 	bool waits; /* a sample's waits are of one length, as near as KTRAIL_STEPS tells */

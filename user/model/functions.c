@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A profile summed by function. */
+/* A merged tree summed by function. */
 #include "model/functions.h"
 
 #include "base/alloc.h"
@@ -9,17 +9,17 @@
 
 struct function_totals {
 	struct functions *functions;
-	const struct profile *profile;
+	const struct merged_tree *tree;
 	struct map by_key;
 	ARRAY(uint32_t) path; /* the functions of the node's callers */
 	ARRAY(uint32_t) open; /* by function: how often it is in the path */
 };
 
-static uint32_t find_function(struct function_totals *totals, const struct node *node,
+static uint32_t find_function(struct function_totals *totals, const struct merged_node *node,
 			      uint32_t group)
 {
 	/* A command and a function of the same name are two things. */
-	uint64_t key = (uint64_t)group << 32 | profile_identity(totals->profile, node) << 1 |
+	uint64_t key = (uint64_t)group << 32 | merged_tree_identity(totals->tree, node) << 1 |
 		       (node->kind >= FRAME_GROUP);
 	uint32_t index = map_get(&totals->by_key, key);
 
@@ -33,33 +33,33 @@ static uint32_t find_function(struct function_totals *totals, const struct node 
 
 static void add_use(struct function_totals *totals, uint32_t id, uint32_t index)
 {
-	const struct node *node = &totals->profile->nodes.items[id];
+	const struct merged_node *node = &totals->tree->nodes.items[id];
 	struct function *function = &totals->functions->list.items[index];
 	bool outermost = !(*array_slot(&totals->open, index))++;
 
-	totals->functions->uses[id] = (struct use){ index, function->node, outermost };
+	totals->functions->uses[id] = (struct node_use){ index, function->node, outermost };
 	array_push(&totals->path, index);
 	function->node = id;
 	function->calls += node->calls;
 	function->self += node->self;
 	function->total += outermost ? node->total : 0;
-	if (totals->profile->differential) {
+	if (totals->tree->differential) {
 		function->self_before += node->baseline.self;
 		function->total_before += outermost ? node->baseline.total : 0;
 	}
 }
 
-void functions_init(struct functions *functions, const struct profile *profile, bool by_group)
+void functions_init(struct functions *functions, const struct merged_tree *tree, bool by_group)
 {
-	struct function_totals totals = { functions, profile };
+	struct function_totals totals = { functions, tree };
 	uint32_t id = 0, depth = 0, group = 0;
 
 	*functions =
-		(struct functions){ .uses = xcalloc(profile->nodes.count, sizeof(struct use)) };
+		(struct functions){ .uses = xcalloc(tree->nodes.count, sizeof(struct node_use)) };
 	array_push(&functions->list, (struct function){ 0 });
 	add_use(&totals, 0, 0);
-	while ((id = profile_next(profile, id, true, &depth))) {
-		const struct node *node = &profile->nodes.items[id];
+	while ((id = merged_tree_next(tree, id, true, &depth))) {
+		const struct merged_node *node = &tree->nodes.items[id];
 
 		if (depth == 1 && by_group)
 			group = node->kind >= FRAME_GROUP ? id : 0;

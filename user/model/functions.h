@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A profile summed by function. */
+/* A merged tree summed by function. */
 #ifndef MODEL_FUNCTIONS_H
 #define MODEL_FUNCTIONS_H
 
-#include "model/profile.h"
+#include "model/merged_tree.h"
 
 /* A total counts each stack once, however often the function is in it. */
 struct function {
@@ -16,7 +16,7 @@ struct function {
 	uint32_t group; /* the node of its command or interrupt, or 0 */
 };
 
-struct use {
+struct node_use {
 	uint32_t function; /* an index */
 	uint32_t next; /* a node, or 0 */
 	bool outermost; /* no caller, however distant, is the same function */
@@ -24,11 +24,11 @@ struct use {
 
 struct functions {
 	ARRAY(struct function) list; /* the root comes first */
-	struct use *uses; /* by node */
+	struct node_use *uses; /* by node */
 };
 
-/* The profile must be finished. With `by_group`, each command has functions of its own. */
-void functions_init(struct functions *functions, const struct profile *profile, bool by_group);
+/* The merged tree must be finished. With `by_group`, each command has functions of its own. */
+void functions_init(struct functions *functions, const struct merged_tree *tree, bool by_group);
 void functions_free(struct functions *functions);
 
 /* Whether it is a kernel module's. */

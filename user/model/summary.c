@@ -5,8 +5,8 @@
 #include <math.h>
 
 #include "base/alloc.h"
+#include "model/merged_tree.h"
 #include "model/pairing.h"
-#include "model/profile.h"
 
 /* Until the end, the summary's functions are indexed by id. */
 struct counter {

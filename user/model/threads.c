@@ -11,11 +11,11 @@ struct thread *threads_find(const struct threads *threads, uint32_t key)
 	return id ? threads->all.items[id - 1] : NULL;
 }
 
-static void place_thread(struct threads *threads, struct thread *thread, uint32_t place)
+static void place_thread(struct threads *threads, struct thread *thread, uint32_t index)
 {
-	threads->all.items[place] = thread;
-	thread->place = place;
-	map_set(&threads->by_key, thread->key, place + 1);
+	threads->all.items[index] = thread;
+	thread->index = index;
+	map_set(&threads->by_key, thread->key, index + 1);
 }
 
 static struct thread *new_thread(void)
@@ -46,8 +46,8 @@ void threads_retire_if_idle(struct threads *threads, struct thread *thread)
 	if (thread->open)
 		return;
 	map_remove(&threads->by_key, thread->key);
-	if (thread->place != --threads->active)
-		place_thread(threads, threads->all.items[threads->active], thread->place);
+	if (thread->index != --threads->active)
+		place_thread(threads, threads->all.items[threads->active], thread->index);
 	threads->all.items[threads->active] = thread;
 }
 

@@ -30,7 +30,7 @@ struct thread {
 	 */
 	uint64_t covered;
 	uint32_t key;
-	uint32_t place; /* in the table */
+	uint32_t index; /* in the table */
 };
 
 /* A zeroed one is empty. */

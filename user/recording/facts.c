@@ -16,7 +16,7 @@ static const size_t string_offsets[] = {
 	[RUN_COMMAND] = offsetof(struct run, command),
 	[RUN_TARGETS] = offsetof(struct run, targets),
 	[RUN_FILTERS] = offsetof(struct run, filters),
-	[RUN_PROFILE] = offsetof(struct run, profile),
+	[RUN_PROFILE] = offsetof(struct run, profile_kind),
 	[RUN_UNIT] = offsetof(struct run, unit),
 };
 

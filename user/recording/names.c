@@ -72,7 +72,7 @@ static void add_name(struct name_writer *names, enum name_field tag, uint32_t id
 	add_field(&names->payload, tag, names->body.data, names->body.length);
 }
 
-void names_flush(struct name_writer *names, struct chunk_writer *writer)
+void name_writer_flush(struct name_writer *names, struct chunk_writer *writer)
 {
 	if (names->payload.length)
 		chunk_add_buffer(writer, CHUNK_NAMES, &names->payload);
@@ -84,12 +84,12 @@ static void add_up_to(struct name_writer *names, enum name_field tag, uint32_t l
 {
 	while (names->highest[tag] < last) {
 		if (names->payload.length >= NAMES_PER_CHUNK)
-			names_flush(names, writer);
+			name_writer_flush(names, writer);
 		add_name(names, tag, ++names->highest[tag]);
 	}
 }
 
-void names_add_new(struct name_writer *names, struct chunk_writer *writer)
+void name_writer_add_new(struct name_writer *names, struct chunk_writer *writer)
 {
 	add_up_to(names, NAME_FUNC, catalog_func_count(names->catalog), writer);
 	add_up_to(names, NAME_STRING, catalog_string_count(names->catalog), writer);
@@ -111,7 +111,7 @@ static void use_name(struct name_writer *names, enum name_field tag, uint32_t id
 		add_name(names, tag, id);
 }
 
-void names_add_used(struct name_writer *names, const struct event *event)
+void name_writer_add_used(struct name_writer *names, const struct event *event)
 {
 	const struct stack *stack;
 
@@ -128,7 +128,7 @@ void names_add_used(struct name_writer *names, const struct event *event)
 	add_name(names, NAME_STACK, event->stack);
 }
 
-void names_forget(struct name_writer *names)
+void name_writer_forget(struct name_writer *names)
 {
 	for (size_t tag = 0; tag < ARRAY_SIZE(names->used); tag++)
 		array_free(&names->used[tag]);
@@ -136,32 +136,32 @@ void names_forget(struct name_writer *names)
 
 void name_writer_free(struct name_writer *names)
 {
-	names_forget(names);
+	name_writer_forget(names);
 	buffer_free(&names->payload);
 	buffer_free(&names->body);
 }
 
-static uint32_t resolve_func(struct names *names, uint32_t id)
+static uint32_t resolve_func(struct name_reader *names, uint32_t id)
 {
 	return map_get(&names->funcs, id) ?:
 		       catalog_add_func(names->catalog, &(struct func){ UNKNOWN, "" });
 }
 
-static uint32_t resolve_stack(struct names *names, uint32_t id)
+static uint32_t resolve_stack(struct name_reader *names, uint32_t id)
 {
 	return map_get(&names->stacks, id) ?:
 		       catalog_add_stack(names->catalog, &(struct stack){ .cut = true });
 }
 
 /* Each stand-in has a key of its own, so that two unknown tasks' calls are not paired. */
-static uint32_t resolve_task(struct names *names, uint32_t id)
+static uint32_t resolve_task(struct name_reader *names, uint32_t id)
 {
 	return map_get(&names->tasks, id) ?:
 					    catalog_add_task(names->catalog,
 							     &(struct task){ .key = ~id, .comm = UNKNOWN });
 }
 
-void names_resolve(struct names *names, struct event *event)
+void name_reader_resolve(struct name_reader *names, struct event *event)
 {
 	if (event->kind == EVENT_ENTRY)
 		event->func = resolve_func(names, event->func);
@@ -171,7 +171,7 @@ void names_resolve(struct names *names, struct event *event)
 		event->task = resolve_task(names, event->task);
 }
 
-static void take_func(struct names *names, uint32_t id, struct cursor *body)
+static void take_func(struct name_reader *names, uint32_t id, struct cursor *body)
 {
 	char *name = take_string(body);
 	char *module = take_string(body);
@@ -184,7 +184,7 @@ static void take_func(struct names *names, uint32_t id, struct cursor *body)
 	free(module);
 }
 
-static void take_text(struct names *names, uint32_t id, struct cursor *body)
+static void take_text(struct name_reader *names, uint32_t id, struct cursor *body)
 {
 	char *text = take_string(body);
 
@@ -193,7 +193,7 @@ static void take_text(struct names *names, uint32_t id, struct cursor *body)
 	free(text);
 }
 
-static void take_source(struct names *names, struct frame *frame, struct cursor *body)
+static void take_source(struct name_reader *names, struct frame *frame, struct cursor *body)
 {
 	uint32_t place;
 
@@ -203,7 +203,7 @@ static void take_source(struct names *names, struct frame *frame, struct cursor 
 	frame->inlined = place & 1;
 }
 
-static void take_stack(struct names *names, uint32_t id, struct cursor *body)
+static void take_stack(struct name_reader *names, uint32_t id, struct cursor *body)
 {
 	uint64_t flags = take_varint(body);
 	bool cut = flags & STACK_CUT;
@@ -222,7 +222,7 @@ static void take_stack(struct names *names, uint32_t id, struct cursor *body)
 	free(frames);
 }
 
-static void take_task(struct names *names, uint32_t id, struct cursor *body)
+static void take_task(struct name_reader *names, uint32_t id, struct cursor *body)
 {
 	struct task task;
 	char *comm;
@@ -236,7 +236,7 @@ static void take_task(struct names *names, uint32_t id, struct cursor *body)
 	free(comm);
 }
 
-bool names_read(struct names *names, struct cursor payload)
+bool name_reader_read(struct name_reader *names, struct cursor payload)
 {
 	struct cursor body;
 	uint64_t tag;
@@ -255,7 +255,7 @@ bool names_read(struct names *names, struct cursor payload)
 	return !payload.bad;
 }
 
-void names_free(struct names *names)
+void name_reader_free(struct name_reader *names)
 {
 	map_free(&names->funcs);
 	map_free(&names->stacks);

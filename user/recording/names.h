@@ -13,25 +13,25 @@
 /* Which names are in the file. Start with { .catalog = ... }. */
 struct name_writer {
 	const struct catalog *catalog;
-	struct buffer payload; /* names that wait for names_flush() */
+	struct buffer payload; /* names that wait for name_writer_flush() */
 	struct buffer body;
 	uint32_t highest[NAME_STRING + 1]; /* by tag */
 	ARRAY(bool) used[NAME_STRING + 1];
 };
 
 /* A writer uses one of these: whatever is new in the catalog, or just what an event needs. */
-void names_add_new(struct name_writer *names, struct chunk_writer *writer);
-void names_add_used(struct name_writer *names, const struct event *event);
+void name_writer_add_new(struct name_writer *names, struct chunk_writer *writer);
+void name_writer_add_used(struct name_writer *names, const struct event *event);
 
 /* Makes a chunk of the waiting names, if there are any. */
-void names_flush(struct name_writer *names, struct chunk_writer *writer);
+void name_writer_flush(struct name_writer *names, struct chunk_writer *writer);
 
-/* After this, names_add_used() gives each name again. */
-void names_forget(struct name_writer *names);
+/* After this, name_writer_add_used() gives each name again. */
+void name_writer_forget(struct name_writer *names);
 void name_writer_free(struct name_writer *names);
 
 /* From the file's ids to the catalog's. Start with { .catalog = ... }. */
-struct names {
+struct name_reader {
 	struct catalog *catalog;
 	struct map funcs;
 	struct map stacks;
@@ -40,10 +40,10 @@ struct names {
 };
 
 /* False if the chunk is malformed. */
-bool names_read(struct names *names, struct cursor payload);
+bool name_reader_read(struct name_reader *names, struct cursor payload);
 
 /* Changes an event's ids to the catalog's. What the file does not define gets a stand-in. */
-void names_resolve(struct names *names, struct event *event);
-void names_free(struct names *names);
+void name_reader_resolve(struct name_reader *names, struct event *event);
+void name_reader_free(struct name_reader *names);
 
 #endif

@@ -19,7 +19,7 @@ struct reader {
 	struct stream *stream;
 	struct sink *sink;
 	struct chunk_reader chunks;
-	struct names names;
+	struct name_reader names;
 	uint64_t latest; /* the time of the latest event */
 	uint64_t overwritten; /* by the recording itself */
 	unsigned int damaged;
@@ -75,7 +75,7 @@ static int read_events(struct reader *reader, struct cursor payload)
 		int status;
 
 		for (size_t i = 0; i < count; i++) {
-			names_resolve(&reader->names, &events[i]);
+			name_reader_resolve(&reader->names, &events[i]);
 			recording->calls += events[i].kind == EVENT_ENTRY;
 			if (events[i].kind == EVENT_SAMPLE)
 				recording->samples += events[i].count;
@@ -111,7 +111,7 @@ static int read_chunk(struct reader *reader, const struct chunk *chunk)
 	case CHUNK_EVENTS:
 		return read_events(reader, chunk->payload);
 	case CHUNK_NAMES:
-		sound = names_read(&reader->names, chunk->payload);
+		sound = name_reader_read(&reader->names, chunk->payload);
 		break;
 	case CHUNK_PROGRESS:
 	case CHUNK_END:
@@ -197,7 +197,7 @@ int recording_replay(struct recording *recording, struct stream *stream, struct 
 	reader.names.catalog = recording->catalog;
 	status = read_header(recording, stream) ?: read_chunks(&reader);
 	chunk_reader_free(&reader.chunks);
-	names_free(&reader.names);
+	name_reader_free(&reader.names);
 	return status;
 }
 

@@ -52,7 +52,7 @@ static int turn_if_due(struct writer *writer)
 {
 	if (!writer->window.size || !window_segment_full(&writer->window))
 		return 0;
-	names_forget(&writer->names);
+	name_writer_forget(&writer->names);
 	return window_turn(&writer->window, &writer->destination, writer->chunks.sequence);
 }
 
@@ -67,8 +67,8 @@ static int flush(struct writer *writer)
 	facts_write_progress(writer->run, CHUNK_PROGRESS, &writer->chunks);
 	if (writer->encoder.count) {
 		if (!writer->window.size)
-			names_add_new(&writer->names, &writer->chunks);
-		names_flush(&writer->names, &writer->chunks);
+			name_writer_add_new(&writer->names, &writer->chunks);
+		name_writer_flush(&writer->names, &writer->chunks);
 		encoder_flush(&writer->encoder, &writer->chunks);
 	}
 	return write_chunks(writer) ?: turn_if_due(writer);
@@ -119,7 +119,7 @@ static int writer_events_in_window(struct sink *sink, const struct event *events
 	int status = 0;
 
 	for (const struct event *event = events; event < events + count && !status; event++) {
-		names_add_used(&writer->names, event);
+		name_writer_add_used(&writer->names, event);
 		encoder_add(&writer->encoder, event, 1);
 		writer->calls += event->kind == EVENT_SAMPLE ? event->count :
 							       event->kind == EVENT_ENTRY;

@@ -128,7 +128,7 @@ static int open_mapped(const struct mapped_file *file, int root, struct stat *st
 	if (fd >= 0)
 		return fd;
 	snprintf(path, sizeof(path), "/proc/%u/map_files/%" PRIx64 "-%" PRIx64, file->pid,
-		 file->span.start, file->span.end);
+		 file->range.start, file->range.end);
 	fd = try_path(file, -1, path, status);
 	if (fd >= 0)
 		return fd;
@@ -197,7 +197,7 @@ struct binary *files_find(struct files *files, const struct mapped_file *file, i
 	char *path;
 
 	if (!strcmp(file->path, "[vdso]"))
-		return file->span.start >> 32 ? find_vdso(files) : find_file(files, file, root);
+		return file->range.start >> 32 ? find_vdso(files) : find_file(files, file, root);
 	if (!file->inode)
 		return NULL;
 	if (length > strlen(DELETED) && !strcmp(file->path + length - strlen(DELETED), DELETED))

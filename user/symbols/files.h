@@ -3,13 +3,13 @@
 #ifndef SYMBOLS_FILES_H
 #define SYMBOLS_FILES_H
 
+#include "elf/addr_range.h"
 #include "elf/binary.h"
-#include "elf/span.h"
 
 /* An executable mapping, as the kernel describes it. */
 struct mapped_file {
 	uint32_t pid;
-	struct span span;
+	struct addr_range range;
 	uint64_t offset;
 	const char *path;
 	dev_t device;

@@ -95,7 +95,7 @@ static const struct mapping *find_mapping(const struct image *image, uint64_t ad
 		for (size_t i = owner->mappings.count; i--;) {
 			const struct mapping *mapping = &owner->mappings.items[i];
 
-			if (address < mapping->span.start || address >= mapping->span.end)
+			if (address < mapping->range.start || address >= mapping->range.end)
 				continue;
 			if (mapping->time <= time)
 				return mapping;
@@ -108,14 +108,14 @@ static const struct mapping *find_mapping(const struct image *image, uint64_t ad
 	return later;
 }
 
-struct location image_locate(const struct image *image, uint64_t address, uint64_t time)
+struct mapped_location image_locate(const struct image *image, uint64_t address, uint64_t time)
 {
 	const struct mapping *mapping = find_mapping(image, address, time);
 
 	if (!mapping)
-		return (struct location){ 0 };
-	return (struct location){ true, mapping->binary,
-				  address - mapping->span.start + mapping->offset };
+		return (struct mapped_location){ 0 };
+	return (struct mapped_location){ true, mapping->binary,
+					 address - mapping->range.start + mapping->offset };
 }
 
 /* Runtimes flip their code between writable and executable all day, which changes nothing here. */
@@ -124,12 +124,13 @@ static bool is_known(const struct image *image, const struct mapping *new)
 	for (size_t i = image->mappings.count; i--;) {
 		const struct mapping *old = &image->mappings.items[i];
 
-		if (old->span.end <= new->span.start || old->span.start >= new->span.end)
+		if (old->range.end <= new->range.start || old->range.start >= new->range.end)
 			continue;
 		if (old->binary != new->binary ||
-		    (old->binary && old->span.start - old->offset != new->span.start - new->offset))
+		    (old->binary &&
+		     old->range.start - old->offset != new->range.start - new->offset))
 			return false;
-		if (old->span.start <= new->span.start && old->span.end >= new->span.end)
+		if (old->range.start <= new->range.start && old->range.end >= new->range.end)
 			return true;
 	}
 	return false;
@@ -145,7 +146,7 @@ static void note_generating(struct images *images, struct image *image)
 static void add_mapping(struct images *images, struct image *image, const struct mapped_file *file,
 			uint64_t time)
 {
-	struct mapping mapping = { file->span, file->offset, time,
+	struct mapping mapping = { file->range, file->offset, time,
 				   files_find(&images->files, file, image->root) };
 	bool generated = mapping.binary ? !strncmp(file->path, "/memfd:", 7) : file->path[0] != '[';
 
@@ -173,7 +174,7 @@ static bool scan_maps(struct images *images, struct image *image, uint32_t tid, 
 		any = true;
 		*strchrnul(line, '\n') = '\0';
 		if (sscanf(line, "%" SCNx64 "-%" SCNx64 " %4s %" SCNx64 " %x:%x %" SCNu64 " %n",
-			   &file.span.start, &file.span.end, access, &file.offset, &major, &minor,
+			   &file.range.start, &file.range.end, access, &file.offset, &major, &minor,
 			   &file.inode, &name) != 7 ||
 		    access[2] != 'x')
 			continue;

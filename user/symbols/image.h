@@ -8,7 +8,7 @@
 #include "symbols/jit.h"
 
 struct mapping {
-	struct span span;
+	struct addr_range range;
 	uint64_t offset;
 	uint64_t time;
 	struct binary *binary; /* NULL for anonymous memory */
@@ -47,7 +47,7 @@ struct images {
 };
 
 /* What a process had at an address. */
-struct location {
+struct mapped_location {
 	bool mapped;
 	struct binary *binary;
 	uint64_t offset; /* in that */
@@ -72,7 +72,7 @@ void images_read_maps(struct images *images);
 /* Adds what /proc shows and the latest image lacks. */
 void images_scan(struct images *images, uint32_t pid, uint64_t time);
 
-struct location image_locate(const struct image *image, uint64_t address, uint64_t time);
+struct mapped_location image_locate(const struct image *image, uint64_t address, uint64_t time);
 bool image_find_generated(struct images *images, struct image *image, uint64_t address,
 			  struct jit_entry *entry);
 

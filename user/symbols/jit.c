@@ -114,11 +114,11 @@ static void sort_in(struct jit_map *map)
 	for (size_t i = 0; i < map->sorted.count; i++)
 		array_push(&all, (struct aged_entry){ map->sorted.items[i] });
 	for (size_t i = 0; i < map->recent.count; i++)
-		if (map->recent.items[i].span.end > map->recent.items[i].span.start)
+		if (map->recent.items[i].range.end > map->recent.items[i].range.start)
 			array_push(&all, (struct aged_entry){ map->recent.items[i], i + 1 });
-	array_sort(&all, span_compare);
+	array_sort(&all, addr_range_compare);
 	for (size_t i = 0; i < all.count; i++) {
-		if (!kept || all.items[i].entry.span.start >= all.items[kept - 1].entry.span.end)
+		if (!kept || all.items[i].entry.range.start >= all.items[kept - 1].entry.range.end)
 			all.items[kept++] = all.items[i];
 		else if (all.items[i].age > all.items[kept - 1].age)
 			all.items[kept - 1] = all.items[i];
@@ -137,10 +137,10 @@ bool jit_find(struct jit_map *map, uint64_t address, struct jit_entry *entry)
 		sort_in(map);
 	for (size_t i = map->recent.count; i--;) {
 		*entry = map->recent.items[i];
-		if (address >= entry->span.start && address < entry->span.end)
+		if (address >= entry->range.start && address < entry->range.end)
 			return true;
 	}
-	found = span_find(&map->sorted, address);
+	found = addr_range_find(&map->sorted, address);
 	if (found)
 		*entry = *found;
 	return found;

@@ -7,12 +7,12 @@
 #include <sys/stat.h>
 
 #include "base/array.h"
-#include "elf/span.h"
+#include "elf/addr_range.h"
 
 #define JIT_TAIL 64
 
 struct jit_entry {
-	struct span span;
+	struct addr_range range;
 	const char *name; /* lasts as long as the map */
 };
 

@@ -12,7 +12,7 @@
 struct symbols {
 	struct catalog *catalog;
 	struct tracker *tracker;
-	struct places places;
+	struct address_infos infos;
 	struct unwinder unwinder;
 	ARRAY(struct frame) frames;
 	struct map generated; /* functions, by the address of their name */
@@ -36,8 +36,8 @@ struct symbols *symbols_open(struct catalog *catalog, const struct symbols_optio
 	*symbols = (struct symbols){
 		.catalog = catalog,
 		.tracker = tracker,
-		.places = { catalog, options->no_inline },
-		.unwinder = { tracker, &symbols->places },
+		.infos = { catalog, options->no_inline },
+		.unwinder = { tracker, &symbols->infos },
 	};
 	return symbols;
 }
@@ -47,7 +47,7 @@ void symbols_close(struct symbols *symbols)
 	if (!symbols)
 		return;
 	tracker_close(symbols->tracker);
-	places_release(&symbols->places);
+	address_infos_release(&symbols->infos);
 	array_free(&symbols->unwinder.steps);
 	array_free(&symbols->frames);
 	map_free(&symbols->generated);
@@ -87,7 +87,7 @@ static void add_generated(struct symbols *symbols, const struct step *step)
 		map_set(&symbols->generated, (uintptr_t)name, func);
 	}
 	array_push(&symbols->frames,
-		   (struct frame){ func, step->address - step->generated.span.start });
+		   (struct frame){ func, step->address - step->generated.range.start });
 }
 
 static bool is_on_disk(const char *path)
@@ -95,23 +95,23 @@ static bool is_on_disk(const char *path)
 	return path[0] == '/' && strncmp(path, "/memfd:", 7) && strcmp(path, "/dev/zero");
 }
 
-static void add_place(struct symbols *symbols, const struct step *step)
+static void add_address_info(struct symbols *symbols, const struct step *step)
 {
-	struct place *place = step->place;
+	struct address_info *info = step->info;
 	bool returns = step->returns;
 
 	/* A signal handler returns to the start of code that never called it. */
-	if (returns && place->rule.signal) {
-		place = place_at(&symbols->places, place->binary, place->offset + 1);
+	if (returns && info->rule.signal) {
+		info = address_info_at(&symbols->infos, info->binary, info->offset + 1);
 		returns = false;
 	}
-	place_name(&symbols->places, place);
-	for (uint32_t i = 0; i < place->frame_count; i++)
-		array_push(&symbols->frames, place->frames[i]);
-	if (place->function)
+	address_info_name(&symbols->infos, info);
+	for (uint32_t i = 0; i < info->frame_count; i++)
+		array_push(&symbols->frames, info->frames[i]);
+	if (info->function)
 		array_last(&symbols->frames)->offset += returns;
-	if (!symbols->unread && place->binary->lost && is_on_disk(place->binary->path))
-		symbols->unread = place->binary;
+	if (!symbols->unread && info->binary->lost && is_on_disk(info->binary->path))
+		symbols->unread = info->binary;
 }
 
 static void add_user_frames(struct symbols *symbols, uint32_t skip)
@@ -121,8 +121,8 @@ static void add_user_frames(struct symbols *symbols, uint32_t skip)
 
 		if (step->generated.name)
 			add_generated(symbols, step);
-		else if (step->place)
-			add_place(symbols, step);
+		else if (step->info)
+			add_address_info(symbols, step);
 		else
 			add_frame(symbols, step->mapped ? "[generated code]" : "[unknown]",
 				  step->mapped ? SPACE_JIT : SPACE_USER);
@@ -147,7 +147,7 @@ static bool has_unnamed_code(const struct symbols *symbols)
 	for (size_t i = 0; i < symbols->unwinder.steps.count; i++) {
 		const struct step *step = &symbols->unwinder.steps.items[i];
 
-		if (step->mapped && !step->place && !step->generated.name)
+		if (step->mapped && !step->info && !step->generated.name)
 			return true;
 	}
 	return false;
@@ -252,9 +252,9 @@ void symbols_remarks(struct symbols *symbols, struct buffer *remarks)
 		buffer_printf(remarks,
 			      "%s was gone, changed or unreadable, so its frames have no names\n",
 			      symbols->unread->path);
-	if (symbols->places.unreadable)
+	if (symbols->infos.unreadable)
 		buffer_printf(remarks, "inlined frames of %s are missing or have no names: %s\n",
-			      symbols->places.unreadable->path,
-			      symbols->places.unreadable->debug.problem);
+			      symbols->infos.unreadable->path,
+			      symbols->infos.unreadable->debug.problem);
 	tracker_remarks(symbols->tracker, remarks);
 }

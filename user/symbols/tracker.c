@@ -96,7 +96,7 @@ static void apply_mmap(struct tracker *tracker, const struct mmap_record *record
 {
 	struct mapped_file file = {
 		.pid = record->pid,
-		.span = { record->start, record->start + record->length },
+		.range = { record->start, record->start + record->length },
 		.offset = record->offset,
 		.path = record->path,
 		.device = makedev(record->major, record->minor),

@@ -13,14 +13,14 @@ static struct step look_up(struct unwinder *unwinder, uint64_t address, bool ret
 {
 	struct step step = { returns ? arch_code_address(address) : address, returns };
 	struct images *images = tracker_lock(unwinder->tracker);
-	struct location location =
+	struct mapped_location location =
 		image_locate(unwinder->image, step.address - returns, unwinder->time);
 
 	tracker_unlock(unwinder->tracker);
 	step.mapped = location.mapped;
 	if (location.binary)
-		step.place = place_at(unwinder->places, location.binary, location.offset);
-	if (step.place && step.place->loaded)
+		step.info = address_info_at(unwinder->infos, location.binary, location.offset);
+	if (step.info && step.info->loaded)
 		return step;
 	tracker_lock(unwinder->tracker);
 	if (image_find_generated(images, unwinder->image, step.address - returns, &step.generated))
@@ -45,12 +45,12 @@ static bool add_step(struct unwinder *unwinder, uint64_t address, bool returns)
 static bool follows_call(struct unwinder *unwinder, uint64_t address, uint64_t *callee)
 {
 	struct step step = look_up(unwinder, address, true);
-	const struct place *place = step.place;
+	const struct address_info *info = step.info;
 	const uint8_t *code = NULL;
 	int64_t distance;
 
-	if (place && place->loaded && binary_load(place->binary))
-		code = binary_bytes(place->binary, place->address + 1 - ARCH_CALL_SIZE,
+	if (info && info->loaded && binary_load(info->binary))
+		code = binary_bytes(info->binary, info->address + 1 - ARCH_CALL_SIZE,
 				    ARCH_CALL_SIZE);
 	if (!code || !arch_ends_in_call(code, &distance))
 		return false;
@@ -105,8 +105,8 @@ static bool leave_python(struct unwinder *unwinder, const struct step *step)
 {
 	struct registers *registers = &unwinder->registers;
 	uint64_t sp = registers->value[REG_SP];
-	bool bare = !step->returns && (step->address == step->generated.span.start ||
-				       step->address == step->generated.span.end - 1);
+	bool bare = !step->returns && (step->address == step->generated.range.start ||
+				       step->address == step->generated.range.end - 1);
 
 	if (registers_have(registers, REG_FP) && registers->value[REG_FP] == sp && !bare)
 		return try_frame_pointer(unwinder);
@@ -115,7 +115,7 @@ static bool leave_python(struct unwinder *unwinder, const struct step *step)
 
 static uint64_t function_start(const struct step *step)
 {
-	return step->address - step->returns - (step->place->address - step->place->function);
+	return step->address - step->returns - (step->info->address - step->info->function);
 }
 
 /* In a function with a frame, the word on top may be the return address of some earlier call. */
@@ -123,7 +123,7 @@ static bool may_have_no_frame(struct unwinder *unwinder, const struct step *step
 {
 	uint64_t address, callee;
 
-	if (!step->place->function || step->address == function_start(step))
+	if (!step->info->function || step->address == function_start(step))
 		return true;
 	return stack_copy_read(&unwinder->copy, unwinder->registers.value[REG_SP], &address) &&
 	       follows_call(unwinder, address, &callee) && callee == function_start(step);
@@ -134,15 +134,15 @@ static bool try_link_register(struct unwinder *unwinder, const struct step *step
 {
 	struct registers *registers = &unwinder->registers;
 	const uint64_t link = registers->value[REG_RA];
-	const struct place *place = step->place, *caller;
+	const struct address_info *info = step->info, *caller;
 	uint64_t recorded, callee;
 
 	if (step->returns || !registers_have(registers, REG_RA) ||
 	    !follows_call(unwinder, link, &callee))
 		return false;
-	caller = look_up(unwinder, link, true).place;
-	if (!place || !place->function || step->address != function_start(step)) {
-		if (place && place->binary == caller->binary && place->function == caller->function)
+	caller = look_up(unwinder, link, true).info;
+	if (!info || !info->function || step->address != function_start(step)) {
+		if (info && info->binary == caller->binary && info->function == caller->function)
 			return false;
 		if (stack_copy_read(&unwinder->copy, registers->value[REG_FP] + WORD_SIZE,
 				    &recorded) &&
@@ -163,7 +163,7 @@ static bool leave_without_rule(struct unwinder *unwinder, const struct step *ste
 		return try_link_register(unwinder, step) || try_frame_pointer(unwinder);
 	if (name && !strncmp(name, PYTHON_PREFIX, strlen(PYTHON_PREFIX)))
 		return leave_python(unwinder, step);
-	if (!step->returns && step->place && may_have_no_frame(unwinder, step) &&
+	if (!step->returns && step->info && may_have_no_frame(unwinder, step) &&
 	    try_slot(unwinder, sp))
 		return true;
 	return try_frame_pointer(unwinder) ||
@@ -176,14 +176,14 @@ static bool leave_without_rule(struct unwinder *unwinder, const struct step *ste
  */
 static void recover_frame_pointer(struct unwinder *unwinder, const struct step *step)
 {
-	const struct place *place = step->place;
+	const struct address_info *info = step->info;
 	uint64_t start = function_start(step);
 	uint64_t first, address, callee;
 	const uint8_t *code;
 
-	if (!place->function || !binary_load(place->binary))
+	if (!info->function || !binary_load(info->binary))
 		return;
-	code = binary_bytes(place->binary, place->function, PROLOGUE_SIZE);
+	code = binary_bytes(info->binary, info->function, PROLOGUE_SIZE);
 	if (!code)
 		return;
 	first = unwinder->registers.value[REG_SP] + arch_frame_size(code, PROLOGUE_SIZE);
@@ -192,7 +192,7 @@ static void recover_frame_pointer(struct unwinder *unwinder, const struct step *
 		if (follows_call(unwinder, address, &callee) &&
 		    (slot == first || callee == start)) {
 			registers_set(&unwinder->registers, REG_FP,
-				      slot - place->rule.saved[0] - place->rule.offset);
+				      slot - info->rule.saved[0] - info->rule.offset);
 			return;
 		}
 	}
@@ -201,16 +201,16 @@ static void recover_frame_pointer(struct unwinder *unwinder, const struct step *
 /* Whether a call of @callee reaches the step's function, directly or through the PLT. */
 static bool leads_to(struct unwinder *unwinder, uint64_t callee, const struct step *step)
 {
-	const struct place *place = look_up(unwinder, callee, false).place;
+	const struct address_info *info = look_up(unwinder, callee, false).info;
 	const struct symbol *stub, *own;
 
 	if (callee == function_start(step))
 		return true;
-	if (!place || !place->loaded || !binary_load(place->binary) ||
-	    !binary_load(step->place->binary))
+	if (!info || !info->loaded || !binary_load(info->binary) ||
+	    !binary_load(step->info->binary))
 		return false;
-	stub = symtab_find(place->binary, place->address);
-	own = symtab_find(step->place->binary, step->place->address);
+	stub = symtab_find(info->binary, info->address);
+	own = symtab_find(step->info->binary, step->info->address);
 	return stub && own && stub->stub && strlen(stub->name) == strcspn(own->name, "@") &&
 	       !strncmp(stub->name, own->name, strlen(stub->name));
 }
@@ -224,7 +224,7 @@ static uint64_t find_call(struct unwinder *unwinder, uint64_t function, const st
 	for (uint64_t at = function + ARCH_CALL_SIZE; at < function + SEARCH_SIZE;
 	     at += ARCH_CALL_SIZE) {
 		const struct step step = look_up(unwinder, at, true);
-		const struct cfi_rule *rule = step.place ? &step.place->rule : NULL;
+		const struct cfi_rule *rule = step.info ? &step.info->rule : NULL;
 
 		if (!rule || function_start(&step) != function)
 			break;
@@ -242,7 +242,7 @@ static uint64_t find_call(struct unwinder *unwinder, uint64_t function, const st
  */
 static void recover_link(struct unwinder *unwinder, const struct step *step)
 {
-	const uint64_t sp = unwinder->registers.value[REG_SP] + step->place->rule.offset;
+	const uint64_t sp = unwinder->registers.value[REG_SP] + step->info->rule.offset;
 	uint64_t address, caller, link = 0;
 
 	for (int64_t depth = 0; !link && depth < SEARCH_SIZE; depth += WORD_SIZE)
@@ -266,10 +266,10 @@ static bool is_in_chain(const struct cfi_rule *rule)
 
 static bool leave(struct unwinder *unwinder, const struct step *step)
 {
-	const struct cfi_rule *rule = step->place ? &step->place->rule : NULL;
+	const struct cfi_rule *rule = step->info ? &step->info->rule : NULL;
 
 	if (!rule || rule->kind == CFI_NONE)
-		return !(rule && step->place->outermost) && leave_without_rule(unwinder, step);
+		return !(rule && step->info->outermost) && leave_without_rule(unwinder, step);
 	if (ARCH_LINKS && rule->kind == CFI_PLAIN && rule->base == REG_SP && !rule->saved[0] &&
 	    !step->returns && !registers_have(&unwinder->registers, REG_RA))
 		recover_link(unwinder, step);
@@ -283,11 +283,11 @@ static bool seems_whole(const struct unwinder *unwinder, bool by_frame_pointers)
 {
 	const struct step *last = array_last(&unwinder->steps);
 
-	if (!last->place)
+	if (!last->info)
 		return false;
-	return last->place->outermost ||
-	       (by_frame_pointers && last->returns && !last->place->binary->debug.separate.elf &&
-		!strncmp(last->place->binary->name, "libc.so", strlen("libc.so")));
+	return last->info->outermost ||
+	       (by_frame_pointers && last->returns && !last->info->binary->debug.separate.elf &&
+		!strncmp(last->info->binary->name, "libc.so", strlen("libc.so")));
 }
 
 static bool follow_chain(struct unwinder *unwinder, const struct user_stack *user, uint32_t first)
@@ -301,10 +301,10 @@ static bool follow_chain(struct unwinder *unwinder, const struct user_stack *use
 /* The copy has run out. If the last frame is a link of the kernel's chain, that goes on from it. */
 static bool join_chain(struct unwinder *unwinder, const struct user_stack *user)
 {
-	const struct place *place = array_last(&unwinder->steps)->place;
+	const struct address_info *info = array_last(&unwinder->steps)->info;
 	uint64_t link = user->registers->value[REG_FP];
 
-	if ((place && !is_in_chain(&place->rule)) || !registers_have(&unwinder->registers, REG_FP))
+	if ((info && !is_in_chain(&info->rule)) || !registers_have(&unwinder->registers, REG_FP))
 		return false;
 	for (uint32_t i = 1; i < user->count; i++) {
 		if (link == unwinder->registers.value[REG_FP])
@@ -326,7 +326,7 @@ static bool follow_rules(struct unwinder *unwinder, const struct user_stack *use
 		if (!leave(unwinder, &step))
 			return seems_whole(unwinder, false) || join_chain(unwinder, user);
 		if (!add_step(unwinder, unwinder->registers.value[REG_IP],
-			      !step.place || !step.place->rule.signal))
+			      !step.info || !step.info->rule.signal))
 			return seems_whole(unwinder, false);
 	}
 	return false;
@@ -350,10 +350,10 @@ static struct step first_step(struct unwinder *unwinder, uint64_t ip)
 {
 	struct step step = look_up(unwinder, ip, false), before;
 
-	if (!step.place || step.place->rule.kind != CFI_NONE)
+	if (!step.info || step.info->rule.kind != CFI_NONE)
 		return step;
 	before = look_up(unwinder, ip, true);
-	return before.place && before.place->rule.signal ? before : step;
+	return before.info && before.info->rule.signal ? before : step;
 }
 
 bool unwind(struct unwinder *unwinder, uint32_t pid, uint64_t time, const struct user_stack *user)

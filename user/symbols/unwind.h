@@ -3,7 +3,7 @@
 #ifndef SYMBOLS_UNWIND_H
 #define SYMBOLS_UNWIND_H
 
-#include "symbols/place.h"
+#include "symbols/address_info.h"
 #include "symbols/symbols.h"
 #include "symbols/tracker.h"
 
@@ -12,13 +12,13 @@ struct step {
 	uint64_t address;
 	bool returns; /* to the address, so the call lies just before it */
 	bool mapped;
-	struct place *place; /* NULL outside files */
+	struct address_info *info; /* NULL outside files */
 	struct jit_entry generated; /* its name is NULL unless a perf map covers the address */
 };
 
 struct unwinder {
 	struct tracker *tracker;
-	struct places *places;
+	struct address_infos *infos;
 	ARRAY(struct step) steps; /* the result, innermost first */
 
 	struct image *image;

@@ -24,16 +24,16 @@ void library_release(struct library *library)
 		free(module_types);
 	}
 	array_free(&library->modules);
-	if (library->names)
-		catalog_free(library->names);
+	if (library->strings)
+		catalog_free(library->strings);
 	*library = (struct library){ 0 };
 }
 
 const char *library_keep(struct library *library, const char *name)
 {
-	if (!library->names)
-		library->names = catalog_new();
-	return catalog_string(library->names, catalog_add_string(library->names, name));
+	if (!library->strings)
+		library->strings = catalog_new();
+	return catalog_string(library->strings, catalog_add_string(library->strings, name));
 }
 
 struct module_types *library_module(struct library *library, const char *module)

@@ -19,7 +19,7 @@ struct module_types {
 /* A zeroed one is empty. */
 struct library {
 	ARRAY(struct module_types *) modules;
-	struct catalog *names; /* that no BTF holds */
+	struct catalog *strings; /* names that no BTF holds */
 };
 
 void library_release(struct library *library);

@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A profile's weights as text, in its unit. */
+/* A merged tree's weights as text, in its unit. */
 #include "views/amount.h"
 
 #include <stdio.h>
 
-struct measure measure_of(const struct profile *profile, const char *countname)
+struct measure measure_of(const struct merged_tree *tree, const char *countname)
 {
-	struct measure measure = { countname ?: profile_unit(profile), QUANTITY_COUNT,
-				   profile->decimals };
+	struct measure measure = { countname ?: merged_tree_unit(tree), QUANTITY_COUNT,
+				   tree->decimals };
 
 	if (!countname && !strcmp(measure.unit, "ns"))
 		measure.quantity = QUANTITY_TIME;

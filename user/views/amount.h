@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A profile's weights as text, in its unit. */
+/* A merged tree's weights as text, in its unit. */
 #ifndef VIEWS_AMOUNT_H
 #define VIEWS_AMOUNT_H
 
 #include "base/buffer.h"
 #include "base/units.h"
-#include "model/profile.h"
+#include "model/merged_tree.h"
 
 enum quantity {
 	QUANTITY_COUNT,
@@ -21,7 +21,7 @@ struct measure {
 };
 
 /* With a `countname`, weights are plain numbers of that. */
-struct measure measure_of(const struct profile *profile, const char *countname);
+struct measure measure_of(const struct merged_tree *tree, const char *countname);
 
 /* Exact: "1,234.5". */
 struct formatted amount_number(const struct measure *measure, uint64_t weight);

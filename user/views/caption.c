@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What every view of a profile says about it. */
+/* What every view of a merged tree says about it. */
 #include "views/caption.h"
 
 #include "base/alloc.h"
@@ -37,15 +37,15 @@ static const struct subject sample_subjects[] = {
 	{ NULL, "Flame graph" },
 };
 
-static struct subject subject_of(const struct profile *profile)
+static struct subject subject_of(const struct merged_tree *tree)
 {
 	const struct subject *subject = sample_subjects;
 
-	if (!profile->sampled)
-		return call_subjects[profile->merging.weight];
-	while (subject->kind && strcmp(subject->kind, profile->run.profile ?: ""))
+	if (!tree->sampled)
+		return call_subjects[tree->merging.weight];
+	while (subject->kind && strcmp(subject->kind, tree->run.profile_kind ?: ""))
 		subject++;
-	if (profile->merging.weight == WEIGHT_CALLS)
+	if (tree->merging.weight == WEIGHT_CALLS)
 		return (struct subject){ .title = subject->title };
 	return *subject;
 }
@@ -74,53 +74,53 @@ static void add_fact(struct buffer *text, const char *name, const char *value)
 	add_cut_fact(text, name, value, LONGEST_FACT);
 }
 
-static void add_sources(struct buffer *text, const struct profile *profile)
+static void add_sources(struct buffer *text, const struct merged_tree *tree)
 {
-	const struct run *run = &profile->run;
+	const struct run *run = &tree->run;
 
-	if (profile->inputs > 1 && !profile->differential)
-		add_fact(text, "Files merged", format_count(profile->inputs).text);
-	add_fact(text, "Before", profile->compared[0]);
-	add_fact(text, "After", profile->compared[1]);
-	add_cut_fact(text, "Hooks", profile->sampled ? NULL : run->targets, LONGEST_HOOKS);
-	add_fact(text, profile->sampled ? "Profiled" : "Traced", run->filters);
-	add_fact(text, "Shown", profile->selection);
+	if (tree->inputs > 1 && !tree->differential)
+		add_fact(text, "Files merged", format_count(tree->inputs).text);
+	add_fact(text, "Before", tree->compared[0]);
+	add_fact(text, "After", tree->compared[1]);
+	add_cut_fact(text, "Hooks", tree->sampled ? NULL : run->targets, LONGEST_HOOKS);
+	add_fact(text, tree->sampled ? "Profiled" : "Traced", run->filters);
+	add_fact(text, "Shown", tree->selection);
 	add_fact(text, "Host", run->host);
 	add_fact(text, "Kernel", run->kernel);
 }
 
-static void add_total(struct buffer *text, const struct profile *profile,
+static void add_total(struct buffer *text, const struct merged_tree *tree,
 		      const struct measure *measure, const char *word)
 {
-	const char *weight = subject_of(profile).weight;
+	const char *weight = subject_of(tree).weight;
 
 	buffer_printf(text, "%s: %s%s", word, weight ?: "", weight ? ", " : "");
-	amount_add(text, measure, profile->nodes.items[0].total);
-	buffer_puts(text, profile->differential ? " after" : " in all");
-	if (profile->merging.weight == WEIGHT_CALLS || profile->differential)
+	amount_add(text, measure, tree->nodes.items[0].total);
+	buffer_puts(text, tree->differential ? " after" : " in all");
+	if (tree->merging.weight == WEIGHT_CALLS || tree->differential)
 		return;
-	if (profile->calls)
-		buffer_printf(text, ", from %s call%s", format_count(profile->calls).text,
-			      plural(profile->calls));
-	if (profile->merging.weight == WEIGHT_ONCPU && !profile->has_offcpu)
+	if (tree->calls)
+		buffer_printf(text, ", from %s call%s", format_count(tree->calls).text,
+			      plural(tree->calls));
+	if (tree->merging.weight == WEIGHT_ONCPU && !tree->has_offcpu)
 		buffer_puts(text, ", none of which was seen to leave the CPU");
-	if (profile->unreturned)
+	if (tree->unreturned)
 		buffer_printf(text, ", of which %s never returned",
-			      format_count(profile->unreturned).text);
-	if (profile->samples && strcmp(profile_unit(profile), "samples"))
-		buffer_printf(text, ", from %s sample%s", format_count(profile->samples).text,
-			      plural(profile->samples));
+			      format_count(tree->unreturned).text);
+	if (tree->samples && strcmp(merged_tree_unit(tree), "samples"))
+		buffer_printf(text, ", from %s sample%s", format_count(tree->samples).text,
+			      plural(tree->samples));
 }
 
-static void add_baseline(struct buffer *text, const struct profile *profile,
+static void add_baseline(struct buffer *text, const struct merged_tree *tree,
 			 const struct measure *measure)
 {
-	const struct node *root = profile->nodes.items;
+	const struct merged_node *root = tree->nodes.items;
 
 	buffer_puts(text, ", and ");
-	amount_add(text, measure, profile->sums[1]);
+	amount_add(text, measure, tree->sums[1]);
 	buffer_puts(text, " before");
-	if (profile->normalized)
+	if (tree->normalized)
 		buffer_puts(text, ", which is scaled to match");
 	else if (root->total && root->baseline.total)
 		buffer_printf(text, " (%s)", amount_growth(root->baseline.total, root->total).text);
@@ -143,23 +143,23 @@ static void add_remarks(struct caption *caption, const char *remarks)
 	free(copy);
 }
 
-void caption_init(struct caption *caption, const struct profile *profile,
+void caption_init(struct caption *caption, const struct merged_tree *tree,
 		  const struct measure *measure, const char *word)
 {
-	const struct run *run = &profile->run;
+	const struct run *run = &tree->run;
 	bool lossy = has_losses(run);
 	struct buffer text = { 0 };
 
-	*caption = (struct caption){ .title = subject_of(profile).title };
-	if (profile->differential)
+	*caption = (struct caption){ .title = subject_of(tree).title };
+	if (tree->differential)
 		caption->title = "Differential flame graph";
-	else if (profile->merging.in_order && profile->sampled && !run->profile)
+	else if (tree->merging.in_order && tree->sampled && !run->profile_kind)
 		caption->title = "Flame chart";
-	add_sources(&text, profile);
+	add_sources(&text, tree);
 	add_note(caption, &text, false);
-	add_total(&text, profile, measure, word);
-	if (profile->differential)
-		add_baseline(&text, profile, measure);
+	add_total(&text, tree, measure, word);
+	if (tree->differential)
+		add_baseline(&text, tree, measure);
 	/* Other tools' text does not say what they lost. */
 	if (!lossy && run->command)
 		buffer_puts(&text, " · Lost: nothing");

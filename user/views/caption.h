@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What every view of a profile says about it: its source, its unit, its filters and its losses. */
+/* What every view of a merged tree says about it: its source, its unit, its filters and its losses. */
 #ifndef VIEWS_CAPTION_H
 #define VIEWS_CAPTION_H
 
@@ -15,8 +15,8 @@ struct caption {
 	ARRAY(struct note) notes;
 };
 
-/* The profile must be finished. `word` is what the view calls a weight: "Width". */
-void caption_init(struct caption *caption, const struct profile *profile,
+/* The merged tree must be finished. `word` is what the view calls a weight: "Width". */
+void caption_init(struct caption *caption, const struct merged_tree *tree,
 		  const struct measure *measure, const char *word);
 void caption_free(struct caption *caption);
 

@@ -90,11 +90,11 @@ void info_add_text(struct buffer *text, const struct info *info)
 {
 	const struct summary *summary = info->summary;
 	const struct run *run = info->run;
-	bool sampled = run->profile || run->unit || summary->samples;
+	bool sampled = run->profile_kind || run->unit || summary->samples;
 	const char *rest = run->remarks;
 
 	add_fact(text, "Command:", run->command);
-	add_fact(text, "Profile:", run->profile);
+	add_fact(text, "Profile:", run->profile_kind);
 	add_fact(text, "Targets:", run->targets);
 	if (run->functions || run->targets)
 		buffer_printf(text, "%-12s%s function%s\n",
@@ -130,7 +130,7 @@ static void add_json_run(struct buffer *text, const struct run *run)
 	const char *rest = run->remarks, *comma = "";
 
 	add_json_fact(text, "command", run->command);
-	add_json_fact(text, "profile", run->profile);
+	add_json_fact(text, "profile", run->profile_kind);
 	add_json_fact(text, "targets", run->targets);
 	json_add_number(text, "hooked", run->functions);
 	add_json_fact(text, "filters", run->filters);

@@ -66,7 +66,7 @@ static bool defines_malloc(const struct symtab *symtab)
 static void add_function(struct user_sites *sites, struct binary *binary,
 			 const struct symbol *symbol, const struct member *member)
 {
-	const struct probe_site site = { symbol->span.start, (char *)member->name };
+	const struct probe_site site = { symbol->range.start, (char *)member->name };
 	enum coverage coverage = user_sites_add(sites, binary, &site, member->role);
 
 	if (coverage == COVER_NOTHING)
@@ -88,10 +88,10 @@ static void add_probes(struct user_sites *sites, struct binary *binary, bool lib
 		const struct symbol *symbol = &symtab->all.items[i];
 		const struct member *member = member_of(symbol);
 
-		if (!member || symbol->span.start == last || (member->cxx && !library) ||
+		if (!member || symbol->range.start == last || (member->cxx && !library) ||
 		    (member->role == KTRAIL_ROLE_FREE && !sites->rule->frees))
 			continue;
-		last = symbol->span.start;
+		last = symbol->range.start;
 		add_function(sites, binary, symbol, member);
 	}
 }

@@ -191,7 +191,7 @@ static void collect(struct sampling *sampling, bool last)
 		add_deferred(cpu);
 	if (last && cpu->throttled)
 		buffer_printf(
-			&sampling->notes,
+			&sampling->own_remarks,
 			"the kernel paused sampling %s time%s, to keep within kernel.perf_event_max_sample_rate; lower -F\n",
 			format_count(cpu->throttled).text, plural(cpu->throttled));
 }
@@ -203,7 +203,7 @@ static uint64_t choose_frequency(struct sampling *sampling)
 
 	if (wanted > limit)
 		buffer_printf(
-			&sampling->notes,
+			&sampling->own_remarks,
 			"sampled at %s Hz, not %s: kernel.perf_event_max_sample_rate allows no more\n",
 			format_count(limit).text, format_count(wanted).text);
 	return MIN(wanted, limit);
@@ -253,7 +253,7 @@ static struct perf *open_events(struct cpu_sampler *cpu, const struct perf_scope
 		return perf;
 	attr.exclude_kernel = attr.exclude_callchain_kernel = 1;
 	buffer_puts(
-		&cpu->sampling.notes,
+		&cpu->sampling.own_remarks,
 		"time in the kernel is left out: it takes sudo, or kernel.perf_event_paranoid at 1 or less\n");
 	return perf_open(&attr, scope, ring_size, false);
 }

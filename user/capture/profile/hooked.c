@@ -21,7 +21,7 @@ struct hooked {
 	struct run run;
 	struct buffer filters;
 	struct buffer remarks; /* the source's, then the notes */
-	struct buffer notes;
+	struct buffer own_remarks;
 
 	struct stack_builder builder;
 	struct sleepers sleepers;
@@ -43,7 +43,7 @@ static void update_run(struct hooked *hooked)
 	struct run *run = &hooked->run;
 
 	*run = *hooked->source;
-	run->profile = (char *)plan->kind->name;
+	run->profile_kind = (char *)plan->kind->name;
 	run->unit = plan->by_calls ? "calls" : (char *)plan->kind->unit;
 	run->waits = !strcmp(run->unit, "ns");
 	run->targets = NULL;
@@ -52,7 +52,8 @@ static void update_run(struct hooked *hooked)
 	if (plan->rule.duration)
 		run->now = MIN(run->now, run->start + plan->rule.duration);
 	hooked->remarks.length = 0;
-	buffer_printf(&hooked->remarks, "%s%s", run->remarks ?: "", buffer_string(&hooked->notes));
+	buffer_printf(&hooked->remarks, "%s%s", run->remarks ?: "",
+		      buffer_string(&hooked->own_remarks));
 	run->remarks = hooked->remarks.length ? buffer_string(&hooked->remarks) : NULL;
 }
 
@@ -142,9 +143,9 @@ static void take(struct hooked *hooked, const struct event *event,
 	if (raw_sample->flags & KTRAIL_KEY_OVERFLOW)
 		hooked->overflow += sample.weight;
 	if (raw_sample->own.task)
-		sleepers_note_counted(&hooked->sleepers,
-				      catalog_task(catalog, raw_sample->own.task)->tid,
-				      sample.weight);
+		sleepers_add_counted(&hooked->sleepers,
+				     catalog_task(catalog, raw_sample->own.task)->tid,
+				     sample.weight);
 	if (hooked->plan->rule.frees)
 		live_allocs_add(&hooked->live_allocs, owner_of(hooked, raw_sample),
 				raw_sample->address, &sample);
@@ -224,7 +225,7 @@ static void add_leaks(struct hooked *hooked)
 		add_sample(hooked, hooked->live_allocs.entries.items[i], 1);
 	if (losses_total(&hooked->run))
 		buffer_puts(
-			&hooked->notes,
+			&hooked->own_remarks,
 			"these leaks are unsure: events were lost, so some of this memory may have been freed\n");
 }
 
@@ -238,7 +239,7 @@ static int end(struct sink *sink)
 		add_leaks(hooked);
 	if (hooked->overflow)
 		buffer_printf(
-			&hooked->notes,
+			&hooked->own_remarks,
 			"%.1f%% is under [overflow]: there were more distinct stacks than a table holds; raise --table-size\n",
 			100.0 * hooked->overflow / hooked->total);
 	return flush(hooked) ?: hooked->next->end(hooked->next);
@@ -296,7 +297,7 @@ static int capture(struct hooked *hooked)
 
 	plan->rule = capture.rule;
 	hooked->result->complete = result.complete;
-	losses_report(&(struct run){ .remarks = buffer_string(&hooked->notes) });
+	losses_report(&(struct run){ .remarks = buffer_string(&hooked->own_remarks) });
 	return status;
 }
 
@@ -321,6 +322,6 @@ int profile_hooked(struct profile_plan *plan, struct sink *sink, struct profile_
 	array_free(&hooked.samples);
 	buffer_free(&hooked.filters);
 	buffer_free(&hooked.remarks);
-	buffer_free(&hooked.notes);
+	buffer_free(&hooked.own_remarks);
 	return status;
 }

@@ -89,18 +89,18 @@ static void add_sample(struct proc_sampler *proc, const struct thread_sample *sa
 					     sample->stat.cpu, .stack = find_stack(proc, sample) });
 }
 
-static void add_notes(struct proc_sampler *proc, const struct poll_batch *last)
+static void add_remarks(struct proc_sampler *proc, const struct poll_batch *last)
 {
 	struct sampling *sampling = &proc->sampling;
 	uint64_t missed = last->due - last->taken;
 
 	if (proc->refused)
 		buffer_puts(
-			&sampling->notes,
+			&sampling->own_remarks,
 			"some threads show no syscall or user stack: reading theirs takes sudo\n");
 	if (missed * 100 > last->due * MISSED_PERCENT_TO_WARN)
 		buffer_printf(
-			&sampling->notes,
+			&sampling->own_remarks,
 			"%s of %s rounds were missed, and their time is given to no state; lower -F, or name fewer threads\n",
 			format_count(missed).text, format_count(last->due).text);
 }
@@ -126,7 +126,7 @@ static void collect(struct sampling *sampling, bool last)
 	}
 	array_free(&batch.samples);
 	if (last)
-		add_notes(proc, &batch);
+		add_remarks(proc, &batch);
 }
 
 static int start(struct sampling *sampling)

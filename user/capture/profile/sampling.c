@@ -34,7 +34,8 @@ static struct sampling *sampling_of(struct loop *loop)
 static void announce(struct loop *loop)
 {
 	if (!loop->cmd)
-		msg_status("profiling %s (%s); Ctrl-C stops", loop->run.profile, loop->run.filters);
+		msg_status("profiling %s (%s); Ctrl-C stops", loop->run.profile_kind,
+			   loop->run.filters);
 }
 
 static bool count_reached(struct loop *loop, uint64_t now UNUSED)
@@ -49,7 +50,7 @@ static void update_run(struct loop *loop)
 	uint64_t duration = sampling->plan->rule.duration;
 
 	remarks->length = 0;
-	buffer_puts(remarks, buffer_string(&sampling->notes));
+	buffer_puts(remarks, buffer_string(&sampling->own_remarks));
 	symbols_remarks(sampling->symbols, remarks);
 	kernel_remarks(&sampling->kernel, remarks);
 	loop->run.remarks = remarks->length ? buffer_string(remarks) : NULL;
@@ -104,7 +105,7 @@ static void describe_run(struct loop *loop, const struct profile_plan *plan)
 	loop_describe_run(loop, plan->command_line);
 	plan_describe_choice(plan, &loop->filters);
 	run->filters = buffer_string(&loop->filters);
-	run->profile = (char *)plan->kind->name;
+	run->profile_kind = (char *)plan->kind->name;
 	run->unit = (char *)plan->kind->unit;
 	run->start = run->now = loop->started = monotonic_ns();
 	run->wall_offset = clock_ns(CLOCK_REALTIME) - run->start;
@@ -152,7 +153,7 @@ int sampling_run(struct sampling *sampling, struct profile_plan *plan, struct si
 	symbols_close(sampling->symbols);
 	kernel_names_release(&sampling->kernel);
 	array_free(&sampling->events);
-	buffer_free(&sampling->notes);
+	buffer_free(&sampling->own_remarks);
 	buffer_free(&sampling->remarks);
 	catalog_free(loop->catalog);
 	return status;

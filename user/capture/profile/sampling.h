@@ -21,7 +21,7 @@ struct sampling {
 	struct perf_scope scope;
 	struct symbols *symbols;
 	struct kernel_names kernel;
-	struct buffer notes; /* the sampler's own lines for run.remarks */
+	struct buffer own_remarks; /* the sampler's own lines for run.remarks */
 
 	ARRAY(struct event) events;
 	uint64_t samples;

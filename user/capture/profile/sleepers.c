@@ -97,7 +97,7 @@ void sleepers_look(struct sleepers *sleepers, bool last)
 	sleepers->next_look = now + (monotonic_ns() - now) * LOOK_SHARE;
 }
 
-void sleepers_note_counted(struct sleepers *sleepers, uint32_t tid, uint64_t time)
+void sleepers_add_counted(struct sleepers *sleepers, uint32_t tid, uint64_t time)
 {
 	uint32_t id = map_get(&sleepers->by_tid, tid);
 

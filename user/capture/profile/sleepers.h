@@ -44,7 +44,7 @@ int sleepers_prepare(struct sleepers *sleepers, const struct profile_plan *plan)
 void sleepers_begin(struct sleepers *sleepers);
 void sleepers_look(struct sleepers *sleepers, bool last);
 
-void sleepers_note_counted(struct sleepers *sleepers, uint32_t tid, uint64_t time);
+void sleepers_add_counted(struct sleepers *sleepers, uint32_t tid, uint64_t time);
 
 /* What to add for a sleeper to a run of that length: often nothing. */
 uint64_t sleeper_weight(const struct sleepers *sleepers, const struct sleeper *sleeper,

@@ -2,7 +2,7 @@
 /* The options of the commands that merge their input into one tree. */
 #include "commands/options/merge.h"
 
-#include "model/profile.h"
+#include "model/merged_tree.h"
 
 static int set_weight(void *field, const char *option, const char *value)
 {

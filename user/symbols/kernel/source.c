@@ -26,17 +26,17 @@ static const char *without_dots(const char *path)
 }
 
 static void describe(struct kernel_sources *sources, struct catalog *catalog,
-		     struct debug_unit *unit, const struct kernel_place *place)
+		     struct debug_unit *unit, const struct kernel_frame *raw)
 {
-	const struct func *func = catalog_func(catalog, place->frame.func);
-	char *symbol = xasprintf("%s%s", func->name, place->cold ? ".cold" : "");
+	const struct func *func = catalog_func(catalog, raw->frame.func);
+	char *symbol = xasprintf("%s%s", func->name, raw->cold ? ".cold" : "");
 	struct source_level levels[SOURCE_MAX_LEVELS] = { 0 };
 	size_t count = 0;
 
-	if (place->exact || place->frame.offset)
-		count = debug_unit_find(unit, symbol, place->frame.offset - !place->exact, levels);
+	if (raw->exact || raw->frame.offset)
+		count = debug_unit_find(unit, symbol, raw->frame.offset - !raw->exact, levels);
 	for (size_t i = 0; i < MAX(count, 1); i++) {
-		struct frame frame = place->frame;
+		struct frame frame = raw->frame;
 
 		if (i + 1 < count)
 			frame = (struct frame){
@@ -55,25 +55,25 @@ static void describe(struct kernel_sources *sources, struct catalog *catalog,
 }
 
 void kernel_sources_add(struct kernel_sources *sources, struct catalog *catalog,
-			const struct kernel_place *place, frame_array *frames)
+			const struct kernel_frame *raw, frame_array *frames)
 {
-	const struct func *func = catalog_func(catalog, place->frame.func);
-	uint64_t key = (uint64_t)place->frame.func << 34 | (uint64_t)place->cold << 33 |
-		       (uint64_t)place->exact << 32 | place->frame.offset;
+	const struct func *func = catalog_func(catalog, raw->frame.func);
+	uint64_t key = (uint64_t)raw->frame.func << 34 | (uint64_t)raw->cold << 33 |
+		       (uint64_t)raw->exact << 32 | raw->frame.offset;
 	struct debug_unit *unit = NULL;
 	uint32_t next;
 
 	if (!sources->options.no_inline && func->space == SPACE_KERNEL)
 		unit = unit_for(sources, func->module);
 	if (!unit || !unit->file.dwarf) {
-		array_push(frames, place->frame);
+		array_push(frames, raw->frame);
 		return;
 	}
 	next = map_get(&sources->known, key);
 	if (!next) {
 		next = sources->frames.count + 1;
 		map_set(&sources->known, key, next);
-		describe(sources, catalog, unit, place);
+		describe(sources, catalog, unit, raw);
 	}
 	do
 		array_push(frames, sources->frames.items[next - 1]);

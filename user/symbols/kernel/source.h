@@ -13,12 +13,12 @@ typedef ARRAY(struct frame) frame_array;
 struct kernel_sources {
 	struct symbols_options options;
 	ARRAY(struct debug_unit *) units;
-	struct map known; /* from a place to its first frame in `frames`, plus 1 */
+	struct map known; /* from a frame to its first frame in `frames`, plus 1 */
 	frame_array frames;
 };
 
 /* A frame as a stack gave it. */
-struct kernel_place {
+struct kernel_frame {
 	struct frame frame;
 	bool cold; /* the offset is from the function's cold part */
 	bool exact; /* it is no return address */
@@ -26,7 +26,7 @@ struct kernel_place {
 
 /* Appends the calls that are inlined there, innermost first, and then the frame itself. */
 void kernel_sources_add(struct kernel_sources *sources, struct catalog *catalog,
-			const struct kernel_place *place, frame_array *frames);
+			const struct kernel_frame *raw, frame_array *frames);
 
 /* Whether the frame outside this function's is the instruction that an interrupt struck. */
 bool kernel_is_entry(const char *name);

@@ -19,14 +19,14 @@
 #define PROC_STACK_DEPTH 64
 
 /* "NAME SIZE USERS DEPENDENCIES STATE ADDRESS". Returns the next line, or NULL at the end. */
-static const char *next_module(const char *line, uint64_t *name_hash, struct span *span)
+static const char *next_module(const char *line, uint64_t *name_hash, struct addr_range *range)
 {
 	char name[64];
 	uint64_t size;
 
-	if (sscanf(line, "%63s %" SCNu64 " %*s %*s %*s %" SCNx64, name, &size, &span->start) != 3)
+	if (sscanf(line, "%63s %" SCNu64 " %*s %*s %*s %" SCNx64, name, &size, &range->start) != 3)
 		return NULL;
-	span->end = span->start + size;
+	range->end = range->start + size;
 	*name_hash = hash_string(0, name);
 	line = strchrnul(line, '\n');
 	return line + !!*line;
@@ -35,10 +35,10 @@ static const char *next_module(const char *line, uint64_t *name_hash, struct spa
 static uint64_t hash_modules(const char *modules)
 {
 	uint64_t hash = 0, name;
-	struct span span;
+	struct addr_range range;
 
-	while ((modules = next_module(modules, &name, &span)))
-		hash = hash_bytes(hash ^ name, &span, sizeof(span));
+	while ((modules = next_module(modules, &name, &range)))
+		hash = hash_bytes(hash ^ name, &range, sizeof(range));
 	return hash;
 }
 
@@ -46,8 +46,8 @@ static void add_symbol(struct kernel_names *names, const struct kallsym *found)
 {
 	const size_t length = symbol_hot_length(found->name);
 	const struct kernel_symbol symbol = {
-		.span = { found->address,
-			  kallsyms_is_code(found->type) ? UINT64_MAX : found->address },
+		.range = { found->address,
+			   kallsyms_is_code(found->type) ? UINT64_MAX : found->address },
 		.name = found->name,
 		.module = found->module,
 		.cold = found->name[length],
@@ -62,19 +62,19 @@ static int compare_symbols(const void *left, const void *right)
 {
 	const struct kernel_symbol *a = left, *b = right;
 
-	return span_compare(a, b) ?: (a->name > b->name) - (a->name < b->name);
+	return addr_range_compare(a, b) ?: (a->name > b->name) - (a->name < b->name);
 }
 
 static uint64_t module_end(const char *modules, const struct kernel_symbol *symbol)
 {
 	uint64_t wanted = hash_string(0, symbol->module), name;
-	struct span span;
+	struct addr_range range;
 
-	while ((modules = next_module(modules, &name, &span)))
-		if (name == wanted && symbol->span.start >= span.start &&
-		    symbol->span.start < span.end)
-			return span.end;
-	return symbol->span.start + LOOSE_CODE_SIZE;
+	while ((modules = next_module(modules, &name, &range)))
+		if (name == wanted && symbol->range.start >= range.start &&
+		    symbol->range.start < range.end)
+			return range.end;
+	return symbol->range.start + LOOSE_CODE_SIZE;
 }
 
 static bool ends_text(const char *name)
@@ -89,10 +89,10 @@ static void bound_symbols(struct kernel_names *names, const char *modules)
 	size_t count = 0;
 
 	for (size_t i = 0; i < names->symbols.count; i++) {
-		if (!count || symbols[i].span.start != symbols[count - 1].span.start)
+		if (!count || symbols[i].range.start != symbols[count - 1].range.start)
 			symbols[count++] = symbols[i];
 		if (ends_text(symbols[i].name))
-			symbols[count - 1].span.end = symbols[i].span.start;
+			symbols[count - 1].range.end = symbols[i].range.start;
 	}
 	names->symbols.count = count;
 	for (size_t i = 0; i < count; i++) {
@@ -100,9 +100,9 @@ static void bound_symbols(struct kernel_names *names, const char *modules)
 				     *next = i + 1 < count ? symbol + 1 : NULL;
 
 		if (next)
-			symbol->span.end = MIN(symbol->span.end, next->span.start);
+			symbol->range.end = MIN(symbol->range.end, next->range.start);
 		if (!next || strcmp(symbol->module, next->module) || !strcmp(symbol->module, "bpf"))
-			symbol->span.end = MIN(symbol->span.end, module_end(modules, symbol));
+			symbol->range.end = MIN(symbol->range.end, module_end(modules, symbol));
 	}
 }
 
@@ -163,19 +163,19 @@ uint32_t kernel_stack(struct kernel_names *names, const uint64_t *addresses, siz
 	names->frames.count = 0;
 	for (size_t i = 0; i < count; i++) {
 		uint64_t address = addresses[i] - !exact;
-		struct kernel_symbol *symbol = span_find(&names->symbols, address);
+		struct kernel_symbol *symbol = addr_range_find(&names->symbols, address);
 
 		if (!symbol || *symbol->module) {
 			refresh(names);
-			symbol = span_find(&names->symbols, address);
+			symbol = addr_range_find(&names->symbols, address);
 		}
 		if (symbol && !symbol->func)
 			symbol->func = add_func(names, symbol->name, symbol->module);
 		if (symbol)
 			kernel_sources_add(
 				&names->sources, names->catalog,
-				&(struct kernel_place){
-					{ symbol->func, addresses[i] - symbol->span.start },
+				&(struct kernel_frame){
+					{ symbol->func, addresses[i] - symbol->range.start },
 					symbol->cold,
 					exact },
 				&names->frames);
@@ -195,19 +195,19 @@ uint32_t kernel_stack_from_text(struct kernel_names *names, char *text)
 
 	names->frames.count = 0;
 	while ((line = strsep(&text, "\n"))) {
-		struct kernel_place place = { 0 };
+		struct kernel_frame raw = { 0 };
 		char module[64] = "";
 		unsigned int offset = 0;
 		int fields = sscanf(line, "%*s %511[^+]+%x/%*x [%63[^] ]", name, &offset, module);
 
 		if (fields < 1)
 			continue;
-		place.cold = name[symbol_hot_length(name)];
+		raw.cold = name[symbol_hot_length(name)];
 		name[symbol_hot_length(name)] = '\0';
-		place.frame =
+		raw.frame =
 			(struct frame){ add_func(names, fields > 1 ? name : "[unknown]", module),
 					offset };
-		kernel_sources_add(&names->sources, names->catalog, &place, &names->frames);
+		kernel_sources_add(&names->sources, names->catalog, &raw, &names->frames);
 		depth++;
 	}
 	return finish_stack(names, depth >= PROC_STACK_DEPTH);

@@ -5,12 +5,12 @@
 
 #include "base/array.h"
 #include "base/buffer.h"
-#include "elf/span.h"
+#include "elf/addr_range.h"
 #include "model/catalog.h"
 #include "symbols/kernel/source.h"
 
 struct kernel_symbol {
-	struct span span; /* empty unless it is code */
+	struct addr_range range; /* empty unless it is code */
 	const char *name;
 	const char *module;
 	uint32_t func; /* 0 until it is needed */

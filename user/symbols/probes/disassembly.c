@@ -12,47 +12,47 @@
 #define LARGEST (4 << 20)
 #define LONGEST_PROLOGUE 8 /* instructions */
 
-static bool find_span(struct binary *binary, uint64_t address, struct span *span)
+static bool find_range(struct binary *binary, uint64_t address, struct addr_range *range)
 {
 	const struct symbol *symbol = symtab_find(binary, address);
 
 	if (!symbol || !symbol->sized)
-		return cfi_function_span(binary, address, span);
-	*span = symbol->span;
+		return cfi_function_range(binary, address, range);
+	*range = symbol->range;
 	return !symbol->stub;
 }
 
 const struct instruction *disassembly_at(const struct disassembly *text, uint64_t address)
 {
-	const struct instruction *found = span_find(&text->code, address);
+	const struct instruction *found = addr_range_find(&text->code, address);
 
-	return found && found->span.start == address ? found : NULL;
+	return found && found->range.start == address ? found : NULL;
 }
 
 /* The C library jumps over a lock prefix, to the rest of the same instruction. */
 static bool settle_target(const struct disassembly *text, struct instruction *branch)
 {
-	const struct instruction *whole = span_find(&text->code, branch->target);
+	const struct instruction *whole = addr_range_find(&text->code, branch->target);
 	struct instruction rest;
 
-	if (!branch->target || !whole || whole->span.start == branch->target)
+	if (!branch->target || !whole || whole->range.start == branch->target)
 		return true;
-	if (!instruction_decode(text->binary, branch->target, whole->span.end, &rest))
+	if (!instruction_decode(text->binary, branch->target, whole->range.end, &rest))
 		return false;
-	branch->target = whole->span.start;
-	return rest.span.end == whole->span.end && rest.flow == FLOW_ON && whole->flow == FLOW_ON;
+	branch->target = whole->range.start;
+	return rest.range.end == whole->range.end && rest.flow == FLOW_ON && whole->flow == FLOW_ON;
 }
 
 static bool decode(struct disassembly *text)
 {
 	/* Go takes the addresses of its own instructions, but keeps no data that it reaches so. */
 	const bool go = golang_built(text->binary->elf);
-	struct instruction next = { .span.end = text->span.start };
+	struct instruction next = { .range.end = text->range.start };
 
-	while (next.span.end < text->span.end) {
-		if (!instruction_decode(text->binary, next.span.end, text->span.end, &next))
+	while (next.range.end < text->range.end) {
+		if (!instruction_decode(text->binary, next.range.end, text->range.end, &next))
 			return false;
-		if (!disassembly_covers(text, next.data) || next.data == text->span.start ||
+		if (!disassembly_covers(text, next.data) || next.data == text->range.start ||
 		    (go && next.probeable))
 			next.data = 0;
 		text->has_data |= next.data != 0;
@@ -67,9 +67,9 @@ static bool decode(struct disassembly *text)
 bool disassembly_read(struct disassembly *text, struct binary *binary, uint64_t address)
 {
 	*text = (struct disassembly){ binary };
-	if (!find_span(binary, address, &text->span))
-		text->span = (struct span){ address, address + 1 };
-	else if (text->span.end - text->span.start > LARGEST || !decode(text))
+	if (!find_range(binary, address, &text->range))
+		text->range = (struct addr_range){ address, address + 1 };
+	else if (text->range.end - text->range.start > LARGEST || !decode(text))
 		array_free(&text->code);
 	return text->code.count;
 }
@@ -86,21 +86,21 @@ static bool restarts(const struct disassembly *text, uint64_t address)
 	unsigned int calls = 0;
 
 	for (; (next = disassembly_at(text, address)) && next->flow <= FLOW_CALL;
-	     address = next->span.end)
+	     address = next->range.end)
 		calls += next->flow == FLOW_CALL;
-	return next && calls == 1 && next->flow == FLOW_JUMP && next->target == text->span.start;
+	return next && calls == 1 && next->flow == FLOW_JUMP && next->target == text->range.start;
 }
 
 /* A Go function first checks its stack, and starts again after growing it or being pre-empted. */
 static uint64_t skip_stack_check(const struct disassembly *text)
 {
-	uint64_t entry = text->span.start;
+	uint64_t entry = text->range.start;
 
 	for (size_t i = 0; i < MIN(text->code.count, LONGEST_PROLOGUE); i++) {
 		const struct instruction *next = &text->code.items[i];
 
 		if (next->flow == FLOW_BRANCH && restarts(text, next->target))
-			entry = next->span.end;
+			entry = next->range.end;
 		else if (next->flow != FLOW_ON)
 			break;
 	}
@@ -111,9 +111,9 @@ uint64_t disassembly_entry(const struct disassembly *text, uint64_t start)
 {
 	struct instruction next;
 
-	if (start == text->span.start && golang_built(text->binary->elf))
+	if (start == text->range.start && golang_built(text->binary->elf))
 		start = skip_stack_check(text);
-	for (int i = 0; i < LONGEST_PROLOGUE; i++, start = next.span.end) {
+	for (int i = 0; i < LONGEST_PROLOGUE; i++, start = next.range.end) {
 		if ((i && !disassembly_covers(text, start)) ||
 		    !instruction_decode(text->binary, start, UINT64_MAX, &next))
 			break;
@@ -135,8 +135,8 @@ static uint64_t confirm_call(struct disassembly *text, struct binary *binary, ui
 		disassembly_read(text, binary, address);
 	}
 	call = disassembly_at(text, address);
-	next = call && call->flow == FLOW_CALL ? disassembly_at(text, call->span.end) : NULL;
-	return next && next->probeable && !text->has_data ? next->span.start : 0;
+	next = call && call->flow == FLOW_CALL ? disassembly_at(text, call->range.end) : NULL;
+	return next && next->probeable && !text->has_data ? next->range.start : 0;
 }
 
 void disassembly_find_returns_to(struct binary *binary, const struct map *callees,

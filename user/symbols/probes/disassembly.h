@@ -7,7 +7,7 @@
 
 struct disassembly {
 	struct binary *binary;
-	struct span span; /* by its symbol, or else by its unwind data */
+	struct addr_range range; /* by its symbol, or else by its unwind data */
 	ARRAY(struct instruction) code; /* empty unless all decode, and all branches land on some */
 	bool has_data; /* it uses an address inside itself, so not all of it need be code */
 };
@@ -18,7 +18,7 @@ void disassembly_release(struct disassembly *text);
 
 static inline bool disassembly_covers(const struct disassembly *text, uint64_t address)
 {
-	return address >= text->span.start && address < text->span.end;
+	return address >= text->range.start && address < text->range.end;
 }
 
 /* The instruction that starts at an address, or NULL. */

@@ -21,21 +21,21 @@ struct search {
 	uint64_t start;
 	struct part parts[MOST_PARTS]; /* the function's own comes first */
 	size_t count;
-	ARRAY(struct code_place) waiting;
+	ARRAY(struct code_address) waiting;
 };
 
-static struct part *part_at(struct search *search, struct code_place place)
+static struct part *part_at(struct search *search, struct code_address code)
 {
 	struct part *part = search->parts;
 
 	for (; part < search->parts + search->count; part++)
-		if (part->text.binary == place.binary &&
-		    disassembly_covers(&part->text, place.address))
+		if (part->text.binary == code.binary &&
+		    disassembly_covers(&part->text, code.address))
 			return part;
 	if (search->count == MOST_PARTS)
 		return NULL;
 	search->count++;
-	disassembly_read(&part->text, place.binary, place.address);
+	disassembly_read(&part->text, code.binary, code.address);
 	part->reached = xcalloc(part->text.code.count + 1, sizeof(*part->reached));
 	return part;
 }
@@ -46,11 +46,11 @@ static void miss_return(struct search *search, const struct part *part)
 }
 
 static void add_exit(struct search *search, const struct part *part, const struct instruction *from,
-		     enum exit_kind kind, struct code_place target)
+		     enum exit_kind kind, struct code_address target)
 {
 	if (from->probeable)
 		array_push(&search->exits->all,
-			   (struct exit){ kind, { part->text.binary, from->span.start }, target });
+			   (struct exit){ kind, { part->text.binary, from->range.start }, target });
 	else if (kind == EXIT_RETURN)
 		miss_return(search, part);
 }
@@ -68,7 +68,7 @@ static bool is_fill(const struct symbol *symbol)
 
 static void jump_out(struct search *search, const struct part *part, const struct instruction *from)
 {
-	struct code_place target = { part->text.binary, from->target };
+	struct code_address target = { part->text.binary, from->target };
 	const struct symbol *symbol = symtab_find(target.binary, target.address);
 	struct exits *exits = search->exits;
 
@@ -99,10 +99,10 @@ static bool has_frame(struct binary *binary, uint64_t address)
 
 static void branch(struct search *search, const struct part *part, const struct instruction *from)
 {
-	const struct code_place target = { part->text.binary, from->target };
+	const struct code_address target = { part->text.binary, from->target };
 
 	if (!target.address) {
-		search->exits->partial |= !has_frame(target.binary, from->span.start);
+		search->exits->partial |= !has_frame(target.binary, from->range.start);
 	} else if (!disassembly_covers(&part->text, target.address)) {
 		jump_out(search, part, from);
 	} else {
@@ -136,27 +136,28 @@ static void walk(struct search *search, struct part *part, size_t index)
 		if (next->flow == FLOW_BRANCH || next->flow == FLOW_JUMP)
 			branch(search, part, next);
 		else if (next->flow == FLOW_RETURN)
-			add_exit(search, part, next, EXIT_RETURN, (struct code_place){ 0 });
+			add_exit(search, part, next, EXIT_RETURN, (struct code_address){ 0 });
 		/* These lead to cases of a switch and to handlers of exceptions. */
 		part->opened |= next->flow == FLOW_CALL ||
 				(next->flow == FLOW_JUMP && !next->target);
 		if (next->flow >= FLOW_JUMP ||
 		    (next->flow == FLOW_CALL &&
-		     (index + 1 == text->code.count || is_data(text, next->span.end))))
+		     (index + 1 == text->code.count || is_data(text, next->range.end))))
 			return;
 	}
 	/* Assembly code can run on into the next function. */
 	if (index == text->code.count && !part->opened)
-		array_push(&search->waiting, (struct code_place){ text->binary, text->span.end });
+		array_push(&search->waiting,
+			   (struct code_address){ text->binary, text->range.end });
 }
 
 static void walk_waiting(struct search *search)
 {
 	while (search->waiting.count) {
-		struct code_place place = search->waiting.items[--search->waiting.count];
-		struct part *part = part_at(search, place);
-		const struct instruction *first =
-			part ? disassembly_at(&part->text, place.address) : NULL;
+		struct code_address code = search->waiting.items[--search->waiting.count];
+		struct part *part = part_at(search, code);
+		const struct instruction *first = part ? disassembly_at(&part->text, code.address) :
+							 NULL;
 
 		if (first)
 			walk(search, part, first - part->text.code.items);
@@ -178,7 +179,7 @@ static void walk_unreached(struct search *search, struct part *part)
 	walk_waiting(search);
 }
 
-void exits_find(struct exits *exits, struct code_place start)
+void exits_find(struct exits *exits, struct code_address start)
 {
 	struct search search = { exits, start.address };
 

@@ -5,7 +5,7 @@
 
 #include "symbols/probes/disassembly.h"
 
-struct code_place {
+struct code_address {
 	struct binary *binary;
 	uint64_t address;
 };
@@ -19,8 +19,8 @@ enum exit_kind {
 
 struct exit {
 	enum exit_kind kind;
-	struct code_place at;
-	struct code_place target; /* of EXIT_JUMP */
+	struct code_address at;
+	struct code_address target; /* of EXIT_JUMP */
 };
 
 struct exits {
@@ -28,7 +28,7 @@ struct exits {
 	bool stop_at_fills;
 	/* Finds a function that the binary imports. Without it, such jumps are not followed. */
 	bool (*resolve)(void *context, struct binary *binary, const char *name,
-			struct code_place *found);
+			struct code_address *found);
 	void *context;
 
 	uint64_t entry; /* where to probe it; 0 if nowhere is safe */
@@ -38,6 +38,6 @@ struct exits {
 };
 
 /* Fills in all but the settings, over an earlier result. Free `all` in the end. */
-void exits_find(struct exits *exits, struct code_place start);
+void exits_find(struct exits *exits, struct code_address start);
 
 #endif

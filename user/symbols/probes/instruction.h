@@ -3,8 +3,8 @@
 #ifndef SYMBOLS_PROBES_INSTRUCTION_H
 #define SYMBOLS_PROBES_INSTRUCTION_H
 
+#include "elf/addr_range.h"
 #include "elf/binary.h"
-#include "elf/span.h"
 
 #define INSTRUCTION_MAX_SIZE 15
 
@@ -18,7 +18,7 @@ enum flow {
 };
 
 struct instruction {
-	struct span span;
+	struct addr_range range;
 	uint64_t target; /* of a call, branch or jump; 0 if it is indirect */
 	uint64_t data; /* an address that it may read or compute, or 0 */
 	uint8_t flow;

@@ -77,7 +77,7 @@ bool instruction_decode(const struct binary *binary, uint64_t address, uint64_t 
 	while ((word & pattern->mask) != pattern->value)
 		pattern++;
 	*instruction = (struct instruction){
-		.span = { address, address + SIZE },
+		.range = { address, address + SIZE },
 		.flow = pattern->flow,
 		.probeable = pattern->use == PROBEABLE,
 		.skippable = pattern->use == SKIPPABLE,

@@ -81,7 +81,7 @@ static bool resolve_indirect(const struct binary *binary, const struct symbol *s
 
 bool probe_address(const struct binary *binary, const struct symbol *symbol, uint64_t *address)
 {
-	*address = symbol->span.start;
+	*address = symbol->range.start;
 	return !symbol->indirect || resolve_indirect(binary, symbol, address);
 }
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A differential profile as text. */
+/* A differential merged tree as text. */
 #include "views/diff/diff.h"
 
 #include <stdio.h>
@@ -13,7 +13,7 @@
 #define GROWTH_WIDTH 8
 
 struct table {
-	const struct profile *profile;
+	const struct merged_tree *tree;
 	struct output *output;
 	struct measure measure;
 	size_t width; /* of an amount */
@@ -44,7 +44,7 @@ static void add_amount(const struct table *table, const char *sign, uint64_t wei
 static void add_comparison(struct table *table, uint64_t before, uint64_t after)
 {
 	struct buffer *line = &table->output->text;
-	bool noise = profile_within_noise(table->profile, before, after);
+	bool noise = merged_tree_within_noise(table->tree, before, after);
 	bool same = before == after, lit = table->output->color && !same && !noise;
 	char growth[sizeof(struct formatted) + 1];
 
@@ -82,7 +82,7 @@ static void print_heading(const struct table *table)
 	buffer_puts(line, "Symbol\n");
 }
 
-static int compare_changes(const void *left, const void *right, void *profile)
+static int compare_changes(const void *left, const void *right, void *tree)
 {
 	const struct function *a = left, *b = right;
 	uint64_t first = distance(a->self_before, a->self),
@@ -94,18 +94,18 @@ static int compare_changes(const void *left, const void *right, void *profile)
 	}
 	if (first != second)
 		return first > second ? -1 : 1;
-	return strcmp(profile_label(profile, a->node), profile_label(profile, b->node));
+	return strcmp(merged_tree_label(tree, a->node), merged_tree_label(tree, b->node));
 }
 
 static void print_functions(struct table *table)
 {
-	const struct profile *profile = table->profile;
+	const struct merged_tree *tree = table->tree;
 	struct buffer *line = &table->output->text;
 	struct functions functions;
 
-	functions_init(&functions, profile, false);
+	functions_init(&functions, tree, false);
 	qsort_r(functions.list.items, functions.list.count, sizeof(struct function),
-		compare_changes, (void *)profile);
+		compare_changes, (void *)tree);
 	for (size_t i = 0; i < functions.list.count && !output_drain(table->output); i++) {
 		const struct function *row = &functions.list.items[i];
 
@@ -116,8 +116,8 @@ static void print_functions(struct table *table)
 		buffer_puts(line, "  ");
 		add_comparison(table, row->self_before, row->self);
 		add_comparison(table, row->total_before, row->total);
-		buffer_puts(line, profile_label(profile, row->node));
-		buffer_puts(line, profile->nodes.items[row->node].kind == FRAME_GROUP ?
+		buffer_puts(line, merged_tree_label(tree, row->node));
+		buffer_puts(line, tree->nodes.items[row->node].kind == FRAME_GROUP ?
 					  " (command)\n" :
 					  "\n");
 	}
@@ -136,7 +136,7 @@ static int compare_paths(const void *left, const void *right)
 /* Goes on from where the sides part for as long as there is only one way. */
 static void print_path(const struct table *table, struct path path)
 {
-	const struct node *nodes = table->profile->nodes.items;
+	const struct merged_node *nodes = table->tree->nodes.items;
 	struct buffer *line = &table->output->text;
 	ARRAY(uint32_t) frames = { 0 };
 	uint32_t end = path.node;
@@ -149,7 +149,7 @@ static void print_path(const struct table *table, struct path path)
 	buffer_puts(line, "  ");
 	add_amount(table, "", path.weight);
 	while (frames.count--) {
-		buffer_puts(line, profile_label(table->profile, frames.items[frames.count]));
+		buffer_puts(line, merged_tree_label(table->tree, frames.items[frames.count]));
 		buffer_puts(line, frames.count ? ";" : nodes[end].first_child ? ";...\n" : "\n");
 	}
 	array_free(&frames);
@@ -161,8 +161,8 @@ static void print_lone_paths(struct table *table, bool before)
 	uint32_t id = 0, depth = 0;
 	uint64_t sum = 0, other = 1;
 
-	while ((id = profile_next(table->profile, id, other, &depth))) {
-		const struct node *node = &table->profile->nodes.items[id];
+	while ((id = merged_tree_next(table->tree, id, other, &depth))) {
+		const struct merged_node *node = &table->tree->nodes.items[id];
 		uint64_t weight = before ? node->baseline.total : node->total;
 
 		other = before ? node->total : node->baseline.total;
@@ -188,17 +188,17 @@ static void print_lone_paths(struct table *table, bool before)
 	array_free(&paths);
 }
 
-void diff_print(const struct profile *profile, const char *countname, double limit,
+void diff_print(const struct merged_tree *tree, const char *countname, double limit,
 		struct output *output)
 {
-	uint64_t most = MAX(profile->nodes.items[0].total, profile->nodes.items[0].baseline.total);
-	struct table table = { profile, output, measure_of(profile, countname), UNIT_WIDTH,
+	uint64_t most = MAX(tree->nodes.items[0].total, tree->nodes.items[0].baseline.total);
+	struct table table = { tree, output, measure_of(tree, countname), UNIT_WIDTH,
 			       limit * most / 100 };
 
 	table.measure.bare = true;
 	if (table.measure.quantity == QUANTITY_COUNT)
 		table.width = MAX(strlen(format_number(most).text) + strlen("+."), LEAST_WIDTH);
-	report_text_notes(profile, countname, output);
+	report_text_notes(tree, countname, output);
 	print_heading(&table);
 	print_functions(&table);
 	print_lone_paths(&table, true);

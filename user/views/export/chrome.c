@@ -259,7 +259,7 @@ static void slicer_destroy(struct pairing *pairing)
 	free(slicer);
 }
 
-struct sink *chrome_sink_new(struct chrome *chrome, struct profile *samples)
+struct sink *chrome_sink_new(struct chrome *chrome, struct merged_tree *samples)
 {
 	static const struct pairing_ops ops = {
 		.begin = slicer_begin,
@@ -275,29 +275,29 @@ struct sink *chrome_sink_new(struct chrome *chrome, struct profile *samples)
 	struct slicer *slicer = xcalloc(1, sizeof(*slicer));
 
 	slicer->chrome = chrome;
-	slicer->merger = profile_sink_new(samples);
+	slicer->merger = merged_tree_sink_new(samples);
 	slicer->base = chrome->inputs++ * INPUT_STRIDE;
 	return pairing_init(&slicer->pairing, &ops);
 }
 
-static void add_node_edge(struct chrome *chrome, char phase, const struct profile *profile,
+static void add_node_edge(struct chrome *chrome, char phase, const struct merged_tree *tree,
 			  uint32_t node, uint64_t weight)
 {
-	bool is_time = !strcmp(profile_unit(profile), "ns");
+	bool is_time = !strcmp(merged_tree_unit(tree), "ns");
 	struct buffer *text;
 
-	if (!profile->nodes.items[node].total)
+	if (!tree->nodes.items[node].total)
 		return;
-	text = open_event(chrome, phase, profile_label(profile, node), SAMPLES_ID, SAMPLES_ID);
-	add_number(text, ",\"ts\":", weight, profile->decimals + (is_time ? 3 : 0));
+	text = open_event(chrome, phase, merged_tree_label(tree, node), SAMPLES_ID, SAMPLES_ID);
+	add_number(text, ",\"ts\":", weight, tree->decimals + (is_time ? 3 : 0));
 	buffer_puts(text, phase == 'E' ? ",\"args\":{}}" : "}");
 }
 
 /* A slice for each node, as in a flame graph. */
-static void add_samples(struct chrome *chrome, const struct profile *profile)
+static void add_samples(struct chrome *chrome, const struct merged_tree *tree)
 {
-	const struct node *nodes = profile->nodes.items;
-	const char *unit = profile_unit(profile);
+	const struct merged_node *nodes = tree->nodes.items;
+	const char *unit = merged_tree_unit(tree);
 	char *track = strcmp(unit, "ns") ?
 			      xasprintf("merged stacks (microseconds stand for %s)", unit) :
 			      xstrdup("merged stacks");
@@ -310,18 +310,18 @@ static void add_samples(struct chrome *chrome, const struct profile *profile)
 	do {
 		uint32_t latest = node;
 
-		node = profile_next(profile, node, true, &depth);
+		node = merged_tree_next(tree, node, true, &depth);
 		for (; latest != nodes[node].parent; latest = nodes[latest].parent) {
 			passed += nodes[latest].self;
-			add_node_edge(chrome, 'E', profile, latest, passed);
+			add_node_edge(chrome, 'E', tree, latest, passed);
 		}
 		if (node)
-			add_node_edge(chrome, 'B', profile, node, passed);
+			add_node_edge(chrome, 'B', tree, node, passed);
 	} while (node && !output_drain(chrome->output));
 	free(track);
 }
 
-void chrome_finish(struct chrome *chrome, const struct profile *samples)
+void chrome_finish(struct chrome *chrome, const struct merged_tree *samples)
 {
 	if (samples->sampled)
 		add_samples(chrome, samples);

@@ -4,7 +4,7 @@
 #define VIEWS_EXPORT_CHROME_H
 
 #include "base/output.h"
-#include "model/profile.h"
+#include "model/merged_tree.h"
 
 /* Start with { .output = ... }. */
 struct chrome {
@@ -17,9 +17,9 @@ struct chrome {
  * For one input. Each call becomes a slice on its thread's track. Samples have no duration, so they
  * are added to `samples` instead, for chrome_finish() to lay out.
  */
-struct sink *chrome_sink_new(struct chrome *chrome, struct profile *samples);
+struct sink *chrome_sink_new(struct chrome *chrome, struct merged_tree *samples);
 
-/* The profile must be finished. */
-void chrome_finish(struct chrome *chrome, const struct profile *samples);
+/* The merged tree must be finished. */
+void chrome_finish(struct chrome *chrome, const struct merged_tree *samples);
 
 #endif

@@ -32,7 +32,7 @@ struct arrow {
 };
 
 struct dot {
-	const struct profile *profile;
+	const struct merged_tree *tree;
 	struct measure measure;
 	uint64_t whole;
 	double least;
@@ -41,9 +41,9 @@ struct dot {
 	struct map by_ends;
 };
 
-static struct arrow *arrow_into(struct dot *dot, const struct node *node)
+static struct arrow *arrow_into(struct dot *dot, const struct merged_node *node)
 {
-	uint32_t from = dot->profile->nodes.items[node->parent].name;
+	uint32_t from = dot->tree->nodes.items[node->parent].name;
 	uint64_t key = (uint64_t)from << 32 | node->name;
 	uint32_t id = map_get(&dot->by_ends, key);
 
@@ -61,7 +61,7 @@ static void count_once(struct share *weight, uint64_t total)
 		weight->total += total;
 }
 
-static void enter(struct dot *dot, const struct node *node)
+static void enter(struct dot *dot, const struct merged_node *node)
 {
 	struct box *box = &dot->boxes[node->name];
 
@@ -74,7 +74,7 @@ static void enter(struct dot *dot, const struct node *node)
 		count_once(&arrow_into(dot, node)->weight, node->total);
 }
 
-static void leave(struct dot *dot, const struct node *node)
+static void leave(struct dot *dot, const struct merged_node *node)
 {
 	dot->boxes[node->name].weight.on_path--;
 	if (node->parent)
@@ -83,10 +83,10 @@ static void leave(struct dot *dot, const struct node *node)
 
 static void sum_up(struct dot *dot)
 {
-	const struct node *nodes = dot->profile->nodes.items;
+	const struct merged_node *nodes = dot->tree->nodes.items;
 	uint32_t node = 0, latest = 0, depth = 0;
 
-	while ((node = profile_next(dot->profile, node, true, &depth))) {
+	while ((node = merged_tree_next(dot->tree, node, true, &depth))) {
 		for (; latest != nodes[node].parent; latest = nodes[latest].parent)
 			leave(dot, &nodes[latest]);
 		enter(dot, &nodes[node]);
@@ -132,10 +132,10 @@ static void add_box(struct buffer *text, const struct dot *dot, uint32_t name)
 {
 	static const char *const hues[SPACES] = { "0.08", "0.01", "0.33", "0.60" };
 	const struct box *box = &dot->boxes[name];
-	enum space space = catalog_func(dot->profile->names, name)->space;
+	enum space space = catalog_func(dot->tree->catalog, name)->space;
 
 	buffer_printf(text, "\tf%u [label=\"", name);
-	add_rows(text, catalog_label(dot->profile->names, name), NAME_ROW, NAME_ROWS);
+	add_rows(text, catalog_label(dot->tree->catalog, name), NAME_ROW, NAME_ROWS);
 	add_weight(text, dot, "total", box->weight.total);
 	if (box->self)
 		add_weight(text, dot, "self", box->self);
@@ -160,9 +160,9 @@ static void add_caption(struct buffer *text, const struct dot *dot, double perce
 	uint32_t hidden = 0;
 	struct caption caption;
 
-	for (uint32_t name = 1; name <= catalog_func_count(dot->profile->names); name++)
+	for (uint32_t name = 1; name <= catalog_func_count(dot->tree->catalog); name++)
 		hidden += dot->boxes[name].weight.total && !is_shown(dot, name);
-	caption_init(&caption, dot->profile, &dot->measure, "Weight");
+	caption_init(&caption, dot->tree, &dot->measure, "Weight");
 	buffer_puts(text, "\tlabel=\"");
 	for (size_t i = 0; i < caption.notes.count; i++)
 		add_rows(text, caption.notes.items[i].text, CAPTION_ROW, CAPTION_ROWS);
@@ -173,10 +173,10 @@ static void add_caption(struct buffer *text, const struct dot *dot, double perce
 	caption_free(&caption);
 }
 
-void dot_print(const struct profile *profile, double percent_limit, struct output *output)
+void dot_print(const struct merged_tree *tree, double percent_limit, struct output *output)
 {
-	uint32_t names = catalog_func_count(profile->names);
-	struct dot dot = { profile, measure_of(profile, NULL), profile->nodes.items[0].total };
+	uint32_t names = catalog_func_count(tree->catalog);
+	struct dot dot = { tree, measure_of(tree, NULL), tree->nodes.items[0].total };
 	struct buffer *text = &output->text;
 
 	dot.least = (double)dot.whole * percent_limit / 100;

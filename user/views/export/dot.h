@@ -4,11 +4,11 @@
 #define VIEWS_EXPORT_DOT_H
 
 #include "base/output.h"
-#include "model/profile.h"
+#include "model/merged_tree.h"
 
 #define DOT_PERCENT_LIMIT 0.5
 
 /* Functions with less than `percent_limit` of the whole are left out. */
-void dot_print(const struct profile *profile, double percent_limit, struct output *output);
+void dot_print(const struct merged_tree *tree, double percent_limit, struct output *output);
 
 #endif

@@ -4,12 +4,12 @@
 
 #include "views/amount.h"
 
-static const char *suffix_of(const struct profile *profile, uint32_t node, unsigned int annotated)
+static const char *suffix_of(const struct merged_tree *tree, uint32_t node, unsigned int annotated)
 {
 	static const char *const suffixes[SPACES] = { "_[k]", "", "_[j]", "" };
-	const struct func *func = profile_func(profile, node);
+	const struct func *func = merged_tree_func(tree, node);
 
-	if (profile->nodes.items[node].inlined)
+	if (tree->nodes.items[node].inlined)
 		return "_[i]";
 	if (!strcmp(func->module, WAKER_MODULE))
 		return "_[w]";
@@ -23,36 +23,36 @@ static void add_label(struct buffer *path, const char *label)
 		buffer_putc(path, (char)(*label == ';' ? ':' : *label));
 }
 
-static void add_weight(struct buffer *text, const struct profile *profile, uint64_t weight)
+static void add_weight(struct buffer *text, const struct merged_tree *tree, uint64_t weight)
 {
-	struct measure measure = { .decimals = profile->decimals, .bare = true };
+	struct measure measure = { .decimals = tree->decimals, .bare = true };
 
 	buffer_putc(text, ' ');
 	buffer_puts(text, amount_number(&measure, weight).text);
 }
 
-void folded_print(const struct profile *profile, unsigned int annotated, struct output *output)
+void folded_print(const struct merged_tree *tree, unsigned int annotated, struct output *output)
 {
 	ARRAY(size_t) lengths = { 0 }; /* of the path, by depth */
 	struct buffer path = { 0 };
 	uint32_t node = 0, depth = 0;
 
 	array_push(&lengths, 0);
-	while ((node = profile_next(profile, node, true, &depth)) && !output_drain(output)) {
-		const struct node *item = &profile->nodes.items[node];
+	while ((node = merged_tree_next(tree, node, true, &depth)) && !output_drain(output)) {
+		const struct merged_node *item = &tree->nodes.items[node];
 
 		path.length = lengths.items[depth - 1];
 		if (depth > 1)
 			buffer_putc(&path, ';');
-		add_label(&path, profile_label(profile, node));
-		buffer_puts(&path, suffix_of(profile, node, annotated));
+		add_label(&path, merged_tree_label(tree, node));
+		buffer_puts(&path, suffix_of(tree, node, annotated));
 		*array_slot(&lengths, depth) = path.length;
-		if (!item->self && !(profile->differential && item->baseline.self))
+		if (!item->self && !(tree->differential && item->baseline.self))
 			continue;
 		buffer_add(&output->text, buffer_string(&path), path.length);
-		if (profile->differential)
-			add_weight(&output->text, profile, item->baseline.self);
-		add_weight(&output->text, profile, item->self);
+		if (tree->differential)
+			add_weight(&output->text, tree, item->baseline.self);
+		add_weight(&output->text, tree, item->self);
 		buffer_putc(&output->text, '\n');
 	}
 	array_free(&lengths);

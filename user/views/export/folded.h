@@ -4,9 +4,9 @@
 #define VIEWS_EXPORT_FOLDED_H
 
 #include "base/output.h"
-#include "model/profile.h"
+#include "model/merged_tree.h"
 
 /* `annotated` has a bit for each enum space whose frames get a suffix such as "_[k]". */
-void folded_print(const struct profile *profile, unsigned int annotated, struct output *output);
+void folded_print(const struct merged_tree *tree, unsigned int annotated, struct output *output);
 
 #endif

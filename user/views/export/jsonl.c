@@ -4,8 +4,8 @@
 
 #include "base/alloc.h"
 #include "base/units.h"
+#include "model/merged_tree.h"
 #include "model/pairing.h"
-#include "model/profile.h"
 #include "views/json.h"
 #include "views/value_text.h"
 
@@ -101,7 +101,7 @@ static void jsonl_sample(struct pairing *pairing, const struct event *sample)
 	struct buffer *line = &jsonl_of(pairing)->output->text;
 
 	buffer_putc(line, '{');
-	json_add_text(line, "profile", pairing->run->profile);
+	json_add_text(line, "profile", pairing->run->profile_kind);
 	add_task_members(line, pairing->catalog, sample->task, sample->cpu, sample->context);
 	json_add_number(line, "time_ns", sample->time);
 	json_add_number(line, "count", sample->count);

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * pprof's format. Protocol buffers that follow one another read as one, so each sample and function
- * is packed as a profile of its own, and nothing has to be held.
+ * is packed as a merged tree of its own, and nothing has to be held.
  */
 #include "views/export/pprof.h"
 
@@ -19,7 +19,7 @@
 #define GZIP_STEP (64 << 10)
 
 struct pprof {
-	const struct profile *profile;
+	const struct merged_tree *tree;
 	struct output *output;
 	struct catalog *texts;
 	ARRAY(bool) mapped; /* by the mapping's id, which follows from its file's text */
@@ -82,7 +82,7 @@ static void emit_column(struct pprof *pprof, const char *name, const char *unit)
 	emit(pprof, &part);
 }
 
-static const char *time_name(const struct profile *profile)
+static const char *time_name(const struct merged_tree *tree)
 {
 	static const char *const names[WEIGHTS] = {
 		[WEIGHT_WALL] = "wall",
@@ -90,27 +90,27 @@ static const char *time_name(const struct profile *profile)
 		[WEIGHT_OFFCPU] = "offcpu",
 	};
 
-	return profile->sampled ? profile->run.profile ?: "time" : names[profile->merging.weight];
+	return tree->sampled ? tree->run.profile_kind ?: "time" : names[tree->merging.weight];
 }
 
 static void emit_columns(struct pprof *pprof)
 {
-	const struct profile *profile = pprof->profile;
-	const char *unit = profile_unit(profile), *things = profile->sampled ? "samples" : "calls";
+	const struct merged_tree *tree = pprof->tree;
+	const char *unit = merged_tree_unit(tree), *things = tree->sampled ? "samples" : "calls";
 
-	pprof->counted = (profile->calls || profile->samples) && strcmp(unit, things);
+	pprof->counted = (tree->calls || tree->samples) && strcmp(unit, things);
 	if (pprof->counted)
 		emit_column(pprof, things, "count");
-	if (profile->decimals) {
-		char *name = xasprintf("%s_times_1e%u", unit, profile->decimals);
+	if (tree->decimals) {
+		char *name = xasprintf("%s_times_1e%u", unit, tree->decimals);
 
 		msg_status("pprof has only whole numbers, so the weights are written as %s", name);
 		emit_column(pprof, name, "count");
 		free(name);
 	} else if (!strcmp(unit, "ns")) {
-		emit_column(pprof, time_name(profile), "nanoseconds");
+		emit_column(pprof, time_name(tree), "nanoseconds");
 	} else if (!strcmp(unit, "bytes")) {
-		emit_column(pprof, profile->run.profile ?: "space", "bytes");
+		emit_column(pprof, tree->run.profile_kind ?: "space", "bytes");
 	} else {
 		emit_column(pprof, unit, "count");
 	}
@@ -118,19 +118,19 @@ static void emit_columns(struct pprof *pprof)
 
 static void emit_facts(struct pprof *pprof)
 {
-	const struct run *run = &pprof->profile->run;
-	struct measure measure = measure_of(pprof->profile, NULL);
+	const struct run *run = &pprof->tree->run;
+	struct measure measure = measure_of(pprof->tree, NULL);
 	Pprof__Profile part = PPROF__PROFILE__INIT;
 	ARRAY(int64_t) comments = { 0 };
 	struct caption caption;
 
-	caption_init(&caption, pprof->profile, &measure, "Weight");
+	caption_init(&caption, pprof->tree, &measure, "Weight");
 	for (size_t i = 0; i < caption.notes.count; i++)
 		array_push(&comments, text_index(pprof, caption.notes.items[i].text));
 	part.n_comments_text = comments.count;
 	part.comments_text = comments.items;
 	part.start_ns = run->wall_offset ? (int64_t)(run->start + run->wall_offset) : 0;
-	if (pprof->profile->inputs == 1)
+	if (pprof->tree->inputs == 1)
 		part.duration_ns = (int64_t)(run->now - MIN(run->now, run->start));
 	emit(pprof, &part);
 	caption_free(&caption);
@@ -155,10 +155,10 @@ static uint64_t mapping_of(struct pprof *pprof, const struct func *func)
 	return mapping.id;
 }
 
-/* A name's id in the profile is that of its function and of its one location. */
+/* A name's id in the merged tree is that of its function and of its one location. */
 static void emit_function(struct pprof *pprof, uint32_t name)
 {
-	const struct catalog *names = pprof->profile->names;
+	const struct catalog *names = pprof->tree->catalog;
 	Pprof__Profile part = PPROF__PROFILE__INIT;
 	Pprof__Function function = PPROF__FUNCTION__INIT;
 	Pprof__Location location = PPROF__LOCATION__INIT;
@@ -175,7 +175,7 @@ static void emit_function(struct pprof *pprof, uint32_t name)
 }
 
 /* The first column of a differential is written as `pprof -diff_base` would write it. */
-static void emit_sample(struct pprof *pprof, Pprof__Sample sample, const struct node *node,
+static void emit_sample(struct pprof *pprof, Pprof__Sample sample, const struct merged_node *node,
 			bool baseline)
 {
 	int64_t values[] = { baseline ? 0 : (int64_t)node->calls,
@@ -200,12 +200,12 @@ static void emit_sample(struct pprof *pprof, Pprof__Sample sample, const struct 
 
 static void emit_samples(struct pprof *pprof)
 {
-	const struct profile *profile = pprof->profile;
-	const struct node *nodes = profile->nodes.items;
+	const struct merged_tree *tree = pprof->tree;
+	const struct merged_node *nodes = tree->nodes.items;
 	Pprof__Sample sample = PPROF__SAMPLE__INIT;
 	ARRAY(uint64_t) path = { 0 };
 
-	for (uint32_t node = 1; node < profile->nodes.count && !pprof->output->status; node++) {
+	for (uint32_t node = 1; node < tree->nodes.count && !pprof->output->status; node++) {
 		if (!nodes[node].self && !nodes[node].calls && !nodes[node].baseline.self)
 			continue;
 		path.count = 0;
@@ -214,18 +214,18 @@ static void emit_samples(struct pprof *pprof)
 		sample.n_locations = path.count;
 		sample.locations = path.items;
 		emit_sample(pprof, sample, &nodes[node], false);
-		if (profile->differential)
+		if (tree->differential)
 			emit_sample(pprof, sample, &nodes[node], true);
 	}
 	array_free(&path);
 }
 
-int pprof_print(const struct profile *profile, struct output *output)
+int pprof_print(const struct merged_tree *tree, struct output *output)
 {
-	const struct node *root = profile->nodes.items;
-	struct pprof pprof = { profile, output };
+	const struct merged_node *root = tree->nodes.items;
+	struct pprof pprof = { tree, output };
 
-	if (root->total > INT64_MAX || (profile->differential && root->baseline.total > INT64_MAX))
+	if (root->total > INT64_MAX || (tree->differential && root->baseline.total > INT64_MAX))
 		return msg_error("the weights add up to more than pprof's 63 bits hold");
 	if (deflateInit2(&pprof.gzip, Z_DEFAULT_COMPRESSION, Z_DEFLATED, GZIP_WINDOW, GZIP_MEMORY,
 			 Z_DEFAULT_STRATEGY) != Z_OK)
@@ -235,7 +235,7 @@ int pprof_print(const struct profile *profile, struct output *output)
 	emit_columns(&pprof);
 	emit_facts(&pprof);
 	/* Readers take the first mapping for the program's, and the root's names none. */
-	for (uint32_t name = 1; name <= catalog_func_count(profile->names); name++)
+	for (uint32_t name = 1; name <= catalog_func_count(tree->catalog); name++)
 		emit_function(&pprof, name);
 	emit_samples(&pprof);
 	compress_packed(&pprof, Z_FINISH);

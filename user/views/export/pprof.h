@@ -4,9 +4,9 @@
 #define VIEWS_EXPORT_PPROF_H
 
 #include "base/output.h"
-#include "model/profile.h"
+#include "model/merged_tree.h"
 
 /* Returns 0, or -1 after reporting that the weights do not fit. */
-int pprof_print(const struct profile *profile, struct output *output);
+int pprof_print(const struct merged_tree *tree, struct output *output);
 
 #endif

@@ -13,8 +13,8 @@
 #define FIRST_WIDE_LEAD 0xe3 /* in UTF-8, that of U+3000 */
 
 struct printer {
-	const struct profile *profile;
-	const struct layout *layout;
+	const struct merged_tree *tree;
+	const struct flame_layout *layout;
 	const struct plot *plot;
 	struct painter *painter;
 	const struct measure *measure;
@@ -58,12 +58,12 @@ static const char *label_of(const struct printer *printer, const struct box *box
 	if (box->kind == BOX_NARROW)
 		return "";
 	return !box->node && box->kind == BOX_TO_GONE ? "only before" :
-							profile_label(printer->profile, box->node);
+							merged_tree_label(printer->tree, box->node);
 }
 
 static const char *escaped_label(struct printer *printer, const struct box *box)
 {
-	char **escaped = &printer->escaped[printer->profile->nodes.items[box->node].name];
+	char **escaped = &printer->escaped[printer->tree->nodes.items[box->node].name];
 	struct buffer xml = { 0 };
 
 	if (box->kind == BOX_NARROW || !box->node)
@@ -85,7 +85,7 @@ static void add_change(struct printer *printer, const char *what, uint64_t befor
 	start_fact(&printer->scratch, what);
 	amount_add_change(&printer->scratch, printer->measure, before, after);
 	add(&printer->scratch, " (", amount_growth(before, after).text);
-	buffer_puts(&printer->scratch, profile_within_noise(printer->profile, before, after) ?
+	buffer_puts(&printer->scratch, merged_tree_within_noise(printer->tree, before, after) ?
 					       ", within noise)" :
 					       ")");
 }
@@ -98,10 +98,10 @@ static void add_count(struct buffer *text, uint64_t count, const char *thing)
 
 static void describe_weight(struct printer *printer, uint32_t id)
 {
-	const struct node *node = &printer->profile->nodes.items[id];
+	const struct merged_node *node = &printer->tree->nodes.items[id];
 	struct buffer *text = &printer->scratch;
 
-	if (printer->profile->differential) {
+	if (printer->tree->differential) {
 		start_fact(text, "before ");
 		amount_add(text, printer->measure, node->baseline.total);
 		add_change(printer, "change ", node->baseline.total, node->total);
@@ -111,20 +111,20 @@ static void describe_weight(struct printer *printer, uint32_t id)
 	}
 	if (printer->measure->quantity == QUANTITY_SIZE)
 		start_fact(text, amount_brief(printer->measure, node->total).text);
-	if (node->self && !printer->profile->reversed) {
+	if (node->self && !printer->tree->reversed) {
 		start_fact(text, "self ");
 		amount_add(text, printer->measure, node->self);
 	}
 	if (printer->samples)
 		add_count(text, printer->samples[id], " sample");
-	else if (!printer->profile->sampled && node->calls)
+	else if (!printer->tree->sampled && node->calls)
 		add_count(text, node->calls, " call");
 }
 
 static void describe_code(struct printer *printer, uint32_t id)
 {
-	const struct node *node = &printer->profile->nodes.items[id];
-	const struct func *func = profile_func(printer->profile, id);
+	const struct merged_node *node = &printer->tree->nodes.items[id];
+	const struct func *func = merged_tree_func(printer->tree, id);
 	struct buffer *text = &printer->scratch;
 
 	if (node->kind == FRAME_CALLER)
@@ -149,7 +149,7 @@ static const char *class_of(const struct printer *printer, const struct box *box
 		[FRAME_MARK] = "group",	   [FRAME_GROUP] = "group",   [FRAME_INTERRUPT] = "group",
 	};
 
-	return boxes[box->kind] ?: frames[printer->profile->nodes.items[box->node].kind];
+	return boxes[box->kind] ?: frames[printer->tree->nodes.items[box->node].kind];
 }
 
 static void add_data(struct printer *printer, const struct box *box)
@@ -174,8 +174,8 @@ static void add_data(struct printer *printer, const struct box *box)
 /* "name (12 samples, 3.40%)", which tools that read flamegraph.pl's pictures expect. */
 static void add_title(struct printer *printer, const struct box *box)
 {
-	const struct node *root = printer->profile->nodes.items;
-	const struct node *node = root + box->node;
+	const struct merged_node *root = printer->tree->nodes.items;
+	const struct merged_node *node = root + box->node;
 	bool before = box->kind == BOX_GONE || box->kind == BOX_TO_GONE;
 
 	add(printer->svg, "<title>", escaped_label(printer, box));
@@ -186,9 +186,9 @@ static void add_title(struct printer *printer, const struct box *box)
 	if (before)
 		add(&printer->scratch, " gone, ",
 		    amount_share(box->weight, root->baseline.total).text);
-	else if (box->kind == BOX_FRAME || !printer->profile->differential)
+	else if (box->kind == BOX_FRAME || !printer->tree->differential)
 		add(&printer->scratch, ", ", amount_share(box->weight, root->total).text);
-	if (box->kind == BOX_FRAME && printer->profile->differential)
+	if (box->kind == BOX_FRAME && printer->tree->differential)
 		add(&printer->scratch, "; ", amount_growth(node->baseline.total, node->total).text);
 	flush_scratch(printer);
 	buffer_puts(printer->svg, ")</title>");
@@ -234,7 +234,7 @@ static void add_label(struct printer *printer, const struct box *box, double x, 
 static void add_box(struct printer *printer, const struct box *box)
 {
 	const struct plot *plot = printer->plot;
-	double scale = plot->width / printer->layout->span;
+	double scale = plot->width / printer->layout->full_weight;
 	double x = plot->left + box->x * scale, width = box->weight * scale;
 	uint64_t row = plot->inverted ? box->depth : printer->layout->rows - 1 - box->depth;
 	uint64_t y = plot->top + row * plot->row;
@@ -252,30 +252,30 @@ static void add_box(struct printer *printer, const struct box *box)
 	buffer_puts(printer->svg, "</g>\n");
 }
 
-static uint64_t *sum_samples(const struct profile *profile)
+static uint64_t *sum_samples(const struct merged_tree *tree)
 {
 	uint64_t *samples;
 
-	if (!profile->samples || !strcmp(profile_unit(profile), "samples"))
+	if (!tree->samples || !strcmp(merged_tree_unit(tree), "samples"))
 		return NULL;
-	samples = xcalloc(profile->nodes.count, sizeof(*samples));
-	for (size_t i = profile->nodes.count - 1; i; i--) {
-		samples[i] += profile->nodes.items[i].calls;
-		samples[profile->nodes.items[i].parent] += samples[i];
+	samples = xcalloc(tree->nodes.count, sizeof(*samples));
+	for (size_t i = tree->nodes.count - 1; i; i--) {
+		samples[i] += tree->nodes.items[i].calls;
+		samples[tree->nodes.items[i].parent] += samples[i];
 	}
 	return samples;
 }
 
-void flame_print_boxes(const struct layout *layout, const struct plot *plot,
+void flame_print_boxes(const struct flame_layout *layout, const struct plot *plot,
 		       struct painter *painter, const struct measure *measure,
 		       struct output *output)
 {
-	const struct profile *profile = painter->profile;
-	struct printer printer = { profile, layout, plot, painter, measure, &output->text };
-	size_t names = catalog_func_count(profile->names) + 1;
+	const struct merged_tree *tree = painter->tree;
+	struct printer printer = { tree, layout, plot, painter, measure, &output->text };
+	size_t names = catalog_func_count(tree->catalog) + 1;
 
 	printer.escaped = xcalloc(names, sizeof(*printer.escaped));
-	printer.samples = sum_samples(profile);
+	printer.samples = sum_samples(tree);
 	buffer_printf(printer.svg,
 		      "<g id=\"frames\" data-left=\"%u\" data-width=\"%u\" data-inset=\"%d\""
 		      " data-character=\"%g\" data-fluid=\"%d\" data-pruned=\"%d\" font-size=\"%u\""

@@ -20,7 +20,7 @@ struct plot {
 };
 
 /* Prints the element "frames". */
-void flame_print_boxes(const struct layout *layout, const struct plot *plot,
+void flame_print_boxes(const struct flame_layout *layout, const struct plot *plot,
 		       struct painter *painter, const struct measure *measure,
 		       struct output *output);
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A profile as a flame graph, in one self-contained SVG: all that surrounds the boxes. */
+/* A merged tree as a flame graph, in one self-contained SVG: all that surrounds the boxes. */
 #include "views/flame/flame.h"
 
 #include "base/alloc.h"
@@ -93,15 +93,15 @@ static void add_heading(struct sheet *sheet, const char *title, const char *subt
 	sheet->y += roomy ? 0 : CONTROLS_HEIGHT;
 }
 
-static void add_form(struct sheet *sheet, const struct profile *profile,
-		     const struct layout *layout, double narrowest)
+static void add_form(struct sheet *sheet, const struct merged_tree *tree,
+		     const struct flame_layout *layout, double narrowest)
 {
 	struct buffer text = { 0 };
 
-	if (profile->merging.in_order)
+	if (tree->merging.in_order)
 		buffer_puts(&text,
 			    SEPARATOR "Each thread's stacks run in order of time, left to right");
-	if (profile->reversed)
+	if (tree->reversed)
 		buffer_puts(&text, SEPARATOR "Reversed: stacks start from their innermost frame");
 	if (layout->pruned)
 		buffer_printf(&text, SEPARATOR "Frames narrower than %g px are left out",
@@ -166,42 +166,42 @@ static struct plot plot_for(const struct flame_options *options)
 }
 
 /* In pixels. */
-static double narrowest_box(const struct profile *profile, const struct minwidth *minwidth,
+static double narrowest_box(const struct merged_tree *tree, const struct minwidth *minwidth,
 			    uint32_t width)
 {
 	if (!minwidth->given)
-		return profile->nodes.count > SMALL_GRAPH ? NARROWEST : 0;
+		return tree->nodes.count > SMALL_GRAPH ? NARROWEST : 0;
 	return minwidth->percent ? minwidth->value * width / 100 : minwidth->value;
 }
 
 /* The legend decides the height, which comes first, so the colours are tried out beforehand. */
-static void try_colors(struct painter *painter, const struct layout *layout)
+static void try_colors(struct painter *painter, const struct flame_layout *layout)
 {
 	for (size_t i = 0; i < layout->boxes.count; i++)
 		painter_color(painter, layout->boxes.items[i].node);
 }
 
-void flame_print(const struct profile *profile, const struct flame_options *options,
+void flame_print(const struct merged_tree *tree, const struct flame_options *options,
 		 struct output *output)
 {
-	struct measure measure = measure_of(profile, options->countname);
+	struct measure measure = measure_of(tree, options->countname);
 	struct plot plot = plot_for(options);
-	double narrowest = narrowest_box(profile, &options->minwidth, plot.width);
+	double narrowest = narrowest_box(tree, &options->minwidth, plot.width);
 	struct sheet sheet = { .width = plot.width };
 	struct painter painter;
 	struct caption caption;
-	struct layout layout;
+	struct flame_layout layout;
 
-	layout_init(&layout, profile, narrowest / plot.width);
-	caption_init(&caption, profile, &measure, "Width");
-	painter_init(&painter, profile, options->palette, options->negate);
+	flame_layout_init(&layout, tree, narrowest / plot.width);
+	caption_init(&caption, tree, &measure, "Width");
+	painter_init(&painter, tree, options->palette, options->negate);
 	try_colors(&painter, &layout);
 
 	add_heading(&sheet, options->title ?: caption.title, options->subtitle);
 	for (struct note *note = caption.notes.items; note <= array_last(&caption.notes); note++)
 		add_paragraph(&sheet, note->warning ? &warning_style : &note_style, note->text,
 			      sheet.width);
-	add_form(&sheet, profile, &layout, narrowest);
+	add_form(&sheet, tree, &layout, narrowest);
 	plot.top = sheet.y + SPACING + 4;
 	sheet.y = plot.top + (uint64_t)layout.rows * plot.row;
 	add_legend(&sheet, &painter);
@@ -216,5 +216,5 @@ void flame_print(const struct profile *profile, const struct flame_options *opti
 	buffer_free(&sheet.svg);
 	painter_free(&painter);
 	caption_free(&caption);
-	layout_free(&layout);
+	flame_layout_free(&layout);
 }

@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A profile as a flame graph, in one self-contained SVG. */
+/* A merged tree as a flame graph, in one self-contained SVG. */
 #ifndef VIEWS_FLAME_FLAME_H
 #define VIEWS_FLAME_FLAME_H
 
 #include "base/output.h"
-#include "model/profile.h"
+#include "model/merged_tree.h"
 #include "views/flame/palette.h"
 
 struct minwidth {
@@ -29,8 +29,8 @@ struct flame_options {
 	bool negate;
 };
 
-/* The profile must be finished, and reversed if that is wanted, and must have some weight. */
-void flame_print(const struct profile *profile, const struct flame_options *options,
+/* The merged tree must be finished, and reversed if that is wanted, and must have some weight. */
+void flame_print(const struct merged_tree *tree, const struct flame_options *options,
 		 struct output *output);
 
 #endif

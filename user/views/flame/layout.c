@@ -4,7 +4,7 @@
 
 #include "base/alloc.h"
 
-/* Of the span: the space before the second root. */
+/* Of the full weight: the space before the second root. */
 #define PARTING 0.01
 
 /* The children of one box, as far as they are placed. */
@@ -16,9 +16,9 @@ struct row_state {
 };
 
 struct placer {
-	struct layout *layout;
-	const struct profile *profile;
-	const uint64_t *gone; /* by node; NULL for the profile itself */
+	struct flame_layout *layout;
+	const struct merged_tree *tree;
+	const uint64_t *gone; /* by node; NULL for the merged tree itself */
 	double narrowest;
 	ARRAY(struct row_state) row_states; /* by depth */
 };
@@ -52,9 +52,10 @@ static void close_rows(struct placer *placer, uint32_t depth)
 }
 
 /* In order, the caller's own weight lies between its callees. */
-static void skip_lead(struct placer *placer, struct row_state *row_state, const struct node *node)
+static void skip_lead(struct placer *placer, struct row_state *row_state,
+		      const struct merged_node *node)
 {
-	uint64_t lead = MIN(node->lead, placer->profile->nodes.items[node->parent].self);
+	uint64_t lead = MIN(node->lead, placer->tree->nodes.items[node->parent].self);
 	uint64_t gap = lead - MIN(lead, row_state->lead);
 
 	row_state->lead += gap;
@@ -71,13 +72,13 @@ static enum box_kind kind_of(const struct placer *placer, uint32_t id)
 {
 	if (!placer->gone)
 		return BOX_FRAME;
-	return id && !placer->profile->nodes.items[id].total ? BOX_GONE : BOX_TO_GONE;
+	return id && !placer->tree->nodes.items[id].total ? BOX_GONE : BOX_TO_GONE;
 }
 
 /* Returns whether the node got a box. */
 static bool visit(struct placer *placer, uint32_t id, uint32_t depth)
 {
-	const struct node *node = &placer->profile->nodes.items[id];
+	const struct merged_node *node = &placer->tree->nodes.items[id];
 	uint64_t weight = placer->gone ? placer->gone[id] : node->total;
 	struct row_state *row_state = &placer->row_states.items[depth];
 	double x;
@@ -85,7 +86,7 @@ static bool visit(struct placer *placer, uint32_t id, uint32_t depth)
 	if (!weight)
 		return false;
 	close_rows(placer, depth + 1);
-	if (placer->profile->merging.in_order)
+	if (placer->tree->merging.in_order)
 		skip_lead(placer, row_state, node);
 	if (id && weight < placer->narrowest) {
 		placer->layout->pruned = true;
@@ -112,16 +113,16 @@ static void place_tree(struct placer *placer)
 
 	do {
 		placed = visit(placer, node, depth);
-	} while ((node = profile_next(placer->profile, node, placed, &depth)));
+	} while ((node = merged_tree_next(placer->tree, node, placed, &depth)));
 	close_rows(placer, 1);
 }
 
-static uint64_t *sum_gone(const struct profile *profile)
+static uint64_t *sum_gone(const struct merged_tree *tree)
 {
-	uint64_t *gone = xcalloc(profile->nodes.count, sizeof(*gone));
+	uint64_t *gone = xcalloc(tree->nodes.count, sizeof(*gone));
 
-	for (size_t i = profile->nodes.count - 1; i; i--) {
-		const struct node *node = &profile->nodes.items[i];
+	for (size_t i = tree->nodes.count - 1; i; i--) {
+		const struct merged_node *node = &tree->nodes.items[i];
 
 		if (!node->total)
 			gone[i] = node->baseline.total;
@@ -130,15 +131,16 @@ static uint64_t *sum_gone(const struct profile *profile)
 	return gone;
 }
 
-void layout_init(struct layout *layout, const struct profile *profile, double narrowest)
+void flame_layout_init(struct flame_layout *layout, const struct merged_tree *tree,
+		       double narrowest)
 {
-	uint64_t *gone = profile->differential ? sum_gone(profile) : NULL;
-	uint64_t total = profile->nodes.items[0].total, lost = gone ? gone[0] : 0;
+	uint64_t *gone = tree->differential ? sum_gone(tree) : NULL;
+	uint64_t total = tree->nodes.items[0].total, lost = gone ? gone[0] : 0;
 	uint64_t parting = total && lost ? PARTING * ((double)total + lost) : 0;
-	struct placer placer = { layout, profile };
+	struct placer placer = { layout, tree };
 
-	*layout = (struct layout){ .span = (double)total + parting + lost };
-	placer.narrowest = narrowest * layout->span;
+	*layout = (struct flame_layout){ .full_weight = (double)total + parting + lost };
+	placer.narrowest = narrowest * layout->full_weight;
 	array_push(&placer.row_states, (struct row_state){ 0 });
 	place_tree(&placer);
 	if (lost) {
@@ -150,7 +152,7 @@ void layout_init(struct layout *layout, const struct profile *profile, double na
 	free(gone);
 }
 
-void layout_free(struct layout *layout)
+void flame_layout_free(struct flame_layout *layout)
 {
 	array_free(&layout->boxes);
 }

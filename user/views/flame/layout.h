@@ -3,7 +3,7 @@
 #ifndef VIEWS_FLAME_LAYOUT_H
 #define VIEWS_FLAME_LAYOUT_H
 
-#include "model/profile.h"
+#include "model/merged_tree.h"
 
 enum box_kind {
 	BOX_FRAME,
@@ -24,18 +24,19 @@ struct box {
 };
 
 /* Each box comes before those that stand on it, and after all that is to its left. */
-struct layout {
+struct flame_layout {
 	ARRAY(struct box) boxes;
-	double span; /* the weight that fills the picture's width */
+	double full_weight; /* the weight that fills the picture's width */
 	uint32_t rows;
 	bool pruned;
 };
 
 /*
- * Leaves out frames below the share `narrowest` of the span. What a differential has lost stands
+ * Leaves out frames below the share `narrowest` of the full weight. What a differential has lost stands
  * to the right, on a root of its own, so that the other widths stay true.
  */
-void layout_init(struct layout *layout, const struct profile *profile, double narrowest);
-void layout_free(struct layout *layout);
+void flame_layout_init(struct flame_layout *layout, const struct merged_tree *tree,
+		       double narrowest);
+void flame_layout_free(struct flame_layout *layout);
 
 #endif

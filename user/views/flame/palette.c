@@ -87,21 +87,21 @@ const struct palette *palette_named(const char *name)
 	return palette;
 }
 
-/* The one that goes with the kind of profile. */
-static const struct palette *palette_for(const struct profile *profile)
+/* The one that goes with the kind of merged tree. */
+static const struct palette *palette_for(const struct merged_tree *tree)
 {
 	static const char *const kinds[][2] = {
 		{ "offcpu", "io" },  { "offwake", "chain" }, { "wakeup", "wakeup" },
 		{ "faults", "mem" }, { "malloc", "mem" },
 	};
-	const char *unit = profile->run.unit ?: "";
+	const char *unit = tree->run.unit ?: "";
 
 	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++)
-		if (!strcmp(kinds[i][0], profile->run.profile ?: ""))
+		if (!strcmp(kinds[i][0], tree->run.profile_kind ?: ""))
 			return palette_named(kinds[i][1]);
 	if (!strcmp(unit, "bytes") || strstr(unit, "faults"))
 		return palette_named("mem");
-	return palette_named(profile->merging.weight == WEIGHT_OFFCPU ? "io" : "hot");
+	return palette_named(tree->merging.weight == WEIGHT_OFFCPU ? "io" : "hot");
 }
 
 static uint32_t from_hsl(double hue, double saturation, double lightness)
@@ -160,25 +160,25 @@ static uint32_t hash_name(const char *name)
 	return (hash ^ hash >> 16) | 1U << 31;
 }
 
-void painter_init(struct painter *painter, const struct profile *profile,
+void painter_init(struct painter *painter, const struct merged_tree *tree,
 		  const struct palette *palette, bool negate)
 {
 	*painter = (struct painter){
-		.profile = profile,
-		.palette = palette ?: palette_for(profile),
+		.tree = tree,
+		.palette = palette ?: palette_for(tree),
 		.negate = negate,
-		.hashes = xcalloc(catalog_func_count(profile->names) + 1, sizeof(uint32_t)),
+		.hashes = xcalloc(catalog_func_count(tree->catalog) + 1, sizeof(uint32_t)),
 	};
 	if (painter->palette != palette_named("chain"))
 		return;
-	painter->waking = xcalloc(profile->nodes.count, sizeof(bool));
-	for (size_t i = 1; i < profile->nodes.count; i++) {
-		uint32_t parent = profile->nodes.items[i].parent;
+	painter->waking = xcalloc(tree->nodes.count, sizeof(bool));
+	for (size_t i = 1; i < tree->nodes.count; i++) {
+		uint32_t parent = tree->nodes.items[i].parent;
 
-		if (!strcmp(profile_label(profile, parent), "--"))
-			painter->waking[i] = !profile->reversed;
+		if (!strcmp(merged_tree_label(tree, parent), "--"))
+			painter->waking[i] = !tree->reversed;
 		else
-			painter->waking[i] = parent ? painter->waking[parent] : profile->reversed;
+			painter->waking[i] = parent ? painter->waking[parent] : tree->reversed;
 	}
 }
 
@@ -201,8 +201,8 @@ static enum shade code_shade(const struct palette *palette, const struct func *f
 
 static uint32_t code_color(struct painter *painter, uint32_t id)
 {
-	const struct node *node = &painter->profile->nodes.items[id];
-	const struct func *func = profile_func(painter->profile, id);
+	const struct merged_node *node = &painter->tree->nodes.items[id];
+	const struct func *func = merged_tree_func(painter->tree, id);
 	enum shade shade = code_shade(painter->palette, func);
 	uint32_t *hash = &painter->hashes[node->name];
 
@@ -222,10 +222,10 @@ static uint32_t code_color(struct painter *painter, uint32_t id)
 
 uint32_t painter_color(struct painter *painter, uint32_t id)
 {
-	const struct node *node = &painter->profile->nodes.items[id];
-	const char *label = profile_label(painter->profile, id);
+	const struct merged_node *node = &painter->tree->nodes.items[id];
+	const char *label = merged_tree_label(painter->tree, id);
 
-	if (painter->profile->differential)
+	if (painter->tree->differential)
 		return painter_change_color(painter, node->baseline.total, node->total);
 	if (*label == '-' && (!label[1] || !strcmp(label, "--")))
 		return DIVIDER_COLOR;
@@ -281,7 +281,7 @@ size_t painter_legend(const struct painter *painter, struct swatch legend[SHADES
 	};
 	size_t count = 0;
 
-	if (painter->profile->differential)
+	if (painter->tree->differential)
 		return change_legend(painter, legend);
 	for (int shade = 0; shade < SHADES; shade++)
 		if (painter->used[shade])

@@ -3,7 +3,7 @@
 #ifndef VIEWS_FLAME_PALETTE_H
 #define VIEWS_FLAME_PALETTE_H
 
-#include "model/profile.h"
+#include "model/merged_tree.h"
 
 enum shade {
 	SHADE_USER,
@@ -22,9 +22,9 @@ struct palette;
 const char *const *palette_names(void);
 const struct palette *palette_named(const char *name);
 
-/* Colours the nodes of one finished profile, and keeps what the legend needs. */
+/* Colours the nodes of one finished merged tree, and keeps what the legend needs. */
 struct painter {
-	const struct profile *profile;
+	const struct merged_tree *tree;
 	const struct palette *palette;
 	bool negate;
 	bool used[SHADES];
@@ -32,8 +32,8 @@ struct painter {
 	uint32_t *hashes; /* by name */
 };
 
-/* With no `palette`, it follows the kind of profile. With `negate`, growth is blue. */
-void painter_init(struct painter *painter, const struct profile *profile,
+/* With no `palette`, it follows the kind of merged tree. With `negate`, growth is blue. */
+void painter_init(struct painter *painter, const struct merged_tree *tree,
 		  const struct palette *palette, bool negate);
 void painter_free(struct painter *painter);
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A profile and its calls as one web page. page/data.js reads what this writes. */
+/* A merged tree and its calls as one web page. page/data.js reads what this writes. */
 #include "views/page/page.h"
 
 #include "base/embed.h"
@@ -32,7 +32,7 @@ EMBED_TEXT(page_main, "user/views/page/main.js");
 	"default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; img-src data:"
 
 struct page {
-	const struct profile *profile;
+	const struct merged_tree *tree;
 	const struct flame_options *options;
 	struct measure measure;
 	struct caption caption;
@@ -91,20 +91,20 @@ static void add_flag(struct buffer *json, const char *name, bool flag)
 static void add_settings(struct buffer *json, const struct page *page)
 {
 	static const char *const quantities[] = { "count", "time", "size" };
-	const struct profile *profile = page->profile;
+	const struct merged_tree *tree = page->tree;
 
 	add_text(json, "{\"title\":", page->options->title ?: page->caption.title);
 	add_text(json, ",\"subtitle\":", page->options->subtitle);
 	add_text(json, ",\"unit\":", page->measure.unit);
 	add_text(json, ",\"quantity\":", quantities[page->measure.quantity]);
-	buffer_printf(json, ",\"decimals\":%u,\"nodes\":%zu,\"dropped\":%s", profile->decimals,
-		      profile->nodes.count, format_number(profile->log->dropped).text);
-	buffer_printf(json, ",\"sampleWeights\":[%g,%g]", profile_sample_weight(profile, true),
-		      profile_sample_weight(profile, false));
-	add_flag(json, "cut", profile->log->any_cut);
-	add_flag(json, "sampled", profile->sampled);
-	add_flag(json, "differential", profile->differential);
-	add_flag(json, "inOrder", profile->merging.in_order);
+	buffer_printf(json, ",\"decimals\":%u,\"nodes\":%zu,\"dropped\":%s", tree->decimals,
+		      tree->nodes.count, format_number(tree->log->dropped).text);
+	buffer_printf(json, ",\"sampleWeights\":[%g,%g]", merged_tree_sample_weight(tree, true),
+		      merged_tree_sample_weight(tree, false));
+	add_flag(json, "cut", tree->log->any_cut);
+	add_flag(json, "sampled", tree->sampled);
+	add_flag(json, "differential", tree->differential);
+	add_flag(json, "inOrder", tree->merging.in_order);
 	add_flag(json, "inverted", page->options->inverted);
 	add_flag(json, "reverse", page->options->reverse);
 	add_flag(json, "negate", page->options->negate);
@@ -131,11 +131,11 @@ static void add_notes(struct buffer *json, const struct page *page)
 static void add_functions(struct buffer *json, const struct page *page)
 {
 	buffer_puts(json, ",\n\"site\":\"");
-	upstream_add_site(json, &page->profile->run);
+	upstream_add_site(json, &page->tree->run);
 	buffer_puts(json, "\",\n\"functions\":[");
 	for (size_t i = 0; i < page->functions.list.count; i++) {
 		const struct function *function = &page->functions.list.items[i];
-		const struct func *func = profile_func(page->profile, function->node);
+		const struct func *func = merged_tree_func(page->tree, function->node);
 		char *object = function_object(func), *source = upstream_page(func);
 		uint64_t sums[] = {
 			function->self,
@@ -146,10 +146,10 @@ static void add_functions(struct buffer *json, const struct page *page)
 			painter_change_color(&page->painter, function->total_before, function->total)
 		};
 
-		add_text(json, i ? ",\n[" : "[", profile_label(page->profile, function->node));
+		add_text(json, i ? ",\n[" : "[", merged_tree_label(page->tree, function->node));
 		add_text(json, ",", object);
 		add_text(json, ",", source);
-		buffer_puts(json, page->profile->nodes.items[function->node].kind >= FRAME_GROUP ?
+		buffer_puts(json, page->tree->nodes.items[function->node].kind >= FRAME_GROUP ?
 					  ",true" :
 					  ",false");
 		/* As text, since JSON's numbers would be rounded past 2^53. */
@@ -166,7 +166,7 @@ static void add_lanes(struct buffer *json, const struct page *page)
 {
 	buffer_puts(json, ",\n\"lanes\":[");
 	for (size_t i = 0; i < page->lanes; i++) {
-		const struct log_lane *lane = &page->profile->log->lanes.items[i];
+		const struct log_lane *lane = &page->tree->log->lanes.items[i];
 
 		add_text(json, i ? ",\n{\"comm\":" : "{\"comm\":", lane->comm);
 		add_text(json, ",\"context\":", context_name(lane->context));
@@ -202,7 +202,7 @@ static void print_facts(const struct page *page, struct buffer *html)
 
 static void add_node(struct buffer *bulk, struct page *page, uint32_t id)
 {
-	const struct node *node = &page->profile->nodes.items[id];
+	const struct merged_node *node = &page->tree->nodes.items[id];
 
 	add_varint(bulk, node->parent);
 	add_varint(bulk, page->functions.uses[id].function);
@@ -219,11 +219,11 @@ static void print_bulk(struct page *page, struct output *output)
 
 	buffer_puts(&output->text, "<script id=\"bulk\" type=\"text/plain\">");
 	packer_init(&packer, output);
-	for (size_t id = 0; id < page->profile->nodes.count; id++)
+	for (size_t id = 0; id < page->tree->nodes.count; id++)
 		add_node(&nodes, page, id);
 	packer_add(&packer, &nodes);
 	for (size_t i = 0; i < page->lanes; i++) {
-		const struct log_lane *lane = &page->profile->log->lanes.items[i];
+		const struct log_lane *lane = &page->tree->log->lanes.items[i];
 
 		for (size_t level = 0; level < lane->rows.count; level++)
 			packer_add(&packer, &lane->rows.items[level].calls);
@@ -258,15 +258,15 @@ static void print_scripts(struct buffer *html)
 	buffer_puts(html, "</script>\n<span id=\"end\" hidden></span>\n</body>\n</html>\n");
 }
 
-void page_print(const struct profile *profile, const struct flame_options *options,
+void page_print(const struct merged_tree *tree, const struct flame_options *options,
 		struct output *output)
 {
-	struct page page = { profile, options, measure_of(profile, options->countname) };
+	struct page page = { tree, options, measure_of(tree, options->countname) };
 
-	page.lanes = profile->log->summed ? 0 : profile->log->lanes.count;
-	caption_init(&page.caption, profile, &page.measure, "Width");
-	painter_init(&page.painter, profile, options->palette, options->negate);
-	functions_init(&page.functions, profile, false);
+	page.lanes = tree->log->summed ? 0 : tree->log->lanes.count;
+	caption_init(&page.caption, tree, &page.measure, "Width");
+	painter_init(&page.painter, tree, options->palette, options->negate);
+	functions_init(&page.functions, tree, false);
 	print_head(&page, &output->text);
 	print_bulk(&page, output);
 	print_facts(&page, &output->text);

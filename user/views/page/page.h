@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A profile and its calls as one web page that needs no network. */
+/* A merged tree and its calls as one web page that needs no network. */
 #ifndef VIEWS_PAGE_PAGE_H
 #define VIEWS_PAGE_PAGE_H
 
@@ -8,11 +8,11 @@
 
 #define PAGE_CALLS 2000000
 
-/* Makes a log for a profile to fill. */
+/* Makes a log for a merged tree to fill. */
 void page_log_init(struct call_log *log, uint64_t limit);
 
-/* The profile must be finished, not reversed, and have a log. */
-void page_print(const struct profile *profile, const struct flame_options *options,
+/* The merged tree must be finished, not reversed, and have a log. */
+void page_print(const struct merged_tree *tree, const struct flame_options *options,
 		struct output *output);
 
 #endif

@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A profile as text. */
+/* A merged tree as text. */
 #include "views/report/report.h"
 
 #include "base/alloc.h"
 #include "model/branch.h"
 #include "views/report/text.h"
 
-/* Unless a limit is given, the graphs of a profile with more nodes than this have perf's. */
+/* Unless a limit is given, the graphs of a merged tree with more nodes than this have perf's. */
 #define SMALL_PROFILE 500
 #define USUAL_LIMIT 0.5
 
@@ -35,7 +35,7 @@ struct pending {
 };
 
 struct report {
-	const struct profile *profile;
+	const struct merged_tree *tree;
 	const struct report_options *options;
 	struct report_printer printer;
 	struct functions functions;
@@ -50,7 +50,7 @@ struct report {
 
 static bool is_shown(struct report *report, uint64_t weight, double limit)
 {
-	bool shown = 100.0 * weight >= limit * report->profile->nodes.items[0].total;
+	bool shown = 100.0 * weight >= limit * report->tree->nodes.items[0].total;
 
 	report->pruned |= !shown;
 	return shown;
@@ -63,7 +63,7 @@ static void queue_forks(struct report *report, struct branch *branch, uint32_t l
 	size_t shown = 0;
 	bool straight;
 
-	branch_fork(branch, report->profile, report->to_callers, &forks);
+	branch_fork(branch, report->tree, report->to_callers, &forks);
 	while (shown < forks.count && is_shown(report, forks.items[shown].weight, report->limit))
 		shown++;
 	/* perf's graph has no other place for a share than a joint. */
@@ -114,7 +114,7 @@ static void print_tree_line(struct report *report, const struct pending *item)
 static void print_graph_line(struct report *report, const struct pending *item)
 {
 	struct formatted share =
-		amount_share(item->branch.weight, report->profile->nodes.items[0].total);
+		amount_share(item->branch.weight, report->tree->nodes.items[0].total);
 	const char *bar = item->joint == JOINT_MIDDLE ? "|" : " ";
 
 	if (item->joint == JOINT_NONE) {
@@ -139,7 +139,7 @@ static bool is_deep_repeat(struct report *report, const struct pending *item)
 	repeat = report->shown[node];
 	report->shown[node] = true;
 	return repeat && report->depths[node] > USUAL_DEPTH && item->level >= LEVELS_REPEATED &&
-	       report->profile->nodes.items[node].first_child;
+	       report->tree->nodes.items[node].first_child;
 }
 
 /* No recursion: a stack may be tens of thousands deep. */
@@ -169,8 +169,8 @@ static void print_tree(struct report *report)
 	struct branch root = { 0 };
 	branch_array tops = { 0 };
 
-	branch_add(&root, report->profile, (struct branch_part){ 0 });
-	branch_fork(&root, report->profile, false, &tops);
+	branch_add(&root, report->tree, (struct branch_part){ 0 });
+	branch_fork(&root, report->tree, false, &tops);
 	for (size_t i = 0; i < tops.count; i++) {
 		if (!is_shown(report, tops.items[i].weight, report->limit)) {
 			array_free(&tops.items[i].parts);
@@ -186,14 +186,14 @@ static void print_tree(struct report *report)
 
 static struct branch branch_of(const struct report *report, const struct function *function)
 {
-	const struct use *uses = report->functions.uses;
+	const struct node_use *uses = report->functions.uses;
 	struct branch branch = { 0 };
 
 	for (uint32_t id = function->node; id; id = uses[id].next) {
-		const struct node *node = &report->profile->nodes.items[id];
+		const struct merged_node *node = &report->tree->nodes.items[id];
 
 		if (report->to_callers ? node->self : uses[id].outermost)
-			branch_add(&branch, report->profile,
+			branch_add(&branch, report->tree,
 				   (struct branch_part){ report->to_callers ? node->self :
 									      node->total,
 							 node->calls, id });
@@ -253,7 +253,7 @@ static void print_functions(struct report *report)
 	size_t count = report->functions.list.count;
 	struct function *rows = xmemdup(report->functions.list.items, count * sizeof(*rows));
 	bool by_self = options->sort == SORT_SELF || (report->to_callers && !options->sort);
-	bool tree = report->to_callers && !options->call_graph;
+	bool callers_tree = report->to_callers && !options->call_graph;
 
 	/* A command is listed only for samples that have no stack. */
 	for (size_t i = 0; i < count; i++)
@@ -264,7 +264,7 @@ static void print_functions(struct report *report)
 		if (!row->self && (report->to_callers || row->node == row->group))
 			continue;
 		if (is_shown(report, by_self ? row->self : row->total,
-			     tree ? report->limit : options->limit.percent))
+			     callers_tree ? report->limit : options->limit.percent))
 			print_function(report, row);
 		if (output_drain(report->printer.output))
 			break;
@@ -283,8 +283,8 @@ static void print_guide(const struct report *report)
 
 static void find_depths(struct report *report)
 {
-	const struct node *nodes = report->profile->nodes.items;
-	size_t count = report->profile->nodes.count;
+	const struct merged_node *nodes = report->tree->nodes.items;
+	size_t count = report->tree->nodes.count;
 
 	report->depths = xcalloc(count, sizeof(*report->depths));
 	report->shown = xcalloc(count, sizeof(*report->shown));
@@ -292,19 +292,19 @@ static void find_depths(struct report *report)
 		report->depths[id] = report->depths[nodes[id].parent] + 1;
 }
 
-void report_print(const struct profile *profile, const struct report_options *options,
+void report_print(const struct merged_tree *tree, const struct report_options *options,
 		  struct output *output)
 {
-	struct report report = { profile, options, .limit = options->limit.percent,
+	struct report report = { tree, options, .limit = options->limit.percent,
 				 .to_callers = options->order == REPORT_BOTTOM_UP };
 
-	if (!options->limit.given && profile->nodes.count > SMALL_PROFILE)
+	if (!options->limit.given && tree->nodes.count > SMALL_PROFILE)
 		report.limit = USUAL_LIMIT;
 	if (options->call_graph && !report.to_callers)
 		find_depths(&report);
-	functions_init(&report.functions, profile, true);
-	report_printer_init(&report.printer, profile, &report.functions, output);
-	report_text_notes(profile, NULL, output);
+	functions_init(&report.functions, tree, true);
+	report_printer_init(&report.printer, tree, &report.functions, output);
+	report_text_notes(tree, NULL, output);
 	print_guide(&report);
 	report_text_heading(&report.printer);
 	if (options->order == REPORT_TOP_DOWN && !options->call_graph)

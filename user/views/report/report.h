@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A profile as text: one merged tree, or a table of functions with a graph under each. */
+/* A merged tree as text: one merged tree, or a table of functions with a graph under each. */
 #ifndef VIEWS_REPORT_REPORT_H
 #define VIEWS_REPORT_REPORT_H
 
 #include "base/output.h"
-#include "model/profile.h"
+#include "model/merged_tree.h"
 
 enum report_order {
 	REPORT_TOP_DOWN,
@@ -32,8 +32,8 @@ struct report_options {
 	bool call_graph; /* perf's layout */
 };
 
-/* The profile must be finished. */
-void report_print(const struct profile *profile, const struct report_options *options,
+/* The merged tree must be finished. */
+void report_print(const struct merged_tree *tree, const struct report_options *options,
 		  struct output *output);
 
 #endif

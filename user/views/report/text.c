@@ -32,7 +32,7 @@ static const char *heading_of(const struct report_printer *printer, enum report_
 		"Children", "Self", "Calls", "Total", "Own", "Command", "Shared Object",
 	};
 
-	return column == COLUMN_COUNT && printer->profile->sampled ? "Samples" : headings[column];
+	return column == COLUMN_COUNT && printer->tree->sampled ? "Samples" : headings[column];
 }
 
 static struct formatted count_of(const struct report_printer *printer, const struct function *row)
@@ -43,7 +43,7 @@ static struct formatted count_of(const struct report_printer *printer, const str
 
 static const char *command_of(const struct report_printer *printer, const struct function *row)
 {
-	return row->group ? profile_label(printer->profile, row->group) : "-";
+	return row->group ? merged_tree_label(printer->tree, row->group) : "-";
 }
 
 static void widen(struct report_printer *printer, enum report_column column, const char *text)
@@ -51,12 +51,12 @@ static void widen(struct report_printer *printer, enum report_column column, con
 	printer->widths[column] = MAX(printer->widths[column], MIN(text_length(text), WIDEST_NAME));
 }
 
-void report_printer_init(struct report_printer *printer, const struct profile *profile,
+void report_printer_init(struct report_printer *printer, const struct merged_tree *tree,
 			 const struct functions *functions, struct output *output)
 {
-	*printer = (struct report_printer){ profile, output, measure_of(profile, NULL) };
+	*printer = (struct report_printer){ tree, output, measure_of(tree, NULL) };
 	printer->measure.bare = true;
-	printer->counted = profile->merging.weight == WEIGHT_CALLS ||
+	printer->counted = tree->merging.weight == WEIGHT_CALLS ||
 			   !strcmp(printer->measure.unit, "samples");
 	printer->widths[COLUMN_CHILDREN] = printer->widths[COLUMN_SELF] = SHARE_WIDTH;
 	printer->widths[COLUMN_TOTAL] = AMOUNT_WIDTH;
@@ -64,7 +64,7 @@ void report_printer_init(struct report_printer *printer, const struct profile *p
 		widen(printer, column, heading_of(printer, column));
 	for (size_t i = 1; i < functions->list.count; i++) {
 		const struct function *row = &functions->list.items[i];
-		char *object = function_object(profile_func(profile, row->node));
+		char *object = function_object(merged_tree_func(tree, row->node));
 
 		widen(printer, COLUMN_COUNT, count_of(printer, row).text);
 		widen(printer, COLUMN_TOTAL, amount_brief(&printer->measure, row->total).text);
@@ -74,17 +74,17 @@ void report_printer_init(struct report_printer *printer, const struct profile *p
 	}
 	if (printer->counted)
 		printer->widths[COLUMN_TOTAL] = 0;
-	else if (!profile->calls && !profile->samples)
+	else if (!tree->calls && !tree->samples)
 		printer->widths[COLUMN_COUNT] = 0;
 	printer->widths[COLUMN_OWN] = printer->widths[COLUMN_TOTAL];
 }
 
-void report_text_notes(const struct profile *profile, const char *countname, struct output *output)
+void report_text_notes(const struct merged_tree *tree, const char *countname, struct output *output)
 {
-	struct measure measure = measure_of(profile, countname);
+	struct measure measure = measure_of(tree, countname);
 	struct caption caption;
 
-	caption_init(&caption, profile, &measure, "Weight");
+	caption_init(&caption, tree, &measure, "Weight");
 	for (size_t i = 0; i < caption.notes.count; i++) {
 		bool red = output->color && caption.notes.items[i].warning;
 
@@ -112,7 +112,7 @@ void report_text_heading(const struct report_printer *printer)
 
 static void add_share(const struct report_printer *printer, uint64_t weight)
 {
-	uint64_t whole = printer->profile->nodes.items[0].total;
+	uint64_t whole = printer->tree->nodes.items[0].total;
 	bool lit = printer->output->color && weight && 100.0 * weight >= GREEN_SHARE * whole;
 	struct buffer *line = &printer->output->text;
 
@@ -127,7 +127,7 @@ static void add_share(const struct report_printer *printer, uint64_t weight)
 void report_text_cells(const struct report_printer *printer, const struct function *row,
 		       bool caller)
 {
-	char *object = function_object(profile_func(printer->profile, row->node));
+	char *object = function_object(merged_tree_func(printer->tree, row->node));
 	struct buffer *line = &printer->output->text;
 	const size_t *widths = printer->widths;
 
@@ -149,8 +149,8 @@ void report_text_cells(const struct report_printer *printer, const struct functi
 
 void report_text_symbol(const struct report_printer *printer, uint32_t id, bool tagged)
 {
-	const struct node *node = &printer->profile->nodes.items[id];
-	const struct func *func = profile_func(printer->profile, id);
+	const struct merged_node *node = &printer->tree->nodes.items[id];
+	const struct func *func = merged_tree_func(printer->tree, id);
 	const char *color = node->kind >= FRAME_GROUP  ? COLOR_CYAN :
 			    node->kind == FRAME_HOOKED ? COLOR_BOLD :
 							 NULL;
@@ -160,7 +160,7 @@ void report_text_symbol(const struct report_printer *printer, uint32_t id, bool 
 		buffer_puts(line, func->space == SPACE_KERNEL ? "[k] " : "[.] ");
 	if (color && printer->output->color)
 		buffer_puts(line, color);
-	buffer_puts(line, profile_label(printer->profile, id));
+	buffer_puts(line, merged_tree_label(printer->tree, id));
 	if (color && printer->output->color)
 		buffer_puts(line, COLOR_RESET);
 	buffer_puts(line, node->inlined && !tagged ? " (inlined)\n" : "\n");

@@ -19,18 +19,19 @@ enum report_column {
 };
 
 struct report_printer {
-	const struct profile *profile;
+	const struct merged_tree *tree;
 	struct output *output;
 	struct measure measure;
 	bool counted; /* the weight is the count */
 	size_t widths[REPORT_COLUMNS]; /* 0 leaves one out */
 };
 
-void report_printer_init(struct report_printer *printer, const struct profile *profile,
+void report_printer_init(struct report_printer *printer, const struct merged_tree *tree,
 			 const struct functions *functions, struct output *output);
 
 /* The lines that start with '#'. */
-void report_text_notes(const struct profile *profile, const char *countname, struct output *output);
+void report_text_notes(const struct merged_tree *tree, const char *countname,
+		       struct output *output);
 void report_text_heading(const struct report_printer *printer);
 
 /* All of a line up to its symbol. A `caller` has only the self weight that came through it. */

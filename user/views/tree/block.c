@@ -8,7 +8,8 @@ struct unit {
 	const char *text;
 };
 
-static bool spans_equal(const char *a_text, struct span a, const char *b_text, struct span b)
+static bool slices_equal(const char *a_text, struct text_slice a, const char *b_text,
+			 struct text_slice b)
 {
 	return a.length == b.length &&
 	       (!a.length || !memcmp(a_text + a.start, b_text + b.start, a.length));
@@ -22,8 +23,8 @@ static bool units_equal(struct unit left, struct unit right, size_t count)
 
 		if (memcmp(&a->shape, &b->shape, sizeof(a->shape)) ||
 		    (!own && a->repeats != b->repeats) ||
-		    !spans_equal(left.text, a->text, right.text, b->text) ||
-		    !spans_equal(left.text, a->result, right.text, b->result))
+		    !slices_equal(left.text, a->text, right.text, b->text) ||
+		    !slices_equal(left.text, a->result, right.text, b->result))
 			return false;
 	}
 	return true;

@@ -16,7 +16,7 @@ enum line_kind {
 };
 
 /* Part of a block's text. */
-struct span {
+struct text_slice {
 	uint32_t start;
 	uint32_t length;
 };
@@ -24,7 +24,7 @@ struct span {
 #define MARKS 4
 
 /* Where a line stands. Marks run down the side of an interrupt's lines. */
-struct place {
+struct line_position {
 	uint32_t task;
 	uint16_t level;
 	uint16_t marks[MARKS]; /* outermost first: one more than the level of each, or 0 */
@@ -33,7 +33,7 @@ struct place {
 
 /* What must be equal, besides the text, for lines to fold. It has no padding. */
 struct line_shape {
-	struct place place;
+	struct line_position position;
 	uint32_t func;
 	uint32_t stack;
 	uint32_t frames; /* how many of the stack's nearest to show */
@@ -50,8 +50,8 @@ struct line_shape {
 struct line {
 	struct line_shape shape;
 	uint32_t cpu;
-	struct span text; /* arguments; all of a note */
-	struct span result;
+	struct text_slice text; /* arguments; all of a note */
+	struct text_slice result;
 	uint64_t repeats;
 	uint64_t time; /* of the first of them */
 	uint64_t longest;
@@ -72,9 +72,9 @@ static inline size_t block_size(const struct block *block)
 }
 
 /* The text added since the block's had this length. */
-static inline struct span block_span(const struct block *block, size_t start)
+static inline struct text_slice block_slice(const struct block *block, size_t start)
 {
-	return (struct span){ start, block->text.length - start };
+	return (struct text_slice){ start, block->text.length - start };
 }
 
 /* Adds the lines from `first` on, one whole call, to those just before them if they are equal. */

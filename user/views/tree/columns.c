@@ -157,7 +157,7 @@ static bool add_length(const struct columns *columns, struct buffer *text, enum 
 void columns_add(const struct columns *columns, struct buffer *text, const struct line *line,
 		 bool figures)
 {
-	uint32_t task = line->shape.place.task;
+	uint32_t task = line->shape.position.task;
 
 	for (size_t i = 0; i < columns->fields.count; i++) {
 		enum tree_field field = columns->fields.list[i];

@@ -2,7 +2,7 @@
 /* Turns one thread's calls into lines, while it has any open. */
 #include "views/tree/open_tree.h"
 
-#include "model/profile.h"
+#include "model/merged_tree.h"
 #include "views/value_text.h"
 
 #define DEEPEST_LEVEL 60000U
@@ -14,33 +14,34 @@ struct open_tree_call *open_tree_state(struct open_tree *open_tree, const struct
 			  call - lane_of(neighbour, call)->open.items);
 }
 
-static struct place deeper(struct place place, unsigned int levels)
+static struct line_position deeper(struct line_position position, unsigned int levels)
 {
-	place.level = MIN(place.level + levels, DEEPEST_LEVEL);
-	return place;
+	position.level = MIN(position.level + levels, DEEPEST_LEVEL);
+	return position;
 }
 
-static struct place marked(struct place place)
+static struct line_position marked(struct line_position position)
 {
 	size_t next = 0;
 
-	while (next < MARKS - 1 && place.marks[next])
+	while (next < MARKS - 1 && position.marks[next])
 		next++;
-	place.marks[next] = place.level;
-	return place;
+	position.marks[next] = position.level;
+	return position;
 }
 
-static struct line *add_line(struct block *block, enum line_kind kind, struct place place)
+static struct line *add_line(struct block *block, enum line_kind kind,
+			     struct line_position position)
 {
 	array_push(&block->lines, (struct line){
-					  .shape = { .place = place, .kind = kind },
-					  .text = block_span(block, block->text.length),
+					  .shape = { .position = position, .kind = kind },
+					  .text = block_slice(block, block->text.length),
 					  .repeats = 1,
 				  });
 	return array_last(&block->lines);
 }
 
-static struct span add_arguments(struct block *block, const struct call *call)
+static struct text_slice add_arguments(struct block *block, const struct call *call)
 {
 	size_t start = block->text.length;
 	struct value value;
@@ -51,11 +52,11 @@ static struct span add_arguments(struct block *block, const struct call *call)
 		call_read_late(call, &value);
 		value_add_named(&block->text, &value);
 	}
-	return block_span(block, start);
+	return block_slice(block, start);
 }
 
 /* Late readings come here only if the line with the faults has been printed. */
-static struct span add_result(struct block *block, const struct call *call, bool with_late)
+static struct text_slice add_result(struct block *block, const struct call *call, bool with_late)
 {
 	size_t start = block->text.length;
 	struct value value;
@@ -75,7 +76,7 @@ static struct span add_result(struct block *block, const struct call *call, bool
 	}
 	if (any)
 		buffer_putc(&block->text, '}');
-	return block_span(block, start);
+	return block_slice(block, start);
 }
 
 static bool has_late_reading(const struct call *call)
@@ -88,35 +89,35 @@ static bool has_late_reading(const struct call *call)
 	return false;
 }
 
-static struct place place_of(struct open_tree *open_tree, const struct lane *lane,
-			     const struct call *call, const struct call *outer)
+static struct line_position position_of(struct open_tree *open_tree, const struct lane *lane,
+					const struct call *call, const struct call *outer)
 {
-	struct place place = { .level = call->depth };
+	struct line_position position = { .level = call->depth };
 
 	if (outer && outer->context == call->context) {
-		place = deeper(open_tree_state(open_tree, lane, outer)->place,
-			       call->depth - outer->depth);
+		position = deeper(open_tree_state(open_tree, lane, outer)->position,
+				  call->depth - outer->depth);
 	} else if (outer) {
-		place = marked(deeper(open_tree_state(open_tree, lane, outer)->place, 2));
+		position = marked(deeper(open_tree_state(open_tree, lane, outer)->position, 2));
 	}
-	place.task = call->task;
-	place.context = call->context;
-	return place;
+	position.task = call->task;
+	position.context = call->context;
+	return position;
 }
 
 void open_tree_enter(struct open_tree *open_tree, const struct catalog *catalog,
 		     const struct lane *lane, struct call *call)
 {
 	const struct call *outer = open_tree_outer(lane, call);
-	struct place place = place_of(open_tree, lane, call, outer);
+	struct line_position position = position_of(open_tree, lane, call, outer);
 	struct block *block = &open_tree->block;
 	struct line *line;
 
 	if (!open_tree->printed && !block->lines.count)
 		open_tree->since = call->start;
 	*open_tree_state(open_tree, lane, call) =
-		(struct open_tree_call){ place, open_tree->printed + block->lines.count };
-	line = add_line(block, LINE_OPEN, place);
+		(struct open_tree_call){ position, open_tree->printed + block->lines.count };
+	line = add_line(block, LINE_OPEN, position);
 	line->shape.func = call->func;
 	line->shape.outermost = !outer;
 	line->shape.interrupts = outer && outer->context != call->context;
@@ -126,7 +127,7 @@ void open_tree_enter(struct open_tree *open_tree, const struct catalog *catalog,
 	line->cpu = call->cpu;
 	line->text = add_arguments(block, call);
 	if (!outer)
-		open_tree->owner = place;
+		open_tree->owner = position;
 }
 
 void open_tree_leave(struct open_tree *open_tree, const struct lane *lane, struct call *call)
@@ -141,7 +142,7 @@ void open_tree_leave(struct open_tree *open_tree, const struct lane *lane, struc
 		line = array_last(&block->lines);
 		line->shape.kind = LINE_LEAF;
 	} else {
-		line = add_line(block, LINE_CLOSE, state->place);
+		line = add_line(block, LINE_CLOSE, state->position);
 		line->shape.func = call->func;
 		line->time = call->duration || call->outcome == CALL_RETURNED ?
 				     call->start + call->duration :
@@ -167,7 +168,7 @@ void open_tree_leave(struct open_tree *open_tree, const struct lane *lane, struc
 void open_tree_offcpu(struct open_tree *open_tree, const struct open_tree_call *call,
 		      const struct offcpu_period *period)
 {
-	struct line *line = add_line(&open_tree->block, LINE_OFFCPU, deeper(call->place, 1));
+	struct line *line = add_line(&open_tree->block, LINE_OFFCPU, deeper(call->position, 1));
 
 	line->shape.offcpu_kind = period->kind;
 	line->time = period->start;
@@ -177,23 +178,24 @@ void open_tree_offcpu(struct open_tree *open_tree, const struct open_tree_call *
 		block_fold(&open_tree->block, open_tree->block.lines.count - 1);
 }
 
-void block_add_note(struct block *block, struct place place, const char *note)
+void block_add_note(struct block *block, struct line_position position, const char *note)
 {
-	add_line(block, LINE_NOTE, place)->text.length = strlen(note);
+	add_line(block, LINE_NOTE, position)->text.length = strlen(note);
 	buffer_puts(&block->text, note);
 }
 
 void open_tree_note(struct open_tree *open_tree, const struct open_tree_call *call,
 		    const char *note)
 {
-	block_add_note(&open_tree->block, deeper(call->place, 1), note);
+	block_add_note(&open_tree->block, deeper(call->position, 1), note);
 }
 
 void block_add_sample(struct block *block, const struct catalog *catalog,
 		      const struct event *sample)
 {
-	struct line *line = add_line(block, LINE_SAMPLE,
-				     (struct place){ sample->task, .context = sample->context });
+	struct line *line =
+		add_line(block, LINE_SAMPLE,
+			 (struct line_position){ sample->task, .context = sample->context });
 
 	line->shape.stack = sample->stack;
 	line->shape.frames = sample->stack ? catalog_stack(catalog, sample->stack)->count : 0;

@@ -7,7 +7,7 @@
 #include "views/tree/block.h"
 
 struct open_tree_call {
-	struct place place;
+	struct line_position position;
 	uint64_t line; /* the number of its first, among all of the open tree's */
 	bool overdue; /* a line has said that it is still running */
 };
@@ -16,7 +16,7 @@ struct open_tree {
 	bool fold;
 	struct block block;
 	uint64_t printed; /* lines that have left the block */
-	struct place owner; /* of the outermost call */
+	struct line_position owner; /* of the outermost call */
 	ARRAY(struct open_tree_call) calls[CONTEXTS];
 
 	/* For the queue: what it has counted. */
@@ -49,7 +49,7 @@ void open_tree_note(struct open_tree *open_tree, const struct open_tree_call *ca
 		    const char *note);
 
 /* These add a line that stands alone. */
-void block_add_note(struct block *block, struct place place, const char *note);
+void block_add_note(struct block *block, struct line_position position, const char *note);
 void block_add_sample(struct block *block, const struct catalog *catalog,
 		      const struct event *sample);
 

@@ -10,7 +10,7 @@
 /* A spare with a larger block would hand it to a thread that may sleep on it for long. */
 #define SPARE_LIMIT (16 << 10)
 
-static void print_block(struct tree_queue *queue, struct block *block, struct place owner)
+static void print_block(struct tree_queue *queue, struct block *block, struct line_position owner)
 {
 	tree_text_block(&queue->printer, block, owner);
 	queue->credit -= queue->printer.extra_lines;
@@ -20,7 +20,7 @@ static void print_block(struct tree_queue *queue, struct block *block, struct pl
 
 void queue_print_pending(struct tree_queue *queue)
 {
-	print_block(queue, &queue->pending, (struct place){ 0 });
+	print_block(queue, &queue->pending, (struct line_position){ 0 });
 }
 
 void queue_set_pending(struct tree_queue *queue, struct block *block)

@@ -25,10 +25,11 @@ static void put(struct tree_printer *printer, const char *text)
 	buffer_puts(&printer->output->text, text);
 }
 
-static void put_span(struct tree_printer *printer, const struct block *block, struct span span)
+static void put_slice(struct tree_printer *printer, const struct block *block,
+		      struct text_slice slice)
 {
-	if (span.length)
-		buffer_add(&printer->output->text, block->text.data + span.start, span.length);
+	if (slice.length)
+		buffer_add(&printer->output->text, block->text.data + slice.start, slice.length);
 }
 
 static void paint(struct tree_printer *printer, const char *color)
@@ -51,15 +52,15 @@ static void start(struct tree_printer *printer)
 	printer->started = true;
 }
 
-static void indent(struct tree_printer *printer, struct place place)
+static void indent(struct tree_printer *printer, struct line_position position)
 {
 	struct buffer *text = &printer->output->text;
 	unsigned int done = 0;
 
 	for (size_t i = 0; i < MARKS; i++) {
-		unsigned int mark = MIN(place.marks[i], DEEPEST_INDENT);
+		unsigned int mark = MIN(position.marks[i], DEEPEST_INDENT);
 
-		if (mark <= done || place.marks[i] > place.level)
+		if (mark <= done || position.marks[i] > position.level)
 			continue;
 		buffer_fill(text, ' ', 2 * (mark - 1 - done));
 		paint(printer, COLOR_MAGENTA);
@@ -67,55 +68,55 @@ static void indent(struct tree_printer *printer, struct place place)
 		paint(printer, COLOR_RESET);
 		done = mark;
 	}
-	buffer_fill(text, ' ', 2 * (MIN(place.level, DEEPEST_INDENT) - done));
+	buffer_fill(text, ' ', 2 * (MIN(position.level, DEEPEST_INDENT) - done));
 }
 
-static void start_extra_line(struct tree_printer *printer, struct place place, const char *color,
-			     const char *text)
+static void start_extra_line(struct tree_printer *printer, struct line_position position,
+			     const char *color, const char *text)
 {
 	columns_add(&printer->columns, &printer->output->text,
-		    &(struct line){ .shape.place = place }, false);
-	indent(printer, place);
+		    &(struct line){ .shape.position = position }, false);
+	indent(printer, position);
 	paint(printer, color);
 	put(printer, text);
 	printer->extra_lines++;
 }
 
-static void put_heading(struct tree_printer *printer, struct place place, bool continued)
+static void put_heading(struct tree_printer *printer, struct line_position position, bool continued)
 {
 	struct buffer *text = &printer->output->text;
 	const struct task *task;
 
-	if (!place.task ||
-	    (place.task == printer->heading.task && place.context == printer->heading.context))
+	if (!position.task || (position.task == printer->heading.task &&
+			       position.context == printer->heading.context))
 		return;
-	task = catalog_task(printer->columns.catalog, place.task);
+	task = catalog_task(printer->columns.catalog, position.task);
 	if (printer->heading.task) {
 		put(printer, "\n");
 		printer->extra_lines++;
 	}
-	start_extra_line(printer, (struct place){ place.task },
-			 place.context == CONTEXT_TASK ? COLOR_CYAN : COLOR_MAGENTA, "/* ");
-	if (place.context != CONTEXT_TASK)
-		buffer_printf(text, "interrupt (%s) during ", context_name(place.context));
+	start_extra_line(printer, (struct line_position){ position.task },
+			 position.context == CONTEXT_TASK ? COLOR_CYAN : COLOR_MAGENTA, "/* ");
+	if (position.context != CONTEXT_TASK)
+		buffer_printf(text, "interrupt (%s) during ", context_name(position.context));
 	/* Some imports know only the thread's id, and some nothing of the task. */
 	text_add_safe(text, *task->comm ? task->comm : "unnamed task");
 	if (columns_identify(&printer->columns) && (task->pid || (!task->tid && *task->comm)))
 		buffer_printf(text, ", pid %u", task->pid);
 	end_painted_line(printer, continued ? ", continued */" : " */");
-	printer->heading = place;
+	printer->heading = position;
 	printer->stack = 0;
 }
 
 /* An interrupt's entry, its handler and its exit come one after another, and share a heading. */
-static void put_interrupt_heading(struct tree_printer *printer, struct place place)
+static void put_interrupt_heading(struct tree_printer *printer, struct line_position position)
 {
-	if (printer->latest.task == place.task && printer->latest.context == place.context &&
-	    !memcmp(printer->latest.marks, place.marks, sizeof(place.marks)))
+	if (printer->latest.task == position.task && printer->latest.context == position.context &&
+	    !memcmp(printer->latest.marks, position.marks, sizeof(position.marks)))
 		return;
-	place.level--;
-	start_extra_line(printer, place, COLOR_MAGENTA, "/* interrupt (");
-	put(printer, context_name(place.context));
+	position.level--;
+	start_extra_line(printer, position, COLOR_MAGENTA, "/* interrupt (");
+	put(printer, context_name(position.context));
 	end_painted_line(printer, ") */");
 }
 
@@ -125,16 +126,16 @@ static void put_stack(struct tree_printer *printer, const struct line_shape *sha
 	const struct stack *stack = catalog_stack(printer->columns.catalog, shape->stack);
 
 	if (shape->outermost && shape->frames > 1 && shape->stack == printer->stack) {
-		start_extra_line(printer, shape->place, COLOR_DIM, ": ");
+		start_extra_line(printer, shape->position, COLOR_DIM, ": ");
 		end_painted_line(printer, "(same stack)");
 		return;
 	}
 	if (shape->outermost && stack->cut) {
-		start_extra_line(printer, shape->place, COLOR_DIM, ": ");
+		start_extra_line(printer, shape->position, COLOR_DIM, ": ");
 		end_painted_line(printer, STACK_IS_CUT);
 	}
 	for (uint32_t i = shape->frames; i > (shape->kind == LINE_SAMPLE); i--) {
-		start_extra_line(printer, shape->place, COLOR_DIM, ": ");
+		start_extra_line(printer, shape->position, COLOR_DIM, ": ");
 		frame_add_text(&printer->output->text, printer->columns.catalog,
 			       &stack->frames[i - 1]);
 		end_painted_line(printer, "");
@@ -171,9 +172,9 @@ static void put_call(struct tree_printer *printer, const struct block *block,
 	put(printer, catalog_label(printer->columns.catalog, line->shape.func));
 	paint(printer, COLOR_RESET);
 	put(printer, "(");
-	put_span(printer, block, line->text);
+	put_slice(printer, block, line->text);
 	put(printer, ")");
-	put_span(printer, block, line->result);
+	put_slice(printer, block, line->result);
 	put(printer, line->shape.kind == LINE_OPEN ? " {" : ";");
 	if (ending) {
 		paint(printer, line->shape.outcome == CALL_ENTRY_ONLY ? COLOR_DIM : COLOR_RED);
@@ -189,7 +190,7 @@ static void put_close(struct tree_printer *printer, const struct block *block,
 	const char *ending = endings[line->shape.outcome];
 
 	put(printer, "}");
-	put_span(printer, block, line->result);
+	put_slice(printer, block, line->result);
 	put(printer, line->result.length ? "; " : " ");
 	paint(printer, ending ? COLOR_RED : COLOR_DIM);
 	put(printer, "/* ");
@@ -213,7 +214,7 @@ static void put_remark(struct tree_printer *printer, const struct block *block,
 	if (offcpu_kind)
 		put(printer, line->shape.offcpu_kind == OFF_BLOCKED ? "schedule (blocked)" :
 								      "schedule (pre-empted)");
-	put_span(printer, block, line->text);
+	put_slice(printer, block, line->text);
 	put(printer, " */");
 	paint(printer, COLOR_RESET);
 	end_line(printer, line, offcpu_kind);
@@ -239,15 +240,15 @@ static void put_line(struct tree_printer *printer, const struct block *block,
 	const struct line_shape *shape = &line->shape;
 
 	if (shape->outermost)
-		put_heading(printer, shape->place, false);
+		put_heading(printer, shape->position, false);
 	if (shape->interrupts)
-		put_interrupt_heading(printer, shape->place);
+		put_interrupt_heading(printer, shape->position);
 	if (shape->stack)
 		put_stack(printer, shape);
 	if (shape->outermost)
 		printer->stack = shape->stack;
 	columns_add(&printer->columns, &printer->output->text, line, line->time || line->duration);
-	indent(printer, shape->place);
+	indent(printer, shape->position);
 	if (shape->kind == LINE_OPEN || shape->kind == LINE_LEAF)
 		put_call(printer, block, line);
 	else if (shape->kind == LINE_CLOSE)
@@ -256,10 +257,11 @@ static void put_line(struct tree_printer *printer, const struct block *block,
 		put_sample(printer, line);
 	else
 		put_remark(printer, block, line);
-	printer->latest = shape->place;
+	printer->latest = shape->position;
 }
 
-void tree_text_block(struct tree_printer *printer, const struct block *block, struct place owner)
+void tree_text_block(struct tree_printer *printer, const struct block *block,
+		     struct line_position owner)
 {
 	for (size_t i = 0; i < block->lines.count; i++) {
 		start(printer);

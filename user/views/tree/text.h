@@ -10,14 +10,15 @@ struct tree_printer {
 	struct output *output;
 	struct columns columns;
 	bool started;
-	struct place heading; /* whose the latest heading was */
-	struct place latest; /* of the latest line */
+	struct line_position heading; /* whose the latest heading was */
+	struct line_position latest; /* of the latest line */
 	uint32_t stack; /* of the latest outermost call under that heading */
 	uint64_t extra_lines; /* how many headings and frames it has printed */
 };
 
-/* `owner` is the place of the outermost call, for when the block does not begin with it. */
-void tree_text_block(struct tree_printer *printer, const struct block *block, struct place owner);
+/* `owner` is the position of the outermost call, for when the block does not begin with it. */
+void tree_text_block(struct tree_printer *printer, const struct block *block,
+		     struct line_position owner);
 
 /* The closing list of the calls that never returned. */
 void tree_text_unreturned(struct tree_printer *printer, const struct call *calls, size_t count,

@@ -7,7 +7,7 @@
 #include "base/alloc.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "model/profile.h"
+#include "model/merged_tree.h"
 #include "views/tree/queue.h"
 
 /* Beyond this age a live tree is printed in parts. */
@@ -66,9 +66,9 @@ static void note_inside(struct tree *tree, struct lane *lane, struct call *call,
 	account(tree, open_tree);
 }
 
-static void note_alone(struct tree *tree, struct place place, const char *note)
+static void note_alone(struct tree *tree, struct line_position position, const char *note)
 {
-	block_add_note(&tree->loose, place, note);
+	block_add_note(&tree->loose, position, note);
 	tree->queue.credit--;
 	queue_set_pending(&tree->queue, &tree->loose);
 }
@@ -184,7 +184,7 @@ static void tree_missing(struct pairing *pairing, struct lane *lane, const struc
 	if (inside)
 		note_inside(tree, lane, call, note);
 	else
-		note_alone(tree, (struct place){ event->task, event->depth }, note);
+		note_alone(tree, (struct line_position){ event->task, event->depth }, note);
 }
 
 static void note_hidden(struct tree *tree)
@@ -195,7 +195,7 @@ static void note_hidden(struct tree *tree)
 		return;
 	snprintf(note, sizeof(note), "%s call%s not shown; a pipe or -o FILE gets them all",
 		 format_count(tree->hidden).text, plural(tree->hidden));
-	note_alone(tree, (struct place){ 0 }, note);
+	note_alone(tree, (struct line_position){ 0 }, note);
 	tree->hidden = 0;
 }
 
@@ -241,7 +241,7 @@ static int tree_begin(struct pairing *pairing)
 	struct tree_fields fields = tree->options->fields;
 
 	if (!fields.chosen)
-		fields = pairing->run->profile ? for_samples : for_calls;
+		fields = pairing->run->profile_kind ? for_samples : for_calls;
 	tree->queue.printer.columns = (struct columns){ fields, pairing->run, pairing->catalog,
 							tree->queue.printer.output->color };
 	return 0;

@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* What is known about each address of a binary that a stack has held, worked out once. */
-#ifndef SYMBOLS_PLACE_H
-#define SYMBOLS_PLACE_H
+#ifndef SYMBOLS_ADDRESS_INFO_H
+#define SYMBOLS_ADDRESS_INFO_H
 
 #include "elf/cfi.h"
 #include "model/catalog.h"
 
-struct place {
+struct address_info {
 	struct binary *binary;
 	uint64_t offset;
 	bool loaded; /* it lies in an ELF file's segment, so the next three hold */
@@ -15,23 +15,24 @@ struct place {
 	struct cfi_rule rule;
 	bool outermost; /* threads begin here, so a stack that gets this far is whole */
 
-	struct frame *frames; /* NULL until place_name() */
+	struct frame *frames; /* NULL until address_info_name() */
 	uint32_t frame_count;
 };
 
 /* Start with the first two. */
-struct places {
+struct address_infos {
 	struct catalog *catalog;
 	bool no_inline;
-	ARRAY(struct place *) all;
+	ARRAY(struct address_info *) all;
 	const struct binary *unreadable; /* the first whose debug data has a problem */
 };
 
-struct place *place_at(struct places *places, struct binary *binary, uint64_t offset);
+struct address_info *address_info_at(struct address_infos *infos, struct binary *binary,
+				     uint64_t offset);
 
 /* Fills in the frames: those inlined here, then the function itself. */
-void place_name(struct places *places, struct place *place);
+void address_info_name(struct address_infos *infos, struct address_info *info);
 
-void places_release(struct places *places);
+void address_infos_release(struct address_infos *infos);
 
 #endif

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The sink that merges calls and samples into a profile. A call's mark is its node. */
+/* The sink that merges calls and samples into a merged tree. A call's mark is its node. */
 #include "base/alloc.h"
 #include "base/message.h"
 #include "model/call_log.h"
+#include "model/merged_tree.h"
 #include "model/pairing.h"
-#include "model/profile.h"
 
 struct step {
 	uint32_t from;
@@ -14,7 +14,7 @@ struct step {
 
 struct merger {
 	struct pairing pairing;
-	struct profile *profile;
+	struct merged_tree *tree;
 	uint64_t scale; /* of samples' weights */
 	bool counts_samples; /* a weight is a number of samples */
 	bool statistical; /* they are drawn from what happened, and are not all of it */
@@ -37,16 +37,17 @@ static uint32_t name_of(struct merger *merger, uint32_t func)
 	uint32_t *name = array_slot(&merger->func_names, func);
 
 	if (unlikely(!*name))
-		*name = profile_name(merger->profile, catalog_func(merger->pairing.catalog, func));
+		*name = merged_tree_name(merger->tree, catalog_func(merger->pairing.catalog, func));
 	return *name;
 }
 
 static uint32_t named_node(struct merger *merger, uint32_t parent, const char *text,
 			   enum frame_kind kind)
 {
-	uint32_t name = profile_name(merger->profile, &(struct func){ text, "", SPACE_MARK });
+	uint32_t name = merged_tree_name(merger->tree, &(struct func){ text, "", SPACE_MARK });
 
-	return profile_child(merger->profile, parent, &(struct node){ .name = name, .kind = kind });
+	return merged_tree_child(merger->tree, parent,
+				 &(struct merged_node){ .name = name, .kind = kind });
 }
 
 static uint32_t group_node(struct merger *merger, const struct task *task)
@@ -55,9 +56,9 @@ static uint32_t group_node(struct merger *merger, const struct task *task)
 	uint32_t node;
 	char *name;
 
-	if (merger->profile->merging.grouping == GROUP_COMM)
+	if (merger->tree->merging.grouping == GROUP_COMM)
 		name = xstrdup(comm);
-	else if (merger->profile->merging.grouping == GROUP_PID)
+	else if (merger->tree->merging.grouping == GROUP_PID)
 		name = task->pid || !task->tid ? xasprintf("%s-%u", comm, task->pid) :
 						 xasprintf("%s-?", comm);
 	else
@@ -74,7 +75,7 @@ static uint32_t base_node(struct merger *merger, uint32_t task, enum context con
 	static const char *const interrupts[CONTEXTS] = { NULL, "[softirq]", "[hardirq]", "[nmi]" };
 	uint32_t *node;
 
-	if (context == CONTEXT_TASK && (!task || merger->profile->merging.grouping == GROUP_NONE))
+	if (context == CONTEXT_TASK && (!task || merger->tree->merging.grouping == GROUP_NONE))
 		return 0;
 	node = array_slot(&merger->task_nodes, context == CONTEXT_TASK ? CONTEXTS + task : context);
 	if (!*node)
@@ -86,7 +87,7 @@ static uint32_t base_node(struct merger *merger, uint32_t task, enum context con
 
 static uint32_t add_divider(struct merger *merger, uint32_t node, enum space space)
 {
-	enum space outer = profile_func(merger->profile, node)->space;
+	enum space outer = merged_tree_func(merger->tree, node)->space;
 
 	if (space == SPACE_KERNEL && (outer == SPACE_USER || outer == SPACE_JIT))
 		return named_node(merger, node, "-", FRAME_MARK);
@@ -99,16 +100,17 @@ static uint32_t add_divider(struct merger *merger, uint32_t node, enum space spa
 static uint32_t func_node(struct merger *merger, uint32_t parent, const struct frame *frame,
 			  enum frame_kind kind)
 {
-	struct profile *profile = merger->profile;
-	struct node like = { .name = name_of(merger, frame->func), .inlined = frame->inlined };
-	enum space space = catalog_func(profile->names, like.name)->space;
+	struct merged_tree *tree = merger->tree;
+	struct merged_node like = { .name = name_of(merger, frame->func),
+				    .inlined = frame->inlined };
+	enum space space = catalog_func(tree->catalog, like.name)->space;
 
 	like.kind = space == SPACE_MARK ? FRAME_MARK : kind;
-	if (profile->merging.divide)
+	if (tree->merging.divide)
 		parent = add_divider(merger, parent, space);
-	if (profile->merging.in_order && kind == FRAME_HOOKED)
-		return profile_new_child(profile, parent, &like);
-	return profile_child(profile, parent, &like);
+	if (tree->merging.in_order && kind == FRAME_HOOKED)
+		return merged_tree_new_child(tree, parent, &like);
+	return merged_tree_child(tree, parent, &like);
 }
 
 /* Stacks that follow one another mostly share their outer frames, whose nodes are then known. */
@@ -145,22 +147,22 @@ static uint32_t stack_node(struct merger *merger, uint32_t base, uint32_t id, en
 		return node;
 	stack = catalog_stack(merger->pairing.catalog, id);
 	node = stack->cut ? named_node(merger, base, "[cut]", FRAME_MARK) : base;
-	if (kind == FRAME_SAMPLED && !merger->profile->merging.in_order)
+	if (kind == FRAME_SAMPLED && !merger->tree->merging.in_order)
 		node = walk_stack(merger, node, stack);
 	else
 		node = add_frames(merger, node, stack, stack->count, kind);
-	if (node && !merger->profile->merging.in_order)
+	if (node && !merger->tree->merging.in_order)
 		map_set(&merger->stack_nodes, key, node);
 	return node;
 }
 
 /* In order, a callee's place follows from the time that its caller has spent by itself so far. */
-static void advance(struct profile *profile, const struct call *call, const struct call *parent)
+static void advance(struct merged_tree *tree, const struct call *call, const struct call *parent)
 {
 	uint64_t elapsed = call->start - MIN(call->start, parent->start);
 
-	if (profile->merging.weight == WEIGHT_WALL)
-		profile->nodes.items[parent->mark].self =
+	if (tree->merging.weight == WEIGHT_WALL)
+		tree->nodes.items[parent->mark].self =
 			elapsed - MIN(elapsed, call->covered - parent->covered);
 }
 
@@ -175,8 +177,8 @@ static uint32_t caller_node(struct merger *merger, const struct lane *lane, stru
 		return stack_node(merger, base_node(merger, call->task, call->context), call->stack,
 				  FRAME_CALLER);
 	parent = call - 1;
-	if (merger->profile->merging.in_order)
-		advance(merger->profile, call, parent);
+	if (merger->tree->merging.in_order)
+		advance(merger->tree, call, parent);
 	if (!call->stack)
 		return parent->mark;
 	return add_frames(merger, parent->mark, catalog_stack(catalog, call->stack),
@@ -191,11 +193,11 @@ static void merger_enter(struct pairing *pairing, struct lane *lane, struct call
 			       &(struct frame){ .func = call->func }, FRAME_HOOKED);
 }
 
-static uint64_t weight_of(const struct profile *profile, const struct call *call)
+static uint64_t weight_of(const struct merged_tree *tree, const struct call *call)
 {
 	uint64_t is_offcpu = MIN(call->self, call_self_offcpu(call));
 
-	switch (profile->merging.weight) {
+	switch (tree->merging.weight) {
 	case WEIGHT_CALLS:
 		return 1;
 	case WEIGHT_ONCPU:
@@ -209,20 +211,20 @@ static uint64_t weight_of(const struct profile *profile, const struct call *call
 
 static void merger_leave(struct pairing *pairing, struct lane *lane, struct call *call)
 {
-	struct profile *profile = merger_of(pairing)->profile;
-	struct node *node = &profile->nodes.items[call->mark];
+	struct merged_tree *tree = merger_of(pairing)->tree;
+	struct merged_node *node = &tree->nodes.items[call->mark];
 
-	if (profile->merging.in_order)
+	if (tree->merging.in_order)
 		node->self = 0;
-	profile_weigh(profile, call->mark, weight_of(profile, call), 0, false);
-	profile->has_offcpu |= call_offcpu(call) != 0;
-	if (profile->to_baseline)
+	merged_tree_weigh(tree, call->mark, weight_of(tree, call), 0, false);
+	tree->has_offcpu |= call_offcpu(call) != 0;
+	if (tree->to_baseline)
 		return;
-	if (profile->log)
-		call_log_add(profile->log, pairing->catalog, call, lane->open.count - 1);
+	if (tree->log)
+		call_log_add(tree->log, pairing->catalog, call, lane->open.count - 1);
 	node->calls++;
-	profile->calls++;
-	profile->unreturned += call->outcome == CALL_EXITED || call->outcome == CALL_RUNNING;
+	tree->calls++;
+	tree->unreturned += call->outcome == CALL_EXITED || call->outcome == CALL_RUNNING;
 }
 
 static int merger_begin(struct pairing *pairing)
@@ -230,9 +232,9 @@ static int merger_begin(struct pairing *pairing)
 	struct merger *merger = merger_of(pairing);
 	const struct run *run = pairing->run;
 
-	merger->scale = profile_match_scale(merger->profile, run);
+	merger->scale = merged_tree_match_scale(merger->tree, run);
 	merger->counts_samples = run->unit && !strcmp(run->unit, "samples");
-	merger->statistical = merger->counts_samples || !run->profile;
+	merger->statistical = merger->counts_samples || !run->profile_kind;
 	return 0;
 }
 
@@ -251,40 +253,40 @@ static double samples_in(const struct merger *merger, const struct event *event)
 static void merger_sample(struct pairing *pairing, const struct event *event)
 {
 	struct merger *merger = merger_of(pairing);
-	struct profile *profile = merger->profile;
+	struct merged_tree *tree = merger->tree;
 	uint32_t base = base_node(merger, event->task, event->context);
 	uint32_t node = merger->borrowed ? walk_stack(merger, base, merger->borrowed) :
 					   stack_node(merger, base, event->stack, FRAME_SAMPLED);
-	bool baseline = profile->to_baseline || event->baseline;
+	bool baseline = tree->to_baseline || event->baseline;
 	uint32_t count = event->continued ? 0 : event->count;
 	uint64_t weight;
 
-	profile->overflowed |= __builtin_mul_overflow(event->weight, merger->scale, &weight);
+	tree->overflowed |= __builtin_mul_overflow(event->weight, merger->scale, &weight);
 	if (unlikely(!node))
 		node = named_node(merger, 0, "[unknown]", FRAME_MARK);
-	profile->sampled = true;
+	tree->sampled = true;
 	merger->two_columns |= event->baseline;
-	if (profile->merging.weight == WEIGHT_CALLS && event->count)
-		profile_weigh(profile, node, count, 0, event->baseline);
+	if (tree->merging.weight == WEIGHT_CALLS && event->count)
+		merged_tree_weigh(tree, node, count, 0, event->baseline);
 	else
-		profile_weigh(profile, node, weight, event->decimals, event->baseline);
+		merged_tree_weigh(tree, node, weight, event->decimals, event->baseline);
 	if (merger->statistical)
-		profile->drawn[baseline] += samples_in(merger, event);
+		tree->drawn[baseline] += samples_in(merger, event);
 	if (baseline)
 		return;
-	profile->nodes.items[node].calls += count;
-	profile->samples += count;
-	if (profile->log)
-		call_log_add_sample(profile->log, pairing->catalog, event, node);
+	tree->nodes.items[node].calls += count;
+	tree->samples += count;
+	if (tree->log)
+		call_log_add_sample(tree->log, pairing->catalog, event, node);
 }
 
 static int merger_status(struct pairing *pairing)
 {
-	const struct profile *profile = merger_of(pairing)->profile;
+	const struct merged_tree *tree = merger_of(pairing)->tree;
 
-	if (profile->differential && profile->merging.in_order)
+	if (tree->differential && tree->merging.in_order)
 		return msg_error("a differential has no order in time; leave out --flamechart");
-	if (!profile->overflowed)
+	if (!tree->overflowed)
 		return 0;
 	return msg_error(
 		"the weights add up to more than 64 bits hold; give them in a larger unit");
@@ -292,12 +294,12 @@ static int merger_status(struct pairing *pairing)
 
 static int merger_end(struct pairing *pairing)
 {
-	struct profile *profile = merger_of(pairing)->profile;
+	struct merged_tree *tree = merger_of(pairing)->tree;
 
-	profile_add_facts(profile, pairing->run);
-	profile->two_columns += merger_of(pairing)->two_columns;
-	if (profile->log)
-		call_log_end_input(profile->log, pairing->run);
+	merged_tree_add_facts(tree, pairing->run);
+	tree->two_columns += merger_of(pairing)->two_columns;
+	if (tree->log)
+		call_log_end_input(tree->log, pairing->run);
 	return merger_status(pairing);
 }
 
@@ -322,19 +324,19 @@ static const struct pairing_ops ops = {
 	.destroy = merger_destroy,
 };
 
-struct sink *profile_sink_new(struct profile *profile)
+struct sink *merged_tree_sink_new(struct merged_tree *tree)
 {
 	struct merger *merger = xcalloc(1, sizeof(*merger));
 
-	merger->profile = profile;
+	merger->tree = tree;
 	return pairing_init(&merger->pairing, &ops);
 }
 
-bool profile_sink_borrow(struct sink *sink, const struct stack *stack)
+bool merged_tree_sink_borrow(struct sink *sink, const struct stack *stack)
 {
 	struct pairing *pairing = pairing_behind(sink);
 
-	if (!pairing || pairing->ops != &ops || merger_of(pairing)->profile->merging.in_order)
+	if (!pairing || pairing->ops != &ops || merger_of(pairing)->tree->merging.in_order)
 		return false;
 	merger_of(pairing)->borrowed = stack;
 	return true;

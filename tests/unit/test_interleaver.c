@@ -7,7 +7,7 @@
 
 #include <cmocka.h>
 
-#include "decode/merge.h"
+#include "decode/interleaver.h"
 #include "decode/reader_filter.h"
 #include "ring_writer.h"
 
@@ -18,9 +18,9 @@
 
 /* Each event has a time of its own, which therefore identifies it. */
 static struct world {
-	struct names names;
+	struct id_resolver ids;
 	struct ring_writer *writers[CPUS];
-	struct merge merge;
+	struct interleaver interleaver;
 	struct reader_filter filter;
 	bool standing;
 	uint64_t time, entries, delivered, pairs;
@@ -36,12 +36,12 @@ static void create(bool standing, unsigned int seed)
 {
 	memset(&world, 0, sizeof(world));
 	srand(seed);
-	ring_names_init(&world.names);
+	ring_names_init(&world.ids);
 	world.standing = standing;
-	world.filter.catalog = world.names.catalog;
+	world.filter.catalog = world.ids.catalog;
 	for (int cpu = 0; cpu < CPUS; cpu++) {
-		world.writers[cpu] = ring_writer_new(&world.names, cpu, standing);
-		merge_add(&world.merge, &world.writers[cpu]->ring);
+		world.writers[cpu] = ring_writer_new(&world.ids, cpu, standing);
+		interleaver_add(&world.interleaver, &world.writers[cpu]->ring);
 	}
 }
 
@@ -49,9 +49,9 @@ static void destroy(void)
 {
 	for (int cpu = 0; cpu < CPUS; cpu++)
 		ring_writer_free(world.writers[cpu]);
-	merge_release(&world.merge);
+	interleaver_release(&world.interleaver);
 	reader_filter_release(&world.filter);
-	ring_names_free(&world.names);
+	ring_names_free(&world.ids);
 }
 
 /* Low CPUs are the busiest, so that rings wrap at different rates. */
@@ -86,7 +86,7 @@ static void run_tasks(int most)
 
 static void check(const struct event *event)
 {
-	int id = catalog_task(world.names.catalog, event->task)->tid - 1;
+	int id = catalog_task(world.ids.catalog, event->task)->tid - 1;
 	typeof(world.tasks[0]) *task = &world.tasks[id];
 
 	if (!world.standing)
@@ -114,18 +114,18 @@ static void look(int most, uint64_t heads[CPUS])
 
 static void read_pass(int most)
 {
-	struct event events[MERGE_BATCH];
+	struct event events[INTERLEAVER_BATCH];
 	uint64_t heads[CPUS];
 	ssize_t count;
 
 	look(most, heads);
-	merge_mark(&world.merge);
+	interleaver_mark(&world.interleaver);
 	look(most, heads);
-	assert_int_equal(merge_load(&world.merge), 0);
-	if (world.merge.horizon > world.filter.horizon)
-		reader_filter_forget_before(&world.filter, world.merge.horizon);
-	while ((count = merge_read(&world.merge, events))) {
-		assert_in_range(count, 1, MERGE_BATCH);
+	assert_int_equal(interleaver_load(&world.interleaver), 0);
+	if (world.interleaver.horizon > world.filter.horizon)
+		reader_filter_forget_before(&world.filter, world.interleaver.horizon);
+	while ((count = interleaver_read(&world.interleaver, events))) {
+		assert_in_range(count, 1, INTERLEAVER_BATCH);
 		if (world.standing)
 			count = reader_filter_apply(&world.filter, events, count);
 		for (ssize_t i = 0; i < count; i++)

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* The merged call tree: every distinct path of frames once, with its weight. */
-#ifndef MODEL_PROFILE_H
-#define MODEL_PROFILE_H
+#ifndef MODEL_MERGED_TREE_H
+#define MODEL_MERGED_TREE_H
 
 #include "base/array.h"
 #include "base/map.h"
@@ -46,9 +46,9 @@ enum frame_kind {
 };
 
 /* Nodes are numbered from the root, 0, which in links means none. Parents come before children. */
-struct node {
+struct merged_node {
 	uint64_t self;
-	uint64_t total; /* set by profile_finish(), as are the links downwards */
+	uint64_t total; /* set by merged_tree_finish(), as are the links downwards */
 	uint64_t calls; /* or samples that end here */
 	union {
 		struct {
@@ -57,9 +57,10 @@ struct node {
 		} baseline;
 		uint64_t lead; /* in order: how much of the parent's self came before this */
 	};
-	uint32_t name; /* a function of the profile's own catalog */
+	uint32_t name; /* a function of the merged tree's own catalog */
 	uint32_t parent;
-	uint32_t first_child; /* until profile_finish(): the earliest or, in order, the latest */
+	uint32_t
+		first_child; /* until merged_tree_finish(): the earliest or, in order, the latest */
 	uint32_t next_sibling;
 	uint8_t kind;
 	bool inlined;
@@ -67,13 +68,13 @@ struct node {
 
 struct call_log;
 
-struct profile {
+struct merged_tree {
 	struct merging merging; /* may be set before the first input */
 	bool to_baseline; /* may be set between inputs: what follows is the "before" of a diff */
 	struct call_log *log; /* if set, it is given each call and sample too */
 
-	struct catalog *names;
-	ARRAY(struct node) nodes;
+	struct catalog *catalog;
+	ARRAY(struct merged_node) nodes;
 	/* The inputs' facts: differing texts are joined, and losses summed. Clocks are the first's. */
 	struct run run;
 	char *selection; /* in words, what was kept of the inputs; NULL for all. It is owned. */
@@ -99,79 +100,83 @@ struct profile {
 	double drawn[2]; /* how many statistical samples made each of the sums */
 };
 
-void profile_init(struct profile *profile, enum weight weight);
-void profile_free(struct profile *profile);
+void merged_tree_init(struct merged_tree *tree, enum weight weight);
+void merged_tree_free(struct merged_tree *tree);
 
 /* A sink that adds one input's calls or samples. Use one after another for several inputs. */
-struct sink *profile_sink_new(struct profile *profile);
+struct sink *merged_tree_sink_new(struct merged_tree *tree);
 
 /*
  * A short cut for a source whose stacks seldom repeat, so that a catalog would only be a second copy
  * of the tree. If this returns true, as it can only for such a sink, each sample's stack is what
  * `stack` holds when the sample arrives.
  */
-bool profile_sink_borrow(struct sink *sink, const struct stack *stack);
+bool merged_tree_sink_borrow(struct sink *sink, const struct stack *stack);
 
 /* Sums the totals and puts siblings in order of name. Call it once, when all is added. */
-void profile_finish(struct profile *profile);
+void merged_tree_finish(struct merged_tree *tree);
 
 /* "ns", "bytes", or a plural such as "calls", "samples" or "cycles". */
-const char *profile_unit(const struct profile *profile);
+const char *merged_tree_unit(const struct merged_tree *tree);
 
 /* The mean weight of a sample on one side of a differential; 0 if its weights are exact. */
-double profile_sample_weight(const struct profile *profile, bool baseline);
+double merged_tree_sample_weight(const struct merged_tree *tree, bool baseline);
 
 /* Whether two weights of a differential differ by no more than two standard deviations. */
-bool profile_within_noise(const struct profile *profile, uint64_t before, uint64_t after);
+bool merged_tree_within_noise(const struct merged_tree *tree, uint64_t before, uint64_t after);
 
 /*
  * Walks depth first from the root, keeping `depth` up to date: the next node, or 0 after the last.
  * Without `descend`, the node's children are passed over.
  */
-uint32_t profile_next(const struct profile *profile, uint32_t node, bool descend, uint32_t *depth);
+uint32_t merged_tree_next(const struct merged_tree *tree, uint32_t node, bool descend,
+			  uint32_t *depth);
 
-static inline const char *profile_label(const struct profile *profile, uint32_t node)
+static inline const char *merged_tree_label(const struct merged_tree *tree, uint32_t node)
 {
-	return catalog_label(profile->names, profile->nodes.items[node].name);
+	return catalog_label(tree->catalog, tree->nodes.items[node].name);
 }
 
-static inline const struct func *profile_func(const struct profile *profile, uint32_t node)
+static inline const struct func *merged_tree_func(const struct merged_tree *tree, uint32_t node)
 {
-	return catalog_func(profile->names, profile->nodes.items[node].name);
+	return catalog_func(tree->catalog, tree->nodes.items[node].name);
 }
 
-/* For those who build a profile. */
+/* For those who build a merged tree. */
 
-uint32_t profile_name(struct profile *profile, const struct func *func);
+uint32_t merged_tree_name(struct merged_tree *tree, const struct func *func);
 
 /* Equal for nodes that stand for the same function. */
-static inline uint32_t profile_identity(const struct profile *profile, const struct node *node)
+static inline uint32_t merged_tree_identity(const struct merged_tree *tree,
+					    const struct merged_node *node)
 {
-	return profile->merging.by_object ? node->name : profile->labels.items[node->name];
+	return tree->merging.by_object ? node->name : tree->labels.items[node->name];
 }
 
 /* Finds or adds the child that has the `name` and `inlined` of `like`, and gives it its kind. */
-uint32_t profile_child(struct profile *profile, uint32_t parent, const struct node *like);
+uint32_t merged_tree_child(struct merged_tree *tree, uint32_t parent,
+			   const struct merged_node *like);
 
 /* Adds it even if there is one. */
-uint32_t profile_new_child(struct profile *profile, uint32_t parent, const struct node *like);
+uint32_t merged_tree_new_child(struct merged_tree *tree, uint32_t parent,
+			       const struct merged_node *like);
 
 /* The last two are as in struct event. Sets `overflowed` past 2^64. */
-void profile_weigh(struct profile *profile, uint32_t node, uint64_t weight, unsigned int decimals,
-		   bool baseline);
+void merged_tree_weigh(struct merged_tree *tree, uint32_t node, uint64_t weight,
+		       unsigned int decimals, bool baseline);
 
 /*
  * Before an input's weights are added; returns what to multiply them by. Samples stay counts while
  * all inputs have one period, and become time when one has another.
  */
-uint64_t profile_match_scale(struct profile *profile, const struct run *run);
+uint64_t merged_tree_match_scale(struct merged_tree *tree, const struct run *run);
 
-void profile_add_facts(struct profile *profile, const struct run *run);
+void merged_tree_add_facts(struct merged_tree *tree, const struct run *run);
 
-/* Scales the baseline to the other side's total, before profile_finish(). `sums` stay as given. */
-void profile_normalize(struct profile *profile);
+/* Scales the baseline to the other side's total, before merged_tree_finish(). `sums` stay as given. */
+void merged_tree_normalize(struct merged_tree *tree);
 
-/* Turns each stack of a finished profile round, so that it stands on its innermost frame. */
-void profile_reverse(struct profile *profile);
+/* Turns each stack of a finished merged tree round, so that it stands on its innermost frame. */
+void merged_tree_reverse(struct merged_tree *tree);
 
 #endif
