@@ -40,7 +40,7 @@ static void add_word(struct buffer *text, const char *word)
 }
 
 /* Forks the command and leaves out the consumers: what must happen before any event counts. */
-static int clear_the_way(struct capture *capture)
+static int prepare_command(struct capture *capture)
 {
 	const struct capture_plan *plan = capture->plan;
 
@@ -83,7 +83,7 @@ static bool hooks_terminals(const struct rule *rule)
 }
 
 /* A kworker hands what ktrail prints to the terminal's other side, and is no consumer by its id. */
-static void spare_terminal(struct capture *capture)
+static void exclude_terminal_work(struct capture *capture)
 {
 	struct capture_plan *plan = capture->plan;
 	struct rule *rule = &plan->rule;
@@ -108,8 +108,8 @@ static int hook(struct capture *capture)
 	if (control_connect(control, true) || task_filter_check(&rule->task_filter) ||
 	    control_open_device(control) || rule_check_targets(control, rule))
 		return -1;
-	spare_terminal(capture);
-	if (clear_the_way(capture) || follow_mappings(capture) ||
+	exclude_terminal_work(capture);
+	if (prepare_command(capture) || follow_mappings(capture) ||
 	    rule_prepare(control, rule,
 			 traces_command(capture) ? capture->source.loop.child.pid : 0))
 		return -1;
@@ -144,7 +144,7 @@ static int attach(struct capture *capture)
 
 	if (status)
 		return status == CONTROL_NOT_LOADED ? report_no_hooks() : -1;
-	if (control_open_device(control) || clear_the_way(capture))
+	if (control_open_device(control) || prepare_command(capture))
 		return -1;
 	if (control_try(control, control_request(control, KTRAIL_CMD_ATTACH), NULL, NULL))
 		return control->error == ENOENT ?

@@ -17,7 +17,7 @@ struct capture_plan {
 	const char *verb; /* for the status line: "tracing" */
 	int output; /* where the sink writes, or -1 for a file that it opens itself */
 	bool binary; /* the command must not write there too */
-	bool impatient; /* after Ctrl-C, events that the sink is slow to take are skipped */
+	bool skips_backlog; /* after Ctrl-C, events that the sink is slow to take are skipped */
 };
 
 struct capture_result {

@@ -14,7 +14,7 @@
 /* How long the last of --count's calls may take to return. */
 #define LAST_CALL_NS (5 * NS_PER_S)
 /* How long an impatient run goes on showing events after Ctrl-C. */
-#define PATIENCE_NS (500 * NS_PER_MS)
+#define SKIP_AFTER_NS (500 * NS_PER_MS)
 
 static struct module_source *source_of(struct loop *loop)
 {
@@ -48,13 +48,13 @@ static bool count_reached(struct loop *loop, uint64_t now)
 	return !filter->open_lanes || now - source->full_since >= LAST_CALL_NS;
 }
 
-static bool out_of_patience(struct module_source *source, uint64_t now)
+static bool should_skip(struct module_source *source, uint64_t now)
 {
-	if (!source->plan->impatient || !signals_caught())
+	if (!source->plan->skips_backlog || !signals_caught())
 		return false;
 	if (!source->interrupted_since)
 		source->interrupted_since = now;
-	return now - source->interrupted_since >= PATIENCE_NS;
+	return now - source->interrupted_since >= SKIP_AFTER_NS;
 }
 
 /* Counts the batch's calls instead of showing them, and marks the gap that this leaves. */
@@ -76,7 +76,7 @@ static void deliver(struct module_source *source, uint64_t now)
 
 	if (!reader->count)
 		return;
-	if (out_of_patience(source, now)) {
+	if (should_skip(source, now)) {
 		skip_batch(source);
 	} else if (!source->loop.stop && feedback_update(&source->feedback, now)) {
 		loop_stop(&source->loop, STOP_FAILED);

@@ -18,7 +18,7 @@ static int trace(struct settings *settings)
 	if (output_open(&output, settings->rule.output))
 		return -1;
 	plan->verb = "tracing";
-	plan->impatient = true;
+	plan->skips_backlog = true;
 	settings->tree.live = !plan->no_follow;
 	return capture_to_output(plan, tree_sink_new(&output, &settings->tree), &output);
 }

@@ -179,7 +179,8 @@ static void add_profile(struct nl_msg *request, const struct rule *rule)
 	add_flag(request, KTRAIL_A_FREES, rule->frees);
 }
 
-static int draft(struct control *control, const struct rule *rule, pid_t exec_pid, int cgroup)
+static int send_prepare(struct control *control, const struct rule *rule, pid_t exec_pid,
+			int cgroup)
 {
 	struct nl_msg *request = control_request(control, KTRAIL_CMD_PREPARE);
 
@@ -231,7 +232,7 @@ int rule_prepare(struct control *control, struct rule *rule, pid_t exec_pid)
 
 	if (rule->task_filter.cgroup && cgroup < 0)
 		return -1;
-	status = draft(control, rule, exec_pid, cgroup);
+	status = send_prepare(control, rule, exec_pid, cgroup);
 	if (cgroup >= 0)
 		close(cgroup);
 	if (status || send_targets(control, &rule->targets, false) ||

@@ -69,8 +69,8 @@ static bool is_scheduler(const struct graph_call *call)
 
 static void push_departure(struct graph *graph, struct graph_thread *thread)
 {
-	bool preempted = thread->absence == GRAPH_PREEMPTED ||
-			 (thread->absence != GRAPH_BLOCKED && is_inside(thread, ROLE_PREEMPT));
+	bool preempted = thread->left_by == GRAPH_PREEMPTED ||
+			 (thread->left_by != GRAPH_BLOCKED && is_inside(thread, ROLE_PREEMPT));
 
 	push(graph, thread,
 	     (struct event){ thread->clock, .kind = preempted ? EVENT_PREEMPTED : EVENT_BLOCKED });
@@ -80,15 +80,15 @@ static void push_departure(struct graph *graph, struct graph_thread *thread)
 static void resume(struct graph *graph, struct graph_thread *thread, uint64_t time, bool was_away)
 {
 	/* A few calls run between a sched_switch event and the switch itself. */
-	if (thread->absence > GRAPH_SWITCH && !was_away &&
+	if (thread->left_by > GRAPH_SWITCH && !was_away &&
 	    (is_inside(thread, ROLE_SLEEP) || is_inside(thread, ROLE_PREEMPT)))
 		return;
-	if ((was_away || thread->absence) && thread->open.count && time > thread->clock) {
+	if ((was_away || thread->left_by) && thread->open.count && time > thread->clock) {
 		push_departure(graph, thread);
 		push(graph, thread, (struct event){ time, .kind = EVENT_RESUMED });
 		array_last(&thread->open)->rested = true;
 	}
-	thread->absence = GRAPH_OTHER;
+	thread->left_by = GRAPH_OTHER;
 }
 
 static enum context context_of(const struct graph_thread *thread, const struct graph_line *line,
@@ -146,7 +146,7 @@ static void on_stray_return(struct graph *graph, struct graph_thread *thread,
 	reading_pass(graph->reading);
 	unwind(thread, line->indent);
 	thread->orphans = 0;
-	thread->absence = GRAPH_OTHER;
+	thread->left_by = GRAPH_OTHER;
 	/* The sink must not take it for the return of a call that it still believes open. */
 	if (thread->told[CONTEXT_TASK] == thread->depths[CONTEXT_TASK])
 		push(graph, thread,
@@ -197,7 +197,7 @@ static void on_return(struct graph *graph, struct graph_thread *thread,
 	time = line->has_duration ?
 		       call.start + MIN(duration_of(&call, line), UINT64_MAX - call.start) :
 		       MAX(thread->clock, line->time);
-	resume(graph, thread, time, is_scheduler(&call) && (!call.rested || thread->absence));
+	resume(graph, thread, time, is_scheduler(&call) && (!call.rested || thread->left_by));
 	unwind(thread, line->indent);
 	credit_caller(thread, line->indent, time - call.start);
 	thread->told[call.context] = call.depth;
@@ -272,7 +272,7 @@ static void replay_closings(struct graph *graph, struct graph_thread *thread)
 	while (graph_closings_next(&thread->closings, &line)) {
 		thread->cpu = line.cpu;
 		/* Where in a call it left the CPU is not known. */
-		thread->absence = GRAPH_OTHER;
+		thread->left_by = GRAPH_OTHER;
 		on_call(graph, thread, &line);
 	}
 	thread->cpu = cpu;
@@ -299,7 +299,7 @@ static void on_line(struct graph *graph, struct graph_line *line)
 	if (line->kind == GRAPH_INTERRUPT) {
 		thread->interrupted = true;
 	} else if (line->kind == GRAPH_BLOCKED || line->kind == GRAPH_PREEMPTED) {
-		thread->absence = line->kind;
+		thread->left_by = line->kind;
 		thread->clock = MAX(thread->clock, line->time);
 	} else if (graph->closings_only && line->kind == GRAPH_RETURN && !thread->open.count) {
 		on_closing(graph, thread, line);
@@ -322,7 +322,7 @@ static void finish(struct graph *graph)
 
 		replay_closings(graph, thread);
 		bury_if_dead(graph, thread);
-		if (thread->absence && thread->open.count && graph->timed)
+		if (thread->left_by && thread->open.count && graph->timed)
 			push_departure(graph, thread);
 		misled |= memcmp(thread->told, thread->depths, sizeof(thread->told)) != 0;
 	}

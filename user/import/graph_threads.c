@@ -80,8 +80,8 @@ struct graph_thread *graph_threads_enter(struct graph_threads *threads,
 		cpu->thread = find(threads, &line->task, line->cpu);
 	else if (!before)
 		cpu->thread = add_thread(threads);
-	if (before && before != cpu->thread && before->cpu == line->cpu && !before->absence)
-		before->absence = GRAPH_SWITCH;
+	if (before && before != cpu->thread && before->cpu == line->cpu && !before->left_by)
+		before->left_by = GRAPH_SWITCH;
 	cpu->thread->cpu = line->cpu;
 	return cpu->thread;
 }
@@ -93,7 +93,7 @@ struct graph_thread *graph_threads_adopt(struct graph_threads *threads, struct g
 
 	threads->cpus.items[thread->cpu].thread = moved;
 	moved->cpu = thread->cpu;
-	moved->absence = GRAPH_SWITCH;
+	moved->left_by = GRAPH_SWITCH;
 	/* If tracefs thinks that a named task is still there, it will not say when it is back. */
 	if (!moved->named) {
 		threads->cpus.items[cpu].thread = thread;

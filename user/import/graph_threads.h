@@ -43,7 +43,7 @@ struct graph_thread {
 	uint32_t task; /* in the catalog */
 	uint32_t key;
 	uint32_t cpu;
-	enum graph_kind absence; /* GRAPH_OTHER while it is on a CPU */
+	enum graph_kind left_by; /* GRAPH_OTHER while it is on a CPU */
 	bool named;
 	bool interrupted; /* its next entry is an interrupt's */
 };

@@ -10,7 +10,7 @@ enum state {
 	BETWEEN,
 	IN_SAMPLE,
 	IN_OTHER, /* of an event that is not wanted */
-	IN_DOUBT, /* after a line that is a header only if a frame follows */
+	AFTER_UNSURE_LINE, /* after a line that is a header only if a frame follows */
 	ADRIFT, /* after a header that could not be read */
 };
 
@@ -27,7 +27,7 @@ struct perf {
 	bool any_chained;
 	bool any_named; /* frames have more than an address */
 	bool any_tabbed;
-	struct buffer doubt;
+	struct buffer unsure_line;
 };
 
 static bool is_frame(struct span line)
@@ -201,12 +201,13 @@ static void start_sample(struct perf *perf, const struct perf_header *header)
 		perf_stack_add(&perf->stack, frame);
 }
 
-static void settle_doubt(struct perf *perf, bool frame_follows)
+static void settle_unsure_line(struct perf *perf, bool frame_follows)
 {
-	struct span line = { perf->doubt.data, perf->doubt.data + perf->doubt.length };
+	struct span line = { perf->unsure_line.data,
+			     perf->unsure_line.data + perf->unsure_line.length };
 	struct perf_header header;
 
-	if (perf->state != IN_DOUBT)
+	if (perf->state != AFTER_UNSURE_LINE)
 		return;
 	perf->state = BETWEEN;
 	if (frame_follows) {
@@ -224,7 +225,7 @@ static void read_frame(struct perf *perf, struct span line)
 	struct span none = { line.start, line.start };
 	bool tabbed = *line.start == '\t';
 
-	settle_doubt(perf, true);
+	settle_unsure_line(perf, true);
 	if (perf->state == BETWEEN && !perf->signs) {
 		start_sample(perf, &(struct perf_header){ none, none, none });
 		/* With neither a header nor a tab, it is a whole sample. */
@@ -271,7 +272,7 @@ static void read_other(struct perf *perf, struct span line)
 {
 	struct perf_header header;
 
-	settle_doubt(perf, false);
+	settle_unsure_line(perf, false);
 	perf_parse_header(line, &header);
 	if (!span_starts(line, "# ") && is_header(perf, &header)) {
 		start_sample(perf, &header);
@@ -286,9 +287,9 @@ static void read_other(struct perf *perf, struct span line)
 		return;
 	} else if (!perf->signs && (perf->state == BETWEEN || !perf->chained)) {
 		end_sample(perf);
-		perf->state = IN_DOUBT;
-		perf->doubt.length = 0;
-		buffer_add(&perf->doubt, line.start, span_length(line));
+		perf->state = AFTER_UNSURE_LINE;
+		perf->unsure_line.length = 0;
+		buffer_add(&perf->unsure_line, line.start, span_length(line));
 	} else {
 		reading_reject(perf->reading, line);
 		if (perf->after_blank && perf->chained) {
@@ -303,7 +304,7 @@ static void read_line(struct perf *perf, struct span raw)
 	struct span line = { raw.start, span_trim(raw).end };
 
 	if (span_empty(span_trim(line))) {
-		settle_doubt(perf, false);
+		settle_unsure_line(perf, false);
 		if (!perf->signs)
 			end_sample(perf);
 		perf->after_blank = true;
@@ -339,7 +340,7 @@ static void read_perf(struct reading *reading)
 	while (reading_next(reading, &line))
 		read_line(&perf, line);
 	reading->line++;
-	settle_doubt(&perf, false);
+	settle_unsure_line(&perf, false);
 	end_sample(&perf);
 	event_choice_finish(&perf.events, reading);
 	if (!perf.any_chained)
@@ -347,7 +348,7 @@ static void read_perf(struct reading *reading)
 			       "the samples have no call graphs; 'perf record -g' records them");
 	perf_stack_free(&perf.stack);
 	parse_cache_free(&perf.tasks);
-	buffer_free(&perf.doubt);
+	buffer_free(&perf.unsure_line);
 }
 
 const struct importer perf_importer = {

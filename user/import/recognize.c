@@ -15,7 +15,7 @@ static const struct importer *const importers[] = {
 #define MADE_FROM "give ktrail the recording or the text that it was made from"
 
 /* In a remedy, '@' stands for the file. */
-static const struct stranger {
+static const struct foreign_format {
 	const char *mark;
 	const char *what;
 	const char *remedy;
@@ -109,20 +109,20 @@ static int list_formats(void)
 	return -1;
 }
 
-static int refuse_stranger(const struct stranger *stranger, const char *verb, const char *name,
-			   const char *path)
+static int refuse_foreign(const struct foreign_format *foreign, const char *verb, const char *name,
+			  const char *path)
 {
 	const char *quote = path && strpbrk(path, " \t\"$&()*;<>?[\\]`|") ? "'" : "";
-	const char *at = strchr(stranger->remedy ?: "", '@');
+	const char *at = strchr(foreign->remedy ?: "", '@');
 
-	msg_error("%s %s %s, which ktrail does not read", name, verb, stranger->what);
-	if (!stranger->remedy)
+	msg_error("%s %s %s, which ktrail does not read", name, verb, foreign->what);
+	if (!foreign->remedy)
 		return list_formats();
 	if (at)
-		msg_hint("%.*s%s%s%s%s", (int)(at - stranger->remedy), stranger->remedy, quote,
+		msg_hint("%.*s%s%s%s%s", (int)(at - foreign->remedy), foreign->remedy, quote,
 			 path ?: "FILE", quote, at + 1);
 	else
-		msg_hint("%s", stranger->remedy);
+		msg_hint("%s", foreign->remedy);
 	return -1;
 }
 
@@ -154,7 +154,7 @@ int import_recognize(struct import *import, struct stream *stream, const char *p
 
 	for (size_t i = 0; i < ARRAY_SIZE(magics); i++)
 		if (stream_starts(stream, magics[i].mark, strlen(magics[i].mark)))
-			return refuse_stranger(&magics[i], "is", stream->name, path);
+			return refuse_foreign(&magics[i], "is", stream->name, path);
 	if (unpack_tool_data(stream, path))
 		return -1;
 	unpack_text(stream);
@@ -167,7 +167,7 @@ int import_recognize(struct import *import, struct stream *stream, const char *p
 		return -1;
 	text = place_of_most(format_votes.text_votes, ARRAY_SIZE(texts));
 	if (format_votes.text_votes[text] > format_votes.votes[format_votes.winner])
-		return refuse_stranger(&texts[text], "seems to be", stream->name, path);
+		return refuse_foreign(&texts[text], "seems to be", stream->name, path);
 	if (!format_votes.votes[format_votes.winner])
 		return refuse_unknown(stream, import_preview(stream));
 	import->importer = importers[format_votes.winner];

@@ -242,7 +242,7 @@ static void choose(struct matcher *matcher, struct call_node *parent)
 	}
 }
 
-static void add_surprise(struct walkthrough *walkthrough, struct scene_result *result,
+static void add_mismatch(struct walkthrough *walkthrough, struct scene_result *result,
 			 const struct expected_call *expected)
 {
 	struct buffer text = { 0 };
@@ -278,7 +278,7 @@ static void match_scene(struct walkthrough *walkthrough, struct scene_result *re
 		tell_scene(&matcher, matcher.best);
 	for (size_t i = 0; i < (matcher.best ? scene->expected_calls.count : 1); i++)
 		if (is_fault(&matcher, i))
-			add_surprise(walkthrough, result, &scene->expected_calls.items[i]);
+			add_mismatch(walkthrough, result, &scene->expected_calls.items[i]);
 	free(matcher.seen);
 }
 

@@ -19,7 +19,7 @@
 #define TICK_NS (10 * NS_PER_MS)
 #define DATE_SLACK_NS (500 * NS_PER_MS)
 #define MAX_JIT_REMARKS 3
-#define ABSENCES 3
+#define MAX_TIMES_GONE 3
 
 static struct image *latest(const struct images *images, uint32_t pid)
 {
@@ -322,7 +322,7 @@ static void free_image(struct image *image)
 
 static bool is_forgotten(const struct image *image)
 {
-	return image->absences == ABSENCES;
+	return image->times_gone == MAX_TIMES_GONE;
 }
 
 /* A child comes after its parent, so going backwards settles it first. */
@@ -332,13 +332,13 @@ static void count_absences(struct images *images)
 		struct image *image = images->all.items[i];
 
 		if (image->replaced || (image->exited && kill(image->pid, 0) && errno == ESRCH))
-			image->absences++;
+			image->times_gone++;
 	}
 	for (size_t i = images->all.count; i--;) {
 		const struct image *image = images->all.items[i];
 
 		if (!is_forgotten(image) && image->parent && is_forgotten(image->parent))
-			image->parent->absences--;
+			image->parent->times_gone--;
 	}
 }
 

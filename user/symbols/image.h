@@ -22,7 +22,7 @@ struct image {
 	struct image *parent; /* whose mappings at `start` this has too */
 	bool replaced;
 	bool exited; /* its first thread, at least */
-	uint8_t absences; /* times that images_forget_exited() has found it gone and not needed */
+	uint8_t times_gone; /* times that images_forget_exited() has found it gone and not needed */
 	ARRAY(struct mapping) mappings; /* in the order of time */
 
 	uint64_t born; /* wall time of the fork */

@@ -138,15 +138,15 @@ static uint32_t judge(struct view_filter *filter, struct lane *lane, struct call
 	struct filter_rules *rules = &filter->rules;
 
 	if (parent ? parent->mark == DROPPED :
-		     !rules_admit(rules, call->task, call->cpu, call->context))
+		     !filter_rules_admit(rules, call->task, call->cpu, call->context))
 		return DROPPED;
-	if (call->start > rules->until || rules_exclude(rules, call->func))
+	if (call->start > rules->until || filter_rules_exclude(rules, call->func))
 		return DROPPED;
 	if (parent && parent->mark == KEPT)
 		state->depth = state_of(lane, parent)->depth + call->depth - parent->depth;
 	else if (!options->functions.count)
 		state->depth = call->depth;
-	else if (!rules_want(rules, call->func) && !(outer && outer->mark == KEPT))
+	else if (!filter_rules_want(rules, call->func) && !(outer && outer->mark == KEPT))
 		return ABOVE;
 	return options->depth && state->depth >= options->depth ? DROPPED : KEPT;
 }
@@ -267,7 +267,7 @@ static void filter_sample(struct pairing *pairing, const struct event *event)
 	struct event sample = *event;
 
 	filter_of(pairing)->offered = true;
-	if (rules_keep_sample(&filter_of(pairing)->rules, &sample))
+	if (filter_rules_keep_sample(&filter_of(pairing)->rules, &sample))
 		pass(filter_of(pairing), &sample);
 }
 
@@ -287,7 +287,7 @@ static void filter_missing(struct pairing *pairing, struct lane *lane UNUSED,
 		return;
 	if (event->kind == EVENT_BREAK ||
 	    (event->time >= rules->since && event->time <= rules->until &&
-	     rules_admit(rules, event->task, event->cpu, CONTEXT_TASK)))
+	     filter_rules_admit(rules, event->task, event->cpu, CONTEXT_TASK)))
 		pass(filter, event);
 }
 
@@ -296,7 +296,7 @@ static int filter_begin(struct pairing *pairing)
 	struct view_filter *filter = filter_of(pairing);
 	const struct run *run = pairing->run;
 
-	rules_init(&filter->rules, filter->options, run, pairing->catalog);
+	filter_rules_init(&filter->rules, filter->options, run, pairing->catalog);
 	if (filter->options->subtract_cost) {
 		filter->cost_inside = run->cost_inside;
 		filter->cost_outside = run->cost_whole - MIN(run->cost_whole, run->cost_inside);
@@ -335,7 +335,7 @@ static void filter_destroy(struct pairing *pairing)
 
 	filter->view->destroy(filter->view);
 	pairing_visit(pairing, free_thread);
-	rules_free(&filter->rules);
+	filter_rules_free(&filter->rules);
 	free(filter);
 }
 

@@ -11,8 +11,8 @@
 #define WANTED 2
 #define EXCLUDED 4
 
-void rules_init(struct filter_rules *rules, const struct filter_options *options,
-		const struct run *run, const struct catalog *catalog)
+void filter_rules_init(struct filter_rules *rules, const struct filter_options *options,
+		       const struct run *run, const struct catalog *catalog)
 {
 	*rules = (struct filter_rules){
 		.options = options,
@@ -22,7 +22,7 @@ void rules_init(struct filter_rules *rules, const struct filter_options *options
 	};
 }
 
-void rules_free(struct filter_rules *rules)
+void filter_rules_free(struct filter_rules *rules)
 {
 	array_free(&rules->verdicts);
 }
@@ -67,18 +67,18 @@ static uint8_t verdict_on(struct filter_rules *rules, uint32_t func)
 	return *verdict;
 }
 
-bool rules_want(struct filter_rules *rules, uint32_t func)
+bool filter_rules_want(struct filter_rules *rules, uint32_t func)
 {
 	return verdict_on(rules, func) & WANTED;
 }
 
-bool rules_exclude(struct filter_rules *rules, uint32_t func)
+bool filter_rules_exclude(struct filter_rules *rules, uint32_t func)
 {
 	return verdict_on(rules, func) & EXCLUDED;
 }
 
-bool rules_admit(const struct filter_rules *rules, uint32_t task, uint32_t cpu,
-		 enum context context)
+bool filter_rules_admit(const struct filter_rules *rules, uint32_t task, uint32_t cpu,
+			enum context context)
 {
 	const struct task_filter *task_filter = &rules->options->task_filter;
 
@@ -88,7 +88,7 @@ bool rules_admit(const struct filter_rules *rules, uint32_t task, uint32_t cpu,
 	return !task || task_filter_matches_task(task_filter, catalog_task(rules->catalog, task));
 }
 
-bool rules_keep_sample(struct filter_rules *rules, struct event *sample)
+bool filter_rules_keep_sample(struct filter_rules *rules, struct event *sample)
 {
 	const struct filter_options *options = rules->options;
 	bool wanted = !options->functions.count;
@@ -96,16 +96,16 @@ bool rules_keep_sample(struct filter_rules *rules, struct event *sample)
 	uint32_t beyond;
 
 	if (sample->time < rules->since || sample->time > rules->until ||
-	    !rules_admit(rules, sample->task, sample->cpu, sample->context))
+	    !filter_rules_admit(rules, sample->task, sample->cpu, sample->context))
 		return false;
 	if (sample->stack)
 		stack = *catalog_stack(rules->catalog, sample->stack);
 	/* Levels count from the outermost frame, or from the outermost that is wanted. */
 	beyond = stack.count;
 	for (uint32_t i = stack.count; i--;) {
-		if (rules_exclude(rules, stack.frames[i].func))
+		if (filter_rules_exclude(rules, stack.frames[i].func))
 			return false;
-		if (!wanted && rules_want(rules, stack.frames[i].func)) {
+		if (!wanted && filter_rules_want(rules, stack.frames[i].func)) {
 			wanted = true;
 			beyond = i + 1;
 		}

@@ -14,18 +14,18 @@ struct filter_rules {
 	ARRAY(uint8_t) verdicts; /* by function */
 };
 
-void rules_init(struct filter_rules *rules, const struct filter_options *options,
-		const struct run *run, const struct catalog *catalog);
-void rules_free(struct filter_rules *rules);
+void filter_rules_init(struct filter_rules *rules, const struct filter_options *options,
+		       const struct run *run, const struct catalog *catalog);
+void filter_rules_free(struct filter_rules *rules);
 
 /* Named by --function; named by --exclude. */
-bool rules_want(struct filter_rules *rules, uint32_t func);
-bool rules_exclude(struct filter_rules *rules, uint32_t func);
+bool filter_rules_want(struct filter_rules *rules, uint32_t func);
+bool filter_rules_exclude(struct filter_rules *rules, uint32_t func);
 
-bool rules_admit(const struct filter_rules *rules, uint32_t task, uint32_t cpu,
-		 enum context context);
+bool filter_rules_admit(const struct filter_rules *rules, uint32_t task, uint32_t cpu,
+			enum context context);
 
 /* May shorten the sample's stack. */
-bool rules_keep_sample(struct filter_rules *rules, struct event *sample);
+bool filter_rules_keep_sample(struct filter_rules *rules, struct event *sample);
 
 #endif

@@ -9,7 +9,7 @@
 #include "os/tasks.h"
 
 enum kinship {
-	STRANGER = 1,
+	UNRELATED = 1,
 	NAMED_THREAD,
 	MEMBER
 };
@@ -30,7 +30,7 @@ int thread_list_init(struct thread_list *thread_list, const struct perf_scope *s
 	if (!task_filter->children)
 		proc_processes(&pids);
 	for (size_t i = 0; i < pids.count; i++)
-		map_set(&thread_list->kin, pids.items[i], STRANGER);
+		map_set(&thread_list->kin, pids.items[i], UNRELATED);
 	array_free(&pids);
 	for (size_t i = 0; i < task_filter->tids.count; i++)
 		map_set(&thread_list->kin, proc_process_of(task_filter->tids.items[i]),
@@ -50,9 +50,9 @@ static enum kinship judge(struct thread_list *thread_list, uint32_t pid)
 
 	if (kinship)
 		return kinship;
-	map_set(&thread_list->kin, pid, STRANGER);
+	map_set(&thread_list->kin, pid, UNRELATED);
 	if (follows_children(thread_list->scope) && proc_stat(pid, pid, &stat) &&
-	    judge(thread_list, stat.parent) != STRANGER)
+	    judge(thread_list, stat.parent) != UNRELATED)
 		map_set(&thread_list->kin, pid, MEMBER);
 	return map_get(&thread_list->kin, pid);
 }
@@ -75,7 +75,7 @@ void thread_list_read(struct thread_list *thread_list)
 
 		map_set(&alive, pid, kinship);
 		tids.count = 0;
-		if (kinship != STRANGER && pid != self)
+		if (kinship != UNRELATED && pid != self)
 			proc_threads(pid, &tids);
 		for (size_t j = 0; j < tids.count; j++)
 			if ((kinship == MEMBER ||

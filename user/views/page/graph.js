@@ -218,15 +218,15 @@ class Graph {
 	/** @type {(row: Box[], y: number) => void} */
 	drawRow(row, y) {
 		const { surface, tree, focus } = this;
-		const { pen } = surface;
+		const { context2d } = surface;
 		for (const { node, x, width } of row) {
 			const func = node === NONE ? undefined : this.model.funcs[tree.func[node]];
 			const match = func && focus.matches?.[func.id];
 			const faded = focus.matches ? !match : Boolean(func) && node < this.zoomed;
-			pen.globalAlpha = faded ? FADED : 1;
-			pen.fillStyle = surface.css(match ? MATCH_COLOR : func ? tree.color[node] : NARROW_COLOR);
-			pen.fillRect(x, y, width > 3 ? width - 1 : width, GRAPH_ROW - 1);
-			pen.globalAlpha = 1;
+			context2d.globalAlpha = faded ? FADED : 1;
+			context2d.fillStyle = surface.css(match ? MATCH_COLOR : func ? tree.color[node] : NARROW_COLOR);
+			context2d.fillRect(x, y, width > 3 ? width - 1 : width, GRAPH_ROW - 1);
+			context2d.globalAlpha = 1;
 			surface.label(func?.name ?? "", x, y + GRAPH_ROW / 2, width, faded);
 		}
 		for (const { node, x, width } of row)

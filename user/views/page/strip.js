@@ -12,7 +12,7 @@ class Strip {
 	constructor(model) {
 		this.model = model;
 		this.canvas = document.createElement("canvas");
-		this.pen = /** @type {CanvasRenderingContext2D} */ (this.canvas.getContext("2d"));
+		this.context2d = /** @type {CanvasRenderingContext2D} */ (this.canvas.getContext("2d"));
 		this.image = new ImageData(1, 1);
 		this.from = this.span = 0;
 	}
@@ -31,7 +31,7 @@ class Strip {
 	}
 
 	finish() {
-		this.pen.putImageData(this.image, 0, 0);
+		this.context2d.putImageData(this.image, 0, 0);
 	}
 
 	/**

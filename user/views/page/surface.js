@@ -101,7 +101,7 @@ class Surface extends Viewport {
 			draw();
 		});
 		this.canvas = canvas;
-		this.pen = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
+		this.context2d = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
 		this.style = getComputedStyle(scroller);
 		this.character = 1;
 		this.ink = "";
@@ -118,16 +118,16 @@ class Surface extends Viewport {
 	}
 
 	clear() {
-		const { canvas, pen } = this;
+		const { canvas, context2d } = this;
 		const [width, height] = [this.width, this.height].map((n) => Math.round(n * devicePixelRatio));
 		if (canvas.width !== width || canvas.height !== height) {
 			[canvas.width, canvas.height] = [width, height];
 		}
-		pen.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
-		pen.clearRect(0, 0, this.width, this.height);
-		pen.font = `11px ${this.themed("mono")}`;
-		pen.textBaseline = "middle";
-		this.character = pen.measureText("m").width;
+		context2d.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
+		context2d.clearRect(0, 0, this.width, this.height);
+		context2d.font = `11px ${this.themed("mono")}`;
+		context2d.textBaseline = "middle";
+		this.character = context2d.measureText("m").width;
 		this.ink = this.themed("text");
 	}
 
@@ -147,7 +147,7 @@ class Surface extends Viewport {
 		if (columns < 3)
 			return;
 		const letters = Array.from(text.slice(0, 2 * columns + 1));
-		this.pen.fillText(letters.length > columns ? `${letters.slice(0, columns - 1).join("")}…` : text,
+		this.context2d.fillText(letters.length > columns ? `${letters.slice(0, columns - 1).join("")}…` : text,
 			x, y, width);
 	}
 
@@ -158,14 +158,14 @@ class Surface extends Viewport {
 	label(name, x, middle, width, faded) {
 		if (width < 3 * this.character)
 			return;
-		this.pen.fillStyle = faded ? this.ink : FRAME_TEXT;
+		this.context2d.fillStyle = faded ? this.ink : FRAME_TEXT;
 		this.write(name, x + LABEL_INSET, middle, width - 2 * LABEL_INSET);
 	}
 
 	/** @type {(x: number, y: number, width: number, height: number, color: string) => void} */
 	outline(x, y, width, height, color) {
-		this.pen.strokeStyle = color;
-		this.pen.lineWidth = 1.5;
-		this.pen.strokeRect(x, y, Math.max(width - 1, 0.5), height - 1);
+		this.context2d.strokeStyle = color;
+		this.context2d.lineWidth = 1.5;
+		this.context2d.strokeRect(x, y, Math.max(width - 1, 0.5), height - 1);
 	}
 }

@@ -259,34 +259,34 @@ class Timeline {
 		const { name, detail } = this.calls.lanes[row.lane];
 		const room = GUTTER - 20;
 		const detailWidth = Math.min((detail.length + 0.5) * surface.character, room * 0.7);
-		surface.pen.fillStyle = surface.ink;
+		surface.context2d.fillStyle = surface.ink;
 		surface.write(name, 12, y + TIME_ROW / 2, room - detailWidth);
-		surface.pen.fillStyle = surface.themed("dim");
+		surface.context2d.fillStyle = surface.themed("dim");
 		surface.write(detail.padStart(3), GUTTER - 4 - Math.max(detailWidth, 3.5 * surface.character),
 			y + TIME_ROW / 2, room);
-		surface.pen.fillStyle = surface.themed("line");
+		surface.context2d.fillStyle = surface.themed("line");
 		if (row.lane && !row.level)
-			surface.pen.fillRect(0, y - (LANE_GAP + 1) / 2, surface.width, 1);
+			surface.context2d.fillRect(0, y - (LANE_GAP + 1) / 2, surface.width, 1);
 	}
 
 	drawAxis() {
 		const { surface } = this;
-		const { pen } = surface;
+		const { context2d } = surface;
 		const rough = Math.max(1, this.span * TICK_SPACING / this.width);
 		const power = 10 ** Math.floor(Math.log10(rough));
 		const step = power * ([1, 2, 5].find((factor) => factor * power >= rough) ?? 10);
-		pen.clearRect(0, 0, surface.width, AXIS);
-		pen.globalCompositeOperation = "destination-over";
+		context2d.clearRect(0, 0, surface.width, AXIS);
+		context2d.globalCompositeOperation = "destination-over";
 		for (let time = Math.ceil(this.from / step) * step; time <= this.from + this.span; time += step) {
 			const x = Math.round(GUTTER + (time - this.from) * this.width / this.span);
-			pen.fillStyle = surface.themed("dim");
-			pen.fillText(time ? formatInstant(time, step) : "0", x + 4, AXIS / 2);
-			pen.fillStyle = surface.themed("line");
-			pen.fillRect(x, 3, 1, surface.height);
+			context2d.fillStyle = surface.themed("dim");
+			context2d.fillText(time ? formatInstant(time, step) : "0", x + 4, AXIS / 2);
+			context2d.fillStyle = surface.themed("line");
+			context2d.fillRect(x, 3, 1, surface.height);
 		}
-		pen.fillStyle = surface.themed("line");
-		pen.fillRect(0, AXIS - 1, surface.width, 1);
-		pen.globalCompositeOperation = "source-over";
+		context2d.fillStyle = surface.themed("line");
+		context2d.fillRect(0, AXIS - 1, surface.width, 1);
+		context2d.globalCompositeOperation = "source-over";
 	}
 
 	draw() {
@@ -297,10 +297,10 @@ class Timeline {
 		strip.start(width, rows.length, this.from, this.span);
 		const names = rows.map((row, line) => this.paintRow(line, row));
 		strip.finish();
-		surface.pen.imageSmoothingEnabled = false;
+		surface.context2d.imageSmoothingEnabled = false;
 		rows.forEach((row, line) => {
 			const y = tops[first + line] - Math.round(surface.top);
-			surface.pen.drawImage(strip.canvas, 0, line, width, 1, GUTTER, y, width, TIME_ROW - 1);
+			surface.context2d.drawImage(strip.canvas, 0, line, width, 1, GUTTER, y, width, TIME_ROW - 1);
 			for (const { call, left, width: room, faded } of names[line].values())
 				surface.label(this.model.funcOf(call).name, GUTTER + left, y + TIME_ROW / 2, room, faded);
 			if (first + line === named || (first + line > named && !row.level))
