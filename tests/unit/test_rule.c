@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What goes into a rule: targets, their aliases, and whom to trace. */
+/* What goes into a rule: targets, their aliases, and task filters. */
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stddef.h>

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Colour: only on a terminal that has it, and never with NO_COLOR. */
+/* Decides whether output is coloured: only on a terminal that can, and never with NO_COLOR. */
 #include "base/color.h"
 
 #include <stdlib.h>

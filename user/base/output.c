@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Where a command's result goes, with every write checked. */
+/* Writes a command's result to a file or stdout, with buffering and every write checked. */
 #include "base/output.h"
 
 #include <errno.h>

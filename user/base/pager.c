@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Long text on a terminal goes through $PAGER, or less. */
+/* Sends long text on a terminal through $PAGER, or less. */
 #include "base/pager.h"
 
 #include <fcntl.h>

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Long text on a terminal goes through $PAGER, or less. */
+/* Sends long text on a terminal through $PAGER, or less. */
 #ifndef BASE_PAGER_H
 #define BASE_PAGER_H
 

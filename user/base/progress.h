@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A line on stderr that says how far a long job has got. Only terminals get it. */
+/* Shows on a terminal's stderr how far a long job has got. */
 #ifndef BASE_PROGRESS_H
 #define BASE_PROGRESS_H
 

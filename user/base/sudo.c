@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The user who ran ktrail through sudo. */
+/* Finds the user who ran ktrail through sudo, and gives new files to that user. */
 #include "base/sudo.h"
 
 #include <ctype.h>

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Keeps untrusted text (names, titles) from being anything but text. */
+/* Escapes untrusted text, such as names and titles, for terminals, XML and JSON. */
 #ifndef BASE_TEXT_H
 #define BASE_TEXT_H
 

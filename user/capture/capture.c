@@ -39,7 +39,7 @@ static void add_word(struct buffer *text, const char *word)
 	buffer_puts(text, word);
 }
 
-/* Forks the command and leaves out the consumers: what must happen before any event counts. */
+/* Forks the command and excludes the consumers of ktrail's output, before any hook is in. */
 static int prepare_command(struct capture *capture)
 {
 	const struct capture_plan *plan = capture->plan;
@@ -82,7 +82,7 @@ static bool hooks_terminals(const struct rule *rule)
 	return false;
 }
 
-/* A kworker hands what ktrail prints to the terminal's other side, and is no consumer by its id. */
+/* Any kworker may pass ktrail's output to the terminal, so none can be excluded by its id. */
 static void exclude_terminal_work(struct capture *capture)
 {
 	struct capture_plan *plan = capture->plan;

@@ -11,7 +11,7 @@ struct capture_plan {
 	struct rule rule; /* without targets, the standing hooks are read */
 	char **cmd; /* or NULL */
 	bool no_follow;
-	uint64_t interval; /* ns between the reports of a latency sum, or 0 */
+	uint64_t interval; /* ns between the reports of latency sums, or 0 */
 
 	const char *command_line;
 	const char *verb; /* for the status line: "tracing" */

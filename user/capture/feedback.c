@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Keeps the processes that carry ktrail's output out of the trace. */
+/* Keeps the processes that consume ktrail's output out of the trace, to avoid a feedback loop. */
 #include "capture/feedback.h"
 
 #include <unistd.h>

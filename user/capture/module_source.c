@@ -13,7 +13,7 @@
 #define SWEEP_NS NS_PER_S
 /* How long the last of --count's calls may take to return. */
 #define LAST_CALL_NS (5 * NS_PER_S)
-/* How long an impatient run goes on showing events after Ctrl-C. */
+/* With skips_backlog, how long events are still shown after Ctrl-C. */
 #define SKIP_AFTER_NS (500 * NS_PER_MS)
 
 static struct module_source *source_of(struct loop *loop)

@@ -15,11 +15,11 @@ struct module_source {
 	struct reader *reader;
 	struct feedback feedback;
 	uint64_t
-		next_report; /* of a latency sum with an interval; all times are from monotonic_ns() */
+		next_report; /* of latency sums, with an interval; all times are from monotonic_ns() */
 
 	bool first_pass_read;
 	bool unhooked;
-	uint64_t skipped; /* calls that an interrupted, impatient run did not show */
+	uint64_t skipped; /* calls that went unshown after Ctrl-C: see skips_backlog */
 	uint64_t next_sweep;
 	uint64_t full_since;
 	uint64_t interrupted_since;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Finds the processes that carry ktrail's output. */
+/* Finds the processes that consume ktrail's output, through pipes, terminals and sockets. */
 #include "capture/output_consumers.h"
 
 #include <dirent.h>

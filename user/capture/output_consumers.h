@@ -1,8 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Finds the processes that carry ktrail's output: readers of its pipe, owners of its terminal
- * (sshd, script, tmux), peers of its socket, and whoever carries theirs in turn. Tracing them
- * would turn each line of output into more lines.
+ * Finds the processes that consume ktrail's output.
+ *
+ * They are the readers of its pipe, the owners of its terminal (sshd, script, tmux), the peers of
+ * its socket, and the consumers of their output in turn. Tracing them would turn each line of
+ * output into more lines.
  */
 #ifndef CAPTURE_OUTPUT_CONSUMERS_H
 #define CAPTURE_OUTPUT_CONSUMERS_H

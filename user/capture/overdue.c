@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Says on stderr which calls are overdue and still open. A call's mark is that it was reported. */
+/*
+ * Warns on stderr of calls that have run past --slower-than and have not returned.
+ *
+ * A call's mark says that it was reported.
+ */
 #include "capture/overdue.h"
 
 #include "base/alloc.h"

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Says on stderr which calls are overdue and still open, while events go on to a file. */
+/* Warns on stderr of calls that have run past --slower-than and have not returned. */
 #ifndef CAPTURE_OVERDUE_H
 #define CAPTURE_OVERDUE_H
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Reads the session that a file of /dev/ktrail has started or attached to. */
+/* Maps a session's rings and tables from /dev/ktrail, and reads them as batches of events. */
 #include "capture/reader.h"
 
 #include <sys/mman.h>

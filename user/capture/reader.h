@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Reads the session that a file of /dev/ktrail has started or attached to. */
+/* Maps a session's rings and tables from /dev/ktrail, and reads them as batches of events. */
 #ifndef CAPTURE_READER_H
 #define CAPTURE_READER_H
 
@@ -16,7 +16,7 @@ struct reader {
 	struct id_resolver ids;
 	struct interleaver interleaver;
 	struct tables tables;
-	bool profile; /* they hold its sums, not latency sums */
+	bool profile; /* the tables hold a profile's sums, not latency sums */
 	struct buffer remarks;
 	const struct ktrail_session_page *page;
 	uint32_t rings_seen;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Variable-length numbers, strings and fields, written and read. */
+/* Writes and reads varints, strings and tagged fields. */
 #include "codec/wire.h"
 
 #include "base/alloc.h"

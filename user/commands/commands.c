@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The table of commands, and the choice among them. */
+/* Picks the command to run from the table of ktrail's commands. */
 #include "commands/commands.h"
 
 #include "base/message.h"

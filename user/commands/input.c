@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What the commands that read files share. */
+/* Opens the files that a command reads, and replays them into a view. */
 #include "commands/input.h"
 
 #include <errno.h>

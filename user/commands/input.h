@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What the commands that read files share: their choice, -o, and the reports on them. */
+/* Opens the files that a command reads, and replays them into a view. */
 #ifndef COMMANDS_INPUT_H
 #define COMMANDS_INPUT_H
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Stands between an input and its view. */
+/* A sink in front of a view that refuses mixed units and clears the progress line. */
 #include "commands/input_watch.h"
 
 #include <sys/stat.h>

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Stands between an input and its view. */
+/* A sink in front of a view that refuses mixed units and clears the progress line. */
 #ifndef COMMANDS_INPUT_WATCH_H
 #define COMMANDS_INPUT_WATCH_H
 

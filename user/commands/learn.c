@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* ktrail learn: runs a lesson's workload, traces it, and tells the walkthrough of its calls. */
+/* ktrail learn: runs a lesson's workload, traces it, and explains its calls. */
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>

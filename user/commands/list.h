@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What `list` shares with --dry-run. */
+/* Prints the functions that targets match, for ktrail list and --dry-run. */
 #ifndef COMMANDS_LIST_H
 #define COMMANDS_LIST_H
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* From the command line to a finished merged tree. */
+/* Reads a command's input files into one merged tree, for flame, report, diff and export. */
 #include "commands/merged_input.h"
 
 #include "base/message.h"

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What flame, report and diff share: from the command line to a finished merged tree. */
+/* Reads a command's input files into one merged tree, for flame, report, diff and export. */
 #ifndef COMMANDS_MERGED_INPUT_H
 #define COMMANDS_MERGED_INPUT_H
 
@@ -32,7 +32,10 @@ struct merged_input {
 	struct merged_tree tree;
 };
 
-/* Returns 0, or -1 after reporting; call merged_input_close() only after 0. It frees the filter's lists. */
+/*
+ * Returns 0, or -1 after reporting; call merged_input_close() only after 0. It frees the filter's
+ * lists.
+ */
 int merged_input_open(struct merged_input *merged_input, struct merged_input_settings *settings,
 		      const struct arguments *arguments);
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The options of a picture, and drawing it. */
+/* Draws a flame graph as an SVG or a web page, for flame and diff, and defines its options. */
 #include "commands/picture.h"
 
 #include <strings.h>

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What flame and diff share: the options of a picture, and drawing it. */
+/* Draws a flame graph as an SVG or a web page, for flame and diff, and defines its options. */
 #ifndef COMMANDS_PICTURE_H
 #define COMMANDS_PICTURE_H
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Finds a function's other names in /proc/kallsyms. */
+/* Finds a function's aliases, the other symbols at its address, in /proc/kallsyms. */
 #include "control/alias.h"
 
 #include <stdio.h>

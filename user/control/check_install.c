@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Checks of the module, and of what builds it. */
+/* Checks that the module is installed and current, and that its build tools are there. */
 #include "control/checks.h"
 
 #include <glob.h>

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Requests to the module, over generic netlink. */
+/* Sends requests to the module over generic netlink, and parses its replies. */
 #ifndef CONTROL_CONTROL_H
 #define CONTROL_CONTROL_H
 

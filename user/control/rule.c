@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A rule: what to hook, for whom, and what to record. */
+/* A rule (what to hook, in which tasks, and what to record), and sending it to the module. */
 #include "control/rule.h"
 
 #include <errno.h>

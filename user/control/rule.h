@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A rule: what to hook, for whom, and what to record. */
+/* A rule (what to hook, in which tasks, and what to record), and sending it to the module. */
 #ifndef CONTROL_RULE_H
 #define CONTROL_RULE_H
 
@@ -93,10 +93,10 @@ void rule_open_interpreter(struct control *control, struct rule *rule);
 /* Checks the targets against the kernel; see lookup_targets(). */
 int rule_check_targets(struct control *control, struct rule *rule);
 
-/* Drafts the rule. With @exec_pid, it is for that process from its next exec on. */
+/* Sends the rule, not yet hooked. With @exec_pid, it is for that process from its next exec on. */
 int rule_prepare(struct control *control, struct rule *rule, pid_t exec_pid);
 
-/* Hooks the draft, in the device's own session or the standing one. */
+/* Hooks the prepared rule, in the device's own session or the standing one. */
 int rule_start(struct control *control, const struct rule *rule, bool standing,
 	       uint32_t *functions);
 

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
+ * Chooses the instructions to probe for a rule's user functions.
+ *
  * A function is probed at its entry and wherever it, or code that it jumps to, returns. Where it
  * jumps through a pointer or into a library, the instructions after its callers' calls are probed
  * too. Only if it has no known caller is it followed into the library, since every use of what it

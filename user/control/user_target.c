@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Targets of the form u:BINARY:SYMBOL. */
+/* Parses targets of the form u:BINARY:SYMBOL, and sends their uprobes to the module. */
 #include "control/user_target.h"
 
 #include "base/alloc.h"

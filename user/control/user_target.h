@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Targets of the form u:BINARY:SYMBOL. */
+/* Parses targets of the form u:BINARY:SYMBOL, and sends their uprobes to the module. */
 #ifndef CONTROL_USER_TARGET_H
 #define CONTROL_USER_TARGET_H
 
@@ -13,7 +13,7 @@ int user_target_parse(string_array *targets, const char *text);
 /* Turns the rule's user targets into its probes. */
 int user_targets_resolve(struct rule *rule);
 
-/* Adds the rule's probes to the draft. */
+/* Sends the probes of the rule that is being prepared. */
 int user_probes_send(struct control *control, const struct rule *rule);
 
 #endif

@@ -20,7 +20,7 @@ void interpreter_free(struct interpreter *interpreter);
 /* Programs must be made with this compiler, so that they and their readers see the same types. */
 struct compiler *interpreter_compiler(struct interpreter *interpreter);
 
-/* Takes in a value spec that records may follow. Returns it parsed, or NULL after reporting its error. */
+/* Takes in a value spec that records may follow. Returns it parsed, or NULL after reporting. */
 struct parsed_spec *interpreter_add(struct interpreter *interpreter,
 				    const struct value_spec *value_spec);
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Turns what a table of durations has gained into events. */
+/* Turns the growth of a cell in the module's latency table into an event. */
 #include "decode/latency_sum.h"
 
 static void read_part(struct id_resolver *ids, const struct ktrail_key_part *part, uint32_t func,

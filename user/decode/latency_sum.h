@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Turns what a table of durations has gained into events. */
+/* Turns the growth of a cell in the module's latency table into an event. */
 #ifndef DECODE_LATENCY_SUM_H
 #define DECODE_LATENCY_SUM_H
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Names the tasks and stacks in the key of a profile's sample or sum. */
+/* Decodes the samples that the module takes for profiles, and names their tasks and stacks. */
 #include "decode/raw_sample.h"
 
 #include <stdio.h>

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What the module's profiles give, once the stacks in it have names. */
+/* Decodes the samples that the module takes for profiles, and names their tasks and stacks. */
 #ifndef DECODE_RAW_SAMPLE_H
 #define DECODE_RAW_SAMPLE_H
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Chooses calls in the reader. */
+/* Filters calls as they are read, for --count and for readers of standing hooks. */
 #include "decode/reader_filter.h"
 
 _Static_assert(KTRAIL_MAX_DEPTH <= 128, "a lane's open calls are the bits of one integer");

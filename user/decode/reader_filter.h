@@ -1,7 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Chooses calls in the reader: the first N, and for standing hooks, those that were asked for and
- * that no overwriting has touched. A return passes only if its own entry did.
+ * Filters calls as they are read, for --count and for readers of standing hooks.
+ *
+ * It keeps the first N calls. Of standing hooks it keeps those that the reader asked for and that
+ * were not partly overwritten. A return passes only if its own entry did.
  */
 #ifndef DECODE_READER_FILTER_H
 #define DECODE_READER_FILTER_H

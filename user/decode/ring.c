@@ -256,7 +256,7 @@ static enum step decode_sample(struct ring *ring, const struct ktrail_sample_rec
 	return STEP_ON;
 }
 
-/* Those that can fail. The position is past the record, with @length bytes left to read there. */
+/* Records that can fail to decode. The position is past the record, and @length bytes follow. */
 static enum step decode_content(struct ring *ring, const struct ktrail_record *record,
 				uint64_t length, struct event **out)
 {
@@ -337,7 +337,7 @@ static enum step decode_other(struct ring *ring, const struct ktrail_record *rec
 	return decode_content(ring, record, length - size, out);
 }
 
-/* Those that only set the scene can be read ahead of their turn. */
+/* Records that make no event, and only set the task or the like, can be read ahead of their turn. */
 static bool waits_its_turn(const struct ktrail_record *record)
 {
 	return !is_kind(record, KTRAIL_KIND_BLOCK) && !is_kind(record, KTRAIL_KIND_TIME) &&

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Reads the tables in which the module sums. */
+/* Reads the module's tables of sums, and gives each cell's growth since the last reading. */
 #include "decode/tables.h"
 
 void tables_add(struct tables *tables, const struct ktrail_table *cells, uint32_t cpu)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Reads the tables in which the module sums, and tells what each cell has gained since last time. */
+/* Reads the module's tables of sums, and gives each cell's growth since the last reading. */
 #ifndef DECODE_TABLES_H
 #define DECODE_TABLES_H
 

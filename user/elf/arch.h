@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What unwinding must know about the processor. */
+/* The registers and instructions that unwinding must know on each processor. */
 #ifndef ELF_ARCH_H
 #define ELF_ARCH_H
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What unwinding must know about arm64. */
+/* The registers and instructions that unwinding must know on arm64. */
 #include "elf/arch.h"
 
 #ifdef __aarch64__

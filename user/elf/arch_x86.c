@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What unwinding must know about x86-64. */
+/* The registers and instructions that unwinding must know on x86-64. */
 #include "elf/arch.h"
 
 #ifdef __x86_64__

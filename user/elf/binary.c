@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A program or library. */
+/* Opens a program or library, and maps between its addresses and file offsets. */
 #include "elf/binary.h"
 
 #include <string.h>

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Makes symbols readable. libiberty's allocators clash with base/alloc.h, hence the callbacks. */
+/* Demangles symbols. libiberty's allocators clash with base/alloc.h, hence the callbacks. */
 #include "elf/demangle.h"
 
 #include <stdlib.h>

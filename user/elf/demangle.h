@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Makes symbols readable. */
+/* Demangles symbols. */
 #ifndef ELF_DEMANGLE_H
 #define ELF_DEMANGLE_H
 

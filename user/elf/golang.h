@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Go programs, which name their functions in a table of their own that stripping leaves alone. */
+/* Reads function names from a Go program's own table, which survives stripping. */
 #ifndef ELF_GOLANG_H
 #define ELF_GOLANG_H
 

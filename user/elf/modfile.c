@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What a module's file says of itself. */
+/* Reads the kernel release, the version and the signer from a module's file. */
 #include "elf/modfile.h"
 
 #include <elfutils/libdwelf.h>

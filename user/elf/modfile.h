@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What a module's file says of itself. */
+/* Reads the kernel release, the version and the signer from a module's file. */
 #ifndef ELF_MODFILE_H
 #define ELF_MODFILE_H
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Source lines and inlined calls, from DWARF. */
+/* Finds the source line and the inlined calls of an address, from DWARF. */
 #ifndef ELF_SOURCE_H
 #define ELF_SOURCE_H
 

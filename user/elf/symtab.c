@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The functions that a binary's symbol tables name. */
+/* Reads a binary's symbol tables, and finds the function at an address. */
 #include "elf/symtab.h"
 
 #include <string.h>

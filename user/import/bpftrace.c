@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * bpftrace's maps that have stacks among their keys:
+ * Imports bpftrace's maps that have stacks among their keys:
  *
  *	@name[cat,
  *	    vfs_read+1

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Folded stacks: "outer;inner COUNT", or "outer;inner BEFORE AFTER" in a differential. */
+/* Imports folded stacks: "outer;inner COUNT", or "outer;inner BEFORE AFTER" in a differential. */
 #include "base/message.h"
 #include "import/importer.h"
 #include "import/text/parse_cache.h"

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * ftrace's events with their stacks, from tracefs or `trace-cmd report`. Each is a sample:
+ * Imports ftrace's events with their stacks, from tracefs or `trace-cmd report`. Each is a sample:
  *
  *	cat-812 [001] 100.000100: sched_switch: ...
  *	cat-812 [001] 100.000101: <stack trace>

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The text of the function_graph tracer, as calls. Durations are as printed: a return comes
- * that long after its entry. An entry comes at its timestamp, which is coarser and may be missing,
- * but never before its thread's latest event.
+ * Imports the text of the function_graph tracer as calls.
+ *
+ * Durations are as printed: a return comes that long after its entry. An entry comes at its
+ * timestamp, which is coarser and may be missing, but never before its thread's latest event.
  */
 #include "base/message.h"
 #include "import/graph_names.h"

@@ -1,7 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * With tracing_thresh, the tracer prints only the closing lines of slow calls, so callees come before
- * their callers. These keep a thread's closing lines, and give them back with their opening lines.
+ * Makes up the opening lines for a function_graph trace that has only closing lines.
+ *
+ * With tracing_thresh, the tracer prints only the closing lines of slow calls, so callees come
+ * before their callers. These keep a thread's closing lines, and give them back with their opening
+ * lines.
  */
 #ifndef IMPORT_GRAPH_CLOSINGS_H
 #define IMPORT_GRAPH_CLOSINGS_H

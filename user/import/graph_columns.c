@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What precedes the call or the event on a line of ftrace's: the time, the CPU and the task. */
+/* Parses the time, CPU and task columns that begin a line of ftrace's text. */
 #include "import/graph_columns.h"
 
 #define OVERHEAD_MARKS "+!#*@$"

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What precedes the call or the event on a line of ftrace's: the time, the CPU and the task. */
+/* Parses the time, CPU and task columns that begin a line of ftrace's text. */
 #ifndef IMPORT_GRAPH_COLUMNS_H
 #define IMPORT_GRAPH_COLUMNS_H
 

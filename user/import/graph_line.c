@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The lines of the function_graph tracer. */
+/* Parses a line of the function_graph tracer. */
 #include "import/graph_columns.h"
 
 #define TAB_WIDTH 8

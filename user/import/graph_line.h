@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The lines of the function_graph tracer, from tracefs, where every column is optional,
+ * Parses a line of the function_graph tracer.
+ *
+ * Lines come from tracefs, where every column is optional,
  *
  *	TIME | CPU) COMM-PID | FLAGS | DURATION |  vfs_read() {
  *

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The functions and values that function_graph's lines name. */
+/* Turns the function names and values in function_graph's lines into catalog ids and values. */
 #ifndef IMPORT_GRAPH_NAMES_H
 #define IMPORT_GRAPH_NAMES_H
 

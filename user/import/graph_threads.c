@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Works out whose line each is. */
+/* Works out which thread each line of function_graph's text belongs to. */
 #include "import/graph_threads.h"
 
 #include "base/alloc.h"

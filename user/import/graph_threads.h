@@ -1,7 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Works out whose line each is. By default tracefs names tasks only where a CPU's lines pass from
- * one to another, so a CPU's first task is nameless until then.
+ * Works out which thread each line of function_graph's text belongs to.
+ *
+ * By default tracefs names tasks only where a CPU's lines pass from one to another, so a CPU's
+ * first task is nameless until then.
  */
 #ifndef IMPORT_GRAPH_THREADS_H
 #define IMPORT_GRAPH_THREADS_H

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Other tools' text as a source of events. */
+/* Reads other tools' text output as a source of events. */
 #ifndef IMPORT_IMPORT_H
 #define IMPORT_IMPORT_H
 

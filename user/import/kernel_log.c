@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The call traces in a kernel's log, or in /proc/PID/stack. Each is a sample:
+ * Imports the call traces in a kernel's log, or in /proc/PID/stack. Each is a sample:
  *
  *	CPU: 2 PID: 4674 Comm: worker Not tainted 6.1.0
  *	RIP: 0010:demo_wait+0x22/0x40 [demo]

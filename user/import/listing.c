@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Stacks that are listed a frame to a line, nearest first, as by bcc's tools and DTrace:
+ * Imports stacks that are listed a frame to a line, nearest first, as by bcc's tools and DTrace:
  *
  *	    vfs_write			  cat			80 bytes in 5 allocations from stack
  *	    -    cat (812)		      unix`idle+0x10		main+0x6d [app]

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The text of `perf script`. perf_line.h shows its form. */
+/* Imports the text of `perf script`. perf_line.h shows its form. */
 #include "base/alloc.h"
 #include "import/event_choice.h"
 #include "import/perf_stack.h"

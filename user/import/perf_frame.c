@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A frame's line, and the name that it gets: the same as from stackcollapse-perf.pl. */
+/* Parses a frame's line of `perf script`, and names it as stackcollapse-perf.pl does. */
 #include "import/perf_line.h"
 
 #define KERNEL_ADDRESSES 0xffff000000000000ULL

@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The first line of a sample. A name may hold anything, so fields are found from the right. */
+/*
+ * Parses the first line of a sample of `perf script`.
+ *
+ * A task's name may hold anything, so fields are found from the right.
+ */
 #include "import/perf_line.h"
 
 #define PERIOD_WIDTH 10

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The lines of `perf script`. A sample is a header, of which every field is optional,
+ * Parses the lines of `perf script`.
+ *
+ * A sample is a header, of which every field is optional,
  *
  *	COMM PID/TID [CPU] MISC TIME: PERIOD EVENT: PAYLOAD
  *

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Turns the lines of a call graph into frames, parsing each function once. */
+/* Turns the call graph lines of `perf script` into frames, parsing each function once. */
 #include "import/perf_stack.h"
 
 #define AFTER_ADDRESS (1 + ADDRESS_WIDTH)

@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Turns the lines of a call graph into frames, parsing each function once. Addresses and offsets
- * make ten times as many different lines as functions, too many for the CPU's caches, so lines are
- * remembered without them.
+ * Turns the call graph lines of `perf script` into frames, parsing each function once.
+ *
+ * Addresses and offsets make ten times as many different lines as functions, too many for the CPU's
+ * caches, so lines are remembered without them.
  */
 #ifndef IMPORT_PERF_STACK_H
 #define IMPORT_PERF_STACK_H

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A frame on a line of its own, as the kernel, bpftrace, bcc and DTrace print it. */
+/* Parses a stack frame on a line of its own, as the kernel, bpftrace, bcc and DTrace print it. */
 #include "import/symbol.h"
 
 #include "import/perf_line.h"

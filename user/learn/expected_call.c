@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The fields of a lesson that describe one function. */
+/* Parses the fields of a lesson that describe one expected call. */
 #include "learn/expected_call.h"
 
 #include <ctype.h>

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The fields of a lesson that describe one function. */
+/* Parses the fields of a lesson that describe one expected call. */
 #ifndef LEARN_EXPECTED_CALL_H
 #define LEARN_EXPECTED_CALL_H
 

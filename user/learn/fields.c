@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The outer syntax of a lesson's file: KEY: VALUE, where text may go on in indented lines. */
+/* Splits a lesson's file into KEY: VALUE fields, whose text may go on in indented lines. */
 #include "learn/fields.h"
 
 #include <ctype.h>

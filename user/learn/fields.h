@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The outer syntax of a lesson's file: KEY: VALUE, where text may go on in indented lines. */
+/* Splits a lesson's file into KEY: VALUE fields, whose text may go on in indented lines. */
 #ifndef LEARN_FIELDS_H
 #define LEARN_FIELDS_H
 

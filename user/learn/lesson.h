@@ -33,7 +33,7 @@ enum need {
 	NEED_NEVER,
 };
 
-/* A function that plays a part in a scene. */
+/* A call that a scene expects, allows or forbids. */
 struct expected_call {
 	enum need need;
 	string_array targets; /* its names in different kernels */

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The wording that a walkthrough's text and its web page share. */
+/* The wording that a lesson's text output and its web page share. */
 #include "learn/render.h"
 
 #include "learn/run.h"

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A walkthrough as text or as a web page, and the wording that both share. */
+/* The wording that a lesson's text output and its web page share. */
 #ifndef LEARN_RENDER_H
 #define LEARN_RENDER_H
 

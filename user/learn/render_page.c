@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A walkthrough as a handout: one page with no scripts, for a screen or for paper. */
+/* Prints a lesson's walkthrough as one web page with no scripts, for a screen or for paper. */
 #include "base/alloc.h"
 #include "base/embed.h"
 #include "base/text.h"

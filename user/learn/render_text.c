@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A walkthrough for a terminal: sentences stand beside their calls if there is room, else below them. */
+/* Prints a lesson's walkthrough for a terminal, with its sentences beside or below their calls. */
 #include <sys/ioctl.h>
 
 #include "base/alloc.h"

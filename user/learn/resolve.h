@@ -7,8 +7,8 @@
 #include "learn/lesson.h"
 
 /*
- * Appends the arguments for `ktrail record`, the workload last, and marks the expected calls that are absent.
- * Returns 0, or -1 after reporting the error.
+ * Appends the arguments for `ktrail record`, the workload last, and marks the expected calls that
+ * are absent. Returns 0, or -1 after reporting the error.
  */
 int lesson_resolve(struct control *control, struct lesson *lesson, string_array *arguments);
 

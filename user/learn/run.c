@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* One run of a lesson. It starts `ktrail record`, so the command that it shows is the one it ran. */
+/* Runs a lesson. It starts `ktrail record`, so the command that it shows is the one that it ran. */
 #include "learn/run.h"
 
 #include "base/alloc.h"

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* One run of a lesson on the running kernel, from its set-up to its clean-up. */
+/* Runs a lesson on the running kernel, from its set-up to its clean-up. */
 #ifndef LEARN_RUN_H
 #define LEARN_RUN_H
 
@@ -15,7 +15,7 @@ struct lesson_run {
 	struct buffer printed; /* by the workload */
 };
 
-/* Returns 0, or -1 after reporting the error or after a signal. Free the take either way. */
+/* Returns 0, or -1 after reporting the error or after a signal. Free the run either way. */
 int lesson_run_record(struct lesson_run *lesson_run, struct control *control,
 		      struct lesson *lesson);
 void lesson_run_free(struct lesson_run *lesson_run);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Where a lesson's commands run. */
+/* Runs a lesson's commands in an empty folder in memory, in a mount namespace of their own. */
 #include "learn/sandbox.h"
 
 #include <errno.h>

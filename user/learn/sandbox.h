@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Where a lesson's commands run: an empty folder in memory, in a mount namespace of its own. What
- * they mount or leave there goes with ktrail, however it ends.
+ * Runs a lesson's commands in an empty folder in memory, in a mount namespace of their own.
+ *
+ * What they mount or leave there goes with ktrail, however it ends.
  */
 #ifndef LEARN_SANDBOX_H
 #define LEARN_SANDBOX_H

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Cuts what was recorded down to the scenes of a lesson. */
+/* Matches the recorded calls with a lesson's scenes. The result is the lesson's walkthrough. */
 #include "learn/walkthrough.h"
 
 #include <fnmatch.h>

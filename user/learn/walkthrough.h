@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What was recorded, cut down to the scenes of a lesson. */
+/* Matches the recorded calls with a lesson's scenes. The result is the lesson's walkthrough. */
 #ifndef LEARN_WALKTHROUGH_H
 #define LEARN_WALKTHROUGH_H
 
@@ -10,7 +10,7 @@
 struct walkthrough_row {
 	const struct call_node *call_node;
 	const struct expected_call *expected;
-	const char *sentence; /* at the first call of its expected call; else NULL */
+	const char *sentence; /* on the first call that matches `expected`; else NULL */
 	char *arguments; /* "fd=3, count=5" */
 	char *results; /* " = 5 {buf="hello"}" */
 	uint64_t duration; /* of all repeats */

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Follows many nodes of a merged tree at once. */
+/* Walks from a set of nodes of a merged tree to their callees or callers, grouped by function. */
 #include "model/branch.h"
 
 #include <string.h>

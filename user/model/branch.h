@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Follows many nodes of a merged tree at once, to their callees or their callers, merging as it goes. */
+/* Walks from a set of nodes of a merged tree to their callees or callers, grouped by function. */
 #ifndef MODEL_BRANCH_H
 #define MODEL_BRANCH_H
 

@@ -33,7 +33,7 @@ struct offcpu_period {
 	uint64_t duration;
 	uint32_t task;
 	uint32_t cpu; /* that it left */
-	uint8_t kind; /* enum absence */
+	uint8_t kind; /* enum offcpu_kind */
 	bool unfinished; /* the run ended first */
 };
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Every call, or sample, packed for the page. */
+/* Packs every call or sample for the web page, whose data.js unpacks them. */
 #include "model/call_log.h"
 
 #include "base/alloc.h"

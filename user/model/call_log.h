@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Every call, or sample, packed for the page, whose data.js unpacks it. */
+/* Packs every call or sample for the web page, whose data.js unpacks them. */
 #ifndef MODEL_CALL_LOG_H
 #define MODEL_CALL_LOG_H
 

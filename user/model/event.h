@@ -1,7 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The event model. Sources (a live kernel, a recording) push events into a sink; views and the
- * recording writer are sinks. Neither side knows what the other is.
+ * Events, and the sink interface that takes them.
+ *
+ * Sources (a live kernel, a recording) push events into a sink; views and the recording writer are
+ * sinks. Neither side knows what the other is.
  */
 #ifndef MODEL_EVENT_H
 #define MODEL_EVENT_H
@@ -123,7 +125,7 @@ struct run {
 	char *host;
 	char *command; /* the ktrail command line */
 	char *targets; /* as typed, space-separated */
-	char *filters; /* whom, in words: "command cat /etc/motd", "pid 7, CPUs 0-1", "everyone" */
+	char *filters; /* in words: "command cat /etc/motd", "pid 7, CPUs 0-1", "everyone" */
 	char *profile_kind; /* such as "offcpu"; NULL for calls */
 	char *unit; /* of samples' weights: "ns", "bytes", or a plural such as "samples" or "cycles" */
 	uint64_t period; /* the ns that a sample stands for, if a timer takes them; else 0 */

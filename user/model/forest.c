@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Every call of a run in memory, as trees. A call's mark is its place in `call_nodes`. */
+/* Keeps every call of a run in memory, as trees. A call's mark is its index in `call_nodes`. */
 #include "model/forest.h"
 
 #include "base/alloc.h"

@@ -173,7 +173,7 @@ uint64_t merged_tree_match_scale(struct merged_tree *tree, const struct run *run
 
 void merged_tree_add_facts(struct merged_tree *tree, const struct run *run);
 
-/* Scales the baseline to the other side's total, before merged_tree_finish(). `sums` stay as given. */
+/* Scales the baseline to the other side's total, before it is finished. `sums` stay as given. */
 void merged_tree_normalize(struct merged_tree *tree);
 
 /* Turns each stack of a finished merged tree round, so that it stands on its innermost frame. */

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The sink that merges calls and samples into a merged tree. A call's mark is its node. */
+/* The sink that adds calls and samples to a merged tree. A call's mark is its node. */
 #include "base/alloc.h"
 #include "base/message.h"
 #include "model/call_log.h"

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Counts and times by function. */
+/* Sums a run's calls and times by function, for ktrail info. */
 #include "model/summary.h"
 
 #include <math.h>

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Whom to trace: the options as parsed, and what they mean. */
+/* The task filter: the processes, threads, names, CPUs and cgroup to trace or show. */
 #include "model/task_filter.h"
 
 #include "base/alloc.h"

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Whom to trace: the options as parsed, and what they mean. */
+/* The task filter: the processes, threads, names, CPUs and cgroup to trace or show. */
 #ifndef MODEL_TASK_FILTER_H
 #define MODEL_TASK_FILTER_H
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Where a kernel function is in the mainline and stable source, and its page on the web. */
+/* Makes links from kernel functions to the upstream source on the web. */
 #include "model/upstream.h"
 
 #include <ctype.h>

@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A packed value: its type, its flags, 8 bytes of number, and its name and text ended by zeros. */
+/*
+ * Packs, unpacks and searches lists of named values.
+ *
+ * A packed value is its type, its flags, 8 bytes of number, and its name and text ended by zeros.
+ */
 #include "model/values.h"
 
 #include <endian.h>

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Checks of the running kernel, and of this process's place in it. */
+/* Checks the running kernel, and this process's rights in it. */
 #include "os/checks.h"
 
 #include <linux/capability.h>

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The command after "--": held before its exec until the hooks are in, and never left behind. */
+/* Runs the command after "--": delays its exec until the hooks are in, and ends it with ktrail. */
 #ifndef OS_CHILD_H
 #define OS_CHILD_H
 

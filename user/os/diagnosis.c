@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What a check of the machine finds. */
+/* The result of a check of the machine, with its remedy, for ktrail doctor and for errors. */
 #include "os/diagnosis.h"
 
 #include <stdarg.h>

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What a check of the machine finds. ktrail doctor and a command that fails print the same one. */
+/* The result of a check of the machine, with its remedy, for ktrail doctor and for errors. */
 #ifndef OS_DIAGNOSIS_H
 #define OS_DIAGNOSIS_H
 

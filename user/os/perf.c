@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* One perf event for whom it concerns, with a ring for each CPU and a thread that watches them. */
+/* Opens a perf event for the filtered tasks, and polls its rings from a thread. */
 #include "os/perf.h"
 
 #include <errno.h>

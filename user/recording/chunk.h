@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Chunks: checksummed, compressed, and found again after damage. */
+/* Writes and reads a recording's checksummed, compressed chunks, and skips damaged ones. */
 #ifndef RECORDING_CHUNK_H
 #define RECORDING_CHUNK_H
 

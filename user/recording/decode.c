@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Turns columns back into events. The bytes may be anything. */
+/* Decodes an EVENTS chunk's columns into events. The input may be damaged. */
 #include "recording/columns.h"
 
 void decoder_init(struct decoder *decoder, struct cursor payload)

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Where a recording goes. */
+/* Writes a recording's file or pipe. An earlier file is renamed only once the new one has begun. */
 #include "recording/destination.h"
 
 #include <errno.h>

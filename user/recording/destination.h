@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Where a recording goes. An earlier one is set aside only once the new one has begun. */
+/* Writes a recording's file or pipe. An earlier file is renamed only once the new one has begun. */
 #ifndef RECORDING_DESTINATION_H
 #define RECORDING_DESTINATION_H
 

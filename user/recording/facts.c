@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What a recording says about its run: RUN, PROGRESS and END chunks. */
+/* Writes and reads what a recording says about its run: the RUN, PROGRESS and END chunks. */
 #include "recording/facts.h"
 
 #include <stdlib.h>

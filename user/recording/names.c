@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The catalog in a recording: NAMES chunks. */
+/* Writes and reads the catalog in a recording: the NAMES chunks. */
 #include "recording/names.h"
 
 #include <stdlib.h>

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A recording as a source of events. The bytes may be anything. */
+/* Replays a recording as events. The input may be damaged. */
 #include "recording/reader.h"
 
 #include <endian.h>

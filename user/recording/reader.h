@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A recording as a source of events. */
+/* Replays a recording as events. */
 #ifndef RECORDING_READER_H
 #define RECORDING_READER_H
 

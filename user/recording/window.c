@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Writes a recording of bounded size. Before any segment is overwritten, the WINDOW chunk stops
- * pointing at it. That chunk lies within the file's first page, so kill -9 cannot tear it.
+ * Writes a recording of bounded size, for --keep-last.
+ *
+ * Before any segment is overwritten, the WINDOW chunk stops pointing at it. That chunk lies within
+ * the file's first page, so kill -9 cannot tear it.
  */
 #include "recording/window.h"
 

@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The linker puts these in the place of dlopen() and iconv_open(). They would load the host's
- * libdebuginfod or converters, and with them a C library that does not match the static program's.
+ * Stubs for dlopen() and iconv_open(), which the static program has in their place.
+ *
+ * The real ones would load the host's libdebuginfod or converters, and with them a C library that
+ * does not match the static program's.
  */
 #include <errno.h>
 #include <stddef.h>

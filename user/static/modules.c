@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * os/modules.h for the static program: libkmod cannot be linked statically. This reads
- * depmod's text files, and knows no aliases, and of modprobe.d only the install commands.
+ * Implements os/modules.h for the static program, since libkmod cannot be linked statically.
+ *
+ * This reads depmod's text files. It knows no aliases, and of modprobe.d only the install commands.
  */
 #include "os/modules.h"
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What is known about each address of a binary that a stack has held, worked out once. */
+/* Caches the frames and the unwind rule of each address in a binary that a stack has held. */
 #ifndef SYMBOLS_ADDRESS_INFO_H
 #define SYMBOLS_ADDRESS_INFO_H
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Finds the very file that a process mapped, in whatever mount namespace, and holds on to it. */
+/* Finds the file that a process mapped, in any mount namespace, and keeps it open. */
 #include "symbols/files.h"
 
 #include <fcntl.h>

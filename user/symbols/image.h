@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The address spaces of processes over time. */
+/* Keeps the memory mappings of processes over time, to name addresses after they have exited. */
 #ifndef SYMBOLS_IMAGE_H
 #define SYMBOLS_IMAGE_H
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* /tmp/perf-PID.map, in which a runtime names the code that it generates. */
+/* Reads /tmp/perf-PID.map, in which a runtime names the code that it generates. */
 #ifndef SYMBOLS_JIT_H
 #define SYMBOLS_JIT_H
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Turns what the kernel can capture of a user stack into a stack of the catalog. */
+/* Unwinds and names user stacks, and adds them to the catalog. */
 #include "symbols/symbols.h"
 
 #include "base/alloc.h"

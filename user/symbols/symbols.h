@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Turns what the kernel can capture of a user stack into a stack of the catalog.
+ * Unwinds and names user stacks, and adds them to the catalog.
  *
  * A thread of its own follows what processes map and opens those files at once, so there is nothing
  * to poll, and a stack can be named long after its process has gone. Everything here is for one

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Finds the frames of a user stack. */
+/* Unwinds a user stack into its frames. */
 #ifndef SYMBOLS_UNWIND_H
 #define SYMBOLS_UNWIND_H
 

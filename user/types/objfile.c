@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A file with types in it. */
+/* Reads types and function names from the file of a module or a kernel, or from its debug file. */
 #include "types/objfile.h"
 
 #include <elfutils/libdwelf.h>

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What a function takes and returns. A wrong name is worse than none, so doubt means guessing. */
+/* Finds a function's parameters and result. Where they are unsure, it gives untyped words. */
 #include "types/prototype.h"
 
 #include "types/convention.h"

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A syscall's wrapper takes the caller's registers. Users want the syscall's own parameters. */
+/* Gives a syscall's wrapper, which takes saved registers, the parameters of the syscall itself. */
 #include <fnmatch.h>
 #include <stdio.h>
 

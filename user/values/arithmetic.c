@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* C's operators and conversions, made of the few steps that the module has. */
+/* Compiles C's operators and conversions to the few steps that the module's programs have. */
 #include "values/errors.h"
 #include "values/operand.h"
 

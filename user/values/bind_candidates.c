@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Finds the functions of modules that are not loaded yet, which need programs too. */
+/* Lists the functions of modules that are not loaded yet, which need programs too. */
 #include "base/alloc.h"
 #include "os/kernel.h"
 #include "values/plan.h"

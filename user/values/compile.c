@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Compiles a value spec for one function. */
+/* Compiles a value spec to the program that fetches its values in one function. */
 #include "values/compile.h"
 
 #include "base/alloc.h"

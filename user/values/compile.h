@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Compiles a value spec for one function. */
+/* Compiles a value spec to the program that fetches its values in one function. */
 #ifndef VALUES_COMPILE_H
 #define VALUES_COMPILE_H
 
@@ -55,7 +55,7 @@ struct compiler {
 	struct problem problem;
 
 	struct buffer image; /* a struct ktrail_program */
-	struct value_layout layout; /* its names point into the order and the library */
+	struct value_layout layout; /* its names point into the parsed spec and the library */
 	bool named; /* an expression applied */
 	bool shut; /* the condition did not resolve, so no call is kept */
 };

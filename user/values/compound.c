@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Shows what is larger than a word: {x=1, y=2}, [1, 2, 3] and 128-bit integers. */
+/* Formats values that are larger than a word: {x=1, y=2}, [1, 2, 3] and 128-bit integers. */
 #include <inttypes.h>
 
 #include "values/formatter.h"

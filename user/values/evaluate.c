@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Gives terms their meaning in one function: names, elements, addresses and casts. */
+/* Resolves an expression's names, elements, addresses and casts in one function. */
 #include <ctype.h>
 
 #include "values/errors.h"

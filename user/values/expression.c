@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The syntax of expressions. Functions that return a term return NULL after a problem. */
+/* Parses expressions. Functions that return a term return NULL after a problem. */
 #include "values/expression.h"
 
 #include <ctype.h>

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Walks what a program fetched, field by field. */
+/* Formats the raw data that a program fetched as named values. */
 #include "values/formatter.h"
 
 #include "values/errors.h"

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Turns what a program fetched into values that views can show. */
+/* Formats the raw data that a program fetched as named values. */
 #ifndef VALUES_FORMATTER_H
 #define VALUES_FORMATTER_H
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Gets at values: in registers, on the stack, behind pointers and inside structs. */
+/* Makes the code that reads values from registers, the stack, pointers and structs. */
 #include "values/operand.h"
 
 #include "base/suggest.h"

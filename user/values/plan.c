@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Decides which function gets which program, and tells the user what falls short. */
+/* Decides which function gets which program, and warns of values that cannot be fetched. */
 #include "values/plan.h"
 
 #include "base/message.h"
@@ -7,7 +7,7 @@
 
 #define NAMES_SHOWN 3
 
-/* Targets that something must be said about. */
+/* The targets that one warning names. */
 struct mention {
 	size_t count;
 	struct buffer names;
@@ -37,7 +37,7 @@ static const char *mentioned(struct mention *mention)
 	return buffer_string(&mention->names);
 }
 
-/* The assignment of the program that was just compiled. */
+/* The binding of the program that was just compiled. */
 static struct binding *assign(struct planner *planner, uint32_t tag)
 {
 	const struct buffer *image = &planner->compiler->image;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Decides which function gets which program, and tells the user what falls short. */
+/* Decides which function gets which program, and warns of values that cannot be fetched. */
 #ifndef VALUES_PLAN_H
 #define VALUES_PLAN_H
 
@@ -29,7 +29,7 @@ struct plan {
 	struct map by_image;
 };
 
-/* roster.c: fills in `unloaded` and `has_unnamed`. */
+/* bind_candidates.c: fills in `unloaded` and `has_unnamed`. */
 void bind_candidates_add_unloaded(struct bind_candidates *candidates, struct library *library,
 				  const struct parsed_spec *spec);
 void bind_candidates_release(struct bind_candidates *candidates);

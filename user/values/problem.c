@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What is wrong with an expression. */
+/* An error in an expression, kept until it is known whether it must be reported. */
 #include "values/problem.h"
 
 #include <stdarg.h>

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What is wrong with an expression, kept until it is known whether that matters. */
+/* An error in an expression, kept until it is known whether it must be reported. */
 #ifndef VALUES_PROBLEM_H
 #define VALUES_PROBLEM_H
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What the user asked for, as options and as the bytes that standing hooks keep. */
+/* The value spec: the values that the user asked for, as options and packed for standing hooks. */
 #include "values/spec.h"
 
 #include "base/alloc.h"

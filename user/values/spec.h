@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The values that the user asked for, as options and as the bytes that standing hooks keep. */
+/* The value spec: the values that the user asked for, as options and packed for standing hooks. */
 #ifndef VALUES_SPEC_H
 #define VALUES_SPEC_H
 

@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Strings. C has one type for a string, for data of a given length and for room that is yet to be
- * filled, so names and neighbours must tell them apart.
+ * Decides which arguments are strings, and how long they are.
+ *
+ * C has one type for a string, for data of a given length and for room that is yet to be filled, so
+ * names and neighbours must tell them apart.
  */
 #include "values/operand.h"
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The words of an expression. */
+/* Splits an expression into tokens. */
 #include "values/token.h"
 
 #include <ctype.h>

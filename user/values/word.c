@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Shows one word: as a number, an error, an enum, a pointer or a symbol. */
+/* Formats one word as a number, an error, an enum, a pointer or a symbol. */
 #include <inttypes.h>
 
 #include "values/errors.h"

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What every view of a merged tree says about it. */
+/* Makes the caption of a merged tree's views: its source, its unit, its filters and its losses. */
 #include "views/caption.h"
 
 #include "base/alloc.h"

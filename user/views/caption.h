@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What every view of a merged tree says about it: its source, its unit, its filters and its losses. */
+/* Makes the caption of a merged tree's views: its source, its unit, its filters and its losses. */
 #ifndef VIEWS_CAPTION_H
 #define VIEWS_CAPTION_H
 

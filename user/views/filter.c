@@ -1,10 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/*
- * Pairs calls, and makes events again of those that are kept.
- *
- * The tracer's cost is taken off by letting a thread's clock fall behind while it has open calls, so
- * callees still lie within their callers, and outermost calls start when they did.
- */
+/* Filters calls and samples for a view: pairs the events, and passes on those of the kept calls. */
 #include "views/filter.h"
 
 #include "base/alloc.h"
@@ -27,7 +22,7 @@ struct open_call {
 	uint16_t depth; /* as the view sees it */
 };
 
-/* An entry is held until its call has lasted long enough to be kept; what follows it waits too. */
+/* An entry is pending until its call is long enough to be kept; what follows it waits too. */
 struct pending {
 	struct event event;
 	struct values values;
@@ -117,7 +112,7 @@ static bool withdraw(struct filtered_thread *thread, const struct call *call)
 	return false;
 }
 
-/* The time since the thread's latest event was the payer's own. Returns the view's time. */
+/* The time since the thread's latest event counts as @payer's own. Returns the view's time. */
 static uint64_t advance(struct filtered_thread *thread, struct open_call *payer, uint64_t time)
 {
 	uint64_t paid = payer ? MIN(payer->debt, time - MIN(time, thread->time)) : 0;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What the filter's options say about one function, task or sample. */
+/* Applies the view filter's options to one function, task or sample. */
 #include "views/filter_rules.h"
 
 #include <fnmatch.h>

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What a run holds and what it lost, as text or JSON. */
+/* Prints what a run holds and what it lost, as text or JSON. */
 #ifndef VIEWS_INFO_H
 #define VIEWS_INFO_H
 

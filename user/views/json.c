@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Members of a JSON object. */
+/* Appends members to a JSON object. */
 #include "views/json.h"
 
 #include "base/text.h"

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Finds the malloc family wherever the profiled processes may get it from. */
+/* Finds malloc() and its relatives in the profiled programs and libraries, for uprobes. */
 #include "capture/profile/allocators.h"
 
 #include "base/alloc.h"

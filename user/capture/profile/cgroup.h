@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Who is in a cgroup or below it, by its lists of threads. */
+/* Lists the threads in a cgroup and in those below it. */
 #ifndef CAPTURE_PROFILE_CGROUP_H
 #define CAPTURE_PROFILE_CGROUP_H
 

@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The kind cpu: perf's timer samples the running tasks. A thread only empties the rings into a
- * queue, so that nothing is lost while the main thread reads symbols and debug data.
+ * ktrail profile cpu: samples the running tasks with perf's timer.
+ *
+ * A thread of its own empties the rings into a queue, so that nothing is lost while the main thread
+ * reads symbols and debug data.
  */
 #include <errno.h>
 #include <pthread.h>

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The kinds that the module measures: a sink that makes samples of its raw samples. */
+/* Runs the profiles that the module measures, and turns its raw samples into samples. */
 #include <unistd.h>
 
 #include "base/message.h"

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The allocations that have not been freed yet. */
+/* Tracks the allocations that have not been freed yet, to report leaks. */
 #include "capture/profile/live_allocs.h"
 
 void live_allocs_add(struct live_allocs *live_allocs, uint64_t owner, uint64_t address,

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The allocations that have not been freed yet. */
+/* Tracks the allocations that have not been freed yet, to report leaks. */
 #ifndef CAPTURE_PROFILE_LIVE_ALLOCS_H
 #define CAPTURE_PROFILE_LIVE_ALLOCS_H
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A profile as the command line asks for it. */
+/* Describes a profile's options in words. */
 #include "capture/profile/plan.h"
 
 #include "base/units.h"

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A profile as the command line asks for it, and the kinds that there are. */
+/* The options of a profile, and the interface that each kind of profile implements. */
 #ifndef CAPTURE_PROFILE_PLAN_H
 #define CAPTURE_PROFILE_PLAN_H
 
@@ -30,7 +30,7 @@ struct stack_options {
 /* Numbers are 0 where the user gave none. */
 struct profile_plan {
 	const struct profile_kind *kind;
-	struct rule rule; /* whom, the limits and the ring's size */
+	struct rule rule; /* the task filter, the limits and the ring's size */
 	char **cmd; /* or NULL */
 	const char *command_line;
 	bool to_stdout; /* the recording goes there, so the command must not write there too */
@@ -63,7 +63,7 @@ struct profile_kind {
 	bool frees;
 };
 
-/* Appends, for run.filters, what narrows the profile beyond whom: "; uninterruptible". */
+/* Appends, for run.filters, what narrows the profile beyond the task filter: "; uninterruptible". */
 void plan_describe_choice(const struct profile_plan *plan, struct buffer *text);
 
 int profile_hooked(struct profile_plan *plan, struct sink *sink, struct profile_result *result);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The kind proc: samples every thread's state, syscall and stack from /proc, running or not. */
+/* ktrail profile proc: samples every thread's state, syscall and stack from /proc. */
 #include <stdio.h>
 
 #include "base/text.h"

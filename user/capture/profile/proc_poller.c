@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Looks at every wanted thread once a period, through /proc, in a thread of its own. */
+/* Polls /proc for the state of every wanted thread, once a period. */
 #include "capture/profile/proc_poller.h"
 
 #include "base/alloc.h"

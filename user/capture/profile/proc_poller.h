@@ -1,7 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Looks at every wanted thread once a period, through /proc. This has a thread of its own that
- * names nothing, so a round is never late because symbols or debug data are being read.
+ * Polls /proc for the state of every wanted thread, once a period.
+ *
+ * One such pass is a round. The poller has a thread of its own that resolves no names, so a round
+ * is never late because symbols or debug data are being read.
  */
 #ifndef CAPTURE_PROFILE_PROC_POLLER_H
 #define CAPTURE_PROFILE_PROC_POLLER_H

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The layout of the samples that the kind cpu asks perf for. */
+/* Parses the sample records that perf writes for ktrail profile cpu. */
 #ifndef CAPTURE_PROFILE_SAMPLE_H
 #define CAPTURE_PROFILE_SAMPLE_H
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The waits that began before an off-CPU profile did. */
+/* Accounts for the threads that were already asleep when an off-CPU profile began. */
 #include "capture/profile/sleepers.h"
 
 #include "base/units.h"

@@ -1,7 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The waits that began before an off-CPU profile did. The module never sees them, so their stacks
- * come from /proc, and their ends from looking again and again.
+ * Accounts for the threads that were already asleep when an off-CPU profile began.
+ *
+ * The module never sees those waits begin, so their stacks come from /proc, and their ends from
+ * polling it.
  */
 #ifndef CAPTURE_PROFILE_SLEEPERS_H
 #define CAPTURE_PROFILE_SLEEPERS_H

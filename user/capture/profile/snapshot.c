@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Where a thread that is not running waits, from /proc. */
+/* Copies a sleeping thread's syscall and stacks from /proc, without disturbing the thread. */
 #include "capture/profile/snapshot.h"
 
 #include <errno.h>

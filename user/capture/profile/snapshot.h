@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Where a thread that is not running waits, from /proc. The thread is not disturbed. */
+/* Copies a sleeping thread's syscall and stacks from /proc, without disturbing the thread. */
 #ifndef CAPTURE_PROFILE_SNAPSHOT_H
 #define CAPTURE_PROFILE_SNAPSHOT_H
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Makes one stack of the parts that the module gives for a raw sample. */
+/* Joins a raw sample's kernel, user and waker stacks into the one stack of a sample. */
 #include "capture/profile/stack_builder.h"
 
 #include <fnmatch.h>
@@ -102,7 +102,7 @@ static const char *comm_of(const struct stack_builder *builder,
 				   "[unknown]";
 }
 
-/* The waker's stack, with the name of whom it woke on top. */
+/* The waker's stack, with the name of the woken task on top. */
 static void join_wakeup(struct stack_builder *builder, const struct raw_sample *raw_sample,
 			struct event *sample)
 {
@@ -115,7 +115,7 @@ static void join_wakeup(struct stack_builder *builder, const struct raw_sample *
 	sample->task = raw_sample->waker.task ?: sample->task;
 }
 
-/* The waker hangs upside down above the sleeper, so that the two meet where they met. */
+/* The waker hangs upside down above the sleeper, so that the two stacks meet at the wake-up. */
 static void join_offwake(struct stack_builder *builder, const struct raw_sample *raw_sample,
 			 struct event *sample)
 {

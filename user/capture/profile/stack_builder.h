@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Makes one stack of the parts that the module gives for a raw sample. */
+/* Joins a raw sample's kernel, user and waker stacks into the one stack of a sample. */
 #ifndef CAPTURE_PROFILE_STACK_BUILDER_H
 #define CAPTURE_PROFILE_STACK_BUILDER_H
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Lists the threads that the options for whom to trace mean, from /proc. */
+/* Lists the threads that a task filter selects, from /proc. */
 #include "capture/profile/thread_list.h"
 
 #include <unistd.h>

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Lists the threads that the options for whom to trace mean, from /proc. */
+/* Lists the threads that a task filter selects, from /proc. */
 #ifndef CAPTURE_PROFILE_THREAD_LIST_H
 #define CAPTURE_PROFILE_THREAD_LIST_H
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Commands and their options, in tables that drive both parsing and --help. */
+/* Defines commands and their options as tables, which drive both parsing and --help. */
 #ifndef COMMANDS_OPTIONS_OPTION_H
 #define COMMANDS_OPTIONS_OPTION_H
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Text is UTF-8, unless a byte-order mark says otherwise. Then iconv() converts it. */
+/* Converts UTF-16 and UTF-32 input, known by its byte-order mark, to UTF-8. */
 #include <errno.h>
 #include <iconv.h>
 #include <inttypes.h>

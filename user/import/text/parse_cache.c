@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Remembers what pieces of text were found to mean, in bounded memory. Cache misses are most of a
- * look-up's cost, so the table is a quarter of a struct map's size and the entries are in huge pages.
+ * Caches the results of parsing pieces of text, in bounded memory.
+ *
+ * Misses of the CPU's cache are most of a look-up's cost, so the table is a quarter of a struct
+ * map's size and the entries are in huge pages.
  */
 #include "import/text/parse_cache.h"
 

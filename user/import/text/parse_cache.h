@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Remembers what pieces of text were found to mean, in bounded memory.
+ * Caches the results of parsing pieces of text, in bounded memory.
  *
  * Stacks repeat, and a frame is mostly followed by the frame that followed it last time. So each
  * entry links to that one: the reader compares the input with it, and if they agree it needs

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What a mail or a log puts before each line. prefix.h shows the forms. */
+/* Strips what a mail or a log puts before each line. prefix.h shows the forms. */
 #include "import/text/prefix.h"
 
 #define LONGEST_FIELD 64

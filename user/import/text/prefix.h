@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * What a mail or a log puts before each line, in any number and order:
+ * Strips what a mail or a log puts before each line, in any number and order:
  *
  *	> >				quoting
  *	<4>   kern  :warn  :		the level, from dmesg -r and -x

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Pieces of a line, and ways to take them apart. */
+/* Spans of text, which may hold any byte, and functions that take them apart. */
 #include "import/text/span.h"
 
 struct span take_until(struct span *span, char separator)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Pieces of a line, which may hold any byte, and ways to take them apart. */
+/* Spans of text, which may hold any byte, and functions that take them apart. */
 #ifndef IMPORT_TEXT_SPAN_H
 #define IMPORT_TEXT_SPAN_H
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Undoes what may have been done to a file on its way here. */
+/* Normalizes the encoding, the spaces and the line ends of text input. */
 #ifndef IMPORT_TEXT_UNPACK_H
 #define IMPORT_TEXT_UNPACK_H
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Gives the parsers one kind of line end and one kind of space, on every line alike. */
+/* Normalizes line ends to LF and no-break spaces to spaces, and drops byte-order marks. */
 #include <stdlib.h>
 
 #include "base/alloc.h"

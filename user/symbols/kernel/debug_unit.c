@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The debug data of the running kernel or of a loaded module. */
+/* Looks up source lines in the debug data of the running kernel or of one loaded module. */
 #include "symbols/kernel/debug_unit.h"
 
 #include "base/alloc.h"

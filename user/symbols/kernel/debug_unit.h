@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The debug data of the running kernel or of a loaded module, found by its build ID. */
+/* Looks up source lines in the debug data of the running kernel or of one loaded module. */
 #ifndef SYMBOLS_KERNEL_DEBUG_UNIT_H
 #define SYMBOLS_KERNEL_DEBUG_UNIT_H
 

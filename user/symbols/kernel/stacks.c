@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Names kernel stacks without the module. */
+/* Names kernel stacks from /proc/kallsyms, for the profiles that need no module. */
 #include "symbols/kernel/stacks.h"
 
 #include <inttypes.h>

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Names kernel stacks without the module. */
+/* Names kernel stacks from /proc/kallsyms, for the profiles that need no module. */
 #ifndef SYMBOLS_KERNEL_STACKS_H
 #define SYMBOLS_KERNEL_STACKS_H
 

@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Decodes whole functions. A breakpoint in the middle of an instruction, or in data, would change
- * what the program does, so any doubt leaves no instructions at all.
+ * Disassembles whole functions, to find where uprobes can go.
+ *
+ * A breakpoint in the middle of an instruction, or in data, would change what the program does, so
+ * any doubt leaves no instructions at all.
  */
 #include "symbols/probes/disassembly.h"
 

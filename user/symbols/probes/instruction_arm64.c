@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Instructions of arm64. All have one length, and a few masks tell the classes that matter here,
- * so an extension that is newer than any disassembler does not spoil a function.
+ * Classifies arm64 instructions.
+ *
+ * All have one length, and a few masks tell the classes that matter here, so an extension that is
+ * newer than any disassembler does not spoil a function.
  */
 #include "symbols/probes/instruction.h"
 

@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The heaviest common subsequence, a window at a time so that time grows only with the length. */
+/*
+ * Aligns two sequences by their heaviest common subsequence.
+ *
+ * It works a window at a time, so that time grows only with the length.
+ */
 #include "views/diff/align.h"
 
 #include "base/alloc.h"

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A differential merged tree as text. */
+/* Prints how two merged trees differ: a table of functions, and the paths that only one has. */
 #include "views/diff/diff.h"
 
 #include <stdio.h>

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A call tree reduced to what two runs can have in common. */
+/* Reduces a call tree to what two runs can share, without times, addresses or interrupts. */
 #include "views/diff/path_tree.h"
 
 #include "base/map.h"

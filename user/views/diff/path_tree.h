@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A call tree reduced to what two runs can have in common: no times, addresses or interrupts. */
+/* Reduces a call tree to what two runs can share, without times, addresses or interrupts. */
 #ifndef VIEWS_DIFF_PATH_TREE_H
 #define VIEWS_DIFF_PATH_TREE_H
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Lays two call trees over each other. */
+/* Compares two call trees, to show where their paths diverge. */
 #include "views/diff/paths.h"
 
 #include "base/map.h"

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Lays two call trees over each other, to show where their paths part. */
+/* Compares two call trees, to show where their paths diverge. */
 #ifndef VIEWS_DIFF_PATHS_H
 #define VIEWS_DIFF_PATHS_H
 

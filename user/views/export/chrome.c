@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Trace-event JSON. Its times are microseconds, which are written to three decimals. A slice is a
- * begin and an end event, not one with a duration: readers add that in floating point, and slices
- * that touch then overlap.
+ * Exports trace-event JSON.
+ *
+ * Its times are microseconds, which are written to three decimals. A slice is a begin and an end
+ * event, not one with a duration: readers add that in floating point, and slices that touch then
+ * overlap.
  *
  * speedscope sorts begins and ends apart. Of a begin and an end at one time, it takes the end first
  * unless they have the same name and args. So every end has args, which no begin has, and what has

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Trace-event JSON, which Perfetto, speedscope and chrome://tracing read. */
+/* Exports trace-event JSON, which Perfetto, speedscope and chrome://tracing read. */
 #ifndef VIEWS_EXPORT_CHROME_H
 #define VIEWS_EXPORT_CHROME_H
 

@@ -13,7 +13,7 @@
 #define WAITING_LIMIT (16 << 20)
 
 /*
- * A lane's unprinted calls in the order of their entries. An open call's mark is its place. One
+ * A lane's unprinted calls in the order of their entries. An open call's mark is its index. One
  * that is over owns its values, all in entry_values.
  */
 struct queue {

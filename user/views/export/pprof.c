@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * pprof's format. Protocol buffers that follow one another read as one, so each sample and function
- * is packed as a merged tree of its own, and nothing has to be held.
+ * Exports pprof's format.
+ *
+ * Protocol buffers that follow one another read as one, so each sample and function is packed as a
+ * Profile message of its own, and nothing has to be buffered.
  */
 #include "views/export/pprof.h"
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Where a flame graph's boxes go. */
+/* Computes the position and width of each box of a flame graph. */
 #include "views/flame/layout.h"
 
 #include "base/alloc.h"

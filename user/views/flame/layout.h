@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Where a flame graph's boxes go. */
+/* Computes the position and width of each box of a flame graph. */
 #ifndef VIEWS_FLAME_LAYOUT_H
 #define VIEWS_FLAME_LAYOUT_H
 
@@ -32,8 +32,8 @@ struct flame_layout {
 };
 
 /*
- * Leaves out frames below the share `narrowest` of the full weight. What a differential has lost stands
- * to the right, on a root of its own, so that the other widths stay true.
+ * Leaves out frames below the share `narrowest` of the full weight. What a differential has lost
+ * stands to the right, on a root of its own, so that the other widths stay true.
  */
 void flame_layout_init(struct flame_layout *layout, const struct merged_tree *tree,
 		       double narrowest);

@@ -87,7 +87,7 @@ const struct palette *palette_named(const char *name)
 	return palette;
 }
 
-/* The one that goes with the kind of merged tree. */
+/* The one that goes with the kind of profile. */
 static const struct palette *palette_for(const struct merged_tree *tree)
 {
 	static const char *const kinds[][2] = {

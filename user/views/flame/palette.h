@@ -32,7 +32,7 @@ struct painter {
 	uint32_t *hashes; /* by name */
 };
 
-/* With no `palette`, it follows the kind of merged tree. With `negate`, growth is blue. */
+/* With no `palette`, it follows the kind of profile. With `negate`, growth is blue. */
 void painter_init(struct painter *painter, const struct merged_tree *tree,
 		  const struct palette *palette, bool negate);
 void painter_free(struct painter *painter);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-// The search of both the SVG and the page.
+// Matches frames against a search, for both the SVG and the web page.
 // @ts-check
 
 /**

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Sorts calls, or the kernel's latency sums of them, into rows. */
+/* The latency view: groups calls, or the kernel's latency sums, into rows. */
 #include "views/latency/latency.h"
 
 #include "base/alloc.h"

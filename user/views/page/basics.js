@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-// Elements, numbers as text, and the tip. The page's scripts are joined into one, in page.c's order.
+// Helpers for the page: making elements, formatting numbers, and the tooltip.
+// The page's scripts are joined into one, in page.c's order.
 // @ts-check
 
 /** @typedef {Node | string} Content */

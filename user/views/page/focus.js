@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-// What is picked and searched for. All views follow it, which is how they are linked.
+// Holds the page's selection and search, which all its panels follow.
 // @ts-check
 /// <reference path="../search.js" />
 /// <reference path="data.js" />

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The bulk of the page's data: a zlib stream, in base64. */
+/* Compresses the web page's data with zlib and encodes it in base64, which browsers can undo. */
 #ifndef VIEWS_PAGE_PACK_H
 #define VIEWS_PAGE_PACK_H
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-// Paints a row of the timeline as one line of pixels, so that the cost follows the width of the
-// window and not the number of calls.
+// Paints a row of the timeline as one line of pixels.
+// The cost then follows the width of the window and not the number of calls.
 // @ts-check
 /// <reference path="data.js" />
 /// <reference path="surface.js" />

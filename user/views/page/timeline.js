@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-// Each task's calls, or samples, along the time.
+// The page's timeline of each task's calls or samples.
 // @ts-check
 /// <reference path="focus.js" />
 /// <reference path="strip.js" />

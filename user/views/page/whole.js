@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-// Comes first in the file, so that it runs even if the other scripts are cut off.
+// Warns if the page's file is cut short.
+// It comes first in the file, so that it runs even if the other scripts are cut off.
 // @ts-check
 
 document.addEventListener("DOMContentLoaded", () => {

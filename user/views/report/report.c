@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A merged tree as text. */
+/* Prints a merged tree as text: the whole tree, or a table of functions with a graph under each. */
 #include "views/report/report.h"
 
 #include "base/alloc.h"

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A merged tree as text: one merged tree, or a table of functions with a graph under each. */
+/* Prints a merged tree as text: the whole tree, or a table of functions with a graph under each. */
 #ifndef VIEWS_REPORT_REPORT_H
 #define VIEWS_REPORT_REPORT_H
 

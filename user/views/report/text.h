@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The lines of a report. */
+/* Prints the lines of a report. */
 #ifndef VIEWS_REPORT_TEXT_H
 #define VIEWS_REPORT_TEXT_H
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Turns one thread's calls into lines, while it has any open. */
+/* Builds the lines of one thread's call tree while it has open calls. */
 #ifndef VIEWS_TREE_OPEN_TREE_H
 #define VIEWS_TREE_OPEN_TREE_H
 

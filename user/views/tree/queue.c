@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Holds the tree's lines until they can no longer fold, or take too much room. */
+/* Queues the call tree's lines until they can no longer fold, or take too much room. */
 #include "views/tree/queue.h"
 
 #include "base/alloc.h"

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Holds the tree's lines until they can no longer fold, or take too much room. */
+/* Queues the call tree's lines until they can no longer fold, or take too much room. */
 #ifndef VIEWS_TREE_QUEUE_H
 #define VIEWS_TREE_QUEUE_H
 
