@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 // Holds the page's selection and search, which all its panels follow.
 // @ts-check
-/// <reference path="../search.js" />
+/// <reference path="../flame/search.js" />
 /// <reference path="data.js" />
 
 const NONE = -1;
