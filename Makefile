@@ -31,7 +31,7 @@ BASE_CFLAGS := -std=gnu11 -D_GNU_SOURCE -Wall -Wextra -Wno-missing-field-initial
 USER_CFLAGS = $(BASE_CFLAGS) -Iuser -Imodule/uapi -isystem $(BUILD)/gen \
 	-DKTRAIL_VERSION='"$(KTRAIL_VERSION)"' \
 	$(PACKAGE_CFLAGS) $(CPPFLAGS) $(CFLAGS)
-USER_LIBS = $(PACKAGE_LIBS) -liberty -lm -ldl -pthread $(LDLIBS)
+USER_LIBS = $(PACKAGE_LIBS) -liberty -lresolv -lm -ldl -pthread $(LDLIBS)
 SANITIZE := -O1 -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 
 GENERATED := $(BUILD)/gen/pprof.pb-c

@@ -64,7 +64,7 @@ endif
 $(BUILD)/static/ktrail: $(STATIC_OBJECTS)
 	@mkdir -p $(@D)
 	$(call say,LD,$@) $(CC) $(CFLAGS) $(LDFLAGS) $(STATIC_LDFLAGS) -o $@ $^ \
-		$(STATIC_LIBS) -llzma -lbz2 -liberty -lm -pthread $(LDLIBS)
+		$(STATIC_LIBS) -llzma -lbz2 -liberty -lresolv -lm -pthread $(LDLIBS)
 
 deb:
 	@$(SET_UP) build-essential debhelper dh-dkms

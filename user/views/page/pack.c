@@ -2,34 +2,19 @@
 /* Compresses the web page's data with zlib and encodes it in base64, which browsers can undo. */
 #include "views/page/pack.h"
 
-#include <stdint.h>
+#include <resolv.h>
 
 #include "base/message.h"
 
 #define LARGEST_INPUT (1U << 30) /* zlib counts in 32 bits */
 
-static void add_base64(struct buffer *text, const unsigned char *data, size_t length)
-{
-	static const char digits[] =
-		"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-
-	for (size_t i = 0; i < length; i += 3) {
-		size_t bytes = MIN(length - i, 3);
-		char *out = buffer_room(text, 4);
-		uint32_t group = 0;
-
-		for (size_t byte = 0; byte < bytes; byte++)
-			group |= data[i + byte] << (16 - 8 * byte);
-		for (size_t digit = 0; digit < 4; digit++)
-			out[digit] = digit <= bytes ? digits[group >> (18 - 6 * digit) & 63] : '=';
-		text->length += 4;
-	}
-}
-
 static void empty(struct packer *packer)
 {
-	add_base64(&packer->output->text, packer->packed,
-		   sizeof(packer->packed) - packer->zlib.avail_out);
+	const size_t length = sizeof(packer->packed) - packer->zlib.avail_out;
+	const size_t room = (length + 2) / 3 * 4 + 1;
+	struct buffer *text = &packer->output->text;
+
+	text->length += b64_ntop(packer->packed, length, buffer_room(text, room), room);
 	output_drain(packer->output);
 	packer->zlib.next_out = packer->packed;
 	packer->zlib.avail_out = sizeof(packer->packed);
