@@ -41,7 +41,7 @@ static void drop_text(struct kt_object *object, bool init_only)
 		if (!kt_module_covers(object->module, symbol->site, init_only))
 			continue;
 		hooked |= kt_hooks_want(symbol);
-		symbol->rules = symbol->excluded = 0;
+		symbol->rules = symbol->excluded = symbol->callees = 0;
 		symbol->site = 0;
 	}
 	if (hooked) {

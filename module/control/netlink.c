@@ -78,9 +78,7 @@ static int do_add_targets(struct kt_client *client, struct genl_info *info, stru
 	int err;
 
 	err = kt_netlink_parse_targets(info->nlhdr, &targets, info->extack);
-	err = err   ?:
-		      kt_rule_add_targets(client->draft, &targets, info->attrs[KTRAIL_A_EXCLUDED],
-					  info->extack);
+	err = err ?: kt_rule_add_targets(client->draft, &targets, info->attrs, info->extack);
 	kt_target_free_all(&targets);
 	return err;
 }
@@ -279,7 +277,12 @@ static int dispatch(struct sk_buff *skb, struct genl_info *info)
 POLICY(nothing) = {};
 POLICY(fd_only) = { ACCEPT_FD };
 POLICY(targets_only) = { ACCEPT_TARGETS };
-POLICY(fd_and_targets) = { ACCEPT_FD, ACCEPT_TARGETS, [KTRAIL_A_EXCLUDED] = { .type = NLA_FLAG } };
+POLICY(fd_and_targets) = {
+	ACCEPT_FD,
+	ACCEPT_TARGETS,
+	[KTRAIL_A_EXCLUDED] = { .type = NLA_FLAG },
+	[KTRAIL_A_BENEATH] = { .type = NLA_FLAG },
+};
 POLICY(fd_and_program) = { ACCEPT_FD, [KTRAIL_A_PROGRAM] = { .type = NLA_BINARY } };
 POLICY(address_only) = { [KTRAIL_A_ADDRESS] = { .type = NLA_U64 } };
 POLICY(fd_and_pids) = { ACCEPT_FD, [KTRAIL_A_PIDS] = IDS };

@@ -12,7 +12,7 @@ struct kt_object;
 /* rule_parse.c. @attrs are those of KTRAIL_CMD_PREPARE. */
 struct kt_rule *kt_rule_new(struct nlattr **attrs, struct netlink_ext_ack *ack);
 struct kt_rule *kt_rule_new_plain(void); /* with no options; NULL if there is no memory */
-int kt_rule_add_targets(struct kt_rule *rule, struct list_head *targets, bool excluded,
+int kt_rule_add_targets(struct kt_rule *rule, struct list_head *targets, struct nlattr **attrs,
 			struct netlink_ext_ack *ack);
 void kt_rule_free(struct kt_rule *rule);
 

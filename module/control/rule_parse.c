@@ -102,6 +102,7 @@ struct kt_rule *kt_rule_new(struct nlattr **attrs, struct netlink_ext_ack *ack)
 		return ERR_PTR(-ENOMEM);
 	INIT_LIST_HEAD(&rule->targets);
 	INIT_LIST_HEAD(&rule->exclusions);
+	INIT_LIST_HEAD(&rule->callees);
 	INIT_LIST_HEAD(&rule->programs.bindings);
 	err = parse_options(rule, attrs, ack) ?: parse_profile(rule, attrs, ack);
 	err = err ?: copy_descriptions(rule, attrs[KTRAIL_A_COMMENT], attrs[KTRAIL_A_VALUE_SPEC]);
@@ -121,23 +122,32 @@ struct kt_rule *kt_rule_new_plain(void)
 	return IS_ERR(rule) ? NULL : rule;
 }
 
-/* Takes all of @targets, or none. */
-int kt_rule_add_targets(struct kt_rule *rule, struct list_head *targets, bool excluded,
+/* Takes all of @targets, or none. @attrs are those of KTRAIL_CMD_ADD_TARGETS. */
+int kt_rule_add_targets(struct kt_rule *rule, struct list_head *targets, struct nlattr **attrs,
 			struct netlink_ext_ack *ack)
 {
-	unsigned int *total = excluded ? &rule->exclusion_count : &rule->target_count;
-	unsigned int count = *total;
+	unsigned int *total = &rule->target_count, count = 0;
+	struct list_head *list = &rule->targets;
 	const struct list_head *node;
 
 	if (!rule->kind->on_entry)
 		return kt_fail(ack, -EINVAL, "that profile takes no targets");
+	if (attrs[KTRAIL_A_BENEATH] && (!rule->graph || attrs[KTRAIL_A_EXCLUDED]))
+		return kt_fail(ack, -EINVAL, "only a graph has functions beneath its targets");
+	if (attrs[KTRAIL_A_EXCLUDED]) {
+		list = &rule->exclusions;
+		total = &rule->exclusion_count;
+	} else if (attrs[KTRAIL_A_BENEATH]) {
+		list = &rule->callees;
+		total = &rule->callee_count;
+	}
 	list_for_each(node, targets)
 		count++;
-	if (count > KTRAIL_MAX_TARGETS)
+	if (*total + count > KTRAIL_MAX_TARGETS)
 		return kt_fail(ack, -E2BIG,
 			       "more than " __stringify(KTRAIL_MAX_TARGETS) " targets; use globs");
-	list_splice_tail_init(targets, excluded ? &rule->exclusions : &rule->targets);
-	*total = count;
+	list_splice_tail_init(targets, list);
+	*total += count;
 	return 0;
 }
 
@@ -147,6 +157,7 @@ void kt_rule_free(struct kt_rule *rule)
 		return;
 	kt_target_free_all(&rule->targets);
 	kt_target_free_all(&rule->exclusions);
+	kt_target_free_all(&rule->callees);
 	kt_uprobes_free(rule);
 	kt_pool_free(&rule->pool);
 	kt_programs_free(&rule->programs);

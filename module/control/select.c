@@ -10,9 +10,18 @@
 #include "trace/hooks.h"
 #include "uprobes/uprobe.h"
 
+/* The set of rules in @symbol that one of @rule's lists adds to. */
+static u32 *set_for(struct kt_symbol *symbol, const struct kt_rule *rule,
+		    const struct list_head *list)
+{
+	if (list == &rule->targets)
+		return &symbol->rules;
+	return list == &rule->exclusions ? &symbol->excluded : &symbol->callees;
+}
+
 /* This and the next three return whether they selected anything, or an error. */
 static int select_target(const struct kt_target *target, struct kt_object *object,
-			 const struct kt_rule *rule, bool excluded)
+			 const struct kt_rule *rule, const struct list_head *list)
 {
 	int err = kt_object_index(object);
 	struct kt_symbol *symbol;
@@ -25,22 +34,23 @@ static int select_target(const struct kt_target *target, struct kt_object *objec
 			continue;
 		err = kt_object_label(object, symbol);
 		if (!err)
-			*(excluded ? &symbol->excluded : &symbol->rules) |= rule->bit;
+			*set_for(symbol, rule, list) |= rule->bit;
 		any = true;
 	}
 	return err ?: any;
 }
 
-static int select_list(const struct kt_rule *rule, struct kt_object *object, bool excluded)
+static int select_list(const struct kt_rule *rule, struct kt_object *object,
+		       const struct list_head *list)
 {
 	const struct kt_target *target;
 	bool any = false;
 
-	list_for_each_entry(target, excluded ? &rule->exclusions : &rule->targets, list) {
+	list_for_each_entry(target, list, list) {
 		int selected = 0;
 
 		if (kt_target_covers(target, object))
-			selected = select_target(target, object, rule, excluded);
+			selected = select_target(target, object, rule, list);
 		if (selected < 0)
 			return selected;
 		any |= selected;
@@ -52,29 +62,33 @@ static int select_list(const struct kt_rule *rule, struct kt_object *object, boo
 	return any;
 }
 
-/* For a graph, a function needs nothing but a label. */
-static int label_all(struct kt_object *object)
+static int select_all_callees(const struct kt_rule *rule, struct kt_object *object)
 {
 	int err = kt_object_index(object);
 	u32 i;
 
 	for (i = 0; !err && i < object->symbols.count; i++) {
-		if (object->symbols.all[i].site)
-			err = kt_object_label(object, &object->symbols.all[i]);
+		struct kt_symbol *symbol = &object->symbols.all[i];
+
+		if (symbol->site && !(err = kt_object_label(object, symbol)))
+			symbol->callees |= rule->bit;
 	}
 	return err ?: true;
 }
 
 static int select_in(struct kt_object *object, u32 rules)
 {
-	int any = rules & kt_rules_graph ? label_all(object) : false;
 	struct kt_rule *rule;
+	int any = false;
 	u32 left;
 
 	/* An error stays negative whatever is added to it. */
 	kt_for_each_rule(rule, rules, left) {
-		any |= any < 0 ? 0 : select_list(rule, object, false);
-		any |= any < 0 ? 0 : select_list(rule, object, true);
+		any |= any < 0 ? 0 : select_list(rule, object, &rule->targets);
+		any |= any < 0 ? 0 : select_list(rule, object, &rule->exclusions);
+		any |= any < 0 ? 0 : select_list(rule, object, &rule->callees);
+		if (rule->graph && !rule->callee_count)
+			any |= any < 0 ? 0 : select_all_callees(rule, object);
 	}
 	return any < 0 ? -ENOMEM : any;
 }
@@ -92,6 +106,7 @@ void kt_rule_deselect(u32 rules)
 	kt_for_each_symbol(object, symbol) {
 		symbol->rules &= ~rules;
 		symbol->excluded &= ~rules;
+		symbol->callees &= ~rules;
 	}
 }
 

@@ -61,8 +61,8 @@ static bool plan_fast_path(struct kt_cpu *cpu)
 	sums = rule->fast_path == KT_FAST_SUM;
 	fast->ring = cpu->rings[rule->session];
 	fast->stacks = rule->stacks;
-	fast->match_key = KT_MATCH_KEY(wants->callees ? 0 : bit, 0);
-	fast->match_mask = KT_MATCH_KEY(bit, U32_MAX);
+	fast->match_key = KT_MATCH_KEY(wants->callees ? 0 : bit, wants->callees);
+	fast->match_mask = KT_MATCH_KEY(bit, wants->callees);
 	fast->open = sums ? NULL : &shadow->open[rule->session][KTRAIL_CONTEXT_TASK];
 	fast->info =
 		(struct kt_frame){ .sessions = sums ? 0 : rule->session_bit, .data_count = sums }

@@ -29,12 +29,12 @@ union kt_wants {
 	u64 any;
 };
 
-/* A hook's rules and its role in one word, so that the fast path tests both at once. */
-#define KT_MATCH_KEY(rules, role)        \
-	((union {                        \
-		 u32 halves[2];          \
-		 u64 key;                \
-	 }){ .halves = { rules, role } } \
+/* A hook's rules and callees in one word, so that the fast path tests both at once. */
+#define KT_MATCH_KEY(rules, callees)        \
+	((union {                           \
+		 u32 halves[2];             \
+		 u64 key;                   \
+	 }){ .halves = { rules, callees } } \
 		 .key)
 
 /* All that the fast path needs to know of the one rule that concerns a task. */

@@ -92,10 +92,12 @@ struct kt_rule {
 	u32 value_spec_size;
 	struct list_head targets;
 	struct list_head exclusions;
+	struct list_head callees; /* if there are none, a graph hooks every function */
 	u32 user_bytes;
 	unsigned int uprobe_count;
 	unsigned int target_count;
 	unsigned int exclusion_count;
+	unsigned int callee_count;
 };
 
 /* Sets of rules, for one task on one CPU. */

@@ -12,6 +12,7 @@ struct kt_symbol {
 	u32 next; /* 1 + the index of the next symbol in its bucket, or 0 */
 	u32 rules; /* those that hook it */
 	u32 excluded; /* the rules that leave out its calls, and all beneath them */
+	u32 callees; /* the rules whose graphs record it beneath their targets */
 	u32 label; /* 0 until it is first hooked */
 	u8 role; /* enum kt_role */
 	bool role_known;

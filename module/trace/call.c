@@ -41,14 +41,16 @@ static noinline void miss(struct kt_cpu *cpu, struct kt_shadow *shadow, u32 rule
 /* Either ktrail itself made this call, which is no loss, or an NMI interrupted ktrail. */
 static noinline void enter_nested(struct kt_cpu *cpu, unsigned long ip)
 {
+	const struct kt_hook *hook;
 	u32 rules;
 
 	if (!((preempt_count() ^ cpu->busy) & NMI_MASK) || !cpu_online(raw_smp_processor_id()))
 		return;
 	smp_mb(); /* as in kt_cpu_enter(), which what we interrupted may not have got to */
-	rules = kt_hooks_find(ip)->rules & kt_rule_select_interrupts();
+	hook = kt_hooks_find(ip);
+	rules = hook->rules & kt_rule_select_interrupts();
 	if (cpu->task == current)
-		rules |= cpu->wants[KTRAIL_CONTEXT_NMI].callees & kt_rule_live();
+		rules |= cpu->wants[KTRAIL_CONTEXT_NMI].callees & hook->callees & kt_rule_live();
 	miss(cpu, NULL, rules, KTRAIL_LOSS_RECURSION);
 }
 
@@ -173,7 +175,7 @@ static void enter_hook(struct kt_cpu *cpu, const struct kt_hook *hook, enum ktra
 	if (rules & cpu->choice.recheck)
 		rules = kt_rule_recheck(rules, cpu->choice.recheck);
 	targets = hook->rules & (rules | wants->callees);
-	rules |= wants->callees;
+	rules |= wants->callees & hook->callees;
 	paused = is_paused(fregs) ? rules : rules & unloading_rules(hook);
 	if (paused)
 		miss(cpu, cpu->shadow, paused & ~hook->excluded, KTRAIL_LOSS_PAUSED);

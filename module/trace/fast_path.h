@@ -101,7 +101,7 @@ static __always_inline bool kt_fast_enter(struct kt_cpu *cpu, unsigned long ip,
 		     cpu->shadow->depth == KTRAIL_MAX_DEPTH))
 		return false;
 	hook = kt_hooks_find(ip);
-	if (unlikely((hook->match_key & cpu->fast.match_mask) != cpu->fast.match_key))
+	if (unlikely((hook->match_key & cpu->fast.match_mask) != cpu->fast.match_key || hook->role))
 		return false;
 	if (cpu->fast.open)
 		return kt_fast_record(cpu, hook->label, fregs);

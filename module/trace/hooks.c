@@ -52,8 +52,7 @@ static enum kt_role role_of(const struct kt_object *object, struct kt_symbol *sy
 
 bool kt_hooks_want(const struct kt_symbol *symbol)
 {
-	return symbol->rules || symbol->excluded ||
-	       (kt_rules_graph && symbol->site && symbol->label);
+	return symbol->rules || symbol->excluded || symbol->callees;
 }
 
 static unsigned int count_selected(void)
@@ -87,6 +86,7 @@ static unsigned int fill(struct kt_hook_table *table, unsigned long *sites)
 		}
 		hook->rules |= symbol->rules;
 		hook->excluded |= symbol->excluded;
+		hook->callees |= symbol->callees | symbol->rules | symbol->excluded;
 		if (hook->excluded && !hook->role)
 			hook->role = KT_ROLE_EXCLUDED;
 	}
@@ -180,6 +180,7 @@ void kt_hooks_drop(const struct module *module, bool init_only)
 		if (kt_module_covers(module, hook->site, init_only)) {
 			WRITE_ONCE(hook->rules, 0);
 			WRITE_ONCE(hook->excluded, 0);
+			WRITE_ONCE(hook->callees, 0);
 			WRITE_ONCE(hook->label, 0);
 		}
 	}

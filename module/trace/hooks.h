@@ -21,12 +21,13 @@ struct kt_hook {
 	union {
 		struct {
 			u32 rules; /* that have it as a target */
-			u32 role;
+			u32 callees; /* whose graphs record it, or have it as a target or an exclusion */
 		};
 		u64 match_key; /* both at once, as KT_MATCH_KEY() makes them */
 	};
 	u32 label;
 	u32 excluded;
+	u32 role;
 };
 
 /* Open addressing, at most half full. Changes replace it whole. */

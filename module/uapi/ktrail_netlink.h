@@ -42,7 +42,10 @@ enum ktrail_command {
 	 * that match one of the given ids (PIDS, TIDS, EXEC_PID), and one of COMMS, and the cgroup.
 	 */
 	KTRAIL_CMD_PREPARE,
-	/* FD [EXCLUDED] TARGET... Adds to the draft. */
+	/*
+	 * FD [EXCLUDED | BENEATH] TARGET... Adds to the draft. A graph that is given any with BENEATH
+	 * hooks only those beneath its targets, and not every function.
+	 */
 	KTRAIL_CMD_ADD_TARGETS,
 	/* FD [STANDING] [RING_SIZE] [TABLE_SIZE] -> FUNCTIONS. The sizes count for a new session. */
 	KTRAIL_CMD_START,
