@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""The rows that run.py prints, with their limits. Each side names a function of measures.py."""
+"""The rows that run.py prints, with their limits. Each side names a function in measures/."""
 
 from typing import NamedTuple, Optional
 
@@ -10,48 +10,60 @@ class Row(NamedTuple):
     peer: Optional[str]
     peer_name: str
     limit: float  # on instructions added, as a share of the peer's; without a peer, as they are
-    bare: Optional[str] = "getppid_bare"  # the same work with no tracer, subtracted from both
+    bare: Optional[str] = "calls.bare"  # the same work with no tracer, subtracted from both
+
+
+def read_row(what, ours, limit):
+    return Row(what, ours, "graphs.function_graph", "function_graph", limit, bare="graphs.bare")
 
 
 ROWS = [
-    Row("timed call, no stack", "getppid_timed", "getppid_graph", "function_graph", 0.25),
-    Row("timed call with its stack", "getppid_stack", "getppid_function_stack",
+    Row("timed call, no stack", "calls.timed", "calls.function_graph", "function_graph", 0.2),
+    Row("timed call, discarded by -t", "calls.discarded", "calls.function_graph", "function_graph",
+        0.22),
+    Row("timed call with its stack", "calls.with_stack", "calls.function_with_stack",
         "function + stack", 0.12),
-    Row("call by a filtered-out task", "getppid_bystander", "getppid_graph_bystander",
-        "function_graph + pid", 0.5),
-    Row("a million calls to disk", "million_ktrail", "million_trace_cmd", "trace-cmd record", 0.4,
-        bare="million_bare"),
-    Row("loaded, nothing hooked", "getppid_loaded", None, "", 0),
-    Row("graph of a sysfs read", "read_ktrail", "read_graph", "function_graph", 0.25,
-        bare="read_bare"),
-    Row("getppid beside that graph", "getppid_beside_ktrail", "getppid_beside_graph",
-        "function_graph", 0.25),
-    Row("latency", "latency_ktrail", "latency_bpftrace", "bpftrace", 0.2),
-    Row("latency --by stack", "latency_ktrail_stack", "latency_bpftrace_stack", "bpftrace", 0.1),
-    Row("offcpu, a context switch", "switch_ktrail", "switch_bpftrace", "bpftrace", 0.27,
-        bare="switch_bare"),
-    Row("offcpu, kernel stacks only", "switch_ktrail_kernel", "switch_bpftrace_kernel", "bpftrace",
-        0.25, bare="switch_bare"),
-    Row("malloc", "malloc_ktrail", "malloc_bpftrace", "bpftrace", 1, bare="malloc_bare"),
-    Row("start to first event", "start_ktrail", "start_bpftrace", "bpftrace", 0.2, bare=None),
-    Row("start, loading the module too", "start_ktrail_unloaded", "start_bpftrace", "bpftrace", 1,
+    Row("call by a filtered-out task", "calls.filtered_out", "calls.function_graph_filtered_out",
+        "function_graph + pid", 0.06),
+    Row("a million calls to disk", "disk.million_ktrail", "disk.million_trace_cmd",
+        "trace-cmd record", 0.4, bare="disk.million_bare"),
+    Row("the reader's share of a million", "disk.million_reader", None, "", 200, bare=None),
+    Row("loaded, nothing hooked", "calls.unhooked", None, "", 0),
+    read_row("graph of a sysfs read", "graphs.kept", 0.15),
+    read_row("graph, discarded by --errors", "graphs.only_errors", 0.22),
+    read_row("graph, discarded by -t", "graphs.only_slow", 0.22),
+    read_row("graph with --args", "graphs.with_args", 0.35),
+    Row("outside a graph, untraced task", "graphs.outside_untraced",
+        "graphs.function_graph_outside_untraced", "function_graph + pid", 0.04),
+    Row("outside a graph, traced task", "graphs.outside_traced",
+        "graphs.function_graph_outside_traced", "function_graph", 0.04),
+    Row("latency", "calls.latency", "calls.bpftrace", "bpftrace", 0.2),
+    Row("latency --by stack", "calls.latency_by_stack", "calls.bpftrace_by_stack", "bpftrace", 0.1),
+    Row("offcpu, a context switch", "samples.switch_ktrail", "samples.switch_bpftrace", "bpftrace",
+        0.27, bare="samples.switch_bare"),
+    Row("offcpu, kernel stacks only", "samples.switch_ktrail_kernel",
+        "samples.switch_bpftrace_kernel", "bpftrace", 0.25, bare="samples.switch_bare"),
+    Row("malloc", "samples.malloc_ktrail", "samples.malloc_bpftrace", "bpftrace", 1,
+        bare="samples.malloc_bare"),
+    Row("start to first event", "startup.loaded", "startup.bpftrace", "bpftrace", 0.2, bare=None),
+    Row("start, loading the module too", "startup.unloaded", "startup.bpftrace", "bpftrace", 1,
         bare=None),
 ]
 
 # Instructions from one tick of a timer to the next, which bounds the time with interrupts off.
 INTERRUPT_ROWS = [
     Row(what, ours, None, "", 200000, bare=None) for what, ours in (
-        ("-t, 5,000 calls, -b 1M", "off_small_tree"),
-        ("-t, 500,000 calls, -b 64M", "off_large_tree"),
-        ("-t, the reader stopped", "off_reader_stopped"),
-        ("new stacks, 120 deep", "off_new_stacks"),
-        ("an end with 1,000 asleep", "off_sleepers"))
+        ("-t, 5,000 calls, -b 1M", "interrupts.small_tree"),
+        ("-t, 500,000 calls, -b 64M", "interrupts.large_tree"),
+        ("-t, the reader stopped", "interrupts.reader_stopped"),
+        ("new stacks, 120 deep", "interrupts.new_stacks"),
+        ("an end with 1,000 asleep", "interrupts.sleepers"))
 ]
 
 # In bytes, on a real clock.
 SIZE_ROWS = [
-    Row("graphs of 20,000 reads", "size_ktrail", "size_trace_cmd", "trace-cmd, zstd", 0.5,
-        bare=None),
+    Row("graphs of 20,000 reads", "disk.size_ktrail", "disk.size_trace_cmd", "trace-cmd, zstd",
+        0.5, bare=None),
 ]
 
 MEMORY_CPUS = 4

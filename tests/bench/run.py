@@ -13,7 +13,7 @@ from tests.harness.bench import GROWTH_LIMIT
 
 PARTS = ("instructions", "interrupts", "wall", "size", "memory")
 WALL_ROUNDS = 3
-LAYOUT = "{:29} {:>13} {:>13}  {:21} {:>6} {:>8}"
+LAYOUT = "{:32} {:>13} {:>13}  {:21} {:>6} {:>8}"
 
 
 def parse():
@@ -49,7 +49,7 @@ def compare(args, rows, machine, mode, rounds, title):
     names = dict.fromkeys(name for row in rows for name in (row.bare, row.ours, row.peer))
     release, cost = measure(args, machine, mode, rounds, filter(None, names))
     bound = mode != "wall"
-    bare = f" (a bare getppid is {cost['getppid_bare']:,.0f})" if "getppid_bare" in cost else ""
+    bare = f" (a bare getppid is {cost['calls.bare']:,.0f})" if "calls.bare" in cost else ""
     print(f"\n{title}, Linux {release}{bare}")
     print(LAYOUT.format("", "ktrail", "peer", "", "ratio", "at most" * bound))
     within = True
@@ -83,13 +83,15 @@ def size(args):
 
 
 def memory(args):
+    growths = {command: f"memory.growth:{command}" for command in ("trace", "record", "tree")}
     _, taken = measure(args, ["--cpus", str(MEMORY_CPUS)], "wall", 1,
-                       ["memory", "growth_trace", "growth_record", "growth_tree"])
-    over = taken["memory"] > MEMORY_LIMIT
+                       ["memory.default_session", *growths.values()])
+    session = taken["memory.default_session"]
+    over = session > MEMORY_LIMIT
     print(f"\nKernel memory with a default session on {MEMORY_CPUS} CPUs: "
-          f"{taken['memory'] / 2**20:.1f} MiB, at most {MEMORY_LIMIT >> 20}" + "  OVER" * over)
-    for command in ("trace", "record", "tree"):
-        growth = taken[f"growth_{command}"]
+          f"{session / 2**20:.1f} MiB, at most {MEMORY_LIMIT >> 20}" + "  OVER" * over)
+    for command, name in growths.items():
+        growth = taken[name]
         print(f"Memory of {command} for ten times the calls: {growth:.2f} times, at most "
               f"{GROWTH_LIMIT}" + "  OVER" * (growth > GROWTH_LIMIT))
         over |= growth > GROWTH_LIMIT

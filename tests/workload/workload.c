@@ -9,6 +9,7 @@
 #include <stdlib.h>
 #include <sys/ioctl.h>
 #include <sys/prctl.h>
+#include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <time.h>
@@ -20,10 +21,11 @@
 #define THREAD_STACK_SIZE 65536
 
 static const char usage[] =
-	"usage: ktrail-workload [OPTION...] getppid|yield|cpu-list|malloc|ping-pong|SHAPE [ARG]\n"
+	"usage: ktrail-workload [OPTION...] SYSCALLS|SHAPE [ARG]\n"
 	"\n"
 	"Makes syscalls, or calls a shape of the ktrail_test module with ARG, and prints the sum of the\n"
-	"results (for syscalls, the count): one line per process.\n"
+	"results (for syscalls, the count): one line per process. SYSCALLS is getppid, yield,\n"
+	"cpu-list, malloc, ping-pong or timeout.\n"
 	"\n"
 	"  -n, --count N     calls per thread (default 1)\n"
 	"  -t, --threads N   threads besides the main one, in each process\n"
@@ -31,12 +33,14 @@ static const char usage[] =
 	"  -p, --path PATH   where the module calls the shape from (default direct)\n"
 	"  -N, --name COMM   the task name to take first\n"
 	"  -w, --wait        first print \"ready\" and wait for a byte or the end of stdin\n"
-	"  -T, --time        print the nanoseconds that the calls took instead\n";
+	"  -T, --time        print the nanoseconds that the calls took instead\n"
+	"      --then SYSCALLS  make these once at the end, neither counted nor timed\n";
 
 struct plan {
 	struct test_request request;
 	unsigned long threads, children;
 	void (*call)(void); /* NULL for the module's shapes */
+	void (*then)(void);
 	int device;
 	int wait, time;
 };
@@ -110,14 +114,44 @@ static void play_ping_pong(void)
 		err(1, "ping-pong");
 }
 
+/* A read that is slow and fails: it takes over a second. */
+static void read_until_timeout(void)
+{
+	struct timeval limit = { .tv_sec = 1, .tv_usec = 200000 };
+	int ends[2];
+	char byte;
+
+	if (socketpair(AF_UNIX, SOCK_STREAM, 0, ends) ||
+	    setsockopt(ends[0], SOL_SOCKET, SO_RCVTIMEO, &limit, sizeof(limit)) ||
+	    read(ends[0], &byte, 1) != -1 || errno != EAGAIN)
+		err(1, "timeout");
+	close(ends[0]);
+	close(ends[1]);
+}
+
 /* The shapes that need no module. */
 static const struct own_shape {
 	const char *name;
 	void (*call)(void);
 } own_shapes[] = {
-	{ "getppid", call_getppid }, { "yield", call_yield },	      { "cpu-list", read_cpu_list },
-	{ "malloc", call_malloc },   { "ping-pong", play_ping_pong }, {},
+	{ "getppid", call_getppid },
+	{ "yield", call_yield },
+	{ "cpu-list", read_cpu_list },
+	{ "malloc", call_malloc },
+	{ "ping-pong", play_ping_pong },
+	{ "timeout", read_until_timeout },
+	{},
 };
+
+/* Its call is NULL if there is none of that name. */
+static const struct own_shape *find_own_shape(const char *name)
+{
+	const struct own_shape *shape = own_shapes;
+
+	while (shape->name && strcmp(shape->name, name))
+		shape++;
+	return shape;
+}
 
 static unsigned long make_calls(const struct plan *plan)
 {
@@ -172,6 +206,8 @@ static void run_process(const struct plan *plan)
 	}
 	printf("%lu\n", plan->time ? now_ns() - start : sum);
 	free(threads);
+	if (plan->then)
+		plan->then();
 }
 
 static int run_family(const struct plan *plan)
@@ -204,6 +240,7 @@ static void parse(struct plan *plan, int argc, char **argv)
 		{ "name", required_argument, NULL, 'N' },
 		{ "wait", no_argument, NULL, 'w' },
 		{ "time", no_argument, NULL, 'T' },
+		{ "then", required_argument, NULL, 'e' },
 		{},
 	};
 	struct test_request *request = &plan->request;
@@ -224,6 +261,8 @@ static void parse(struct plan *plan, int argc, char **argv)
 			plan->wait = 1;
 		else if (option == 'T')
 			plan->time = 1;
+		else if (option == 'e' && find_own_shape(optarg)->call)
+			plan->then = find_own_shape(optarg)->call;
 		else
 			break;
 	}
@@ -240,9 +279,7 @@ int main(int argc, char **argv)
 	struct plan plan = { .request = { .path = "direct", .count = 1 }, .device = -1 };
 
 	parse(&plan, argc, argv);
-	for (const struct own_shape *shape = own_shapes; shape->name; shape++)
-		if (!strcmp(shape->name, plan.request.shape))
-			plan.call = shape->call;
+	plan.call = find_own_shape(plan.request.shape)->call;
 	if (!plan.call) {
 		plan.device = open(TEST_DEVICE, O_RDONLY);
 		if (plan.device < 0)
