@@ -11,7 +11,7 @@
 BUILD ?= build
 KDIR ?= /lib/modules/$(shell uname -r)/build
 KERNEL ?= default
-BENCH ?= run views page profiles
+BENCH ?= run returns views page profiles
 PKG_CONFIG ?= pkg-config
 PROTOC_C ?= protoc-c
 CFLAGS ?= -O2 -g
