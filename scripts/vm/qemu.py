@@ -28,11 +28,12 @@ class Machine:
     kaslr: bool = False
     append: str = ""
     model: str | None = None
+    plugin: str | None = None
 
 
 def _processor(arch: Arch, machine: Machine, program: emulator.Emulator) -> list[str]:
     one_thread = machine.icount or machine.take_turns
-    if not (one_thread or machine.model) and emulator.has_kvm(arch):
+    if not (one_thread or machine.model or machine.plugin) and emulator.has_kvm(arch):
         return ["-accel", "kvm", "-cpu", "host"]
     if not (one_thread or program.parallel or machine.cpus == "1"):
         note("the CPUs take turns, which hides most races: this is QEMU {}.{}, and running them "
@@ -68,6 +69,7 @@ def command(arch: Arch, machine: Machine, image: Path, initramfs: Path, console:
     return [*program.command, "-nodefaults", "-no-user-config", "-no-reboot",
             "-display", "none", "-nic", "none", "-machine", BOARDS[arch],
             *_processor(arch, machine, program),
+            *(["-plugin", machine.plugin] if machine.plugin else []),
             "-smp", machine.cpus, "-m", machine.memory,
             "-kernel", str(image), "-initrd", str(initramfs),
             "-append", f"{KERNEL_ARGS} {ARCH_ARGS[arch]}{fixed} {machine.append}",

@@ -68,3 +68,33 @@ SIZE_ROWS = [
 
 MEMORY_CPUS = 4
 MEMORY_LIMIT = 32 << 20
+
+
+class ParallelRow(NamedTuple):
+    what: str
+    ours: str
+    shape: str  # of the workload
+
+
+BUSY_CPUS = (1, 2, 4)
+PARALLEL_CALLS = {"getppid": 20000, "zero": 10000, "cpu-list": 500}  # on each CPU
+
+# Of the instructions added to a call, from one busy CPU to more. Four CPUs share one clock, so each
+# gets four times the timer ticks for a call, and a graph traces those too.
+PARALLEL_GROWTH = 1.06
+
+# None of these may have a cache line that two CPUs write.
+PARALLEL_ROWS = [
+    ParallelRow("timed call, no stack", "parallel.timed", "getppid"),
+    ParallelRow("timed call, with --duration", "parallel.with_duration", "getppid"),
+    ParallelRow("timed call, discarded by -t", "parallel.discarded", "getppid"),
+    ParallelRow("latency", "parallel.latency", "getppid"),
+    ParallelRow("graph of a read of /dev/zero", "parallel.graph", "zero"),
+    ParallelRow("graph, discarded by -t", "parallel.graph_discarded", "zero"),
+]
+
+# Each of these must have one, which shows that the check can fail.
+SHARING_ROWS = [
+    ParallelRow("ktrail's count for -n", "parallel.with_count", "getppid"),
+    ParallelRow("the kernel's, for one sysfs file", "parallel.untraced:cpu-list", "cpu-list"),
+]

@@ -2,16 +2,16 @@
 """Measure what ktrail adds to a call, beside the kernel's own tracers in the same boot."""
 
 import argparse
-import json
 import statistics
-import subprocess
 import sys
 
-from tests.bench.rows import INTERRUPT_ROWS, MEMORY_CPUS, MEMORY_LIMIT, ROWS, SIZE_ROWS
-from tests.harness import ROOT, TESTS
+from tests.bench import guest
+from tests.bench.parallel import compare as compare_in_parallel
+from tests.bench.rows import (INTERRUPT_ROWS, MEMORY_CPUS, MEMORY_LIMIT, PARALLEL_ROWS, ROWS,
+                              SIZE_ROWS)
 from tests.harness.bench import GROWTH_LIMIT
 
-PARTS = ("instructions", "interrupts", "wall", "size", "memory")
+PARTS = ("instructions", "parallel", "interrupts", "wall", "size", "memory")
 WALL_ROUNDS = 3
 LAYOUT = "{:32} {:>13} {:>13}  {:21} {:>6} {:>8}"
 
@@ -25,23 +25,21 @@ def parse():
     add("--no-build", action="store_true", help="measure what was last built")
     add("words", nargs="*", metavar="WORD", help="only the rows with one of these in their title")
     args = parser.parse_args()
-    args.rows = [row for row in ROWS if any(word in row.what for word in args.words or [""])]
-    if not args.rows:
-        parser.error(f"no such row; there are: {'; '.join(row.what for row in ROWS)}")
+    args.rows, args.parallel_rows = (
+        [row for row in rows if any(word in row.what for word in args.words or [""])]
+        for rows in (ROWS, PARALLEL_ROWS))
+    has_rows = {"instructions": args.rows, "wall": args.rows, "parallel": args.parallel_rows}
+    args.parts = [part for part in args.only or PARTS if has_rows.get(part, True)]
+    if not (args.parts and args.rows + args.parallel_rows):
+        titles = dict.fromkeys(row.what for row in ROWS + PARALLEL_ROWS)
+        parser.error(f"no such row in these parts; all parts have: {'; '.join(titles)}")
     return args
 
 
 def measure(args, machine, mode, rounds, names):
     """One boot. Returns the kernel's release, and the median of each measure."""
-    done = subprocess.run(
-        [ROOT / "scripts/guest", "--kernel", args.kernel, *machine, "--timeout", "1800",
-         *["--no-build"] * args.no_build, "--", TESTS / "python", "-m",
-         "tests.bench.measures", mode, str(rounds), *names],
-        stdout=subprocess.PIPE)
-    if done.returncode:
-        sys.exit(f"bench: the guest ended with status {done.returncode}")
-    results = json.loads(done.stdout)
-    return results.pop("kernel"), {name: statistics.median(runs) for name, runs in results.items()}
+    release, results = guest.take(args, machine, mode, rounds, names)
+    return release, {name: statistics.median(runs) for name, runs in results.items()}
 
 
 def compare(args, rows, machine, mode, rounds, title):
@@ -67,6 +65,10 @@ def compare(args, rows, machine, mode, rounds, title):
 
 def instructions(args):
     return compare(args, args.rows, ["--icount"], "instructions", 1, "Instructions added")
+
+
+def parallel(args):
+    return compare_in_parallel(args, args.parallel_rows)
 
 
 def interrupts(args):
@@ -100,4 +102,4 @@ def memory(args):
 
 if __name__ == "__main__":
     arguments = parse()
-    sys.exit(not all([globals()[part](arguments) for part in arguments.only or PARTS]))
+    sys.exit(not all([globals()[part](arguments) for part in arguments.parts]))

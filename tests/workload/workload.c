@@ -12,11 +12,11 @@
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
-#include <time.h>
 #include <unistd.h>
 #include <string.h>
 
 #include "../module/request.h"
+#include "parallel.h"
 
 #define THREAD_STACK_SIZE 65536
 
@@ -25,7 +25,7 @@ static const char usage[] =
 	"\n"
 	"Makes syscalls, or calls a shape of the ktrail_test module with ARG, and prints the sum of the\n"
 	"results (for syscalls, the count): one line per process. SYSCALLS is getppid, yield,\n"
-	"cpu-list, malloc, ping-pong or timeout.\n"
+	"cpu-list, zero, malloc, ping-pong or timeout.\n"
 	"\n"
 	"  -n, --count N     calls per thread (default 1)\n"
 	"  -t, --threads N   threads besides the main one, in each process\n"
@@ -34,11 +34,12 @@ static const char usage[] =
 	"  -N, --name COMM   the task name to take first\n"
 	"  -w, --wait        first print \"ready\" and wait for a byte or the end of stdin\n"
 	"  -T, --time        print the nanoseconds that the calls took instead\n"
-	"      --then SYSCALLS  make these once at the end, neither counted nor timed\n";
+	"      --then NAME   make these SYSCALLS once at the end, neither counted nor timed\n"
+	"      --parallel N  make the SYSCALLS on N CPUs at once, and print the nanoseconds; needs root\n";
 
 struct plan {
 	struct test_request request;
-	unsigned long threads, children;
+	unsigned long threads, children, cpus;
 	void (*call)(void); /* NULL for the module's shapes */
 	void (*then)(void);
 	int device;
@@ -55,14 +56,6 @@ static unsigned long number(const char *text)
 	if (errno || end == text || *end)
 		errx(2, "'%s' is not a number", text);
 	return value;
-}
-
-static unsigned long now_ns(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return now.tv_sec * 1000000000UL + now.tv_nsec;
 }
 
 static void call_getppid(void)
@@ -83,6 +76,18 @@ static void read_cpu_list(void)
 	if (fd < 0 || read(fd, text, sizeof(text)) <= 0)
 		err(1, "the list of CPUs");
 	close(fd);
+}
+
+/* Through a file of the process's own, so that the kernel shares nothing between processes. */
+static void read_zero(void)
+{
+	static int fd = -1;
+	char byte;
+
+	if (fd < 0)
+		fd = open("/dev/zero", O_RDONLY);
+	if (read(fd, &byte, 1) != 1)
+		err(1, "/dev/zero");
 }
 
 static void call_malloc(void)
@@ -134,13 +139,10 @@ static const struct own_shape {
 	const char *name;
 	void (*call)(void);
 } own_shapes[] = {
-	{ "getppid", call_getppid },
-	{ "yield", call_yield },
-	{ "cpu-list", read_cpu_list },
-	{ "malloc", call_malloc },
-	{ "ping-pong", play_ping_pong },
-	{ "timeout", read_until_timeout },
-	{},
+	{ "getppid", call_getppid },	   { "yield", call_yield },
+	{ "cpu-list", read_cpu_list },	   { "zero", read_zero },
+	{ "malloc", call_malloc },	   { "ping-pong", play_ping_pong },
+	{ "timeout", read_until_timeout }, {},
 };
 
 /* Its call is NULL if there is none of that name. */
@@ -206,8 +208,6 @@ static void run_process(const struct plan *plan)
 	}
 	printf("%lu\n", plan->time ? now_ns() - start : sum);
 	free(threads);
-	if (plan->then)
-		plan->then();
 }
 
 static int run_family(const struct plan *plan)
@@ -221,7 +221,7 @@ static int run_family(const struct plan *plan)
 			err(1, "fork");
 		if (!child) {
 			run_process(plan);
-			return 0;
+			exit(0);
 		}
 	}
 	run_process(plan);
@@ -241,6 +241,7 @@ static void parse(struct plan *plan, int argc, char **argv)
 		{ "wait", no_argument, NULL, 'w' },
 		{ "time", no_argument, NULL, 'T' },
 		{ "then", required_argument, NULL, 'e' },
+		{ "parallel", required_argument, NULL, 'P' },
 		{},
 	};
 	struct test_request *request = &plan->request;
@@ -261,6 +262,8 @@ static void parse(struct plan *plan, int argc, char **argv)
 			plan->wait = 1;
 		else if (option == 'T')
 			plan->time = 1;
+		else if (option == 'P')
+			plan->cpus = number(optarg);
 		else if (option == 'e' && find_own_shape(optarg)->call)
 			plan->then = find_own_shape(optarg)->call;
 		else
@@ -277,9 +280,12 @@ static void parse(struct plan *plan, int argc, char **argv)
 int main(int argc, char **argv)
 {
 	struct plan plan = { .request = { .path = "direct", .count = 1 }, .device = -1 };
+	int failed = 0;
 
 	parse(&plan, argc, argv);
 	plan.call = find_own_shape(plan.request.shape)->call;
+	if (plan.cpus && (!plan.call || plan.threads || plan.children))
+		errx(2, "--parallel takes SYSCALLS, and no threads or children");
 	if (!plan.call) {
 		plan.device = open(TEST_DEVICE, O_RDONLY);
 		if (plan.device < 0)
@@ -290,5 +296,11 @@ int main(int argc, char **argv)
 		fflush(stdout);
 		getchar();
 	}
-	return run_family(&plan);
+	if (plan.cpus)
+		printf("%lu\n", time_in_parallel(plan.cpus, plan.call, plan.request.count));
+	else
+		failed = run_family(&plan);
+	if (plan.then)
+		plan.then();
+	return failed;
 }

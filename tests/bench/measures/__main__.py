@@ -31,6 +31,11 @@ def take(name):
     return getattr(importlib.import_module(f"{__package__}.{module}"), function)(*arguments)
 
 
+def describe(result):
+    figures = result if isinstance(result, list) else [result]
+    return " ".join(f"{figure:,.1f}" for figure in figures if figure is not None)
+
+
 def main(rounds, *names):
     os.chdir("/ktrail")
     show_bpftrace_the_headers()
@@ -39,7 +44,7 @@ def main(rounds, *names):
     for _ in range(int(rounds)):
         for name in names:
             results[name].append(take(name))
-            print(f"bench: {name} {results[name][-1]:,.1f}", file=sys.stderr, flush=True)
+            print(f"bench: {name} {describe(results[name][-1])}", file=sys.stderr, flush=True)
     print(json.dumps({"kernel": os.uname().release, **results}))
 
 

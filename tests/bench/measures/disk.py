@@ -5,6 +5,7 @@ import os
 import re
 import subprocess
 import time
+from pathlib import Path
 
 from tests.bench.measures.loops import CPU_LIST, GETPPID, MILLION, READS, clock
 from tests.bench.measures.tracers import expect_recorded
@@ -17,8 +18,14 @@ RECORD = ["ktrail", "record", "--buffer", "32M", "sys:getppid", "--"]
 CPUCLOCK_SCHED = 2
 
 
+def warm_up(*recorder):
+    """Loads the module and the files from the host, and leaves no recording to be replaced."""
+    run(*recorder, WORKLOAD, "getppid")
+    Path("ktrail.data").unlink(missing_ok=True)
+
+
 def million(*recorder):
-    run(*recorder, WORKLOAD, "getppid")  # loads the files from the host, and the module
+    warm_up(*recorder)
     began = clock()
     run(*recorder, WORKLOAD, f"--count={MILLION}", "getppid", timeout=None)
     return (clock() - began) / MILLION
@@ -36,7 +43,7 @@ def million_ktrail():
 
 def million_reader():
     """The CPU time of all the reader's threads, in the kernel too, from its start to its end."""
-    run(*RECORD, WORKLOAD, "getppid")
+    warm_up(*RECORD)
     with subprocess.Popen([*RECORD, WORKLOAD, f"--count={MILLION}", "getppid"],
                           stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
         os.waitid(os.P_PID, process.pid, os.WEXITED | os.WNOWAIT)
