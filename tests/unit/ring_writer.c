@@ -59,7 +59,9 @@ void ring_writer_free(struct ring_writer *writer)
 
 bool ring_writer_has_room(const struct ring_writer *writer)
 {
-	return roundup(writer->head, KTRAIL_BLOCK_SIZE) + KTRAIL_BLOCK_SIZE - writer->page.tail <=
+	const uint64_t tail = __atomic_load_n(&writer->page.tail, __ATOMIC_ACQUIRE);
+
+	return roundup(writer->head, KTRAIL_BLOCK_SIZE) + KTRAIL_BLOCK_SIZE - tail <=
 	       sizeof(writer->data);
 }
 
@@ -114,7 +116,7 @@ void *ring_write(struct ring_writer *writer, uint32_t tid, uint64_t time, uint32
 	record = append(writer, head, size);
 	record->delta = time - writer->time;
 	writer->time = time;
-	writer->page.head = writer->head;
+	__atomic_store_n(&writer->page.head, writer->head, __ATOMIC_RELEASE);
 	return record;
 }
 

@@ -245,8 +245,11 @@ static void report_empty(const struct capture *capture)
 static void report(const struct capture *capture)
 {
 	const struct module_source *source = &capture->source;
+	const uint64_t *lost = source->loop.run.lost;
 
-	if (source->skipped)
+	if (source->reader->drainer && (lost[LOSS_RING] || lost[LOSS_RETURN] || lost[LOSS_SAMPLE]))
+		drainer_explain_losses(source->reader->drainer);
+	if (source->skipped && capture->plan->skips_backlog)
 		msg_warning("interrupted: the last %s call%s went unshown",
 			    format_count(source->skipped).text, plural(source->skipped));
 	if (!loop_can_deliver(&source->loop))
@@ -277,7 +280,7 @@ int capture_run(struct capture_plan *plan, struct sink *sink, struct capture_res
 	*result = (struct capture_result){ .began = loop->began };
 	if (loop->began) {
 		result->complete = !loop->sink_status;
-		result->calls = reader_calls(capture.source.reader);
+		result->calls = reader_calls(capture.source.reader) - capture.source.skipped;
 		report(&capture);
 	}
 	loop_release(loop);

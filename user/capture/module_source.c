@@ -2,6 +2,8 @@
 /* The module as the event loop's source: drains a session's rings and tables into the sink. */
 #include "capture/module_source.h"
 
+#include <unistd.h>
+
 #include "base/message.h"
 #include "base/text.h"
 #include "base/units.h"
@@ -13,8 +15,8 @@
 #define SWEEP_NS NS_PER_S
 /* How long the last of --count's calls may take to return. */
 #define LAST_CALL_NS (5 * NS_PER_S)
-/* With skips_backlog, how long events are still shown after Ctrl-C. */
-#define SKIP_AFTER_NS (500 * NS_PER_MS)
+/* How long a backlog is read after the end, before it is skipped or the user is told of it. */
+#define PATIENCE_NS (500 * NS_PER_MS)
 
 static struct module_source *source_of(struct loop *loop)
 {
@@ -48,13 +50,25 @@ static bool count_reached(struct loop *loop, uint64_t now)
 	return !filter->open_lanes || now - source->full_since >= LAST_CALL_NS;
 }
 
-static bool should_skip(struct module_source *source, uint64_t now)
+/* Whether the user wants an end sooner than the backlog can be delivered. */
+static bool should_hurry(struct module_source *source, uint64_t now)
 {
-	if (!source->plan->skips_backlog || !signals_caught())
+	if (!source->loop.stop)
 		return false;
-	if (!source->interrupted_since)
-		source->interrupted_since = now;
-	return now - source->interrupted_since >= SKIP_AFTER_NS;
+	if (!source->stopped_since)
+		source->stopped_since = now;
+	if (now - source->stopped_since < PATIENCE_NS)
+		return false;
+	if (source->plan->skips_backlog && signals_caught())
+		return true;
+	if (!source->skip_at && isatty(STDERR_FILENO) && reader_spooled(source->reader)) {
+		source->skip_at = signals_typed() + 1;
+		msg_status(
+			"the hooks are out, and %s of events are still to be read; Ctrl-C skips %s",
+			format_size(reader_spooled(source->reader)).text,
+			source->plan->rule.profile ? "their user stacks" : "them");
+	}
+	return source->skip_at && signals_typed() >= source->skip_at;
 }
 
 /* Counts the batch's calls instead of showing them, and marks the gap that this leaves. */
@@ -72,11 +86,14 @@ static void skip_batch(struct module_source *source)
 
 static void deliver(struct module_source *source, uint64_t now)
 {
-	const struct reader *reader = source->reader;
+	struct reader *reader = source->reader;
+	const bool hurry = should_hurry(source, now);
 
+	if (hurry)
+		reader_hurry(reader);
 	if (!reader->count)
 		return;
-	if (should_skip(source, now)) {
+	if (hurry && !rule_sums(&source->plan->rule)) {
 		skip_batch(source);
 	} else if (!source->loop.stop && feedback_update(&source->feedback, now)) {
 		loop_stop(&source->loop, STOP_FAILED);
@@ -182,6 +199,8 @@ static uint64_t read_session(struct loop *loop)
 		follow_sums(source, now);
 	if (!loop->stop && loop->sink->keep_tasks && now >= source->next_sweep)
 		sweep(source, now);
+	if (reader_spooled(source->reader))
+		return now;
 	until = source->plan->interval ? source->next_report : UINT64_MAX;
 	return busy && source->reader->standing ? MIN(until, now + BUSY_STANDING_NS) : until;
 }
@@ -202,6 +221,10 @@ static void finish(struct loop *loop)
 	}
 	read_pass(source);
 	update_run(loop);
+	if (source->skipped && !source->plan->skips_backlog)
+		buffer_printf(&source->reader->remarks,
+			      "interrupted: the last %s call%s went unrecorded\n",
+			      format_count(source->skipped).text, plural(source->skipped));
 	if (!loop->sink_status)
 		loop->run.remarks = reader_remarks(source->reader);
 }

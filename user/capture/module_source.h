@@ -19,10 +19,11 @@ struct module_source {
 
 	bool first_pass_read;
 	bool unhooked;
-	uint64_t skipped; /* calls that went unshown after Ctrl-C: see skips_backlog */
+	uint64_t skipped; /* calls that were left out after Ctrl-C */
+	int skip_at; /* the press of Ctrl-C that skips the backlog, once that has been offered */
 	uint64_t next_sweep;
 	uint64_t full_since;
-	uint64_t interrupted_since;
+	uint64_t stopped_since;
 };
 
 extern const struct loop_ops module_source_ops;

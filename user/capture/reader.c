@@ -85,6 +85,8 @@ static int map_ring(struct reader *reader, uint32_t cpu)
 	ring->cpu = cpu;
 	ring->ids = &reader->ids;
 	interleaver_add(&reader->interleaver, ring);
+	if (reader->drainer)
+		drainer_add(reader->drainer, &ring->source);
 	*array_slot(&reader->mapped, cpu) = true;
 	return reader->tables.size ? map_table(reader, cpu) : 0;
 }
@@ -150,7 +152,8 @@ struct reader *reader_new(struct control *control, struct catalog *catalog, bool
 	reader->ids.fetch_labels = fetch_labels;
 	reader->ids.fetch_nodes = fetch_nodes;
 	reader->ids.source = control;
-	if (!reader_sync(reader))
+	reader->drainer = standing ? NULL : drainer_start(control->device);
+	if ((standing || reader->drainer) && !reader_sync(reader))
 		return reader;
 	reader_free(reader);
 	return NULL;
@@ -160,10 +163,11 @@ void reader_free(struct reader *reader)
 {
 	if (!reader)
 		return;
+	drainer_free(reader->drainer);
 	for (size_t i = 0; i < reader->interleaver.rings.count; i++) {
 		struct ring *ring = reader->interleaver.rings.items[i];
 
-		munmap(ring->page, getpagesize() + ring->size);
+		munmap(ring->source.page, getpagesize() + ring->source.size);
 		ring_release(ring);
 		free(ring);
 	}
@@ -235,6 +239,9 @@ int reader_next(struct reader *reader)
 	ssize_t count;
 
 	id_resolver_end_batch(&reader->ids);
+	/* A pass can be long, and a CPU that comes online needs its ring drained meanwhile. */
+	if (map_new_rings(reader))
+		return -1;
 	if (reader->interleaver.horizon > reader->filter.horizon) {
 		reader_filter_forget_before(&reader->filter, reader->interleaver.horizon);
 		reader->events[0] =
@@ -249,6 +256,25 @@ int reader_next(struct reader *reader)
 				reader_filter_apply(&reader->filter, reader->events, count) :
 				(size_t)count;
 	return 1;
+}
+
+uint64_t reader_spooled(const struct reader *reader)
+{
+	uint64_t bytes = 0;
+
+	for (size_t i = 0; i < reader->interleaver.rings.count; i++) {
+		const struct ring *ring = reader->interleaver.rings.items[i];
+		const uint64_t saved = spool_saved(&ring->source);
+
+		bytes += saved - MIN(saved, ring->position);
+	}
+	return bytes;
+}
+
+void reader_hurry(struct reader *reader)
+{
+	reader->ids.interpreter = NULL;
+	reader->ids.user.no_unwinding = true;
 }
 
 void reader_sweep_tasks(struct reader *reader)
@@ -330,7 +356,7 @@ void reader_losses(const struct reader *reader, uint64_t lost[LOSSES])
 	if (reader->ids.user.symbols)
 		lost[LOSS_USER_STACK] = symbols_cut_stacks(reader->ids.user.symbols);
 	for (size_t i = 0; i < reader->interleaver.rings.count; i++) {
-		add_losses(lost, reader->interleaver.rings.items[i]->page->lost);
+		add_losses(lost, reader->interleaver.rings.items[i]->source.page->lost);
 		lost[LOSS_OVERWRITTEN] += reader->interleaver.rings.items[i]->overwritten;
 	}
 }

@@ -3,6 +3,7 @@
 #ifndef CAPTURE_READER_H
 #define CAPTURE_READER_H
 
+#include "capture/drainer.h"
 #include "control/control.h"
 #include "decode/interleaver.h"
 #include "decode/reader_filter.h"
@@ -14,6 +15,7 @@ struct reader {
 	struct reader_filter filter; /* used for standing hooks, and where it has a limit */
 
 	struct id_resolver ids;
+	struct drainer *drainer; /* NULL for standing hooks, whose rings never wait for a reader */
 	struct interleaver interleaver;
 	struct tables tables;
 	bool profile; /* the tables hold a profile's sums, not latency sums */
@@ -50,6 +52,12 @@ int reader_begin_pass(struct reader *reader);
  * tables_begin_round(), the pass includes the latency sums.
  */
 int reader_next(struct reader *reader);
+
+/* The bytes that are waiting in the spool. */
+uint64_t reader_spooled(const struct reader *reader);
+
+/* From now on, leaves out values and user stacks, which are slow to decode. */
+void reader_hurry(struct reader *reader);
 
 /* Between passes, once the sink has kept the tasks that it needs: frees the rest. */
 void reader_sweep_tasks(struct reader *reader);

@@ -10,6 +10,8 @@
 #include "decode/raw_sample.h"
 
 #define BLOCK ((uint64_t)KTRAIL_BLOCK_SIZE)
+/* How much of a session's own ring is copied at a time. */
+#define COPY_SIZE (8 * BLOCK)
 
 _Static_assert((int)CONTEXT_SOFTIRQ == KTRAIL_CONTEXT_SOFTIRQ &&
 		       (int)CONTEXT_HARDIRQ == KTRAIL_CONTEXT_HARDIRQ &&
@@ -36,13 +38,18 @@ struct stack_record {
 void ring_init(struct ring *ring, struct ktrail_ring_page *page, const void *data, uint64_t size,
 	       bool standing)
 {
-	*ring = (struct ring){ .next = RING_EMPTY, .page = page, .mapped = data, .size = size };
-	ring->copy = standing ? xmalloc(size) : NULL;
-	ring->data = standing ? ring->copy : data;
+	*ring = (struct ring){
+		.next = RING_EMPTY,
+		.copy_size = standing ? size : MIN(size, COPY_SIZE),
+		.source = { page, data, size },
+		.standing = standing,
+	};
+	ring->copy = xmalloc(ring->copy_size);
 }
 
 void ring_release(struct ring *ring)
 {
+	spooled_ring_release(&ring->source);
 	free(ring->copy);
 	free(ring->user_copy.memory);
 }
@@ -57,7 +64,7 @@ static enum step damaged(const struct ring *ring, const char *what)
 
 static const void *record_at(const struct ring *ring, uint64_t position)
 {
-	return ring->data + (position & (ring->size - 1));
+	return ring->copy + (position & (ring->copy_size - 1));
 }
 
 /* The fast path: calls with known ids, up to the first record that is anything else. */
@@ -143,7 +150,7 @@ static enum step learn_call(struct ring *ring, const struct stack_record *call, 
 static void set_time(struct ring *ring, const struct ktrail_time_record *record)
 {
 	ring->time = record->time;
-	if (ring->copy && record->calls > ring->calls) {
+	if (ring->standing && record->calls > ring->calls) {
 		ring->overwritten += record->calls - ring->calls;
 		ring->calls = record->calls;
 	}
@@ -373,6 +380,17 @@ static uint64_t readable(const struct ring *ring, uint64_t stop)
 	return MIN(stop - ring->position, BLOCK - ring->position % BLOCK);
 }
 
+/* The copy then ends at the head or with a block. */
+static bool copy_more(struct ring *ring)
+{
+	const uint64_t offset = ring->position & (ring->copy_size - 1);
+	ssize_t length = spool_read(&ring->source, ring->position, ring->copy + offset,
+				    MIN(ring->head - ring->position, ring->copy_size - offset));
+
+	ring->copied = ring->position + length;
+	return length >= 0;
+}
+
 struct event *ring_decode(struct ring *ring, struct event *out, const struct event *full,
 			  uint64_t stop, uint64_t until)
 {
@@ -382,6 +400,8 @@ struct event *ring_decode(struct ring *ring, struct event *out, const struct eve
 	while (step == STEP_ON && ring->position < stop) {
 		if ((size_t)(full - out) < RING_BLOCK_EVENTS)
 			until = 0;
+		if (ring->position >= ring->copied && !copy_more(ring))
+			return NULL;
 		if (ring->position % BLOCK && ring->task) {
 			out = decode_calls(ring, out, readable(ring, stop), until);
 			if (ring->position == stop)
@@ -397,16 +417,16 @@ static uint64_t oldest_block(const struct ring *ring, uint64_t head)
 {
 	uint64_t reach = head - head % BLOCK + 2 * BLOCK;
 
-	return reach > ring->size ? reach - ring->size : 0;
+	return reach > ring->source.size ? reach - ring->source.size : 0;
 }
 
 static void copy_range(struct ring *ring, uint64_t from, uint64_t to)
 {
 	while (from < to) {
-		uint64_t offset = from & (ring->size - 1);
-		uint64_t length = MIN(to - from, ring->size - offset);
+		uint64_t offset = from & (ring->copy_size - 1);
+		uint64_t length = MIN(to - from, ring->copy_size - offset);
 
-		memcpy(ring->copy + offset, ring->mapped + offset, length);
+		memcpy(ring->copy + offset, ring->source.data + offset, length);
 		from += length;
 	}
 }
@@ -436,18 +456,19 @@ int ring_load(struct ring *ring)
 {
 	struct event none;
 
-	if (ring->copy)
+	if (ring->standing)
 		copy_standing(ring);
 	else
 		ring->head = ring_head(ring);
-	if (ring->head % 4 || ring->head > ring->position + ring->size)
+	ring->copied = ring->standing ? ring->head : ring->position;
+	if (ring->head % 4 ||
+	    ring->head > MAX(ring->position, spool_saved(&ring->source)) + ring->source.size)
 		return damaged(ring, "the head is out of range");
 	return ring_decode(ring, &none, &none, ring->head, 0) ? 0 : -1;
 }
 
 void ring_give_back(struct ring *ring)
 {
-	if (!ring->copy)
-		__atomic_store_n(&ring->page->tail, MIN(ring->position, ring->head),
-				 __ATOMIC_RELEASE);
+	if (!ring->standing)
+		spool_give_back(&ring->source, MIN(ring->position, ring->head));
 }

@@ -4,6 +4,7 @@
 #define DECODE_RING_H
 
 #include "decode/id_resolver.h"
+#include "decode/spool.h"
 #include "model/event.h"
 
 #define RING_EMPTY UINT64_MAX
@@ -19,16 +20,17 @@ struct ring {
 	uint32_t cpu;
 	uint32_t made_on; /* the CPU that the records at the position are from */
 
-	const uint8_t *data; /* the mapping, or the copy if there is one */
-	uint64_t size;
+	/* Records are decoded from a copy, so that the module need not wait for the decoder. */
+	uint8_t *copy;
+	uint64_t copy_size; /* a position is at its remainder by this */
+	uint64_t copied; /* the copy holds what lies between the position and this */
+	struct spooled_ring source;
 	struct id_resolver *ids;
 	struct ring_stack_copy user_copy;
 	uint64_t samples;
-	struct ktrail_ring_page *page;
-	const uint8_t *mapped;
 
 	/* For standing rings, which the module overwrites without waiting for readers. */
-	uint8_t *copy;
+	bool standing;
 	uint64_t calls; /* entries before the position */
 	uint64_t overwritten; /* those of them that were never seen */
 	uint64_t horizon; /* events before this time may be missing */
@@ -40,7 +42,7 @@ void ring_release(struct ring *ring);
 
 static inline uint64_t ring_head(const struct ring *ring)
 {
-	return __atomic_load_n(&ring->page->head, __ATOMIC_ACQUIRE);
+	return __atomic_load_n(&ring->source.page->head, __ATOMIC_ACQUIRE);
 }
 
 /* Takes in what has been written, and sets head and next. Returns 0, or -1 after reporting. */

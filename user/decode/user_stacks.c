@@ -31,7 +31,7 @@ static void unwind(struct user_stacks *stacks, const struct ring_stack_copy *cop
 		.bytes = bytes_of(copy),
 		.size = copy->record.end - copy->record.sp,
 	};
-	uint32_t id = !stacks->symbols ?
+	uint32_t id = !stacks->symbols || stacks->no_unwinding ?
 			      0 :
 			      symbols_stack(stacks->symbols, copy->record.pid,
 					    copy->time + stacks->log_offset, 0, &user, 1);

@@ -11,6 +11,7 @@
 struct user_stacks {
 	struct symbols *symbols;
 	struct catalog *catalog;
+	bool no_unwinding; /* copied stacks are left out, and counted as cut */
 	int64_t log_offset;
 	struct map copies
 		[2]; /* stacks by the ids of copies that nothing has claimed yet; newer first */

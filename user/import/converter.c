@@ -15,6 +15,7 @@
 
 #include "base/alloc.h"
 #include "base/message.h"
+#include "base/temporary.h"
 
 #define MOST_WORDS 10
 #define MESSAGES_SHOWN 12
@@ -111,13 +112,9 @@ static void converter_destroy(struct filter *filter)
 static int copy_to_file(struct stream *stream)
 {
 	const char *folder = getenv("TMPDIR") ?: "/tmp";
-	char *path = xasprintf("%s/ktrail-XXXXXX", folder);
-	int fd = mkostemp(path, O_CLOEXEC);
+	int fd = temporary_open(folder);
 	ssize_t written = fd;
 
-	if (fd >= 0)
-		unlink(path);
-	free(path);
 	for (size_t length; written >= 0 && (length = stream_peek(stream, 1));) {
 		written = write(fd, stream_data(stream), length);
 		stream_skip(stream, MAX(written, 0));

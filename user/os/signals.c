@@ -9,12 +9,15 @@
 
 static const int numbers[] = { SIGINT, SIGTERM, SIGHUP, SIGPIPE, SIGXFSZ, SIGCHLD };
 static struct sigaction inherited[ARRAY_SIZE(numbers)];
-static volatile sig_atomic_t caught, from_keyboard;
+static volatile sig_atomic_t caught, from_keyboard, keystrokes;
 
 static void on_stop(int number, siginfo_t *info, void *context UNUSED)
 {
+	const bool typed = number == SIGINT && info->si_code == SI_KERNEL;
+
+	keystrokes += typed;
 	if (!caught) {
-		from_keyboard = number == SIGINT && info->si_code == SI_KERNEL;
+		from_keyboard = typed;
 		caught = number;
 	}
 	output_hurry();
@@ -46,6 +49,11 @@ void signals_restore(void)
 int signals_caught(void)
 {
 	return caught;
+}
+
+int signals_typed(void)
+{
+	return keystrokes;
 }
 
 bool signals_from_keyboard(void)

@@ -16,4 +16,7 @@ int signals_caught(void);
 /* Whether that was Ctrl-C, which the terminal also sends to the command. */
 bool signals_from_keyboard(void);
 
+/* How many times Ctrl-C has been pressed. */
+int signals_typed(void);
+
 #endif

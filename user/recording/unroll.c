@@ -8,6 +8,7 @@
 #include "base/alloc.h"
 #include "base/message.h"
 #include "base/output.h"
+#include "base/temporary.h"
 #include "recording/window.h"
 
 /* Past the file's header and the WINDOW chunk, whose one field has a tag and a length. */
@@ -85,9 +86,8 @@ static bool is_plain_file(const struct stream *stream)
 static int copy_to_file(struct stream *stream)
 {
 	const char *folder = getenv("TMPDIR") ?: P_tmpdir;
-	char *path = xasprintf("%s/ktrail.XXXXXX", folder);
-	int fd = mkstemp(path);
-	bool good = fd >= 0 && !unlink(path) && lseek(fd, WINDOW_END, SEEK_SET) >= 0;
+	int fd = temporary_open(folder);
+	bool good = fd >= 0 && lseek(fd, WINDOW_END, SEEK_SET) >= 0;
 
 	for (size_t length; good && (length = stream_peek(stream, 1)); stream_skip(stream, length))
 		good = !write_fully(fd, stream_data(stream), length);
@@ -96,7 +96,6 @@ static int copy_to_file(struct stream *stream)
 		msg_hint("it was made with --keep-last, so it is read out of order; name the plain "
 			 "file, or set TMPDIR");
 	}
-	free(path);
 	if (good && !stream->failed)
 		return fd;
 	if (fd >= 0)
