@@ -68,6 +68,13 @@ class Mistakes(CliTest):
                 self.assertIn(message, done.stderr)
                 self.assertEqual(done.stdout, "")
 
+    def test_only_needs_a_graph_and_kernel_functions(self):
+        for command in ["trace"], ["record"], ["hook", "add"]:
+            for words, message in ((["--only", "ext4:*"], "add --graph"),
+                                   (["-G", "--only", "u:libc:read"], "is a user function")):
+                with self.subTest(command + words):
+                    self.assertIn(message, ktrail(*command, *words, "vfs_read", status=2).stderr)
+
     def test_bad_input_leaves_the_output_alone(self):
         Path("out").write_text("earlier")
         for path, message in [("absent", "cannot open 'absent'"), (self.save(b""), "is empty"),

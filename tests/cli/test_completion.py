@@ -32,6 +32,7 @@ CASES = {
     "trace show_cpus_att": "trace show_cpus_attr ",
     "trace 'show_cpus_att": "trace 'show_cpus_attr' ",
     "record -d 5 vfs_read -N show_cpus_att": "record -d 5 vfs_read -N show_cpus_attr ",
+    "trace -G vfs_read --only show_cpus_att": "trace -G vfs_read --only show_cpus_attr ",
     "trace sys:getppi": "trace sys:getppid ",
     "list vmlinux:show_cpus_att": "list vmlinux:show_cpus_attr ",
     "learn for": "learn fork ",

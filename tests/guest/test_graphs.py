@@ -3,10 +3,11 @@
 
 import os
 import re
+from pathlib import Path
 
 from tests.harness import tracefs
-from tests.harness.guest import (NEST, NO_CLOCK, SYSCALL_PREFIX, WORKLOAD, X86, GuestTest, call,
-                                 hooked, ktrail, needs, on_cpu, outline, workload)
+from tests.harness.guest import (NEST, NO_CLOCK, SYSCALL_PREFIX, WORKLOAD, X86, GuestTest,
+                                 Recording, call, hooked, ktrail, needs, on_cpu, outline, workload)
 from tests.harness.process import run
 
 CPU_LIST = "/sys/devices/system/cpu/online"
@@ -178,6 +179,69 @@ class Graphs(GuestTest):
         self.unload()
         call("release")
         self.assertEqual(sleeper.communicate()[0], "42\n")
+
+
+class Only(GuestTest):
+    OPTIONS = ["--graph", "--only", "shape_leaf", "shape_outer"]
+    TREE = [(0, "shape_outer")] + [(1, "shape_leaf")] * 3
+
+    def test_only_those_functions_are_hooked_and_only_beneath_a_target(self):
+        session = self.session(*self.OPTIONS)
+        self.assertEqual(sorted(hooked()), ["shape_leaf", "shape_outer"])
+        call("leaf")
+        call("nest")
+        recording = session.stop()
+        self.assertEqual(outline(recording.calls()), self.TREE)
+        self.assertIn("--graph --only shape_leaf", recording.info()["filters"])
+        self.assertEqual(ktrail("record", "--dry-run", *self.OPTIONS).stdout.split(),
+                         ["ktrail_test:shape_leaf", "ktrail_test:shape_outer"])
+
+    def test_beside_a_whole_graph_each_has_its_own_tree(self):
+        mine = ["--no-interrupts", "-p", os.getpid()]
+        some = self.session(*mine, *self.OPTIONS)
+        other = self.session(*mine, "--graph", "--only", "shape_mid*", "shape_outer")
+        whole = self.session(*mine, "--graph", "shape_outer")
+        call("nest")
+        self.assertEqual(outline(whole.stop().calls()), NEST)
+        self.assertEqual(sorted(hooked()), ["shape_leaf", "shape_middle", "shape_outer"])
+        call("nest")
+        self.assertEqual(outline(some.stop().calls()), self.TREE * 2)
+        self.assertEqual(outline(other.stop().calls()),
+                         [(0, "shape_outer"), (1, "shape_middle"), (1, "shape_middle")] * 2)
+
+    def test_a_module_that_loads_later(self):
+        session = self.session("--graph", "--only", "ktrail_twin_a:*", "sys:write")
+        self.load("ktrail_twin_a")
+        Path("/sys/module/ktrail_twin_a/parameters/call").write_text("2")
+        recording = session.stop()
+        self.assertEqual([entry for entry in outline(recording.calls()) if entry[0]],
+                         [(1, "twin_a_call"), (2, "work"), (2, "work")])
+        self.assertIn("it will be hooked when it loads", recording.stderr)
+
+    def test_a_standing_hook(self):
+        self.load()
+        ktrail("hook", "add", *self.OPTIONS)
+        self.assertRegex(ktrail("hook", "ls").stdout, r"shape_outer .* --graph --only shape_leaf")
+        call("nest")
+        ktrail("record", "--no-follow")
+        self.assertEqual(outline(Recording("ktrail.data").calls()), self.TREE)
+        ktrail("hook", "rm", "shape_outer")
+        self.assertEqual(hooked(), [])
+
+    @needs("DEBUG_INFO_BTF")
+    def test_arguments_and_errors(self):
+        options = ["--graph", "--only", "path_openat", "--only", "do_sys_openat2", "sys:openat"]
+        calls = self.record("--args", "--errors", *options, command=["cat", "/absent"],
+                            status=1).calls()
+        inner = [c for c in calls if c["func"] == "do_sys_openat2"]
+        self.assertIn("/absent", [c["values"]["filename"] for c in inner])
+        self.assertEqual(outline(calls)[-2:], [(1, "do_sys_openat2"), (2, "path_openat")])
+
+    def test_what_is_not_hooked_is_refused(self):
+        for options, error in ((["--only", "no_such_*"], "no function matches 'no_such_*'"),
+                               (["--only", "shape_leaf", "-A", "shape_middle@arg1"],
+                                "none of the functions that the targets and --only name")):
+            self.assertIn(error, ktrail("trace", "-G", "shape_outer", *options, status=1).stderr)
 
 
 class TimeOffTheCpu(GuestTest):

@@ -201,9 +201,9 @@ static int make_plan(struct plan *plan, const char *const *options)
 				      { 0, "third", "", true },
 				      { 0, "third.isra.0", "", true } };
 	match_array targets = { all, 3 };
-	struct bind_candidates candidates = { &(string_array){ 0 },
-					      &targets,
-					      { all, ARRAY_SIZE(all) } };
+	struct bind_candidates candidates = {
+		&(string_array){ 0 }, &targets, &(string_array){ 0 }, { all, ARRAY_SIZE(all) }
+	};
 	struct parsed_spec spec;
 	int status;
 

@@ -181,7 +181,7 @@ static int run_add(struct control *control, struct rule_settings *settings,
 			       "--output is for 'hook ls'; 'ktrail record' saves calls");
 	rule_settings_finish(&hook_command, settings, arguments);
 	if (settings->dry_run)
-		return list_functions(&settings->plan.rule.targets, LOOKUP_TO_HOOK, NULL);
+		return rule_dry_run(&settings->plan.rule);
 	return add(control, &settings->plan.rule);
 }
 

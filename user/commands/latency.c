@@ -81,7 +81,7 @@ static int measure(struct settings *settings, const struct arguments *arguments)
 		command_misuse(&latency_command, "--subtract-cost is for a file; record one first");
 	rule_settings_finish(&latency_command, live, arguments);
 	if (live->dry_run)
-		return list_functions(&live->plan.rule.targets, LOOKUP_TO_HOOK, NULL);
+		return rule_dry_run(&live->plan.rule);
 	if (output_open(&output, live->output))
 		return -1;
 	ask_for_sums(settings);

@@ -2,11 +2,13 @@
 /* ktrail list: the functions that can be hooked. */
 #include "commands/list.h"
 
+#include "base/alloc.h"
 #include "base/output.h"
 #include "base/text.h"
 #include "commands/commands.h"
 #include "commands/options/rule.h"
 #include "commands/options/value.h"
+#include "control/lookup.h"
 #include "control/user_target.h"
 #include "types/prototype.h"
 
@@ -95,11 +97,6 @@ static int list(string_array *targets, enum lookup_purpose purpose, const char *
 	return status;
 }
 
-int list_functions(string_array *targets, enum lookup_purpose purpose, const char *path)
-{
-	return list(targets, purpose, path, NULL);
-}
-
 static int run(int argc, char **argv)
 {
 	struct settings settings = { 0 };
@@ -154,13 +151,25 @@ const struct command list_command = {
 	.run = run,
 };
 
+static int list_kernel_functions(const struct rule *rule)
+{
+	string_array all = { 0 };
+	int status;
+
+	for (size_t i = 0; i < rule->targets.count; i++)
+		array_push(&all, xstrdup(rule->targets.items[i]));
+	for (size_t i = 0; i < rule->callees.count; i++)
+		array_push(&all, xstrdup(rule->callees.items[i]));
+	status = all.count ? list(&all, LOOKUP_TO_HOOK, NULL, NULL) : 0;
+	string_array_free(&all);
+	return status;
+}
+
 int rule_dry_run(struct rule *rule)
 {
 	struct output output;
 
-	if (user_targets_resolve(rule) ||
-	    (rule->targets.count && list_functions(&rule->targets, LOOKUP_TO_HOOK, NULL)) ||
-	    output_open(&output, NULL))
+	if (user_targets_resolve(rule) || list_kernel_functions(rule) || output_open(&output, NULL))
 		return -1;
 	for (size_t i = 0; i < rule->probes.count; i++) {
 		const struct user_probe *probe = &rule->probes.items[i];

@@ -64,7 +64,7 @@ static int plan_send(const struct plan *plan, struct control *control)
 
 /* Finds the functions beneath a graph's targets that may get a program. */
 static int resolve_callees(struct control *control, const struct parsed_spec *spec,
-			   match_array *callees)
+			   const string_array *only, match_array *callees)
 {
 	ARRAY(char *) targets = { 0 };
 	int status;
@@ -74,7 +74,10 @@ static int resolve_callees(struct control *control, const struct parsed_spec *sp
 			array_push(&targets, spec->requests.items[i].expression.target);
 	if (spec->args || spec->errors) {
 		targets.count = 0;
-		array_push(&targets, "*");
+		for (size_t i = 0; i < only->count; i++)
+			array_push(&targets, only->items[i]);
+		if (!only->count)
+			array_push(&targets, "*");
 	}
 	status = targets_resolve(control, targets.items, spec->graph ? targets.count : 0, callees);
 	array_free(&targets);
@@ -84,7 +87,7 @@ static int resolve_callees(struct control *control, const struct parsed_spec *sp
 int programs_send(struct control *control, const struct rule *rule)
 {
 	struct compiler *compiler = interpreter_compiler(rule->interpreter);
-	struct bind_candidates candidates = { &rule->targets, &rule->matches };
+	struct bind_candidates candidates = { &rule->targets, &rule->matches, &rule->callees };
 	struct plan plan = { 0 };
 	struct parsed_spec *spec;
 	int status;
@@ -96,7 +99,7 @@ int programs_send(struct control *control, const struct rule *rule)
 		return -1;
 	library_add_command(&compiler->library, rule->cmd);
 	bind_candidates_add_unloaded(&candidates, &compiler->library, spec);
-	status = resolve_callees(control, spec, &candidates.callees);
+	status = resolve_callees(control, spec, &rule->callees, &candidates.callees);
 	if (!status)
 		status = plan_make(&plan, compiler, spec, &candidates);
 	if (!status)

@@ -21,6 +21,7 @@ struct hook_visit {
 void rule_release(struct rule *rule)
 {
 	string_array_free(&rule->targets);
+	string_array_free(&rule->callees);
 	string_array_free(&rule->exclusions);
 	string_array_free(&rule->user_targets);
 	string_array_free(&rule->user_exclusions);
@@ -47,17 +48,21 @@ bool rule_is_detailed(const struct rule *rule)
 	       value_spec_given(&rule->value_spec);
 }
 
+static int check_list(struct control *control, string_array *targets, match_array *matches)
+{
+	return targets->count ? lookup_targets(control, targets, LOOKUP_TO_HOOK, matches) : 0;
+}
+
 int rule_check_targets(struct control *control, struct rule *rule)
 {
-	match_array excluded = { 0 };
-	int status = user_targets_resolve(rule);
+	match_array others = { 0 };
+	bool failed = user_targets_resolve(rule) ||
+		      check_list(control, &rule->targets, &rule->matches) ||
+		      check_list(control, &rule->callees, &others) ||
+		      check_list(control, &rule->exclusions, &others);
 
-	if (!status && rule->targets.count)
-		status = lookup_targets(control, &rule->targets, LOOKUP_TO_HOOK, &rule->matches);
-	if (!status && rule->exclusions.count)
-		status = lookup_targets(control, &rule->exclusions, LOOKUP_TO_HOOK, &excluded);
-	match_array_free(&excluded);
-	return status;
+	match_array_free(&others);
+	return failed ? -1 : 0;
 }
 
 static void add_option(struct buffer *text, const char *option)
@@ -65,11 +70,11 @@ static void add_option(struct buffer *text, const char *option)
 	buffer_printf(text, "%s%s", text->length ? " " : "", option);
 }
 
-static void add_exclusions(struct buffer *text, const string_array *exclusions)
+static void add_each(struct buffer *text, const char *option, const string_array *values)
 {
-	for (size_t i = 0; i < exclusions->count; i++) {
-		add_option(text, "--exclude");
-		add_option(text, exclusions->items[i]);
+	for (size_t i = 0; i < values->count; i++) {
+		add_option(text, option);
+		add_option(text, values->items[i]);
 	}
 }
 
@@ -79,12 +84,13 @@ void rule_describe_choice(const struct rule *rule, struct buffer *text)
 
 	if (rule->graph)
 		add_option(text, "--graph");
+	add_each(text, "--only", &rule->callees);
 	if (rule->depth) {
 		add_option(text, "--depth");
 		add_option(text, format_number(rule->depth).text);
 	}
-	add_exclusions(text, &rule->exclusions);
-	add_exclusions(text, &rule->user_exclusions);
+	add_each(text, "--exclude", &rule->exclusions);
+	add_each(text, "--exclude", &rule->user_exclusions);
 	if (rule->entry_only)
 		add_option(text, "--entry-only");
 	if (rule->no_interrupts)
@@ -205,14 +211,15 @@ static int send_prepare(struct control *control, const struct rule *rule, pid_t 
 	return control_call(control, "prepare the hooks", request, NULL, NULL);
 }
 
-static int send_targets(struct control *control, const string_array *targets, bool excluded)
+/* @list is the flag that names the draft's list, or 0 for the targets proper. */
+static int send_targets(struct control *control, const string_array *targets, int list)
 {
 	int status = 0;
 
 	for (size_t sent = 0; !status && sent < targets->count;) {
 		struct nl_msg *request = control_request(control, KTRAIL_CMD_ADD_TARGETS);
 
-		add_flag(request, KTRAIL_A_EXCLUDED, excluded);
+		add_flag(request, list, list);
 		sent += request_add_targets(request, targets->items + sent, targets->count - sent);
 		status = control_call(control, "add the targets", request, NULL, NULL);
 	}
@@ -235,8 +242,10 @@ int rule_prepare(struct control *control, struct rule *rule, pid_t exec_pid)
 	status = send_prepare(control, rule, exec_pid, cgroup);
 	if (cgroup >= 0)
 		close(cgroup);
-	if (status || send_targets(control, &rule->targets, false) ||
-	    send_targets(control, &rule->exclusions, true) || user_probes_send(control, rule))
+	if (status || send_targets(control, &rule->targets, 0) ||
+	    send_targets(control, &rule->callees, KTRAIL_A_BENEATH) ||
+	    send_targets(control, &rule->exclusions, KTRAIL_A_EXCLUDED) ||
+	    user_probes_send(control, rule))
 		return -1;
 	if (!value_spec_given(&rule->value_spec))
 		return 0;

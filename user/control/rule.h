@@ -36,6 +36,7 @@ struct rule {
 
 	bool entry_only;
 	bool graph;
+	string_array callees; /* all that a graph hooks beneath the targets; none means every one */
 	uint64_t depth;
 	string_array exclusions;
 	bool no_interrupts;

@@ -30,6 +30,8 @@ void bind_candidates_add_unloaded(struct bind_candidates *candidates, struct lib
 {
 	for (size_t i = 0; i < candidates->targets->count; i++)
 		await(candidates, library, candidates->targets->items[i]);
+	for (size_t i = 0; i < candidates->only->count; i++)
+		await(candidates, library, candidates->only->items[i]);
 	for (size_t i = 0; i < spec->requests.count; i++) {
 		char *target = spec->requests.items[i].expression.target;
 

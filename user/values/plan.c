@@ -110,10 +110,10 @@ static int add_function(struct planner *planner, const struct match *match, unsi
 	return 0;
 }
 
-static bool is_target(const struct bind_candidates *candidates, const struct match *match)
+static bool is_among(const string_array *targets, const struct match *match)
 {
-	for (size_t i = 0; i < candidates->targets->count; i++)
-		if (target_covers(candidates->targets->items[i], match->module, match->name))
+	for (size_t i = 0; i < targets->count; i++)
+		if (target_covers(targets->items[i], match->module, match->name))
 			return true;
 	return false;
 }
@@ -131,7 +131,9 @@ static int add_functions(struct planner *planner, const match_array *matches, un
 		for (unsigned int j = 0; j < count; j++)
 			wanted |= match[j].hookable;
 		if (wanted && !variant && matches == &candidates->unloaded)
-			wanted = is_target(candidates, match);
+			wanted = is_among(candidates->targets, match);
+		if (wanted && variant && candidates->only->count)
+			wanted = is_among(candidates->only, match);
 		if (wanted && add_function(planner, match, count, variant))
 			return -1;
 	}
@@ -146,10 +148,11 @@ static int add_fallback(struct planner *planner, unsigned int variant)
 	return planner->compiler->code.excess ? refuse_excess(planner->compiler, subject.name) : 0;
 }
 
-static int check_request(const struct parsed_spec *spec, struct value_request *request)
+static int check_request(const struct planner *planner, struct value_request *request)
 {
 	const struct expression *expression = &request->expression;
 	const char *option = use_option(request->use);
+	const char *among = "targets";
 
 	if (request->applied)
 		return 0;
@@ -159,18 +162,22 @@ static int check_request(const struct parsed_spec *spec, struct value_request *r
 			msg_hint("it resolves in none of the other functions either");
 		return -1;
 	}
+	if (planner->spec->graph && request->use <= USE_AT_RETURN)
+		among = planner->candidates->only->count ?
+				"functions that the targets and --only name" :
+				"functions that can be hooked";
 	problem_set(&request->problem, 0, "'%s' is none of the %s", expression->target ?: "",
-		    spec->graph && request->use <= USE_AT_RETURN ? "functions that can be hooked" :
-								   "targets");
+		    among);
 	return problem_report(&request->problem, option, NULL, expression->source);
 }
 
-static int check_requests(struct parsed_spec *spec)
+static int check_requests(const struct planner *planner)
 {
+	struct parsed_spec *spec = planner->spec;
 	int status = 0;
 
 	for (size_t i = 0; i < spec->requests.count; i++)
-		status |= check_request(spec, &spec->requests.items[i]);
+		status |= check_request(planner, &spec->requests.items[i]);
 	return status;
 }
 
@@ -214,7 +221,7 @@ static int add_all(struct planner *planner)
 	if (spec->graph && (add_functions(planner, &candidates->callees, VARIANT_BENEATH) ||
 			    add_functions(planner, &candidates->unloaded, VARIANT_BENEATH)))
 		return -1;
-	if (check_requests(spec))
+	if (check_requests(planner))
 		return -1;
 	remark(planner);
 	if (spec->graph && (spec->args || spec->errors) && add_fallback(planner, VARIANT_BENEATH))

@@ -11,6 +11,7 @@
 struct bind_candidates {
 	const string_array *targets;
 	const match_array *matches; /* of the targets */
+	const string_array *only; /* if it has any, no other function is hooked beneath them */
 	match_array callees; /* that may get a program beneath them */
 	match_array unloaded; /* of modules that are not loaded */
 	bool has_unnamed; /* a target is for functions whose names cannot be known yet */

@@ -52,9 +52,21 @@ static int add_exclusion(void *field, const char *option UNUSED, const char *val
 				       target_parse(field, value);
 }
 
+static int add_callee(void *field, const char *option, const char *value)
+{
+	if (!target_is_user(value))
+		return target_parse(field, value);
+	msg_error("%s: '%s' is a user function, and a graph has only kernel functions", option,
+		  value);
+	msg_hint("to record its calls too, give it as a TARGET of trace or record");
+	return -1;
+}
+
 const struct option_spec graph_options[] = {
 	{ "graph", 'G', NULL, "every kernel function that is called beneath the targets",
 	  option_flag, offsetof(struct rule, graph) },
+	{ "only", 0, "TARGET", "with --graph: hook only these beneath them; may be repeated",
+	  add_callee, offsetof(struct rule, callees) },
 	{ "depth", 'D', "N", "no more than N levels, the outermost call included", option_count,
 	  offsetof(struct rule, depth) },
 	{ "exclude", 'N', "TARGET", "not these functions, nor what they call; may be repeated",
@@ -229,6 +241,9 @@ void rule_settings_finish(const struct command *command, struct rule_settings *s
 	if (rule->task_filter.children && !task_filter_has_ids(&rule->task_filter) &&
 	    (!plan->cmd || task_filter_given(&rule->task_filter)))
 		command_misuse(command, "--children needs --pid or --tid");
+	if (rule->callees.count && !rule->graph)
+		command_misuse(command, "--only chooses among the functions beneath a target, so "
+					"add --graph, or name them as targets");
 	if (rule->no_stack && rule->all_stacks)
 		command_misuse(command, "give --no-stack or --all-stacks, not both");
 	if (rule->entry_only && return_time_option(rule))
