@@ -13,6 +13,8 @@
 #define unlikely(condition) __builtin_expect(!!(condition), 0)
 
 #define PRINTF_LIKE(text, first) __attribute__((format(printf, text, first)))
+#define ALWAYS_INLINE inline __attribute__((always_inline))
+#define NOINLINE __attribute__((noinline))
 #define UNUSED __attribute__((unused))
 
 #endif

@@ -197,6 +197,8 @@ static int open_reader(struct capture *capture)
 	reader->ids.user.symbols = capture->symbols;
 	capture->symbols = NULL;
 	reader->filter.graph = rule->graph;
+	if (!reader->standing && !reader->filter.limit)
+		reader->interleaver.encoder = loop->sink->encoder;
 	if (reader->standing) {
 		reader->filter.task_filter = &rule->task_filter;
 		reader->filter.no_stacks = rule->no_stack;

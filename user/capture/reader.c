@@ -273,6 +273,7 @@ uint64_t reader_spooled(const struct reader *reader)
 
 void reader_hurry(struct reader *reader)
 {
+	reader->interleaver.encoder = NULL;
 	reader->ids.interpreter = NULL;
 	reader->ids.user.no_unwinding = true;
 }

@@ -56,7 +56,7 @@ int reader_next(struct reader *reader);
 /* The bytes that are waiting in the spool. */
 uint64_t reader_spooled(const struct reader *reader);
 
-/* From now on, leaves out values and user stacks, which are slow to decode. */
+/* From now on, gives every call as an event, but without values or user stacks, which are slow. */
 void reader_hurry(struct reader *reader);
 
 /* Between passes, once the sink has kept the tasks that it needs: frees the rest. */

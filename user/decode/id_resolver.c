@@ -148,10 +148,10 @@ static uint32_t add_stack(struct id_resolver *ids, uint32_t id, bool cut)
 
 uint32_t id_resolver_stack(struct id_resolver *ids, uint32_t stack)
 {
-	uint32_t id;
+	uint32_t id = id_resolver_known_stack(ids, stack);
 
-	if (stack_index(stack) < ids->stacks.count && ids->stacks.items[stack_index(stack)])
-		return ids->stacks.items[stack_index(stack)];
+	if (id)
+		return id;
 	id = add_stack(ids, stack & ~KTRAIL_STACK_CUT, stack & KTRAIL_STACK_CUT);
 	if (id)
 		*array_slot(&ids->stacks, stack_index(stack)) = id;

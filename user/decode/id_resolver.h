@@ -73,4 +73,17 @@ static inline uint32_t stack_index(uint32_t stack)
 	return stack << 1 | stack >> 31;
 }
 
+/* These return a catalog id, or 0 if the module would have to be asked. */
+static inline uint32_t id_resolver_known_func(const struct id_resolver *ids, uint32_t label)
+{
+	return likely(label < ids->funcs.count) ? ids->funcs.items[label] : 0;
+}
+
+static inline uint32_t id_resolver_known_stack(const struct id_resolver *ids, uint32_t stack)
+{
+	return likely(stack_index(stack) < ids->stacks.count) ?
+		       ids->stacks.items[stack_index(stack)] :
+		       0;
+}
+
 #endif

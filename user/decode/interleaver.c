@@ -2,6 +2,9 @@
 /* Interleaves the rings of a session by time, keeping each task's events in order. */
 #include "decode/interleaver.h"
 
+/* Ends soon after its first event, so that the encoder can take over again. */
+#define SHORT_BATCH (RING_BLOCK_EVENTS + 128)
+
 void interleaver_add(struct interleaver *interleaver, struct ring *ring)
 {
 	array_push(&interleaver->rings, ring);
@@ -75,7 +78,8 @@ static uint64_t turn_ends(const struct interleaver *interleaver)
 
 ssize_t interleaver_read(struct interleaver *interleaver, struct event events[INTERLEAVER_BATCH])
 {
-	const struct event *full = events + INTERLEAVER_BATCH;
+	const struct event *full = events +
+				   (interleaver->encoder ? SHORT_BATCH : INTERLEAVER_BATCH);
 	struct event *out = events;
 
 	while (interleaver->due && (size_t)(full - out) >= RING_BLOCK_EVENTS) {
@@ -83,8 +87,12 @@ ssize_t interleaver_read(struct interleaver *interleaver, struct event events[IN
 		bool was_due = is_due(ring);
 		/* A ring passes its mark only to give what precedes another's due events. */
 		uint64_t stop = was_due && interleaver->due == 1 ? ring->due : ring->head;
+		uint64_t until = turn_ends(interleaver);
 
-		out = ring_decode(ring, out, full, stop, turn_ends(interleaver));
+		if (out == events && interleaver->encoder &&
+		    !ring_encode(ring, interleaver->encoder, stop, until))
+			return -1;
+		out = ring_decode(ring, out, full, stop, until);
 		if (!out)
 			return -1;
 		interleaver->due -= was_due && !is_due(ring);

@@ -24,6 +24,7 @@ struct interleaver {
 	size_t active;
 	size_t due; /* rings that have not reached their mark */
 	uint64_t horizon; /* the latest of the rings' horizons */
+	struct encoder *encoder; /* or NULL: it takes the plain calls that would open a batch */
 };
 
 /* The caller keeps owning the ring. */

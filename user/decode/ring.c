@@ -7,6 +7,7 @@
 
 #include "base/alloc.h"
 #include "base/message.h"
+#include "decode/direct.h"
 #include "decode/raw_sample.h"
 
 #define BLOCK ((uint64_t)KTRAIL_BLOCK_SIZE)
@@ -35,6 +36,25 @@ struct stack_record {
 	uint32_t stack;
 };
 
+/* The shapes of events, by the bits of a call's head below its label. */
+static uint64_t shapes[KTRAIL_HEAD(0, 0, 0, 1)];
+
+static void make_shapes(void)
+{
+	for (uint32_t head = 0; head < ARRAY_SIZE(shapes); head++) {
+		const uint32_t type = KTRAIL_HEAD_TYPE(head);
+		const struct event event = {
+			.depth = KTRAIL_HEAD_DEPTH(head),
+			.kind = type == KTRAIL_TYPE_ENTRY || type == KTRAIL_TYPE_ENTRY_STACK ?
+					EVENT_ENTRY :
+					EVENT_RETURN,
+			.context = KTRAIL_HEAD_CONTEXT(head),
+		};
+
+		shapes[head] = EVENT_WORD(&event, depth);
+	}
+}
+
 void ring_init(struct ring *ring, struct ktrail_ring_page *page, const void *data, uint64_t size,
 	       bool standing)
 {
@@ -45,6 +65,8 @@ void ring_init(struct ring *ring, struct ktrail_ring_page *page, const void *dat
 		.standing = standing,
 	};
 	ring->copy = xmalloc(ring->copy_size);
+	if (!shapes[ARRAY_SIZE(shapes) - 1])
+		make_shapes();
 }
 
 void ring_release(struct ring *ring)
@@ -67,60 +89,78 @@ static const void *record_at(const struct ring *ring, uint64_t position)
 	return ring->copy + (position & (ring->copy_size - 1));
 }
 
-/* The fast path: calls with known ids, up to the first record that is anything else. */
-static inline struct event *decode_calls(struct ring *ring, struct event *restrict out,
-					 uint64_t length, uint64_t until)
+/* Returns the record's size. */
+static ALWAYS_INLINE size_t put_call(struct event *out, const struct ktrail_record *record,
+				     uint64_t *time, uint64_t where, uint32_t func, uint32_t stack)
+{
+	const uint64_t shape = shapes[record->head % ARRAY_SIZE(shapes)];
+
+	out->time = *time += record->delta;
+	EVENT_SET_WORD(out, task, where);
+	out->func = func;
+	out->stack = stack;
+	EVENT_SET_WORD(out, depth, shape);
+	out->values = NULL;
+	return sizeof(*record);
+}
+
+/*
+ * The fast path: calls with known ids, up to the first record that is anything else. It sets `next`
+ * if it stops for the time.
+ */
+static ALWAYS_INLINE struct event *decode_calls(struct ring *ring, struct event *restrict out,
+						uint64_t length, uint64_t until)
 {
 	const struct id_resolver *ids = ring->ids;
 	const uint8_t *start = record_at(ring, ring->position), *at = start;
 	const uint8_t *last = start + length - sizeof(struct ktrail_record);
-	const uint32_t task = ring->task, cpu = ring->made_on;
+	const uint64_t where =
+		EVENT_WORD((&(struct event){ .task = ring->task, .cpu = ring->made_on }), task);
 	uint64_t time = ring->time, calls = ring->calls;
 
 	for (; at <= last; out++) {
 		const struct stack_record *call = (const void *)at;
-		uint32_t head = call->record.head, label = KTRAIL_HEAD_LABEL(head);
-		uint32_t func = 0, stack = 0;
-		uint8_t kind = EVENT_RETURN, untimed = TIMED;
+		const uint32_t head = call->record.head, label = KTRAIL_HEAD_LABEL(head);
+		uint32_t func, stack;
 
-		if (time + call->record.delta >= until)
+		if (until != RING_EMPTY && unlikely(time + call->record.delta >= until)) {
+			if (KTRAIL_HEAD_TYPE(head) != KTRAIL_TYPE_OTHER)
+				ring->next = time + call->record.delta;
 			break;
-		if (KTRAIL_HEAD_TYPE(head) == KTRAIL_TYPE_UNTIMED) {
-			if (label >= KTRAIL_UNTIMED_REASONS)
-				break;
-			untimed = UNTIMED_ENTRY_ONLY + label;
-		} else if (KTRAIL_HEAD_TYPE(head) != KTRAIL_TYPE_RETURN) {
-			if (label >= ids->funcs.count || !(func = ids->funcs.items[label]))
-				break;
-			if (KTRAIL_HEAD_TYPE(head) == KTRAIL_TYPE_ENTRY_STACK) {
-				if (at == last || stack_index(call->stack) >= ids->stacks.count ||
-				    !(stack = ids->stacks.items[stack_index(call->stack)]))
-					break;
-				at += sizeof(call->stack);
-			} else if (KTRAIL_HEAD_TYPE(head) != KTRAIL_TYPE_ENTRY) {
-				break;
-			}
-			kind = EVENT_ENTRY;
-			calls++;
 		}
-		at += sizeof(call->record);
-		time += call->record.delta;
-		*out = (struct event){
-			.time = time,
-			.task = task,
-			.cpu = cpu,
-			.func = func,
-			.stack = stack,
-			.depth = KTRAIL_HEAD_DEPTH(head),
-			.kind = kind,
-			.context = KTRAIL_HEAD_CONTEXT(head),
-			.untimed = untimed,
-		};
+		if (KTRAIL_HEAD_TYPE(head) == KTRAIL_TYPE_RETURN) {
+			at += put_call(out, &call->record, &time, where, 0, 0);
+		} else if (KTRAIL_HEAD_TYPE(head) == KTRAIL_TYPE_ENTRY_STACK) {
+			if (unlikely(at == last || !(func = id_resolver_known_func(ids, label)) ||
+				     !(stack = id_resolver_known_stack(ids, call->stack))))
+				break;
+			at += put_call(out, &call->record, &time, where, func, stack) +
+			      sizeof(call->stack);
+			calls++;
+		} else if (likely(KTRAIL_HEAD_TYPE(head) == KTRAIL_TYPE_ENTRY)) {
+			if (unlikely(!(func = id_resolver_known_func(ids, label))))
+				break;
+			at += put_call(out, &call->record, &time, where, func, 0);
+			calls++;
+		} else if (KTRAIL_HEAD_TYPE(head) == KTRAIL_TYPE_UNTIMED &&
+			   label < KTRAIL_UNTIMED_REASONS) {
+			at += put_call(out, &call->record, &time, where, 0, 0);
+			out->untimed = UNTIMED_ENTRY_ONLY + label;
+		} else {
+			break;
+		}
 	}
 	ring->position += at - start;
 	ring->time = time;
 	ring->calls = calls;
 	return out;
+}
+
+/* A ring that has no other to wait for needs no look at the times. */
+static NOINLINE struct event *decode_all_calls(struct ring *ring, struct event *out,
+					       uint64_t length)
+{
+	return decode_calls(ring, out, length, RING_EMPTY);
 }
 
 /* Learns the ids that kept the fast path from taking a call. */
@@ -217,13 +257,10 @@ static enum step decode_prefixed(struct ring *ring, const struct ktrail_record *
 		return damaged(ring, "values or a user stack have no call");
 	if (learn_call(ring, call, length) != STEP_ON)
 		return STEP_FAILED;
-	*out = decode_calls(ring, event,
-			    KTRAIL_HEAD_TYPE(head) == KTRAIL_TYPE_ENTRY_STACK ?
-				    sizeof(*call) :
-				    sizeof(call->record),
-			    RING_EMPTY);
-	if (*out == event)
-		return damaged(ring, "a time is impossible");
+	*out = decode_all_calls(ring, event,
+				KTRAIL_HEAD_TYPE(head) == KTRAIL_TYPE_ENTRY_STACK ?
+					sizeof(*call) :
+					sizeof(call->record));
 	if (is_kind(prefix, KTRAIL_KIND_VALUES))
 		id_resolver_interpret(ring->ids,
 				      id_resolver_func(ring->ids, KTRAIL_HEAD_LABEL(head)),
@@ -403,13 +440,34 @@ struct event *ring_decode(struct ring *ring, struct event *out, const struct eve
 		if (ring->position >= ring->copied && !copy_more(ring))
 			return NULL;
 		if (ring->position % BLOCK && ring->task) {
-			out = decode_calls(ring, out, readable(ring, stop), until);
-			if (ring->position == stop)
+			if (until == RING_EMPTY)
+				out = decode_all_calls(ring, out, readable(ring, stop));
+			else
+				out = decode_calls(ring, out, readable(ring, stop), until);
+			if (ring->next != RING_EMPTY || ring->position == stop)
 				break;
+			if (ring->position == ring->copied)
+				continue;
 		}
 		step = decode_one(ring, readable(ring, stop), until, &out);
 	}
 	return step == STEP_FAILED ? NULL : out;
+}
+
+bool ring_encode(struct ring *ring, struct encoder *encoder, uint64_t stop, uint64_t until)
+{
+	struct event none;
+
+	while (ring->position < stop && ring->next < until) {
+		const uint64_t before = ring->position;
+
+		direct_encode(ring, encoder, record_at(ring, before), readable(ring, stop), until);
+		if (ring->position == before)
+			break;
+		if (!ring_decode(ring, &none, &none, stop, 0))
+			return false;
+	}
+	return true;
 }
 
 /* The first block of a standing ring that is whole while the module is at @head. */

@@ -56,6 +56,9 @@ int ring_load(struct ring *ring);
 struct event *ring_decode(struct ring *ring, struct event *out, const struct event *full,
 			  uint64_t stop, uint64_t until);
 
+/* Sends the plain calls that come next to @encoder, within the same bounds. False after an error. */
+bool ring_encode(struct ring *ring, struct encoder *encoder, uint64_t stop, uint64_t until);
+
 /* Lets the module reuse what has been decoded. */
 void ring_give_back(struct ring *ring);
 

@@ -96,6 +96,26 @@ struct event {
 	};
 };
 
+/*
+ * The loop that decodes every event stores its small fields eight bytes at a time: from `task`, and
+ * from `depth`. The second of these words is the event's shape.
+ */
+_Static_assert(offsetof(struct event, task) == 8 && offsetof(struct event, func) == 16 &&
+		       offsetof(struct event, depth) == 24 && offsetof(struct event, values) == 32,
+	       "an event's small fields fill whole words");
+
+static inline uint64_t event_word(const struct event *event, size_t offset)
+{
+	uint64_t word;
+
+	memcpy(&word, (const char *)event + offset, sizeof(word));
+	return word;
+}
+
+#define EVENT_WORD(from, first) event_word(from, offsetof(struct event, first))
+#define EVENT_SET_WORD(to, first, word) \
+	memcpy((char *)(to) + offsetof(struct event, first), &(uint64_t){ word }, sizeof(uint64_t))
+
 enum loss {
 	/* Whole calls. */
 	LOSS_RING,
@@ -170,6 +190,8 @@ struct sink {
 	 * that it still needs, and the source may then give the ids of the rest to new ones.
 	 */
 	int (*keep_tasks)(struct sink *sink, struct catalog *catalog);
+	/* Optional: between batches, a source may add calls to it in place of pushing their events. */
+	struct encoder *encoder;
 };
 
 #define SINK_CLOSED 1

@@ -9,6 +9,11 @@
 #define EVENTS_PER_CHUNK 65536
 #define VALUES_PER_CHUNK (1 << 20) /* bytes; the last event's may go beyond */
 
+/* A column's tag and length go just before its data. */
+#define HEAD_ROOM (2 * VARINT_LIMIT)
+/* These two columns are neighbours and take one byte an event, so their ends stay this far apart. */
+#define OPS_TO_TIME_LOW (HEAD_ROOM + EVENTS_PER_CHUNK)
+
 struct encoder {
 	size_t count; /* events waiting */
 	size_t event_limit;
@@ -28,6 +33,21 @@ static inline bool encoder_full(const struct encoder *encoder)
 {
 	return encoder->count >= encoder->event_limit ||
 	       encoder->values.length >= encoder->values_limit;
+}
+
+static inline void encoder_put(struct encoder *encoder, enum column column, uint64_t value)
+{
+	encoder->ends[column] = put_varint(encoder->ends[column], value);
+}
+
+/* Stores the time since the event before in both its columns, and returns the end of @high. */
+static inline uint8_t *put_delta(uint8_t *low, uint8_t *high, uint64_t delta)
+{
+	*low = delta;
+	if (unlikely(delta >= 64 << 8))
+		return put_varint(high, zigzag((int64_t)delta >> 8));
+	*high = delta >> 8 << 1;
+	return high + 1;
 }
 
 /* Takes events until it is full, and returns how many. */

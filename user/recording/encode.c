@@ -5,8 +5,6 @@
 #include "base/alloc.h"
 #include "recording/columns.h"
 
-/* A column's tag and length go just before its data. */
-#define HEAD_ROOM (2 * VARINT_LIMIT)
 #define ID_LIMIT 5
 
 /* The most that one event adds to each: for the rest, a task, a context and a sample's field. */
@@ -60,11 +58,6 @@ void encoder_free(struct encoder *encoder)
 	buffer_free(&encoder->values);
 }
 
-static inline void put(struct encoder *encoder, enum column column, uint64_t value)
-{
-	encoder->ends[column] = put_varint(encoder->ends[column], value);
-}
-
 /* Latency sums get the tag 0, which readers pass over. */
 static void put_other(struct encoder *encoder, const struct event *event)
 {
@@ -82,8 +75,8 @@ static void put_other(struct encoder *encoder, const struct event *event)
 		end = put_varint(put_varint(end, event->stack), event->weight);
 	if (event->kind == EVENT_SAMPLE && event->continued)
 		end = put_varint(end, 1);
-	put(encoder, COLUMN_REST, tags[event->kind]);
-	put(encoder, COLUMN_REST, end - body);
+	encoder_put(encoder, COLUMN_REST, tags[event->kind]);
+	encoder_put(encoder, COLUMN_REST, end - body);
 	encoder->ends[COLUMN_REST] = mempcpy(encoder->ends[COLUMN_REST], body, end - body);
 }
 
@@ -107,20 +100,20 @@ static inline uint8_t put_details(struct encoder *encoder, struct cpu_slot *slot
 
 	if (unlikely(event->task != slot->task || event->context != slot->context)) {
 		op = OP_NEW_TASK;
-		put(encoder, COLUMN_REST, slot->task = event->task);
-		put(encoder, COLUMN_REST, slot->context = event->context);
+		encoder_put(encoder, COLUMN_REST, slot->task = event->task);
+		encoder_put(encoder, COLUMN_REST, slot->context = event->context);
 	}
 	if (event->kind == EVENT_ENTRY) {
 		slot->level = event->depth + 1;
-		put(encoder, COLUMN_FUNCS, event->func);
+		encoder_put(encoder, COLUMN_FUNCS, event->func);
 		if (event->stack) {
 			op |= OP_HAS_STACK;
-			put(encoder, COLUMN_STACKS, event->stack);
+			encoder_put(encoder, COLUMN_STACKS, event->stack);
 		}
 	} else if (likely(event->kind == EVENT_RETURN)) {
 		op |= likely(!event->untimed) ? OP_RETURN : OP_UNTIMED;
 		if (unlikely(event->untimed))
-			put(encoder, COLUMN_FUNCS, event->untimed);
+			encoder_put(encoder, COLUMN_FUNCS, event->untimed);
 		expected--;
 		slot->level = event->depth;
 	} else {
@@ -129,7 +122,7 @@ static inline uint8_t put_details(struct encoder *encoder, struct cpu_slot *slot
 	}
 	if (unlikely(event->depth != expected)) {
 		op |= OP_NEW_DEPTH;
-		put(encoder, COLUMN_REST, event->depth);
+		encoder_put(encoder, COLUMN_REST, event->depth);
 	}
 	return op;
 }
@@ -145,16 +138,14 @@ size_t encoder_add(struct encoder *encoder, const struct event *events, size_t c
 	const struct event *end = events + MIN(count, encoder->event_limit - encoder->count);
 
 	for (; event < end; event++) {
-		int64_t delta = event->time - time;
 		uint8_t op = 0;
 
+		high = put_delta(low++, high, event->time - time);
 		time = event->time;
-		*low++ = delta;
-		high = put_varint(high, zigzag(delta >> 8));
 		if (event->cpu != encoder->cpu) {
 			op = OP_NEW_CPU;
 			slot = &encoder->slots[event->cpu % CPU_SLOTS];
-			put(encoder, COLUMN_CPUS, encoder->cpu = event->cpu);
+			encoder_put(encoder, COLUMN_CPUS, encoder->cpu = event->cpu);
 		}
 		if (unlikely(event->values) && event->kind <= EVENT_RETURN) {
 			op |= put_values(encoder, event->values);

@@ -193,6 +193,7 @@ struct sink *recording_sink_new(const char *path, uint64_t keep_last)
 	writer->sink = (struct sink){ writer_begin, writer_events, writer_idle, writer_end,
 				      writer_destroy };
 	encoder_init(&writer->encoder);
+	writer->sink.encoder = keep_last ? NULL : &writer->encoder;
 	if (!destination_check(&writer->destination, path) &&
 	    (!keep_last || !use_window(writer, keep_last)))
 		return &writer->sink;
