@@ -122,22 +122,24 @@ struct kt_rule *kt_rule_new_plain(void)
 	return IS_ERR(rule) ? NULL : rule;
 }
 
-/* Takes all of @targets, or none. @attrs are those of KTRAIL_CMD_ADD_TARGETS. */
+/* Takes all of @targets, or none. @attrs are those of KTRAIL_CMD_ADD_TARGETS, or NULL. */
 int kt_rule_add_targets(struct kt_rule *rule, struct list_head *targets, struct nlattr **attrs,
 			struct netlink_ext_ack *ack)
 {
+	const bool excluded = attrs && attrs[KTRAIL_A_EXCLUDED];
+	const bool beneath = attrs && attrs[KTRAIL_A_BENEATH];
 	unsigned int *total = &rule->target_count, count = 0;
 	struct list_head *list = &rule->targets;
 	const struct list_head *node;
 
 	if (!rule->kind->on_entry)
 		return kt_fail(ack, -EINVAL, "that profile takes no targets");
-	if (attrs[KTRAIL_A_BENEATH] && (!rule->graph || attrs[KTRAIL_A_EXCLUDED]))
+	if (beneath && (!rule->graph || excluded))
 		return kt_fail(ack, -EINVAL, "only a graph has functions beneath its targets");
-	if (attrs[KTRAIL_A_EXCLUDED]) {
+	if (excluded) {
 		list = &rule->exclusions;
 		total = &rule->exclusion_count;
-	} else if (attrs[KTRAIL_A_BENEATH]) {
+	} else if (beneath) {
 		list = &rule->callees;
 		total = &rule->callee_count;
 	}

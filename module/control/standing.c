@@ -184,7 +184,7 @@ static int add_from_parameter(struct kt_rule *draft, char *list, struct netlink_
 		err = *text ? kt_target_add(&targets, text, ack) : 0;
 	list_for_each_entry(target, &targets, list)
 		err = err ?: check_target(target);
-	err = err ?: kt_rule_add_targets(draft, &targets, false, ack);
+	err = err ?: kt_rule_add_targets(draft, &targets, NULL, ack);
 	kt_target_free_all(&targets);
 	if (err)
 		return err;
