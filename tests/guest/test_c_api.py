@@ -4,6 +4,7 @@
 import re
 from pathlib import Path
 
+from tests.harness import short_name
 from tests.harness.guest import NEST, GuestTest, call, hooked, loaded, outline, workload
 from tests.harness.process import run
 
@@ -17,7 +18,7 @@ def seen(*names):
 class Handlers(GuestTest):
     def log(self):
         """The kernel's log since this test began."""
-        return run("dmesg", "-t").stdout.rpartition(self.id())[2]
+        return run("dmesg", "-t").stdout.rpartition(short_name(self))[2]
 
     def callers(self):
         return re.findall(r"^ktrail:   ([\w.]+)", self.log(), re.M)

@@ -25,6 +25,7 @@ LOSSES = [word.lower() for word in _enum("loss")[:-1]]
 MAX = {name: int(value) for name, value in re.findall(r"#define KTRAIL_MAX_(\w+) (\d+)", _TEXT)}
 DUMPS = {"RESOLVE", "LABELS", "STACK_NODES", "HOOKS", "HOLDERS"}
 WITHOUT_FD = {"HELLO", "RESOLVE", "HOOKS", "UNHOOK", "HOLDERS", "LOCATE"}
+WITHOUT_TARGETS = range(1, _enum("profile").index("BRK"))
 WIDE = {"COUNT", "DURATION", "SLOWER_THAN", "ADDRESS"}
 BLOCK = 4096
 SMALLEST_RING = 4 * BLOCK

@@ -114,7 +114,8 @@ class Client(Control):
 
     def prepare(self, *targets, excluded=(), **options):
         self.ask("PREPARE", **options)
-        self.ask("ADD_TARGETS", target=list(targets))
+        if options.get("profile") not in abi.WITHOUT_TARGETS:
+            self.ask("ADD_TARGETS", target=list(targets))
         if excluded:
             self.ask("ADD_TARGETS", target=list(excluded), excluded=True)
         return self
