@@ -12,6 +12,10 @@ ccflags-y := $(ktrail-includes) -DKTRAIL_VERSION='"$(shell cat $(src)/VERSION)"'
 ccflags-y += -D'pr_fmt(fmt)=KBUILD_MODNAME ": " fmt'
 asflags-y := $(ktrail-includes)
 
+# GCC would clear and copy small structs with string instructions, which are slow to start.
+ktrail-strategy := unrolled_loop:256:noalign,libcall:-1:noalign
+ccflags-y += $(call cc-option,-mmemset-strategy=$(ktrail-strategy) -mmemcpy-strategy=$(ktrail-strategy))
+
 # Nothing in the module may be hookable, by itself or by another tracer.
 ccflags-remove-y := $(CC_FLAGS_FTRACE)
 

@@ -9,6 +9,8 @@
 #include "control/session.h"
 #include "control/standing.h"
 #include "control/tracing.h"
+#include "core/clock.h"
+#include "core/lock.h"
 #include "core/rule.h"
 #include "core/worker.h"
 #include "unwind/unwind.h"
@@ -20,6 +22,10 @@ static int on_power(struct notifier_block *block, unsigned long event, void *unu
 		kt_rule_pause(true);
 	else if (event == PM_POST_HIBERNATION || event == PM_POST_RESTORE)
 		kt_rule_pause(false);
+	mutex_lock(&kt_lock);
+	kt_clock_suspend(event == PM_HIBERNATION_PREPARE || event == PM_RESTORE_PREPARE ||
+			 event == PM_SUSPEND_PREPARE);
+	mutex_unlock(&kt_lock);
 	return NOTIFY_DONE;
 }
 

@@ -8,13 +8,15 @@
 static struct ftrace_ops ops;
 static bool registered;
 
-int kt_ftrace_set_sites(ftrace_func_t callback, unsigned long *sites, unsigned int count)
+int kt_ftrace_set_sites(ftrace_func_t callback, const void *trampoline, unsigned long *sites,
+			unsigned int count)
 {
 	int err = ftrace_set_filter_ips(&ops, sites, count, 0, 1);
 
 	if (err || registered)
 		return err;
 	ops.func = callback;
+	ops.trampoline = (unsigned long)trampoline;
 	ops.flags |= KT_FTRACE_FLAGS;
 	err = register_ftrace_function(&ops);
 	registered = !err;

@@ -14,9 +14,11 @@ static inline void kt_ftrace_reset(struct ftrace_ops *ops)
 
 /*
  * All or nothing, and a site that stays in the set misses no call. Other sites may be hooked too.
+ * A site that no other tracer shares may call @trampoline, if there is one, in place of ftrace's.
  * -EBUSY means kernel.ftrace_enabled=0.
  */
-int kt_ftrace_set_sites(ftrace_func_t callback, unsigned long *sites, unsigned int count);
+int kt_ftrace_set_sites(ftrace_func_t callback, const void *trampoline, unsigned long *sites,
+			unsigned int count);
 void kt_ftrace_clear(void);
 
 /* -EINVAL unless ftrace knows all of @sites. It changes the filter of @spare, which is never used. */

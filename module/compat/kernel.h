@@ -27,6 +27,12 @@
 #define KT_FTRACE_ARGUMENTS FTRACE_OPS_FL_SAVE_REGS
 #endif
 
+#ifdef X86_FEATURE_CALL_DEPTH
+#define kt_tracks_call_depth() cpu_feature_enabled(X86_FEATURE_CALL_DEPTH)
+#else
+#define kt_tracks_call_depth() false
+#endif
+
 /* The symbol of printk(). */
 #ifdef printk
 #define KT_PRINTK "_printk"
@@ -73,6 +79,10 @@ static inline void vm_flags_clear(struct vm_area_struct *vma, unsigned long flag
 {
 	vma->vm_flags &= ~flags;
 }
+#endif
+
+#ifndef KT_HAVE_SNAPSHOT_ID
+#define ktime_get_snapshot_id(clock, snapshot) ktime_get_snapshot(snapshot)
 #endif
 
 #ifndef in_hardirq

@@ -29,7 +29,8 @@ static void relay(unsigned long ip, unsigned long parent_ip, struct ftrace_ops *
 	receiver(ip, parent_ip, ops, fregs);
 }
 
-int kt_ftrace_set_sites(ftrace_func_t callback, unsigned long *sites, unsigned int count)
+int kt_ftrace_set_sites(ftrace_func_t callback, const void *trampoline, unsigned long *sites,
+			unsigned int count)
 {
 	struct ftrace_ops *ops = &both[current_ops == both];
 	unsigned int i;

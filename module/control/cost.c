@@ -17,7 +17,7 @@
 
 #define ROUNDS 8
 #define CALLS 64
-#define SITE 1UL
+#define SITE KT_ARCH_EMPTY_SITE
 
 u32 kt_cost_inside, kt_cost_whole;
 
@@ -72,7 +72,7 @@ static void run_alone(struct bench *bench, u64 *inside, u64 *whole)
 	kt_rules[0] = &bench->rule;
 	cpu->rings[0] = &bench->ring;
 	kt_cpu_load_task(cpu);
-	cpu->ignored = NULL;
+
 	cpu->choice.tasks = BIT(0);
 	kt_cpu_refresh(cpu);
 	run_round(&bench->ring, inside, whole);
@@ -95,11 +95,15 @@ void kt_cost_measure(void)
 	bench->session.standing = true;
 	bench->session.pid_ns = &init_pid_ns;
 	bench->ring.session = &bench->session;
-	bench->rule = (struct kt_rule){
-		.kind = &kt_calls_kind, .bit = BIT(0), .session_bit = BIT(0), .depths = U8_MAX
-	};
+	bench->rule = (struct kt_rule){ .kind = &kt_calls_kind,
+					.bit = BIT(0),
+					.session_bit = BIT(0),
+					.depths = U8_MAX,
+					.fast_targets = KT_FAST_RECORD };
 	bench->table.mask = ARRAY_SIZE(bench->hooks) - 1;
-	*kt_hooks_probe(&bench->table, SITE) = (struct kt_hook){ .site = SITE, .rules = BIT(0) };
+	*kt_hooks_probe(&bench->table, SITE) = (struct kt_hook){
+		.site = SITE, .match_key = KT_MATCH_TARGET(BIT(0)), .rules = BIT(0)
+	};
 	for (round = kt_ring_alloc(&bench->ring) ? 0 : ROUNDS; round; round--)
 		run_alone(bench, &inside, &whole);
 	if (whole != U64_MAX) {

@@ -2,6 +2,7 @@
 /* The module parameters that are for tests and for tuning, and that are read while it runs. */
 #include <linux/sysfs.h>
 
+#include "core/clock.h"
 #include "core/cpu.h"
 #include "core/lock.h"
 #include "core/pool.h"
@@ -60,3 +61,18 @@ static const struct kernel_param_ops fast_path_ops = { .set = set_fast_path,
 						       .get = param_get_bool };
 module_param_cb(fast_path, &fast_path_ops, &kt_fast_path_allowed, 0600);
 MODULE_PARM_DESC(fast_path, "With N, every call takes the slow path, which records the same (Y)");
+
+static int show_clock(char *text, const struct kernel_param *unused)
+{
+	static const char *const names[] = {
+		[KT_CLOCK_SCHED] = "sched_clock",
+		[KT_CLOCK_CYCLES] = "cycles",
+		[KT_CLOCK_TIMEKEEPER] = "timekeeper",
+	};
+
+	return sysfs_emit(text, "%s\n", names[READ_ONCE(kt_clock_state.source)]);
+}
+
+static const struct kernel_param_ops clock_ops = { .set = refuse, .get = show_clock };
+module_param_cb(clock, &clock_ops, NULL, 0400);
+MODULE_PARM_DESC(clock, "Read-only: where the times of the current or latest session come from");

@@ -117,7 +117,9 @@ int kt_programs_bind(struct kt_programs *programs, const struct nlmsghdr *reques
 		programs->fallback[target] = program;
 	}
 	programs->has_return_conditions |= target && kt_program_has(program, KTRAIL_PART_RETURN_IF);
-	programs->for_callees |= !target;
+	programs->at_entry[target] |= kt_program_has(program, KTRAIL_PART_ENTRY_IF) ||
+				      kt_program_has(program, KTRAIL_PART_ENTRY);
+	programs->at_return[target] |= program->at_return;
 	return 0;
 }
 

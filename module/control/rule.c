@@ -48,8 +48,12 @@ static int allocate(struct kt_rule *rule, struct kt_session *session, struct net
 	const struct kt_rule_kind *kind = rule->kind;
 
 	rule->filters_results = rule->errors || rule->programs.has_return_conditions;
+	rule->due_after = rule->threshold ?: S64_MAX;
 	rule->decided_at_return = rule->filters_results || rule->threshold;
-	rule->fast_path = kind->fast_path ? kind->fast_path(rule) : KT_FAST_NEVER;
+	if (kind->fast_path) {
+		rule->fast_targets = kind->fast_path(rule, false);
+		rule->fast_callees = kind->fast_path(rule, true);
+	}
 	if (!session)
 		return 0;
 	rule->stacks = session->stacks;
@@ -77,7 +81,7 @@ int kt_rule_start(struct kt_rule *rule, struct kt_session *session, struct netli
 		return err;
 	id = ffz(kt_rules_known);
 	rule->id = id;
-	rule->serial = ++serial;
+	rule->serial = ++serial * KTRAIL_MAX_RULES + id;
 	rule->bit = BIT(id);
 	rule->session = session ? session->id : 0;
 	rule->session_bit = session ? BIT(session->id) : 0;

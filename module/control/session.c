@@ -10,6 +10,7 @@
 #include "control/session.h"
 #include "control/sweep.h"
 #include "control/tracing.h"
+#include "core/chain.h"
 #include "core/cpu.h"
 #include "core/error.h"
 #include "core/lock.h"
@@ -198,7 +199,7 @@ void kt_session_put(struct kt_session *session)
 			kt_ring_free(per_cpu_ptr(session->rings, cpu));
 	}
 	free_percpu(session->rings);
-	vfree(session->chain_pool);
+	kt_chain_pool_free(session->chain_pool);
 	kt_stacks_free(session->stacks);
 	vfree(session->page);
 	put_pid_ns(session->pid_ns);

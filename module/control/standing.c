@@ -60,7 +60,8 @@ static void end_if_unused(void)
 static bool plain(const struct kt_rule *rule)
 {
 	return kt_task_filter_is_everyone(&rule->filter) && !rule->filter.cpus && !rule->limited &&
-	       rule->depths == U8_MAX && rule->kind->fast_path(rule) == KT_FAST_RECORD;
+	       rule->depths == U8_MAX && !kt_rule_has_conditions(rule) && !rule->graph &&
+	       !rule->entry_only;
 }
 
 /* Rules are few, so hooks that are added one by one with no filter share one. */

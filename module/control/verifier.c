@@ -94,6 +94,18 @@ static int verify_part(struct kt_program *program, enum ktrail_part part, u32 te
 	return 0;
 }
 
+static bool has_only_words(const struct kt_program *program, enum ktrail_part part)
+{
+	const struct ktrail_step *step;
+
+	for (step = program->parts[part]; step < program->parts[part + 1]; step += 2) {
+		if ((step->op != KTRAIL_OP_REGISTER && step->op != KTRAIL_OP_RESULT) ||
+		    step + 1 == program->parts[part + 1] || step[1].op != KTRAIL_OP_WORD)
+			return false;
+	}
+	return true;
+}
+
 int kt_program_verify(struct kt_program *program, u32 text_size, struct netlink_ext_ack *ack)
 {
 	unsigned long saved = 0;
@@ -101,8 +113,10 @@ int kt_program_verify(struct kt_program *program, u32 text_size, struct netlink_
 
 	if (program->result > KTRAIL_RESULT_UNKNOWN)
 		return kt_fail(ack, -EINVAL, "a program has an unknown kind of result");
-	for (part = 0; part < KTRAIL_PARTS && !err; part++)
+	for (part = 0; part < KTRAIL_PARTS && !err; part++) {
 		err = verify_part(program, part, text_size, &saved, ack);
+		program->only_words[part] = has_only_words(program, part);
+	}
 	program->saved = fls(saved);
 	program->at_return = kt_program_has(program, KTRAIL_PART_RETURN_IF) ||
 			     kt_program_has(program, KTRAIL_PART_RETURN);

@@ -18,46 +18,60 @@
 struct kt_call_data {
 	u64 start;
 	u32 serial; /* the rule's: it may stop, and its id be reused, during the call */
-	u32 label : 24;
-	u32 session : 8;
+	u32 label;
 	u32 entry_offset; /* of its entry in the pending tree, while there is one */
 	u16 below; /* where the previous one starts */
-	u8 rule;
+
+	u8 session;
 	u8 flags;
 	u64 words[];
 };
 
 struct kt_data_stack {
-	u16 top; /* where the latest call data starts */
-	u16 end;
+	u32 top; /* where the latest call data starts */
+	u32 end;
 
 	u8 bytes[3584] __aligned(8);
 };
+
+static __always_inline bool kt_call_data_fits(const struct kt_data_stack *data_stack, u32 size)
+{
+	return data_stack->end + size <= sizeof(data_stack->bytes);
+}
 
 /* Lengthens the latest call data by a multiple of 8 bytes. NULL if there is no room. */
 static __always_inline void *kt_call_data_extend(struct kt_data_stack *data_stack, u32 size)
 {
 	void *more = data_stack->bytes + data_stack->end;
 
-	if (unlikely(data_stack->end + size > sizeof(data_stack->bytes)))
+	if (unlikely(!kt_call_data_fits(data_stack, size)))
 		return NULL;
 	data_stack->end += size;
 	return more;
 }
 
+/* With @size bytes of words, which fit. */
+static __always_inline struct kt_call_data *kt_call_data_add(struct kt_data_stack *data_stack,
+							     const struct kt_rule *rule, u32 size)
+{
+	const u32 at = data_stack->end;
+	struct kt_call_data *data = (void *)data_stack->bytes + at;
+
+	data->serial = rule->serial;
+
+	data->below = data_stack->top;
+	WRITE_ONCE(data_stack->top, at); /* merging it with the next store would take longer */
+	data_stack->end = at + sizeof(*data) + size;
+	return data;
+}
+
+/* NULL if there is no room. */
 static __always_inline struct kt_call_data *kt_call_data_push(struct kt_data_stack *data_stack,
 							      const struct kt_rule *rule, u32 size)
 {
-	const u16 at = data_stack->end;
-	struct kt_call_data *data = kt_call_data_extend(data_stack, sizeof(*data) + size);
-
-	if (unlikely(!data))
+	if (unlikely(!kt_call_data_fits(data_stack, sizeof(struct kt_call_data) + size)))
 		return NULL;
-	data->serial = rule->serial;
-	data->rule = rule->id;
-	data->below = data_stack->top;
-	data_stack->top = at;
-	return data;
+	return kt_call_data_add(data_stack, rule, size);
 }
 
 static __always_inline struct kt_call_data *kt_call_data_top(struct kt_data_stack *data_stack)
@@ -74,7 +88,7 @@ static __always_inline void kt_call_data_pop(struct kt_data_stack *data_stack)
 /* NULL if the rule has stopped. */
 static __always_inline struct kt_rule *kt_call_data_rule(const struct kt_call_data *data)
 {
-	struct kt_rule *rule = READ_ONCE(kt_rules[data->rule]);
+	struct kt_rule *rule = READ_ONCE(kt_rules[data->serial % KTRAIL_MAX_RULES]);
 
 	return likely(rule && rule->serial == data->serial) ? rule : NULL;
 }

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Chains of events, and their pool of pages. */
+#include <linux/percpu.h>
 #include <linux/vmalloc.h>
 
 #include "core/chain.h"
@@ -7,20 +8,17 @@
 #include "core/free_list.h"
 #include "core/memory.h"
 
-struct page_head {
-	u32 next; /* in a chain, or among the free ones */
-	u32 used : 13;
-	u32 number : 19; /* in its chain, from 1; it means nothing once chains are joined */
-};
+/* The most free pages that a CPU keeps to itself. */
+#define CACHED_PAGES 16
 
-static struct page_head *page_of(struct kt_chain_pool *pool, u32 offset)
-{
-	return (void *)pool + round_down(offset, KT_CHAIN_PAGE);
-}
+struct kt_page_cache {
+	u32 first;
+	u32 count;
+};
 
 static __always_inline u32 *link_of(void *pool, u32 page)
 {
-	return &page_of(pool, page)->next;
+	return &kt_chain_page(pool, page)->next;
 }
 
 static u32 stride(const struct kt_event *event)
@@ -30,48 +28,72 @@ static u32 stride(const struct kt_event *event)
 
 u32 kt_chain_pages(struct kt_chain_pool *pool, const struct kt_chain *chain)
 {
-	return chain->last ? page_of(pool, chain->last)->number : 0;
+	return chain->last ? kt_chain_page(pool, chain->last)->number : 0;
 }
 
-/* Returns the event's offset, or 0 if that would take more pages than allowed or than there are. */
+static u32 take_page(struct kt_chain_pool *pool)
+{
+	struct kt_page_cache *cache = raw_cpu_ptr(pool->caches);
+	const u32 page = cache->first;
+
+	if (!cache->count)
+		return kt_free_list_pop(&pool->free, link_of, pool);
+	cache->first = *link_of(pool, page);
+	cache->count--;
+	return page;
+}
+
+/* Frees @count pages, from @first to the one that has the offset @last. */
+static void free_pages_of(struct kt_chain_pool *pool, u32 first, u32 last, u32 count)
+{
+	struct kt_page_cache *cache = raw_cpu_ptr(pool->caches);
+
+	if (cache->count + count > CACHED_PAGES) {
+		kt_free_list_push(&pool->free, first, link_of(pool, last));
+		return;
+	}
+	WRITE_ONCE(*link_of(pool, last), cache->first);
+	cache->first = first;
+	cache->count += count;
+}
+
+/* Returns the new last page, or 0 if that would be more pages than allowed or than there are. */
+u32 kt_chain_grow(struct kt_chain_pool *pool, struct kt_chain *chain, u32 most_pages)
+{
+	const u32 pages = kt_chain_pages(pool, chain);
+	const u32 page = pages < most_pages ? take_page(pool) : 0;
+
+	if (page) {
+		*kt_chain_page(pool, page) =
+			(struct kt_chain_page){ 0, sizeof(struct kt_chain_page), pages + 1 };
+		*(chain->last ? link_of(pool, chain->last) : &chain->first) = page;
+	}
+	return page;
+}
+
 u32 kt_chain_append(struct kt_chain_pool *pool, struct kt_chain *chain,
 		    const struct kt_event *event, u32 most_pages)
 {
-	u32 page = round_down(chain->last, KT_CHAIN_PAGE);
+	const u32 offset = kt_chain_reserve(pool, chain, stride(event), most_pages);
 
-	if (!page || page_of(pool, page)->used + stride(event) > KT_CHAIN_PAGE) {
-		u32 *link = page ? link_of(pool, page) : &chain->first;
-		const u32 pages = kt_chain_pages(pool, chain);
-
-		page = pages < most_pages ? kt_free_list_pop(&pool->free, link_of, pool) : 0;
-		if (!page)
-			return 0;
-		*page_of(pool, page) = (struct page_head){ 0, sizeof(struct page_head), pages + 1 };
-		*link = page;
-	}
-	chain->last = page + page_of(pool, page)->used;
-	page_of(pool, page)->used += stride(event);
-	unsafe_memcpy(kt_chain_event(pool, chain->last), event, sizeof(*event) + event->size,
-		      "the body follows");
-	return chain->last;
+	if (offset)
+		unsafe_memcpy(kt_chain_event(pool, offset), event, sizeof(*event) + event->size,
+			      "the body follows");
+	return offset;
 }
 
-/* Removes the event at @offset and all later ones. */
-void kt_chain_cut(struct kt_chain_pool *pool, struct kt_chain *chain, u32 offset)
+/* Frees the pages after @page, of a chain that has not been joined. */
+void kt_chain_shorten(struct kt_chain_pool *pool, struct kt_chain *chain,
+		      struct kt_chain_page *page)
 {
-	struct page_head *page = page_of(pool, offset);
-
-	if (page->next)
-		kt_free_list_push(&pool->free, page->next, link_of(pool, chain->last));
+	free_pages_of(pool, page->next, chain->last, kt_chain_pages(pool, chain) - page->number);
 	page->next = 0;
-	page->used = offset % KT_CHAIN_PAGE;
-	chain->last = offset;
 }
 
 void kt_chain_clear(struct kt_chain_pool *pool, struct kt_chain *chain)
 {
 	if (chain->first)
-		kt_free_list_push(&pool->free, chain->first, link_of(pool, chain->last));
+		free_pages_of(pool, chain->first, chain->last, kt_chain_pages(pool, chain));
 	*chain = (struct kt_chain){};
 }
 
@@ -89,34 +111,47 @@ void kt_chain_drop_first_page(struct kt_chain_pool *pool, struct kt_chain *chain
 {
 	const u32 page = chain->first;
 
-	chain->first = page_of(pool, page)->next;
+	chain->first = kt_chain_page(pool, page)->next;
 	if (!chain->first)
 		chain->last = 0;
-	kt_free_list_push(&pool->free, page, link_of(pool, page));
+	free_pages_of(pool, page, page, 1);
 }
 
 struct kt_event *kt_chain_next(struct kt_chain_pool *pool, u32 page, const struct kt_event *event)
 {
-	struct page_head *head = page_of(pool, page);
+	struct kt_chain_page *head = kt_chain_page(pool, page);
 	const u32 at = event ? (void *)event - (void *)head + stride(event) : sizeof(*head);
 
 	return at + sizeof(*event) <= head->used ? (void *)head + at : NULL;
 }
 
-/* Room for two trees of the largest size, and for a thousand tasks with small ones. */
+/* Room for two trees of the largest size, a thousand tasks with small ones, and the CPUs' caches. */
 struct kt_chain_pool *kt_chain_pool_new(u32 ring_size)
 {
-	const u32 size = 2 * ring_size + 1024 * KT_CHAIN_PAGE;
+	const u32 size = 2 * ring_size + (1024 + CACHED_PAGES * num_online_cpus()) * KT_CHAIN_PAGE;
 	struct kt_chain_pool *pool = kt_can_spare(size) ? vmalloc(size) : NULL;
 	u32 page;
 
-	BUILD_BUG_ON(KT_EVENT_MAX_SIZE + sizeof(struct page_head) > KT_CHAIN_PAGE);
+	BUILD_BUG_ON(KT_EVENT_MAX_SIZE + sizeof(struct kt_chain_page) > KT_CHAIN_PAGE);
 	if (!pool)
 		return NULL;
+	pool->caches = alloc_percpu(struct kt_page_cache);
+	if (!pool->caches) {
+		vfree(pool);
+		return NULL;
+	}
 	for (page = KT_CHAIN_PAGE; page < size; page += KT_CHAIN_PAGE)
-		*page_of(pool, page) = (struct page_head){ (page + KT_CHAIN_PAGE) % size };
+		*kt_chain_page(pool, page) =
+			(struct kt_chain_page){ (page + KT_CHAIN_PAGE) % size };
 	atomic64_set(&pool->free, KT_CHAIN_PAGE);
 	pool->size = size;
 	pool->task_pages = ring_size / KT_CHAIN_PAGE;
 	return pool;
+}
+
+void kt_chain_pool_free(struct kt_chain_pool *pool)
+{
+	if (pool)
+		free_percpu(pool->caches);
+	vfree(pool);
 }

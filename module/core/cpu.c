@@ -3,13 +3,18 @@
 #include <linux/cpu.h>
 #include <linux/smp.h>
 
+#include "core/call_data.h"
+#include "core/chain.h"
 #include "core/clock.h"
 #include "core/cpu.h"
+#include "core/interest.h"
 #include "core/ring.h"
 #include "core/rule.h"
+#include "core/session.h"
 #include "core/shadow.h"
 
 DEFINE_PER_CPU_ALIGNED(struct kt_cpu, kt_cpus);
+DEFINE_PER_CPU(u8, kt_interest);
 u32 kt_cpu_sessions;
 bool kt_fast_path_allowed = true;
 
@@ -38,38 +43,55 @@ void kt_cpu_name_task(struct kt_cpu *cpu)
 	kt_cpu_change_task(cpu);
 }
 
+/* Once the scheduler has announced a switch, nothing tells of the moment when it happens. */
+void kt_cpu_dismiss(struct kt_cpu *cpu, u8 interest)
+{
+	WRITE_ONCE(cpu->ignored, interest == KT_INTEREST_NONE ? current : NULL);
+	WRITE_ONCE(cpu->outside_graph, interest == KT_INTEREST_TARGETS ? current : NULL);
+	if (cpu->leaving == current)
+		interest = KT_INTEREST_ALL;
+	raw_cpu_write(kt_interest, interest);
+}
+
 static bool plan_fast_path(struct kt_cpu *cpu)
 {
 	const union kt_wants *wants = &cpu->wants[KTRAIL_CONTEXT_TASK];
 	const u32 bit = wants->targets | wants->callees;
-	const struct kt_choice *choice = &cpu->choice;
+	const bool callees = wants->callees;
 	struct kt_fast *fast = &cpu->fast;
 	struct kt_shadow *shadow = cpu->shadow;
 	struct kt_rule *rule;
-	u32 unfit;
-	bool sums;
 
-	if (wants->callees)
-		unfit = choice->slow_callees | atomic_read(&shadow->root_dropped);
-	else
-		unfit = choice->slow_targets;
-	if (!is_power_of_2(bit) || bit & (unfit | choice->recheck) || shadow->irq_boundaries ||
-	    shadow->pins || atomic_read(&shadow->backlogs) || READ_ONCE(kt_clock_skewed) ||
+	if (!is_power_of_2(bit) ||
+	    bit & (cpu->choice.slow | cpu->choice.recheck | atomic_read(&shadow->root_dropped)) ||
+	    shadow->irq_boundaries || shadow->pins || atomic_read(&shadow->backlogs) ||
 	    !READ_ONCE(kt_fast_path_allowed))
 		return false;
 	rule = fast->rule = kt_rules[__ffs(bit)];
-	sums = rule->fast_path == KT_FAST_SUM;
-	fast->ring = cpu->rings[rule->session];
-	fast->stacks = rule->stacks;
-	fast->match_key = KT_MATCH_KEY(wants->callees ? 0 : bit, wants->callees);
-	fast->match_mask = KT_MATCH_KEY(bit, wants->callees);
-	fast->open = sums ? NULL : &shadow->open[rule->session][KTRAIL_CONTEXT_TASK];
+	fast->mode = callees ? rule->fast_callees : rule->fast_targets;
+	if (fast->mode == KT_FAST_NEVER)
+		return false;
+	fast->match_bit = callees ? KT_MATCH_CALLEE(bit) : KT_MATCH_TARGET(bit);
 	fast->info =
-		(struct kt_frame){ .sessions = sums ? 0 : rule->session_bit, .data_count = sums }
+		(struct kt_frame){ .sessions = fast->mode == KT_FAST_SUM ? 0 : rule->session_bit,
+				   .data_count = fast->mode != KT_FAST_RECORD }
 			.info;
+	fast->ring = cpu->rings[rule->session];
+	fast->chain_pool = fast->ring->session->chain_pool;
+	fast->pending = &shadow->pending[rule->session];
+	fast->open = &shadow->open[rule->session][KTRAIL_CONTEXT_TASK];
 	fast->depths = min_t(u32, rule->depths, KTRAIL_MAX_DEPTH);
 	fast->stack_depths = rule->stack_depths;
-	fast->limited = rule->limited;
+	fast->data_flags = KT_CALL_RECORDED | (callees ? 0 : KT_CALL_TARGET | KT_CALL_ROOT);
+	fast->decides = !callees || rule->errors;
+
+	fast->plain_entry = fast->plain_return = kt_clock_is_cheapest() ? fast->mode :
+									  KT_FAST_NEVER;
+	if (rule->stack_depths > callees || (rule->limited && !callees) || rule->depths < U8_MAX ||
+	    rule->uprobes)
+		fast->plain_entry = KT_FAST_NEVER;
+	if (fast->decides && rule->filters_results)
+		fast->plain_return = KT_FAST_NEVER;
 	return fast->ring->page;
 }
 
@@ -94,13 +116,17 @@ void kt_cpu_refresh(struct kt_cpu *cpu)
 	if (unlikely(READ_ONCE(working_for_us) == current))
 		cpu->wants[KTRAIL_CONTEXT_TASK].any = 0;
 	cpu->fast.task = shadow && plan_fast_path(cpu) ? current : NULL;
-	WRITE_ONCE(cpu->outside_graph, READ_ONCE(kt_rules_graph) && !inside ? current : NULL);
+	if (!choice->tasks && !choice->interrupts &&
+	    !(shadow && atomic_read(&shadow->inside) & choice->live))
+		kt_cpu_dismiss(cpu, KT_INTEREST_NONE);
+	else
+		kt_cpu_dismiss(cpu, READ_ONCE(kt_rules_graph) && !inside ? KT_INTEREST_TARGETS :
+									   KT_INTEREST_ALL);
 }
 
 void kt_cpu_load_task(struct kt_cpu *cpu)
 {
 	struct kt_shadow *shadow;
-	bool wanted;
 
 	smp_mb(); /* as in kt_cpu_enter(); from here on, kt_cpu_sync() interrupts this CPU */
 	kt_clock_poll();
@@ -111,9 +137,6 @@ void kt_cpu_load_task(struct kt_cpu *cpu)
 		kt_cpu_name_task(cpu);
 	kt_rule_choose(&cpu->choice);
 	kt_cpu_refresh(cpu);
-	wanted = cpu->choice.tasks || cpu->choice.interrupts ||
-		 (shadow && atomic_read(&shadow->inside));
-	WRITE_ONCE(cpu->ignored, wanted ? NULL : current);
 }
 
 /* A CPU whose task is ignored keeps nothing that kt_cpu_sync() must interrupt it for. */
@@ -122,7 +145,6 @@ bool kt_cpu_load_task_if_wanted(struct kt_cpu *cpu)
 	kt_cpu_load_task(cpu);
 	if (READ_ONCE(cpu->ignored) != current || cpu->shadow)
 		return true;
-	WRITE_ONCE(cpu->outside_graph, NULL);
 	cpu->task = NULL;
 	return false;
 }
@@ -136,6 +158,9 @@ void kt_cpu_end_time_slice(struct kt_cpu *cpu, struct kt_shadow *shadow, bool de
 	for_each_ring(cpu, ring, left) {
 		unsigned int session = __ffs(left);
 
+		/* An empty tree keeps a page only for as long as its task runs. */
+		if (!shadow->pending[session].open && shadow->pending[session].chain.first)
+			kt_chain_clear(ring->session->chain_pool, &shadow->pending[session].chain);
 		kt_shadow_pass_time(shadow, ring->time);
 		if (shadow->missed[session] && (dead || !kt_shadow_in_use(shadow))) {
 			atomic_add(shadow->missed[session], &ring->missed);
@@ -147,8 +172,7 @@ void kt_cpu_end_time_slice(struct kt_cpu *cpu, struct kt_shadow *shadow, bool de
 /* Returns whether the task keeps its shadow stack. */
 bool kt_cpu_unload_shadow(struct kt_cpu *cpu, struct kt_shadow *shadow)
 {
-	WRITE_ONCE(cpu->ignored, NULL);
-	WRITE_ONCE(cpu->outside_graph, NULL);
+	kt_cpu_dismiss(cpu, KT_INTEREST_ALL);
 	cpu->fast.task = NULL;
 	cpu->task = NULL;
 	if (!shadow)
@@ -191,6 +215,7 @@ static bool must_interrupt(int id, void *unused)
 	if (smp_load_acquire(&cpu->busy) || READ_ONCE(cpu->task) || READ_ONCE(cpu->dying))
 		return true;
 	WRITE_ONCE(cpu->ignored, NULL);
+	WRITE_ONCE(per_cpu(kt_interest, id), KT_INTEREST_ALL);
 	return false;
 }
 
@@ -220,6 +245,7 @@ void kt_cpu_reset(unsigned int id)
 	kt_cpu_release_dying(cpu);
 	cpu->ignored = NULL;
 	cpu->outside_graph = NULL;
+	per_cpu(kt_interest, id) = KT_INTEREST_ALL;
 	cpu->fast.task = NULL;
 	cpu->task = NULL;
 	cpu->leaving = cpu->arriving = NULL;

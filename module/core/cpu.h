@@ -13,12 +13,14 @@
 #include <linux/percpu.h>
 #include <linux/sched.h>
 
+#include "core/interest.h"
 #include "core/rule.h"
 
+struct kt_chain_pool;
 struct kt_event;
+struct kt_pending;
 struct kt_ring;
 struct kt_shadow;
-struct kt_stacks;
 
 /* The rules that may want a call in one context. */
 union kt_wants {
@@ -29,25 +31,27 @@ union kt_wants {
 	u64 any;
 };
 
-/* A hook's rules and callees in one word, so that the fast path tests both at once. */
-#define KT_MATCH_KEY(rules, callees)        \
-	((union {                           \
-		 u32 halves[2];             \
-		 u64 key;                   \
-	 }){ .halves = { rules, callees } } \
-		 .key)
+/* The bits of a hook's match key, for calls as a target of @rules or as a callee in their graphs. */
+#define KT_MATCH_TARGET(rules) ((u64)(rules))
+#define KT_MATCH_CALLEE(rules) ((u64)(rules) << 32)
 
 /* All that the fast path needs to know of the one rule that concerns a task. */
 struct kt_fast {
 	struct task_struct *task; /* NULL if there is no such rule, or no shadow stack */
-	u64 match_key, match_mask; /* of the hooks whose calls can go that way */
+	u64 match_bit;
 	u64 info; /* of their frames */
 	struct kt_rule *rule;
 	struct kt_ring *ring;
-	struct kt_stacks *stacks;
-	u8 *open; /* in the shadow; NULL if the rule sums latencies */
+	struct kt_chain_pool *chain_pool;
+	struct kt_pending *pending; /* in the shadow, as is the next */
+	u8 *open;
 	u32 depths, stack_depths;
-	bool limited;
+
+	u8 mode; /* enum kt_fast_path */
+	u8 data_flags; /* of the calls that have data */
+	bool decides; /* their own returns decide whether they are kept */
+	u8 plain_entry,
+		plain_return; /* @mode if its plain copy is worth trying, or KT_FAST_NEVER */
 };
 
 struct kt_cpu {
@@ -76,6 +80,9 @@ struct kt_cpu {
 
 DECLARE_PER_CPU_ALIGNED(struct kt_cpu, kt_cpus);
 
+/* What @ignored and @outside_graph say of the task that is running, with no need to know which. */
+DECLARE_PER_CPU(u8, kt_interest);
+
 extern bool kt_fast_path_allowed;
 
 /* Sessions whose rings are in kt_cpu.rings. */
@@ -92,21 +99,23 @@ static __always_inline void kt_cpu_occupy(struct kt_cpu *cpu)
 	barrier();
 }
 
-/* For code that reads nothing shared unless the CPU has loaded the task, as kt_cpu_sync() sees. */
-static __always_inline struct kt_cpu *kt_cpu_enter_unordered(unsigned long *flags)
+/*
+ * For the fast path, which calls no function until it knows that it is in no NMI. It needs no barrier
+ * either: it reads nothing shared unless the CPU has loaded the task, as kt_cpu_sync() sees.
+ */
+static __always_inline void kt_cpu_occupy_as_task(struct kt_cpu *cpu)
+{
+	cpu->busy = 1;
+	barrier();
+}
+
+static __always_inline struct kt_cpu *kt_cpu_enter(unsigned long *flags)
 {
 	struct kt_cpu *cpu;
 
 	local_irq_save(*flags);
 	cpu = raw_cpu_ptr(&kt_cpus);
 	kt_cpu_occupy(cpu);
-	return cpu;
-}
-
-static __always_inline struct kt_cpu *kt_cpu_enter(unsigned long *flags)
-{
-	struct kt_cpu *cpu = kt_cpu_enter_unordered(flags);
-
 	smp_mb(); /* kt_cpu_sync() finds us busy, or we see what its caller has changed */
 	return cpu;
 }
@@ -162,6 +171,7 @@ static inline enum ktrail_context kt_current_context(void)
 void kt_cpu_load_task(struct kt_cpu *cpu);
 bool kt_cpu_load_task_if_wanted(struct kt_cpu *cpu);
 void kt_cpu_refresh(struct kt_cpu *cpu);
+void kt_cpu_dismiss(struct kt_cpu *cpu, u8 interest);
 void kt_cpu_name_task(struct kt_cpu *cpu);
 void kt_cpu_change_task(struct kt_cpu *cpu);
 void kt_cpu_end_time_slice(struct kt_cpu *cpu, struct kt_shadow *shadow, bool dead);

@@ -12,6 +12,8 @@ struct kt_program {
 	u16 result;
 	u16 saved; /* words that it keeps from the entry to the return */
 	bool at_return; /* it has anything to do then */
+	bool only_words
+		[KTRAIL_PARTS]; /* the part only makes a value of one register after another */
 	const u8 *text;
 	const struct ktrail_step *parts[KTRAIL_PARTS + 1]; /* each ends where the next starts */
 	struct ktrail_step steps[];
@@ -23,7 +25,8 @@ struct kt_programs {
 	const struct kt_program *fallback[2];
 	u32 labels[2];
 	bool has_return_conditions;
-	bool for_callees;
+	bool at_entry[2]; /* some program does anything then */
+	bool at_return[2];
 
 	struct kt_program **all;
 	u32 count;

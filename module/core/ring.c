@@ -136,19 +136,6 @@ void *kt_ring_begin(struct kt_ring *ring, enum ktrail_kind kind, u32 size)
 	return record;
 }
 
-/* Fills in a record that goes before a call's, and returns the next, which takes no time. */
-static struct ktrail_record *fill_prefix(struct ktrail_record *record, enum ktrail_kind kind,
-					 const void *body, u32 size)
-{
-	if (!size)
-		return record;
-	record->head = KTRAIL_HEAD(KTRAIL_TYPE_OTHER, 0, kind, (u32)sizeof(*record) + size);
-	unsafe_memcpy(record + 1, body, size, "the body follows");
-	record = (void *)(record + 1) + size;
-	record->delta = 0;
-	return record;
-}
-
 /* There is room for the event's record, and any that go before it. */
 static void fill(struct kt_ring *ring, const struct kt_event *event, u64 time)
 {
@@ -158,9 +145,11 @@ static void fill(struct kt_ring *ring, const struct kt_event *event, u64 time)
 	record->delta = time - ring->time;
 	ring->time = time;
 	if (kt_event_is_call(event)) {
-		record = fill_prefix(record, KTRAIL_KIND_USER_STACK, event->body, user_size);
-		record = fill_prefix(record, KTRAIL_KIND_VALUES, (void *)event->body + user_size,
-				     event->size - user_size);
+		record =
+			kt_ring_fill_prefix(record, KTRAIL_KIND_USER_STACK, event->body, user_size);
+		record = kt_ring_fill_prefix(record, KTRAIL_KIND_VALUES,
+					     (void *)event->body + user_size,
+					     event->size - user_size);
 	} else {
 		unsafe_memcpy(record + 1, event->body, event->size, "the body follows");
 	}

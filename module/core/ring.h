@@ -87,4 +87,18 @@ static inline void kt_ring_change_task(struct kt_ring *ring)
 	ring->limit = 0;
 }
 
+/* Fills in a record that goes before a call's, and returns the next, which takes no time. */
+static __always_inline struct ktrail_record *kt_ring_fill_prefix(struct ktrail_record *record,
+								 enum ktrail_kind kind,
+								 const void *body, u32 size)
+{
+	if (!size)
+		return record;
+	record->head = KTRAIL_HEAD(KTRAIL_TYPE_OTHER, 0, kind, (u32)sizeof(*record) + size);
+	unsafe_memcpy(record + 1, body, size, "the body follows");
+	record = (void *)(record + 1) + size;
+	record->delta = 0;
+	return record;
+}
+
 #endif

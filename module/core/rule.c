@@ -30,20 +30,6 @@ u32 kt_rule_select_interrupts(void)
 	return rules;
 }
 
-static void choose_path(struct kt_choice *choice, const struct kt_rule *rule)
-{
-	/* While a task has one rule's calls pending, those of the session's others must wait with them. */
-	const u32 affected = rule->decided_at_return && rule->session == KT_STANDING_SESSION ?
-				     READ_ONCE(kt_rules_standing) | rule->bit :
-				     rule->bit;
-
-	choice->slow_targets |= affected;
-	if (rule->decided_at_return || rule->programs.for_callees)
-		choice->slow_callees |= affected;
-	if (rule->graph && !rule->no_interrupts && !rule->errors)
-		choice->interrupt_callees |= rule->bit;
-}
-
 void kt_rule_choose(struct kt_choice *choice)
 {
 	const u32 candidates = cpu_online(raw_smp_processor_id()) ? READ_ONCE(kt_rules_live) : 0;
@@ -55,8 +41,12 @@ void kt_rule_choose(struct kt_choice *choice)
 	kt_for_each_rule(rule, candidates, left) {
 		const struct kt_task_filter *filter = &rule->filter;
 
-		if (rule->fast_path == KT_FAST_NEVER)
-			choose_path(choice, rule);
+		/* While a task has one rule's calls pending, the session's other calls wait with them. */
+		if (rule->decided_at_return && rule->session == KT_STANDING_SESSION &&
+		    rule->session_bit)
+			choice->slow |= READ_ONCE(kt_rules_standing) & ~rule->bit;
+		if (rule->graph && !rule->no_interrupts && !rule->errors)
+			choice->interrupt_callees |= rule->bit;
 		if (!kt_task_filter_has_cpu(filter) || !kt_task_filter_has_id(filter, current))
 			continue;
 		if (kt_task_filter_is_everyone(filter) && !rule->no_interrupts)
@@ -112,15 +102,23 @@ bool kt_rule_spent(const struct kt_rule *rule)
 	return rule->limited && (atomic64_read(&rule->budget) <= 0 || kt_clock() > rule->deadline);
 }
 
+/* A rule with only a deadline leaves its budget alone, so that CPUs share no line that is written. */
+bool kt_rule_charge(struct kt_rule *rule)
+{
+	return atomic64_read(&rule->budget) == S64_MAX ||
+	       atomic64_dec_if_positive(&rule->budget) >= 0;
+}
+
 /* Asks to record one more outermost call. */
 bool kt_rule_take(struct kt_rule *rule)
 {
-	return !kt_rule_spent(rule) && atomic64_dec_if_positive(&rule->budget) >= 0;
+	return !kt_rule_spent(rule) && kt_rule_charge(rule);
 }
 
 void kt_rule_give_back(struct kt_rule *rule)
 {
-	atomic64_inc(&rule->budget);
+	if (atomic64_read(&rule->budget) != S64_MAX)
+		atomic64_inc(&rule->budget);
 }
 
 void kt_rule_pause(bool pause)

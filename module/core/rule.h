@@ -20,10 +20,12 @@ struct kt_source;
 struct kt_uprobes;
 struct ktrail_hook;
 
-/* What the fast path does with the calls of a rule's targets. */
+/* What the fast path does with a rule's calls. */
 enum kt_fast_path {
 	KT_FAST_NEVER,
 	KT_FAST_RECORD,
+	KT_FAST_VALUES,
+	KT_FAST_PENDING,
 	KT_FAST_SUM,
 };
 
@@ -44,7 +46,7 @@ struct kt_rule_kind {
 	void (*on_exec)(struct kt_cpu *cpu, struct kt_rule *rule, pid_t old_tid);
 
 	/* Under kt_lock. stop() also follows a start() that failed, or that was never reached. */
-	enum kt_fast_path (*fast_path)(const struct kt_rule *rule);
+	enum kt_fast_path (*fast_path)(const struct kt_rule *rule, bool callees);
 	u32 (*task_size)(const struct kt_rule *rule); /* of an item in the rule's pool */
 	int (*start)(struct kt_rule *rule, struct kt_session *session, struct netlink_ext_ack *ack);
 	void (*before_halt)(struct kt_rule *rule);
@@ -57,7 +59,7 @@ struct kt_rule {
 	u32 session; /* its id */
 	u32 session_bit;
 	u32 bit;
-	u32 serial;
+	u32 serial; /* @id, above which is a count of all rules so far */
 	u8 id;
 	u8 stack_depths; /* calls at depths below this record their stacks */
 	u8 depths; /* and only those below this are recorded */
@@ -68,7 +70,7 @@ struct kt_rule {
 	bool errors;
 	bool filters_results; /* a call may be wanted though the one around it is not */
 	bool decided_at_return; /* only its return shows whether a call is wanted */
-	u8 fast_path; /* enum kt_fast_path */
+	u8 fast_targets, fast_callees; /* enum kt_fast_path */
 	u8 by; /* KTRAIL_BY_* */
 	u8 user_stacks;
 	u8 profile; /* enum ktrail_profile */
@@ -76,6 +78,7 @@ struct kt_rule {
 	u8 threads;
 	u32 states;
 	u64 threshold;
+	u64 due_after; /* @threshold, or for ever if there is none */
 	struct ktrail_hook *handlers; /* if so, it has no session */
 	struct kt_stacks *stacks; /* its session's, or else its own */
 	struct kt_pool pool; /* for its waits, its allocations or its user calls */
@@ -107,8 +110,7 @@ struct kt_choice {
 	u32 interrupts; /* or those of its interrupts */
 	u32 interrupt_callees; /* those whose graphs show interrupts */
 	u32 recheck; /* those that must be asked at each call */
-	u32 slow_targets; /* those whose targets need the slow path */
-	u32 slow_callees;
+	u32 slow; /* those that another rule keeps off the fast path */
 };
 
 extern struct kt_rule *kt_rules[KTRAIL_MAX_RULES];
@@ -133,7 +135,7 @@ static inline bool kt_rule_has_conditions(const struct kt_rule *rule)
 /* When a call that starts at @start is sure to be slow enough. */
 static inline u64 kt_rule_due(const struct kt_rule *rule, u64 start)
 {
-	return rule->threshold ? start + rule->threshold : U64_MAX;
+	return start + rule->due_after;
 }
 
 #define kt_for_each_rule(rule, rules, left) \
@@ -147,6 +149,7 @@ bool kt_rule_any_may_want(const struct task_struct *task);
 u32 kt_rule_select_interrupts(void);
 u32 kt_rule_recheck(u32 rules, u32 recheck);
 bool kt_rule_spent(const struct kt_rule *rule);
+bool kt_rule_charge(struct kt_rule *rule);
 bool kt_rule_take(struct kt_rule *rule);
 void kt_rule_give_back(struct kt_rule *rule);
 

@@ -14,6 +14,7 @@
 #include "core/rule.h"
 #include "core/shadow.h"
 #include "trace/call.h"
+#include "trace/fast_data.h"
 #include "trace/fast_path.h"
 #include "trace/handler.h"
 #include "trace/hooks.h"
@@ -39,7 +40,7 @@ static noinline void miss(struct kt_cpu *cpu, struct kt_shadow *shadow, u32 rule
 }
 
 /* Either ktrail itself made this call, which is no loss, or an NMI interrupted ktrail. */
-static noinline void enter_nested(struct kt_cpu *cpu, unsigned long ip)
+static void count_nested(struct kt_cpu *cpu, unsigned long ip)
 {
 	const struct kt_hook *hook;
 	u32 rules;
@@ -189,8 +190,8 @@ static void enter_hook(struct kt_cpu *cpu, const struct kt_hook *hook, enum ktra
 	}
 }
 
-static noinline void enter(struct kt_cpu *cpu, unsigned long ip, struct ftrace_regs *fregs,
-			   unsigned long irq_flags)
+static void enter(struct kt_cpu *cpu, unsigned long ip, struct ftrace_regs *fregs,
+		  unsigned long irq_flags)
 {
 	enum ktrail_context context;
 
@@ -203,41 +204,102 @@ static noinline void enter(struct kt_cpu *cpu, unsigned long ip, struct ftrace_r
 	enter_hook(cpu, kt_hooks_find(ip), context, fregs, irq_flags);
 }
 
-static noinline void enter_guarded(unsigned long ip, struct ftrace_regs *fregs)
+static noinline void enter_nested(unsigned long ip, struct kt_cpu *cpu, unsigned long irq_flags)
+{
+	count_nested(cpu, ip);
+	local_irq_restore(irq_flags);
+}
+
+/* Needs no protection: whichever CPU these read, they name us only if that was right. */
+static __always_inline bool is_dismissed(unsigned long ip)
+{
+	return raw_cpu_read(kt_cpus.ignored) == current ||
+	       (raw_cpu_read(kt_cpus.outside_graph) == current && !kt_prefilter_passes(ip));
+}
+
+/* This and the next three end the section, so that each can jump to the one before when it fails. */
+static noinline void enter_slow(unsigned long ip, struct ftrace_regs *fregs, struct kt_cpu *cpu,
+				unsigned long irq_flags)
+{
+	kt_cpu_occupy(cpu);
+	if (!is_dismissed(ip))
+		enter(cpu, ip, fregs, irq_flags);
+	kt_cpu_exit(cpu, irq_flags);
+}
+
+static noinline void enter_fast(unsigned long ip, struct ftrace_regs *fregs, struct kt_cpu *cpu,
+				unsigned long irq_flags)
+{
+	bool done;
+	u32 label;
+
+	if (!kt_fast_match(cpu, ip, fregs, &label))
+		done = false;
+	else if (cpu->fast.mode == KT_FAST_RECORD)
+		done = kt_fast_record(cpu, label, fregs, 0, false);
+	else if (cpu->fast.mode == KT_FAST_VALUES)
+		done = kt_fast_begin_values(cpu, label, fregs, irq_flags);
+	else if (cpu->fast.mode == KT_FAST_SUM)
+		done = kt_fast_begin_sum(cpu, label, fregs);
+	else
+		done = kt_fast_begin_pending(cpu, label, fregs, false);
+	if (unlikely(!done))
+		return enter_slow(ip, fregs, cpu, irq_flags);
+	kt_cpu_exit(cpu, irq_flags);
+}
+
+static __always_inline void enter_plain(unsigned long ip, struct ftrace_regs *fregs,
+					struct kt_cpu *cpu, unsigned long irq_flags)
+{
+	u32 label;
+
+	if (unlikely(!kt_fast_match(cpu, ip, fregs, &label) ||
+		     !kt_fast_record(cpu, label, fregs, 0, true)))
+		return enter_fast(ip, fregs, cpu, irq_flags);
+	kt_cpu_exit(cpu, irq_flags);
+}
+
+static __always_inline void enter_plain_pending(unsigned long ip, struct ftrace_regs *fregs,
+						struct kt_cpu *cpu, unsigned long irq_flags)
+{
+	u32 label;
+
+	if (unlikely(!kt_fast_match(cpu, ip, fregs, &label) ||
+		     !kt_fast_begin_pending(cpu, label, fregs, true)))
+		return enter_fast(ip, fregs, cpu, irq_flags);
+	kt_cpu_exit(cpu, irq_flags);
+}
+
+asmlinkage __visible void kt_call_enter(unsigned long ip, struct ftrace_regs *fregs)
 {
 	unsigned long flags;
 	struct kt_cpu *cpu;
 
 	local_irq_save(flags);
 	cpu = raw_cpu_ptr(&kt_cpus);
-	if (unlikely(cpu->busy)) {
-		enter_nested(cpu, ip);
-		local_irq_restore(flags);
-		return;
-	}
-	kt_cpu_occupy(cpu);
-	if (unlikely(!kt_fast_enter(cpu, ip, fregs)))
-		enter(cpu, ip, fregs, flags);
-	kt_cpu_exit(cpu, flags);
+	if (unlikely(cpu->busy))
+		return enter_nested(ip, cpu, flags);
+	kt_cpu_occupy_as_task(cpu);
+	if (cpu->fast.plain_entry == KT_FAST_RECORD)
+		enter_plain(ip, fregs, cpu, flags);
+	else if (cpu->fast.plain_entry == KT_FAST_PENDING)
+		enter_plain_pending(ip, fregs, cpu, flags);
+	else
+		enter_fast(ip, fregs, cpu, flags);
 }
 
-void kt_call_enter(unsigned long ip, unsigned long parent_ip, struct ftrace_ops *ops,
-		   struct ftrace_regs *fregs)
+void kt_call_from_ftrace(unsigned long ip, unsigned long parent_ip, struct ftrace_ops *ops,
+			 struct ftrace_regs *fregs)
 {
-	/* Needs no protection: whichever CPU these read, they name us only if that was right. */
-	if (raw_cpu_read(kt_cpus.ignored) == current)
-		return;
-	if (raw_cpu_read(kt_cpus.outside_graph) != current || kt_prefilter_passes(ip))
-		enter_guarded(ip, fregs);
+	if (!is_dismissed(ip))
+		kt_call_enter(ip, fregs);
 }
 
 static void pop(struct kt_cpu *cpu, struct kt_shadow *shadow, unsigned long *slot)
 {
 	const struct kt_frame *frame = &shadow->frames[shadow->depth - 1];
 
-	*slot = frame->ret;
-	barrier(); /* as in kt_fast_push() */
-	shadow->depth--;
+	kt_fast_pop(shadow, frame, slot);
 	kt_slow_leave(cpu, frame, slot);
 	if (frame->irq_boundary) {
 		shadow->irq_boundaries -= frame->irq_boundary;
@@ -249,7 +311,7 @@ static void pop(struct kt_cpu *cpu, struct kt_shadow *shadow, unsigned long *slo
  * Pops the slot's frame, and with it those that a tail call stacked on the same slot and those above
  * it that the task left without returning. There are none at all if they were restored.
  */
-static noinline void leave(struct kt_cpu *cpu, unsigned long *slot)
+static void leave(struct kt_cpu *cpu, unsigned long *slot)
 {
 	struct kt_shadow *shadow;
 
@@ -270,13 +332,53 @@ static noinline void leave(struct kt_cpu *cpu, unsigned long *slot)
 		panic("ktrail: a return address is missing from its shadow stack\n");
 }
 
+/* These end the section as their counterparts at the entry do. */
+static noinline void leave_slow(unsigned long *slot, struct kt_cpu *cpu, unsigned long irq_flags)
+{
+	kt_cpu_occupy(cpu);
+	leave(cpu, slot);
+	kt_cpu_exit(cpu, irq_flags);
+}
+
+static noinline void leave_fast(unsigned long *slot, struct kt_cpu *cpu, unsigned long irq_flags,
+				const struct kt_frame *top)
+{
+	bool done;
+
+	if (cpu->fast.mode == KT_FAST_RECORD)
+		done = kt_fast_record_return(cpu, kt_clock(), 0, 0);
+	else if (cpu->fast.mode == KT_FAST_VALUES)
+		done = kt_fast_end_values(cpu, slot);
+	else if (cpu->fast.mode == KT_FAST_SUM)
+		done = kt_fast_end_sum(&cpu->fast, &cpu->shadow->data_stack);
+	else
+		done = kt_fast_end_pending(&cpu->fast, &cpu->shadow->data_stack, slot, false);
+	if (unlikely(!done))
+		return leave_slow(slot, cpu, irq_flags);
+	kt_fast_pop(cpu->shadow, top, slot);
+	kt_cpu_exit(cpu, irq_flags);
+}
+
 /* The call was entered when the CPU was not busy, so it is not busy now. */
 asmlinkage __visible void kt_call_leave(unsigned long *slot)
 {
+	const struct kt_frame *top;
 	unsigned long flags;
-	struct kt_cpu *cpu = kt_cpu_enter_unordered(&flags);
+	struct kt_cpu *cpu;
+	bool done;
 
-	if (unlikely(!kt_fast_leave(cpu, slot)))
-		leave(cpu, slot);
+	local_irq_save(flags);
+	cpu = raw_cpu_ptr(&kt_cpus);
+	kt_cpu_occupy_as_task(cpu);
+	if (unlikely(!kt_fast_match_return(cpu, slot, &top)))
+		return leave_slow(slot, cpu, flags);
+	if (cpu->fast.plain_return == KT_FAST_RECORD)
+		done = kt_fast_record_return(cpu, kt_clock_cheapest(), 0, 0);
+	else
+		done = cpu->fast.plain_return == KT_FAST_PENDING &&
+		       kt_fast_end_pending(&cpu->fast, &cpu->shadow->data_stack, slot, true);
+	if (!done)
+		return leave_fast(slot, cpu, flags, top);
+	kt_fast_pop(cpu->shadow, top, slot);
 	kt_cpu_exit(cpu, flags);
 }

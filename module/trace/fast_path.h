@@ -3,16 +3,24 @@
  * The fast path, for nearly all calls: a task, one rule that concerns it, and nothing unusual.
  * kt_cpu_refresh() has looked up what that rule needs. Each function here either does the whole job
  * or returns false having changed nothing, and the slow path then does the same job.
- * It is taken only while the CPUs' clocks agree, so it reads sched_clock() without asking.
+ *
+ * With @plain, a function takes only the calls that need no stack, limit or new page, and it reads
+ * the cheapest clock. That copy of it calls no function, and so has few registers to save.
  */
 #ifndef KT_TRACE_FAST_PATH_H
 #define KT_TRACE_FAST_PATH_H
 
 #include "core/cpu.h"
+#include "core/event.h"
 #include "core/ring.h"
 #include "core/shadow.h"
 #include "trace/hooks.h"
 #include "unwind/unwind.h"
+
+static __always_inline u64 kt_fast_clock(const bool plain)
+{
+	return plain ? kt_clock_cheapest() : kt_clock();
+}
 
 static __always_inline void kt_fast_push(struct kt_shadow *shadow, struct ftrace_regs *fregs,
 					 u32 label, u64 info)
@@ -30,68 +38,9 @@ static __always_inline void kt_fast_push(struct kt_shadow *shadow, struct ftrace
 	*address = KT_TRAMPOLINE;
 }
 
-static __always_inline bool kt_fast_record(struct kt_cpu *cpu, u32 label, struct ftrace_regs *fregs)
-{
-	struct kt_fast *fast = &cpu->fast;
-	u32 size = sizeof(struct ktrail_record), depth = *fast->open;
-	u32 head = KTRAIL_HEAD(KTRAIL_TYPE_ENTRY, KTRAIL_CONTEXT_TASK, depth, label);
-	struct kt_ring *ring = fast->ring;
-	struct ktrail_record *record;
-	u64 now;
-
-	if (unlikely(depth >= fast->depths))
-		return depth < KTRAIL_MAX_DEPTH;
-	if (unlikely(ring->head + size + sizeof(u32) > ring->limit ||
-		     (!cpu->shadow->depth && kt_cpu_renamed(cpu))))
-		return false;
-	/* The reader sees nothing of the record before it is committed. */
-	record = (struct ktrail_record *)(ring->base + ring->head);
-	if (depth < fast->stack_depths) {
-		const u32 stack = kt_arch_unwind(cpu->fast.stacks, cpu->shadow, fregs, false);
-
-		if (unlikely(stack & KTRAIL_STACK_CUT))
-			return false;
-		*(u32 *)(record + 1) = stack;
-		head += KTRAIL_TYPE_ENTRY_STACK - KTRAIL_TYPE_ENTRY;
-		size += sizeof(stack);
-	}
-	record->head = head;
-	now = sched_clock();
-	if (unlikely(now - ring->time > U32_MAX))
-		return false;
-	record->delta = now - ring->time;
-	if (unlikely(fast->limited) && !*fast->open && !kt_rule_take(fast->rule))
-		return true;
-	ring->time = now;
-	ring->calls++;
-	kt_ring_commit(ring, size);
-	++*fast->open;
-	kt_fast_push(cpu->shadow, fregs, label, fast->info);
-	return true;
-}
-
-static __always_inline bool kt_fast_begin_sum(struct kt_cpu *cpu, u32 label,
-					      struct ftrace_regs *fregs)
-{
-	const struct kt_rule *rule = cpu->fast.rule;
-	struct kt_call_data *data =
-		kt_call_data_push(&cpu->shadow->data_stack, rule, sizeof(struct ktrail_key));
-	struct ktrail_key *key;
-
-	if (unlikely(!data))
-		return false;
-	data->flags = 0;
-	key = (void *)data->words;
-	*key = (struct ktrail_key){ .label = label };
-	if (rule->by)
-		key->stack = kt_arch_unwind(cpu->fast.stacks, cpu->shadow, fregs, false);
-	kt_fast_push(cpu->shadow, fregs, label, cpu->fast.info);
-	data->start = sched_clock();
-	return true;
-}
-
-static __always_inline bool kt_fast_enter(struct kt_cpu *cpu, unsigned long ip,
-					  struct ftrace_regs *fregs)
+/* Whether the fast path can take the call at @ip, and if so its @label. */
+static __always_inline bool kt_fast_match(const struct kt_cpu *cpu, unsigned long ip,
+					  struct ftrace_regs *fregs, u32 *label)
 {
 	const struct kt_hook *hook;
 
@@ -101,61 +50,103 @@ static __always_inline bool kt_fast_enter(struct kt_cpu *cpu, unsigned long ip,
 		     cpu->shadow->depth == KTRAIL_MAX_DEPTH))
 		return false;
 	hook = kt_hooks_find(ip);
-	if (unlikely((hook->match_key & cpu->fast.match_mask) != cpu->fast.match_key || hook->role))
-		return false;
-	if (cpu->fast.open)
-		return kt_fast_record(cpu, hook->label, fregs);
-	return kt_fast_begin_sum(cpu, hook->label, fregs);
+	*label = hook->label;
+	return likely(hook->match_key & cpu->fast.match_bit);
 }
 
-static __always_inline bool kt_fast_return(struct kt_fast *fast)
+/* The size of the record that goes before a call's, for @values bytes in the CPU's scratch event. */
+static __always_inline u32 kt_fast_prefix_size(u32 values)
 {
-	const u64 now = sched_clock();
-	struct kt_ring *ring = fast->ring;
+	return values ? sizeof(struct ktrail_record) + values : 0;
+}
+
+/* Writes that record, if there is one. Returns the call's, which comes at the same time. */
+static __always_inline struct ktrail_record *kt_fast_begin_record(const struct kt_cpu *cpu,
+								  const struct kt_ring *ring,
+								  u32 values, u64 now)
+{
 	struct ktrail_record *record = (struct ktrail_record *)(ring->base + ring->head);
 
-	if (unlikely(ring->head + sizeof(*record) > ring->limit || now - ring->time > U32_MAX))
-		return false;
 	record->delta = now - ring->time;
-	record->head = KTRAIL_HEAD(KTRAIL_TYPE_RETURN, KTRAIL_CONTEXT_TASK, --*fast->open, 0);
-	ring->time = now;
-	kt_ring_commit(ring, sizeof(*record));
-	return true;
+	return kt_ring_fill_prefix(record, KTRAIL_KIND_VALUES, cpu->scratch->body, values);
 }
 
-static __always_inline bool kt_fast_end_sum(struct kt_fast *fast, struct kt_data_stack *data_stack)
+static __always_inline bool kt_fast_record(struct kt_cpu *cpu, u32 label, struct ftrace_regs *fregs,
+					   u32 values, const bool plain)
 {
-	struct kt_call_data *data = kt_call_data_top(data_stack);
-	u64 duration;
+	struct kt_fast *fast = &cpu->fast;
+	u32 size = kt_fast_prefix_size(values) + sizeof(struct ktrail_record);
+	u32 depth = *fast->open, stack = 0;
+	const bool has_stack = !plain && depth < fast->stack_depths;
 
-	if (unlikely(data->serial != fast->rule->serial))
+	struct kt_ring *ring = fast->ring;
+	struct ktrail_record *record;
+	u64 now;
+
+	if (!plain && unlikely(depth >= fast->depths))
+		return depth < KTRAIL_MAX_DEPTH;
+	if (unlikely(ring->head + size + sizeof(u32) > ring->limit ||
+		     (!cpu->shadow->depth && kt_cpu_renamed(cpu))))
 		return false;
-	duration = kt_duration(data->start, sched_clock());
-	((struct ktrail_key *)data->words)->step = kt_table_step(duration);
-	kt_table_add(&fast->ring->table, data->words, sizeof(struct ktrail_key) / sizeof(u64),
-		     duration);
-	kt_call_data_pop(data_stack);
+	if (has_stack) {
+		stack = kt_arch_unwind(fast->rule->stacks, cpu->shadow, fregs, false);
+		if (unlikely(stack & KTRAIL_STACK_CUT))
+			return false;
+		size += sizeof(stack);
+	}
+	now = kt_fast_clock(plain);
+	if (unlikely(now - ring->time > U32_MAX))
+		return false;
+	if (!plain && !depth && unlikely(fast->rule->limited) && !kt_rule_take(fast->rule))
+		return true;
+	record = kt_fast_begin_record(cpu, ring, values, now);
+	record->head = KTRAIL_HEAD(has_stack ? KTRAIL_TYPE_ENTRY_STACK : KTRAIL_TYPE_ENTRY,
+				   KTRAIL_CONTEXT_TASK, depth, label);
+	if (has_stack)
+		*(u32 *)(record + 1) = stack;
+	ring->time = now;
+	ring->calls++;
+	kt_ring_commit(ring, size);
+	*fast->open = depth + 1;
+	kt_fast_push(cpu->shadow, fregs, label, fast->info);
 	return true;
 }
 
-static __always_inline bool kt_fast_leave(struct kt_cpu *cpu, unsigned long *slot)
+/* Whether the fast path can take the return through @slot, and if so its frame. */
+static __always_inline bool kt_fast_match_return(const struct kt_cpu *cpu,
+						 const unsigned long *slot,
+						 const struct kt_frame **frame)
 {
-	struct kt_shadow *shadow = cpu->shadow;
 	const struct kt_frame *top;
 
-	if (unlikely(cpu->fast.task != current || !shadow->depth))
+	if (unlikely(cpu->fast.task != current || !cpu->shadow->depth))
 		return false;
-	top = &shadow->frames[shadow->depth - 1];
-	if (unlikely(top->slot != slot || top->ret == KT_TRAMPOLINE ||
-		     READ_ONCE(top->info) != cpu->fast.info))
+	top = *frame = cpu->shadow->frames + cpu->shadow->depth - 1;
+	return likely(top->slot == slot && top->ret != KT_TRAMPOLINE &&
+		      READ_ONCE(top->info) == cpu->fast.info);
+}
+
+static __always_inline bool kt_fast_record_return(struct kt_cpu *cpu, u64 now, u32 label,
+						  u32 values)
+{
+	const u32 size = kt_fast_prefix_size(values) + sizeof(struct ktrail_record);
+	struct kt_ring *ring = cpu->fast.ring;
+
+	if (unlikely(ring->head + size > ring->limit || now - ring->time > U32_MAX))
 		return false;
-	if (unlikely(cpu->fast.open ? !kt_fast_return(&cpu->fast) :
-				      !kt_fast_end_sum(&cpu->fast, &shadow->data_stack)))
-		return false;
+	kt_fast_begin_record(cpu, ring, values, now)->head =
+		KTRAIL_HEAD(KTRAIL_TYPE_RETURN, KTRAIL_CONTEXT_TASK, --*cpu->fast.open, label);
+	ring->time = now;
+	kt_ring_commit(ring, size);
+	return true;
+}
+
+static __always_inline void kt_fast_pop(struct kt_shadow *shadow, const struct kt_frame *top,
+					unsigned long *slot)
+{
 	*slot = top->ret;
 	barrier(); /* as in kt_fast_push() */
 	shadow->depth--;
-	return true;
 }
 
 #endif

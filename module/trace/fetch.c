@@ -249,6 +249,22 @@ bool kt_fetch_run_condition(const struct kt_fetch *fetch, enum ktrail_part part)
 	return machine.stack->value && !machine.stack->faulty;
 }
 
+/* Most parts are like that, and need no stack of operands. */
+static u32 put_only_words(const struct kt_fetch *fetch, enum ktrail_part part, void *out)
+{
+	const struct ktrail_step *step, *end = fetch->program->parts[part + 1];
+	struct ktrail_value *value = out;
+
+	for (step = fetch->program->parts[part]; step < end; step += 2) {
+		const u64 word = kt_source_word(fetch->source, step->operand);
+
+		*value = (struct ktrail_value){ KTRAIL_VALUE_WHOLE, sizeof(u64) };
+		memcpy(value->bytes, &word, sizeof(word));
+		value = (void *)value->bytes + sizeof(u64);
+	}
+	return (void *)value - out;
+}
+
 u32 kt_fetch_values(const struct kt_fetch *fetch, enum ktrail_part part, u32 *out)
 {
 	const bool remember = part == KTRAIL_PART_ENTRY && fetch->saved;
@@ -258,10 +274,12 @@ u32 kt_fetch_values(const struct kt_fetch *fetch, enum ktrail_part part, u32 *ou
 		*fetch->saved = (struct kt_saved){};
 	if (!kt_program_has(fetch->program, part))
 		return 0;
+	*out = fetch->program->tag;
+	if (fetch->program->only_words[part])
+		return sizeof(*out) + put_only_words(fetch, part, out + 1);
 	run(&machine, fetch, part, out + 1);
 	if (remember)
 		fetch->saved->faulty_values = machine.faulty_values;
-	*out = fetch->program->tag;
 	return machine.any ? sizeof(*out) + machine.size : 0;
 }
 

@@ -7,7 +7,6 @@
 #include "core/cpu.h"
 #include "core/error.h"
 #include "core/lock.h"
-#include "core/rule.h"
 #include "symbols/index.h"
 #include "symbols/object.h"
 #include "trace/backtrace.h"
@@ -89,6 +88,10 @@ static unsigned int fill(struct kt_hook_table *table, unsigned long *sites)
 		hook->callees |= symbol->callees | symbol->rules | symbol->excluded;
 		if (hook->excluded && !hook->role)
 			hook->role = KT_ROLE_EXCLUDED;
+		hook->match_key = hook->role ?
+					  0 :
+					  KT_MATCH_TARGET(hook->rules) |
+						  KT_MATCH_CALLEE(hook->callees & ~hook->rules);
 	}
 	return count;
 }
@@ -105,7 +108,9 @@ static bool is_armed(const unsigned long *sites, unsigned int count)
 
 static int arm(unsigned long *sites, unsigned int count, struct netlink_ext_ack *ack)
 {
-	int err = kt_backtrace_start() ?: kt_ftrace_set_sites(kt_call_enter, sites, count);
+	int err = kt_backtrace_start() ?:
+			  kt_ftrace_set_sites(kt_call_from_ftrace, kt_arch_entry_trampoline(),
+					      sites, count);
 
 	if (err == -EBUSY)
 		return kt_fail(ack, err, "ftrace is off; run sysctl kernel.ftrace_enabled=1");
@@ -119,7 +124,7 @@ static void update_prefilter(const struct kt_hook_table *table)
 	u8 *bucket;
 
 	for (hook = table->hooks; hook <= table->hooks + table->mask; hook++) {
-		if (hook->rules || hook->role)
+		if (hook->rules || hook->excluded || hook->role == KT_ROLE_INTERRUPT)
 			WRITE_ONCE(kt_prefilter[kt_prefilter_index(hook->site)], 2);
 	}
 	for (bucket = kt_prefilter; bucket < kt_prefilter + KT_PREFILTER_SIZE; bucket++) {
@@ -181,7 +186,7 @@ void kt_hooks_drop(const struct module *module, bool init_only)
 			WRITE_ONCE(hook->rules, 0);
 			WRITE_ONCE(hook->excluded, 0);
 			WRITE_ONCE(hook->callees, 0);
-			WRITE_ONCE(hook->label, 0);
+			WRITE_ONCE(hook->match_key, 0);
 		}
 	}
 }

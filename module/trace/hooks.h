@@ -3,6 +3,7 @@
 #ifndef KT_TRACE_HOOKS_H
 #define KT_TRACE_HOOKS_H
 
+#include <linux/ftrace.h>
 #include <linux/hash.h>
 #include <linux/module.h>
 #include <linux/netlink.h>
@@ -18,16 +19,15 @@ enum kt_role {
 
 struct kt_hook {
 	unsigned long site; /* 0: a free entry */
-	union {
-		struct {
-			u32 rules; /* that have it as a target */
-			u32 callees; /* whose graphs record it, or have it as a target or an exclusion */
-		};
-		u64 match_key; /* both at once, as KT_MATCH_KEY() makes them */
-	};
-	u32 label;
+	u64 match_key; /* the KT_MATCH_*() bits of the calls that the fast path may take */
+
+	/* Sets of rules. */
+	u32 rules; /* that have it as a target */
+	u32 callees; /* whose graphs record it, or have it as a target or an exclusion */
 	u32 excluded;
-	u32 role;
+
+	u32 role : 8;
+	u32 label : 24;
 };
 
 /* Open addressing, at most half full. Changes replace it whole. */
@@ -44,13 +44,11 @@ static __always_inline struct kt_hook *kt_hooks_probe(struct kt_hook_table *tabl
 						      unsigned long site)
 {
 	u32 i = __hash_32(site) >> 12;
+	struct kt_hook *hook = table->hooks + (i & table->mask);
 
-	for (;; i++) {
-		struct kt_hook *hook = &table->hooks[i & table->mask];
-
-		if (likely(hook->site == site) || !hook->site)
-			return hook;
-	}
+	while (unlikely(hook->site != site) && READ_ONCE(hook->site))
+		hook = table->hooks + (++i & table->mask);
+	return hook;
 }
 
 /* Inside kt_cpu_enter(). A site that is not hooked has no rules. */
@@ -66,9 +64,10 @@ static __always_inline const struct kt_hook *kt_hooks_find(unsigned long site)
 #define KT_PREFILTER_SIZE (1U << 16)
 extern u8 kt_prefilter[KT_PREFILTER_SIZE];
 
+/* Two bytes of the address that a hook site's call pushes, which take one instruction to load. */
 static __always_inline unsigned int kt_prefilter_index(unsigned long site)
 {
-	return (site >> 4) % KT_PREFILTER_SIZE;
+	return (site + MCOUNT_INSN_SIZE) / 256 % KT_PREFILTER_SIZE;
 }
 
 static __always_inline bool kt_prefilter_passes(unsigned long site)

@@ -95,7 +95,6 @@ void kt_pending_leave(struct kt_ring *ring, struct kt_shadow *shadow, u32 offset
 	struct kt_event *entry = kt_chain_event(pool, offset);
 	struct kt_pending *pending = pending_of(ring, shadow);
 
-	pending->open--;
 	if (event && append(ring, pending, event, U32_MAX)) {
 		entry->error = event->error;
 		entry->flags |= event->flags;
@@ -103,15 +102,11 @@ void kt_pending_leave(struct kt_ring *ring, struct kt_shadow *shadow, u32 offset
 			pending->wanted = event->time;
 			pending->due = min(pending->due, event->time + MAX_DELAY);
 		}
-		if (!pending->open)
+		if (!--pending->open)
 			keep(ring, shadow, pending);
 		return;
 	}
-	pending->gap = false;
-	if (pending->open)
-		kt_chain_cut(pool, &pending->chain, offset);
-	else
-		clear(ring, pending);
+	kt_pending_discard(pool, pending, offset);
 	if (event)
 		count_gap(ring, shadow, event->time);
 }

@@ -26,4 +26,14 @@ void kt_pending_keep_if_due(struct kt_ring *ring, struct kt_shadow *shadow);
 /* Its open calls will never return, so the tree is kept now or discarded. */
 void kt_pending_abandon(struct kt_ring *ring, struct kt_shadow *shadow);
 
+/* Removes the innermost open call, with all that it made. */
+static __always_inline void kt_pending_discard(struct kt_chain_pool *pool,
+					       struct kt_pending *pending, u32 offset)
+{
+	kt_chain_cut(pool, &pending->chain, offset);
+	pending->gap = false;
+	if (!--pending->open)
+		pending->wanted = 0;
+}
+
 #endif

@@ -36,7 +36,6 @@ static void retire_dead_task(struct kt_cpu *cpu)
 	}
 	cpu->choice = (struct kt_choice){};
 	kt_cpu_refresh(cpu);
-	WRITE_ONCE(cpu->ignored, current);
 }
 
 static void switch_out(struct kt_cpu *cpu, bool dead, bool blocked)

@@ -168,16 +168,24 @@ bool kt_slow_record(struct kt_entry *entry, struct kt_rule *rule)
 	return recorded;
 }
 
-static enum kt_fast_path fast_path(const struct kt_rule *rule)
+enum kt_fast_path kt_calls_fast_path(const struct kt_rule *rule, bool callees)
 {
-	if (kt_rule_has_conditions(rule) || rule->graph || rule->user_stacks || rule->entry_only)
+	const bool at_entry = rule->programs.at_entry[!callees];
+	const bool at_return = rule->programs.at_return[!callees];
+
+	if ((!callees && (rule->graph || rule->entry_only || rule->uprobes)) ||
+	    (rule->user_stacks && (!callees || rule->stack_depths > 1)))
 		return KT_FAST_NEVER;
-	return KT_FAST_RECORD;
+	if (!rule->decided_at_return)
+		return at_entry || at_return ? KT_FAST_VALUES : KT_FAST_RECORD;
+	/* A pending call gets no values there. One that decides leaves a return that is kept to us. */
+	return at_entry || (at_return && callees && !rule->errors) ? KT_FAST_NEVER :
+								     KT_FAST_PENDING;
 }
 
 const struct kt_rule_kind kt_calls_kind = {
 	.on_entry = kt_slow_record,
-	.fast_path = fast_path,
+	.fast_path = kt_calls_fast_path,
 };
 
 /* With no @data, the return is a plain one. */

@@ -27,7 +27,10 @@ extern const struct kt_rule_kind kt_calls_kind;
  * rule's exclusions, depth and condition.
  */
 bool kt_slow_admit(struct kt_entry *entry, const struct kt_rule *rule, struct kt_fetch *fetch);
-bool kt_slow_record(struct kt_entry *entry, struct kt_rule *rule); /* kt_calls_kind's */
+
+/* The operations of kt_calls_kind. */
+bool kt_slow_record(struct kt_entry *entry, struct kt_rule *rule);
+enum kt_fast_path kt_calls_fast_path(const struct kt_rule *rule, bool callees);
 
 /* Tells the rules of the return, and pops the frame's call data. */
 void kt_slow_leave(struct kt_cpu *cpu, const struct kt_frame *frame, unsigned long *slot);

@@ -111,12 +111,12 @@ static void on_return(struct kt_cpu *cpu, struct kt_rule *rule, struct kt_call_d
 		kt_ring_count(ring, KTRAIL_LOSS_RING);
 	else if (!add_values(cpu, &fetch, KTRAIL_PART_RETURN))
 		kt_ring_count(ring, KTRAIL_LOSS_DEPTH);
-	else if (!rule->limited || atomic64_dec_if_positive(&rule->budget) >= 0)
+	else if (!rule->limited || kt_rule_charge(rule))
 		kt_table_add(&ring->table, key, (u64 *)(data_stack->bytes + data_stack->end) - key,
 			     duration);
 }
 
-static enum kt_fast_path fast_path(const struct kt_rule *rule)
+static enum kt_fast_path fast_path(const struct kt_rule *rule, bool callees)
 {
 	if (kt_rule_has_conditions(rule) || rule->limited || rule->by & ~KTRAIL_BY_STACK)
 		return KT_FAST_NEVER;

@@ -416,6 +416,7 @@ const struct kt_rule_kind kt_user_calls_kind = {
 	.on_uprobe = on_uprobe,
 	.on_switch = on_switch,
 	.on_exec = on_exec,
+	.fast_path = kt_calls_fast_path,
 	.task_size = task_size,
 	.start = kt_uprobes_start,
 	.stop = kt_uprobes_stop,

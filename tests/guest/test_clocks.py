@@ -3,6 +3,7 @@
 
 import os
 import time
+from pathlib import Path
 
 from tests.harness import perf_events
 from tests.harness.guest import GuestTest, call, needs, on_cpu
@@ -11,6 +12,7 @@ from tests.harness.guest import GuestTest, call, needs, on_cpu
 MACHINE = ["--append", "ktrail_test_clocks"]
 
 SKEW_MS = 5000
+CLOCKSOURCE = Path("/sys/devices/system/clocksource/clocksource0")
 
 
 @needs("X86")
@@ -19,13 +21,14 @@ class Skew(GuestTest):
         self.load("ktrail_skew", scale=perf_events.Symbols().address("cyc2ns"), cpu=cpu,
                   ms=SKEW_MS, **parameters)
 
-    def check(self, session):
+    def check(self, session, source):
         """Sleeps on each CPU in turn, and moves from one to the other inside calls."""
         bounds = []
         for cpu in (0, 1, 0, 1, 0):
             began = time.monotonic_ns()
             with on_cpu(cpu):
                 bounds.append((call("sleep", 20), time.monotonic_ns() - began))
+        self.assertEqual(Path("/sys/module/ktrail/parameters/clock").read_text(), source + "\n")
         calls = session.stop().calls()
         sleeps = [c["duration_ns"] for c in calls if c["func"] == "shape_sleep"]
         self.assertEqual(len(sleeps), len(bounds))
@@ -38,15 +41,25 @@ class Skew(GuestTest):
     def start(self):
         return self.session("-p", os.getpid(), "shape_sleep", "sys:sched_setaffinity")
 
+    def keep_time_without_the_tsc(self):
+        names = (CLOCKSOURCE / "available_clocksource").read_text().split()
+        self.setting(CLOCKSOURCE / "current_clocksource", next(n for n in names if n != "tsc"))
+
+    def test_0_the_counter_is_read_only_while_the_kernel_keeps_time_by_it(self):
+        self.check(self.start(), "cycles")
+        self.keep_time_without_the_tsc()
+        self.check(self.start(), "sched_clock")
+
     def test_1_from_the_start_and_unknown_to_the_kernel(self):
+        self.keep_time_without_the_tsc()
         self.skew(1)
         self.addCleanup(self.skew, 0)
-        self.check(self.start())
+        self.check(self.start(), "timekeeper")
 
     def test_2_found_by_the_kernel_during_a_session(self):
         session = self.start()
         self.skew(1, announce=1)
-        self.check(session)
+        self.check(session, "timekeeper")
 
     def test_3_known_to_the_kernel_from_the_start(self):
-        self.check(self.start())
+        self.check(self.start(), "timekeeper")

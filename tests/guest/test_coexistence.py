@@ -1,8 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0
 """ktrail beside the kernel's tracers, on the same functions: both see every call."""
 
+import re
+
 from tests.harness import tracefs
-from tests.harness.guest import LINUX, GuestTest, call, configured, hooked
+from tests.harness.guest import LINUX, X86, GuestTest, call, configured, hooked
 
 PEERS = (tracefs.function_graph, tracefs.kretprobe)
 SETTINGS = ("current_tracer", "set_ftrace_filter", "set_ftrace_notrace", "set_ftrace_pid",
@@ -11,6 +13,11 @@ SETTINGS = ("current_tracer", "set_ftrace_filter", "set_ftrace_notrace", "set_ft
 
 def is_seen_through(peer):
     return configured("UNWINDER_ORC") and (peer is tracefs.function_graph or LINUX >= (5, 16))
+
+
+def calls_own_trampoline(function):
+    return bool(re.search(rf"(?m)^{function} .*\s+tramp: .*kt_arch_entry",
+                          tracefs.read("enabled_functions")))
 
 
 class Coexistence(GuestTest):
@@ -42,6 +49,32 @@ class Coexistence(GuestTest):
                 session = self.start()
                 with peer("shape_middle") as returns:
                     self.check(session, peer, returns)
+
+    def test_the_peer_comes_and_goes(self):
+        """Meanwhile the function calls ftrace's trampoline, and otherwise the module's own."""
+        for peer in PEERS:
+            with self.subTest(peer=peer.__name__):
+                session = self.start()
+                own = [calls_own_trampoline("shape_middle")]
+                call("nest")
+                with peer("shape_middle") as returns:
+                    own.append(calls_own_trampoline("shape_middle"))
+                    call("nest")
+                    self.assertEqual(returns(), 2)
+                own.append(calls_own_trampoline("shape_middle"))
+                call("nest")
+                calls = session.stop().calls()
+                self.assertEqual(len(calls), 15)
+                self.assertReturned(calls)
+                has_one = X86 and LINUX >= (5, 18)
+                self.assertEqual(own, [has_one, False, has_one])
+
+    def test_ktrail_comes_and_goes(self):
+        for peer in PEERS:
+            with self.subTest(peer=peer.__name__), peer("shape_middle") as returns:
+                self.start().stop()
+                call("nest")
+                self.assertEqual(returns(), 2)
 
     def test_both_detach_while_a_task_sleeps_in_the_function(self):
         for peer in PEERS:

@@ -187,23 +187,42 @@ class Perf(TraceTest):
 
         self.assertSame(take)
 
-    @unittest.skipUnless(X86, "an arm64 breakpoint cannot be on the kernel's code")
-    def test_from_every_instruction_of_the_trampoline(self):
-        callers = re.findall(r"(?m)^[^+\s]+", saved())
-        start = self.symbols.address("kt_arch_trampoline")
-        session = self.session("shape_leaf", "ktrail_test:path_*", "-p", os.getpid())
+    def stacks_from_each_instruction(self, symbol, *args):
+        """The callers that the kernel finds from each one that runs for a call of shape_leaf."""
+        start = self.symbols.address(symbol)
+        session = self.session(*args, "-p", os.getpid())
         stacks = []
-        for address in range(start, start + 48):
-            if not self.symbols.name(address).startswith("kt_arch_trampoline"):
+        for address in range(start, start + 256):
+            if not self.symbols.name(address).startswith(symbol):
                 break
             with perf_events.at_instruction(address) as chains:
                 call("leaf")
             stacks += [self.names(chain)[1:] for chain in chains[:1]]
         session.stop()
+        return stacks
+
+    @unittest.skipUnless(X86, "an arm64 breakpoint cannot be on the kernel's code")
+    def test_from_every_instruction_of_the_return_trampoline(self):
+        callers = re.findall(r"(?m)^[^+\s]+", saved())
+        stacks = self.stacks_from_each_instruction("kt_arch_trampoline", "shape_leaf",
+                                                   "ktrail_test:path_*")
         self.assertGreater(len(stacks), 8)
         # With frame pointers, any function lacks its caller until it has a frame.
         whole = [callers] + [callers[1:]] * (not configured("UNWINDER_ORC"))
         self.assertEqual([stack for stack in stacks if stack not in whole], [])
+
+    @unittest.skipUnless(X86 and LINUX >= (5, 18), "hook sites call ftrace's own trampoline")
+    def test_from_every_instruction_of_the_entry_trampoline(self):
+        callers = ["shape_leaf", *re.findall(r"(?m)^[^+\s]+", saved())]
+        whole = [callers]
+        if not configured("UNWINDER_ORC"):
+            whole += [callers[1:], callers[2:]]
+        # Outside a graph, a call of its target also goes through the prefilter.
+        for options, least in (([], 24), (["--graph", "--only", "shape_middle"], 28)):
+            with self.subTest(options=options):
+                stacks = self.stacks_from_each_instruction("kt_arch_entry", *options, "shape_leaf")
+                self.assertGreaterEqual(len(stacks), least)
+                self.assertEqual([stack for stack in stacks if stack not in whole], [])
 
 
 @needs("LIVEPATCH", "X86")

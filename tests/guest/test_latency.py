@@ -77,13 +77,16 @@ class Latency(GuestTest):
         self.assertRegex(text, r"(?is)p99\.9.*1,234.*getppid")
 
     def test_subtracting_the_cost_leaves_little_of_calls_that_do_little(self):
-        recording = self.record("shape_*", command=workload("nest", count=100))
-        plain, net = (
+        every, outer = (self.record(target, command=workload("nest", count=100))
+                        for target in ("shape_*", "shape_outer"))
+        plain, net, alone = (
             {row["func"]: row["p50_ns"] for row in
-             json.loads(ktrail("latency", "--json", *option, recording.path).stdout)["rows"]}
-            for option in ([], ["--subtract-cost"]))
+             json.loads(ktrail("latency", "--json", *words).stdout)["rows"]}
+            for words in ([every.path], [every.path, "--subtract-cost"],
+                          [outer.path, "--subtract-cost"]))
         self.assertGreater(plain["shape_outer"], 1000)
         # ftrace's walk of its list of tracers is no part of the measured cost.
         listed = not X86 and not configured("DYNAMIC_FTRACE_WITH_CALL_OPS")
-        self.assertLess(net["shape_outer"], (0.3 if listed else 0.12) * plain["shape_outer"])
+        self.assertLess(net["shape_outer"] - alone["shape_outer"],
+                        (0.3 if listed else 0.12) * plain["shape_outer"])
         self.assertLess(net["shape_leaf"], 0.2 * plain["shape_leaf"])

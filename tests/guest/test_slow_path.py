@@ -2,9 +2,10 @@
 """The slow path records what the fast path does."""
 
 import json
+import os
 from pathlib import Path
 
-from tests.harness.guest import GuestTest, ktrail, workload
+from tests.harness.guest import GuestTest, call, ktrail, outline, workload
 
 MACHINE = ["--icount"]
 PARAMETERS = Path("/sys/module/ktrail/parameters")
@@ -34,22 +35,46 @@ class SlowPath(GuestTest):
         def record():
             recording = self.record(*options, command=workload(shape, arg, count=COUNT))
             return ([{key: value is None if key in VARYING else value
-                      for key, value in call.items()} for call in recording.calls()],
+                      for key, value in row.items()} for row in recording.calls()],
                     recording.losses())
 
+        graph = ["--graph", "--no-interrupts"]
         for shape, arg, options, calls in (
                 ("nest", 0, ["shape_*"], 6 * COUNT),
                 ("nest", 0, ["shape_*", "--no-stack"], 6 * COUNT),
                 ("nest", 0, ["shape_*", "--all-stacks"], 6 * COUNT),
                 ("nest", 0, ["shape_*", "-D", 2], 3 * COUNT),
                 ("nest", 0, ["shape_*", "-n", COUNT // 2], 3 * COUNT),
-                ("nest", 0, ["--graph", "--no-interrupts", "shape_outer"], 6 * COUNT),
+                ("nest", 0, [*graph, "shape_outer"], 6 * COUNT),
+                ("nest", 1, ["--args", "shape_*"], 6 * COUNT),
+                ("nest", 1, [*graph, "--args", "shape_outer"], 6 * COUNT),
+                ("nest", 0, ["-t", "1ns", "--no-stack", "shape_*"], 6 * COUNT),
+                ("nest", 0, [*graph, "-t", "1ns", "shape_outer"], 6 * COUNT),
+                ("probe", 517, ["--errors", "--no-stack", "shape_*"], 2 * COUNT),
+                ("probe", 517, [*graph, "--errors", "shape_probe"], 2 * COUNT),
                 ("tail", 0, ["shape_*"], 2 * COUNT),
                 ("recurse", 9, ["shape_recurse"], 9 * COUNT)):
             with self.subTest(shape=shape, options=options):
                 fast, slow = self.on_both_paths(record, calls)
                 self.assertGreaterEqual(len(fast[0]), calls)
                 self.assertEqual(fast, slow)
+
+    def test_the_same_calls_are_left_out(self):
+        def record():
+            session = self.session(*options, "-p", os.getpid())
+            for shape, count in (left_out, COUNT), (kept, 3), (left_out, COUNT):
+                call(*shape, count=count)
+            return outline(session.stop().calls())
+
+        for options, left_out, kept in (
+                (["-t", "1ms", "shape_delay"], ("delay", 1000), ("delay", 2000000)),
+                (["-t", "1ms", "--no-stack", "shape_delay"], ("delay", 1000), ("delay", 2000000)),
+                (["--errors", "shape_probe"], ("probe", 0), ("probe", 517)),
+                (["--if", "arg1 == 7", "shape_leaf"], ("leaf", 1), ("leaf", 7)),
+                (["--if", "(int)retval < 0", "shape_probe"], ("probe", 0), ("probe", 517))):
+            with self.subTest(options=options):
+                self.assertEqual(self.on_both_paths(record, 2 * COUNT),
+                                 [[(0, options[-1])] * 3] * 2)
 
     def test_latency_sums_are_the_same(self):
         def measure():

@@ -24,6 +24,9 @@
 extern const char kt_arch_trampoline[];
 #define KT_TRAMPOLINE ((unsigned long)kt_arch_trampoline)
 
+/* ftrace lets no ops bring its own here. */
+#define kt_arch_entry_trampoline() NULL
+
 static __always_inline unsigned long *kt_arch_saved(struct ftrace_regs *fregs, unsigned int offset)
 {
 	return (void *)fregs + offset;
@@ -106,8 +109,9 @@ static __always_inline unsigned long kt_arch_kernel_address(unsigned long word)
 	return word & BIT(55) ? word | ~(BIT(vabits_actual) - 1) : word;
 }
 
-/* Calls kt_call_enter() for @site and returns, as an empty function with a hook would. */
+/* An empty function that is always hooked, and the site that it passes to kt_call_enter(). */
 void kt_arch_empty_call(unsigned long site);
+#define KT_ARCH_EMPTY_SITE 1UL
 
 static __always_inline bool kt_arch_on_task_stack(const void *address)
 {

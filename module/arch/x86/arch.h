@@ -27,8 +27,12 @@
 #endif
 
 /* Not a function: hooked calls return here. */
-extern const char kt_arch_trampoline[], kt_arch_trampoline_body[];
+extern const char kt_arch_trampoline[], kt_arch_trampoline_body[], kt_arch_trampoline_jump[];
 #define KT_TRAMPOLINE ((unsigned long)kt_arch_trampoline)
+
+/* What hook sites call. */
+extern const char kt_arch_entry[], kt_arch_entry_counted[];
+#define kt_arch_entry_trampoline() (kt_tracks_call_depth() ? kt_arch_entry_counted : kt_arch_entry)
 
 /* Where the return address of the function being entered is kept. */
 static __always_inline unsigned long *kt_arch_return_address(struct ftrace_regs *fregs)
@@ -108,14 +112,18 @@ static inline unsigned long kt_arch_stacked_arguments(struct ftrace_regs *fregs)
 static const s16 kt_arch_result_offsets[] = { -8 - 8 * IS_ENABLED(CONFIG_FRAME_POINTER),
 					      -16 - 8 * IS_ENABLED(CONFIG_FRAME_POINTER) };
 
-/* Calls kt_call_enter() for @site and returns, as an empty function with a hook would. */
+/* An empty function that is always hooked, and the site that it passes to kt_call_enter(). */
 void kt_arch_empty_call(unsigned long site);
+#define KT_ARCH_EMPTY_SITE ((unsigned long)kt_arch_empty_call)
 
 /* With interrupts off: whether an address is no device's. The second is for the current task's. */
 bool kt_arch_is_memory(unsigned long address);
 bool kt_arch_is_user_memory(unsigned long address);
 
 #define kt_arch_clock_is_unstable() check_tsc_unstable()
+#define kt_arch_cycles rdtsc
+#define kt_arch_ordered_cycles rdtsc_ordered
+#define KT_ARCH_CYCLES_KHZ tsc_khz
 
 /* Gives the kernel's unwinder the real address where it has the trampoline's. True if it did. */
 struct unwind_state;

@@ -25,11 +25,24 @@ static void step_back(struct unwind_state *state, unsigned long *slot)
 	state->signal = true;
 }
 
-/* A task that has only just returned into the trampoline has its slot below its stack pointer. */
+/* At the trampoline's first instruction and at its jump, the slot is below the stack pointer. */
 static void mend_interrupted(struct unwind_state *state)
 {
-	if (state->ip == KT_TRAMPOLINE)
+	if (state->ip == KT_TRAMPOLINE || state->ip == (unsigned long)kt_arch_trampoline_jump)
 		step_back(state, slot_of(state));
+}
+
+/* An interrupt at the jump may have put its registers over the slot. They have the jump's target. */
+static bool mend_jump(struct unwind_state *state)
+{
+	struct pt_regs *regs = (struct pt_regs *)state->sp - 1;
+
+	if (!on_stack(&state->stack_info, regs, sizeof(*regs)) ||
+	    READ_ONCE_NOCHECK(regs->ip) != (unsigned long)kt_arch_trampoline_jump ||
+	    READ_ONCE_NOCHECK(regs->sp) != state->sp)
+		return false;
+	state->ip = READ_ONCE_NOCHECK(regs->r11);
+	return true;
 }
 #else
 static unsigned long *slot_of(const struct unwind_state *state)
@@ -46,6 +59,11 @@ static void step_back(struct unwind_state *state, unsigned long *slot)
 
 static void mend_interrupted(struct unwind_state *state)
 {
+}
+
+static bool mend_jump(struct unwind_state *state)
+{
+	return false;
 }
 #endif
 
@@ -99,10 +117,12 @@ static noinline bool look_up(struct unwind_state *state)
 
 bool kt_arch_mend(struct unwind_state *state)
 {
-	if (likely(state->ip != KT_TRAMPOLINE && (long)state->ip < 0) || unwind_done(state))
+	if (likely(state->ip != KT_TRAMPOLINE &&
+		   state->ip != (unsigned long)kt_arch_trampoline_jump && (long)state->ip < 0) ||
+	    unwind_done(state))
 		return false;
 	if (!state->regs)
-		return look_up(state);
+		return (state->ip != KT_TRAMPOLINE && mend_jump(state)) || look_up(state);
 	mend_interrupted(state);
 	return false;
 }

@@ -35,9 +35,27 @@ SYM_INNER_LABEL(kt_arch_trampoline_body, SYM_L_GLOBAL)
 	FRAME_END
 
 	/*
-	 * IBT forbids a jump to a return address, and a bare return would take the caller's entry
-	 * off the return predictor. So make a call for the return to undo.
+	 * The function's own return took its caller's entry off the return predictor, so a bare return
+	 * here would take the next one too. An indirect jump is the cheapest way that does not. It is
+	 * patched out, not skipped, where a mitigation forbids it, so that no guess can reach it.
 	 */
+	ALTERNATIVE "", "jmp 2f", X86_FEATURE_RETPOLINE
+#ifdef CONFIG_X86_KERNEL_IBT
+	ALTERNATIVE "", "jmp 2f", X86_FEATURE_IBT
+#endif
+#ifdef CONFIG_MITIGATION_ITS
+	ALTERNATIVE "", "jmp 2f", X86_FEATURE_INDIRECT_THUNK_ITS
+#endif
+	popq	%r11
+SYM_INNER_LABEL(kt_arch_trampoline_jump, SYM_L_GLOBAL)
+	UNWIND_HINT_UNDEFINED
+	ANNOTATE_NOENDBR
+	ANNOTATE_RETPOLINE_SAFE
+	jmp	*%r11
+	int3
+
+	/* The other way is to make a call for the return to undo. */
+2:	UNWIND_HINT_FUNC
 	ANNOTATE_INTRA_FUNCTION_CALL
 	call	1f
 	int3

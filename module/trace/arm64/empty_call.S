@@ -23,7 +23,7 @@ SYM_FUNC_START(kt_arch_empty_call)
 	stp	x29, x30, [sp, #ROOM - 16]
 	add	x29, sp, #ROOM - 16
 	mov	x3, sp
-	bl	kt_call_enter
+	bl	kt_call_from_ftrace
 	each_pair ldp
 	add	sp, sp, #ROOM
 	ret
