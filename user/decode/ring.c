@@ -22,7 +22,7 @@ _Static_assert(UNTIMED_ENTRY_ONLY == KTRAIL_UNTIMED_ENTRY_ONLY + 1 &&
 		       UNTIMED_JUMP == KTRAIL_UNTIMED_JUMP + 1 &&
 		       UNTIMED_EXEC == KTRAIL_UNTIMED_EXEC + 1 &&
 		       UNTIMED_UNHOOKED == KTRAIL_UNTIMED_UNHOOKED + 1 &&
-		       UNTIMED_LIMIT == KTRAIL_UNTIMED_REASONS + 1,
+		       UNTIMED_INSTANT == KTRAIL_UNTIMED_REASONS + 1,
 	       "reasons pass from records to events in their order");
 
 enum step {

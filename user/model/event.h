@@ -27,6 +27,20 @@ enum event_kind {
 	EVENT_BLOCKED,
 	EVENT_RESUMED,
 	EVENT_SAMPLE, /* of a profile: a stack was met `count` times, with `weight` in all */
+	/*
+	 * A link joins a call to work that it hands off. Its EVENT_HANDOFF comes first. Unless events
+	 * are lost, one EVENT_WORK or one final EVENT_FATE follows, perhaps long after the call is over.
+	 */
+	EVENT_HANDOFF, /* by the lane's innermost open call; `func` is what is to run, or 0 */
+	EVENT_WORK, /* the thread's next event is the entry of that work, which ends at its return */
+	EVENT_FATE, /* nobody's */
+	/*
+	 * These explain the wait of the thread whose key is `sleeper`, and come just before its
+	 * EVENT_RESUMED. Their `task`, `context` and `stack` are those of whoever they tell of.
+	 */
+	EVENT_WOKEN, /* by that task, or an interrupt of it, at `time`; then it waited for a CPU */
+	EVENT_WAIT_PART, /* `weight` ns of its critical path; the parts add up to the wait */
+	EVENT_BEHIND, /* after a runnable part: that task had the CPU meanwhile */
 	/* Only from live sources that sum calls in the kernel; recordings do not hold them. */
 	EVENT_LATENCY_SUM,
 	EVENT_INTERVAL, /* nobody's: the latency sums of one interval are complete */
@@ -48,7 +62,44 @@ enum untimed {
 	UNTIMED_JUMP, /* it was left by longjmp(), an exception or the like */
 	UNTIMED_EXEC, /* its program was replaced */
 	UNTIMED_UNHOOKED, /* its hook was removed, or its CPU went offline, before it returned */
+	UNTIMED_INSTANT, /* it is a tracepoint, which takes no time */
 	UNTIMED_LIMIT
+};
+
+/* How work is handed off. Recordings hold these numbers, and those of the next two. */
+enum via {
+	VIA_WORKQUEUE,
+	VIA_KTHREAD,
+	VIA_TIMER,
+	VIA_HRTIMER,
+	VIA_TASKLET,
+	VIA_RCU,
+	VIA_TASK_WORK,
+	VIA_IPI,
+	VIA_BLOCK,
+	VIA_PACKET,
+	VIA_IO_URING,
+	VIAS
+};
+
+/* What became of a link instead of starting. All are final but the last. */
+enum fate {
+	FATE_CANCELLED,
+	FATE_MERGED, /* the work was waiting already, as the link `other`, and runs once for both */
+	FATE_PENDING, /* the run ended first */
+	FATE_REPEATS, /* it is not followed: the work hands itself off, or the chain is too long */
+	FATE_BATCHED, /* a bio was merged into another's request; its completion still follows */
+	FATES
+};
+
+/* What the task on a wait's critical path was doing. */
+enum wait_state {
+	WAIT_RUNNING,
+	WAIT_RUNNABLE,
+	WAIT_TIMER,
+	WAIT_DEVICE,
+	WAIT_UNKNOWN,
+	WAIT_STATES
 };
 
 /* Calls of one function, with one key, whose durations lie within about 3% of each other. */
@@ -74,15 +125,20 @@ struct event {
 	uint32_t task; /* catalog id; 0 for a gap that is nobody's in particular */
 	uint32_t cpu;
 	union {
-		uint32_t
-			func; /* entry, latency sum: catalog id; 0 in a latency sum that found no room */
+		uint32_t func; /* entry, hand-off, latency sum: catalog id; 0 if a sum found no room */
+		uint32_t sleeper; /* woken, wait part, behind */
 		uint32_t count; /* sample, gap: how many it stands for, or 0 if that is unknown */
 	};
 	uint32_t stack; /* entry, sample, latency sum: catalog id, or 0 */
 	uint16_t depth; /* entry, return: 0 is outermost */
 	uint8_t kind;
 	uint8_t context;
-	uint8_t untimed; /* return: enum untimed */
+	union {
+		uint8_t untimed; /* return: enum untimed */
+		uint8_t via; /* hand-off: enum via */
+		uint8_t fate; /* enum fate */
+		uint8_t state; /* wait part: enum wait_state */
+	};
 	uint8_t decimals; /* imported sample: how many of the weight's digits follow the point */
 	bool baseline; /* imported sample: it is the first column of a differential */
 	bool continued; /* sample: it is the second part of waits that another sample has counted */
@@ -92,7 +148,11 @@ struct event {
 		const struct latency_sum
 			*latency_sum; /* whose task has only the pid or comm that is in the key */
 		const struct raw_sample *raw_sample;
-		uint64_t weight; /* sample: in the run's unit */
+		uint64_t weight; /* sample: in the run's unit; wait part */
+		struct {
+			uint32_t link; /* hand-off, work, fate: a number from 1 */
+			uint32_t other;
+		};
 	};
 };
 
@@ -134,6 +194,7 @@ enum loss {
 	LOSS_SAMPLE,
 	LOSS_USER_STACK, /* it is cut short, or missing */
 	LOSS_IMPORTED, /* events that another tracer says it dropped */
+	LOSS_LINK, /* hand-offs, tracked objects or spans for which a table had no room */
 	LOSSES
 };
 
@@ -148,6 +209,8 @@ struct run {
 	char *filters; /* in words: "command cat /etc/motd", "pid 7, CPUs 0-1", "everyone" */
 	char *profile_kind; /* such as "offcpu"; NULL for calls */
 	char *unit; /* of samples' weights: "ns", "bytes", or a plural such as "samples" or "cycles" */
+	char *tracked; /* the struct whose objects are followed, as in "sk_buff"; or NULL */
+	bool async; /* handed-off work was followed, and waits are explained */
 	uint64_t period; /* the ns that a sample stands for, if a timer takes them; else 0 */
 	bool waits; /* a sample's waits are of one length, as near as KTRAIL_STEPS tells */
 	uint32_t functions; /* how many were hooked at the start */
