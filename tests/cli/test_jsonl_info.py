@@ -33,7 +33,7 @@ class Calls(CliTest):
             "context": "task", "depth": 0, "start_ns": START, "duration_ns": 1234, "self_ns": 204,
             "offcpu_ns": 1200, "preempted_ns": 200, "self_offcpu_ns": 200, "outcome": "returned",
             "retval": -2, "error": "-ENOENT", "values": {"n": 5, "retval": "-ENOENT"},
-            "stack": ["vfs", "sys"], "stack_cut": True})
+            "stack": ["vfs", "sys"], "stack_cut": True, "id": 1, "cause": None})
 
     def test_values_have_one_key_each(self):
         self.cat.leaf("f", retval=Value(SIGNED, -1, flags=GUESSED),

@@ -21,13 +21,19 @@ MAGIC = b"\x89KTRAIL\n"
 START = 1_000_000_000
 RUN, NAMES, EVENTS, PROGRESS, END = range(1, 6)
 KERNEL, USER, JIT, MARK = range(4)
-UNTIMED = ["entry", "jumped", "exec", "unhooked"]
+UNTIMED = ["entry", "jumped", "exec", "unhooked", "instant"]
 CONTEXTS = ["task", "softirq", "hardirq", "nmi"]
 LOSSES = ["ring", "pool", "depth", "recursion", "paused", "overwritten", "return", "stack",
-          "switch", "held", "sample", "user_stack", "imported"]
+          "switch", "held", "sample", "user_stack", "imported", "link"]
 FACTS = ["kernel", "arch", "host", "command", "targets", "filters", "profile", "unit", "functions",
-         "start", "wall_offset", "log_offset", "cost_inside", "cost_whole", "upstream"]
+         "start", "wall_offset", "log_offset", "cost_inside", "cost_whole", "upstream",
+         "period", "waits", "follows", "tracked"]
 GAP, EXIT, BREAK, PREEMPTED, BLOCKED, RESUMED, SAMPLE = range(1, 8)
+HANDOFF, WORK, FATE, WOKEN, WAIT_PART, BEHIND = range(8, 14)
+VIAS = ["workqueue", "kthread", "timer", "hrtimer", "tasklet", "rcu", "task_work", "ipi", "block",
+        "packet", "io_uring"]
+FATES = ["cancelled", "merged", "pending", "repeats", "batched"]
+STATES = ["running", "runnable", "timer", "device", "unknown"]
 SIGNED, UNSIGNED, WORD, STRING, FAULT = range(5)
 CUT, GUESSED, RESULT, ERROR = 1, 2, 4, 8
 
@@ -109,7 +115,10 @@ def pack_values(values, flags=0):
 
 
 class Recording:
-    """`facts` are those in FACTS. Set `lost[cause]` and `remarks` at any time."""
+    """`facts` are those in FACTS, where --async is `follows`.
+
+    Set `lost[cause]` and `remarks` at any time.
+    """
 
     def __init__(self, **facts):
         self.facts = {"start": START} | facts
@@ -120,6 +129,7 @@ class Recording:
         self.chunks = []
         self.names = bytearray()
         self.keys = 0
+        self.links = 0
         self.start_chunk()
 
     def start_chunk(self):
@@ -172,6 +182,9 @@ class Recording:
     def gap(self, count=0, cpu=0):
         """Events were dropped here, of nobody in particular."""
         self.event(2, 0, cpu, "task", field(GAP, varint(count)))
+
+    def fate(self, link, fate, other=0):
+        self.event(2, 0, 0, "task", field(FATE, varint(link, FATES.index(fate), other)))
 
     def progress(self):
         lost = varint(*(self.lost.get(cause, 0) for cause in LOSSES))
@@ -264,6 +277,36 @@ class Task:
         self.mark(tag)
         self.work(ns)
         self.mark(RESUMED)
+
+    def instant(self, name, **details):
+        self.leaf(name, 0, untimed="instant", **details)
+
+    def hand_off(self, via, func=None):
+        """Returns the link."""
+        self.recording.links += 1
+        self.mark(HANDOFF, self.recording.links, VIAS.index(via),
+                  self.recording.func(func) if func else 0)
+        return self.recording.links
+
+    def take_up(self, link):
+        """The next call is that work."""
+        self.mark(WORK, link)
+
+    @contextlib.contextmanager
+    def asleep(self, tag=BLOCKED):
+        """Other tasks run inside it, and end it with wakes() and part()."""
+        self.mark(tag)
+        yield
+        self.mark(RESUMED)
+
+    def wakes(self, sleeper, stack=None):
+        self.mark(WOKEN, sleeper.key, self.recording.stack(stack))
+
+    def part(self, sleeper, state, ns, stack=None, behind=None):
+        """This task was on the sleeper's critical path."""
+        self.mark(WAIT_PART, sleeper.key, self.recording.stack(stack), ns, STATES.index(state))
+        if behind:
+            behind.mark(BEHIND, sleeper.key, 0)
 
     def preempted(self, ns):
         self.blocked(ns, PREEMPTED)

@@ -81,8 +81,10 @@ static uint64_t hash_event(const struct catalog *catalog, const struct event *ev
 
 	if (event->stack)
 		hash = hash_stack(hash, catalog, event->stack);
+	if (event->kind == EVENT_HANDOFF && event->func)
+		return HASH_NUMBERS(hash_func(hash, catalog, event->func), event->link, event->via);
 	if (event->kind > EVENT_RETURN)
-		return HASH_NUMBERS(hash, event->count, event->weight);
+		return HASH_NUMBERS(hash, event->count, event->weight, event->state);
 	if (event->values)
 		hash = hash_bytes(hash, event->values->data, event->values->size);
 	return event->kind == EVENT_ENTRY ? hash_func(hash, catalog, event->func) :
@@ -142,10 +144,32 @@ static uint32_t any_stack(struct catalog *catalog)
 	return catalog_add_stack(catalog, &(struct stack){ frames, below(5), below(2) });
 }
 
+static void add_link_or_wait(struct catalog *catalog, struct event *event)
+{
+	if (event->kind >= EVENT_WOKEN) {
+		event->sleeper = any();
+		event->stack = below(2) ? any_stack(catalog) : 0;
+	} else {
+		event->link = any();
+	}
+	if (event->kind == EVENT_HANDOFF) {
+		event->via = below(VIAS);
+		event->func = below(2) ? any_func(catalog) : 0;
+	} else if (event->kind == EVENT_FATE) {
+		event->fate = below(FATES);
+		event->other = any();
+	} else if (event->kind == EVENT_WAIT_PART) {
+		event->state = below(WAIT_STATES);
+		event->weight = any();
+	}
+}
+
 static struct event any_event(struct catalog *catalog, struct values *values)
 {
-	static const uint8_t others[] = { EVENT_GAP,	 EVENT_EXIT,	EVENT_PREEMPTED,
-					  EVENT_BLOCKED, EVENT_RESUMED, EVENT_SAMPLE };
+	static const uint8_t others[] = { EVENT_GAP,	 EVENT_EXIT,	  EVENT_PREEMPTED,
+					  EVENT_BLOCKED, EVENT_RESUMED,	  EVENT_SAMPLE,
+					  EVENT_HANDOFF, EVENT_WORK,	  EVENT_FATE,
+					  EVENT_WOKEN,	 EVENT_WAIT_PART, EVENT_BEHIND };
 	struct event event = {
 		.time = any() >> below(64),
 		.task = catalog_add_task(catalog, &(struct task){ below(3), 7, below(3), "cat" }),
@@ -171,6 +195,8 @@ static struct event any_event(struct catalog *catalog, struct values *values)
 		event.weight = any();
 	if (event.kind == EVENT_SAMPLE || event.kind == EVENT_GAP)
 		event.count = 1 + below(1000);
+	if (event.kind >= EVENT_HANDOFF)
+		add_link_or_wait(catalog, &event);
 	return event;
 }
 

@@ -322,7 +322,7 @@ char *row_remark(const struct walkthrough_row *row)
 	if (row->interrupts)
 		buffer_printf(&text, "%sin a %s", text.length ? ", " : "",
 			      context_name(row->call_node->context));
-	if (row->call_node->outcome != CALL_RETURNED)
+	if (row->call_node->outcome != CALL_RETURNED && row->call_node->outcome != CALL_INSTANT)
 		buffer_printf(&text, "%s%s", text.length ? ", " : "",
 			      row->call_node->outcome == CALL_EXITED ? "never returns" :
 								       "return not seen");

@@ -76,6 +76,7 @@ const char *outcome_name(enum outcome outcome)
 		[CALL_RUNNING] = "running",  [CALL_UNSURE] = "unknown",
 		[CALL_ENTRY_ONLY] = "entry", [CALL_JUMPED] = "jumped",
 		[CALL_EXECUTED] = "exec",    [CALL_UNHOOKED] = "unhooked",
+		[CALL_INSTANT] = "instant",
 	};
 
 	return names[outcome];

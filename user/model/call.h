@@ -3,7 +3,7 @@
 #ifndef MODEL_CALL_H
 #define MODEL_CALL_H
 
-#include "model/event.h"
+#include "model/wait.h"
 
 enum outcome {
 	CALL_OPEN,
@@ -14,6 +14,7 @@ enum outcome {
 	CALL_JUMPED,
 	CALL_EXECUTED,
 	CALL_UNHOOKED,
+	CALL_INSTANT,
 	/* These never returned. */
 	CALL_EXITED, /* its task died inside it */
 	CALL_RUNNING, /* the run ended first */
@@ -21,21 +22,8 @@ enum outcome {
 	OUTCOMES
 };
 
-enum offcpu_kind {
-	OFF_BLOCKED,
-	OFF_PREEMPTED,
-	OFFCPU_KINDS
-};
-
-/* A time that a task with open calls spent off the CPU. */
-struct offcpu_period {
-	uint64_t start;
-	uint64_t duration;
-	uint32_t task;
-	uint32_t cpu; /* that it left */
-	uint8_t kind; /* enum offcpu_kind */
-	bool unfinished; /* the run ended first */
-};
+/* As a call's `cause`: it begins handed-off work, but the hand-off is missing. */
+#define CAUSE_UNKNOWN UINT32_MAX
 
 struct call {
 	uint64_t start;
@@ -53,6 +41,7 @@ struct call {
 	uint32_t cpu;
 	uint32_t return_cpu; /* the entry's, if it did not return */
 	uint32_t mark; /* for the view; starts as 0 */
+	uint32_t cause; /* 0 unless it begins handed-off work; see pairing_cause() */
 	uint16_t depth;
 	uint8_t context;
 	uint8_t outcome;
@@ -61,7 +50,7 @@ struct call {
 /* What the event that ended a call said, if one did. */
 static inline enum untimed call_untimed(const struct call *call)
 {
-	return call->outcome >= CALL_ENTRY_ONLY && call->outcome <= CALL_UNHOOKED ?
+	return call->outcome >= CALL_ENTRY_ONLY && call->outcome <= CALL_INSTANT ?
 		       call->outcome - CALL_ENTRY_ONLY + UNTIMED_ENTRY_ONLY :
 		       TIMED;
 }

@@ -81,7 +81,8 @@ static void *func_copy(struct arena *arena, const void *item)
 	char *end;
 
 	/* Other tools' names for objects, such as "[kernel.kallsyms]", are no prefix. */
-	if (*func->module && *func->module != '[' && func->space == SPACE_KERNEL) {
+	if (*func->module && *func->module != '[' && func->space == SPACE_KERNEL &&
+	    !func_is_tracepoint(func)) {
 		text_add_safe(&label, func->module);
 		buffer_putc(&label, ':');
 	}

@@ -5,6 +5,7 @@
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <string.h>
 
 enum space {
 	SPACE_KERNEL,
@@ -14,6 +15,9 @@ enum space {
 	SPACES
 };
 
+/* A tracepoint is a function named "t:NAME". */
+#define TRACEPOINT_PREFIX "t:"
+
 /* The module of a frame that folded stacks mark with "_[w]". */
 #define WAKER_MODULE "[waker]"
 
@@ -22,6 +26,11 @@ struct func {
 	const char *module; /* "" for the kernel itself; for user code, its file's base name */
 	enum space space;
 };
+
+static inline bool func_is_tracepoint(const struct func *func)
+{
+	return !strncmp(func->name, TRACEPOINT_PREFIX, strlen(TRACEPOINT_PREFIX));
+}
 
 struct frame {
 	uint32_t func;

@@ -82,14 +82,19 @@ enum via {
 	VIAS
 };
 
-/* What became of a link instead of starting. All are final but the last. */
+/* What became of a link instead of starting. All are final but FATE_BATCHED. */
 enum fate {
 	FATE_CANCELLED,
 	FATE_MERGED, /* the work was waiting already, as the link `other`, and runs once for both */
 	FATE_PENDING, /* the run ended first */
 	FATE_REPEATS, /* it is not followed: the work hands itself off, or the chain is too long */
 	FATE_BATCHED, /* a bio was merged into another's request; its completion still follows */
-	FATES
+	FATES,
+	/* No source gives these. */
+	FATE_RAN = FATES,
+	FATE_FILTERED, /* it ran, and the view's filter left it out */
+	FATE_UNKNOWN, /* events are missing */
+	FATE_LIMIT
 };
 
 /* What the task on a wait's critical path was doing. */
@@ -125,7 +130,8 @@ struct event {
 	uint32_t task; /* catalog id; 0 for a gap that is nobody's in particular */
 	uint32_t cpu;
 	union {
-		uint32_t func; /* entry, hand-off, latency sum: catalog id; 0 if a sum found no room */
+		uint32_t
+			func; /* entry, hand-off, latency sum: catalog id; 0 if a sum found no room */
 		uint32_t sleeper; /* woken, wait part, behind */
 		uint32_t count; /* sample, gap: how many it stands for, or 0 if that is unknown */
 	};

@@ -40,7 +40,8 @@ static const struct cause {
 			      NULL },
 	[LOSS_IMPORTED] = { "imported", "event", "the tracer that wrote the file dropped them",
 			    NULL },
-	[LOSS_LINK] = { "link", "link", "too many hand-offs, objects or spans were in flight at once",
+	[LOSS_LINK] = { "link", "link",
+			"too many hand-offs, objects or spans were in flight at once",
 			"trace fewer tasks, or make room with a larger -b" },
 };
 

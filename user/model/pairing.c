@@ -16,6 +16,7 @@ static void end_period(struct pairing *pairing, struct thread *thread, uint64_t 
 
 	thread->is_offcpu = false;
 	period->duration = time - MIN(time, period->start);
+	wait_parts_fit(&period->parts, period->duration);
 	call->off[period->kind] += period->duration;
 	call->self_off[period->kind] += period->duration;
 	if (pairing->ops->offcpu)
@@ -41,6 +42,7 @@ static void on_departure(struct pairing *pairing, struct thread *thread, const s
 	/* A few calls run after the switch has begun. */
 	thread->period = (struct offcpu_period){
 		.start = thread->latest,
+		.parts = { thread->period.parts.items, 0, thread->period.parts.capacity },
 		.task = event->task,
 		.cpu = event->cpu,
 		.kind = event->kind == EVENT_BLOCKED ? OFF_BLOCKED : OFF_PREEMPTED,
@@ -83,6 +85,8 @@ static void leave(struct pairing *pairing, struct thread *thread, struct lane *l
 		settle_offcpu(lane, call);
 	pairing->outcomes[outcome]++;
 	pairing->ops->leave(pairing, lane, call);
+	if (unlikely(pairing_cause(pairing, call)))
+		links_release(&pairing->links, call->cause);
 	free((void *)call->entry_values.data);
 	lane->open.count--;
 	thread->open--;
@@ -127,6 +131,9 @@ static void on_missing(struct pairing *pairing, struct thread *thread, const str
 {
 	struct lane *lane = thread ? &thread->lanes[event->context] : NULL;
 
+	/* The entry that was to begin the work may be what is missing. */
+	if (thread)
+		thread->work = 0;
 	if (pairing->ops->missing)
 		pairing->ops->missing(pairing, lane && lane->open.count ? lane : NULL, event);
 }
@@ -136,6 +143,74 @@ static struct values copy_values(const struct values *values)
 	if (!values || !values->size)
 		return (struct values){ 0 };
 	return (struct values){ xmemdup(values->data, values->size), values->size };
+}
+
+/* Returns the hand-off's place. */
+static uint32_t settle(struct pairing *pairing, struct handoff *handoff, enum fate fate,
+		       const struct handoff *other)
+{
+	if (pairing->ops->fate)
+		pairing->ops->fate(pairing, handoff, fate, other);
+	return links_take(&pairing->links, handoff);
+}
+
+static void give_up(struct pairing *pairing, struct handoff *handoff)
+{
+	if (handoff && handoff->link)
+		links_release(&pairing->links, settle(pairing, handoff, FATE_UNKNOWN, NULL));
+}
+
+static NOINLINE void on_handoff(struct pairing *pairing, struct thread *thread,
+				const struct event *event)
+{
+	struct lane *lane = &thread->lanes[event->context];
+	struct handoff *handoff;
+	struct call *call;
+
+	if (!lane->open.count || !event->link)
+		return;
+	advance(pairing, thread, event->time);
+	give_up(pairing,
+		links_find(&pairing->links, event->link) ?: links_surplus(&pairing->links));
+	call = array_last(&lane->open);
+	handoff = links_add(&pairing->links, &(struct handoff){ .time = event->time,
+								.caller = call->serial,
+								.link = event->link,
+								.caller_func = call->func,
+								.func = event->func,
+								.task = event->task,
+								.via = event->via });
+	if (pairing->ops->handoff)
+		pairing->ops->handoff(pairing, lane, call, handoff);
+}
+
+static NOINLINE void on_fate(struct pairing *pairing, const struct event *event)
+{
+	struct links *links = &pairing->links;
+	struct handoff *handoff = links_find(links, event->link);
+	const struct handoff *other = event->fate == FATE_MERGED ? links_find(links, event->other) :
+								   NULL;
+
+	if (handoff && event->fate == FATE_BATCHED)
+		handoff->batched = true;
+	else if (handoff)
+		links_release(links, settle(pairing, handoff, event->fate, other));
+}
+
+static NOINLINE void begin_work(struct pairing *pairing, struct thread *thread, struct call *call)
+{
+	struct handoff *handoff = links_find(&pairing->links, thread->work);
+
+	call->cause = handoff ? settle(pairing, handoff, FATE_RAN, NULL) : CAUSE_UNKNOWN;
+	thread->work = 0;
+}
+
+static NOINLINE void on_explanation(struct pairing *pairing, const struct event *event)
+{
+	struct thread *sleeper = threads_find(&pairing->threads, event->sleeper);
+
+	if (sleeper && sleeper->is_offcpu)
+		period_explain(&sleeper->period, event);
 }
 
 static void on_entry(struct pairing *pairing, struct thread *thread, const struct event *event)
@@ -159,6 +234,8 @@ static void on_entry(struct pairing *pairing, struct thread *thread, const struc
 				});
 	thread->open++;
 	lane->gaps = pairing->gaps;
+	if (unlikely(thread->work))
+		begin_work(pairing, thread, array_last(&lane->open));
 	if (pairing->ops->enter)
 		pairing->ops->enter(pairing, lane, array_last(&lane->open));
 }
@@ -247,7 +324,7 @@ static void on_event(struct pairing *pairing, const struct event *event)
 		on_missing(pairing, thread, event);
 		break;
 	case EVENT_EXIT:
-		if (thread)
+		if (thread && thread->open)
 			on_exit_event(pairing, thread, event->time);
 		break;
 	case EVENT_BREAK:
@@ -256,12 +333,28 @@ static void on_event(struct pairing *pairing, const struct event *event)
 		break;
 	case EVENT_PREEMPTED:
 	case EVENT_BLOCKED:
-		if (thread)
+		if (thread && thread->open)
 			on_departure(pairing, thread, event);
 		break;
 	case EVENT_RESUMED:
 		if (thread)
 			advance(pairing, thread, event->time);
+		break;
+	case EVENT_HANDOFF:
+		if (thread)
+			on_handoff(pairing, thread, event);
+		break;
+	case EVENT_WORK:
+		if (event->task)
+			(thread ?: threads_add(&pairing->threads, key))->work = event->link;
+		break;
+	case EVENT_FATE:
+		on_fate(pairing, event);
+		break;
+	case EVENT_WOKEN:
+	case EVENT_WAIT_PART:
+	case EVENT_BEHIND:
+		on_explanation(pairing, event);
 		break;
 	case EVENT_SAMPLE:
 		if (pairing->ops->sample)
@@ -319,6 +412,8 @@ static int pairing_end(struct sink *sink)
 	enum outcome outcome = final_outcome(pairing);
 
 	leave_all(pairing, outcome, outcome == CALL_RUNNING ? pairing->run->now : 0);
+	for (size_t i = 0; i < pairing->links.places.count; i++)
+		give_up(pairing, &pairing->links.places.items[i]);
 	return pairing->ops->end ? pairing->ops->end(pairing) : 0;
 }
 
@@ -326,8 +421,13 @@ static void pairing_destroy(struct sink *sink)
 {
 	struct pairing *pairing = pairing_of(sink);
 	struct threads threads = pairing->threads;
+	struct links links = pairing->links;
 
+	for (size_t i = 0; pairing->ops->forget && i < links.places.count; i++)
+		if (links.places.items[i].link)
+			pairing->ops->forget(&links.places.items[i]);
 	pairing->ops->destroy(pairing);
+	links_free(&links);
 	threads_free(&threads);
 }
 

@@ -3,6 +3,7 @@
 #ifndef MODEL_PAIRING_H
 #define MODEL_PAIRING_H
 
+#include "model/links.h"
 #include "model/threads.h"
 
 struct pairing;
@@ -15,6 +16,15 @@ struct pairing_ops {
 	/* A period is over. It lay in `call`, the thread's innermost, and is counted there by now. */
 	void (*offcpu)(struct pairing *pairing, struct lane *lane, struct call *call,
 		       const struct offcpu_period *period);
+	/* `call`, the lane's last open one, hands work off. */
+	void (*handoff)(struct pairing *pairing, struct lane *lane, struct call *call,
+			struct handoff *handoff);
+	/*
+	 * Once for each hand-off. With FATE_RAN, the work's enter() comes next. With FATE_MERGED,
+	 * `other` is the hand-off that it joined, if that is known.
+	 */
+	void (*fate)(struct pairing *pairing, struct handoff *handoff, enum fate fate,
+		     const struct handoff *other);
 	void (*sample)(struct pairing *pairing, const struct event *event);
 	/* EVENT_LATENCY_SUM and EVENT_INTERVAL. */
 	void (*latency_sum)(struct pairing *pairing, const struct event *event);
@@ -24,6 +34,8 @@ struct pairing_ops {
 	int (*status)(struct pairing *pairing);
 	int (*idle)(struct pairing *pairing);
 	int (*end)(struct pairing *pairing);
+	/* After a failure, before destroy(): frees what the view has for a hand-off that waits. */
+	void (*forget)(struct handoff *handoff);
 	/* Frees the view. After a failure, lanes may still be open. */
 	void (*destroy)(struct pairing *pairing);
 };
@@ -37,12 +49,21 @@ struct pairing {
 	uint64_t outcomes[OUTCOMES]; /* calls that have left */
 
 	struct threads threads;
+	struct links links;
 	uint64_t entries;
 	uint64_t gaps;
 	uint64_t returns_missed;
 };
 
 struct sink *pairing_init(struct pairing *pairing, const struct pairing_ops *ops);
+
+/* The hand-off whose work this open call begins, or NULL. */
+static inline struct handoff *pairing_cause(const struct pairing *pairing, const struct call *call)
+{
+	return call->cause && call->cause != CAUSE_UNKNOWN ?
+		       links_at(&pairing->links, call->cause) :
+		       NULL;
+}
 
 /* NULL for a sink of another kind. */
 struct pairing *pairing_behind(struct sink *sink);

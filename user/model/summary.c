@@ -42,6 +42,12 @@ static void counter_leave(struct pairing *pairing, struct lane *lane, struct cal
 	row->offcpu += call_offcpu(call);
 }
 
+static void counter_fate(struct pairing *pairing, struct handoff *handoff UNUSED, enum fate fate,
+			 const struct handoff *other UNUSED)
+{
+	counter_of(pairing)->summary->handoffs[fate]++;
+}
+
 static void counter_sample(struct pairing *pairing, const struct event *sample)
 {
 	struct counter *counter = counter_of(pairing);
@@ -96,6 +102,7 @@ struct sink *summary_sink_new(struct summary *summary)
 {
 	static const struct pairing_ops ops = {
 		.leave = counter_leave,
+		.fate = counter_fate,
 		.sample = counter_sample,
 		.end = counter_end,
 		.destroy = counter_destroy,

@@ -23,6 +23,7 @@ struct summary {
 	uint64_t calls;
 	uint64_t unreturned;
 	uint64_t threads;
+	uint64_t handoffs[FATE_LIMIT];
 	uint64_t samples;
 	uint64_t weight; /* of the samples */
 	uint64_t stacks; /* how many different ones they have */

@@ -37,6 +37,7 @@ struct thread *threads_add(struct threads *threads, uint32_t key)
 	thread->key = key;
 	thread->is_offcpu = false;
 	thread->latest = 0;
+	thread->work = 0;
 	place_thread(threads, thread, threads->active++);
 	return thread;
 }
@@ -118,6 +119,7 @@ static void free_thread(struct thread *thread)
 			free((void *)lane->open.items[i].entry_values.data);
 		array_free(&lane->open);
 	}
+	array_free(&thread->period.parts);
 	free(thread);
 }
 

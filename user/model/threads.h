@@ -30,6 +30,7 @@ struct thread {
 	 */
 	uint64_t covered;
 	uint32_t key;
+	uint32_t work; /* the link that its next entry begins, or 0 */
 	uint32_t index; /* in the table */
 };
 

@@ -14,17 +14,69 @@ void decoder_init(struct decoder *decoder, struct cursor payload)
 	decoder->bad = payload.bad;
 }
 
-/* False for a kind that this version does not know. */
-static bool take_other(struct cursor *rest, struct event *event)
+/* For a number that later versions may have more of: `limit` stands for those. */
+static uint8_t take_choice(struct cursor *body, uint8_t limit)
+{
+	uint64_t choice = take_varint(body);
+
+	return MIN(choice, limit);
+}
+
+/* These two return false for an event that this version does not know. */
+static bool take_body(struct cursor *body, struct event *event)
+{
+	switch (event->kind) {
+	case EVENT_GAP:
+		event->count = take_bounded(body, UINT32_MAX);
+		return true;
+	case EVENT_SAMPLE:
+		event->count = take_bounded(body, UINT32_MAX);
+		event->stack = take_bounded(body, UINT32_MAX);
+		event->weight = take_varint(body);
+		event->continued = cursor_left(body) && take_varint(body);
+		return true;
+	case EVENT_HANDOFF:
+		event->link = take_bounded(body, UINT32_MAX);
+		event->via = take_choice(body, VIAS);
+		event->func = take_bounded(body, UINT32_MAX);
+		return event->via < VIAS;
+	case EVENT_WORK:
+		event->link = take_bounded(body, UINT32_MAX);
+		return true;
+	case EVENT_FATE:
+		event->link = take_bounded(body, UINT32_MAX);
+		event->fate = take_choice(body, FATES);
+		event->other = take_bounded(body, UINT32_MAX);
+		return event->fate < FATES;
+	case EVENT_WOKEN:
+	case EVENT_BEHIND:
+	case EVENT_WAIT_PART:
+		event->sleeper = take_bounded(body, UINT32_MAX);
+		event->stack = take_bounded(body, UINT32_MAX);
+		if (event->kind == EVENT_WAIT_PART) {
+			event->weight = take_varint(body);
+			event->state = take_choice(body, WAIT_UNKNOWN);
+		}
+		return true;
+	default:
+		return true;
+	}
+}
+
+static NOINLINE bool take_other(struct cursor *rest, struct event *event)
 {
 	static const uint8_t kinds[] = {
 		[OTHER_GAP] = EVENT_GAP,	 [OTHER_EXIT] = EVENT_EXIT,
 		[OTHER_BREAK] = EVENT_BREAK,	 [OTHER_PREEMPTED] = EVENT_PREEMPTED,
 		[OTHER_BLOCKED] = EVENT_BLOCKED, [OTHER_RESUMED] = EVENT_RESUMED,
-		[OTHER_SAMPLE] = EVENT_SAMPLE,
+		[OTHER_SAMPLE] = EVENT_SAMPLE,	 [OTHER_HANDOFF] = EVENT_HANDOFF,
+		[OTHER_WORK] = EVENT_WORK,	 [OTHER_FATE] = EVENT_FATE,
+		[OTHER_WOKEN] = EVENT_WOKEN,	 [OTHER_WAIT_PART] = EVENT_WAIT_PART,
+		[OTHER_BEHIND] = EVENT_BEHIND,
 	};
 	struct cursor body;
 	uint64_t tag;
+	bool known;
 
 	if (!take_field(rest, &tag, &body)) {
 		rest->bad = true;
@@ -33,15 +85,9 @@ static bool take_other(struct cursor *rest, struct event *event)
 	if (!tag || tag >= ARRAY_SIZE(kinds))
 		return false;
 	event->kind = kinds[tag];
-	if (tag == OTHER_GAP || tag == OTHER_SAMPLE)
-		event->count = take_bounded(&body, UINT32_MAX);
-	if (tag == OTHER_SAMPLE) {
-		event->stack = take_bounded(&body, UINT32_MAX);
-		event->weight = take_varint(&body);
-		event->continued = cursor_left(&body) && take_varint(&body);
-	}
+	known = take_body(&body, event);
 	rest->bad |= body.bad;
-	return true;
+	return known;
 }
 
 static bool take_event(struct decoder *decoder, struct event *event, struct values *values)

@@ -58,23 +58,49 @@ void encoder_free(struct encoder *encoder)
 	buffer_free(&encoder->values);
 }
 
+/* Returns the end. */
+static uint8_t *put_body(uint8_t *out, const struct event *event)
+{
+	switch (event->kind) {
+	case EVENT_GAP:
+		return put_varint(out, event->count);
+	case EVENT_SAMPLE:
+		out = put_varint(put_varint(put_varint(out, event->count), event->stack),
+				 event->weight);
+		return event->continued ? put_varint(out, 1) : out;
+	case EVENT_HANDOFF:
+		return put_varint(put_varint(put_varint(out, event->link), event->via),
+				  event->func);
+	case EVENT_WORK:
+		return put_varint(out, event->link);
+	case EVENT_FATE:
+		return put_varint(put_varint(put_varint(out, event->link), event->fate),
+				  event->other);
+	case EVENT_WOKEN:
+	case EVENT_BEHIND:
+		return put_varint(put_varint(out, event->sleeper), event->stack);
+	case EVENT_WAIT_PART:
+		out = put_varint(put_varint(out, event->sleeper), event->stack);
+		return put_varint(put_varint(out, event->weight), event->state);
+	default:
+		return out;
+	}
+}
+
 /* Latency sums get the tag 0, which readers pass over. */
-static void put_other(struct encoder *encoder, const struct event *event)
+static NOINLINE void put_other(struct encoder *encoder, const struct event *event)
 {
 	static const uint8_t tags[EVENT_INTERVAL + 1] = {
 		[EVENT_GAP] = OTHER_GAP,	 [EVENT_EXIT] = OTHER_EXIT,
 		[EVENT_BREAK] = OTHER_BREAK,	 [EVENT_PREEMPTED] = OTHER_PREEMPTED,
 		[EVENT_BLOCKED] = OTHER_BLOCKED, [EVENT_RESUMED] = OTHER_RESUMED,
-		[EVENT_SAMPLE] = OTHER_SAMPLE,
+		[EVENT_SAMPLE] = OTHER_SAMPLE,	 [EVENT_HANDOFF] = OTHER_HANDOFF,
+		[EVENT_WORK] = OTHER_WORK,	 [EVENT_FATE] = OTHER_FATE,
+		[EVENT_WOKEN] = OTHER_WOKEN,	 [EVENT_WAIT_PART] = OTHER_WAIT_PART,
+		[EVENT_BEHIND] = OTHER_BEHIND,
 	};
-	uint8_t body[3 * VARINT_LIMIT], *end = body;
+	uint8_t body[3 * VARINT_LIMIT], *end = put_body(body, event);
 
-	if (event->kind == EVENT_GAP || event->kind == EVENT_SAMPLE)
-		end = put_varint(end, event->count);
-	if (event->kind == EVENT_SAMPLE)
-		end = put_varint(put_varint(end, event->stack), event->weight);
-	if (event->kind == EVENT_SAMPLE && event->continued)
-		end = put_varint(end, 1);
 	encoder_put(encoder, COLUMN_REST, tags[event->kind]);
 	encoder_put(encoder, COLUMN_REST, end - body);
 	encoder->ends[COLUMN_REST] = mempcpy(encoder->ends[COLUMN_REST], body, end - body);

@@ -18,10 +18,15 @@ static const size_t string_offsets[] = {
 	[RUN_FILTERS] = offsetof(struct run, filters),
 	[RUN_PROFILE] = offsetof(struct run, profile_kind),
 	[RUN_UNIT] = offsetof(struct run, unit),
+	[RUN_UPSTREAM] = offsetof(struct run, upstream),
+	[RUN_TRACKED] = offsetof(struct run, tracked),
 };
 
-static char **string_of(const struct run *run, enum run_field tag)
+/* NULL if the field is no text. */
+static char **string_of(const struct run *run, uint64_t tag)
 {
+	if (tag >= ARRAY_SIZE(string_offsets) || (tag != RUN_KERNEL && !string_offsets[tag]))
+		return NULL;
 	return (char **)((char *)run + string_offsets[tag]);
 }
 
@@ -29,15 +34,12 @@ void facts_write_run(const struct run *run, struct chunk_writer *writer)
 {
 	struct buffer payload = { 0 };
 
-	for (int tag = RUN_KERNEL; tag <= RUN_UNIT; tag++) {
-		const char *text = *string_of(run, tag);
+	for (size_t tag = 0; tag < ARRAY_SIZE(string_offsets); tag++) {
+		char **text = string_of(run, tag);
 
-		if (text)
-			add_field(&payload, tag, text, strnlen(text, STRING_LIMIT));
+		if (text && *text)
+			add_field(&payload, tag, *text, strnlen(*text, STRING_LIMIT));
 	}
-	if (run->upstream)
-		add_field(&payload, RUN_UPSTREAM, run->upstream,
-			  strnlen(run->upstream, STRING_LIMIT));
 	add_number_field(&payload, RUN_FUNCTIONS, run->functions);
 	add_number_field(&payload, RUN_START, run->start);
 	add_number_field(&payload, RUN_WALL_OFFSET, zigzag(run->wall_offset));
@@ -46,6 +48,7 @@ void facts_write_run(const struct run *run, struct chunk_writer *writer)
 	add_number_field(&payload, RUN_COST_WHOLE, run->cost_whole);
 	add_number_field(&payload, RUN_PERIOD, run->period);
 	add_number_field(&payload, RUN_WAITS, run->waits);
+	add_number_field(&payload, RUN_ASYNC, run->async);
 	chunk_add_buffer(writer, CHUNK_RUN, &payload);
 	buffer_free(&payload);
 }
@@ -72,10 +75,10 @@ bool facts_read_run(struct run *run, struct cursor payload)
 	uint64_t tag;
 
 	while (take_field(&payload, &tag, &body)) {
-		if (tag >= RUN_KERNEL && tag <= RUN_UNIT && !*string_of(run, tag))
-			*string_of(run, tag) = take_rest_as_string(&body);
-		else if (tag == RUN_UPSTREAM && !run->upstream)
-			run->upstream = take_rest_as_string(&body);
+		char **text = string_of(run, tag);
+
+		if (text && !*text)
+			*text = take_rest_as_string(&body);
 		else if (tag == RUN_FUNCTIONS)
 			run->functions = take_bounded(&body, UINT32_MAX);
 		else if (tag == RUN_START)
@@ -92,6 +95,8 @@ bool facts_read_run(struct run *run, struct cursor payload)
 			run->period = take_bounded(&body, NS_PER_S);
 		else if (tag == RUN_WAITS)
 			run->waits = take_varint(&body);
+		else if (tag == RUN_ASYNC)
+			run->async = take_varint(&body);
 		payload.bad |= body.bad;
 	}
 	return !payload.bad;
@@ -121,8 +126,8 @@ bool facts_read_progress(struct run *run, struct cursor payload)
 
 void facts_free(struct run *run)
 {
-	for (int tag = RUN_KERNEL; tag <= RUN_UNIT; tag++)
-		free(*string_of(run, tag));
-	free(run->upstream);
+	for (size_t tag = 0; tag < ARRAY_SIZE(string_offsets); tag++)
+		if (string_of(run, tag))
+			free(*string_of(run, tag));
 	free(run->remarks);
 }

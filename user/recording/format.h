@@ -61,6 +61,8 @@ enum run_field {
 	RUN_UPSTREAM,
 	RUN_PERIOD,
 	RUN_WAITS,
+	RUN_ASYNC,
+	RUN_TRACKED,
 };
 
 enum progress_field {
@@ -120,7 +122,13 @@ enum other_event {
 	OTHER_PREEMPTED,
 	OTHER_BLOCKED,
 	OTHER_RESUMED,
-	OTHER_SAMPLE
+	OTHER_SAMPLE,
+	OTHER_HANDOFF,
+	OTHER_WORK,
+	OTHER_FATE,
+	OTHER_WOKEN,
+	OTHER_WAIT_PART,
+	OTHER_BEHIND,
 };
 
 /* What an event is taken to have unless it says otherwise. Each chunk starts with zeroes. */

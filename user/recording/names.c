@@ -116,7 +116,7 @@ void name_writer_add_used(struct name_writer *names, const struct event *event)
 	const struct stack *stack;
 
 	use_name(names, NAME_TASK, event->task);
-	if (event->kind == EVENT_ENTRY)
+	if (event->kind == EVENT_ENTRY || event->kind == EVENT_HANDOFF)
 		use_name(names, NAME_FUNC, event->func);
 	if (!is_first_use(names, NAME_STACK, event->stack))
 		return;
@@ -163,7 +163,7 @@ static uint32_t resolve_task(struct name_reader *names, uint32_t id)
 
 void name_reader_resolve(struct name_reader *names, struct event *event)
 {
-	if (event->kind == EVENT_ENTRY)
+	if (event->kind == EVENT_ENTRY || (event->kind == EVENT_HANDOFF && event->func))
 		event->func = resolve_func(names, event->func);
 	if (event->stack)
 		event->stack = resolve_stack(names, event->stack);

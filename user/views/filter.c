@@ -8,11 +8,13 @@
 #include "model/pairing.h"
 #include "views/filter_rules.h"
 
-/* A call's mark. */
+/* The mark of a call, and of its hand-offs. */
 enum {
 	KEPT,
-	DROPPED, /* with all its callees */
-	ABOVE /* not wanted itself, but its callees may be */
+	DEEP, /* left out with its callees, and their hand-offs become its caller's */
+	ABOVE, /* not wanted itself, but its callees may be */
+	DROPPED, /* with all its callees; the work that they hand off is judged by itself */
+	EXCLUDED /* with that work too */
 };
 
 struct open_call {
@@ -20,6 +22,7 @@ struct open_call {
 	uint64_t start; /* on the view's clock, but not cut to the range */
 	uint64_t serial; /* the view's; 0 until the entry is passed */
 	uint16_t depth; /* as the view sees it */
+	uint16_t base; /* the depth from which --depth counts: that of the work it is part of */
 };
 
 /* An entry is pending until its call is long enough to be kept; what follows it waits too. */
@@ -29,6 +32,8 @@ struct pending {
 	uint64_t due;
 	uint64_t serial;
 	size_t level; /* its call's place among the lane's open ones */
+	uint32_t link; /* of the work that the entry begins, or 0 */
+	uint32_t link_task; /* that handed it off, or 0 */
 };
 
 struct filtered_thread {
@@ -47,6 +52,7 @@ struct view_filter {
 	uint64_t cost_inside;
 	uint64_t cost_outside;
 	uint64_t entries; /* that were passed */
+	uint32_t link; /* of the work that is about to begin */
 	bool offered; /* a call or a sample */
 	bool passed;
 	int status;
@@ -82,32 +88,92 @@ static void pass_clipped(struct view_filter *filter, struct event event,
 	pass(filter, &event);
 }
 
+/* The task's thread, if some of its events wait. */
+static struct filtered_thread *backlog_of(struct view_filter *filter, uint32_t task)
+{
+	const struct pairing *pairing = &filter->pairing;
+	const struct thread *thread =
+		task ? threads_find(&pairing->threads, catalog_task(pairing->catalog, task)->key) :
+		       NULL;
+	struct filtered_thread *view = thread ? thread->view : NULL;
+
+	return view && view->released < view->pending.count ? view : NULL;
+}
+
+/* It must not overtake the hand-off, which `task` made. */
+static void pass_fate(struct view_filter *filter, uint32_t task, uint32_t link, enum fate fate,
+		      uint32_t other)
+{
+	struct filtered_thread *thread = backlog_of(filter, task);
+	struct event event = { .kind = EVENT_FATE, .fate = fate, .link = link, .other = other };
+
+	if (thread)
+		array_push(&thread->pending, (struct pending){ event });
+	else
+		pass(filter, &event);
+}
+
+static void release_next(struct view_filter *filter, struct filtered_thread *thread);
+
+/* The calls that made a hand-off began before its work, so they are due once the work is. */
+static void announce_work(struct view_filter *filter, const struct pending *entry)
+{
+	struct filtered_thread *cause = backlog_of(filter, entry->link_task);
+	struct event work = { entry->event.time,
+			      entry->event.task,
+			      entry->event.cpu,
+			      .kind = EVENT_WORK,
+			      .context = entry->event.context,
+			      .link = entry->link };
+
+	for (size_t i = cause ? cause->released : 0; cause && i < cause->pending.count; i++) {
+		const struct event *event = &cause->pending.items[i].event;
+
+		if (event->kind == EVENT_HANDOFF && event->link == entry->link) {
+			while (cause->released <= i)
+				release_next(filter, cause);
+			break;
+		}
+	}
+	pass_clipped(filter, work, &(struct values){ 0 });
+}
+
+static void release_next(struct view_filter *filter, struct filtered_thread *thread)
+{
+	const struct pending *pending = &thread->pending.items[thread->released++];
+
+	if (unlikely(pending->link))
+		announce_work(filter, pending);
+	pass_clipped(filter, pending->event, &pending->values);
+	if (pending->event.kind == EVENT_ENTRY)
+		thread->calls[pending->event.context].items[pending->level].serial =
+			++filter->entries;
+}
+
 static void release(struct view_filter *filter, struct filtered_thread *thread, uint64_t time)
 {
-	for (; thread->released < thread->pending.count; thread->released++) {
-		const struct pending *pending = &thread->pending.items[thread->released];
-
-		if (pending->due > time)
+	while (thread->released < thread->pending.count) {
+		if (thread->pending.items[thread->released].due > time)
 			return;
-		pass_clipped(filter, pending->event, &pending->values);
-		if (pending->event.kind == EVENT_ENTRY)
-			thread->calls[pending->event.context].items[pending->level].serial =
-				++filter->entries;
+		release_next(filter, thread);
 	}
 	thread->released = thread->pending.count = 0;
 }
 
 /* False if the call's entry has gone to the view. */
-static bool withdraw(struct filtered_thread *thread, const struct call *call)
+static bool withdraw(struct view_filter *filter, struct filtered_thread *thread,
+		     const struct call *call)
 {
 	for (size_t i = thread->pending.count; i-- > thread->released;) {
 		struct pending *pending = &thread->pending.items[i];
+		uint32_t link = pending->link, task = pending->link_task;
 
-		if (pending->serial == call->serial) {
-			memmove(pending, pending + 1,
-				(--thread->pending.count - i) * sizeof(*pending));
-			return true;
-		}
+		if (pending->serial != call->serial)
+			continue;
+		memmove(pending, pending + 1, (--thread->pending.count - i) * sizeof(*pending));
+		if (link)
+			pass_fate(filter, task, link, FATE_FILTERED, 0);
+		return true;
 	}
 	return false;
 }
@@ -125,6 +191,22 @@ static uint64_t advance(struct filtered_thread *thread, struct open_call *payer,
 	return time - MIN(time, thread->lag);
 }
 
+/* Work goes with the call that caused it, wherever it runs. */
+static uint32_t judge_work(struct view_filter *filter, struct lane *lane, struct call *call)
+{
+	const struct call *parent = call_parent(lane, call);
+	struct open_call *state = state_of(lane, call);
+
+	if (filter_rules_exclude(&filter->rules, call->func))
+		return EXCLUDED;
+	if (call->start > filter->rules.until ||
+	    (filter->options->no_interrupts && call->context != CONTEXT_TASK))
+		return DROPPED;
+	state->base = state->depth =
+		parent && parent->mark == KEPT ? state_of(lane, parent)->depth + 1 : call->depth;
+	return KEPT;
+}
+
 static uint32_t judge(struct view_filter *filter, struct lane *lane, struct call *call)
 {
 	const struct call *parent = call_parent(lane, call), *outer = call_outer(lane, call);
@@ -132,18 +214,44 @@ static uint32_t judge(struct view_filter *filter, struct lane *lane, struct call
 	struct open_call *state = state_of(lane, call);
 	struct filter_rules *rules = &filter->rules;
 
-	if (parent ? parent->mark == DROPPED :
-		     !filter_rules_admit(rules, call->task, call->cpu, call->context))
+	if (parent && parent->mark >= DROPPED)
+		return parent->mark;
+	if (filter_rules_exclude(rules, call->func))
+		return EXCLUDED;
+	if (parent && parent->mark == DEEP)
+		return DEEP;
+	if (call->start > rules->until ||
+	    (!parent && !filter_rules_admit(rules, call->task, call->cpu, call->context)))
 		return DROPPED;
-	if (call->start > rules->until || filter_rules_exclude(rules, call->func))
-		return DROPPED;
-	if (parent && parent->mark == KEPT)
+	if (parent && parent->mark == KEPT) {
 		state->depth = state_of(lane, parent)->depth + call->depth - parent->depth;
-	else if (!options->functions.count)
+		state->base = state_of(lane, parent)->base;
+	} else if (!options->functions.count) {
 		state->depth = call->depth;
-	else if (!filter_rules_want(rules, call->func) && !(outer && outer->mark == KEPT))
+	} else if (!filter_rules_want(rules, call->func) && !(outer && outer->mark == KEPT)) {
 		return ABOVE;
-	return options->depth && state->depth >= options->depth ? DROPPED : KEPT;
+	}
+	return options->depth && state->depth >= state->base + options->depth ? DEEP : KEPT;
+}
+
+/* The view learns of a link only if it was given the hand-off, or if nobody was. */
+static void choose_work(struct view_filter *filter, struct lane *lane, struct call *call,
+			struct pending *entry)
+{
+	const struct handoff *cause = pairing_cause(&filter->pairing, call);
+
+	if (!cause) {
+		call->mark = judge(filter, lane, call);
+		entry->link = CAUSE_UNKNOWN;
+	} else if (cause->mark > DEEP) {
+		call->mark = cause->mark == EXCLUDED ? EXCLUDED : judge(filter, lane, call);
+	} else {
+		call->mark = judge_work(filter, lane, call);
+		entry->link = filter->link;
+		entry->link_task = cause->task;
+		if (call->mark != KEPT)
+			pass_fate(filter, cause->task, filter->link, FATE_FILTERED, 0);
+	}
 }
 
 static struct event event_of(const struct lane *lane, const struct call *call, enum event_kind kind,
@@ -174,7 +282,10 @@ static void filter_enter(struct pairing *pairing, struct lane *lane, struct call
 		state_of(lane, outer)->debt += filter->cost_outside;
 	time = advance(thread, outer ? state_of(lane, outer) : NULL, call->start);
 	filter->offered = true;
-	call->mark = judge(filter, lane, call);
+	if (unlikely(call->cause))
+		choose_work(filter, lane, call, &pending);
+	else
+		call->mark = judge(filter, lane, call);
 	if (call->mark == KEPT) {
 		pending.event = event_of(lane, call, EVENT_ENTRY, time);
 		pending.event.func = call->func;
@@ -221,7 +332,7 @@ static void filter_leave(struct pairing *pairing, struct lane *lane, struct call
 	bool last = lane->thread->open == 1;
 
 	release(filter, thread, time);
-	if (call->mark == KEPT && !withdraw(thread, call)) {
+	if (call->mark == KEPT && !withdraw(filter, thread, call)) {
 		struct event end = event_of(lane, call, EVENT_RETURN, time);
 
 		tell_log(filter, state_of(lane, call), call, time);
@@ -237,6 +348,39 @@ static void filter_leave(struct pairing *pairing, struct lane *lane, struct call
 		free_thread(pairing, lane);
 }
 
+/* `end` is the period's, on the view's clock. */
+static void explain_wait(struct filtered_thread *thread, uint32_t sleeper,
+			 const struct offcpu_period *period, uint64_t end)
+{
+	const struct waker *waker = &period->waker;
+	struct event event = { end - MIN(end, period_runnable(period)),
+			       waker->task,
+			       waker->cpu,
+			       .sleeper = sleeper,
+			       .stack = waker->stack,
+			       .kind = EVENT_WOKEN,
+			       .context = waker->context };
+
+	if (waker->time)
+		array_push(&thread->pending, (struct pending){ event });
+	for (size_t i = 0; i < period->parts.count; i++) {
+		const struct wait_part *part = &period->parts.items[i];
+
+		event = (struct event){ end,
+					part->task,
+					.sleeper = sleeper,
+					.stack = part->stack,
+					.kind = EVENT_WAIT_PART,
+					.state = part->state,
+					.weight = part->ns };
+		array_push(&thread->pending, (struct pending){ event });
+		event = (struct event){ end, part->behind, .sleeper = sleeper,
+					.kind = EVENT_BEHIND };
+		if (part->behind)
+			array_push(&thread->pending, (struct pending){ event });
+	}
+}
+
 static void filter_offcpu(struct pairing *pairing, struct lane *lane, struct call *call,
 			  const struct offcpu_period *period)
 {
@@ -249,12 +393,48 @@ static void filter_offcpu(struct pairing *pairing, struct lane *lane, struct cal
 	if (end >= filter->rules.since && start <= filter->rules.until) {
 		event.kind = period->kind == OFF_BLOCKED ? EVENT_BLOCKED : EVENT_PREEMPTED;
 		array_push(&thread->pending, (struct pending){ event });
+		explain_wait(thread, lane->thread->key, period, end);
 		event.kind = EVENT_RESUMED;
 		event.time = end;
 		if (!period->unfinished)
 			array_push(&thread->pending, (struct pending){ event });
 	}
 	release(filter, thread, end);
+}
+
+static void filter_handoff(struct pairing *pairing, struct lane *lane, struct call *call,
+			   struct handoff *handoff)
+{
+	struct filtered_thread *thread = lane->thread->view;
+	uint64_t time = advance(thread, state_of(lane, call), handoff->time);
+	struct event event = { time,
+			       handoff->task,
+			       call->cpu,
+			       .func = handoff->func,
+			       .kind = EVENT_HANDOFF,
+			       .context = call->context,
+			       .via = handoff->via,
+			       .link = handoff->link };
+
+	handoff->mark = call->mark;
+	if (call->mark <= DEEP)
+		array_push(&thread->pending, (struct pending){ event });
+	release(filter_of(pairing), thread, time);
+}
+
+static void filter_fate(struct pairing *pairing, struct handoff *handoff, enum fate fate,
+			const struct handoff *other)
+{
+	struct view_filter *filter = filter_of(pairing);
+
+	if (handoff->mark > DEEP)
+		return;
+	if (handoff->batched)
+		pass_fate(filter, handoff->task, handoff->link, FATE_BATCHED, 0);
+	if (fate == FATE_RAN)
+		filter->link = handoff->link;
+	else
+		pass_fate(filter, handoff->task, handoff->link, fate, other ? other->link : 0);
 }
 
 static void filter_sample(struct pairing *pairing, const struct event *event)
@@ -341,6 +521,8 @@ struct sink *filter_sink_new(struct sink *view, const struct filter_options *opt
 		.enter = filter_enter,
 		.leave = filter_leave,
 		.offcpu = filter_offcpu,
+		.handoff = filter_handoff,
+		.fate = filter_fate,
 		.sample = filter_sample,
 		.latency_sum = filter_latency_sum,
 		.missing = filter_missing,

@@ -7,6 +7,7 @@
 #include "base/alloc.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "model/links.h"
 #include "model/losses.h"
 #include "views/json.h"
 
@@ -74,6 +75,21 @@ static void add_samples(struct buffer *text, const struct info *info)
 	free(amount);
 }
 
+static void add_handoffs(struct buffer *text, const struct summary *summary)
+{
+	struct buffer list = { 0 };
+
+	for (int i = 0; i < FATE_LIMIT; i++) {
+		enum fate fate = (FATE_RAN + i) % FATE_LIMIT;
+
+		if (summary->handoffs[fate])
+			buffer_printf(&list, "%s%s %s", list.length ? ", " : "",
+				      format_count(summary->handoffs[fate]).text, fate_name(fate));
+	}
+	add_fact(text, "Hand-offs:", list.length ? buffer_string(&list) : "none");
+	buffer_free(&list);
+}
+
 static void add_calls(struct buffer *text, const struct info *info)
 {
 	const struct run *run = info->run;
@@ -84,6 +100,8 @@ static void add_calls(struct buffer *text, const struct info *info)
 			      format_time(run->cost_inside).text);
 	add_fact(text, "Calls:", format_count(info->summary->calls).text);
 	add_fact(text, "Unreturned:", format_count(info->summary->unreturned).text);
+	if (run->async)
+		add_handoffs(text, info->summary);
 }
 
 void info_add_text(struct buffer *text, const struct info *info)
@@ -99,6 +117,7 @@ void info_add_text(struct buffer *text, const struct info *info)
 	if (run->functions || run->targets)
 		buffer_printf(text, "%-12s%s function%s\n",
 			      "Hooked:", format_count(run->functions).text, plural(run->functions));
+	add_fact(text, "Tracked:", run->tracked);
 	add_fact(text, "Traced:", run->filters);
 	add_fact(text, "Host:", run->host);
 	add_fact(text, "Kernel:", run->kernel);
@@ -133,6 +152,7 @@ static void add_json_run(struct buffer *text, const struct run *run)
 	add_json_fact(text, "profile", run->profile_kind);
 	add_json_fact(text, "targets", run->targets);
 	json_add_number(text, "hooked", run->functions);
+	add_json_fact(text, "tracked", run->tracked);
 	add_json_fact(text, "filters", run->filters);
 	add_json_fact(text, "host", run->host);
 	add_json_fact(text, "kernel", run->kernel);
@@ -165,6 +185,17 @@ static void add_json_row(struct buffer *text, const struct func *func,
 	json_add_known(text, "max_ns", row->returned, row->max);
 }
 
+static void add_json_handoffs(struct buffer *text, const struct info *info)
+{
+	json_add_word(text, "handoffs", info->run->async ? "{" : "null");
+	if (!info->run->async)
+		return;
+	for (int fate = 0; fate < FATE_LIMIT; fate++)
+		if (info->summary->handoffs[fate])
+			json_add_number(text, fate_name(fate), info->summary->handoffs[fate]);
+	buffer_putc(text, '}');
+}
+
 void info_add_json(struct buffer *text, const struct info *info)
 {
 	const struct summary *summary = info->summary;
@@ -177,6 +208,7 @@ void info_add_json(struct buffer *text, const struct info *info)
 	json_add_number(text, "calls", summary->calls);
 	json_add_number(text, "unreturned", summary->unreturned);
 	json_add_number(text, "threads", summary->threads);
+	add_json_handoffs(text, info);
 	json_add_number(text, "samples", summary->samples);
 	json_add_number(text, "weight", summary->weight);
 	add_json_fact(text, "unit", info->run->unit);

@@ -57,7 +57,7 @@ static void add_sources(struct buffer *text, const struct catalog *catalog,
 
 void json_add_stack(struct buffer *text, const struct catalog *catalog, uint32_t id)
 {
-	const struct stack *stack = catalog_stack(catalog, id);
+	const struct stack *stack = id ? catalog_stack(catalog, id) : &(struct stack){ 0 };
 	bool sourced = false;
 
 	json_add_word(text, "stack", "[");
@@ -72,6 +72,36 @@ void json_add_stack(struct buffer *text, const struct catalog *catalog, uint32_t
 		add_sources(text, catalog, stack);
 	if (stack->cut)
 		json_add_word(text, "stack_cut", "true");
+}
+
+void json_add_task(struct buffer *text, const struct catalog *catalog, uint32_t id)
+{
+	const struct task *task = id ? catalog_task(catalog, id) : &(struct task){ 0 };
+
+	json_add_text(text, "comm", task->comm);
+	json_add_known(text, "tid", id, task->tid);
+}
+
+void json_add_wait_parts(struct buffer *text, const struct catalog *catalog,
+			 const wait_part_array *parts)
+{
+	json_add_word(text, "parts", "[");
+	for (size_t i = 0; i < parts->count; i++) {
+		const struct wait_part *part = &parts->items[i];
+
+		buffer_puts(text, i ? ",{" : "{");
+		json_add_text(text, "state", wait_state_name(part->state));
+		json_add_task(text, catalog, part->task);
+		json_add_stack(text, catalog, part->stack);
+		json_add_number(text, "ns", part->ns);
+		if (part->behind) {
+			json_add_word(text, "behind", "{");
+			json_add_task(text, catalog, part->behind);
+			buffer_putc(text, '}');
+		}
+		buffer_putc(text, '}');
+	}
+	buffer_putc(text, ']');
 }
 
 static void add_flagged(struct buffer *text, const char *key, struct values values, uint8_t flag)

@@ -3,7 +3,7 @@
 #ifndef VIEWS_JSON_H
 #define VIEWS_JSON_H
 
-#include "model/event.h"
+#include "model/wait.h"
 
 /* Of what --json prints. Adding members does not change it. */
 #define JSON_VERSION 1
@@ -19,8 +19,15 @@ void json_add_known(struct buffer *text, const char *key, bool known, uint64_t v
 /* "func" and "module". */
 void json_add_func(struct buffer *text, const struct func *func);
 
-/* "stack"; "sources" if any frame has one; and "stack_cut" if so. */
+/* "stack", which is empty for 0; "sources" if any frame has one; and "stack_cut" if so. */
 void json_add_stack(struct buffer *text, const struct catalog *catalog, uint32_t id);
+
+/* "comm" and "tid", which are null for task 0. */
+void json_add_task(struct buffer *text, const struct catalog *catalog, uint32_t id);
+
+/* "parts": a critical path. */
+void json_add_wait_parts(struct buffer *text, const struct catalog *catalog,
+			 const wait_part_array *parts);
 
 /* "values", and "values_cut" and "values_guessed" if any are. Their names must differ. */
 void json_add_values(struct buffer *text, struct values values);

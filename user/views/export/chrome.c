@@ -181,7 +181,7 @@ static void slicer_leave(struct pairing *pairing, struct lane *lane UNUSED, stru
 	struct buffer *packed = &slicer->packed;
 
 	call_values(call, packed);
-	if (call->outcome != CALL_RETURNED)
+	if (call->outcome != CALL_RETURNED && call->outcome != CALL_INSTANT)
 		values_add(packed, &(struct value){ "[outcome]", outcome_name(call->outcome),
 						    .type = VALUE_WORD });
 	end_slice(slicer, slice_of(pairing, call), call->start + call->duration,

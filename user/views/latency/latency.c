@@ -222,7 +222,7 @@ static void latency_leave(struct pairing *pairing, struct lane *lane, struct cal
 	key = key_of(latency, call->func, call->task,
 		     by->stack ? call_path(pairing->catalog, lane->open.items, call) : 0,
 		     by->values.count ? pick_values(latency, call) : (struct values){ 0 });
-	if (call->outcome == CALL_RETURNED)
+	if (call->outcome == CALL_RETURNED || call->outcome == CALL_INSTANT)
 		histogram_add(histogram_for(latency, key), &(struct latency_sum){ 1, ns, ns, ns });
 	else
 		latency->table.untimed++;

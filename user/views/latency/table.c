@@ -28,6 +28,13 @@ static uint64_t mean_of(const struct histogram *histogram)
 	return histogram->total / histogram->count;
 }
 
+/* A span between two tracepoints is named after them, but takes time. */
+static bool is_instant(const struct latency_table *table, const struct latency_row *row)
+{
+	return !row->histogram.max && row->key.func &&
+	       func_is_tracepoint(catalog_func(table->catalog, row->key.func));
+}
+
 /* Stacks are too long for a table, so they are numbered there and spelt out below it. */
 static void add_title(struct buffer *text, const struct latency_table *table, size_t index)
 {
@@ -84,6 +91,14 @@ static void add_figures(struct buffer *text, const struct histogram *histogram)
 	buffer_puts(text, "  ");
 }
 
+static void add_count_alone(struct buffer *text, const struct histogram *histogram)
+{
+	buffer_printf(text, "%11s", format_count(histogram->count).text);
+	for (size_t i = 0; i < ARRAY_SIZE(percentiles) + 3; i++)
+		add_cell(text, "-");
+	buffer_puts(text, "  ");
+}
+
 static void add_bars(struct buffer *text, const struct histogram *histogram)
 {
 	uint64_t counts[OCTAVES], most = 1;
@@ -118,7 +133,7 @@ static void add_stack(struct buffer *text, const struct catalog *catalog, uint32
 static void add_details(struct buffer *text, const struct latency_table *table, size_t index)
 {
 	const struct latency_row *row = &table->rows.items[index];
-	bool bars = !table->options->no_histogram;
+	bool bars = !table->options->no_histogram && !is_instant(table, row);
 
 	if (!bars && !row->key.stack)
 		return;
@@ -152,7 +167,12 @@ void latency_print_text(const struct latency_table *table, struct output *output
 	if (table->rows.count)
 		add_columns(text);
 	for (size_t i = 0; i < table->rows.count && !output_drain(output); i++) {
-		add_figures(text, &table->rows.items[i].histogram);
+		const struct latency_row *row = &table->rows.items[i];
+
+		if (is_instant(table, row))
+			add_count_alone(text, &row->histogram);
+		else
+			add_figures(text, &row->histogram);
 		add_title(text, table, i);
 	}
 	if (table->untimed)
@@ -180,22 +200,20 @@ static void add_json_key(struct buffer *text, const struct latency_table *table,
 		json_add_text(text, "comm", key->comm);
 	if (by->pid)
 		json_add_number(text, "pid", key->pid);
-	if (key->stack)
+	if (by->stack)
 		json_add_stack(text, table->catalog, key->stack);
-	else if (by->stack)
-		json_add_word(text, "stack", "[]");
 	if (by->values.count)
 		json_add_values(text, key->values);
 }
 
-static void add_json_bars(struct buffer *text, const struct histogram *histogram)
+static void add_json_bars(struct buffer *text, const struct histogram *histogram, bool timed)
 {
 	const char *opening = "{";
 	uint64_t counts[OCTAVES];
 
 	histogram_octaves(histogram, counts);
 	json_add_word(text, "histogram", "[");
-	for (unsigned int i = 0; i < OCTAVES; i++) {
+	for (unsigned int i = 0; timed && i < OCTAVES; i++) {
 		if (!counts[i])
 			continue;
 		buffer_puts(text, opening);
@@ -208,16 +226,16 @@ static void add_json_bars(struct buffer *text, const struct histogram *histogram
 	buffer_putc(text, ']');
 }
 
-static void add_json_figures(struct buffer *text, const struct histogram *histogram)
+static void add_json_figures(struct buffer *text, const struct histogram *histogram, bool timed)
 {
 	json_add_number(text, "count", histogram->count);
-	json_add_number(text, "total_ns", histogram->total);
-	json_add_number(text, "min_ns", histogram->min);
-	json_add_number(text, "mean_ns", mean_of(histogram));
+	json_add_known(text, "total_ns", timed, histogram->total);
+	json_add_known(text, "min_ns", timed, histogram->min);
+	json_add_known(text, "mean_ns", timed, mean_of(histogram));
 	for (size_t i = 0; i < ARRAY_SIZE(percentiles); i++)
-		json_add_number(text, percentiles[i].key,
-				histogram_percentile(histogram, percentiles[i].thousandths));
-	json_add_number(text, "max_ns", histogram->max);
+		json_add_known(text, percentiles[i].key, timed,
+			       histogram_percentile(histogram, percentiles[i].thousandths));
+	json_add_known(text, "max_ns", timed, histogram->max);
 }
 
 void latency_print_json(const struct latency_table *table, struct output *output)
@@ -238,11 +256,14 @@ void latency_print_json(const struct latency_table *table, struct output *output
 	losses_add_json(table->run, text);
 	json_add_word(text, "rows", "[");
 	for (size_t i = 0; i < table->rows.count && !output_drain(output); i++) {
+		const struct latency_row *row = &table->rows.items[i];
+		bool timed = !is_instant(table, row);
+
 		buffer_printf(text, "%s%s", i ? "," : "", gap);
-		add_json_key(text, table, &table->rows.items[i].key);
-		add_json_figures(text, &table->rows.items[i].histogram);
+		add_json_key(text, table, &row->key);
+		add_json_figures(text, &row->histogram, timed);
 		if (!table->options->no_histogram)
-			add_json_bars(text, &table->rows.items[i].histogram);
+			add_json_bars(text, &row->histogram, timed);
 		buffer_putc(text, '}');
 	}
 	buffer_printf(text, "%s]}\n", gap);

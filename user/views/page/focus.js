@@ -95,6 +95,7 @@ function describeCall(model, call) {
 	const length = [
 		facts.sampled ? "sample" : calls.duration[call] || calls.outcome(call) === RETURNED ?
 			formatTime(calls.duration[call]) : "",
+		calls.outcome(call) === INSTANT ? "tracepoint" : "",
 		calls.offCpu[call] ? `${formatTime(calls.offCpu[call])} off the CPU` : "",
 		interrupted ? `${formatTime(interrupted)} in interrupts` : "",
 		OUTCOMES[calls.outcome(call)],
