@@ -13,6 +13,7 @@ extern const struct command trace_command;
 extern const struct command record_command;
 extern const struct command hook_command;
 extern const struct command tree_command;
+extern const struct command why_command;
 extern const struct command info_command;
 extern const struct command flame_command;
 extern const struct command export_command;

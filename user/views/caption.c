@@ -34,6 +34,7 @@ static const struct subject sample_subjects[] = {
 	{ "kmalloc", "Kernel allocations", "memory allocated" },
 	{ "leaks", "Memory not freed", "memory not freed" },
 	{ "proc", "Thread states" },
+	{ "why", "Where the time went", "wall time along the calls' critical paths" },
 	{ NULL, "Flame graph" },
 };
 
