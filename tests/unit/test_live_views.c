@@ -113,6 +113,83 @@ static void an_overdue_call_shows_while_it_is_open(void **state UNUSED)
 		     "   7.000 s  [      7] | } /* f */\n");
 }
 
+static void hand_off_twice(void)
+{
+	static const struct tree_options options = { .live = true };
+
+	begin(tree_sink_new(&output, &options));
+	PUSH(.kind = EVENT_ENTRY, .func = 1, .time = 100);
+	for (uint32_t link = 1; link <= 2; link++)
+		PUSH(.kind = EVENT_HANDOFF, .via = VIA_TIMER, .func = 2, .link = link, .time = 200);
+	PUSH(.kind = EVENT_RETURN, .time = 300);
+	idle_at(NS_PER_MS);
+	assert_int_equal(times_shown("f()"), 0);
+}
+
+static void a_tree_waits_a_moment_for_its_work(void **state UNUSED)
+{
+	hand_off_twice();
+	PUSH(.kind = EVENT_FATE, .fate = FATE_CANCELLED, .link = 2);
+	PUSH(.kind = EVENT_WORK, .link = 1);
+	PUSH(.kind = EVENT_ENTRY, .func = 2, .time = 2 * NS_PER_MS + 200);
+	PUSH(.kind = EVENT_RETURN, .time = 3 * NS_PER_MS);
+	idle_at(4 * NS_PER_MS);
+	assert_shown("|   -> timer, after 2.000 ms, in cat on CPU 0\n");
+	assert_shown("|     g();\n");
+	assert_shown("|   -> timer g: cancelled\n");
+}
+
+static void late_work_is_shown_apart_and_names_its_cause(void **state UNUSED)
+{
+	hand_off_twice();
+	idle_at(NS_PER_S);
+	assert_int_equal(times_shown("|   -> timer g: not started yet\n"), 2);
+	PUSH(.kind = EVENT_WORK, .link = 1);
+	PUSH(.kind = EVENT_ENTRY, .func = 2, .time = 60 * NS_PER_S + 200);
+	PUSH(.kind = EVENT_RETURN, .time = 61 * NS_PER_S);
+	PUSH(.kind = EVENT_FATE, .fate = FATE_CANCELLED, .link = 2);
+	idle_at(62 * NS_PER_S);
+	assert_shown("| <- timer, from f in cat [7], after 60.000 s\n");
+	assert_shown("| g();\n");
+	assert_shown("| timer g, from f in cat [7]: cancelled\n");
+}
+
+static void work_that_goes_on_does_not_hold_its_cause_back(void **state UNUSED)
+{
+	hand_off_twice();
+	PUSH(.kind = EVENT_WORK, .link = 1);
+	PUSH(.kind = EVENT_ENTRY, .func = 2, .time = 2 * NS_PER_MS);
+	idle_at(NS_PER_S);
+	assert_shown("; shown apart\n");
+	assert_shown("| g() {\n");
+}
+
+static void a_path_shows_once_its_object_is_quiet(void **state UNUSED)
+{
+	static const struct tree_options options = { .live = true };
+	struct buffer packed = { 0 };
+	struct values values;
+
+	values_add(&packed, &(struct value){ "object", "", 3, VALUE_UNSIGNED });
+	values = values_in(&packed);
+	run.tracked = "bio";
+	begin(tree_sink_new(&output, &options));
+	PUSH(.kind = EVENT_ENTRY, .func = 1, .time = 100, .values = &values);
+	PUSH(.kind = EVENT_RETURN, .time = 200);
+	idle_at(NS_PER_MS);
+	assert_int_equal(times_shown("f()"), 0);
+	idle_at(NS_PER_S);
+	assert_shown("| /* bio 3 */\n");
+
+	PUSH(.kind = EVENT_ENTRY, .func = 2, .time = NS_PER_S + 100, .values = &values);
+	idle_at(2 * NS_PER_S);
+	assert_int_equal(times_shown("g()"), 0);
+	idle_at(4 * NS_PER_S);
+	assert_shown("| g()\n");
+	assert_shown("1.000 s ");
+	buffer_free(&packed);
+}
+
 static void flood(bool alternate)
 {
 	static const struct tree_options options = { .live = true };
@@ -214,6 +291,10 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		TEST(a_finished_call_shows_at_the_next_idle_moment),
 		TEST(an_overdue_call_shows_while_it_is_open),
+		TEST(a_tree_waits_a_moment_for_its_work),
+		TEST(late_work_is_shown_apart_and_names_its_cause),
+		TEST(work_that_goes_on_does_not_hold_its_cause_back),
+		TEST(a_path_shows_once_its_object_is_quiet),
 		TEST(a_flood_on_a_terminal_is_thinned_and_counted),
 		TEST(a_flood_that_folds_needs_no_thinning),
 		TEST(sums_add_up_and_an_interval_resets_them),

@@ -60,7 +60,9 @@ const struct command tree_command = {
 		"Shows each call of a recording with its duration, values and callees, in blocks\n"
 		"by task; of a profile, each sample. Lines that start with ':' are the stack that\n"
 		"led to a call, outermost first. Lines marked '!' belong to an interrupt. A run of\n"
-		"equal calls is shown once, with its count, as in x100, and their times added up.\n" FILE_HELP,
+		"equal calls is shown once, with its count, as in x100, and their times added up.\n"
+		"Work that was followed with --async stands under its cause, after '->'. A run\n"
+		"with --track or --packet is shown as the path of each object.\n" FILE_HELP,
 	.groups = groups,
 	.examples = examples,
 	.run = run,

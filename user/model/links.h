@@ -16,6 +16,7 @@ struct handoff {
 	uint32_t caller_func;
 	uint32_t func; /* what is to run, or 0 */
 	uint32_t task;
+	uint32_t cpu;
 	uint8_t via;
 	bool batched; /* see FATE_BATCHED */
 };

@@ -179,6 +179,7 @@ static NOINLINE void on_handoff(struct pairing *pairing, struct thread *thread,
 								.caller_func = call->func,
 								.func = event->func,
 								.task = event->task,
+								.cpu = event->cpu,
 								.via = event->via });
 	if (pairing->ops->handoff)
 		pairing->ops->handoff(pairing, lane, call, handoff);

@@ -409,7 +409,7 @@ static void filter_handoff(struct pairing *pairing, struct lane *lane, struct ca
 	uint64_t time = advance(thread, state_of(lane, call), handoff->time);
 	struct event event = { time,
 			       handoff->task,
-			       call->cpu,
+			       handoff->cpu,
 			       .func = handoff->func,
 			       .kind = EVENT_HANDOFF,
 			       .context = call->context,

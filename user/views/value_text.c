@@ -39,6 +39,33 @@ void value_add_named(struct buffer *text, const struct value *value)
 	value_add_text(text, value);
 }
 
+void call_add_values_text(struct buffer *text, const struct call *call)
+{
+	const char *before = "";
+	struct value value;
+	bool braced = false;
+
+	buffer_putc(text, '(');
+	for (struct values rest = call->entry_values; values_next(&rest, &value); before = ", ") {
+		buffer_puts(text, before);
+		call_read_late(call, &value);
+		value_add_named(text, &value);
+	}
+	buffer_putc(text, ')');
+	if (call_result(call, &value)) {
+		buffer_puts(text, " = ");
+		value_add_text(text, &value);
+	}
+	for (struct values rest = call->return_values; values_next(&rest, &value);) {
+		if (value.flags & VALUE_RESULT || call_value_is_late(call, &value))
+			continue;
+		buffer_puts(text, braced ? ", " : " {");
+		value_add_named(text, &value);
+		braced = true;
+	}
+	buffer_puts(text, braced ? "}" : "");
+}
+
 void value_add_json(struct buffer *text, const struct value *value)
 {
 	if (value->type == VALUE_SIGNED || value->type == VALUE_UNSIGNED)

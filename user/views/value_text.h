@@ -11,6 +11,9 @@ void value_add_text(struct buffer *text, const struct value *value);
 /* The same after its name and "=". */
 void value_add_named(struct buffer *text, const struct value *value);
 
+/* What follows a function's name: (fd=3, count=5) = 5 {buf="hello"} */
+void call_add_values_text(struct buffer *text, const struct call *call);
+
 /* A number, a string, or null for a fault. */
 void value_add_json(struct buffer *text, const struct value *value);
 

@@ -116,6 +116,8 @@ const struct option_spec tree_option_specs[] = {
 	  set_fields, offsetof(struct tree_options, fields) },
 	{ "no-fold", 0, NULL, "give each of a run of equal calls its own lines", option_flag,
 	  offsetof(struct tree_options, no_fold) },
+	{ "by-time", 0, NULL, "one order of time across tasks, in place of blocks", option_flag,
+	  offsetof(struct tree_options, by_time) },
 	COST_OPTION(offsetof(struct tree_options, filter.subtract_cost)),
 	{ 0 },
 };

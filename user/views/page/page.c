@@ -41,37 +41,9 @@ struct page {
 	size_t lanes;
 };
 
-/* "(fd=3, count=5) = 5 {buf="hello"}" */
-static void add_values(struct buffer *text, const struct call *call)
-{
-	const char *before = "";
-	struct value value;
-	bool braced = false;
-
-	buffer_putc(text, '(');
-	for (struct values rest = call->entry_values; values_next(&rest, &value); before = ", ") {
-		buffer_puts(text, before);
-		call_read_late(call, &value);
-		value_add_named(text, &value);
-	}
-	buffer_putc(text, ')');
-	if (call_result(call, &value)) {
-		buffer_puts(text, " = ");
-		value_add_text(text, &value);
-	}
-	for (struct values rest = call->return_values; values_next(&rest, &value);) {
-		if (value.flags & VALUE_RESULT || call_value_is_late(call, &value))
-			continue;
-		buffer_puts(text, braced ? ", " : " {");
-		value_add_named(text, &value);
-		braced = true;
-	}
-	buffer_puts(text, braced ? "}" : "");
-}
-
 void page_log_init(struct call_log *log, uint64_t limit)
 {
-	*log = (struct call_log){ .limit = limit, .add_values = add_values };
+	*log = (struct call_log){ .limit = limit, .add_values = call_add_values_text };
 }
 
 static void add_text(struct buffer *json, const char *before, const char *text)

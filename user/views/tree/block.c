@@ -22,7 +22,7 @@ static bool units_equal(struct unit left, struct unit right, size_t count)
 		bool own = !i || i == count - 1;
 
 		if (memcmp(&a->shape, &b->shape, sizeof(a->shape)) ||
-		    (!own && a->repeats != b->repeats) ||
+		    a->shape.kind == LINE_HANDOFF || (!own && a->repeats != b->repeats) ||
 		    !slices_equal(left.text, a->text, right.text, b->text) ||
 		    !slices_equal(left.text, a->result, right.text, b->result))
 			return false;

@@ -13,6 +13,8 @@ enum line_kind {
 	LINE_OFFCPU,
 	LINE_SAMPLE,
 	LINE_NOTE,
+	LINE_LINK, /* words about a hand-off */
+	LINE_HANDOFF, /* stands for its graft until it is printed */
 };
 
 /* Part of a block's text. */
@@ -22,6 +24,7 @@ struct text_slice {
 };
 
 #define MARKS 4
+#define DEEPEST_LEVEL 60000
 
 /* Where a line stands. Marks run down the side of an interrupt's lines. */
 struct line_position {
@@ -30,6 +33,12 @@ struct line_position {
 	uint16_t marks[MARKS]; /* outermost first: one more than the level of each, or 0 */
 	uint16_t context;
 };
+
+static inline struct line_position position_deeper(struct line_position position, uint16_t levels)
+{
+	position.level = MIN(position.level + levels, DEEPEST_LEVEL);
+	return position;
+}
 
 /* What must be equal, besides the text, for lines to fold. It has no padding. */
 struct line_shape {
@@ -54,7 +63,10 @@ struct line {
 	struct text_slice result;
 	uint64_t repeats;
 	uint64_t time; /* of the first of them */
-	uint64_t longest;
+	union {
+		uint64_t longest;
+		struct graft *graft;
+	};
 	uint64_t duration; /* these three are of them all; a sample has its weight here */
 	uint64_t self;
 	uint64_t offcpu;
@@ -64,11 +76,27 @@ struct line {
 struct block {
 	ARRAY(struct line) lines;
 	struct buffer text;
+	bool has_grafts;
+	size_t settled; /* how many lines are known to wait for no graft */
 };
 
 static inline size_t block_size(const struct block *block)
 {
 	return block->lines.count * sizeof(struct line) + block->text.length;
+}
+
+static inline size_t block_footprint(const struct block *block)
+{
+	return sizeof(*block) + block->lines.capacity * sizeof(struct line) + block->text.capacity;
+}
+
+/* Leaves it empty. */
+static inline struct block block_take(struct block *block)
+{
+	struct block taken = *block;
+
+	*block = (struct block){ 0 };
+	return taken;
 }
 
 /* The text added since the block's had this length. */

@@ -5,19 +5,11 @@
 #include "model/merged_tree.h"
 #include "views/value_text.h"
 
-#define DEEPEST_LEVEL 60000U
-
 struct open_tree_call *open_tree_state(struct open_tree *open_tree, const struct lane *neighbour,
 				       const struct call *call)
 {
 	return array_slot(&open_tree->calls[call->context],
 			  call - lane_of(neighbour, call)->open.items);
-}
-
-static struct line_position deeper(struct line_position position, unsigned int levels)
-{
-	position.level = MIN(position.level + levels, DEEPEST_LEVEL);
-	return position;
 }
 
 static struct line_position marked(struct line_position position)
@@ -92,36 +84,55 @@ static bool has_late_reading(const struct call *call)
 static struct line_position position_of(struct open_tree *open_tree, const struct lane *lane,
 					const struct call *call, const struct call *outer)
 {
-	struct line_position position = { .level = call->depth };
+	struct line_position position = { .level = open_tree->graft ? 0 : call->depth };
 
 	if (outer && outer->context == call->context) {
-		position = deeper(open_tree_state(open_tree, lane, outer)->position,
-				  call->depth - outer->depth);
+		position = position_deeper(open_tree_state(open_tree, lane, outer)->position,
+					   call->depth - outer->depth);
 	} else if (outer) {
-		position = marked(deeper(open_tree_state(open_tree, lane, outer)->position, 2));
+		position = marked(
+			position_deeper(open_tree_state(open_tree, lane, outer)->position, 2));
 	}
 	position.task = call->task;
 	position.context = call->context;
 	return position;
 }
 
-void open_tree_enter(struct open_tree *open_tree, const struct catalog *catalog,
-		     const struct lane *lane, struct call *call)
+struct line *block_add_words(struct block *block, enum line_kind kind,
+			     struct line_position position, const char *words)
 {
-	const struct call *outer = open_tree_outer(lane, call);
+	struct line *line = add_line(block, kind, position);
+
+	line->text.length = strlen(words);
+	buffer_puts(&block->text, words);
+	return line;
+}
+
+void open_tree_enter(struct open_tree *open_tree, const struct catalog *catalog,
+		     const struct lane *lane, struct call *call, const char *cause)
+{
+	const struct call *outer =
+		open_tree->graft && !open_tree->open ? NULL : open_tree_outer(lane, call);
+	bool interrupts = outer && outer->context != call->context;
 	struct line_position position = position_of(open_tree, lane, call, outer);
 	struct block *block = &open_tree->block;
 	struct line *line;
 
 	if (!open_tree->printed && !block->lines.count)
 		open_tree->since = call->start;
+	if (cause) {
+		line = block_add_words(block, LINE_LINK, position, cause);
+		line->shape.outermost = !outer;
+		line->shape.interrupts = interrupts;
+	}
+	open_tree->open++;
 	*open_tree_state(open_tree, lane, call) =
 		(struct open_tree_call){ position, open_tree->printed + block->lines.count };
 	line = add_line(block, LINE_OPEN, position);
 	line->shape.func = call->func;
 	line->shape.outermost = !outer;
-	line->shape.interrupts = outer && outer->context != call->context;
-	line->shape.frames = call_own_frames(catalog, call, line->shape.interrupts ? NULL : outer);
+	line->shape.interrupts = interrupts;
+	line->shape.frames = call_own_frames(catalog, call, interrupts ? NULL : outer);
 	line->shape.stack = line->shape.frames || !outer ? call->stack : 0;
 	line->time = call->start;
 	line->cpu = call->cpu;
@@ -138,6 +149,7 @@ void open_tree_leave(struct open_tree *open_tree, const struct lane *lane, struc
 	struct block *block = &open_tree->block;
 	struct line *line;
 
+	open_tree->open--;
 	if (waiting && first + 1 == block->lines.count) {
 		line = array_last(&block->lines);
 		line->shape.kind = LINE_LEAF;
@@ -166,9 +178,9 @@ void open_tree_leave(struct open_tree *open_tree, const struct lane *lane, struc
 }
 
 void open_tree_offcpu(struct open_tree *open_tree, const struct open_tree_call *call,
-		      const struct offcpu_period *period)
+		      const struct offcpu_period *period, const char *wakeup)
 {
-	struct line *line = add_line(&open_tree->block, LINE_OFFCPU, deeper(call->position, 1));
+	struct line *line = open_tree_add_words(open_tree, call, LINE_OFFCPU, wakeup);
 
 	line->shape.offcpu_kind = period->kind;
 	line->time = period->start;
@@ -178,16 +190,10 @@ void open_tree_offcpu(struct open_tree *open_tree, const struct open_tree_call *
 		block_fold(&open_tree->block, open_tree->block.lines.count - 1);
 }
 
-void block_add_note(struct block *block, struct line_position position, const char *note)
+struct line *open_tree_add_words(struct open_tree *open_tree, const struct open_tree_call *call,
+				 enum line_kind kind, const char *words)
 {
-	add_line(block, LINE_NOTE, position)->text.length = strlen(note);
-	buffer_puts(&block->text, note);
-}
-
-void open_tree_note(struct open_tree *open_tree, const struct open_tree_call *call,
-		    const char *note)
-{
-	block_add_note(&open_tree->block, deeper(call->position, 1), note);
+	return block_add_words(&open_tree->block, kind, position_deeper(call->position, 1), words);
 }
 
 void block_add_sample(struct block *block, const struct catalog *catalog,
@@ -211,6 +217,9 @@ void open_tree_free(struct open_tree *open_tree)
 {
 	if (!open_tree)
 		return;
+	if (open_tree->graft)
+		graft_settle(open_tree->graft, NULL, NULL);
+	grafts_drop(&open_tree->block);
 	block_free(&open_tree->block);
 	for (int context = 0; context < CONTEXTS; context++)
 		array_free(&open_tree->calls[context]);

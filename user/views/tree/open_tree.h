@@ -4,7 +4,7 @@
 #define VIEWS_TREE_OPEN_TREE_H
 
 #include "model/pairing.h"
-#include "views/tree/block.h"
+#include "views/tree/graft.h"
 
 struct open_tree_call {
 	struct line_position position;
@@ -12,7 +12,12 @@ struct open_tree_call {
 	bool overdue; /* a line has said that it is still running */
 };
 
+/* A thread has one, and one more for each piece of work that goes under another tree's hand-off. */
 struct open_tree {
+	struct open_tree *below; /* the thread's next older one */
+	uint32_t number; /* the mark of its calls */
+	uint32_t open; /* how many they are */
+	struct graft *graft; /* that awaits its lines, or NULL */
 	bool fold;
 	struct block block;
 	uint64_t printed; /* lines that have left the block */
@@ -38,18 +43,20 @@ static inline struct call *open_tree_outer(const struct lane *lane, struct call 
 struct open_tree_call *open_tree_state(struct open_tree *open_tree, const struct lane *neighbour,
 				       const struct call *call);
 
+/* `cause` is NULL, or the words of a line that goes before the call's. */
 void open_tree_enter(struct open_tree *open_tree, const struct catalog *catalog,
-		     const struct lane *lane, struct call *call);
+		     const struct lane *lane, struct call *call, const char *cause);
 void open_tree_leave(struct open_tree *open_tree, const struct lane *lane, struct call *call);
 
 /* These add a line inside an open call. */
 void open_tree_offcpu(struct open_tree *open_tree, const struct open_tree_call *call,
-		      const struct offcpu_period *period);
-void open_tree_note(struct open_tree *open_tree, const struct open_tree_call *call,
-		    const char *note);
+		      const struct offcpu_period *period, const char *wakeup);
+struct line *open_tree_add_words(struct open_tree *open_tree, const struct open_tree_call *call,
+				 enum line_kind kind, const char *words);
 
 /* These add a line that stands alone. */
-void block_add_note(struct block *block, struct line_position position, const char *note);
+struct line *block_add_words(struct block *block, enum line_kind kind,
+			     struct line_position position, const char *words);
 void block_add_sample(struct block *block, const struct catalog *catalog,
 		      const struct event *sample);
 

@@ -20,6 +20,11 @@ static const char *const endings[OUTCOMES] = {
 	[CALL_UNSURE] = "never returned, or its return was lost",
 };
 
+const char *tree_text_ending(enum outcome outcome)
+{
+	return endings[outcome];
+}
+
 static void put(struct tree_printer *printer, const char *text)
 {
 	buffer_puts(&printer->output->text, text);
@@ -220,6 +225,15 @@ static void put_remark(struct tree_printer *printer, const struct block *block,
 	end_line(printer, line, offcpu_kind);
 }
 
+static void put_link(struct tree_printer *printer, const struct block *block,
+		     const struct line *line)
+{
+	paint(printer, COLOR_CYAN);
+	put_slice(printer, block, line->text);
+	paint(printer, COLOR_RESET);
+	end_line(printer, line, false);
+}
+
 static void put_sample(struct tree_printer *printer, const struct line *line)
 {
 	const struct catalog *catalog = printer->columns.catalog;
@@ -255,6 +269,8 @@ static void put_line(struct tree_printer *printer, const struct block *block,
 		put_close(printer, block, line);
 	else if (shape->kind == LINE_SAMPLE)
 		put_sample(printer, line);
+	else if (shape->kind == LINE_LINK)
+		put_link(printer, block, line);
 	else
 		put_remark(printer, block, line);
 	printer->latest = shape->position;

@@ -20,6 +20,9 @@ struct tree_printer {
 void tree_text_block(struct tree_printer *printer, const struct block *block,
 		     struct line_position owner);
 
+/* What is said of a call that ended so, or NULL. */
+const char *tree_text_ending(enum outcome outcome);
+
 /* The closing list of the calls that never returned. */
 void tree_text_unreturned(struct tree_printer *printer, const struct call *calls, size_t count,
 			  uint64_t unlisted);

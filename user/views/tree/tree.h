@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The call tree as text, in blocks by task. */
+/* Calls as text: trees in blocks by task, or the paths of tracked objects. */
 #ifndef VIEWS_TREE_TREE_H
 #define VIEWS_TREE_TREE_H
 
@@ -34,6 +34,7 @@ struct tree_options {
 	/* Flush when idle, show calls that stay open, and thin a flood if output is a terminal. */
 	bool live;
 	bool no_fold;
+	bool by_time;
 	struct tree_fields fields;
 	struct filter_options filter;
 };
