@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """Handed-off work and explained waits, through the filters and in the exports."""
 
-from tests.harness.cli import CliTest
+from tests.harness.cli import CliTest, strict_json
 from tests.harness.handoffs import handed_off
 from tests.harness.recordings import START, Recording
 
@@ -77,6 +77,43 @@ class Jsonl(CliTest):
         for options in [], ["-D", "3"]:
             self.assertEqual([(c["func"], c["cause"]) for c in self.jsonl(recording, *options)],
                              [("orphan", None), ("f", None), ("unrelated", None)])
+
+
+class Pictures(CliTest):
+    def test_work_stands_on_its_cause_and_nowhere_else(self):
+        self.assertEqual(self.view("export --format folded", handed_off()), """\
+kworker/1:0;other_work 20000
+save;fsync;submit_bio 3000
+save;fsync;submit_bio;[via block];end_bio 3000
+save;fsync;submit_bio;[via block];end_bio;[via workqueue];end_io_work;convert 1000000
+save;fsync;wait_for_io 6103000
+""")
+        self.assertIn("hand-off", self.view("flame", handed_off()))
+        self.assertNotIn("[via", self.view("flame --flamechart", handed_off()))
+
+    def test_work_inside_another_call_is_taken_out_of_it(self):
+        recording = Recording(follows=1)
+        cat = recording.task()
+        with cat.call("send"):
+            with cat.call("queue"):
+                link = cat.hand_off("packet")
+            with cat.call("poll"):
+                cat.work(30)
+                cat.take_up(link)
+                cat.leaf("receive", 70)
+        self.assertEqual(self.view("export --format folded", recording),
+                         "cat;send;poll 30\ncat;send;queue;[via packet];receive 70\n")
+
+    def test_chrome_has_a_flow_for_each_link(self):
+        events = strict_json(self.view("export --format chrome", handed_off()))["traceEvents"]
+        start, finish, _, _ = flows = [event for event in events if event["ph"] in "sf"]
+        self.assertEqual([(flow["ph"], flow["name"]) for flow in flows],
+                         [("s", "block"), ("f", "block"), ("s", "workqueue"), ("f", "workqueue")])
+        self.assertEqual([flow["id"] == start["id"] for flow in flows], [True, True, False, False])
+        self.assertEqual((start["tid"], start["ts"]), (181, START / 1000 + 2))
+        begin = next(event for event in events[events.index(finish):] if event["ph"] == "B")
+        self.assertEqual((begin["name"], begin["tid"], begin["ts"]),
+                         ("end_bio", finish["tid"], finish["ts"]))
 
 
 class Filters(CliTest):

@@ -60,6 +60,26 @@ class PageTest(BrowserTest):
         return box["x"] + 160 + share * (box["width"] - 167), box["y"] + 34 + 14 * row
 
 
+class Links(PageTest):
+    def test_an_arrow_leads_to_work_whose_tip_names_its_cause(self):
+        recording = Recording(follows=1)
+        cat, worker = recording.task(), recording.task("worker", 8)
+        cat.leaf("first", 1000)
+        with cat.call("queue"):
+            cat.work(1000)
+            link = cat.hand_off("workqueue")
+        cat.work(6000)
+        worker.take_up(link)
+        worker.leaf("job", 2000)
+        self.open(recording)
+        self.hover(*self.in_timeline(0.9, 1.5))
+        self.assertEqual(self.tip()[-1], "handed off by queue via workqueue, 6.000 µs earlier")
+        x, y = self.in_timeline(0.53, 0.82)
+        self.assertTrue(any(self.js(PIXEL, "#timeline canvas", x, y + 7 + step)[3]
+                            for step in (-1, 0, 1)))
+        self.assertFalse(self.js(PIXEL, "#timeline canvas", x, y + 14)[3])
+
+
 class Calls(PageTest):
     def test_the_table_has_the_figures_and_sorts(self):
         self.open(reads())

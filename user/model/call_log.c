@@ -56,6 +56,11 @@ static struct log_whole whole_of(const struct call_log *log, const struct call *
 					call->outcome };
 }
 
+static bool is_beyond_limit(const struct call_log *log, const struct call *call)
+{
+	return log->kept_before + call->serial > log->limit;
+}
+
 void call_log_add(struct call_log *log, const struct catalog *catalog, const struct call *call,
 		  uint32_t level)
 {
@@ -63,7 +68,7 @@ void call_log_add(struct call_log *log, const struct catalog *catalog, const str
 	struct log_lane *lane;
 	struct log_row *row;
 
-	if (log->kept_before + call->serial > log->limit) {
+	if (is_beyond_limit(log, call)) {
 		log->dropped++;
 		return;
 	}
@@ -85,6 +90,36 @@ void call_log_add(struct call_log *log, const struct catalog *catalog, const str
 	buffer_add(&row->calls, log->text.data, log->text.length);
 	row->last_start = MAX(row->last_start, whole.start);
 	log->kept++;
+}
+
+/* An open call is the next to end in its row. */
+static struct log_place place_of(struct call_log *log, const struct catalog *catalog,
+				 const struct call *call, uint32_t level)
+{
+	struct log_lane *lane = find_lane(log, catalog, call);
+
+	return (struct log_place){ lane - log->lanes.items, level,
+				   level < lane->rows.count ? lane->rows.items[level].count : 0 };
+}
+
+void call_log_add_handoff(struct call_log *log, const struct catalog *catalog,
+			  const struct call *call, uint32_t level, struct handoff *handoff)
+{
+	struct log_place *place;
+
+	if (log->kept >= log->limit || is_beyond_limit(log, call))
+		return;
+	place = handoff->view = arena_take(&log->causes, sizeof(*place));
+	*place = place_of(log, catalog, call, level);
+}
+
+void call_log_add_work(struct call_log *log, const struct catalog *catalog, const struct call *call,
+		       uint32_t level, const struct handoff *cause)
+{
+	if (!is_beyond_limit(log, call))
+		array_push(&log->links, (struct log_link){ *(struct log_place *)cause->view,
+							   place_of(log, catalog, call, level),
+							   cause->time, cause->via });
 }
 
 void call_log_add_sample(struct call_log *log, const struct catalog *catalog,
@@ -131,6 +166,8 @@ void call_log_free(struct call_log *log)
 		free(lane->comm);
 	}
 	array_free(&log->lanes);
+	array_free(&log->links);
+	arena_free(&log->causes);
 	map_free(&log->by_key);
 	array_free(&log->wholes);
 	map_free(&log->whole_by_serial);

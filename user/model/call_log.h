@@ -6,7 +6,9 @@
 #include "base/array.h"
 #include "base/buffer.h"
 #include "base/map.h"
+#include "base/arena.h"
 #include "model/call.h"
+#include "model/links.h"
 
 /*
  * The calls at one level of one lane. They do not overlap, so they end in the order in which they
@@ -35,6 +37,20 @@ struct log_lane {
 	uint8_t context;
 };
 
+/* A call, as the index-th of its row. */
+struct log_place {
+	uint32_t lane;
+	uint32_t level;
+	uint32_t index;
+};
+
+struct log_link {
+	struct log_place cause;
+	struct log_place work;
+	uint64_t time; /* of the hand-off */
+	uint8_t via;
+};
+
 /* What is true of a call that reaches the log cut to a range of time. */
 struct log_whole {
 	uint64_t start;
@@ -49,6 +65,7 @@ struct call_log {
 	void (*add_values)(struct buffer *text, const struct call *call);
 
 	ARRAY(struct log_lane) lanes;
+	ARRAY(struct log_link) links;
 	uint64_t kept;
 	uint64_t dropped;
 	bool summed; /* some samples stand for several, so their times mean nothing */
@@ -59,6 +76,7 @@ struct call_log {
 	struct map by_key;
 	ARRAY(struct log_whole) wholes;
 	struct map whole_by_serial;
+	struct arena causes; /* the log_places of hand-offs */
 	struct buffer text;
 };
 
@@ -68,6 +86,12 @@ void call_log_set_whole(struct call_log *log, uint64_t serial, const struct log_
 /* The call has ended inside `level` others of its lane, and its mark is its node. */
 void call_log_add(struct call_log *log, const struct catalog *catalog, const struct call *call,
 		  uint32_t level);
+/* Likewise, for an open call that makes a hand-off, whose `view` this sets; and for its work. */
+void call_log_add_handoff(struct call_log *log, const struct catalog *catalog,
+			  const struct call *call, uint32_t level, struct handoff *handoff);
+void call_log_add_work(struct call_log *log, const struct catalog *catalog, const struct call *call,
+		       uint32_t level, const struct handoff *cause);
+
 void call_log_add_sample(struct call_log *log, const struct catalog *catalog,
 			 const struct event *sample, uint32_t node);
 void call_log_end_input(struct call_log *log, const struct run *run);

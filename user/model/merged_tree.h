@@ -41,6 +41,7 @@ enum frame_kind {
 	FRAME_HOOKED,
 	FRAME_SAMPLED,
 	FRAME_MARK, /* no function: a divider, or "[cut]" */
+	FRAME_HANDOFF, /* "[via timer]" and the like, between a call and its work */
 	FRAME_GROUP, /* everything, or a command */
 	FRAME_INTERRUPT, /* "[hardirq]" and the like */
 };

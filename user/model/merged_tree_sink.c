@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The sink that adds calls and samples to a merged tree. A call's mark is its node. */
+#include <stdio.h>
+
 #include "base/alloc.h"
 #include "base/message.h"
 #include "model/call_log.h"
@@ -185,12 +187,37 @@ static uint32_t caller_node(struct merger *merger, const struct lane *lane, stru
 			  call_own_frames(catalog, call, parent), FRAME_CALLER);
 }
 
+static uint32_t cause_node(struct merger *merger, const struct handoff *cause)
+{
+	char name[32];
+
+	snprintf(name, sizeof(name), "[via %s]", via_name(cause->via));
+	return named_node(merger, cause->mark, name, FRAME_HANDOFF);
+}
+
+static void merger_handoff(struct pairing *pairing, struct lane *lane, struct call *call,
+			   struct handoff *handoff)
+{
+	struct merged_tree *tree = merger_of(pairing)->tree;
+
+	handoff->mark = call->mark;
+	if (tree->log && !tree->to_baseline)
+		call_log_add_handoff(tree->log, pairing->catalog, call, lane->open.count - 1,
+				     handoff);
+}
+
 static void merger_enter(struct pairing *pairing, struct lane *lane, struct call *call)
 {
+	const struct handoff *cause = pairing_cause(pairing, call);
 	struct merger *merger = merger_of(pairing);
+	struct merged_tree *tree = merger->tree;
+	/* Work stands on its cause, except where each thread's order of time must hold. */
+	uint32_t caller = cause && !tree->merging.in_order ? cause_node(merger, cause) :
+							     caller_node(merger, lane, call);
 
-	call->mark = func_node(merger, caller_node(merger, lane, call),
-			       &(struct frame){ .func = call->func }, FRAME_HOOKED);
+	call->mark = func_node(merger, caller, &(struct frame){ .func = call->func }, FRAME_HOOKED);
+	if (cause && cause->view)
+		call_log_add_work(tree->log, pairing->catalog, call, lane->open.count - 1, cause);
 }
 
 static uint64_t weight_of(const struct merged_tree *tree, const struct call *call)
@@ -318,6 +345,7 @@ static const struct pairing_ops ops = {
 	.begin = merger_begin,
 	.enter = merger_enter,
 	.leave = merger_leave,
+	.handoff = merger_handoff,
 	.sample = merger_sample,
 	.status = merger_status,
 	.end = merger_end,

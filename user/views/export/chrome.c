@@ -170,8 +170,34 @@ static struct begin slice_of(const struct pairing *pairing, const struct call *c
 			       context_name(call->context), call->task };
 }
 
+/* A start binds to the slice around it, and an end to the next that begins. */
+static void add_flow_edge(struct slicer *slicer, char phase, const struct handoff *cause,
+			  uint32_t task, uint64_t time, uint64_t id)
+{
+	const struct track *track = track_of(slicer, task);
+	struct buffer *text =
+		open_event(slicer->chrome, phase, via_name(cause->via), track->pid, track->tid);
+
+	add_number(text, ",\"cat\":\"handoff\",\"id\":", id, 0);
+	add_number(text, ",\"ts\":", time, 3);
+	buffer_putc(text, '}');
+}
+
+static void add_flow(struct slicer *slicer, const struct handoff *cause, const struct call *work)
+{
+	uint64_t start = advance(slicer, work->task, work->start)->clock,
+		 id = slicer->chrome->events + 1;
+
+	add_flow_edge(slicer, 's', cause, cause->task, MIN(cause->time, start), id);
+	add_flow_edge(slicer, 'f', cause, work->task, start, id);
+}
+
 static void slicer_enter(struct pairing *pairing, struct lane *lane UNUSED, struct call *call)
 {
+	const struct handoff *cause = pairing_cause(pairing, call);
+
+	if (cause)
+		add_flow(slicer_of(pairing), cause, call);
 	begin_slice(slicer_of(pairing), slice_of(pairing, call), call->start);
 }
 

@@ -147,6 +147,7 @@ static const char *class_of(const struct printer *printer, const struct box *box
 	static const char *const frames[] = {
 		[FRAME_CALLER] = "caller", [FRAME_HOOKED] = "hooked", [FRAME_SAMPLED] = "sampled",
 		[FRAME_MARK] = "group",	   [FRAME_GROUP] = "group",   [FRAME_INTERRUPT] = "group",
+		[FRAME_HANDOFF] = "group",
 	};
 
 	return boxes[box->kind] ?: frames[printer->tree->nodes.items[box->node].kind];

@@ -64,6 +64,7 @@ static const struct range callers[CODE_SHADES] = {
 };
 
 #define INTERRUPT_COLOR 0xd3b3ee
+#define HANDOFF_COLOR 0x9fd4f0
 #define DIVIDER_COLOR 0xb9b7b2
 #define GROWN_COLOR 0xf5675a
 #define SHRUNK_COLOR 0x5f9ff0
@@ -231,6 +232,10 @@ uint32_t painter_color(struct painter *painter, uint32_t id)
 		return DIVIDER_COLOR;
 	if (node->kind == FRAME_GROUP || node->kind == FRAME_MARK)
 		return NEUTRAL_COLOR;
+	if (node->kind == FRAME_HANDOFF) {
+		painter->used[SHADE_HANDOFF] = true;
+		return HANDOFF_COLOR;
+	}
 	if (node->kind != FRAME_INTERRUPT)
 		return code_color(painter, id);
 	painter->used[SHADE_INTERRUPT] = true;
@@ -263,6 +268,8 @@ static uint32_t typical_color(const struct painter *painter, enum shade shade)
 		return pick(&palette_named("wakeup")->ranges[SHADE_KERNEL], MIDDLE, 0);
 	case SHADE_INTERRUPT:
 		return INTERRUPT_COLOR;
+	case SHADE_HANDOFF:
+		return HANDOFF_COLOR;
 	default:
 		return pick(&painter->palette->ranges[shade], MIDDLE, 0);
 	}
@@ -278,6 +285,7 @@ size_t painter_legend(const struct painter *painter, struct swatch legend[SHADES
 		[SHADE_CALLER] = "pale: a caller that is not hooked",
 		[SHADE_WAKER] = "waker",
 		[SHADE_INTERRUPT] = "interrupt",
+		[SHADE_HANDOFF] = "hand-off: the work on it ran later or elsewhere",
 	};
 	size_t count = 0;
 

@@ -24,6 +24,8 @@
  * @property {{color: number, meaning: string}[]} legend
  * @property {string} site of the kernel's source
  * @property {[string, string, string, boolean, ...string[]][]} functions
+ * @property {number} links
+ * @property {string[]} vias
  * @property {LaneFacts[]} lanes
  */
 
@@ -50,6 +52,8 @@
  * @typedef {{name: string, detail: string, rows: Row[], intruders: Row[]}} Lane
  * Its intruders are the top rows of its thread's interrupts.
  */
+
+/** @typedef {{cause: number, work: number, time: number, via: string}} Link A hand-off, and the two calls that it joins. */
 
 /** As enum outcome in call.h. Samples have the first. */
 const OUTCOMES = ["", "", "return lost", "entry only", "left by a jump or an exception",
@@ -197,6 +201,9 @@ class Calls {
 			});
 		}
 		this.linkInterrupts(facts.lanes);
+		const place = () => this.lanes[bulk.number()].rows[bulk.number()].from + bulk.number();
+		this.links = Array.from({ length: facts.links }, () =>
+			({ cause: place(), work: place(), time: bulk.number(), via: facts.vias[bulk.number()] }));
 	}
 
 	/** @param {LaneFacts[]} lanes */
@@ -281,6 +288,8 @@ class Calls {
 		this.lanes = [];
 		/** @type {Row[]} */
 		this.rows = [];
+		/** @type {Link[]} */
+		this.links = [];
 		this.unpack(facts, bulk);
 	}
 

@@ -92,6 +92,7 @@ function describeCall(model, call) {
 	const { calls, facts } = model;
 	const lane = calls.lanes[calls.rowOf(call).lane];
 	const interrupted = calls.interrupted(call);
+	const link = calls.links.find(({ work }) => work === call);
 	const length = [
 		facts.sampled ? "sample" : calls.duration[call] || calls.outcome(call) === RETURNED ?
 			formatTime(calls.duration[call]) : "",
@@ -104,5 +105,7 @@ function describeCall(model, call) {
 		model.funcOf(call).name + calls.values(call),
 		length.filter(Boolean).join(" · "),
 		`at ${formatInstant(calls.start[call], 1)} · ${lane.name} ${lane.detail} · CPU ${calls.cpu(call)}`,
+		...link ? [`handed off by ${model.funcOf(link.cause).name} via ${link.via}, ` +
+			`${formatTime(Math.max(0, calls.start[call] - link.time))} earlier`] : [],
 	];
 }

@@ -21,6 +21,7 @@ EMBED_TEXT(page_focus, "user/views/page/focus.js");
 EMBED_TEXT(page_surface, "user/views/page/surface.js");
 EMBED_TEXT(page_graph, "user/views/page/graph.js");
 EMBED_TEXT(page_strip, "user/views/page/strip.js");
+EMBED_TEXT(page_arrows, "user/views/page/arrows.js");
 EMBED_TEXT(page_timeline, "user/views/page/timeline.js");
 EMBED_TEXT(page_list, "user/views/page/list.js");
 EMBED_TEXT(page_table, "user/views/page/table.js");
@@ -134,6 +135,19 @@ static void add_functions(struct buffer *json, const struct page *page)
 	buffer_putc(json, ']');
 }
 
+static size_t link_count(const struct page *page)
+{
+	return page->lanes ? page->tree->log->links.count : 0;
+}
+
+static void add_vias(struct buffer *json, const struct page *page)
+{
+	buffer_printf(json, ",\n\"links\":%zu,\"vias\":[", link_count(page));
+	for (int via = 0; via < VIAS; via++)
+		add_text(json, via ? "," : "", via_name(via));
+	buffer_putc(json, ']');
+}
+
 static void add_lanes(struct buffer *json, const struct page *page)
 {
 	buffer_puts(json, ",\n\"lanes\":[");
@@ -163,6 +177,7 @@ static void print_facts(const struct page *page, struct buffer *html)
 	add_settings(&json, page);
 	add_notes(&json, page);
 	add_functions(&json, page);
+	add_vias(&json, page);
 	add_lanes(&json, page);
 	buffer_puts(html, "<script id=\"facts\" type=\"application/json\">");
 	for (char *rest = buffer_string(&json); rest;) {
@@ -184,6 +199,32 @@ static void add_node(struct buffer *bulk, struct page *page, uint32_t id)
 	add_varint(bulk, node->baseline.self); /* or the lead */
 }
 
+static void add_place(struct buffer *bulk, struct log_place place)
+{
+	add_varint(bulk, place.lane);
+	add_varint(bulk, place.level);
+	add_varint(bulk, place.index);
+}
+
+static void pack_links(struct packer *packer, const struct page *page)
+{
+	const struct call_log *log = page->tree->log;
+	struct buffer bulk = { 0 };
+
+	for (size_t i = 0; i < link_count(page); i++) {
+		const struct log_link *link = &log->links.items[i];
+		uint64_t origin = log->lanes.items[link->cause.lane].origin;
+
+		add_place(&bulk, link->cause);
+		add_place(&bulk, link->work);
+		add_varint(&bulk, link->time - MIN(link->time, origin));
+		add_varint(&bulk, link->via);
+	}
+	if (bulk.length)
+		packer_add(packer, &bulk);
+	buffer_free(&bulk);
+}
+
 static void print_bulk(struct page *page, struct output *output)
 {
 	struct buffer nodes = { 0 };
@@ -200,6 +241,7 @@ static void print_bulk(struct page *page, struct output *output)
 		for (size_t level = 0; level < lane->rows.count; level++)
 			packer_add(&packer, &lane->rows.items[level].calls);
 	}
+	pack_links(&packer, page);
 	packer_finish(&packer);
 	buffer_puts(&output->text, "</script>\n");
 	buffer_free(&nodes);
@@ -219,10 +261,10 @@ static void print_head(const struct page *page, struct buffer *html)
 
 static void print_scripts(struct buffer *html)
 {
-	const char *const scripts[] = { page_basics,  page_search, page_data,  page_focus,
-					page_surface, page_graph,  page_strip, page_timeline,
-					page_list,    page_table,  page_trees, page_detail,
-					page_main };
+	const char *const scripts[] = { page_basics,   page_search, page_data,	page_focus,
+					page_surface,  page_graph,  page_strip, page_arrows,
+					page_timeline, page_list,   page_table, page_trees,
+					page_detail,   page_main };
 
 	buffer_puts(html, "<script type=\"module\">\n");
 	for (size_t i = 0; i < ARRAY_SIZE(scripts); i++)

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 // The page's timeline of each task's calls or samples.
 // @ts-check
+/// <reference path="arrows.js" />
 /// <reference path="focus.js" />
 /// <reference path="strip.js" />
 
@@ -253,6 +254,19 @@ class Timeline {
 				this.surface.ink);
 	}
 
+	drawArrows() {
+		const { surface, width } = this;
+		surface.context2d.save();
+		surface.context2d.beginPath();
+		surface.context2d.rect(GUTTER, AXIS, width + LANE_GAP, surface.height);
+		surface.context2d.clip();
+		drawLinks(surface, this.calls, this, this.focus.call, (call, time) => ({
+			x: GUTTER + (time - this.from) * width / this.span,
+			y: this.topOf(call) - surface.top + TIME_ROW / 2,
+		}));
+		surface.context2d.restore();
+	}
+
 	/** @type {(row: Row, y: number) => void} */
 	drawLaneName(row, y) {
 		const { surface } = this;
@@ -308,6 +322,7 @@ class Timeline {
 		});
 		if (this.focus.call !== NONE)
 			this.drawPicked();
+		this.drawArrows();
 		this.drawAxis();
 	}
 }
