@@ -1,8 +1,11 @@
 # SPDX-License-Identifier: GPL-2.0
 """Handed-off work and explained waits, through the filters and in the exports."""
 
+import random
+import re
+
 from tests.harness.cli import CliTest, strict_json
-from tests.harness.handoffs import handed_off
+from tests.harness.handoffs import at_random, handed_off
 from tests.harness.recordings import START, Recording
 
 
@@ -114,6 +117,19 @@ save;fsync;wait_for_io 6103000
         begin = next(event for event in events[events.index(finish):] if event["ph"] == "B")
         self.assertEqual((begin["name"], begin["tid"], begin["ts"]),
                          ("end_bio", finish["tid"], finish["ts"]))
+
+
+class AnyOrder(CliTest):
+    def test_each_call_is_shown_once_and_parts_add_up(self):
+        for seed in range(3):
+            recording, calls = at_random(random.Random(seed), 3000)
+            self.assertEqual(sorted(call["id"] for call in self.jsonl(recording)),
+                             list(range(1, calls + 1)))
+            for options in [], ["--by-time"]:
+                tree = self.view("tree --no-fold", recording, *options)
+                self.assertEqual(len(re.findall(r"f[abc]\(", tree)), calls)
+            for row in strict_json(self.view("why --json", recording))["rows"]:
+                self.assertEqual(sum(part["ns"] for part in row["parts"]), row["duration_ns"])
 
 
 class Filters(CliTest):

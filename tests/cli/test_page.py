@@ -74,7 +74,7 @@ class Links(PageTest):
         self.open(recording)
         self.hover(*self.in_timeline(0.9, 1.5))
         self.assertEqual(self.tip()[-1], "handed off by queue via workqueue, 6.000 µs earlier")
-        x, y = self.in_timeline(0.53, 0.82)
+        x, y = self.in_timeline(0.35, 1.125)
         self.assertTrue(any(self.js(PIXEL, "#timeline canvas", x, y + 7 + step)[3]
                             for step in (-1, 0, 1)))
         self.assertFalse(self.js(PIXEL, "#timeline canvas", x, y + 14)[3])

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
-"""A recording with handed-off work, which the tests of several views share."""
+"""Recordings with handed-off work, which the tests of several views share."""
 
-from tests.harness.recordings import Recording
+from tests.harness.recordings import BREAK, EXIT, FATES, GAP, STATES, VIAS, Recording
 
 
 def handed_off():
@@ -33,3 +33,37 @@ def handed_off():
             worker.part(save, "running", 1_020_000, ["end_io_work", "worker_thread"])
             save.part(save, "runnable", 80_000, behind=hog)
     return recording
+
+
+def at_random(chance, steps, **facts):
+    """Three tasks call, hand off, wait and lose events in any order. Returns its calls too."""
+    recording = Recording(follows=1, **facts)
+    tasks = [recording.task(f"task{number}", number, cpu=number) for number in (1, 2, 3)]
+    calls = 0
+    for _ in range(steps):
+        task, other = chance.choices(tasks, k=2)
+        link = max(1, recording.links - chance.randrange(4))
+        recording.now += chance.choice([0, 10, 1000, 1000, -5])
+        task.context = chance.choice(["task"] * 5 + ["softirq"])
+        action = chance.random()
+        if action < 0.3:
+            if action < 0.15:
+                task.take_up(link)
+            task.enter(chance.choice(["fa", "fb", "fc"]), args={"object": link})
+            calls += 1
+        elif action < 0.7:
+            if task.depths[task.context]:
+                task.leave(lost=action < 0.31)
+        elif action < 0.85:
+            task.hand_off(chance.choice(VIAS))
+        elif action < 0.89:
+            recording.fate(link, chance.choice(FATES), recording.links)
+        elif action < 0.9:
+            task.mark(chance.choice([GAP, EXIT, BREAK]), 0)
+        else:
+            with task.asleep():
+                task.work(1000)
+                other.wakes(task, chance.choice([None, [], ["wake_up_process"]]))
+                other.part(task, chance.choice(STATES), chance.choice([5, 2000, 2**64 - 1]),
+                           behind=task)
+    return recording, calls

@@ -87,7 +87,8 @@ static void leave(struct pairing *pairing, struct thread *thread, struct lane *l
 	pairing->ops->leave(pairing, lane, call);
 	if (unlikely(pairing_cause(pairing, call)))
 		links_release(&pairing->links, call->cause);
-	free((void *)call->entry_values.data);
+	if (call->entry_values.size)
+		free((void *)call->entry_values.data);
 	lane->open.count--;
 	thread->open--;
 }
@@ -308,10 +309,17 @@ static void leave_all(struct pairing *pairing, enum outcome outcome, uint64_t ti
 	free(list);
 }
 
+static struct thread *find_thread(struct pairing *pairing, uint32_t key)
+{
+	if (!pairing->recent || pairing->recent->key != key || !pairing->recent->open)
+		pairing->recent = threads_find(&pairing->threads, key);
+	return pairing->recent;
+}
+
 static void on_event(struct pairing *pairing, const struct event *event)
 {
 	uint32_t key = event->task ? catalog_task(pairing->catalog, event->task)->key : 0;
-	struct thread *thread = event->task ? threads_find(&pairing->threads, key) : NULL;
+	struct thread *thread = event->task ? find_thread(pairing, key) : NULL;
 
 	switch (event->kind) {
 	case EVENT_ENTRY:

@@ -49,6 +49,7 @@ struct pairing {
 	uint64_t outcomes[OUTCOMES]; /* calls that have left */
 
 	struct threads threads;
+	struct thread *recent; /* that of the latest event, or NULL */
 	struct links links;
 	uint64_t entries;
 	uint64_t gaps;

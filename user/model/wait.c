@@ -57,9 +57,12 @@ static bool is_scheduler(const char *name)
 		"complete",
 		"complete_all",
 		"complete_with_*",
+		"complete_on_*",
+		"rt_mutex_schedule",
+		"dynamic_cond_resched",
 		"pollwake",
 		"ep_poll_callback",
-		"folio_wake_bit",
+		"folio_wake*",
 	};
 	char bare[64];
 

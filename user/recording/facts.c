@@ -22,11 +22,13 @@ static const size_t string_offsets[] = {
 	[RUN_TRACKED] = offsetof(struct run, tracked),
 };
 
-/* NULL if the field is no text. */
-static char **string_of(const struct run *run, uint64_t tag)
+static bool is_text(uint64_t tag)
 {
-	if (tag >= ARRAY_SIZE(string_offsets) || (tag != RUN_KERNEL && !string_offsets[tag]))
-		return NULL;
+	return tag == RUN_KERNEL || (tag < ARRAY_SIZE(string_offsets) && string_offsets[tag]);
+}
+
+static char **string_of(const struct run *run, enum run_field tag)
+{
 	return (char **)((char *)run + string_offsets[tag]);
 }
 
@@ -35,10 +37,10 @@ void facts_write_run(const struct run *run, struct chunk_writer *writer)
 	struct buffer payload = { 0 };
 
 	for (size_t tag = 0; tag < ARRAY_SIZE(string_offsets); tag++) {
-		char **text = string_of(run, tag);
+		const char *text = is_text(tag) ? *string_of(run, tag) : NULL;
 
-		if (text && *text)
-			add_field(&payload, tag, *text, strnlen(*text, STRING_LIMIT));
+		if (text)
+			add_field(&payload, tag, text, strnlen(text, STRING_LIMIT));
 	}
 	add_number_field(&payload, RUN_FUNCTIONS, run->functions);
 	add_number_field(&payload, RUN_START, run->start);
@@ -75,10 +77,8 @@ bool facts_read_run(struct run *run, struct cursor payload)
 	uint64_t tag;
 
 	while (take_field(&payload, &tag, &body)) {
-		char **text = string_of(run, tag);
-
-		if (text && !*text)
-			*text = take_rest_as_string(&body);
+		if (is_text(tag) && !*string_of(run, tag))
+			*string_of(run, tag) = take_rest_as_string(&body);
 		else if (tag == RUN_FUNCTIONS)
 			run->functions = take_bounded(&body, UINT32_MAX);
 		else if (tag == RUN_START)
@@ -127,7 +127,7 @@ bool facts_read_progress(struct run *run, struct cursor payload)
 void facts_free(struct run *run)
 {
 	for (size_t tag = 0; tag < ARRAY_SIZE(string_offsets); tag++)
-		if (string_of(run, tag))
+		if (is_text(tag))
 			free(*string_of(run, tag));
 	free(run->remarks);
 }

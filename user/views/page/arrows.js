@@ -12,8 +12,8 @@ const ARROW_HEAD = 6;
 
 /** @type {(context2d: CanvasRenderingContext2D, from: Point, to: Point) => void} */
 function drawArrow(context2d, from, to) {
-	// One that stays in its row bows downwards, to clear the calls between its ends.
-	const bow = { x: (from.x + to.x) / 2, y: (from.y + to.y) / 2 + (from.y === to.y ? 4 * ARROW_HEAD : 0) };
+	// It leaves its row at once, to keep clear of the names there.
+	const bow = from.y === to.y ? { x: (from.x + to.x) / 2, y: to.y + 4 * ARROW_HEAD } : { x: from.x, y: to.y };
 	const angle = Math.atan2(to.y - bow.y, to.x - bow.x);
 	context2d.beginPath();
 	context2d.moveTo(from.x, from.y);

@@ -84,7 +84,7 @@ static bool has_late_reading(const struct call *call)
 static struct line_position position_of(struct open_tree *open_tree, const struct lane *lane,
 					const struct call *call, const struct call *outer)
 {
-	struct line_position position = { .level = open_tree->graft ? 0 : call->depth };
+	struct line_position position = { .level = call->depth };
 
 	if (outer && outer->context == call->context) {
 		position = position_deeper(open_tree_state(open_tree, lane, outer)->position,
@@ -92,6 +92,8 @@ static struct line_position position_of(struct open_tree *open_tree, const struc
 	} else if (outer) {
 		position = marked(
 			position_deeper(open_tree_state(open_tree, lane, outer)->position, 2));
+	} else if (open_tree->graft) {
+		position.level = 0;
 	}
 	position.task = call->task;
 	position.context = call->context;
@@ -113,8 +115,8 @@ void open_tree_enter(struct open_tree *open_tree, const struct catalog *catalog,
 {
 	const struct call *outer =
 		open_tree->graft && !open_tree->open ? NULL : open_tree_outer(lane, call);
-	bool interrupts = outer && outer->context != call->context;
 	struct line_position position = position_of(open_tree, lane, call, outer);
+	bool interrupts = outer && outer->context != position.context;
 	struct block *block = &open_tree->block;
 	struct line *line;
 
