@@ -53,6 +53,14 @@ worker_thread
         self.assertEqual(parts(self.rows(self.recording)[0]),
                          [("timer", 7, 1049), ("unknown", 7, 600), ("device", 7, 351)])
 
+    def test_a_call_that_overlaps_a_range_of_time_is_explained_whole(self):
+        with self.cat.call("f"):
+            self.cat.blocked(1000)
+            self.cat.work(5000)
+            self.cat.preempted(2000)
+        self.assertEqual(self.rows(self.recording, "--since", "2us", "--until", "3us"),
+                         self.rows(self.recording))
+
     def test_a_call_that_hangs_is_explained_up_to_the_end(self):
         self.cat.enter("stuck")
         self.cat.mark(5)

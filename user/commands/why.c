@@ -72,7 +72,7 @@ static int explain(const struct settings *settings, struct input_set *input_set,
 
 static int run(int argc, char **argv)
 {
-	struct settings settings = { 0 };
+	struct settings settings = { .input.filter.all_waits = true };
 	struct arguments arguments = command_parse(&why_command, argc, argv, &settings);
 	enum picture_format format =
 		picture_format(&why_command, settings.output, &(struct picture_settings){ 0 });

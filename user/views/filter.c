@@ -390,7 +390,8 @@ static void filter_offcpu(struct pairing *pairing, struct lane *lane, struct cal
 	uint64_t end = advance(thread, NULL, period->start + period->duration);
 	struct event event = { .time = start, .task = period->task, .cpu = period->cpu };
 
-	if (end >= filter->rules.since && start <= filter->rules.until) {
+	if (filter->options->all_waits ||
+	    (end >= filter->rules.since && start <= filter->rules.until)) {
 		event.kind = period->kind == OFF_BLOCKED ? EVENT_BLOCKED : EVENT_PREEMPTED;
 		array_push(&thread->pending, (struct pending){ event });
 		explain_wait(thread, lane->thread->key, period, end);

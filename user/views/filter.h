@@ -22,6 +22,7 @@ struct filter_options {
 	bool no_interrupts;
 	bool subtract_cost;
 	bool clip; /* for views that sum time: calls are cut to the range */
+	bool all_waits; /* a kept call has those outside the range too */
 	struct call_log *log; /* the view's, to be told what those calls were before; or NULL */
 };
 
