@@ -28,7 +28,7 @@ class Why(CliTest):
         self.assertEqual(self.view("why", handed_off(), "--comm", "save"), """\
 fsync in save [181] took 6.106 ms, from 0.000000 s into the run
    81.94%    5.003 ms  waiting for a device, in wait_for_io
-   16.70%    1.020 ms  waiting for kworker/1:0 [33], which was running, in end_io_work < \
+   16.70%    1.020 ms  waiting for kworker/1:0 [33], which was running, up to end_io_work < \
 worker_thread
     1.31%   80.000 us  waiting for a CPU, behind hog [99]
     0.05%    3.000 us  running

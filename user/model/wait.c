@@ -63,6 +63,9 @@ static bool is_scheduler(const char *name)
 		"pollwake",
 		"ep_poll_callback",
 		"folio_wake*",
+		"bit_wait*",
+		"*wait_on_bit*",
+		"folio_wait_bit*",
 	};
 	char bare[64];
 

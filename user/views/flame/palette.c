@@ -285,7 +285,7 @@ size_t painter_legend(const struct painter *painter, struct swatch legend[SHADES
 		[SHADE_CALLER] = "pale: a caller that is not hooked",
 		[SHADE_WAKER] = "waker",
 		[SHADE_INTERRUPT] = "interrupt",
-		[SHADE_HANDOFF] = "hand-off: the work on it ran later or elsewhere",
+		[SHADE_HANDOFF] = "hand-off",
 	};
 	size_t count = 0;
 

@@ -33,13 +33,16 @@ const char *why_state_text(enum wait_state state)
 	return texts[state];
 }
 
-static void add_frames(struct buffer *text, const struct catalog *catalog, uint32_t id)
+/* A task's stack is known only where it stopped running or woke another. */
+static void add_frames(struct buffer *text, const struct catalog *catalog,
+		       const struct wait_part *part)
 {
-	const struct stack *stack = catalog_stack(catalog, id);
+	const struct stack *stack = catalog_stack(catalog, part->stack);
+	const char *lead = part->state == WAIT_RUNNING ? ", up to " : ", in ";
 	uint32_t first = stack_scheduler_frames(catalog, stack);
 
 	for (uint32_t i = first; i < MIN(stack->count, first + FRAMES_PER_LINE); i++)
-		buffer_printf(text, "%s%s", i == first ? ", in " : " < ",
+		buffer_printf(text, "%s%s", i == first ? lead : " < ",
 			      catalog_label(catalog, stack->frames[i].func));
 }
 
@@ -61,7 +64,7 @@ static char *describe(const struct breakdown *breakdown, const struct breakdown_
 		task_add_text(&text, breakdown->catalog, part->behind, true);
 	}
 	if (part->stack && part->state != WAIT_RUNNABLE && !(own && part->state == WAIT_RUNNING))
-		add_frames(&text, breakdown->catalog, part->stack);
+		add_frames(&text, breakdown->catalog, part);
 	return buffer_string(&text);
 }
 
