@@ -20,6 +20,13 @@
 #define KT_FTRACE_FLAGS FTRACE_OPS_FL_PERMANENT
 #endif
 
+/* For a large variable on the hot path, which a hardened kernel would otherwise clear first. */
+#if __has_attribute(__uninitialized__)
+#define KT_UNINITIALIZED __attribute__((__uninitialized__))
+#else
+#define KT_UNINITIALIZED
+#endif
+
 /* For a callback that reads a function's arguments, or changes them. */
 #ifdef KT_HAVE_FTRACE_REGS
 #define KT_FTRACE_ARGUMENTS 0
@@ -83,6 +90,15 @@ static inline void vm_flags_clear(struct vm_area_struct *vma, unsigned long flag
 
 #ifndef KT_HAVE_SNAPSHOT_ID
 #define ktime_get_snapshot_id(clock, snapshot) ktime_get_snapshot(snapshot)
+#endif
+
+/* Whether a function that is called through a pointer must have exactly that pointer's type. */
+#define KT_CHECKS_TYPES (IS_ENABLED(CONFIG_CFI_CLANG) || IS_ENABLED(CONFIG_CFI))
+
+#ifdef KT_HAVE_PROBESTUB
+#define kt_probestub(tracepoint) ((tracepoint)->probestub)
+#else
+#define kt_probestub(tracepoint) NULL
 #endif
 
 #ifndef in_hardirq

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The slab allocator's tracepoints before 6.1, for profile/kmalloc.c. All four that allocate have
+ * The slab allocator's tracepoints before 6.1, for trace/allocations.c. All four that allocate have
  * the size, and two of them have the node.
  */
 #ifdef KT_HAVE_SLAB_ALLOC_CACHE
@@ -20,7 +20,7 @@ static void on_alloc(void *data, unsigned long site, const void *address, KT_CAC
 {
 	const struct kt_origin origin = KT_HERE();
 
-	report(address, asked, 0, &origin);
+	kt_allocations_report(address, asked, 0, &origin);
 }
 
 static void on_node_alloc(void *data, unsigned long site, const void *address,
@@ -28,12 +28,12 @@ static void on_node_alloc(void *data, unsigned long site, const void *address,
 {
 	const struct kt_origin origin = KT_HERE();
 
-	report(address, asked, 0, &origin);
+	kt_allocations_report(address, asked, 0, &origin);
 }
 
 static void on_cache_free(void *data, unsigned long site, const void *address KT_CACHE_NAME)
 {
-	report(address, 0, 0, NULL);
+	kt_allocations_report(address, 0, 0, NULL);
 }
 
 /* clang-format off */

@@ -38,6 +38,8 @@ static int add_target(struct kt_rule *rule, const char *text, struct netlink_ext
 
 	if (strpbrk(text, "*?["))
 		return kt_fail(ack, -EINVAL, "handlers take one function, not a glob");
+	if (str_has_prefix(text, KTRAIL_TRACEPOINT_PREFIX))
+		return kt_fail(ack, -EINVAL, "handlers take a function, not a tracepoint");
 	err = set_target(rule, text, ack);
 	target = list_first_entry_or_null(&rule->targets, struct kt_target, list);
 	err = err ?: kt_target_check(target, ack);

@@ -41,8 +41,10 @@ static void drop_text(struct kt_object *object, bool init_only)
 		if (!kt_module_covers(object->module, symbol->site, init_only))
 			continue;
 		hooked |= kt_hooks_want(symbol);
-		symbol->rules = symbol->excluded = symbol->callees = 0;
-		symbol->site = 0;
+		kt_symbol_deselect(symbol, U32_MAX);
+		/* The update still has to detach from a tracepoint. */
+		if (!symbol->attached)
+			symbol->site = 0;
 	}
 	if (hooked) {
 		kt_hooks_drop(object->module, init_only);
@@ -50,12 +52,14 @@ static void drop_text(struct kt_object *object, bool init_only)
 	}
 }
 
+static struct notifier_block going;
+
 static int on_module(struct notifier_block *block, unsigned long state, void *data)
 {
 	const struct module *module = data;
 	struct kt_object *object;
 
-	if (module == THIS_MODULE)
+	if (module == THIS_MODULE || (state == MODULE_STATE_GOING) != (block == &going))
 		return NOTIFY_DONE;
 	mutex_lock(&kt_lock);
 	/* Setting a graph's filter takes several calls for each function, which the loader did not make. */
@@ -77,7 +81,9 @@ static int on_module(struct notifier_block *block, unsigned long state, void *da
 	return NOTIFY_DONE;
 }
 
-static struct notifier_block notifier = { .notifier_call = on_module };
+/* A module's tracepoints work only between the kernel's own notifiers, of priorities up to 1. */
+static struct notifier_block coming = { .notifier_call = on_module };
+static struct notifier_block going = { .notifier_call = on_module, .priority = 2 };
 
 /*
  * The kernel's list of modules is private, but each has a folder in /sys/module beside ours. One
@@ -103,8 +109,9 @@ static int add_loaded(void)
 
 int __init kt_modules_init(void)
 {
-	int err = kt_object_add(NULL, GFP_KERNEL) ? register_module_notifier(&notifier) : -ENOMEM;
+	int err = kt_object_add(NULL, GFP_KERNEL) ? register_module_notifier(&going) : -ENOMEM;
 
+	err = err ?: register_module_notifier(&coming);
 	mutex_lock(&kt_lock);
 	err = err ?: add_loaded();
 	mutex_unlock(&kt_lock);
@@ -117,7 +124,8 @@ void kt_modules_exit(void)
 {
 	struct kt_object *object, *next;
 
-	unregister_module_notifier(&notifier);
+	unregister_module_notifier(&coming);
+	unregister_module_notifier(&going);
 	list_for_each_entry_safe(object, next, &kt_objects, list)
 		kt_object_discard(object);
 }

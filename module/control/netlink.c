@@ -124,7 +124,11 @@ static int do_start(struct kt_client *client, struct genl_info *info, struct sk_
 	if (info->attrs[KTRAIL_A_TABLE_SIZE])
 		sizes.table = nla_get_u32(info->attrs[KTRAIL_A_TABLE_SIZE]);
 	functions = kt_client_start(client, standing, sizes, info->extack);
-	return functions < 0 ? functions : nla_put_u32(reply, KTRAIL_A_FUNCTIONS, functions);
+	if (functions < 0)
+		return functions;
+	return nla_put_u32(reply, KTRAIL_A_FUNCTIONS, functions) ?:
+		       nla_put_u32(reply, KTRAIL_A_UNFOLLOWED,
+				   standing ? 0 : client->rule->unfollowed);
 }
 
 static int do_stop(struct kt_client *client, struct genl_info *info, struct sk_buff *reply)
@@ -174,6 +178,8 @@ static int do_status(struct kt_client *client, struct genl_info *info, struct sk
 	if (!session)
 		return kt_fail(info->extack, -ENXIO, "this file has no session yet");
 	kt_flush_session(session, false);
+	if (client->rule && client->rule->kind->poll)
+		client->rule->kind->poll(client->rule);
 	cpus = nla_reserve(reply, KTRAIL_A_CPUS, BITS_TO_U32(nr_cpu_ids) * sizeof(*words));
 	if (!cpus)
 		return -EMSGSIZE;
@@ -281,6 +287,7 @@ POLICY(fd_and_targets) = {
 	ACCEPT_FD,
 	ACCEPT_TARGETS,
 	[KTRAIL_A_EXCLUDED] = { .type = NLA_FLAG },
+	[KTRAIL_A_OBSERVED] = { .type = NLA_FLAG },
 	[KTRAIL_A_BENEATH] = { .type = NLA_FLAG },
 };
 POLICY(fd_and_program) = { ACCEPT_FD, [KTRAIL_A_PROGRAM] = { .type = NLA_BINARY } };
@@ -340,6 +347,8 @@ POLICY(rule_options) = {
 	[KTRAIL_A_FREES] = { .type = NLA_FLAG },
 	[KTRAIL_A_STATES] = { .type = NLA_U32 },
 	[KTRAIL_A_THREADS] = NLA_POLICY_MAX(NLA_U32, KTRAIL_THREADS_KERNEL),
+	[KTRAIL_A_FOLLOW] = NLA_POLICY_MAX(NLA_U32, KTRAIL_FOLLOW_SPANS),
+	[KTRAIL_A_PACKET_FILTER] = { .type = NLA_BINARY },
 };
 
 #define OP(name, accepted) .cmd = KTRAIL_CMD_##name, .policy = accepted, .maxattr = KTRAIL_A_MAX

@@ -41,6 +41,9 @@ static int lay_out(struct kt_program *program, const struct ktrail_program *give
 			       "a program has over " __stringify(KTRAIL_MAX_STEPS) " steps");
 	if (size != steps * sizeof(*program->steps) + given->text_size)
 		return kt_fail(ack, -EINVAL, "a program's size is not what its head says");
+	if (given->effect >= KTRAIL_EFFECTS)
+		return kt_fail(ack, -EINVAL, "a program has an unknown effect");
+	program->effect = given->effect;
 	program->parts[KTRAIL_PARTS] = program->steps + steps;
 	program->text = (const u8 *)(program->steps + steps);
 	program->tag = given->tag;

@@ -47,7 +47,7 @@ static bool is_needed(const struct kt_shadow *shadow)
 		    kt_label_is_marked(shadow->labels[depth]))
 			return true;
 	}
-	return atomic_read(&shadow->user_calls);
+	return atomic_read(&shadow->user_calls) || kt_shadow_working(shadow);
 }
 
 /* Tells each session that the task's open calls will get no returns. */

@@ -92,7 +92,9 @@ int kt_rule_start(struct kt_rule *rule, struct kt_session *session, struct netli
 	WRITE_ONCE(kt_rules_known, kt_rules_known | rule->bit);
 	if (session && session->standing)
 		WRITE_ONCE(kt_rules_standing, kt_rules_standing | rule->bit);
-	if (rule->graph)
+	if (rule->follow)
+		WRITE_ONCE(kt_rules_observing, kt_rules_observing | rule->bit);
+	if (rule->graph || rule->gated || rule->follow == KTRAIL_FOLLOW_WORK)
 		WRITE_ONCE(kt_rules_graph, kt_rules_graph | rule->bit);
 	if (rule->kind->on_switch)
 		WRITE_ONCE(kt_rules_scheduled, kt_rules_scheduled | rule->bit);
@@ -131,6 +133,7 @@ void kt_rule_stop(u32 rules)
 	kt_rule_halt(rules);
 	WRITE_ONCE(kt_rules_standing, kt_rules_standing & ~rules);
 	WRITE_ONCE(kt_rules_scheduled, kt_rules_scheduled & ~rules);
+	WRITE_ONCE(kt_rules_observing, kt_rules_observing & ~rules);
 	kt_for_each_rule(rule, rules, left) {
 		if (rule->kind->stop)
 			rule->kind->stop(rule);

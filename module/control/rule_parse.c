@@ -9,6 +9,7 @@
 #include "core/error.h"
 #include "core/pool.h"
 #include "core/rule.h"
+#include "follow/follow.h"
 #include "profile/profile.h"
 #include "symbols/target.h"
 #include "trace/slow_path.h"
@@ -83,6 +84,31 @@ static int parse_profile(struct kt_rule *rule, struct nlattr **attrs, struct net
 	return 0;
 }
 
+static int parse_follow(struct kt_rule *rule, struct nlattr **attrs, struct netlink_ext_ack *ack)
+{
+	static const struct kt_rule_kind *const followers[] = {
+		[KTRAIL_FOLLOW_WORK] = &kt_work_kind,
+		[KTRAIL_FOLLOW_OBJECTS] = &kt_objects_kind,
+		[KTRAIL_FOLLOW_SPANS] = &kt_spans_kind,
+	};
+	const u32 follow = get_u32(attrs[KTRAIL_A_FOLLOW], KTRAIL_FOLLOW_NOTHING);
+	const struct nlattr *packets = attrs[KTRAIL_A_PACKET_FILTER];
+
+	if (packets && follow != KTRAIL_FOLLOW_OBJECTS)
+		return kt_fail(ack, -EINVAL, "a packet filter chooses objects to follow");
+	if (!follow)
+		return 0;
+	if (rule->kind != (follow == KTRAIL_FOLLOW_SPANS ? &kt_sums_kind : &kt_calls_kind))
+		return kt_fail(ack, -EINVAL, "spans are latency sums, and the rest are recorded");
+	if (follow == KTRAIL_FOLLOW_WORK ? rule->entry_only : rule->graph)
+		return kt_fail(ack, -EINVAL, "work needs returns, and objects have no graph");
+	rule->follow = follow;
+	rule->kind = followers[follow];
+	if (follow == KTRAIL_FOLLOW_OBJECTS)
+		return kt_objects_draft(rule, packets, ack);
+	return follow == KTRAIL_FOLLOW_WORK ? kt_work_draft(rule) : 0;
+}
+
 static int copy_descriptions(struct kt_rule *rule, const struct nlattr *comment,
 			     const struct nlattr *value_spec)
 {
@@ -103,8 +129,10 @@ struct kt_rule *kt_rule_new(struct nlattr **attrs, struct netlink_ext_ack *ack)
 	INIT_LIST_HEAD(&rule->targets);
 	INIT_LIST_HEAD(&rule->exclusions);
 	INIT_LIST_HEAD(&rule->callees);
+	INIT_LIST_HEAD(&rule->observed);
 	INIT_LIST_HEAD(&rule->programs.bindings);
 	err = parse_options(rule, attrs, ack) ?: parse_profile(rule, attrs, ack);
+	err = err ?: parse_follow(rule, attrs, ack);
 	err = err ?: copy_descriptions(rule, attrs[KTRAIL_A_COMMENT], attrs[KTRAIL_A_VALUE_SPEC]);
 	err = err ?: kt_task_filter_parse(&rule->filter, attrs, ack);
 	if (err) {
@@ -128,6 +156,7 @@ int kt_rule_add_targets(struct kt_rule *rule, struct list_head *targets, struct 
 {
 	const bool excluded = attrs && attrs[KTRAIL_A_EXCLUDED];
 	const bool beneath = attrs && attrs[KTRAIL_A_BENEATH];
+	const bool observed = attrs && attrs[KTRAIL_A_OBSERVED];
 	unsigned int *total = &rule->target_count, count = 0;
 	struct list_head *list = &rule->targets;
 	const struct list_head *node;
@@ -136,7 +165,12 @@ int kt_rule_add_targets(struct kt_rule *rule, struct list_head *targets, struct 
 		return kt_fail(ack, -EINVAL, "that profile takes no targets");
 	if (beneath && (!rule->graph || excluded))
 		return kt_fail(ack, -EINVAL, "only a graph has functions beneath its targets");
-	if (excluded) {
+	if (observed && rule->follow <= KTRAIL_FOLLOW_WORK)
+		return kt_fail(ack, -EINVAL, "only spans and objects have observed functions");
+	if (observed) {
+		list = &rule->observed;
+		total = &rule->observed_count;
+	} else if (excluded) {
 		list = &rule->exclusions;
 		total = &rule->exclusion_count;
 	} else if (beneath) {
@@ -160,6 +194,9 @@ void kt_rule_free(struct kt_rule *rule)
 	kt_target_free_all(&rule->targets);
 	kt_target_free_all(&rule->exclusions);
 	kt_target_free_all(&rule->callees);
+	kt_target_free_all(&rule->observed);
+	kt_map_free(&rule->map);
+	kvfree(rule->own);
 	kt_uprobes_free(rule);
 	kt_pool_free(&rule->pool);
 	kt_programs_free(&rule->programs);

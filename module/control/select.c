@@ -16,6 +16,8 @@ static u32 *set_for(struct kt_symbol *symbol, const struct kt_rule *rule,
 {
 	if (list == &rule->targets)
 		return &symbol->rules;
+	if (list == &rule->observed)
+		return &symbol->observers;
 	return list == &rule->exclusions ? &symbol->excluded : &symbol->callees;
 }
 
@@ -62,16 +64,34 @@ static int select_list(const struct kt_rule *rule, struct kt_object *object,
 	return any;
 }
 
-static int select_all_callees(const struct kt_rule *rule, struct kt_object *object)
+/* A tracepoint's iterator and stub run only because a tracer, such as ktrail, has attached to it. */
+static bool is_kernel_work(const struct kt_object *object, const struct kt_symbol *symbol)
 {
-	int err = kt_object_index(object);
+	const char *name = kt_symbol_name(&object->symbols, symbol);
+
+	return symbol->site && !symbol->tracepoint &&
+	       (*name != '_' ||
+		!(str_has_prefix(name, "__traceiter_") || str_has_prefix(name, "__probestub_")));
+}
+
+/* A graph may record any function, and work may be handed off to any. */
+static int select_all(const struct kt_rule *rule, struct kt_object *object)
+{
+	const u32 callees = rule->graph && !rule->callee_count ? rule->bit : 0;
+	const u32 callbacks = rule->follow == KTRAIL_FOLLOW_WORK ? rule->bit : 0;
+	int err;
 	u32 i;
 
+	if (!(callees | callbacks))
+		return false;
+	err = kt_object_index(object);
 	for (i = 0; !err && i < object->symbols.count; i++) {
 		struct kt_symbol *symbol = &object->symbols.all[i];
 
-		if (symbol->site && !(err = kt_object_label(object, symbol)))
-			symbol->callees |= rule->bit;
+		if (is_kernel_work(object, symbol) && !(err = kt_object_label(object, symbol))) {
+			symbol->callees |= callees;
+			symbol->callbacks |= callbacks;
+		}
 	}
 	return err ?: true;
 }
@@ -87,8 +107,10 @@ static int select_in(struct kt_object *object, u32 rules)
 		any |= any < 0 ? 0 : select_list(rule, object, &rule->targets);
 		any |= any < 0 ? 0 : select_list(rule, object, &rule->exclusions);
 		any |= any < 0 ? 0 : select_list(rule, object, &rule->callees);
-		if (rule->graph && !rule->callee_count)
-			any |= any < 0 ? 0 : select_all_callees(rule, object);
+		any |= any < 0 ? 0 : select_list(rule, object, &rule->observed);
+		any |= any < 0 ? 0 : select_all(rule, object);
+		if (rule->kind->select)
+			any |= any < 0 ? 0 : rule->kind->select(rule, object);
 	}
 	return any < 0 ? -ENOMEM : any;
 }
@@ -103,11 +125,8 @@ void kt_rule_deselect(u32 rules)
 	struct kt_object *object;
 	struct kt_symbol *symbol;
 
-	kt_for_each_symbol(object, symbol) {
-		symbol->rules &= ~rules;
-		symbol->excluded &= ~rules;
-		symbol->callees &= ~rules;
-	}
+	kt_for_each_symbol(object, symbol)
+		kt_symbol_deselect(symbol, rules);
 }
 
 unsigned int kt_rule_count_functions(const struct kt_rule *rule)

@@ -17,7 +17,8 @@
 
 static char *hook;
 module_param(hook, charp, 0444);
-MODULE_PARM_DESC(hook, "Standing hooks: NAME, MODULE:NAME, sys:NAME or globs, split by commas");
+MODULE_PARM_DESC(hook,
+		 "Standing hooks: NAME, MODULE:NAME, sys:NAME, t:NAME or globs, split by commas");
 
 struct kt_session *kt_standing;
 

@@ -7,8 +7,9 @@
 
 #define ENTRY BIT(KTRAIL_PART_ENTRY)
 #define RETURN BIT(KTRAIL_PART_RETURN)
-#define ON_ENTRY (BIT(KTRAIL_PART_ENTRY_IF) | ENTRY)
-#define ON_RETURN (BIT(KTRAIL_PART_RETURN_IF) | RETURN)
+#define KEY (BIT(KTRAIL_PART_ENTRY_KEY) | BIT(KTRAIL_PART_RETURN_KEY))
+#define ON_ENTRY (BIT(KTRAIL_PART_ENTRY_IF) | BIT(KTRAIL_PART_ENTRY_KEY) | ENTRY)
+#define ON_RETURN (BIT(KTRAIL_PART_RETURN_IF) | BIT(KTRAIL_PART_RETURN_KEY) | RETURN)
 #define ANYWHERE (ON_ENTRY | ON_RETURN)
 
 #define OVER(ack, limit, what) \
@@ -25,6 +26,7 @@ static const struct shape {
 	[KTRAIL_OP_RESULT] = { 0, 1, ON_RETURN, 2 },
 	[KTRAIL_OP_SAVE] = { 1, 0, ENTRY, KTRAIL_MAX_SAVED },
 	[KTRAIL_OP_SAVED] = { 0, 1, ON_RETURN, KTRAIL_MAX_SAVED },
+	[KTRAIL_OP_OBJECT] = { 0, 1, ON_ENTRY },
 	[KTRAIL_OP_LOAD] = { 1, 1, ANYWHERE },
 	[KTRAIL_OP_BITS] = { 1, 1, ANYWHERE, 64 },
 	[KTRAIL_OP_SIGNED_BITS] = { 1, 1, ANYWHERE, 64 },
@@ -62,7 +64,7 @@ static bool has_sound_size(const struct ktrail_step *step, u32 text_size)
 static int verify_part(struct kt_program *program, enum ktrail_part part, u32 text_size,
 		       unsigned long *saved, struct netlink_ext_ack *ack)
 {
-	const bool condition = !(BIT(part) & (ENTRY | RETURN));
+	const bool leaves = !(BIT(part) & (ENTRY | RETURN)) && kt_program_has(program, part);
 	unsigned int height = 0, values = 0;
 	const struct ktrail_step *step;
 
@@ -89,7 +91,7 @@ static int verify_part(struct kt_program *program, enum ktrail_part part, u32 te
 		if (step->op == KTRAIL_OP_SAVED && !test_bit(step->operand, saved))
 			return kt_fail(ack, -EINVAL, "a program uses a word that it never saved");
 	}
-	if (height != (condition && kt_program_has(program, part)))
+	if (height != leaves && !(BIT(part) & KEY && height == 2))
 		return kt_fail(ack, -EINVAL, "a program leaves the wrong number of words");
 	return 0;
 }
@@ -117,8 +119,15 @@ int kt_program_verify(struct kt_program *program, u32 text_size, struct netlink_
 		err = verify_part(program, part, text_size, &saved, ack);
 		program->only_words[part] = has_only_words(program, part);
 	}
+	if (kt_program_has(program, KTRAIL_PART_ENTRY) && program->only_words[KTRAIL_PART_ENTRY] &&
+	    !kt_program_has(program, KTRAIL_PART_ENTRY_IF))
+		program->plain_size = sizeof(program->tag) +
+				      (program->parts[KTRAIL_PART_ENTRY + 1] -
+				       program->parts[KTRAIL_PART_ENTRY]) /
+					      2 * (sizeof(struct ktrail_value) + sizeof(u64));
 	program->saved = fls(saved);
 	program->at_return = kt_program_has(program, KTRAIL_PART_RETURN_IF) ||
-			     kt_program_has(program, KTRAIL_PART_RETURN);
+			     kt_program_has(program, KTRAIL_PART_RETURN) ||
+			     kt_program_has(program, KTRAIL_PART_RETURN_KEY);
 	return err;
 }

@@ -14,6 +14,8 @@
 #define KT_CALL_ROOT BIT(2) /* a target that is beneath no other in a graph */
 #define KT_CALL_GRAPH BIT(3) /* it put the task inside the rule's graph */
 #define KT_CALL_EXCLUDED BIT(4) /* it is excluded, with all beneath it */
+#define KT_CALL_LINKED BIT(5) /* work was handed off, or has run, beneath it */
+#define KT_CALL_FOLLOWED BIT(6) /* it is no record's, and its words are its kind's own */
 
 struct kt_call_data {
 	u64 start;
@@ -31,7 +33,7 @@ struct kt_data_stack {
 	u32 top; /* where the latest call data starts */
 	u32 end;
 
-	u8 bytes[3584] __aligned(8);
+	u8 bytes[3568] __aligned(8);
 };
 
 static __always_inline bool kt_call_data_fits(const struct kt_data_stack *data_stack, u32 size)
@@ -77,6 +79,14 @@ static __always_inline struct kt_call_data *kt_call_data_push(struct kt_data_sta
 static __always_inline struct kt_call_data *kt_call_data_top(struct kt_data_stack *data_stack)
 {
 	return (struct kt_call_data *)(data_stack->bytes + data_stack->top);
+}
+
+/* NULL for the first. */
+static inline struct kt_call_data *kt_call_data_below(struct kt_data_stack *data_stack,
+						      const struct kt_call_data *data)
+{
+	return (const u8 *)data == data_stack->bytes ? NULL :
+						       (void *)data_stack->bytes + data->below;
 }
 
 static __always_inline void kt_call_data_pop(struct kt_data_stack *data_stack)

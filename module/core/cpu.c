@@ -14,7 +14,6 @@
 #include "core/shadow.h"
 
 DEFINE_PER_CPU_ALIGNED(struct kt_cpu, kt_cpus);
-DEFINE_PER_CPU(u8, kt_interest);
 u32 kt_cpu_sessions;
 bool kt_fast_path_allowed = true;
 
@@ -35,22 +34,12 @@ void kt_cpu_name_task(struct kt_cpu *cpu)
 {
 	/* An exec can change a thread's id, but a return must have the key that its entry had. */
 	if (!kt_shadow_in_use(cpu->shadow))
-		WRITE_ONCE(cpu->shadow->key, current->pid ?: KT_KEY_IDLE | raw_smp_processor_id());
+		WRITE_ONCE(cpu->shadow->key, kt_task_key(current));
 	if (!current->pid)
 		cpu->idle = current;
 	cpu->tid = cpu->shadow->key == current->pid || !current->pid ? current->pid : -1;
 	memcpy(cpu->comm, kt_current_comm(), sizeof(cpu->comm));
 	kt_cpu_change_task(cpu);
-}
-
-/* Once the scheduler has announced a switch, nothing tells of the moment when it happens. */
-void kt_cpu_dismiss(struct kt_cpu *cpu, u8 interest)
-{
-	WRITE_ONCE(cpu->ignored, interest == KT_INTEREST_NONE ? current : NULL);
-	WRITE_ONCE(cpu->outside_graph, interest == KT_INTEREST_TARGETS ? current : NULL);
-	if (cpu->leaving == current)
-		interest = KT_INTEREST_ALL;
-	raw_cpu_write(kt_interest, interest);
 }
 
 static bool plan_fast_path(struct kt_cpu *cpu)
@@ -80,7 +69,10 @@ static bool plan_fast_path(struct kt_cpu *cpu)
 	fast->chain_pool = fast->ring->session->chain_pool;
 	fast->pending = &shadow->pending[rule->session];
 	fast->open = &shadow->open[rule->session][KTRAIL_CONTEXT_TASK];
-	fast->depths = min_t(u32, rule->depths, KTRAIL_MAX_DEPTH);
+	fast->depths = rule->depths;
+	if (unlikely(atomic_read(&shadow->working[KTRAIL_CONTEXT_TASK]) & bit))
+		fast->depths += shadow->above_work[rule->session];
+	fast->depths = min_t(u32, fast->depths, KTRAIL_MAX_DEPTH);
 	fast->stack_depths = rule->stack_depths;
 	fast->data_flags = KT_CALL_RECORDED | (callees ? 0 : KT_CALL_TARGET | KT_CALL_ROOT);
 	fast->decides = !callees || rule->errors;
@@ -95,16 +87,36 @@ static bool plan_fast_path(struct kt_cpu *cpu)
 	return fast->ring->page;
 }
 
+/* A rule wants the work that it follows in any task and context. Returns those that have some. */
+static u32 add_work(struct kt_cpu *cpu, u32 graphs)
+{
+	u32 context, all = 0;
+
+	for (context = 0; context < KTRAIL_CONTEXTS; context++) {
+		const u32 rules = atomic_read(&cpu->shadow->working[context]) & cpu->choice.live;
+		u32 allowed;
+
+		if (!rules)
+			continue;
+		allowed = rules & ~atomic_read(&cpu->shadow->excluded[context]);
+		cpu->wants[context].targets |= allowed;
+		cpu->wants[context].callees |= allowed & graphs;
+		all |= rules;
+	}
+	return all;
+}
+
 /* After the task has got a shadow stack, or entered or left a graph, an exclusion or an irq boundary. */
 void kt_cpu_refresh(struct kt_cpu *cpu)
 {
 	const struct kt_choice *choice = &cpu->choice;
 	const struct kt_shadow *shadow = cpu->shadow;
-	u32 inside = 0, context;
+	u32 context, graphs = 0, inside = 0, wanted = choice->tasks | choice->interrupts;
 
-	if (shadow)
-		inside = atomic_read(&shadow->inside) & choice->live &
-			 ~atomic_read(&shadow->excluded[KTRAIL_CONTEXT_TASK]);
+	if (shadow) {
+		graphs = atomic_read(&shadow->inside) & choice->live;
+		inside = graphs & ~atomic_read(&shadow->excluded[KTRAIL_CONTEXT_TASK]);
+	}
 	for (context = 0; context < KTRAIL_CONTEXTS; context++) {
 		const u32 allowed = shadow ? ~atomic_read(&shadow->excluded[context]) : U32_MAX;
 
@@ -113,15 +125,16 @@ void kt_cpu_refresh(struct kt_cpu *cpu)
 		cpu->wants[context].callees = inside & allowed &
 					      (context ? choice->interrupt_callees : U32_MAX);
 	}
+	if (shadow && unlikely(choice->observers))
+		wanted |= add_work(cpu, graphs);
 	if (unlikely(READ_ONCE(working_for_us) == current))
 		cpu->wants[KTRAIL_CONTEXT_TASK].any = 0;
 	cpu->fast.task = shadow && plan_fast_path(cpu) ? current : NULL;
-	if (!choice->tasks && !choice->interrupts &&
-	    !(shadow && atomic_read(&shadow->inside) & choice->live))
-		kt_cpu_dismiss(cpu, KT_INTEREST_NONE);
+	if (!(wanted | graphs))
+		kt_interest_choose(cpu, KT_INTEREST_NONE);
 	else
-		kt_cpu_dismiss(cpu, READ_ONCE(kt_rules_graph) && !inside ? KT_INTEREST_TARGETS :
-									   KT_INTEREST_ALL);
+		kt_interest_choose(cpu, READ_ONCE(kt_rules_graph) && !inside ? KT_INTEREST_TARGETS :
+									       KT_INTEREST_ALL);
 }
 
 void kt_cpu_load_task(struct kt_cpu *cpu)
@@ -172,7 +185,7 @@ void kt_cpu_end_time_slice(struct kt_cpu *cpu, struct kt_shadow *shadow, bool de
 /* Returns whether the task keeps its shadow stack. */
 bool kt_cpu_unload_shadow(struct kt_cpu *cpu, struct kt_shadow *shadow)
 {
-	kt_cpu_dismiss(cpu, KT_INTEREST_ALL);
+	kt_interest_set(cpu, KT_INTEREST_ALL);
 	cpu->fast.task = NULL;
 	cpu->task = NULL;
 	if (!shadow)

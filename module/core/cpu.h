@@ -13,7 +13,6 @@
 #include <linux/percpu.h>
 #include <linux/sched.h>
 
-#include "core/interest.h"
 #include "core/rule.h"
 
 struct kt_chain_pool;
@@ -56,8 +55,7 @@ struct kt_fast {
 
 struct kt_cpu {
 	struct task_struct *ignored; /* @task, if no rule can want anything that happens in it */
-	struct task_struct
-		*outside_graph; /* @task, if a graph has hooked everything and it is in none */
+	struct task_struct *outside_graph; /* @task, if only what passes the prefilter matters */
 
 	/* Valid while @task is current. Leaving the CPU and kt_cpu_sync() clear it. */
 	struct task_struct *task;
@@ -79,9 +77,6 @@ struct kt_cpu {
 };
 
 DECLARE_PER_CPU_ALIGNED(struct kt_cpu, kt_cpus);
-
-/* What @ignored and @outside_graph say of the task that is running, with no need to know which. */
-DECLARE_PER_CPU(u8, kt_interest);
 
 extern bool kt_fast_path_allowed;
 
@@ -171,7 +166,6 @@ static inline enum ktrail_context kt_current_context(void)
 void kt_cpu_load_task(struct kt_cpu *cpu);
 bool kt_cpu_load_task_if_wanted(struct kt_cpu *cpu);
 void kt_cpu_refresh(struct kt_cpu *cpu);
-void kt_cpu_dismiss(struct kt_cpu *cpu, u8 interest);
 void kt_cpu_name_task(struct kt_cpu *cpu);
 void kt_cpu_change_task(struct kt_cpu *cpu);
 void kt_cpu_end_time_slice(struct kt_cpu *cpu, struct kt_shadow *shadow, bool dead);

@@ -10,6 +10,7 @@
 
 #define KT_EVENT_UNWANTED BIT(0) /* the call is not wanted, though some that it made are */
 #define KT_EVENT_SPARE_STACK BIT(1) /* the stack is wanted only if the call turns out outermost */
+#define KT_EVENT_INSTANT BIT(2) /* an entry that is its own end too */
 
 struct kt_event {
 	u64 time;
@@ -85,6 +86,8 @@ static inline u32 kt_event_record_size(const struct kt_event *event)
 	if (KTRAIL_HEAD_TYPE(event->head) == KTRAIL_TYPE_ENTRY_STACK)
 		size += sizeof(event->stack);
 	if (event->user_words)
+		size += sizeof(struct ktrail_record);
+	if (event->flags & KT_EVENT_INSTANT)
 		size += sizeof(struct ktrail_record);
 	if (kt_event_is_call(event) && event->size > kt_event_user_size(event))
 		size += sizeof(struct ktrail_record);

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Reads memory that may not be there, with interrupts off. */
-#include "arch.h"
 #include "core/nofault.h"
 
 #include <linux/hugetlb.h>
@@ -19,8 +18,7 @@ bool kt_read_nofault(void *to, unsigned long from, size_t size, bool user)
 		return user && from >= PAGE_SIZE && current->mm && kt_arch_is_user_memory(from) &&
 		       (one_page || kt_arch_is_user_memory(last)) &&
 		       !copy_from_user_nofault(to, (const void __user *)from, size);
-	return !IS_ERR_VALUE(from) && kt_arch_is_memory(from) &&
-	       (one_page || kt_arch_is_memory(last)) &&
+	return kt_is_kernel_memory(from, size) &&
 	       !copy_from_kernel_nofault(to, (const void *)from, size);
 }
 

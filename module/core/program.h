@@ -12,8 +12,10 @@ struct kt_program {
 	u16 result;
 	u16 saved; /* words that it keeps from the entry to the return */
 	bool at_return; /* it has anything to do then */
-	bool only_words
-		[KTRAIL_PARTS]; /* the part only makes a value of one register after another */
+	u8 effect; /* enum ktrail_effect */
+	/* The part only makes a value of one register after another. */
+	bool only_words[KTRAIL_PARTS];
+	u16 plain_size; /* of its values at the entry, if those are only words and it has no condition */
 	const u8 *text;
 	const struct ktrail_step *parts[KTRAIL_PARTS + 1]; /* each ends where the next starts */
 	struct ktrail_step steps[];

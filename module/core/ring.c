@@ -40,11 +40,7 @@ static void append_task(struct kt_ring *ring, const struct kt_shadow *shadow)
 {
 	struct ktrail_task_record *record = append(ring, KTRAIL_KIND_TASK, sizeof(*record));
 
-	record->key = shadow->key;
-	record->pid = kt_session_id_of(ring->session, shadow->task, PIDTYPE_TGID);
-	record->tid = kt_session_id_of(ring->session, shadow->task, PIDTYPE_PID);
-	memcpy(record->comm, shadow->task->comm, sizeof(record->comm));
-	record->comm[sizeof(record->comm) - 1] = '\0';
+	kt_session_name_task(ring->session, &record->task, shadow->task, shadow->key);
 	ring->knows_task = true;
 	ring->cpu = raw_smp_processor_id();
 }
@@ -140,7 +136,7 @@ void *kt_ring_begin(struct kt_ring *ring, enum ktrail_kind kind, u32 size)
 static void fill(struct kt_ring *ring, const struct kt_event *event, u64 time)
 {
 	struct ktrail_record *record = (struct ktrail_record *)(ring->base + ring->head);
-	const u32 user_size = kt_event_user_size(event);
+	const u32 user_size = kt_event_user_size(event), size = kt_event_record_size(event);
 
 	record->delta = time - ring->time;
 	ring->time = time;
@@ -159,8 +155,11 @@ static void fill(struct kt_ring *ring, const struct kt_event *event, u64 time)
 		if (event->stack & KTRAIL_STACK_CUT)
 			kt_ring_count(ring, KTRAIL_LOSS_STACK);
 	}
+	if (event->flags & KT_EVENT_INSTANT)
+		kt_ring_fill_instant((struct ktrail_record *)(ring->base + ring->head + size) - 1,
+				     event->head);
 	ring->calls += kt_event_is_entry(event);
-	kt_ring_commit(ring, kt_event_record_size(event));
+	kt_ring_commit(ring, size);
 }
 
 /* False if the ring is full. */

@@ -87,18 +87,34 @@ static inline void kt_ring_change_task(struct kt_ring *ring)
 	ring->limit = 0;
 }
 
-/* Fills in a record that goes before a call's, and returns the next, which takes no time. */
+/* Ends a record that goes before a call's, and returns the next, which takes no time. */
+static __always_inline struct ktrail_record *kt_ring_end_prefix(struct ktrail_record *record,
+								enum ktrail_kind kind, u32 size)
+{
+	record->head = KTRAIL_HEAD(KTRAIL_TYPE_OTHER, 0, kind, (u32)sizeof(*record) + size);
+	record = (void *)(record + 1) + size;
+	record->delta = 0;
+	return record;
+}
+
+/* Likewise, with its body. There is none if that is empty. */
 static __always_inline struct ktrail_record *kt_ring_fill_prefix(struct ktrail_record *record,
 								 enum ktrail_kind kind,
 								 const void *body, u32 size)
 {
 	if (!size)
 		return record;
-	record->head = KTRAIL_HEAD(KTRAIL_TYPE_OTHER, 0, kind, (u32)sizeof(*record) + size);
 	unsafe_memcpy(record + 1, body, size, "the body follows");
-	record = (void *)(record + 1) + size;
-	record->delta = 0;
-	return record;
+	return kt_ring_end_prefix(record, kind, size);
+}
+
+/* Writes the record that ends an instant, after the entry that has @head. */
+static __always_inline void kt_ring_fill_instant(struct ktrail_record *record, u32 head)
+{
+	*record = (struct ktrail_record){
+		KTRAIL_HEAD(KTRAIL_TYPE_UNTIMED, KTRAIL_HEAD_CONTEXT(head), KTRAIL_HEAD_DEPTH(head),
+			    KTRAIL_UNTIMED_INSTANT)
+	};
 }
 
 #endif

@@ -14,6 +14,7 @@ u32 kt_rules_known;
 u32 kt_rules_live;
 u32 kt_rules_standing;
 u32 kt_rules_graph;
+u32 kt_rules_observing;
 u32 kt_rules_scheduled;
 bool kt_rules_paused;
 
@@ -37,6 +38,7 @@ void kt_rule_choose(struct kt_choice *choice)
 	u32 left;
 
 	*choice = (struct kt_choice){ .live = candidates,
+				      .observers = READ_ONCE(kt_rules_observing) & candidates,
 				      .recheck = READ_ONCE(kt_rules_paused) ? candidates : 0 };
 	kt_for_each_rule(rule, candidates, left) {
 		const struct kt_task_filter *filter = &rule->filter;
@@ -47,6 +49,9 @@ void kt_rule_choose(struct kt_choice *choice)
 			choice->slow |= READ_ONCE(kt_rules_standing) & ~rule->bit;
 		if (rule->graph && !rule->no_interrupts && !rule->errors)
 			choice->interrupt_callees |= rule->bit;
+		if (rule->kind->shortcut && !choice->recheck &&
+		    !kt_task_filter_is_volatile(filter) && READ_ONCE(kt_fast_path_allowed))
+			choice->shortcuts |= rule->bit;
 		if (!kt_task_filter_has_cpu(filter) || !kt_task_filter_has_id(filter, current))
 			continue;
 		if (kt_task_filter_is_everyone(filter) && !rule->no_interrupts)

@@ -5,6 +5,7 @@
 
 #include <linux/netlink.h>
 
+#include "core/map.h"
 #include "core/pool.h"
 #include "core/program.h"
 #include "core/task_filter.h"
@@ -13,6 +14,9 @@ struct kt_call_data;
 struct kt_cpu;
 struct kt_entry;
 struct kt_hit;
+struct kt_hook;
+struct kt_hook_table;
+struct kt_object;
 struct kt_origin;
 struct kt_rule;
 struct kt_session;
@@ -44,11 +48,32 @@ struct kt_rule_kind {
 	void (*on_switch)(struct kt_cpu *cpu, struct kt_rule *rule, unsigned int state,
 			  const struct task_struct *next, const struct kt_origin *origin);
 	void (*on_exec)(struct kt_cpu *cpu, struct kt_rule *rule, pid_t old_tid);
+	/* With no @origin, the memory is being freed. @flags are KTRAIL_KEY_*. */
+	void (*on_allocation)(struct kt_cpu *cpu, struct kt_rule *rule, unsigned long address,
+			      u64 size, u16 flags, const struct kt_origin *origin);
+
+	/*
+	 * Likewise, for the hooks that the rule observes, whichever task meets them. The first comes
+	 * before any rule records the call, and returns whether on_entry() is to get it. The second
+	 * comes after.
+	 */
+	bool (*takes)(const struct kt_entry *entry, struct kt_rule *rule);
+	void (*on_observed)(struct kt_entry *entry, struct kt_rule *rule);
+
+	/*
+	 * Likewise, in place of all the above, for a hook that concerns no other rule. As on the fast
+	 * path, it does the whole job or returns false having changed nothing.
+	 */
+	bool (*shortcut)(struct kt_cpu *cpu, struct kt_rule *rule, const struct kt_hook *hook,
+			 const struct kt_source *source);
 
 	/* Under kt_lock. stop() also follows a start() that failed, or that was never reached. */
 	enum kt_fast_path (*fast_path)(const struct kt_rule *rule, bool callees);
 	u32 (*task_size)(const struct kt_rule *rule); /* of an item in the rule's pool */
+	int (*select)(struct kt_rule *rule, struct kt_object *object); /* symbols of its own */
+	void (*mark_hooks)(struct kt_rule *rule, struct kt_hook_table *table); /* a new one */
 	int (*start)(struct kt_rule *rule, struct kt_session *session, struct netlink_ext_ack *ack);
+	void (*poll)(struct kt_rule *rule); /* whenever the reader asks how things stand */
 	void (*before_halt)(struct kt_rule *rule);
 	void (*after_halt)(struct kt_rule *rule);
 	void (*stop)(struct kt_rule *rule);
@@ -76,6 +101,8 @@ struct kt_rule {
 	u8 profile; /* enum ktrail_profile */
 	bool frees;
 	u8 threads;
+	u8 follow; /* enum ktrail_follow */
+	bool gated; /* while it follows nothing, only its observed hooks matter */
 	u32 states;
 	u64 threshold;
 	u64 due_after; /* @threshold, or for ever if there is none */
@@ -87,6 +114,9 @@ struct kt_rule {
 	struct kt_task_filter filter;
 	atomic64_t budget; /* outermost calls still to record */
 	u64 deadline; /* by kt_clock() */
+	void *own; /* the kind's, which is freed with kvfree() */
+	struct kt_map map; /* of what it follows */
+	atomic_t following ____cacheline_aligned; /* core/interest.c's */
 
 	/* Under kt_lock. */
 	u64 duration;
@@ -96,11 +126,14 @@ struct kt_rule {
 	struct list_head targets;
 	struct list_head exclusions;
 	struct list_head callees; /* if there are none, a graph hooks every function */
+	struct list_head observed;
 	u32 user_bytes;
+	u32 unfollowed; /* as in KTRAIL_A_UNFOLLOWED */
 	unsigned int uprobe_count;
 	unsigned int target_count;
 	unsigned int exclusion_count;
 	unsigned int callee_count;
+	unsigned int observed_count;
 };
 
 /* Sets of rules, for one task on one CPU. */
@@ -111,13 +144,16 @@ struct kt_choice {
 	u32 interrupt_callees; /* those whose graphs show interrupts */
 	u32 recheck; /* those that must be asked at each call */
 	u32 slow; /* those that another rule keeps off the fast path */
+	u32 observers; /* those that follow something, and so may need any task's calls */
+	u32 shortcuts; /* those whose kind's shortcut may be tried */
 };
 
 extern struct kt_rule *kt_rules[KTRAIL_MAX_RULES];
 extern u32 kt_rules_known; /* in kt_rules[]: following forks, though perhaps not recording yet */
 extern u32 kt_rules_live; /* recording: one store starts all of a rule's hooks at once */
 extern u32 kt_rules_standing;
-extern u32 kt_rules_graph;
+extern u32 kt_rules_graph; /* those that hook much that matters only at times */
+extern u32 kt_rules_observing;
 extern u32 kt_rules_scheduled; /* those whose kinds have on_switch() */
 extern bool kt_rules_paused;
 

@@ -44,4 +44,14 @@ static inline pid_t kt_session_id_of(const struct kt_session *session, struct ta
 	return __task_pid_nr_ns(task, type, session->pid_ns);
 }
 
+static inline void kt_session_name_task(const struct kt_session *session, struct ktrail_task *name,
+					struct task_struct *task, u32 key)
+{
+	name->key = key;
+	name->pid = kt_session_id_of(session, task, PIDTYPE_TGID);
+	name->tid = kt_session_id_of(session, task, PIDTYPE_PID);
+	memcpy(name->comm, task->comm, sizeof(name->comm));
+	name->comm[sizeof(name->comm) - 1] = '\0';
+}
+
 #endif

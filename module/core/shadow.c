@@ -45,6 +45,7 @@ void kt_shadow_drop_frames(struct kt_shadow *shadow)
 	atomic_set(&shadow->root_dropped, 0);
 	atomic_set(&shadow->user_calls, 0);
 	memset(shadow->excluded, 0, sizeof(shadow->excluded));
+	memset(shadow->working, 0, sizeof(shadow->working));
 	memset(shadow->open, 0, sizeof(shadow->open));
 	kt_shadow_pin(shadow, false);
 }
@@ -178,8 +179,11 @@ void kt_shadow_forget_rules(u32 rules)
 		atomic_andnot(rules, &shadow->inside);
 		atomic_andnot(rules, &shadow->root_dropped);
 		atomic_andnot(rules, &shadow->user_calls);
-		for (context = 0; context < KTRAIL_CONTEXTS; context++)
+		atomic_andnot(rules, &shadow->waiting);
+		for (context = 0; context < KTRAIL_CONTEXTS; context++) {
 			atomic_andnot(rules, &shadow->excluded[context]);
+			atomic_andnot(rules, &shadow->working[context]);
+		}
 	}
 }
 

@@ -56,10 +56,14 @@ struct kt_shadow {
 	atomic_t user_calls; /* a call of one of their user functions is in flight */
 	atomic_t excluded[KTRAIL_CONTEXTS]; /* a call that they exclude is in flight */
 
+	atomic_t working[KTRAIL_CONTEXTS]; /* work that their calls have handed off is in flight */
+	atomic_t waiting; /* they count the task among those that are off the CPU */
 	atomic_t backlogs; /* the sessions whose events must go through backlog.c */
 
 	/* Frames that each session recorded. */
 	u8 open[KTRAIL_MAX_SESSIONS][KTRAIL_CONTEXTS] __aligned(4);
+	u8 above_work
+		[KTRAIL_MAX_SESSIONS]; /* those of them outside its innermost work, if it has any */
 	u32 missed[KTRAIL_MAX_SESSIONS]; /* events dropped since the task's last record */
 	struct kt_frame frames[KTRAIL_MAX_DEPTH];
 	u32 labels[KTRAIL_MAX_DEPTH]; /* of the frames' functions */
@@ -72,11 +76,36 @@ struct kt_shadow {
 
 #define KT_KEY_IDLE 0x80000000U
 
+/* Of a task that is on this CPU or about to be, unless an exec has changed its id during a call. */
+static inline u32 kt_task_key(const struct task_struct *task)
+{
+	return task->pid ?: KT_KEY_IDLE | raw_smp_processor_id();
+}
+
+/* A session's frames in all contexts. */
+static inline u32 kt_shadow_open(const struct kt_shadow *shadow, u32 session)
+{
+	u32 context, count = 0;
+
+	for (context = 0; context < KTRAIL_CONTEXTS; context++)
+		count += shadow->open[session][context];
+	return count;
+}
+
 extern struct kt_pool kt_shadows;
 
 static inline bool kt_shadow_in_use(const struct kt_shadow *shadow)
 {
 	return shadow->depth || atomic_read(&shadow->user_calls) || atomic_read(&shadow->backlogs);
+}
+
+static inline u32 kt_shadow_working(const struct kt_shadow *shadow)
+{
+	u32 context, rules = 0;
+
+	for (context = 0; context < KTRAIL_CONTEXTS; context++)
+		rules |= atomic_read(&shadow->working[context]);
+	return rules;
 }
 
 static inline bool kt_shadow_has_calls(const struct kt_shadow *shadow, unsigned int session)

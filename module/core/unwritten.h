@@ -32,6 +32,7 @@ struct kt_pending {
 	struct kt_backlog backlog;
 	u16 open;
 	bool gap; /* the latest event is a gap */
+	u8 linked; /* 0, or 1 + the lowest context in which the tree has handed work off */
 };
 
 #endif

@@ -8,15 +8,18 @@
 #include <linux/glob.h>
 #include <linux/slab.h>
 #include <linux/stringhash.h>
+#include <linux/tracepoint.h>
 
 #include "arch.h"
 #include "compat/ftrace.h"
 #include "symbols/index.h"
+#include "uapi/ktrail.h"
 
 struct builder {
 	struct kt_symbols *symbols;
 	size_t all_room, names_room; /* bytes */
 	struct kt_location location;
+	int err; /* of adding a tracepoint */
 };
 
 /* Parses "name+0xoffset/0xsize [module]". */
@@ -70,14 +73,12 @@ static bool is_entry_point(const char *name)
 	       !strstr(name, ".cold");
 }
 
-static int add(struct builder *builder, const char *name, unsigned long address)
+static int add(struct builder *builder, const char *name, struct kt_symbol symbol)
 {
 	struct kt_symbols *symbols = builder->symbols;
 	const size_t size = strlen(name) + 1;
 	void *buffer;
 
-	if (!is_entry_point(name))
-		return 0;
 	buffer = make_room(symbols->all, &builder->all_room, symbols->count * sizeof(*symbols->all),
 			   sizeof(*symbols->all));
 	if (!buffer)
@@ -88,12 +89,40 @@ static int add(struct builder *builder, const char *name, unsigned long address)
 		return -ENOMEM;
 	symbols->names = buffer;
 
-	symbols->all[symbols->count++] =
-		(struct kt_symbol){ .site = kt_arch_site(address), .name = symbols->names_size };
+	symbol.name = symbols->names_size;
+	symbols->all[symbols->count++] = symbol;
 	memcpy(symbols->names + symbols->names_size, name, size);
 	symbols->names_size += size;
 	cond_resched();
 	return 0;
+}
+
+static int add_function(struct builder *builder, const char *name, unsigned long address)
+{
+	if (!is_entry_point(name))
+		return 0;
+	return add(builder, name, (struct kt_symbol){ .site = kt_arch_site(address) });
+}
+
+static void add_tracepoint(struct tracepoint *tracepoint, void *data)
+{
+	const struct kt_symbol symbol = { .site = (unsigned long)tracepoint, .tracepoint = true };
+	struct builder *builder = data;
+	char *name = builder->location.name;
+
+	snprintf(name, KSYM_NAME_LEN, KTRAIL_TRACEPOINT_PREFIX "%s", tracepoint->name);
+	builder->err = builder->err ?: add(builder, name, symbol);
+}
+
+static int add_tracepoints(struct builder *builder, const struct module *module)
+{
+	unsigned int i;
+
+	if (!module)
+		for_each_kernel_tracepoint(add_tracepoint, builder);
+	for (i = 0; module && i < module->num_tracepoints; i++)
+		add_tracepoint(tracepoint_ptr_deref(module->tracepoints_ptrs + i), builder);
+	return builder->err;
 }
 
 static bool locate_text(unsigned long address, struct kt_location *location)
@@ -118,11 +147,11 @@ static int add_kernel(struct builder *builder)
 
 	for (at = known; !err && locate_text(at, location); at += location->size + padding(at)) {
 		at -= location->offset;
-		err = add(builder, location->name, at);
+		err = add_function(builder, location->name, at);
 	}
 	for (at = known; !err && locate_text(at -= padding(at) + 1, location);) {
 		at -= location->offset;
-		err = add(builder, location->name, at);
+		err = add_function(builder, location->name, at);
 	}
 	return err;
 }
@@ -138,7 +167,8 @@ static int add_module(struct builder *builder, const struct module *module, bool
 		const Elf_Sym *symbol = &table->symtab[i];
 
 		if (ELF_ST_TYPE(symbol->st_info) == STT_FUNC && symbol->st_shndx != SHN_UNDEF)
-			err = add(builder, table->strtab + symbol->st_name, symbol->st_value);
+			err = add_function(builder, table->strtab + symbol->st_name,
+					   symbol->st_value);
 	}
 	return err;
 }
@@ -229,7 +259,7 @@ int kt_symbols_build(struct kt_symbols *symbols, const struct module *module, bo
 		return -ENOMEM;
 	builder->symbols = symbols;
 	err = module ? add_module(builder, module, with_init) : add_kernel(builder);
-	err = err ?: confirm_all(symbols) ?: finish(symbols);
+	err = err ?: confirm_all(symbols) ?: add_tracepoints(builder, module) ?: finish(symbols);
 	if (err)
 		kt_symbols_free(symbols);
 	kfree(builder);

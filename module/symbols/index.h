@@ -7,15 +7,19 @@
 #include <linux/module.h>
 
 struct kt_symbol {
-	unsigned long site; /* as ftrace knows it; 0 if the function cannot be hooked */
+	unsigned long site; /* as ftrace knows it, or a tracepoint's address; 0 if there is none */
 	u32 name; /* offset in kt_symbols.names */
 	u32 next; /* 1 + the index of the next symbol in its bucket, or 0 */
 	u32 rules; /* those that hook it */
 	u32 excluded; /* the rules that leave out its calls, and all beneath them */
 	u32 callees; /* the rules whose graphs record it beneath their targets */
+	u32 observers; /* the rules that see its calls in every task */
+	u32 callbacks; /* the rules that may come to, since work may be handed off to it */
 	u32 label; /* 0 until it is first hooked */
 	u8 role; /* enum kt_role */
 	bool role_known;
+	bool tracepoint;
+	bool attached; /* to the tracepoint */
 };
 
 struct kt_symbols {
@@ -48,6 +52,15 @@ static inline const char *kt_symbol_name(const struct kt_symbols *symbols,
 					 const struct kt_symbol *symbol)
 {
 	return symbols->names + symbol->name;
+}
+
+static inline void kt_symbol_deselect(struct kt_symbol *symbol, u32 rules)
+{
+	symbol->rules &= ~rules;
+	symbol->excluded &= ~rules;
+	symbol->callees &= ~rules;
+	symbol->observers &= ~rules;
+	symbol->callbacks &= ~rules;
 }
 
 static inline bool kt_module_covers(const struct module *module, unsigned long address,

@@ -2,6 +2,7 @@
 /* Targets: what the user typed to choose functions, and which symbols that means. */
 #include <linux/glob.h>
 #include <linux/slab.h>
+#include <linux/trace_events.h>
 
 #include "arch.h"
 #include "core/error.h"
@@ -14,13 +15,19 @@
 
 static int split(struct kt_target *target, char *parts, struct netlink_ext_ack *ack)
 {
-	char *colon = strchr(parts, ':');
+	const size_t prefix = str_has_prefix(parts, KTRAIL_TRACEPOINT_PREFIX);
+	char *colon = strchr(parts += prefix, ':');
 
+	target->tracepoint = prefix;
 	target->pattern = colon ? colon + 1 : parts;
 	if (!*target->pattern || colon == parts || strchr(target->pattern, ':'))
-		return kt_fail(ack, -EINVAL, "a target is NAME, MODULE:NAME or sys:NAME");
-	if (colon) {
+		return kt_fail(ack, -EINVAL,
+			       "a target is NAME, MODULE:NAME, sys:NAME or t:[SYSTEM:]NAME");
+	if (colon)
 		*colon = '\0';
+	if (colon && target->tracepoint) {
+		target->system = parts;
+	} else if (colon) {
 		target->syscall = !strcmp(parts, "sys");
 		strreplace(parts, '-', '_');
 		target->module = target->syscall ? "vmlinux" : parts;
@@ -103,12 +110,27 @@ static const char *syscall_of(const struct kt_symbols *symbols, const char *name
 	return exists(symbols, wrapper) ? NULL : name + skip;
 }
 
+/* A tracepoint does not know its system, but its event in tracefs does. */
+static bool is_in_system(const char *system, const char *name)
+{
+	struct trace_event_file *file = trace_get_event_file(NULL, system, name);
+
+	if (!IS_ERR(file))
+		trace_put_event_file(file);
+	return !IS_ERR(file);
+}
+
 static bool matches(const struct kt_target *target, const struct kt_symbols *symbols,
 		    const char *name)
 {
 	static char stem[KSYM_NAME_LEN]; /* under kt_lock */
 	const char *dot;
 
+	if (target->tracepoint) {
+		name += strlen(KTRAIL_TRACEPOINT_PREFIX);
+		return glob_match(target->pattern, name) &&
+		       (!target->system || is_in_system(target->system, name));
+	}
 	if (target->syscall) {
 		name = syscall_of(symbols, name);
 		return name && glob_match(target->pattern, name);
@@ -126,7 +148,7 @@ struct kt_symbol *kt_target_next(const struct kt_target *target, const struct kt
 				 u32 *cursor)
 {
 	const struct kt_symbols *symbols = &object->symbols;
-	const bool scan = target->glob || target->syscall;
+	const bool scan = target->glob || target->syscall || target->tracepoint;
 
 	lockdep_assert_held(&kt_lock);
 	for (;;) {
@@ -143,7 +165,8 @@ struct kt_symbol *kt_target_next(const struct kt_target *target, const struct kt
 			return NULL;
 		*cursor = at;
 		symbol = &symbols->all[at - 1];
-		if (matches(target, symbols, kt_symbol_name(symbols, symbol)))
+		if (symbol->tracepoint == target->tracepoint &&
+		    matches(target, symbols, kt_symbol_name(symbols, symbol)))
 			return symbol;
 	}
 }

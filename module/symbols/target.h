@@ -11,6 +11,8 @@ struct kt_target {
 	struct list_head list;
 	const char *module; /* a glob; NULL for any */
 	const char *pattern;
+	const char *system; /* of tracepoints; NULL for any */
+	bool tracepoint;
 	bool syscall;
 	bool glob;
 	bool exact; /* it does not stand for the compiler's copies */

@@ -50,6 +50,15 @@ static bool is_marker(const struct kt_event *event, enum ktrail_kind kind)
 	return !kt_event_is_call(event) && KTRAIL_HEAD_KIND(event->head) == kind;
 }
 
+/* Whether it matters though the call that it lies in is left out. */
+static bool outlasts_calls(const struct kt_event *event)
+{
+	return is_marker(event, KTRAIL_KIND_EXIT) ||
+	       (is_marker(event, KTRAIL_KIND_LINK) &&
+		kt_marker_record(const struct ktrail_link_record, event)->step ==
+			KTRAIL_LINK_DECIDED);
+}
+
 static bool write(struct kt_ring *ring, struct kt_shadow *shadow, const struct kt_backlog *backlog,
 		  struct kt_event *event)
 {
@@ -68,14 +77,15 @@ static bool write(struct kt_ring *ring, struct kt_shadow *shadow, const struct k
 static void pass_on(struct kt_ring *ring, struct kt_shadow *shadow, struct kt_backlog *backlog,
 		    struct kt_event *event)
 {
-	const int step = kt_event_is_entry(event) - kt_event_is_return(event);
+	const bool instant = event->flags & KT_EVENT_INSTANT;
+	const int step = kt_event_is_entry(event) - kt_event_is_return(event) - instant;
 	const enum skip why = skips(backlog, event);
 
 	if (is_marker(event, KTRAIL_KIND_GAP) && why != SKIP_UNWANTED)
 		kt_ring_count_many(ring, KTRAIL_LOSS_PENDING, event->body[0]);
-	if (why == SKIP_LOST && step > 0 && !(event->flags & KT_EVENT_UNWANTED))
+	if (why == SKIP_LOST && kt_event_is_entry(event) && !(event->flags & KT_EVENT_UNWANTED))
 		kt_ring_drop(ring, shadow, KTRAIL_LOSS_RING);
-	if (why && !is_marker(event, KTRAIL_KIND_EXIT))
+	if (why && !outlasts_calls(event))
 		return;
 	if (step > 0 && event->error && backlog->failing &&
 	    (backlog->found || event->error != backlog->error)) {
@@ -87,9 +97,9 @@ static void pass_on(struct kt_ring *ring, struct kt_shadow *shadow, struct kt_ba
 		return;
 	}
 	if (!write(ring, shadow, backlog, event)) {
-		if (step)
+		if (kt_event_is_call(event) || is_marker(event, KTRAIL_KIND_LINK))
 			kt_ring_drop(ring, shadow,
-				     step > 0 ? KTRAIL_LOSS_RING : KTRAIL_LOSS_RETURN);
+				     step < 0 ? KTRAIL_LOSS_RETURN : KTRAIL_LOSS_RING);
 		else if (is_marker(event, KTRAIL_KIND_OFF_CPU))
 			kt_ring_count(ring, KTRAIL_LOSS_SWITCH);
 		if (step > 0) {

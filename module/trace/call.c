@@ -106,12 +106,13 @@ struct kt_shadow *kt_call_shadow(struct kt_cpu *cpu, u32 rules)
 	return shadow_with_room(cpu, rules);
 }
 
-/* A session records a call once, for the first of its rules that takes it. */
+/* A session records a call once, for the first of its rules that takes it. An instant is over. */
 static void record(struct kt_entry *entry, struct ftrace_regs *fregs, u32 rules, u8 irq_boundary)
 {
 	struct kt_cpu *cpu = entry->cpu;
 	struct kt_shadow *shadow = shadow_with_room(cpu, rules);
 	u32 left, seen = 0;
+	struct kt_frame frame;
 	struct kt_rule *rule;
 
 	if (unlikely(!shadow))
@@ -123,12 +124,15 @@ static void record(struct kt_entry *entry, struct ftrace_regs *fregs, u32 rules,
 	}
 	if (!entry->sessions && !entry->data_count && !irq_boundary)
 		return;
-	kt_fast_push(shadow, fregs, entry->hook->label,
-		     (struct kt_frame){ .sessions = entry->sessions,
-					.context = entry->source.origin.context,
-					.data_count = entry->data_count,
-					.irq_boundary = irq_boundary }
-			     .info);
+	frame = (struct kt_frame){ .sessions = entry->sessions,
+				   .context = entry->source.origin.context,
+				   .data_count = entry->data_count,
+				   .irq_boundary = irq_boundary };
+	if (!fregs) {
+		kt_slow_leave(cpu, &frame, &entry->source);
+		return;
+	}
+	kt_fast_push(shadow, fregs, entry->hook->label, frame.info);
 	if (irq_boundary) {
 		shadow->irq_boundaries += irq_boundary;
 		kt_cpu_refresh(cpu);
@@ -145,10 +149,10 @@ static u32 unloading_rules(const struct kt_hook *hook)
 }
 
 /* Across suspend and hibernation, calls and returns do not pair up. */
-static bool is_paused(struct ftrace_regs *fregs)
+static bool is_paused(const void *on_stack)
 {
 	return atomic_read(&current->tracing_graph_pause) || READ_ONCE(kt_rules_paused) ||
-	       kt_arch_on_startup_stack(fregs);
+	       kt_arch_on_startup_stack(on_stack);
 }
 
 /* What a function's role adds to the task's count of irq boundaries. */
@@ -159,49 +163,98 @@ static u8 irq_boundary_of(const struct kt_hook *hook)
 	return in_serving_softirq() ? KT_IRQ_BOUNDARY_IN_SOFTIRQ : 1;
 }
 
-static void enter_hook(struct kt_cpu *cpu, const struct kt_hook *hook, enum ktrail_context context,
-		       struct ftrace_regs *fregs, unsigned long irq_flags)
+static noinline void offer_to_observers(struct kt_entry *entry, u32 observers)
 {
+	struct kt_rule *rule;
+	u32 left;
+
+	kt_for_each_rule(rule, observers, left) {
+		if (rule->kind->takes && rule->kind->takes(entry, rule))
+			entry->taken |= rule->bit;
+	}
+}
+
+static noinline void tell_observers(struct kt_entry *entry, u32 observers)
+{
+	struct kt_rule *rule;
+	u32 left;
+
+	kt_for_each_rule(rule, observers, left) {
+		if (rule->kind->on_observed)
+			rule->kind->on_observed(entry, rule);
+	}
+}
+
+/* The rules that want the call as a target or an exclusion. Followed work needs no matching name. */
+static u32 choose_rules(const struct kt_cpu *cpu, const struct kt_hook *hook,
+			enum ktrail_context context)
+{
+	const u32 rules = (hook->rules | hook->excluded) & cpu->wants[context].targets;
+	u32 recheck = cpu->choice.recheck;
+
+	if (!(rules & recheck))
+		return rules;
+	if (cpu->shadow)
+		recheck &= ~atomic_read(&cpu->shadow->working[context]);
+	return kt_rule_recheck(rules, recheck);
+}
+
+/* It has either @fregs or an @instant. */
+static __always_inline void enter_hook(struct kt_cpu *cpu, const struct kt_hook *hook,
+				       enum ktrail_context context, struct ftrace_regs *fregs,
+				       const struct kt_source *instant, unsigned long irq_flags)
+{
+	const u32 observers = READ_ONCE(hook->observers) & cpu->choice.observers;
 	const u8 irq_boundary = irq_boundary_of(hook);
-	const union kt_wants *wants;
 	u32 rules, targets, paused;
+	struct kt_entry entry;
 
 	if (irq_boundary)
 		context = KTRAIL_CONTEXT_HARDIRQ;
 	else if (hook->role == KT_ROLE_SOFTIRQ && context == KTRAIL_CONTEXT_HARDIRQ &&
 		 !in_hardirq())
 		context = KTRAIL_CONTEXT_SOFTIRQ;
-	wants = &cpu->wants[context];
-	rules = (hook->rules | hook->excluded) & wants->targets;
-	if (rules & cpu->choice.recheck)
-		rules = kt_rule_recheck(rules, cpu->choice.recheck);
-	targets = hook->rules & (rules | wants->callees);
-	rules |= wants->callees & hook->callees;
-	paused = is_paused(fregs) ? rules : rules & unloading_rules(hook);
+	rules = choose_rules(cpu, hook, context);
+	targets = hook->rules & (rules | cpu->wants[context].callees);
+	rules |= cpu->wants[context].callees & hook->callees;
+	if (!(rules | observers | irq_boundary))
+		return;
+	if (unlikely(is_paused(instant ?: (const void *)fregs))) {
+		miss(cpu, cpu->shadow, rules & ~hook->excluded, KTRAIL_LOSS_PAUSED);
+		return;
+	}
+	paused = rules & unloading_rules(hook);
 	if (paused)
 		miss(cpu, cpu->shadow, paused & ~hook->excluded, KTRAIL_LOSS_PAUSED);
-	if (rules != paused || (irq_boundary && !is_paused(fregs))) {
-		struct kt_entry entry = { .cpu = cpu,
-					  .hook = hook,
-					  .targets = targets,
-					  .source = kt_source_at_entry(fregs, context, irq_flags) };
-
-		record(&entry, fregs, rules & ~paused, irq_boundary);
-	}
+	entry = (struct kt_entry){
+		.cpu = cpu,
+		.hook = hook,
+		.targets = targets,
+		.source = instant ? *instant : kt_source_at_entry(fregs, context, irq_flags),
+	};
+	entry.source.origin.context = context;
+	if (observers)
+		offer_to_observers(&entry, observers);
+	rules = (rules & ~paused) | entry.taken;
+	if (rules || irq_boundary)
+		record(&entry, fregs, rules, irq_boundary);
+	if (observers)
+		tell_observers(&entry, observers);
 }
 
-static void enter(struct kt_cpu *cpu, unsigned long ip, struct ftrace_regs *fregs,
-		  unsigned long irq_flags)
+static __always_inline void enter(struct kt_cpu *cpu, unsigned long ip, struct ftrace_regs *fregs,
+				  const struct kt_source *instant, unsigned long irq_flags)
 {
 	enum ktrail_context context;
 
 	if (unlikely(cpu->task != current) && !kt_cpu_load_task_if_wanted(cpu))
 		return;
-	context = context_of(cpu, kt_arch_return_slot(fregs));
+	context = context_of(cpu, instant ? instant->origin.slot : kt_arch_return_slot(fregs));
 	/* Before the hooks are touched: kt_cpu_sync() does not wait for a CPU that is offline. */
-	if (!(cpu->wants[context].any | cpu->wants[KTRAIL_CONTEXT_TASK].any))
+	if (!(cpu->wants[context].any | cpu->wants[KTRAIL_CONTEXT_TASK].any) &&
+	    !cpu->choice.observers)
 		return;
-	enter_hook(cpu, kt_hooks_find(ip), context, fregs, irq_flags);
+	enter_hook(cpu, kt_hooks_find(ip), context, fregs, instant, irq_flags);
 }
 
 static noinline void enter_nested(unsigned long ip, struct kt_cpu *cpu, unsigned long irq_flags)
@@ -210,11 +263,32 @@ static noinline void enter_nested(unsigned long ip, struct kt_cpu *cpu, unsigned
 	local_irq_restore(irq_flags);
 }
 
-/* Needs no protection: whichever CPU these read, they name us only if that was right. */
-static __always_inline bool is_dismissed(unsigned long ip)
+/* False if the call concerns more than one rule, or its kind's shortcut does not take it. */
+static __always_inline bool take_shortcut(struct kt_cpu *cpu, unsigned long ip,
+					  struct kt_source *source)
 {
-	return raw_cpu_read(kt_cpus.ignored) == current ||
-	       (raw_cpu_read(kt_cpus.outside_graph) == current && !kt_prefilter_passes(ip));
+	const struct kt_hook *hook;
+	struct kt_rule *rule;
+	u32 bit;
+
+	if (cpu->task != current || !cpu->choice.shortcuts)
+		return false;
+	hook = kt_hooks_find(ip);
+	bit = hook->callees | READ_ONCE(hook->observers);
+	if (bit & (bit - 1) || !(bit & cpu->choice.shortcuts) || hook->role)
+		return false;
+	rule = kt_rules[__ffs(bit)];
+	source->origin.context = context_of(cpu, source->origin.slot);
+	return rule->kind->shortcut(cpu, rule, hook, source);
+}
+
+static noinline bool enter_by_shortcut(struct kt_cpu *cpu, unsigned long ip,
+				       struct ftrace_regs *fregs)
+{
+	struct kt_source source = kt_source_at_entry(fregs, KTRAIL_CONTEXT_TASK, 0);
+
+	source.at_syscall = false;
+	return take_shortcut(cpu, ip, &source);
 }
 
 /* This and the next three end the section, so that each can jump to the one before when it fails. */
@@ -222,8 +296,9 @@ static noinline void enter_slow(unsigned long ip, struct ftrace_regs *fregs, str
 				unsigned long irq_flags)
 {
 	kt_cpu_occupy(cpu);
-	if (!is_dismissed(ip))
-		enter(cpu, ip, fregs, irq_flags);
+	if (!kt_call_is_dismissed(ip) &&
+	    !(cpu->choice.shortcuts && enter_by_shortcut(cpu, ip, fregs)))
+		enter(cpu, ip, fregs, NULL, irq_flags);
 	kt_cpu_exit(cpu, irq_flags);
 }
 
@@ -233,7 +308,7 @@ static noinline void enter_fast(unsigned long ip, struct ftrace_regs *fregs, str
 	bool done;
 	u32 label;
 
-	if (!kt_fast_match(cpu, ip, fregs, &label))
+	if (!kt_fast_match(cpu, ip, kt_arch_return_slot(fregs), &label))
 		done = false;
 	else if (cpu->fast.mode == KT_FAST_RECORD)
 		done = kt_fast_record(cpu, label, fregs, 0, false);
@@ -253,7 +328,7 @@ static __always_inline void enter_plain(unsigned long ip, struct ftrace_regs *fr
 {
 	u32 label;
 
-	if (unlikely(!kt_fast_match(cpu, ip, fregs, &label) ||
+	if (unlikely(!kt_fast_match(cpu, ip, kt_arch_return_slot(fregs), &label) ||
 		     !kt_fast_record(cpu, label, fregs, 0, true)))
 		return enter_fast(ip, fregs, cpu, irq_flags);
 	kt_cpu_exit(cpu, irq_flags);
@@ -264,7 +339,7 @@ static __always_inline void enter_plain_pending(unsigned long ip, struct ftrace_
 {
 	u32 label;
 
-	if (unlikely(!kt_fast_match(cpu, ip, fregs, &label) ||
+	if (unlikely(!kt_fast_match(cpu, ip, kt_arch_return_slot(fregs), &label) ||
 		     !kt_fast_begin_pending(cpu, label, fregs, true)))
 		return enter_fast(ip, fregs, cpu, irq_flags);
 	kt_cpu_exit(cpu, irq_flags);
@@ -291,16 +366,69 @@ asmlinkage __visible void kt_call_enter(unsigned long ip, struct ftrace_regs *fr
 void kt_call_from_ftrace(unsigned long ip, unsigned long parent_ip, struct ftrace_ops *ops,
 			 struct ftrace_regs *fregs)
 {
-	if (!is_dismissed(ip))
+	if (!kt_call_is_dismissed(ip))
 		kt_call_enter(ip, fregs);
+}
+
+/* This ends the section too. */
+static noinline __attribute__((__nonnull__)) void enter_instant(struct kt_cpu *cpu,
+								unsigned long site,
+								struct kt_source *source,
+								unsigned long irq_flags)
+{
+	u32 label;
+
+	if (!kt_fast_match(cpu, site, source->origin.slot, &label) ||
+	    !kt_fast_instant(cpu, label, source, false)) {
+		kt_cpu_occupy(cpu);
+		enter(cpu, site, NULL, source, 0);
+	}
+	kt_cpu_exit(cpu, irq_flags);
+}
+
+static noinline void enter_instant_by_shortcut(struct kt_cpu *cpu, unsigned long site,
+					       struct kt_source *source, unsigned long irq_flags)
+{
+	kt_cpu_occupy(cpu);
+	if (!take_shortcut(cpu, site, source))
+		return enter_instant(cpu, site, source, irq_flags);
+	kt_cpu_exit(cpu, irq_flags);
+}
+
+static noinline void enter_plain_instant(struct kt_cpu *cpu, unsigned long site,
+					 struct kt_source *source, unsigned long irq_flags)
+{
+	u32 label;
+
+	if (unlikely(!kt_fast_match(cpu, site, source->origin.slot, &label) ||
+		     !kt_fast_instant(cpu, label, source, true)))
+		return enter_instant(cpu, site, source, irq_flags);
+	kt_cpu_exit(cpu, irq_flags);
+}
+
+void kt_call_instant(unsigned long site, struct kt_source *source)
+{
+	unsigned long flags;
+	struct kt_cpu *cpu;
+
+	local_irq_save(flags);
+	cpu = raw_cpu_ptr(&kt_cpus);
+	if (unlikely(cpu->busy))
+		return enter_nested(site, cpu, flags);
+	kt_cpu_occupy_as_task(cpu);
+	if (cpu->choice.shortcuts)
+		enter_instant_by_shortcut(cpu, site, source, flags);
+	else
+		enter_plain_instant(cpu, site, source, flags);
 }
 
 static void pop(struct kt_cpu *cpu, struct kt_shadow *shadow, unsigned long *slot)
 {
 	const struct kt_frame *frame = &shadow->frames[shadow->depth - 1];
+	const struct kt_source source = kt_source_at_return(slot, frame->context);
 
 	kt_fast_pop(shadow, frame, slot);
-	kt_slow_leave(cpu, frame, slot);
+	kt_slow_leave(cpu, frame, &source);
 	if (frame->irq_boundary) {
 		shadow->irq_boundaries -= frame->irq_boundary;
 		kt_cpu_refresh(cpu);

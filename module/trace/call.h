@@ -5,6 +5,14 @@
 
 #include "compat/compat.h"
 #include "core/cpu.h"
+#include "trace/hooks.h"
+
+/* Needs no protection: whichever CPU these read, they name us only if that was right. */
+static __always_inline bool kt_call_is_dismissed(unsigned long site)
+{
+	return raw_cpu_read(kt_cpus.ignored) == current ||
+	       (raw_cpu_read(kt_cpus.outside_graph) == current && !kt_prefilter_passes(site));
+}
 
 /* ftrace's callback. It dismisses the calls that nobody wants, as an entry trampoline does itself. */
 void kt_call_from_ftrace(unsigned long ip, unsigned long parent_ip, struct ftrace_ops *ops,
@@ -16,5 +24,9 @@ asmlinkage void kt_call_leave(unsigned long *slot);
 
 /* Inside kt_cpu_enter(): the task's shadow stack, or NULL after counting a miss for @rules. */
 struct kt_shadow *kt_call_shadow(struct kt_cpu *cpu, u32 rules);
+
+/* A tracepoint has fired. @site is its address. */
+struct kt_source;
+void kt_call_instant(unsigned long site, struct kt_source *source);
 
 #endif

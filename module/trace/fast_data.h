@@ -56,6 +56,55 @@ static noinline bool kt_fast_end_values(struct kt_cpu *cpu, unsigned long *slot)
 	return true;
 }
 
+/*
+ * It takes an instant that needs no stack and has no limit. With @plain, that has no condition and
+ * only words for values, which go straight into the ring.
+ */
+static __always_inline bool kt_fast_instant(struct kt_cpu *cpu, u32 label,
+					    const struct kt_source *source, const bool plain)
+{
+	const struct kt_fast *fast = &cpu->fast;
+	const bool root = fast->data_flags & KT_CALL_ROOT;
+	const struct kt_fetch fetch = { kt_programs_find(&fast->rule->programs, label, root),
+					source };
+	struct kt_ring *ring = fast->ring;
+	struct ktrail_record *record;
+	u32 values = 0, size;
+	u64 now;
+
+	if (plain ? fast->plain_entry != KT_FAST_RECORD && fast->plain_entry != KT_FAST_VALUES :
+		    fast->mode > KT_FAST_VALUES || *fast->open < fast->stack_depths ||
+			    *fast->open >= fast->depths || (root && fast->rule->limited))
+		return false;
+	if (!cpu->shadow->depth && kt_cpu_renamed(cpu))
+		return false;
+	if (!plain && root && !kt_fetch_test(&fetch, KTRAIL_PART_ENTRY_IF))
+		return true;
+	if (!plain) {
+		values = kt_fetch_values(&fetch, KTRAIL_PART_ENTRY, cpu->scratch->body);
+	} else if (fetch.program) {
+		values = fetch.program->plain_size;
+		if (!values)
+			return false;
+	}
+	size = kt_fast_prefix_size(values) + 2 * sizeof(*record);
+	now = kt_fast_clock(plain);
+	if (unlikely(ring->head + size > ring->limit || now - ring->time > U32_MAX))
+		return false;
+
+	record = kt_fast_begin_record(cpu, ring, plain ? 0 : values, now);
+	if (plain && values) {
+		kt_fetch_words(&fetch, KTRAIL_PART_ENTRY, (u32 *)(record + 1));
+		record = kt_ring_end_prefix(record, KTRAIL_KIND_VALUES, values);
+	}
+	record->head = KTRAIL_HEAD(KTRAIL_TYPE_ENTRY, KTRAIL_CONTEXT_TASK, *fast->open, label);
+	kt_ring_fill_instant(record + 1, record->head);
+	ring->time = now;
+	ring->calls++;
+	kt_ring_commit(ring, size);
+	return true;
+}
+
 static __always_inline bool kt_fast_begin_sum(struct kt_cpu *cpu, u32 label,
 					      struct ftrace_regs *fregs)
 {

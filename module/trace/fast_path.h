@@ -40,12 +40,11 @@ static __always_inline void kt_fast_push(struct kt_shadow *shadow, struct ftrace
 
 /* Whether the fast path can take the call at @ip, and if so its @label. */
 static __always_inline bool kt_fast_match(const struct kt_cpu *cpu, unsigned long ip,
-					  struct ftrace_regs *fregs, u32 *label)
+					  const unsigned long *slot, u32 *label)
 {
 	const struct kt_hook *hook;
 
-	if (unlikely(cpu->fast.task != current || !in_task() ||
-		     !kt_arch_on_task_stack(kt_arch_return_slot(fregs)) ||
+	if (unlikely(cpu->fast.task != current || !in_task() || !kt_arch_on_task_stack(slot) ||
 		     atomic_read(&current->tracing_graph_pause) ||
 		     cpu->shadow->depth == KTRAIL_MAX_DEPTH))
 		return false;

@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The interpreter of programs. It relies on control/verifier.c for every bound but those of memory. */
+#include "core/cpu.h"
 #include "core/nofault.h"
 #include "core/program.h"
+#include "core/shadow.h"
 #include "trace/fetch.h"
 #include "trace/source.h"
 
@@ -162,17 +164,29 @@ static void put_string(struct machine *machine, const struct word *address,
 			     min(got, most));
 }
 
+/* A hooked function that asks for its return address gets the trampoline's, and may pass it on. */
+u64 kt_fetch_real_caller(void)
+{
+	const struct kt_shadow *shadow = raw_cpu_read(kt_cpus.shadow);
+
+	if (!shadow || !shadow->depth)
+		return KT_TRAMPOLINE;
+	return kt_shadow_real_return(shadow, shadow->frames[shadow->depth - 1].slot);
+}
+
 static struct word produce(const struct machine *machine, const struct ktrail_step *step)
 {
 	const struct kt_fetch *fetch = machine->fetch;
 	struct word word = { step->operand };
 
 	if (step->op == KTRAIL_OP_REGISTER || step->op == KTRAIL_OP_RESULT) {
-		word.value = kt_source_word(fetch->source, step->operand);
+		word.value = kt_fetch_register(fetch->source, step);
 	} else if (step->op == KTRAIL_OP_STACKED) {
 		word.value = fetch->source->stacked;
 		load(machine, &word, step->operand * sizeof(long), sizeof(long));
 
+	} else if (step->op == KTRAIL_OP_OBJECT) {
+		word.value = fetch->source->object;
 	} else if (step->op == KTRAIL_OP_SAVED) {
 		word.value = fetch->saved->words[step->operand];
 		word.faulty = fetch->saved->faulty_words & BIT(step->operand);
@@ -243,44 +257,43 @@ static void run(struct machine *machine, const struct kt_fetch *fetch, enum ktra
 
 bool kt_fetch_run_condition(const struct kt_fetch *fetch, enum ktrail_part part)
 {
-	struct machine machine;
+	struct machine machine KT_UNINITIALIZED;
 
 	run(&machine, fetch, part, NULL);
 	return machine.stack->value && !machine.stack->faulty;
 }
 
-/* Most parts are like that, and need no stack of operands. */
-static u32 put_only_words(const struct kt_fetch *fetch, enum ktrail_part part, void *out)
+bool kt_fetch_run_key(const struct kt_fetch *fetch, enum ktrail_part part, u64 key[2])
 {
-	const struct ktrail_step *step, *end = fetch->program->parts[part + 1];
-	struct ktrail_value *value = out;
+	struct machine machine KT_UNINITIALIZED;
 
-	for (step = fetch->program->parts[part]; step < end; step += 2) {
-		const u64 word = kt_source_word(fetch->source, step->operand);
+	run(&machine, fetch, part, NULL);
+	if (machine.top == machine.stack + 1)
+		*machine.top = (struct word){};
+	key[0] = machine.stack[0].value;
+	key[1] = machine.stack[1].value;
+	return !machine.stack[0].faulty && !machine.stack[1].faulty;
+}
 
-		*value = (struct ktrail_value){ KTRAIL_VALUE_WHOLE, sizeof(u64) };
-		memcpy(value->bytes, &word, sizeof(word));
-		value = (void *)value->bytes + sizeof(u64);
-	}
-	return (void *)value - out;
+static noinline u32 run_values(const struct kt_fetch *fetch, enum ktrail_part part, u32 *out)
+{
+	struct machine machine KT_UNINITIALIZED;
+
+	*out = fetch->program->tag;
+	run(&machine, fetch, part, out + 1);
+	if (part == KTRAIL_PART_ENTRY && fetch->saved)
+		fetch->saved->faulty_values = machine.faulty_values;
+	return machine.any ? sizeof(*out) + machine.size : 0;
 }
 
 u32 kt_fetch_values(const struct kt_fetch *fetch, enum ktrail_part part, u32 *out)
 {
-	const bool remember = part == KTRAIL_PART_ENTRY && fetch->saved;
-	struct machine machine;
-
-	if (remember)
+	if (part == KTRAIL_PART_ENTRY && fetch->saved)
 		*fetch->saved = (struct kt_saved){};
 	if (!kt_program_has(fetch->program, part))
 		return 0;
-	*out = fetch->program->tag;
-	if (fetch->program->only_words[part])
-		return sizeof(*out) + put_only_words(fetch, part, out + 1);
-	run(&machine, fetch, part, out + 1);
-	if (remember)
-		fetch->saved->faulty_values = machine.faulty_values;
-	return machine.any ? sizeof(*out) + machine.size : 0;
+	return fetch->program->only_words[part] ? kt_fetch_words(fetch, part, out) :
+						  run_values(fetch, part, out);
 }
 
 u16 kt_fetch_error(const struct kt_fetch *fetch)

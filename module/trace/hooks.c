@@ -7,11 +7,13 @@
 #include "core/cpu.h"
 #include "core/error.h"
 #include "core/lock.h"
+#include "core/rule.h"
 #include "symbols/index.h"
 #include "symbols/object.h"
 #include "trace/backtrace.h"
 #include "trace/call.h"
 #include "trace/hooks.h"
+#include "trace/instants.h"
 
 static struct kt_hook_table empty = { .hooks = { {} } };
 struct kt_hook_table *kt_hook_table = &empty;
@@ -51,7 +53,8 @@ static enum kt_role role_of(const struct kt_object *object, struct kt_symbol *sy
 
 bool kt_hooks_want(const struct kt_symbol *symbol)
 {
-	return symbol->rules || symbol->excluded || symbol->callees;
+	return symbol->rules || symbol->excluded || symbol->callees || symbol->observers ||
+	       symbol->callbacks;
 }
 
 static unsigned int count_selected(void)
@@ -65,7 +68,7 @@ static unsigned int count_selected(void)
 	return count;
 }
 
-/* Returns how many @sites there are: several symbols may share one. */
+/* Returns how many @sites there are for ftrace: several symbols may share one. */
 static unsigned int fill(struct kt_hook_table *table, unsigned long *sites)
 {
 	const struct kt_object *object;
@@ -79,16 +82,20 @@ static unsigned int fill(struct kt_hook_table *table, unsigned long *sites)
 			continue;
 		hook = kt_hooks_probe(table, symbol->site);
 		if (!hook->site) {
-			hook->site = sites[count++] = symbol->site;
+			hook->site = symbol->site;
+			hook->tracepoint = symbol->tracepoint;
+			if (!symbol->tracepoint)
+				sites[count++] = symbol->site;
 			hook->label = symbol->label;
 			hook->role = role_of(object, symbol);
 		}
 		hook->rules |= symbol->rules;
 		hook->excluded |= symbol->excluded;
+		hook->observers |= symbol->observers;
 		hook->callees |= symbol->callees | symbol->rules | symbol->excluded;
 		if (hook->excluded && !hook->role)
 			hook->role = KT_ROLE_EXCLUDED;
-		hook->match_key = hook->role ?
+		hook->match_key = hook->role || hook->observers ?
 					  0 :
 					  KT_MATCH_TARGET(hook->rules) |
 						  KT_MATCH_CALLEE(hook->callees & ~hook->rules);
@@ -108,10 +115,14 @@ static bool is_armed(const unsigned long *sites, unsigned int count)
 
 static int arm(unsigned long *sites, unsigned int count, struct netlink_ext_ack *ack)
 {
-	int err = kt_backtrace_start() ?:
-			  kt_ftrace_set_sites(kt_call_from_ftrace, kt_arch_entry_trampoline(),
-					      sites, count);
+	int err = 0;
 
+	if (count)
+		err = kt_backtrace_start() ?:
+			      kt_ftrace_set_sites(kt_call_from_ftrace, kt_arch_entry_trampoline(),
+						  sites, count);
+	else
+		kt_ftrace_clear();
 	if (err == -EBUSY)
 		return kt_fail(ack, err, "ftrace is off; run sysctl kernel.ftrace_enabled=1");
 	return err ? kt_fail(ack, err, "ftrace refused the functions; see dmesg") : 0;
@@ -121,10 +132,15 @@ static int arm(unsigned long *sites, unsigned int count, struct netlink_ext_ack 
 static void update_prefilter(const struct kt_hook_table *table)
 {
 	const struct kt_hook *hook;
+	struct kt_rule *rule;
+	u32 left, gated = 0;
 	u8 *bucket;
 
+	kt_for_each_rule(rule, kt_rules_known, left)
+		gated |= rule->gated ? rule->bit : 0;
 	for (hook = table->hooks; hook <= table->hooks + table->mask; hook++) {
-		if (hook->rules || hook->excluded || hook->role == KT_ROLE_INTERRUPT)
+		if (hook->rules & ~gated || hook->excluded || hook->observers ||
+		    hook->role == KT_ROLE_INTERRUPT)
 			WRITE_ONCE(kt_prefilter[kt_prefilter_index(hook->site)], 2);
 	}
 	for (bucket = kt_prefilter; bucket < kt_prefilter + KT_PREFILTER_SIZE; bucket++) {
@@ -133,14 +149,39 @@ static void update_prefilter(const struct kt_hook_table *table)
 	}
 }
 
+void kt_hook_observe(struct kt_hook *hook, u32 rules)
+{
+	u8 *bucket = &kt_prefilter[kt_prefilter_index(hook->site)];
+
+	if ((READ_ONCE(hook->observers) & rules) != rules) {
+		WRITE_ONCE(hook->match_key, 0);
+		atomic_or(rules, (atomic_t *)&hook->observers);
+	}
+	if (!READ_ONCE(*bucket))
+		WRITE_ONCE(*bucket, 1);
+}
+
+static void mark_hooks(struct kt_hook_table *table)
+{
+	struct kt_rule *rule;
+	u32 left;
+
+	kt_for_each_rule(rule, kt_rules_live, left) {
+		if (rule->kind->mark_hooks)
+			rule->kind->mark_hooks(rule, table);
+	}
+}
+
 static void publish(struct kt_hook_table *table)
 {
 	struct kt_hook_table *old = kt_hook_table;
 
+	mark_hooks(table);
 	update_prefilter(table);
 	/* Pairs with the address dependency in kt_hooks_find(). */
 	smp_store_release(&kt_hook_table, table);
 	kt_cpu_sync();
+	mark_hooks(table); /* what has come to be observed meanwhile */
 	if (old != &empty)
 		kvfree(old);
 }
@@ -154,6 +195,8 @@ int kt_hooks_update(struct netlink_ext_ack *ack)
 	int err = -ENOMEM;
 
 	lockdep_assert_held(&kt_lock);
+	if (kt_instants_update(ack))
+		return -EINVAL;
 	if (!selected) {
 		kt_ftrace_clear();
 		publish(&empty);
@@ -186,6 +229,7 @@ void kt_hooks_drop(const struct module *module, bool init_only)
 			WRITE_ONCE(hook->rules, 0);
 			WRITE_ONCE(hook->excluded, 0);
 			WRITE_ONCE(hook->callees, 0);
+			WRITE_ONCE(hook->observers, 0);
 			WRITE_ONCE(hook->match_key, 0);
 		}
 	}

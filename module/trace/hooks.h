@@ -25,8 +25,10 @@ struct kt_hook {
 	u32 rules; /* that have it as a target */
 	u32 callees; /* whose graphs record it, or have it as a target or an exclusion */
 	u32 excluded;
+	u32 observers; /* that see it in every task */
 
-	u32 role : 8;
+	u32 role : 7;
+	u32 tracepoint : 1;
 	u32 label : 24;
 };
 
@@ -74,6 +76,9 @@ static __always_inline bool kt_prefilter_passes(unsigned long site)
 {
 	return READ_ONCE(kt_prefilter[kt_prefilter_index(site)]);
 }
+
+/* Inside kt_cpu_enter() or under kt_lock. It lasts until the table is replaced. */
+void kt_hook_observe(struct kt_hook *hook, u32 rules);
 
 struct kt_symbol;
 

@@ -71,11 +71,6 @@ bool kt_offcpu_trylock(struct kt_shadow *shadow)
 	return false;
 }
 
-static bool has_pending(const struct kt_shadow *shadow, unsigned int session)
-{
-	return shadow->pending[session].open;
-}
-
 /*
  * The marker is made once the time is over: a task still makes a few calls after the scheduler has
  * announced that it is leaving.
@@ -88,9 +83,7 @@ void kt_offcpu_write(struct kt_ring *ring, struct kt_shadow *shadow, u32 flags)
 
 	record->since = shadow->left;
 	record->flags = flags | (shadow->blocked ? KTRAIL_OFF_CPU_BLOCKED : 0);
-	if (has_pending(shadow, ring->session->id) ?
-		    !kt_pending_add_marker(ring, shadow, &marker.event) :
-		    !kt_backlog_write(ring, shadow, &marker.event))
+	if (!kt_pending_write(ring, shadow, &marker.event))
 		kt_ring_count(ring, KTRAIL_LOSS_SWITCH);
 }
 

@@ -29,8 +29,29 @@ static u32 append(struct kt_ring *ring, struct kt_pending *pending, const struct
 	return offset;
 }
 
-static void clear(struct kt_ring *ring, struct kt_pending *pending)
+void kt_pending_write_decided(struct kt_ring *ring, struct kt_shadow *shadow,
+			      enum ktrail_context context)
 {
+	KT_MARKER(marker, KTRAIL_KIND_LINK, struct ktrail_link_record, kt_clock());
+	struct ktrail_link_record *record =
+		kt_marker_record(struct ktrail_link_record, &marker.event);
+
+	record->step = KTRAIL_LINK_DECIDED;
+	record->context = context;
+	if (!kt_backlog_write(ring, shadow, &marker.event))
+		kt_ring_drop(ring, shadow, KTRAIL_LOSS_RING);
+}
+
+static void decide_links(struct kt_ring *ring, struct kt_shadow *shadow, struct kt_pending *pending)
+{
+	if (pending->linked)
+		kt_pending_write_decided(ring, shadow, pending->linked - 1);
+	pending->linked = 0;
+}
+
+static void clear(struct kt_ring *ring, struct kt_shadow *shadow, struct kt_pending *pending)
+{
+	decide_links(ring, shadow, pending);
 	kt_chain_clear(ring->session->chain_pool, &pending->chain);
 	pending->wanted = pending->open = pending->gap = 0;
 }
@@ -38,7 +59,7 @@ static void clear(struct kt_ring *ring, struct kt_pending *pending)
 static void keep(struct kt_ring *ring, struct kt_shadow *shadow, struct kt_pending *pending)
 {
 	kt_backlog_add(ring, shadow, &pending->chain);
-	clear(ring, pending);
+	clear(ring, shadow, pending);
 }
 
 /* A tree goes on waiting unless it seems to fit. A plain record is a third of its event. */
@@ -109,15 +130,20 @@ void kt_pending_leave(struct kt_ring *ring, struct kt_shadow *shadow, u32 offset
 	kt_pending_discard(pool, pending, offset);
 	if (event)
 		count_gap(ring, shadow, event->time);
+	if (!pending->open)
+		decide_links(ring, shadow, pending);
 }
 
-bool kt_pending_add_marker(struct kt_ring *ring, struct kt_shadow *shadow,
-			   const struct kt_event *marker)
+bool kt_pending_write(struct kt_ring *ring, struct kt_shadow *shadow, const struct kt_event *event)
 {
-	const u32 most_pages = ring->session->chain_pool->task_pages;
+	struct kt_pending *pending = pending_of(ring, shadow);
+	u32 most_pages;
 
+	if (!pending->open)
+		return kt_backlog_write(ring, shadow, event);
 	/* Where the time went matters most in a tree that is too large, so markers may go further. */
-	return append(ring, pending_of(ring, shadow), marker, most_pages + most_pages / 8);
+	most_pages = ring->session->chain_pool->task_pages;
+	return append(ring, pending, event, most_pages + most_pages / 8);
 }
 
 void kt_pending_keep_if_due(struct kt_ring *ring, struct kt_shadow *shadow)
@@ -138,6 +164,6 @@ void kt_pending_abandon(struct kt_ring *ring, struct kt_shadow *shadow)
 		keep(ring, shadow, pending);
 		return;
 	}
-	clear(ring, pending);
+	clear(ring, shadow, pending);
 	kt_shadow_forget_calls(shadow, ring->session->id);
 }

@@ -19,8 +19,13 @@ u32 kt_pending_enter(struct kt_ring *ring, struct kt_shadow *shadow, const struc
 /* Ends the innermost open call: with its return, or without one if it is to go entirely. */
 void kt_pending_leave(struct kt_ring *ring, struct kt_shadow *shadow, u32 offset,
 		      const struct kt_event *event, bool wanted);
-bool kt_pending_add_marker(struct kt_ring *ring, struct kt_shadow *shadow,
-			   const struct kt_event *marker);
+
+/* Adds an event that opens no call to the tree, or with no tree writes it. False for no room. */
+bool kt_pending_write(struct kt_ring *ring, struct kt_shadow *shadow, const struct kt_event *event);
+
+/* Tells the reader that every hand-off in @context and above has reached it, or never will. */
+void kt_pending_write_decided(struct kt_ring *ring, struct kt_shadow *shadow,
+			      enum ktrail_context context);
 /* Keeps the tree, open calls and all, if it is due and the ring has room. */
 void kt_pending_keep_if_due(struct kt_ring *ring, struct kt_shadow *shadow);
 /* Its open calls will never return, so the tree is kept now or discarded. */

@@ -59,13 +59,17 @@ static void on_switch(void *data, bool preempt, struct task_struct *prev,
 	const unsigned int state = preempt && was != TASK_DEAD ? TASK_RUNNING : was;
 	unsigned long flags;
 	struct kt_cpu *cpu = kt_cpu_enter(&flags);
+	u32 rules = READ_ONCE(kt_rules_scheduled);
 
-	if (READ_ONCE(kt_rules_scheduled)) {
+	/* No task is ignored while a rule follows something. */
+	if (rules && cpu->ignored == current)
+		rules &= ~READ_ONCE(kt_rules_observing);
+	if (rules) {
 		const struct kt_origin origin = KT_HERE();
 		struct kt_rule *rule;
 		u32 left;
 
-		kt_for_each_rule(rule, READ_ONCE(kt_rules_scheduled) & kt_rule_live(), left)
+		kt_for_each_rule(rule, rules & kt_rule_live(), left)
 			rule->kind->on_switch(cpu, rule, state, next, &origin);
 	}
 	if (unlikely(state == TASK_DEAD) && kt_rule_any_may_want(prev))

@@ -11,7 +11,7 @@
 #include "trace/source.h"
 #include "trace/writer.h"
 
-static struct kt_call_data *push_data(struct kt_entry *entry, const struct kt_rule *rule, u32 size)
+struct kt_call_data *kt_slow_push_data(struct kt_entry *entry, const struct kt_rule *rule, u32 size)
 {
 	struct kt_cpu *cpu = entry->cpu;
 	struct kt_call_data *data = kt_call_data_push(&cpu->shadow->data_stack, rule, size);
@@ -29,7 +29,7 @@ static struct kt_call_data *push_data(struct kt_entry *entry, const struct kt_ru
 /* These masks are changed atomically because a rule that stops clears its bit in them. */
 static void begin_exclusion(struct kt_entry *entry, const struct kt_rule *rule)
 {
-	struct kt_call_data *data = push_data(entry, rule, 0);
+	struct kt_call_data *data = kt_slow_push_data(entry, rule, 0);
 
 	if (!data)
 		return;
@@ -66,20 +66,20 @@ static void end_scope(struct kt_cpu *cpu, const struct kt_rule *rule,
 
 static bool is_root(const struct kt_entry *entry, const struct kt_rule *rule)
 {
-	return !(atomic_read(&entry->cpu->shadow->inside) & rule->bit);
+	return !((atomic_read(&entry->cpu->shadow->inside) | entry->taken) & rule->bit);
 }
 
-/* In a graph, an interrupt's calls lie deeper than the call that it interrupted. */
+/* In a graph, an interrupt's calls lie deeper than the call that it interrupted. Work starts afresh. */
 static bool too_deep(const struct kt_entry *entry, const struct kt_rule *rule, bool root)
 {
-	const u8 *open = entry->cpu->shadow->open[rule->session];
-	unsigned int context, depth = 0;
+	const struct kt_shadow *shadow = entry->cpu->shadow;
+	u32 depth;
 
 	if (root)
-		return open[entry->source.origin.context] >= rule->depths;
-	for (context = 0; context < KTRAIL_CONTEXTS; context++)
-		depth += open[context];
-	return depth >= rule->depths;
+		return shadow->open[rule->session][entry->source.origin.context] >= rule->depths;
+	depth = kt_shadow_open(shadow, rule->session);
+	return depth >= rule->depths && (!(kt_shadow_working(shadow) & rule->bit) ||
+					 depth >= rule->depths + shadow->above_work[rule->session]);
 }
 
 inline bool kt_slow_admit(struct kt_entry *entry, const struct kt_rule *rule,
@@ -94,11 +94,13 @@ inline bool kt_slow_admit(struct kt_entry *entry, const struct kt_rule *rule,
 		.source = &entry->source,
 	};
 	if (entry->hook->excluded & rule->bit) {
-		if (!rule->entry_only)
+		if (!rule->entry_only && !entry->source.instant)
 			begin_exclusion(entry, rule);
 		return false;
 	}
-	if (too_deep(entry, rule, root) || (root && !kt_fetch_test(fetch, KTRAIL_PART_ENTRY_IF)))
+	/* An object that is followed has met the condition before. */
+	if (too_deep(entry, rule, root) ||
+	    (root && !entry->source.object && !kt_fetch_test(fetch, KTRAIL_PART_ENTRY_IF)))
 		return false;
 	/* User calls take no frames, so with them a lane can outgrow what a record can say. */
 	if (shadow->open[rule->session][entry->source.origin.context] >= KTRAIL_MAX_DEPTH) {
@@ -116,14 +118,14 @@ inline bool kt_slow_admit(struct kt_entry *entry, const struct kt_rule *rule,
 static bool record_with_data(struct kt_entry *entry, struct kt_call *call)
 {
 	const u32 saved_size = kt_saved_size(call->fetch.program);
-	struct kt_call_data *data = push_data(entry, call->rule, saved_size);
+	struct kt_call_data *data = kt_slow_push_data(entry, call->rule, saved_size);
 	enum kt_written written;
 
 	if (!data)
 		return false;
 	call->fetch.saved = saved_size ? (void *)data->words : NULL;
 	written = kt_write_entry(call);
-	if (written == KT_OVER_BUDGET) {
+	if (written == KT_UNWANTED) {
 		kt_call_data_pop(&entry->cpu->shadow->data_stack);
 		return false;
 	}
@@ -148,11 +150,14 @@ bool kt_slow_record(struct kt_entry *entry, struct kt_rule *rule)
 		.depth = &cpu->shadow->open[rule->session][entry->source.origin.context],
 		.label = entry->hook->label,
 		.root = is_root(entry, rule),
+		.work = entry->taken & rule->bit,
 	};
 	bool recorded;
 
 	if (!kt_slow_admit(entry, rule, &call.fetch))
 		return false;
+	if (entry->source.instant)
+		return kt_write_entry(&call) == KT_WRITTEN;
 	if (!rule->entry_only && ((call.root && rule->graph) || kt_call_will_be_pending(&call) ||
 				  kt_saved_size(call.fetch.program)))
 		recorded = record_with_data(entry, &call);
@@ -207,6 +212,7 @@ static __always_inline void record_return(struct kt_cpu *cpu, unsigned int sessi
 		call.fetch.saved = (void *)data->words;
 		call.label = data->label;
 		call.root = data->flags & KT_CALL_ROOT;
+		call.linked = data->flags & KT_CALL_LINKED;
 		call.start = data->start;
 		call.entry_offset = data->entry_offset;
 	}
@@ -216,9 +222,8 @@ static __always_inline void record_return(struct kt_cpu *cpu, unsigned int sessi
 	kt_write_return(&call, KT_RETURNED);
 }
 
-void kt_slow_leave(struct kt_cpu *cpu, const struct kt_frame *frame, unsigned long *slot)
+void kt_slow_leave(struct kt_cpu *cpu, const struct kt_frame *frame, const struct kt_source *source)
 {
-	const struct kt_source source = kt_source_at_return(slot, frame->context);
 	struct kt_data_stack *data_stack = &cpu->shadow->data_stack;
 	u32 left, sessions = READ_ONCE(frame->sessions);
 
@@ -228,13 +233,13 @@ void kt_slow_leave(struct kt_cpu *cpu, const struct kt_frame *frame, unsigned lo
 
 		if (data->flags & KT_CALL_RECORDED && sessions & BIT(data->session)) {
 			sessions &= ~BIT(data->session);
-			record_return(cpu, data->session, rule, data, &source);
+			record_return(cpu, data->session, rule, data, source);
 		}
 		if (rule && data->flags & (KT_CALL_GRAPH | KT_CALL_EXCLUDED))
 			end_scope(cpu, rule, data, frame->context);
 		else if (rule && rule->kind->on_return)
-			rule->kind->on_return(cpu, rule, data, &source);
+			rule->kind->on_return(cpu, rule, data, source);
 	}
 	for (; sessions; sessions &= sessions - 1)
-		record_return(cpu, __ffs(sessions), NULL, NULL, &source);
+		record_return(cpu, __ffs(sessions), NULL, NULL, source);
 }

@@ -35,6 +35,8 @@ struct kt_source {
 	const void *words;
 	const s16 *offsets;
 	unsigned long stacked; /* the address of any further arguments */
+	u32 object; /* the number of the one that is followed, or 0 */
+	bool instant; /* a tracepoint, which has no return */
 	bool at_syscall; /* at the entry of one, where kt_read_nofault_unmapped() is safe */
 };
 

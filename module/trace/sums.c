@@ -39,12 +39,13 @@ static bool add_values(struct kt_cpu *cpu, const struct kt_fetch *fetch, enum kt
 			values, kt_fetch_values(fetch, part, values));
 }
 
-static struct ktrail_key *key_of(struct kt_call_data *data, const struct kt_fetch *fetch)
+struct ktrail_key *kt_sum_key(struct kt_call_data *data, const struct kt_fetch *fetch)
 {
 	return (void *)data->words + kt_saved_size(fetch->program);
 }
 
-static void begin_sum(struct kt_entry *entry, struct kt_rule *rule, struct kt_fetch *fetch)
+struct kt_call_data *kt_sum_begin(struct kt_entry *entry, struct kt_rule *rule,
+				  struct kt_fetch *fetch)
 {
 	const u32 saved_size = kt_saved_size(fetch->program);
 	struct kt_cpu *cpu = entry->cpu;
@@ -54,16 +55,16 @@ static void begin_sum(struct kt_entry *entry, struct kt_rule *rule, struct kt_fe
 	struct kt_call_data *data;
 
 	if (kt_rule_spent(rule))
-		return;
+		return NULL;
 	data = kt_call_data_push(data_stack, rule, saved_size + sizeof(*key));
 	if (!data) {
 		kt_ring_count(ring, KTRAIL_LOSS_DEPTH);
-		return;
+		return NULL;
 	}
 	data->flags = 0;
 	data->label = entry->hook->label;
 	fetch->saved = saved_size ? (void *)data->words : NULL;
-	key = key_of(data, fetch);
+	key = kt_sum_key(data, fetch);
 	*key = (struct ktrail_key){ .label = data->label };
 	if (rule->by & KTRAIL_BY_STACK)
 		key->stack = kt_origin_stack(&entry->source.origin, rule, cpu->shadow);
@@ -75,45 +76,62 @@ static void begin_sum(struct kt_entry *entry, struct kt_rule *rule, struct kt_fe
 	    !add_values(cpu, fetch, KTRAIL_PART_ENTRY)) {
 		kt_call_data_pop(data_stack);
 		kt_ring_count(ring, KTRAIL_LOSS_DEPTH);
-		return;
+		return NULL;
 	}
 	entry->data_count++;
-	data->start = kt_clock();
+	return data;
+}
+
+u32 kt_sum_end(struct kt_cpu *cpu, struct kt_ring *ring, const struct kt_fetch *fetch,
+	       const struct ktrail_key *key)
+{
+	const struct kt_data_stack *data_stack = &cpu->shadow->data_stack;
+
+	if (!kt_program_has(fetch->program, KTRAIL_PART_RETURN) ||
+	    add_values(cpu, fetch, KTRAIL_PART_RETURN))
+		return (data_stack->bytes + data_stack->end - (const u8 *)key) / sizeof(u64);
+	kt_ring_count(ring, KTRAIL_LOSS_DEPTH);
+	return 0;
+}
+
+void kt_sum_add(struct kt_ring *ring, struct kt_rule *rule, struct ktrail_key *key, u32 words,
+		u64 duration)
+{
+	key->step = kt_table_step(duration);
+	if (!ring->page)
+		kt_ring_count(ring, KTRAIL_LOSS_RING);
+	else if (!rule->limited || kt_rule_charge(rule))
+		kt_table_add(&ring->table, (const u64 *)key, words, duration);
 }
 
 static bool on_entry(struct kt_entry *entry, struct kt_rule *rule)
 {
+	struct kt_call_data *data;
 	struct kt_fetch fetch;
 
-	if (kt_slow_admit(entry, rule, &fetch))
-		begin_sum(entry, rule, &fetch);
+	data = kt_slow_admit(entry, rule, &fetch) ? kt_sum_begin(entry, rule, &fetch) : NULL;
+	if (data)
+		data->start = kt_clock();
 	return false;
 }
 
 static void on_return(struct kt_cpu *cpu, struct kt_rule *rule, struct kt_call_data *data,
 		      const struct kt_source *source)
 {
-	const u64 duration = kt_duration(data->start, kt_clock());
+	const u64 duration = source->instant ? 0 : kt_duration(data->start, kt_clock());
 	struct kt_ring *ring = READ_ONCE(cpu->rings[rule->session]);
-	struct kt_data_stack *data_stack = &cpu->shadow->data_stack;
 	const struct kt_fetch fetch = {
 		.program = kt_programs_find(&rule->programs, data->label, true),
 		.source = source,
 		.saved = (void *)data->words,
-
 	};
-	u64 *key = (u64 *)key_of(data, &fetch);
+	struct ktrail_key *key = kt_sum_key(data, &fetch);
+	u32 words;
 
-	if (!ring || !kt_rule_keeps(rule, &fetch, duration))
-		return;
-	((struct ktrail_key *)key)->step = kt_table_step(duration);
-	if (!ring->page)
-		kt_ring_count(ring, KTRAIL_LOSS_RING);
-	else if (!add_values(cpu, &fetch, KTRAIL_PART_RETURN))
-		kt_ring_count(ring, KTRAIL_LOSS_DEPTH);
-	else if (!rule->limited || kt_rule_charge(rule))
-		kt_table_add(&ring->table, key, (u64 *)(data_stack->bytes + data_stack->end) - key,
-			     duration);
+	words = ring && kt_rule_keeps(rule, &fetch, duration) ? kt_sum_end(cpu, ring, &fetch, key) :
+								0;
+	if (words)
+		kt_sum_add(ring, rule, key, words, duration);
 }
 
 static enum kt_fast_path fast_path(const struct kt_rule *rule, bool callees)

@@ -54,18 +54,22 @@ static bool deliver_entry(struct kt_call *call)
 			   (call->root || rule->stack_depths > 1);
 	/* A call whose callers turn out unwanted is shown by itself. */
 	const bool spare = !stack && call->root && rule->stack_depths && rule->filters_results &&
-			   call->fetch.source->words;
+			   call->fetch.source->words && !call->fetch.source->instant;
 	struct kt_event *event = describe_entry(call, stack || spare);
 
 	event->flags = spare ? KT_EVENT_SPARE_STACK : 0;
 	event->time = call->start = kt_clock();
-	if (kt_call_will_be_pending(call)) {
+	if (call->fetch.source->instant) {
+		event->flags = KT_EVENT_INSTANT;
+		if (kt_pending_write(call->ring, call->cpu->shadow, event))
+			return true;
+	} else if (kt_call_will_be_pending(call)) {
 		call->entry_offset = kt_pending_enter(call->ring, call->cpu->shadow, event,
 						      kt_rule_due(rule, event->time));
 		return call->entry_offset;
-	}
-	if (write(call, event))
+	} else if (write(call, event)) {
 		return true;
+	}
 	kt_ring_drop(call->ring, call->cpu->shadow, KTRAIL_LOSS_RING);
 	return false;
 }
@@ -74,12 +78,15 @@ static bool deliver_entry(struct kt_call *call)
 enum kt_written kt_write_entry(struct kt_call *call)
 {
 	struct kt_rule *rule = call->rule;
-	const bool counts = rule->limited && call->root && !*call->depth;
+	const bool instant = call->fetch.source->instant, outermost = call->root && !*call->depth;
+	const bool counts = rule->limited && outermost;
 
+	if (instant && outermost && rule->decided_at_return)
+		return KT_UNWANTED;
 	if (counts && (rule->decided_at_return ? kt_rule_spent(rule) : !kt_rule_take(rule)))
-		return KT_OVER_BUDGET;
+		return KT_UNWANTED;
 	if (deliver_entry(call)) {
-		++*call->depth;
+		*call->depth += !instant;
 		return KT_WRITTEN;
 	}
 	if (counts && !rule->decided_at_return)
@@ -110,13 +117,16 @@ static bool is_wanted(const struct kt_call *call, u32 how, u64 now)
 	       (!rule->limited || *call->depth || kt_rule_take(rule));
 }
 
-/* An unwanted call stays in the tree, marked, only if a call that it made is wanted. */
+/*
+ * An unwanted call stays in the tree, marked, only if a call that it made is wanted. One that leads
+ * to a hand-off shares the fate of the call around it.
+ */
 static void decide(const struct kt_call *call, const struct kt_pending *pending, u32 how,
 		   struct kt_event *event)
 {
 	const bool wanted = is_wanted(call, how, event->time);
 
-	if (wanted) {
+	if (wanted || (call->linked && call->rule && (!call->root || pending->open > 1))) {
 		event->size = kt_fetch_values(&call->fetch, KTRAIL_PART_RETURN, event->body);
 		if (call->rule->errors && call->rule->graph)
 			event->error = kt_fetch_error(&call->fetch);

@@ -18,6 +18,8 @@ struct kt_call {
 	u8 *depth; /* counts the open calls of its lane */
 	u32 label;
 	bool root; /* it is beneath no target of the rule's graph */
+	bool work; /* it is handed-off work, which is kept if its cause is */
+	bool linked; /* at its return: as KT_CALL_LINKED */
 	bool own_lane; /* it does not queue behind the task's backlog */
 
 	/* From the entry. The caller keeps these for the return, unless the second is 0. */
@@ -28,7 +30,7 @@ struct kt_call {
 enum kt_written {
 	KT_WRITTEN,
 	KT_DROPPED, /* and counted as lost */
-	KT_OVER_BUDGET,
+	KT_UNWANTED, /* it is over the budget, or an instant outside any call that could be kept */
 };
 
 /* In place of an enum ktrail_untimed. */
@@ -42,7 +44,7 @@ void kt_write_late_entry(const struct kt_call *call, bool stack);
 
 static inline bool kt_call_will_be_pending(const struct kt_call *call)
 {
-	return (call->root ? call->rule->decided_at_return : call->rule->errors) ||
+	return (call->root ? call->rule->decided_at_return : call->rule->errors && !call->work) ||
 	       call->cpu->shadow->pending[call->rule->session].open;
 }
 

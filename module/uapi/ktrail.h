@@ -34,6 +34,6 @@
 #include "ktrail_table.h"
 
 /* The version of all four parts. */
-#define KTRAIL_ABI 3
+#define KTRAIL_ABI 4
 
 #endif

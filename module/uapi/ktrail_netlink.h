@@ -20,6 +20,8 @@
 /*
  * A target is a string: PATTERN, MODULE:PATTERN (the kernel itself is "vmlinux") or sys:PATTERN.
  * A pattern is a name or a glob. A name also matches the compiler's copies: NAME.isra.0 and kin.
+ * t:PATTERN and t:SYSTEM:PATTERN are tracepoints. Those count as functions that are named t:NAME,
+ * take a word of ktrail's before their own arguments, and take no time.
  *
  * Below, "->" precedes the reply, [] marks what is optional, and "..." what may be repeated.
  */
@@ -36,18 +38,22 @@ enum ktrail_command {
 	 * FD [STACKS] [PIDS] [TIDS] [COMMS] [CGROUP_FD] [CPUS] [EXEC_PID] [CHILDREN] [COUNT]
 	 * [DURATION] [GRAPH] [DEPTH] [NO_INTERRUPTS] [SLOWER_THAN] [ERRORS] [SUM_BY] [COMMENT]
 	 * [VALUE_SPEC] [USER_STACKS] [USER_BYTES] [PROFILE] [FREES] [STATES] [THREADS]
-	 * [ENTRY_ONLY].
+	 * [ENTRY_ONLY] [FOLLOW] [PACKET_FILTER].
 	 * Replaces the file's draft. With none of PIDS, TIDS, COMMS, CGROUP_FD
 	 * and EXEC_PID the rule is for everyone, interrupts included. Otherwise it is for tasks
 	 * that match one of the given ids (PIDS, TIDS, EXEC_PID), and one of COMMS, and the cgroup.
 	 */
 	KTRAIL_CMD_PREPARE,
 	/*
-	 * FD [EXCLUDED | BENEATH] TARGET... Adds to the draft. A graph that is given any with BENEATH
-	 * hooks only those beneath its targets, and not every function.
+	 * FD [EXCLUDED | BENEATH | OBSERVED] TARGET... Adds to the draft. A graph that is given any with
+	 * BENEATH hooks only those beneath its targets, and not every function. OBSERVED ones are
+	 * where spans end, or where a packet filter is applied.
 	 */
 	KTRAIL_CMD_ADD_TARGETS,
-	/* FD [STANDING] [RING_SIZE] [TABLE_SIZE] -> FUNCTIONS. The sizes count for a new session. */
+	/*
+	 * FD [STANDING] [RING_SIZE] [TABLE_SIZE] -> FUNCTIONS UNFOLLOWED. The sizes count for a new
+	 * session.
+	 */
 	KTRAIL_CMD_START,
 	/* FD. When it returns, nothing more is written to the file's own session. */
 	KTRAIL_CMD_STOP,
@@ -156,6 +162,10 @@ enum ktrail_attribute {
 	KTRAIL_A_ROLE, /* u32: enum ktrail_role */
 	KTRAIL_A_ENTRY_ONLY, /* flag: catch no returns, so that UNTIMED follows each entry */
 	KTRAIL_A_SITE, /* u32: KTRAIL_SITE_* */
+	KTRAIL_A_FOLLOW, /* u32: enum ktrail_follow */
+	KTRAIL_A_PACKET_FILTER, /* struct sock_filter[], for packets with Linux's cooked header */
+	KTRAIL_A_OBSERVED, /* flag */
+	KTRAIL_A_UNFOLLOWED, /* u32: bit n is set if this kernel hides enum ktrail_via n */
 	__KTRAIL_A_MAX
 };
 
@@ -180,6 +190,22 @@ enum ktrail_user_stacks {
 #define KTRAIL_MAX_UPROBES 16384 /* user functions per rule */
 #define KTRAIL_MAX_SITES 262144 /* their instructions, entries included */
 #define KTRAIL_USER_PREFIX "u:"
+#define KTRAIL_TRACEPOINT_PREFIX "t:"
+#define KTRAIL_MAX_TRACEPOINT_WORDS 13
+
+/* What a rule follows from one task or CPU to another. */
+enum ktrail_follow {
+	KTRAIL_FOLLOW_NOTHING,
+	KTRAIL_FOLLOW_WORK, /* that its calls hand off, and what ends their waits */
+	KTRAIL_FOLLOW_OBJECTS, /* its programs' keys, once they have met their conditions */
+	/*
+	 * With SUM_BY: from a target's return to the next entry of an OBSERVED function with the same
+	 * key. Those have the programs that are bound with BENEATH. With no keys, the task is the key.
+	 */
+	KTRAIL_FOLLOW_SPANS,
+};
+
+#define KTRAIL_MAX_PACKET_FILTER 4096 /* instructions */
 
 /*
  * A profile records no calls. It sums in the session's tables by task and stacks, or writes SAMPLE

@@ -6,18 +6,20 @@
 #include <linux/types.h>
 
 /*
- * A program fetches values from a call. It has four parts, run in this order, each a series of
+ * A program fetches values from a call. It has six parts, each a series of
  * steps without jumps on a stack of 64-bit words that starts empty. A word that depends on memory
  * that could not be read is *faulty*. Addresses may be the kernel's or the current task's.
  *
- * A condition is empty, or leaves one word: the call is kept if that is neither 0 nor faulty. The
- * other parts leave none.
+ * A condition is empty, or leaves one word: the call is kept if that is neither 0 nor faulty. A
+ * key is empty, or leaves one word or two. The other parts leave none.
  */
 enum ktrail_part {
 	KTRAIL_PART_ENTRY_IF,
 	KTRAIL_PART_ENTRY,
 	KTRAIL_PART_RETURN_IF,
 	KTRAIL_PART_RETURN,
+	KTRAIL_PART_ENTRY_KEY,
+	KTRAIL_PART_RETURN_KEY,
 	KTRAIL_PARTS
 };
 
@@ -29,6 +31,7 @@ enum ktrail_op {
 	KTRAIL_OP_RESULT, /* -> result register N, 0 or 1. At the return only. */
 	KTRAIL_OP_SAVE, /* a -> ; keeps a as saved word N. In KTRAIL_PART_ENTRY only. */
 	KTRAIL_OP_SAVED, /* -> saved word N. At the return only. */
+	KTRAIL_OP_OBJECT, /* -> the number of the object that is followed. At the entry only. */
 	KTRAIL_OP_LOAD, /* a -> the 1, 2, 4 or 8 bytes (size) at a + N, unsigned */
 	KTRAIL_OP_BITS, /* a -> size bits of a, from bit N up */
 	KTRAIL_OP_SIGNED_BITS, /* likewise, with the sign extended */
@@ -71,11 +74,25 @@ enum ktrail_result {
 	KTRAIL_RESULT_UNKNOWN, /* at 64 bits, or at 32 with zeros above; so without a program */
 };
 
+/*
+ * What a call does to the object whose address is the first word of its key. The second word,
+ * unless it is a copy's address, stays the same for as long as the object does.
+ */
+enum ktrail_effect {
+	KTRAIL_EFFECT_NONE,
+	KTRAIL_EFFECT_MAKES, /* a new one at that address */
+	KTRAIL_EFFECT_FREES,
+	KTRAIL_EFFECT_COPIES, /* the copy is followed as the same object */
+	KTRAIL_EFFECT_RECEIVES, /* a packet whose data starts at a network header not yet set */
+	KTRAIL_EFFECTS
+};
+
 struct ktrail_program {
 	__u32 tag; /* anything: it comes back with the values */
 	__u16 result; /* enum ktrail_result */
 	__u16 text_size; /* bytes, which follow the steps */
 	__u16 counts[KTRAIL_PARTS];
+	__u32 effect; /* enum ktrail_effect */
 	struct ktrail_step steps[];
 };
 

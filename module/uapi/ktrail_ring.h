@@ -56,6 +56,7 @@ enum ktrail_loss {
 	/* Whole calls, which did not fit in a pending tree that was then kept. */
 	KTRAIL_LOSS_PENDING,
 	KTRAIL_LOSS_SAMPLE, /* of a profile: the ring was full, or too many tasks were waiting */
+	KTRAIL_LOSS_LINK, /* a hand-off, an object or a span: its table was full */
 	KTRAIL_LOSS_SLOTS = 16
 };
 
@@ -135,6 +136,7 @@ enum ktrail_untimed {
 	KTRAIL_UNTIMED_JUMP, /* it was left by longjmp(), an exception or the like */
 	KTRAIL_UNTIMED_EXEC, /* its program was replaced */
 	KTRAIL_UNTIMED_UNHOOKED, /* its hook was removed, or its CPU went offline, before it returned */
+	KTRAIL_UNTIMED_INSTANT, /* it is a tracepoint */
 	KTRAIL_UNTIMED_REASONS
 };
 
@@ -160,6 +162,8 @@ enum ktrail_kind {
 	KTRAIL_KIND_COPY,
 	KTRAIL_KIND_BYTES, /* the bytes that a COPY announced, in as many records as it takes */
 	KTRAIL_KIND_SAMPLE,
+	KTRAIL_KIND_LINK,
+	KTRAIL_KIND_SCHED,
 };
 
 /* BLOCK and TIME: sets the time outright. */
@@ -172,13 +176,17 @@ struct ktrail_time_record {
 /* Set in the key of a goroutine, whose user calls are a lane apart from its threads'. */
 #define KTRAIL_TASK_GOROUTINE 0x40000000U
 
-/* The task that the following records are about. */
-struct ktrail_task_record {
-	struct ktrail_record record;
+struct ktrail_task {
 	__u32 key; /* tells tasks apart, idle ones too; steady while calls are in flight */
 	__u32 pid; /* in the PID namespace of the session's creator; 0 if idle or outside it */
 	__u32 tid;
 	char comm[KTRAIL_COMM_LEN];
+};
+
+/* The task that the following records are about. */
+struct ktrail_task_record {
+	struct ktrail_record record;
+	struct ktrail_task task;
 };
 
 /* Entries and returns were dropped before this point. */
@@ -243,5 +251,67 @@ struct ktrail_sample_record {
 	__u64 address; /* of memory; or of a wait, its ns on a run queue, apart from the weight */
 	__u32 key[]; /* a struct ktrail_key and its parts */
 } __attribute__((packed, aligned(4)));
+
+enum ktrail_via {
+	KTRAIL_VIA_WORKQUEUE,
+	KTRAIL_VIA_KTHREAD,
+	KTRAIL_VIA_TIMER,
+	KTRAIL_VIA_HRTIMER,
+	KTRAIL_VIA_TASKLET,
+	KTRAIL_VIA_RCU,
+	KTRAIL_VIA_TASK_WORK,
+	KTRAIL_VIA_IPI,
+	KTRAIL_VIA_BLOCK,
+	KTRAIL_VIA_PACKET,
+	KTRAIL_VIA_IO_URING,
+	KTRAIL_VIAS
+};
+
+enum ktrail_link_step {
+	/* These belong to no TASK record. After any but the last, the link does not start. */
+	KTRAIL_LINK_CANCELLED,
+	KTRAIL_LINK_MERGED, /* into the link @other, whose work was waiting already */
+	KTRAIL_LINK_PENDING, /* at the session's end */
+	KTRAIL_LINK_REPEATS, /* the work hands itself off, or its chain is too long */
+	KTRAIL_LINK_BATCHED, /* a bio has joined another's request */
+	/* These are the task's. */
+	KTRAIL_LINK_HANDED_OFF, /* by the context's innermost call, to the function @other */
+	KTRAIL_LINK_STARTS, /* with the entry that follows */
+	/*
+	 * HANDED_OFF may be in a pending tree, and so come after the work or never. Then UNDECIDED
+	 * has come at once. DECIDED says that the task has no more to come in that context or above.
+	 */
+	KTRAIL_LINK_UNDECIDED,
+	KTRAIL_LINK_DECIDED,
+	KTRAIL_LINK_STEPS
+};
+
+/* A link joins a call to work that it hands off. */
+struct ktrail_link_record {
+	struct ktrail_record record;
+	__u32 link; /* counts the rule's links */
+	__u32 other; /* a link or a label */
+	__u16 step;
+	__u8 via;
+	__u8 context;
+};
+
+enum ktrail_sched_step {
+	KTRAIL_SCHED_PREEMPTED, /* it leaves the CPU to @other */
+	KTRAIL_SCHED_BLOCKED, /* likewise */
+	KTRAIL_SCHED_RESUMED, /* it has got a CPU, and its stack shows where it waited */
+	KTRAIL_SCHED_WAKES, /* it, or an interrupt of it, wakes @other */
+	KTRAIL_SCHED_WAKES_FROM_IO, /* likewise, and that was waiting for I/O */
+};
+
+/* For all tasks, while one with open calls is off the CPU. It belongs to no TASK record. */
+struct ktrail_sched_record {
+	struct ktrail_record record;
+	struct ktrail_task task;
+	__u32 other; /* a task's key */
+	__u32 stack;
+	__u16 step;
+	__u16 context;
+};
 
 #endif

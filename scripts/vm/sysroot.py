@@ -13,7 +13,7 @@ PACKAGES = """
     base-passwd bash binutils bsdutils busybox-static coreutils dash diffutils e2fsprogs findutils
     grep gzip kmod libc-bin libstdc++6 mawk mount ncurses-base procps python3 sed tar util-linux
     libbpf-dev libc6-dev libdw-dev libelf-dev libiberty-dev libkmod-dev libnl-genl-3-dev
-    libprotobuf-c-dev libssl3 libzstd-dev xz-utils zlib1g-dev zstd
+    libprotobuf-c-dev libssl3 libzstd-dev xz-utils zlib1g-dev zstd iproute2 nftables libpcap0.8
 """.split()
 
 

@@ -64,7 +64,8 @@ def step(op, operand=0, size=0):
     return struct.pack("HHIQ", OPS[op], size, 0, operand % 2**64)
 
 
-def program(entry_if=(), entry=(), return_if=(), leave=(), text=b"", result=0):
-    parts = entry_if, entry, return_if, leave
-    return (struct.pack("IHH4H", 1, result, len(text), *map(len, parts))
+def program(entry_if=(), entry=(), return_if=(), leave=(), text=b"", result=0, entry_key=(),
+            return_key=(), effect=0):
+    parts = entry_if, entry, return_if, leave, entry_key, return_key
+    return (struct.pack("IHH6HI", 1, result, len(text), *map(len, parts), effect)
             + b"".join(b"".join(part) for part in parts) + text)

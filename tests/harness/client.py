@@ -155,7 +155,7 @@ def heads(ring):
     at, end = 0, number(ring[:8])
     while at < end:
         head, = struct.unpack_from("I", ring, mmap.PAGESIZE + at)
-        size = (head >> 12, 8, 12, 8)[head & 7]
+        size = (head >> 12, 8, 12, 8, 8)[head & 7]
         assert size >= 8 and size % 4 == 0 and at % abi.BLOCK + size <= abi.BLOCK, (at, hex(head))
         assert at % abi.BLOCK or head & 0xfff == abi.KINDS["BLOCK"] << 5, (at, hex(head))
         at += size if head & 0xfff else abi.BLOCK - at % abi.BLOCK

@@ -91,8 +91,8 @@ static void set_task(struct ring_writer *writer, uint32_t tid)
 {
 	struct ktrail_task_record *record = append_other(writer, KTRAIL_KIND_TASK, sizeof(*record));
 
-	record->key = record->pid = record->tid = writer->tid = tid;
-	strncpy(record->comm, "task", sizeof(record->comm));
+	record->task.key = record->task.pid = record->task.tid = writer->tid = tid;
+	strncpy(record->task.comm, "task", sizeof(record->task.comm));
 }
 
 void *ring_write(struct ring_writer *writer, uint32_t tid, uint64_t time, uint32_t head,

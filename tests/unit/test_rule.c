@@ -32,7 +32,7 @@ static void targets_take_the_modules_spelling(void **state UNUSED)
 
 static void malformed_targets_are_refused(void **state UNUSED)
 {
-	static const char *const cases[] = { "",    ":f",  "m:",   "a:b:c", "u:libc:f", "t:sched",
+	static const char *const cases[] = { "",    ":f",  "m:",   "a:b:c", "u:libc:f", "t:a:b:c",
 					     "a,b", "a b", "./ls", "m*:f",  "f\033" };
 	char longest[KTRAIL_MAX_TARGET_LEN + 2] = "";
 	string_array targets = { 0 };

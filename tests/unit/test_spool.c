@@ -65,7 +65,7 @@ static void read_events(int i, uint64_t count)
 {
 	struct ring *ring = &world.writers[i]->ring;
 	const uint64_t until = world.read[i] + count + 1;
-	struct event events[2 * RING_BLOCK_EVENTS];
+	static struct event events[2 * RING_BLOCK_EVENTS];
 
 	assert_int_equal(ring_load(ring), 0);
 	while (ring->next < until) {

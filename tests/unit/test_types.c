@@ -136,7 +136,7 @@ static void syntax_errors_point_at_their_place(void **state UNUSED)
 		{ "(a + 1", "6: expected ')'" },
 		{ "(struct a *x", "8: expected ')'" },
 		{ "a b", "2: expected an operator" },
-		{ "a = 1", "2: nothing can be assigned" },
+		{ "a->b = 1", "5: nothing can be assigned" },
 		{ "a,b", "1: give each expression" },
 		{ "a == /etc", "5: there is no division" },
 		{ "a == \"b", "5: this quote is never closed" },
@@ -154,7 +154,7 @@ static void syntax_errors_point_at_their_place(void **state UNUSED)
 	struct expression expression;
 
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
-		assert_int_equal(expression_parse(&expression, cases[i][0], &problem), -1);
+		assert_int_equal(expression_parse(&expression, cases[i][0], true, &problem), -1);
 		snprintf(said, strlen(cases[i][1]) + 1, "%zu: %s", problem.at,
 			 buffer_string(&problem.text));
 		assert_string_equal(said, cases[i][1]);
@@ -163,7 +163,7 @@ static void syntax_errors_point_at_their_place(void **state UNUSED)
 	for (size_t length = MAX_EXPRESSION_LEN; length < sizeof(deep); length++) {
 		memset(deep, '!', length);
 		deep[length - 1] = 'a';
-		assert_int_equal(expression_parse(&expression, deep, &problem),
+		assert_int_equal(expression_parse(&expression, deep, true, &problem),
 				 length > MAX_EXPRESSION_LEN ? -1 : 0);
 		expression_release(&expression);
 	}

@@ -406,7 +406,7 @@ static void random_expressions_never_give_a_bad_program(void **state UNUSED)
 			else
 				buffer_puts(&text, joints[random() % ARRAY_SIZE(joints)]);
 		}
-		if (!expression_parse(&expression, buffer_string(&text) + 2, &problem))
+		if (!expression_parse(&expression, buffer_string(&text) + 2, true, &problem))
 			compiled += !!strstr(shown("my_poke", text.data), "retval=");
 		assert_true(problem.at <= text.length - 2);
 		expression_release(&expression);

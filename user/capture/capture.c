@@ -103,6 +103,8 @@ static int hook(struct capture *capture)
 
 	for (size_t i = 0; i < rule->targets.count; i++)
 		add_word(&capture->targets, rule->targets.items[i]);
+	if (rule->value_spec.span)
+		buffer_printf(&capture->targets, "..%s", rule->observed.items[0]);
 	for (size_t i = 0; i < rule->user_targets.count; i++)
 		add_word(&capture->targets, rule->user_targets.items[i]);
 	if (control_connect(control, true) || task_filter_check(&rule->task_filter) ||
@@ -172,6 +174,8 @@ static void describe_run(struct capture *capture)
 		buffer_putc(&loop->filters, ';');
 		rule_describe_choice(&plan->rule, &loop->filters);
 	}
+	run->async = plan->rule.async;
+	run->tracked = (char *)plan->rule.value_spec.track;
 	run->targets = buffer_string(&capture->targets);
 	run->filters = buffer_string(&loop->filters);
 }
@@ -199,6 +203,10 @@ static int open_reader(struct capture *capture)
 	reader->filter.graph = rule->graph;
 	if (!reader->standing && !reader->filter.limit)
 		reader->interleaver.encoder = loop->sink->encoder;
+	if (rule->async)
+		reader_follow_work(reader);
+	if (rule->value_spec.span)
+		reader->ids.span_end = rule->observed.items[0];
 	if (reader->standing) {
 		reader->filter.task_filter = &rule->task_filter;
 		reader->filter.no_stacks = rule->no_stack;
@@ -223,8 +231,11 @@ static void report_empty(const struct capture *capture)
 	if (reads_standing(plan))
 		msg_status("no calls: the standing hooks have caught none%s",
 			   task_filter_is_set(task_filter) ? " that match" : "");
+	else if (plan->rule.value_spec.span)
+		msg_status("no spans: the hooks were in, but no start met an end with its key (%s)",
+			   run->filters);
 	else if (plan->rule.slower_than || plan->rule.value_spec.errors ||
-		 plan->rule.value_spec.condition)
+		 plan->rule.packet_filter || plan->rule.value_spec.condition)
 		msg_status("no calls: the hooks were in, but no call qualified (%s)", run->filters);
 	else if (run->functions)
 		msg_status("no calls: the hooks were in, but nothing hit them (%s)", run->filters);
@@ -239,7 +250,7 @@ static void report_empty(const struct capture *capture)
 	else if (capture->hooks_have_options)
 		msg_hint(
 			"'ktrail hook ls' shows their filters; add them with -a to catch everyone");
-	else if (!reads_standing(plan))
+	else if (!reads_standing(plan) && !plan->rule.value_spec.track)
 		msg_hint(
 			"this was everyone already (-a); calls that the compiler inlined go unseen");
 }

@@ -220,6 +220,9 @@ static void finish(struct loop *loop)
 		tables_begin_round(&source->reader->tables);
 	}
 	read_pass(source);
+	reader_end(source->reader);
+	if (loop_can_deliver(loop))
+		deliver(source, monotonic_ns());
 	update_run(loop);
 	if (source->skipped && !source->plan->skips_backlog)
 		buffer_printf(&source->reader->remarks,

@@ -9,6 +9,7 @@
 #include "base/message.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "decode/critical_path.h"
 #include "decode/latency_sum.h"
 #include "decode/raw_sample.h"
 
@@ -174,6 +175,9 @@ void reader_free(struct reader *reader)
 	for (size_t i = 0; i < reader->tables.all.count; i++)
 		munmap((void *)reader->tables.all.items[i].cells, reader->tables.size);
 	munmap((void *)reader->page, getpagesize());
+	link_order_free(reader->links);
+	sched_history_free(reader->ids.history);
+	array_free(&reader->explained);
 	buffer_free(&reader->remarks);
 	tables_release(&reader->tables);
 	interleaver_release(&reader->interleaver);
@@ -234,11 +238,45 @@ static int next_deltas(struct reader *reader)
 	return !!reader->count;
 }
 
+void reader_follow_work(struct reader *reader)
+{
+	reader->links = link_order_new(reader->ids.catalog);
+	reader->ids.history = sched_history_new();
+	reader->interleaver.encoder = NULL;
+}
+
+static void set_batch(struct reader *reader, struct event *events, size_t count)
+{
+	reader->events = events;
+	reader->count = is_filtered(reader) ? reader_filter_apply(&reader->filter, events, count) :
+					      count;
+}
+
+static int follow_work(struct reader *reader, size_t count)
+{
+	event_array *ordered;
+
+	reader->explained.count = 0;
+	if (critical_paths_add(&reader->ids, reader->decoded, count, &reader->explained))
+		return -1;
+	ordered = link_order_add(reader->links, reader->explained.items, reader->explained.count);
+	set_batch(reader, ordered->items, ordered->count);
+	return 1;
+}
+
+void reader_end(struct reader *reader)
+{
+	event_array *rest = reader->links ? link_order_end(reader->links) : &reader->explained;
+
+	set_batch(reader, rest->items, rest->count);
+}
+
 int reader_next(struct reader *reader)
 {
 	ssize_t count;
 
 	id_resolver_end_batch(&reader->ids);
+	reader->events = reader->decoded;
 	/* A pass can be long, and a CPU that comes online needs its ring drained meanwhile. */
 	if (map_new_rings(reader))
 		return -1;
@@ -252,9 +290,9 @@ int reader_next(struct reader *reader)
 	count = interleaver_read(&reader->interleaver, reader->events);
 	if (count <= 0)
 		return count ?: next_deltas(reader);
-	reader->count = is_filtered(reader) ?
-				reader_filter_apply(&reader->filter, reader->events, count) :
-				(size_t)count;
+	if (reader->links)
+		return follow_work(reader, count);
+	set_batch(reader, reader->decoded, count);
 	return 1;
 }
 
@@ -282,6 +320,8 @@ void reader_sweep_tasks(struct reader *reader)
 {
 	for (size_t i = 0; i < reader->interleaver.rings.count; i++)
 		catalog_keep_task(reader->ids.catalog, reader->interleaver.rings.items[i]->task);
+	if (reader->links)
+		link_order_keep_tasks(reader->links);
 	catalog_sweep_tasks(reader->ids.catalog);
 	memset(reader->ids.recent_tasks, 0, sizeof(reader->ids.recent_tasks));
 	reader_filter_forget_tasks(&reader->filter);
@@ -298,7 +338,7 @@ uint64_t reader_calls(const struct reader *reader)
 	for (size_t i = 0; i < reader->interleaver.rings.count; i++)
 		calls += reader->interleaver.rings.items[i]->calls +
 			 reader->interleaver.rings.items[i]->samples;
-	return calls;
+	return calls - (reader->links ? link_order_withheld(reader->links) : 0);
 }
 
 static void add_uprobe_remarks(struct buffer *remarks, const struct ktrail_uprobe_status *status)
@@ -343,6 +383,7 @@ static void add_losses(uint64_t lost[LOSSES], const __u64 *counters)
 		[KTRAIL_LOSS_PAUSED] = LOSS_PAUSED,   [KTRAIL_LOSS_RETURN] = LOSS_RETURN,
 		[KTRAIL_LOSS_STACK] = LOSS_STACK,     [KTRAIL_LOSS_SWITCH] = LOSS_SWITCH,
 		[KTRAIL_LOSS_PENDING] = LOSS_PENDING, [KTRAIL_LOSS_SAMPLE] = LOSS_SAMPLE,
+		[KTRAIL_LOSS_LINK] = LOSS_LINK,
 	};
 
 	for (size_t slot = 0; slot < ARRAY_SIZE(causes); slot++)
@@ -354,6 +395,8 @@ void reader_losses(const struct reader *reader, uint64_t lost[LOSSES])
 	memset(lost, 0, LOSSES * sizeof(*lost));
 	add_losses(lost, reader->page->lost);
 	lost[LOSS_OVERWRITTEN] = reader->filter.too_old;
+	if (reader->links)
+		lost[LOSS_LINK] += link_order_lost(reader->links);
 	if (reader->ids.user.symbols)
 		lost[LOSS_USER_STACK] = symbols_cut_stacks(reader->ids.user.symbols);
 	for (size_t i = 0; i < reader->interleaver.rings.count; i++) {

@@ -6,7 +6,9 @@
 #include "capture/drainer.h"
 #include "control/control.h"
 #include "decode/interleaver.h"
+#include "decode/link_order.h"
 #include "decode/reader_filter.h"
+#include "decode/sched_history.h"
 #include "decode/tables.h"
 
 struct reader {
@@ -18,6 +20,7 @@ struct reader {
 	struct drainer *drainer; /* NULL for standing hooks, whose rings never wait for a reader */
 	struct interleaver interleaver;
 	struct tables tables;
+	struct link_order *links; /* NULL unless handed-off work is followed */
 	bool profile; /* the tables hold a profile's sums, not latency sums */
 	struct buffer remarks;
 	const struct ktrail_session_page *page;
@@ -31,13 +34,21 @@ struct reader {
 	uint32_t cost_whole;
 
 	/* The batch that reader_next() gave. */
-	struct event events[INTERLEAVER_BATCH];
+	struct event *events;
 	size_t count;
+	struct event decoded[INTERLEAVER_BATCH];
+	event_array explained;
 };
 
 /* Returns NULL after reporting the error. */
 struct reader *reader_new(struct control *control, struct catalog *catalog, bool standing);
 void reader_free(struct reader *reader);
+
+/* Before the first pass: puts handed-off work after its cause, and explains waits. */
+void reader_follow_work(struct reader *reader);
+
+/* After the last: gives what was held back as one more batch. */
+void reader_end(struct reader *reader);
 
 /* The following three return -1 after reporting an error. */
 

@@ -3,6 +3,7 @@
 #include "commands/complete.h"
 
 #include <ctype.h>
+#include <ktrail.h>
 #include <stdarg.h>
 #include <stdio.h>
 
@@ -12,6 +13,8 @@
 #include "learn/lesson.h"
 #include "os/kallsyms.h"
 #include "os/kernel.h"
+#include "os/tracefs.h"
+#include "types/prototype.h"
 
 /* More than any command's settings take. */
 #define SETTINGS_ROOM (1 << 20)
@@ -45,6 +48,14 @@ static void offer_function(char *name, const char *module)
 	    !(isalpha((unsigned char)*name) || *name == '_'))
 		return;
 	name[strcspn(name, ".")] = '\0';
+	if (target_is_tracepoint(answer.typed)) {
+		char *tracepoint = tracepoint_of_iterator(name);
+
+		if (tracepoint)
+			offer("%s", tracepoint);
+		free(tracepoint);
+		return;
+	}
 	if (strchr(answer.typed, ':')) {
 		offer("%s:%s", *module ? module : "vmlinux", name);
 		for (size_t i = 0; i < ARRAY_SIZE(wrappers); i++)
@@ -57,6 +68,22 @@ static void offer_function(char *name, const char *module)
 		offer("%s:", module);
 }
 
+/* Only root can learn the systems. */
+static void offer_tracepoint_systems(void)
+{
+	const bool has_system = strchr(answer.typed + strlen(KTRAIL_TRACEPOINT_PREFIX), ':');
+	struct trace_events events = { 0 };
+
+	trace_events_read(&events);
+	for (size_t i = 0; i < events.list.count; i++) {
+		const struct trace_event *event = &events.list.items[i];
+
+		offer(KTRAIL_TRACEPOINT_PREFIX "%s:%s", event->system,
+		      has_system ? event->name : "");
+	}
+	trace_events_free(&events);
+}
+
 /* Anyone can read the names in kallsyms, and a Tab must not load the module. */
 static void offer_functions(void)
 {
@@ -64,8 +91,12 @@ static void offer_functions(void)
 	char line[KALLSYMS_LINE_SIZE];
 	struct kallsym symbol;
 
-	if (!strchr(answer.typed, ':'))
+	if (!strchr(answer.typed, ':')) {
 		offer("sys:");
+		offer(KTRAIL_TRACEPOINT_PREFIX);
+	} else if (target_is_tracepoint(answer.typed)) {
+		offer_tracepoint_systems();
+	}
 	while (symbols && kallsyms_read(symbols, line, &symbol))
 		if (kallsyms_is_code(symbol.type))
 			offer_function(symbol.name, symbol.module);

@@ -37,9 +37,10 @@ static int read_file(struct settings *settings, const struct arguments *argument
 	if (rule->count || rule->duration || rule->task_filter.cgroup ||
 	    rule->task_filter.children || rule->table_size || value_spec_given(&rule->value_spec) ||
 	    settings->live.dry_run)
-		command_misuse(&latency_command,
-			       "-n, -d, -b, --cgroup, --children, --if, --errors, --types and "
-			       "--dry-run are for a TARGET, not a file");
+		command_misuse(
+			&latency_command,
+			"-n, -d, -b, --cgroup, --children, --if, --errors, --key, --types and "
+			"--dry-run are for a TARGET, not a file");
 	settings->filter.task_filter = rule->task_filter;
 	settings->filter.slower_than = rule->slower_than;
 	settings->filter.no_interrupts = rule->no_interrupts;
@@ -70,6 +71,20 @@ static void ask_for_sums(struct settings *settings)
 	plan->binary = settings->view.json;
 }
 
+/* Leaves FROM as the operand. */
+static void take_span(struct rule *rule, const struct arguments *arguments)
+{
+	char *dots = arguments->count == 1 ? strstr(arguments->operands[0], "..") : NULL;
+
+	if (!dots && rule->value_spec.span_keys.count)
+		command_misuse(&latency_command, "--key joins the ends of one span, FROM..TO");
+	if (!dots)
+		return;
+	*dots = '\0';
+	parse_targets(&(char *){ dots + strlen("..") }, 1, &rule->observed);
+	rule->value_spec.span = true;
+}
+
 static int measure(struct settings *settings, const struct arguments *arguments)
 {
 	struct rule_settings *live = &settings->live;
@@ -79,6 +94,7 @@ static int measure(struct settings *settings, const struct arguments *arguments)
 		command_misuse(&latency_command, "name a function before '--'");
 	if (settings->filter.subtract_cost)
 		command_misuse(&latency_command, "--subtract-cost is for a file; record one first");
+	take_span(&live->plan.rule, arguments);
 	rule_settings_finish(&latency_command, live, arguments);
 	if (live->dry_run)
 		return rule_dry_run(&live->plan.rule);
@@ -101,6 +117,8 @@ static int run(int argc, char **argv)
 }
 
 static const struct option_spec options[] = {
+	{ "key", 0, "EXPR", "what the two ends of a span have in common (default: the task)",
+	  option_span_key, offsetof(struct rule_settings, plan.rule.value_spec.span_keys) },
 	{ "buffer", 'b', "SIZE", "the table of each CPU (default: 2M)", option_table_size,
 	  offsetof(struct rule_settings, plan.rule.table_size) },
 	{ "dry-run", 0, NULL, "print the functions that would be hooked, and do no more",
@@ -126,6 +144,8 @@ static const struct example examples[] = {
 	{ "sudo ktrail latency vfs_read vfs_write -d 10", "ten seconds of everyone's calls" },
 	{ "sudo ktrail latency mutex_lock --by stack -- make", "which paths wait, and how long" },
 	{ "sudo ktrail latency sys:read --by fd -p 1234 -i 1", "by an argument, every second" },
+	{ "sudo ktrail latency mutex_lock..mutex_unlock --key lock --by stack -d 1",
+	  "how long locks are held" },
 	{ "ktrail latency ktrail.data --json", "the same view of a recording" },
 	{ 0 },
 };
@@ -134,10 +154,13 @@ const struct command latency_command = {
 	.name = "latency",
 	.summary = "count calls, with percentiles and histograms of their durations",
 	.usage = "[OPTION...] TARGET... [-- CMD...]\n"
+		 "[OPTION...] FROM..TO [-- CMD...]\n"
 		 "[OPTION...] [FILE]",
 	.description =
 		"Counts the calls of each function, with the percentiles and a histogram of their\n"
 		"durations. The kernel sums them, so no call is recorded. Needs root.\n\n" TARGET_HELP
+		"\nFROM..TO is a span: from the return of the target FROM to the next entry of TO\n"
+		"with the same key.\n"
 		"\nAn operand that has a '/', or that has a '.' and names a file, is a FILE. With no\n"
 		"operand, standard input is read if it holds data, and ktrail.data otherwise.\n",
 	.groups = groups,

@@ -10,6 +10,7 @@
 #include "commands/options/value.h"
 #include "control/lookup.h"
 #include "control/user_target.h"
+#include "os/tracefs.h"
 #include "types/prototype.h"
 
 struct settings {
@@ -31,16 +32,31 @@ static int compare_rows(const void *a, const void *b)
 	return strcmp(((const struct row *)a)->target, ((const struct row *)b)->target);
 }
 
+/* The caller frees it. */
+static char *row_target(const struct match *match, struct trace_events *events)
+{
+	const char *name = target_pattern(match->name);
+	const char *system = target_is_tracepoint(match->name) ? trace_events_system(events, name) :
+								 NULL;
+
+	return system ? xasprintf(KTRAIL_TRACEPOINT_PREFIX "%s:%s", system, name) :
+			match_target(match);
+}
+
 static void make_rows(const match_array *matches, row_array *rows)
 {
+	struct trace_events events = { 0 };
+
 	for (size_t i = 0; i < matches->count;) {
 		unsigned int namesakes = match_namesakes(matches, i);
 
 		for (size_t end = i + namesakes; i < end; i++)
 			if (matches->items[i].hookable)
-				array_push(rows, (struct row){ match_target(&matches->items[i]),
-							       &matches->items[i], namesakes });
+				array_push(rows,
+					   (struct row){ row_target(&matches->items[i], &events),
+							 &matches->items[i], namesakes });
 	}
+	trace_events_free(&events);
 	array_sort(rows, compare_rows);
 }
 
@@ -137,13 +153,15 @@ const struct command list_command = {
 	.description =
 		"Lists the functions that can be hooked, in the kernel and its loaded modules,\n"
 		"one a line and in a form that works as a target. A PATTERN is a NAME, a\n"
-		"'GLOB*', sys:NAME or MODULE:NAME. Needs root.\n",
+		"'GLOB*', sys:NAME, MODULE:NAME, or t:SYSTEM:NAME for tracepoints. Needs root.\n",
 	.groups = (const struct option_group[]){ { "Options", options, 0 }, { 0 } },
 	.examples =
 		(const struct example[]){
 			{ "sudo ktrail list '*cpus_attr*'", "search by a part of the name" },
 			{ "sudo ktrail list 'ext4:*'", "everything in one module" },
 			{ "sudo ktrail list 'sys:*'", "the syscalls" },
+			{ "sudo ktrail list -v 't:block:*'",
+			  "one system's tracepoints, with their arguments" },
 			{ "sudo ktrail list -v vfs_read",
 			  "the arguments that -A and --if can use" },
 			{ 0 },
@@ -160,15 +178,28 @@ static int list_kernel_functions(const struct rule *rule)
 		array_push(&all, xstrdup(rule->targets.items[i]));
 	for (size_t i = 0; i < rule->callees.count; i++)
 		array_push(&all, xstrdup(rule->callees.items[i]));
+	for (size_t i = 0; i < rule->observed.count; i++)
+		array_push(&all, xstrdup(rule->observed.items[i]));
 	status = all.count ? list(&all, LOOKUP_TO_HOOK, NULL, NULL) : 0;
 	string_array_free(&all);
 	return status;
+}
+
+static int list_tracked(struct rule *rule)
+{
+	struct control control;
+	int status = control_connect(&control, true) ?: rule_check_targets(&control, rule);
+
+	control_close(&control);
+	return status ?: print_matches(&rule->matches, NULL, NULL);
 }
 
 int rule_dry_run(struct rule *rule)
 {
 	struct output output;
 
+	if (rule->value_spec.track)
+		return list_tracked(rule);
 	if (user_targets_resolve(rule) || list_kernel_functions(rule) || output_open(&output, NULL))
 		return -1;
 	for (size_t i = 0; i < rule->probes.count; i++) {

@@ -107,9 +107,11 @@ const struct command record_command = {
 		"With CMD, it traces that command and its descendants, and exits with its status.\n"
 		"Without a TARGET, it saves what the standing hooks catch. Needs root.\n\n" TARGET_HELP
 			USER_TARGET_HELP "\n" EXPRESSION_HELP,
-	.groups =
-		(const struct option_group[]){
-			RULE_OPTION_GROUPS, USER_OPTION_GROUPS, { "Options", options, 0 }, { 0 } },
+	.groups = (const struct option_group[]){ RULE_OPTION_GROUPS,
+						 FOLLOW_OPTION_GROUP,
+						 USER_OPTION_GROUPS,
+						 { "Options", options, 0 },
+						 { 0 } },
 	.examples =
 		(const struct example[]){
 			{ "sudo ktrail record show_cpus_attr -- cat /sys/devices/system/cpu/online",

@@ -58,6 +58,7 @@ const struct command trace_command = {
 		"and follows them. Needs root.\n\n" TARGET_HELP USER_TARGET_HELP
 		"\n" EXPRESSION_HELP,
 	.groups = (const struct option_group[]){ RULE_OPTION_GROUPS,
+						 FOLLOW_OPTION_GROUP,
 						 USER_OPTION_GROUPS,
 						 { "Options", options, 0 },
 						 { "Options", tree_option_specs,
@@ -77,6 +78,10 @@ const struct command trace_command = {
 			  "where an error comes from" },
 			{ "sudo ktrail trace u:./app:main u:libc:fgetc vfs_read -- ./app",
 			  "one tree, from a program down into the kernel" },
+			{ "sudo ktrail trace --async --graph sys:fsync -D 5 -- sync .",
+			  "a call, and the work that it hands off" },
+			{ "sudo ktrail trace --packet 'udp port 53' -d 1",
+			  "the path of each such packet, and where it is dropped" },
 			{ "sudo ktrail trace -n 5 tcp_sendmsg", "the next five calls by anyone" },
 			{ "sudo ktrail trace 'loop:*' -a -- modprobe loop",
 			  "a module from its first moment" },

@@ -120,6 +120,50 @@ static void explain_absent_module(const char *target)
 	free(module);
 }
 
+static void suggest_tracepoints(struct explainer *explainer, const char *name)
+{
+	struct suggestions near = { .typed = name };
+	char *everything = KTRAIL_TRACEPOINT_PREFIX "*";
+	match_array all = { 0 };
+
+	targets_resolve(explainer->control, &everything, 1, &all);
+	for (size_t i = 0; i < all.count; i++)
+		suggest_consider(&near, target_pattern(all.items[i].name));
+	suggest_print(&near, KTRAIL_TRACEPOINT_PREFIX);
+	match_array_free(&all);
+}
+
+static void explain_tracepoint(struct explainer *explainer, const char *target)
+{
+	const char *name = target_pattern(target);
+
+	msg_error("no tracepoint matches '%s'", target);
+	if (!strncmp(name, "sys_enter_", strlen("sys_enter_")) ||
+	    !strncmp(name, "sys_exit_", strlen("sys_exit_")))
+		msg_hint("tracefs makes those events itself; for the syscall, write sys:%s",
+			 strchr(name + strlen("sys_"), '_') + 1);
+	else if (tracepoint_exists(explainer->control, NULL, name))
+		msg_hint("it is in another system; t:%s finds it in any", name);
+	else if (!target_is_glob(name))
+		suggest_tracepoints(explainer, name);
+	msg_hint("ktrail list 't:*' shows them all");
+}
+
+/* People write a tracepoint as perf and tracefs do. */
+static bool explain_as_tracepoint(struct explainer *explainer, const char *target)
+{
+	char *system = target_module(target);
+	bool is = !target_is_syscall(target) &&
+		  tracepoint_exists(explainer->control, system, target_pattern(target));
+
+	if (is) {
+		msg_error("'%s' is a tracepoint, not a function", target);
+		msg_hint("write t:%s", target);
+	}
+	free(system);
+	return is;
+}
+
 static bool names_own_module(const char *target)
 {
 	return !strncmp(target, KTRAIL_MODULE ":", strlen(KTRAIL_MODULE ":"));
@@ -131,6 +175,11 @@ void explain(struct explainer *explainer, const char *target, const struct findi
 		msg_error("'%s' is part of ktrail, which never traces itself", target);
 	} else if (finding->absent_module) {
 		explain_absent_module(target);
+	} else if (target_is_tracepoint(target)) {
+		explain_tracepoint(explainer, target);
+	} else if (!finding->count && !finding->function &&
+		   explain_as_tracepoint(explainer, target)) {
+		return;
 	} else if (target_is_glob(target) && finding->count) {
 		msg_error("'%s' matches only functions that cannot be hooked (notrace)", target);
 	} else if (target_is_glob(target)) {

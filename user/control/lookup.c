@@ -25,11 +25,16 @@ struct lookup {
 	size_t notices;
 };
 
-static bool names_absent_module(const char *target)
+/* Neither a tracepoint's system nor what is meant for one is waited for, if it is there already. */
+static bool names_absent_module(struct control *control, const char *target)
 {
 	char *module = target_module(target);
-	bool absent = module && !module_loaded(module);
+	bool absent = module && !module_loaded(module) && strcmp(module, "syscalls");
 
+	if (absent && target_is_tracepoint(target))
+		absent = !tracepoint_exists(control, module, "*");
+	else if (absent && !module_installed(module))
+		absent = !tracepoint_exists(control, module, target_pattern(target));
 	free(module);
 	return absent;
 }
@@ -52,8 +57,9 @@ static int resolve(struct lookup *lookup)
 		finding->hookable += matches->items[i].hookable;
 	}
 	for (size_t i = 0; i < targets->count; i++)
-		lookup->findings[i].absent_module = !lookup->findings[i].count &&
-						    names_absent_module(targets->items[i]);
+		lookup->findings[i].absent_module =
+			!lookup->findings[i].count &&
+			names_absent_module(lookup->control, targets->items[i]);
 	return 0;
 }
 
@@ -62,7 +68,8 @@ static bool may_be_alias(const struct lookup *lookup, size_t i)
 	const char *target = lookup->targets->items[i];
 
 	return !lookup->findings[i].count && !lookup->findings[i].absent_module &&
-	       !target_is_glob(target) && !target_is_syscall(target);
+	       !target_is_glob(target) && !target_is_syscall(target) &&
+	       !target_is_tracepoint(target);
 }
 
 /* Returns 1 if the target was replaced, else 0, or -1 after reporting an error. */
@@ -148,7 +155,7 @@ static void remark(struct lookup *lookup, const char *target, const struct findi
 
 	while (!match->hookable)
 		match++;
-	if (target_is_glob(target) || target_is_syscall(target) ||
+	if (target_is_glob(target) || target_is_syscall(target) || target_is_tracepoint(target) ||
 	    (finding->hookable == 1 && !strcmp(match->name, target_pattern(target))) ||
 	    lookup->notices++ >= MESSAGE_LIMIT)
 		return;

@@ -72,14 +72,15 @@ static int resolve_callees(struct control *control, const struct parsed_spec *sp
 	for (size_t i = 0; i < spec->requests.count; i++)
 		if (spec->requests.items[i].expression.target)
 			array_push(&targets, spec->requests.items[i].expression.target);
-	if (spec->args || spec->errors) {
+	if (spec->args || spec->errors || spec->span) {
 		targets.count = 0;
 		for (size_t i = 0; i < only->count; i++)
 			array_push(&targets, only->items[i]);
 		if (!only->count)
 			array_push(&targets, "*");
 	}
-	status = targets_resolve(control, targets.items, spec->graph ? targets.count : 0, callees);
+	status = targets_resolve(control, targets.items,
+				 spec->graph || spec->span ? targets.count : 0, callees);
 	array_free(&targets);
 	return status;
 }
@@ -87,7 +88,8 @@ static int resolve_callees(struct control *control, const struct parsed_spec *sp
 int programs_send(struct control *control, const struct rule *rule)
 {
 	struct compiler *compiler = interpreter_compiler(rule->interpreter);
-	struct bind_candidates candidates = { &rule->targets, &rule->matches, &rule->callees };
+	const string_array *beneath = rule->value_spec.span ? &rule->observed : &rule->callees;
+	struct bind_candidates candidates = { &rule->targets, &rule->matches, beneath };
 	struct plan plan = { 0 };
 	struct parsed_spec *spec;
 	int status;
@@ -99,7 +101,7 @@ int programs_send(struct control *control, const struct rule *rule)
 		return -1;
 	library_add_command(&compiler->library, rule->cmd);
 	bind_candidates_add_unloaded(&candidates, &compiler->library, spec);
-	status = resolve_callees(control, spec, &rule->callees, &candidates.callees);
+	status = resolve_callees(control, spec, beneath, &candidates.callees);
 	if (!status)
 		status = plan_make(&plan, compiler, spec, &candidates);
 	if (!status)

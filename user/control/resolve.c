@@ -59,3 +59,15 @@ int targets_resolve(struct control *control, char *const *targets, size_t count,
 	array_sort(matches, compare_matches);
 	return 0;
 }
+
+bool tracepoint_exists(struct control *control, const char *system, const char *pattern)
+{
+	char *target = xasprintf(KTRAIL_TRACEPOINT_PREFIX "%.100s%s%.400s", system ?: "",
+				 system ? ":" : "", pattern);
+	match_array matches = { 0 };
+	bool exists = !targets_resolve(control, &target, 1, &matches) && matches.count;
+
+	match_array_free(&matches);
+	free(target);
+	return exists;
+}

@@ -10,4 +10,7 @@
 int targets_resolve(struct control *control, char *const *targets, size_t count,
 		    match_array *matches);
 
+/* Whether any tracepoint matches. @system may be NULL. */
+bool tracepoint_exists(struct control *control, const char *system, const char *pattern);
+
 #endif

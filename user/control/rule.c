@@ -9,8 +9,11 @@
 #include "base/message.h"
 #include "base/units.h"
 #include "control/lookup.h"
+#include "control/packet_filter.h"
 #include "control/programs.h"
+#include "control/track.h"
 #include "control/user_target.h"
+#include "model/links.h"
 #include "os/tasks.h"
 
 struct hook_visit {
@@ -22,6 +25,7 @@ void rule_release(struct rule *rule)
 {
 	string_array_free(&rule->targets);
 	string_array_free(&rule->callees);
+	string_array_free(&rule->observed);
 	string_array_free(&rule->exclusions);
 	string_array_free(&rule->user_targets);
 	string_array_free(&rule->user_exclusions);
@@ -43,9 +47,9 @@ void rule_release(struct rule *rule)
 
 bool rule_is_detailed(const struct rule *rule)
 {
-	return rule->graph || rule->depth || rule->exclusions.count || rule->no_interrupts ||
-	       rule->user_exclusions.count || rule->entry_only || rule->slower_than ||
-	       value_spec_given(&rule->value_spec);
+	return rule->graph || rule->async || rule->depth || rule->exclusions.count ||
+	       rule->no_interrupts || rule->user_exclusions.count || rule->entry_only ||
+	       rule->slower_than || value_spec_given(&rule->value_spec);
 }
 
 static int check_list(struct control *control, string_array *targets, match_array *matches)
@@ -59,7 +63,9 @@ int rule_check_targets(struct control *control, struct rule *rule)
 	bool failed = user_targets_resolve(rule) ||
 		      check_list(control, &rule->targets, &rule->matches) ||
 		      check_list(control, &rule->callees, &others) ||
-		      check_list(control, &rule->exclusions, &others);
+		      check_list(control, &rule->observed, &others) ||
+		      check_list(control, &rule->exclusions, &others) ||
+		      (rule->value_spec.track && track_find_targets(control, rule));
 
 	match_array_free(&others);
 	return failed ? -1 : 0;
@@ -84,6 +90,13 @@ void rule_describe_choice(const struct rule *rule, struct buffer *text)
 
 	if (rule->graph)
 		add_option(text, "--graph");
+	if (rule->async)
+		add_option(text, "--async");
+	if (rule->value_spec.track) {
+		add_option(text, rule->packet_filter ? "--packet" : "--track");
+		buffer_printf(text, rule->packet_filter ? " '%s'" : " %s",
+			      rule->packet_filter ?: rule->value_spec.track);
+	}
 	add_each(text, "--only", &rule->callees);
 	if (rule->depth) {
 		add_option(text, "--depth");
@@ -169,6 +182,16 @@ static void add_choice(struct nl_msg *request, const struct rule *rule)
 		request_add_u32(request, KTRAIL_A_SUM_BY, rule->by);
 }
 
+static void add_follow(struct nl_msg *request, const struct rule *rule)
+{
+	if (rule->async)
+		request_add_u32(request, KTRAIL_A_FOLLOW, KTRAIL_FOLLOW_WORK);
+	else if (rule->value_spec.track)
+		request_add_u32(request, KTRAIL_A_FOLLOW, KTRAIL_FOLLOW_OBJECTS);
+	else if (rule->value_spec.span)
+		request_add_u32(request, KTRAIL_A_FOLLOW, KTRAIL_FOLLOW_SPANS);
+}
+
 static void add_profile(struct nl_msg *request, const struct rule *rule)
 {
 	const uint32_t numbers[][2] = {
@@ -204,7 +227,9 @@ static int send_prepare(struct control *control, const struct rule *rule, pid_t 
 	add_choice(request, rule);
 	add_profile(request, rule);
 	add_note(request, rule);
-	if (value_spec_given(&rule->value_spec) && value_spec_add(request, &rule->value_spec)) {
+	add_follow(request, rule);
+	if (value_spec_add(request, &rule->value_spec) ||
+	    (rule->packet_filter && packet_filter_add(request, rule->packet_filter))) {
 		nlmsg_free(request);
 		return -1;
 	}
@@ -229,7 +254,8 @@ static int send_targets(struct control *control, const string_array *targets, in
 void rule_open_interpreter(struct control *control, struct rule *rule)
 {
 	rule->addresses.control = control;
-	rule->interpreter = interpreter_new(address_cache_find, &rule->addresses);
+	rule->interpreter = rule->interpreter ?:
+						interpreter_new(address_cache_find, &rule->addresses);
 }
 
 int rule_prepare(struct control *control, struct rule *rule, pid_t exec_pid)
@@ -244,6 +270,7 @@ int rule_prepare(struct control *control, struct rule *rule, pid_t exec_pid)
 		close(cgroup);
 	if (status || send_targets(control, &rule->targets, 0) ||
 	    send_targets(control, &rule->callees, KTRAIL_A_BENEATH) ||
+	    send_targets(control, &rule->observed, KTRAIL_A_OBSERVED) ||
 	    send_targets(control, &rule->exclusions, KTRAIL_A_EXCLUDED) ||
 	    user_probes_send(control, rule))
 		return -1;
@@ -255,7 +282,18 @@ int rule_prepare(struct control *control, struct rule *rule, pid_t exec_pid)
 
 static int take_functions(const struct reply *reply, void *functions)
 {
+	const uint32_t unfollowed = reply_u32(reply, KTRAIL_A_UNFOLLOWED);
+	struct buffer names = { 0 };
+
 	*(uint32_t *)functions = reply_u32(reply, KTRAIL_A_FUNCTIONS);
+	for (int via = 0; via < VIAS; via++)
+		if (unfollowed >> via & 1)
+			buffer_printf(&names, "%s%s", names.length ? ", " : "", via_name(via));
+	if (names.length)
+		msg_status(
+			"this kernel has no hook for these hand-offs, so they are not followed: %s",
+			buffer_string(&names));
+	buffer_free(&names);
 	return 0;
 }
 

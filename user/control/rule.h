@@ -40,6 +40,9 @@ struct rule {
 	uint64_t depth;
 	string_array exclusions;
 	bool no_interrupts;
+	bool async;
+	const char *packet_filter;
+	string_array observed; /* where spans end, or where packets meet the filter */
 	uint64_t slower_than;
 	struct value_spec value_spec;
 	char *const *cmd; /* or NULL: it may name a module's file */
@@ -72,7 +75,8 @@ void rule_release(struct rule *rule);
 
 static inline bool rule_has_targets(const struct rule *rule)
 {
-	return rule->targets.count || rule->user_targets.count || rule->profile;
+	return rule->targets.count || rule->user_targets.count || rule->profile ||
+	       rule->value_spec.track;
 }
 
 static inline bool rule_sums(const struct rule *rule)
@@ -97,7 +101,8 @@ int rule_check_targets(struct control *control, struct rule *rule);
 /* Sends the rule, not yet hooked. With @exec_pid, it is for that process from its next exec on. */
 int rule_prepare(struct control *control, struct rule *rule, pid_t exec_pid);
 
-/* Hooks the prepared rule, in the device's own session or the standing one. */
+/* Hooks the prepared rule, in the device's own session or the standing one. It names the kinds of
+ * hand-off that it cannot follow. */
 int rule_start(struct control *control, const struct rule *rule, bool standing,
 	       uint32_t *functions);
 

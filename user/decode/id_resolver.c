@@ -8,6 +8,7 @@
 #include "base/message.h"
 #include "decode/interpreter.h"
 #include "elf/demangle.h"
+#include "types/prototype.h"
 
 /* Far more than the module has room for; keeps a wild id from sizing a table. */
 #define MAX_NODES (1U << 26)
@@ -138,6 +139,10 @@ static uint32_t add_stack(struct id_resolver *ids, uint32_t id, bool cut)
 		func = id_resolver_func(ids, node.label);
 		if (!func)
 			return 0;
+		/* A tracepoint goes through its iterator or not, by how many tracers it has. */
+		if (!node.callee && !strncmp(catalog_func(ids->catalog, func)->name,
+					     TRACEPOINT_ITERATOR, strlen(TRACEPOINT_ITERATOR)))
+			break;
 		places[KTRAIL_MAX_FRAMES - ++count] =
 			(struct kernel_frame){ { func, node.offset },
 					       map_get(&ids->cold, node.label) };
@@ -158,18 +163,16 @@ uint32_t id_resolver_stack(struct id_resolver *ids, uint32_t stack)
 	return id;
 }
 
-uint32_t id_resolver_task(struct id_resolver *ids, const struct ktrail_task_record *record)
+uint32_t id_resolver_task(struct id_resolver *ids, const struct ktrail_task *given)
 {
-	const size_t skip = offsetof(struct ktrail_task_record, key);
-	struct recent_task *recent = &ids->recent_tasks[record->tid % RESOLVER_RECENT_TASKS];
+	struct recent_task *recent = &ids->recent_tasks[given->tid % RESOLVER_RECENT_TASKS];
 	char comm[KTRAIL_COMM_LEN + 1] = "";
-	struct task task = { record->key, record->pid, record->tid, comm };
+	struct task task = { given->key, given->pid, given->tid, comm };
 
-	if (recent->id &&
-	    !memcmp((char *)&recent->record + skip, (char *)record + skip, sizeof(*record) - skip))
+	if (recent->id && !memcmp(&recent->task, given, sizeof(*given)))
 		return recent->id;
-	memcpy(comm, record->comm, KTRAIL_COMM_LEN);
-	recent->record = *record;
+	memcpy(comm, given->comm, KTRAIL_COMM_LEN);
+	recent->task = *given;
 	recent->id = catalog_add_task(ids->catalog, &task);
 	return recent->id;
 }

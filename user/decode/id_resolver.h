@@ -17,9 +17,10 @@
 #define RESOLVER_NODE_WINDOW 256
 
 struct interpreter;
+struct sched_history;
 
 struct recent_task {
-	struct ktrail_task_record record;
+	struct ktrail_task task;
 	uint32_t id;
 };
 
@@ -32,6 +33,8 @@ struct id_resolver {
 	int (*fetch_nodes)(struct id_resolver *ids, uint32_t first);
 	void *source;
 	struct interpreter *interpreter; /* NULL ignores values */
+	struct sched_history *history; /* takes the scheduler's records, unless it is NULL */
+	const char *span_end; /* if the latency sums are of spans, the target that ends them */
 
 	ARRAY(char *) labels; /* the name and then the module, until the label is first used */
 	ARRAY(uint32_t) funcs; /* by label */
@@ -56,7 +59,7 @@ int id_resolver_add_node(struct id_resolver *ids, const struct ktrail_stack_node
 /* These return a catalog id, or 0 after reporting the error. */
 uint32_t id_resolver_func(struct id_resolver *ids, uint32_t label);
 uint32_t id_resolver_stack(struct id_resolver *ids, uint32_t stack);
-uint32_t id_resolver_task(struct id_resolver *ids, const struct ktrail_task_record *record);
+uint32_t id_resolver_task(struct id_resolver *ids, const struct ktrail_task *task);
 
 /* Interprets a tag and the values after it, and adds them to those that are waiting. */
 void id_resolver_interpret(struct id_resolver *ids, uint32_t func, bool at_return, const void *data,

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Turns the growth of a cell in the module's latency table into an event. */
+#include "base/alloc.h"
 #include "decode/latency_sum.h"
 
 static void read_part(struct id_resolver *ids, const struct ktrail_key_part *part, uint32_t func,
@@ -10,6 +11,15 @@ static void read_part(struct id_resolver *ids, const struct ktrail_key_part *par
 	else if (part->kind == KTRAIL_KEY_ENTRY_VALUES || part->kind == KTRAIL_KEY_RETURN_VALUES)
 		id_resolver_interpret(ids, func, part->kind == KTRAIL_KEY_RETURN_VALUES,
 				      part->bytes, part->size);
+}
+
+static uint32_t name_span(struct id_resolver *ids, uint32_t from)
+{
+	char *name = xasprintf("%s..%s", catalog_label(ids->catalog, from), ids->span_end);
+	uint32_t func = catalog_add_func(ids->catalog, &(struct func){ name, "" });
+
+	free(name);
+	return func;
 }
 
 int latency_sum_event(struct id_resolver *ids, const struct cell_delta *delta, struct event *event)
@@ -31,6 +41,8 @@ int latency_sum_event(struct id_resolver *ids, const struct cell_delta *delta, s
 		return -1;
 	while ((part = key_next_part(key, cell_key_size(cell), part)))
 		read_part(ids, part, event->func, comm);
+	if (ids->span_end)
+		event->func = name_span(ids, event->func);
 	latency_sum->values = *id_resolver_take_values(ids);
 	event->task = catalog_add_task(
 		ids->catalog, &(struct task){ .key = key->pid, .pid = key->pid, .comm = comm });

@@ -11,9 +11,7 @@
 
 static uint32_t add_task(struct id_resolver *ids, const struct ktrail_task_stacks *given)
 {
-	struct ktrail_task_record record = { .key = given->tid,
-					     .pid = given->pid,
-					     .tid = given->tid };
+	struct ktrail_task record = { .key = given->tid, .pid = given->pid, .tid = given->tid };
 
 	memcpy(record.comm, given->comm, sizeof(record.comm));
 	if (given->context) {

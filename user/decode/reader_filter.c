@@ -97,7 +97,8 @@ static bool pass_call(struct reader_filter *filter, const struct reader_filter_t
 	set_open(filter, lane, outer);
 	if (event->kind == EVENT_RETURN)
 		return was_open;
-	outermost = filter->graph ? !has_open(thread) : !outer;
+	outermost = !thread->work_follows && (filter->graph ? !has_open(thread) : !outer);
+	thread->work_follows = false;
 	if (!wants_entry(filter, task, event) || (outermost && reader_filter_full(filter)))
 		return false;
 	if (event->time < filter->horizon) {
@@ -118,6 +119,8 @@ static bool pass_mark(struct reader_filter *filter, const struct reader_filter_t
 	struct reader_filter_thread *thread = &filter->threads.items[task->thread - 1];
 	bool was_open = has_open(thread);
 
+	if (event->kind == EVENT_WORK)
+		return thread->work_follows = true;
 	for (int context = 0; event->kind == EVENT_EXIT && context < CONTEXTS; context++)
 		set_open(filter, &thread->open[context], 0);
 	return was_open || (event->kind == EVENT_GAP && task->wanted &&
@@ -126,6 +129,8 @@ static bool pass_mark(struct reader_filter *filter, const struct reader_filter_t
 
 static bool pass(struct reader_filter *filter, struct event *event)
 {
+	if (event->kind >= EVENT_FATE && event->kind <= EVENT_BEHIND)
+		return true;
 	if (!event->task)
 		return event->time >= filter->horizon &&
 		       (!reader_filter_full(filter) || filter->open_lanes);

@@ -15,6 +15,7 @@
 struct reader_filter_thread {
 	unsigned __int128 open[CONTEXTS]; /* bit n: the call at depth n passed and is in flight */
 	uint32_t key;
+	bool work_follows; /* its next entry is handed-off work, which counts as part of its cause */
 };
 
 struct reader_filter_task {

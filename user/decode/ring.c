@@ -9,6 +9,7 @@
 #include "base/message.h"
 #include "decode/direct.h"
 #include "decode/raw_sample.h"
+#include "decode/sched_history.h"
 
 #define BLOCK ((uint64_t)KTRAIL_BLOCK_SIZE)
 /* How much of a session's own ring is copied at a time. */
@@ -22,8 +23,14 @@ _Static_assert(UNTIMED_ENTRY_ONLY == KTRAIL_UNTIMED_ENTRY_ONLY + 1 &&
 		       UNTIMED_JUMP == KTRAIL_UNTIMED_JUMP + 1 &&
 		       UNTIMED_EXEC == KTRAIL_UNTIMED_EXEC + 1 &&
 		       UNTIMED_UNHOOKED == KTRAIL_UNTIMED_UNHOOKED + 1 &&
-		       UNTIMED_INSTANT == KTRAIL_UNTIMED_REASONS + 1,
+		       UNTIMED_INSTANT == KTRAIL_UNTIMED_INSTANT + 1 &&
+		       UNTIMED_LIMIT == KTRAIL_UNTIMED_REASONS + 1,
 	       "reasons pass from records to events in their order");
+
+_Static_assert((int)VIAS == KTRAIL_VIAS && (int)VIA_BLOCK == KTRAIL_VIA_BLOCK &&
+		       (int)FATES == KTRAIL_LINK_HANDED_OFF &&
+		       (int)FATE_PENDING == KTRAIL_LINK_PENDING,
+	       "so do the ways and the fates of links");
 
 enum step {
 	STEP_FAILED = -1,
@@ -300,6 +307,33 @@ static enum step decode_sample(struct ring *ring, const struct ktrail_sample_rec
 	return STEP_ON;
 }
 
+static enum step decode_link(struct ring *ring, const struct ktrail_link_record *record,
+			     struct event **out)
+{
+	const bool has_task = record->step >= KTRAIL_LINK_HANDED_OFF;
+	struct event *event = *out;
+
+	if (record->step >= KTRAIL_LINK_STEPS || record->via >= KTRAIL_VIAS ||
+	    record->context >= KTRAIL_CONTEXTS || (has_task && !ring->task))
+		return damaged(ring, "a link is impossible");
+	add_mark(ring, out, EVENT_FATE, has_task ? ring->task : 0, 0);
+	event->context = record->context;
+	event->link = record->link;
+	if (record->step == KTRAIL_LINK_HANDED_OFF) {
+		event->kind = EVENT_HANDOFF;
+		event->via = record->via;
+		event->func = id_resolver_func(ring->ids, record->other);
+		return event->func ? STEP_ON : STEP_FAILED;
+	}
+	if (record->step == KTRAIL_LINK_STARTS) {
+		event->kind = EVENT_WORK;
+	} else {
+		event->fate = record->step;
+		event->other = record->other;
+	}
+	return STEP_ON;
+}
+
 /* Records that can fail to decode. The position is past the record, and @length bytes follow. */
 static enum step decode_content(struct ring *ring, const struct ktrail_record *record,
 				uint64_t length, struct event **out)
@@ -313,6 +347,12 @@ static enum step decode_content(struct ring *ring, const struct ktrail_record *r
 		return decode_with_user_stack(ring, record, length, out);
 	case KTRAIL_KIND_SAMPLE:
 		return decode_sample(ring, (const void *)record, out);
+	case KTRAIL_KIND_LINK:
+		return decode_link(ring, (const void *)record, out);
+	case KTRAIL_KIND_SCHED:
+		if (ring->ids->history)
+			sched_history_add(ring->ids->history, (const void *)record, ring->time);
+		return STEP_ON;
 	case KTRAIL_KIND_COPY:
 		return user_stacks_begin_copy(stacks, &ring->user_copy, (const void *)record,
 					      ring->time) ?
@@ -343,6 +383,10 @@ static size_t least_size(enum ktrail_kind kind)
 		return sizeof(struct ktrail_copy_record);
 	case KTRAIL_KIND_SAMPLE:
 		return sizeof(struct ktrail_sample_record) + sizeof(struct ktrail_key);
+	case KTRAIL_KIND_LINK:
+		return sizeof(struct ktrail_link_record);
+	case KTRAIL_KIND_SCHED:
+		return sizeof(struct ktrail_sched_record);
 	case KTRAIL_KIND_CPU:
 		return sizeof(struct ktrail_cpu_record);
 	default:
@@ -352,7 +396,7 @@ static size_t least_size(enum ktrail_kind kind)
 
 static void set_task(struct ring *ring, const struct ktrail_task_record *record)
 {
-	ring->task = id_resolver_task(ring->ids, record);
+	ring->task = id_resolver_task(ring->ids, &record->task);
 	ring->made_on = ring->cpu;
 }
 

@@ -63,7 +63,7 @@ static int add_name(struct shown_value *shown, const struct lesson_field *field,
 {
 	struct expression expression;
 	struct problem problem = { 0 };
-	int status = expression_parse(&expression, source, &problem);
+	int status = expression_parse(&expression, source, false, &problem);
 
 	if (!status && expression.target)
 		status = problem_set(&problem, 0, "the function is named above; leave out '%s@'",

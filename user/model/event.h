@@ -13,6 +13,7 @@
 #include <stdint.h>
 #include <string.h>
 
+#include "base/array.h"
 #include "model/catalog.h"
 #include "model/values.h"
 
@@ -161,6 +162,8 @@ struct event {
 		};
 	};
 };
+
+typedef ARRAY(struct event) event_array;
 
 /*
  * The loop that decodes every event stores its small fields eight bytes at a time: from `task`, and

@@ -20,9 +20,19 @@ static bool has_prefix(const char *text, const char *prefix)
 
 const char *target_pattern(const char *target)
 {
-	const char *colon = strchr(target, ':');
+	const char *colon = strrchr(target, ':');
 
 	return colon ? colon + 1 : target;
+}
+
+bool target_is_tracepoint(const char *target)
+{
+	return has_prefix(target, KTRAIL_TRACEPOINT_PREFIX);
+}
+
+static const char *after_tracepoint_prefix(const char *target)
+{
+	return target + (target_is_tracepoint(target) ? strlen(KTRAIL_TRACEPOINT_PREFIX) : 0);
 }
 
 bool target_is_glob(const char *target)
@@ -37,11 +47,11 @@ bool target_is_syscall(const char *target)
 
 char *target_module(const char *target)
 {
-	const char *colon = strchr(target, ':');
+	const char *module = after_tracepoint_prefix(target), *colon = strchr(module, ':');
 
 	if (!colon || target_is_syscall(target) || has_prefix(target, "vmlinux:"))
 		return NULL;
-	return xstrndup(target, colon - target);
+	return xstrndup(module, colon - module);
 }
 
 static bool has_blank(const char *text)
@@ -54,20 +64,21 @@ static bool has_blank(const char *text)
 
 static const char *flaw(const char *text)
 {
-	const char *pattern = target_pattern(text);
+	const char *pattern = target_pattern(text), *rest = after_tracepoint_prefix(text);
 
 	if (has_prefix(text, "u:"))
 		return "only trace and record hook user functions, and only as targets";
-	if (has_prefix(text, "t:"))
-		return "ktrail hooks functions, not tracepoints";
-	if (!*pattern || *text == ':' || strchr(pattern, ':'))
-		return "write NAME, MODULE:NAME or sys:NAME, where NAME may be a glob";
+	if (!*pattern || *rest == ':' || strchr(rest, ':') != strrchr(rest, ':'))
+		return "write NAME, MODULE:NAME, sys:NAME or t:SYSTEM:NAME, where NAME may be a glob";
 	if (strchr(text, '/'))
 		return "it is a path; a command to run goes after '--'";
+	if (strstr(text, ".."))
+		return "only latency takes a span, and only by itself";
 	if (strchr(text, ',') || has_blank(text))
 		return "give each function as an argument of its own";
 	if (strcspn(text, GLOB_CHARACTERS) < (size_t)(pattern - text))
-		return "a module's name cannot be a glob";
+		return rest == text ? "a module's name cannot be a glob" :
+				      "a system's name cannot be a glob; t:NAME is in any system";
 	if (strlen(text) > KTRAIL_MAX_TARGET_LEN)
 		return "it is over 600 bytes long, more than any symbol";
 	return NULL;
@@ -75,16 +86,18 @@ static const char *flaw(const char *text)
 
 int target_parse(string_array *targets, const char *text)
 {
-	const char *reason = flaw(text);
-	char *target;
+	char *target = has_prefix(text, "t:*:") ? xasprintf("t:%s", text + strlen("t:*:")) :
+						  xstrdup(text);
+	const char *reason = flaw(target);
 
-	if (reason)
+	if (reason) {
+		free(target);
 		return msg_error("'%.100s' is not a target: %s", text, reason);
-	target = xstrdup(text);
+	}
 	/* modprobe takes dashes for the underscores in a module's name. */
-	for (ptrdiff_t i = 0; i < target_pattern(text) - text; i++)
-		if (target[i] == '-')
-			target[i] = '_';
+	for (char *at = target; !target_is_tracepoint(target) && at < target_pattern(target); at++)
+		if (*at == '-')
+			*at = '_';
 	array_push(targets, target);
 	return 0;
 }
@@ -100,8 +113,9 @@ void match_array_free(match_array *matches)
 
 char *match_target(const struct match *match)
 {
-	return *match->module ? xasprintf("%s:%s", match->module, match->name) :
-				xstrdup(match->name);
+	return *match->module && !target_is_tracepoint(match->name) ?
+		       xasprintf("%s:%s", match->module, match->name) :
+		       xstrdup(match->name);
 }
 
 static int compare_strings(const void *a, const void *b)

@@ -19,12 +19,16 @@ typedef ARRAY(struct match) match_array;
 /* Appends a target in the module's spelling. Returns 0, or -1 after saying what is wrong. */
 int target_parse(string_array *targets, const char *text);
 
-/* What follows "MODULE:" or "sys:". */
+/* What follows "MODULE:", "sys:", "t:" or "t:SYSTEM:". */
 const char *target_pattern(const char *target);
 bool target_is_glob(const char *target);
 bool target_is_syscall(const char *target);
 
-/* The loadable module that it names, or NULL. The caller frees it. */
+/* A tracepoint's match is named as a target is, "t:NAME", so this takes either. */
+bool target_is_tracepoint(const char *target);
+
+/* The loadable module that it names, or a tracepoint's system, which may be one; or NULL.
+ * The caller frees it. */
 char *target_module(const char *target);
 
 void match_array_free(match_array *matches);

@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Finds a function's parameters and result. Where they are unsure, it gives untyped words. */
+#include "base/alloc.h"
 #include "types/prototype.h"
 
 #include "types/convention.h"
+#include <ktrail.h>
 
 static const char *const numbered[MAX_PARAMETERS] = {
 	"arg1",	 "arg2",  "arg3",  "arg4",  "arg5",  "arg6",  "arg7",  "arg8",
@@ -46,9 +48,27 @@ static void add(struct prototype *prototype, struct parameter parameter)
 	prototype->parameters[prototype->count++] = parameter;
 }
 
-void prototype_guess(struct prototype *prototype, enum guess_reason guess_reason)
+static void start_tracepoint(struct prototype *prototype, enum guess_reason guess_reason)
 {
-	start(prototype, guess_reason, word("retval"));
+	start(prototype, guess_reason, (struct parameter){ "retval", type_builtin("void") });
+	prototype->registers = 1;
+}
+
+char *tracepoint_of_iterator(const char *function)
+{
+	const size_t length = strlen(TRACEPOINT_ITERATOR);
+
+	if (strncmp(function, TRACEPOINT_ITERATOR, length))
+		return NULL;
+	return xasprintf(KTRAIL_TRACEPOINT_PREFIX "%s", function + length);
+}
+
+void prototype_guess(struct prototype *prototype, const char *name, enum guess_reason guess_reason)
+{
+	if (target_is_tracepoint(name))
+		start_tracepoint(prototype, guess_reason);
+	else
+		start(prototype, guess_reason, word("retval"));
 	for (int i = 0; i < GUESSED_PARAMETERS; i++)
 		add(prototype, word(numbered[i]));
 }
@@ -142,18 +162,45 @@ static bool take_module_entry(struct prototype *prototype, const char *name)
 	return true;
 }
 
+static void find_tracepoint(struct library *library, const char *module, const char *name,
+			    struct prototype *prototype)
+{
+	char *iterator = xasprintf(TRACEPOINT_ITERATOR "%s", target_pattern(name));
+	struct type function;
+	enum guess_reason guess_reason = find(library, module, iterator, 1, &function);
+
+	free(iterator);
+	if (guess_reason) {
+		prototype_guess(prototype, name, guess_reason);
+		return;
+	}
+	start_tracepoint(prototype, NOT_GUESSED);
+	for (uint32_t i = 1; i < type_length(function); i++) {
+		struct member member = type_member(function, i);
+
+		add(prototype, (struct parameter){ *member.name ? member.name : numbered[i - 1],
+						   member.type });
+		if (prototype->registers + prototype->stacked > KTRAIL_MAX_TRACEPOINT_WORDS)
+			prototype->parameters[i - 1].location.kind = NOWHERE;
+	}
+}
+
 void prototype_find(struct library *library, const char *module, const char *name,
 		    unsigned int namesakes, struct prototype *prototype)
 {
 	struct type function;
 	enum guess_reason guess_reason;
 
+	if (target_is_tracepoint(name)) {
+		find_tracepoint(library, module, name, prototype);
+		return;
+	}
 	if (*module ? take_module_entry(prototype, name) :
 		      syscall_prototype(library, name, prototype))
 		return;
 	guess_reason = find(library, module, name, namesakes, &function);
 	if (guess_reason)
-		prototype_guess(prototype, guess_reason);
+		prototype_guess(prototype, name, guess_reason);
 	else
 		take(prototype, function);
 }

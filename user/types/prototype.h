@@ -55,8 +55,14 @@ struct prototype {
 void prototype_find(struct library *library, const char *module, const char *name,
 		    unsigned int namesakes, struct prototype *prototype);
 
-/* Words named arg1 to arg6, and a word for the result. */
-void prototype_guess(struct prototype *prototype, enum guess_reason guess_reason);
+/* Words named arg1 to arg6, and a word for the result unless @name is a tracepoint's. */
+void prototype_guess(struct prototype *prototype, const char *name, enum guess_reason guess_reason);
+
+/* The function that has a tracepoint's prototype, after a first parameter of the tracer's own. */
+#define TRACEPOINT_ITERATOR "__traceiter_"
+
+/* "t:NAME" if @function is such a one, or else NULL. The caller frees it. */
+char *tracepoint_of_iterator(const char *function);
 
 /* Parameter @index from 0 on, even one past those that are declared. False if there is none. */
 bool prototype_parameter(const struct prototype *prototype, unsigned int index,

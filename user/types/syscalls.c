@@ -147,7 +147,7 @@ bool syscall_prototype(struct library *library, const char *function, struct pro
 
 	if (!wrapper)
 		return false;
-	prototype_guess(prototype, GUESS_SYSCALL);
+	prototype_guess(prototype, function, GUESS_SYSCALL);
 	prototype->variadic = false;
 	prototype->result.type = type_builtin(returns_address(name) ? "uintptr_t" : "long");
 	prototype->result.guessed = false;

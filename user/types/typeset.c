@@ -127,3 +127,16 @@ uint32_t typeset_find(struct typeset *set, const char *name, int kind, uint32_t 
 	}
 	return id;
 }
+
+uint32_t typeset_next(const struct typeset *set, int kind, uint32_t after)
+{
+	const struct btf *base = btf__base_btf(set->btf);
+
+	for (uint32_t id = after ? after + 1 :
+			   base	 ? btf__type_cnt(base) :
+				   1;
+	     id < btf__type_cnt(set->btf); id++)
+		if (btf_kind(btf__type_by_id(set->btf, id)) == kind)
+			return id;
+	return 0;
+}

@@ -28,6 +28,9 @@ struct typeset *typeset_builtin(void);
 /* The set's own next type of that name and BTF kind after id @after, which starts as 0; or 0. */
 uint32_t typeset_find(struct typeset *set, const char *name, int kind, uint32_t after);
 
+/* Likewise, of any name. */
+uint32_t typeset_next(const struct typeset *set, int kind, uint32_t after);
+
 /* An id or offset that is out of range, as in a damaged file, gives void or "". */
 const struct btf_type *typeset_type(const struct typeset *set, uint32_t id);
 const char *typeset_string(const struct typeset *set, uint32_t offset);

@@ -2,6 +2,7 @@
 /* Lists the functions of modules that are not loaded yet, which need programs too. */
 #include "base/alloc.h"
 #include "os/kernel.h"
+#include "types/prototype.h"
 #include "values/plan.h"
 
 /* A module without a file gives no list of its functions, but an exact name can still be bound. */
@@ -12,7 +13,7 @@ static void await(struct bind_candidates *candidates, struct library *library, c
 
 	if (absent)
 		library_expect(library, module);
-	if (absent && !library_file(library, module)) {
+	if (absent && !library_file(library, module) && !target_is_tracepoint(target)) {
 		if (target_is_glob(target))
 			candidates->has_unnamed = true;
 		else
@@ -23,6 +24,19 @@ static void await(struct bind_candidates *candidates, struct library *library, c
 						   .hookable = true });
 	}
 	free(module);
+}
+
+static void add_tracepoints(match_array *functions)
+{
+	for (size_t i = 0, count = functions->count; i < count; i++) {
+		struct match match = functions->items[i];
+
+		match.name = tracepoint_of_iterator(match.name);
+		if (match.name) {
+			match.module = xstrdup(match.module);
+			array_push(functions, match);
+		}
+	}
 }
 
 void bind_candidates_add_unloaded(struct bind_candidates *candidates, struct library *library,
@@ -44,6 +58,7 @@ void bind_candidates_add_unloaded(struct bind_candidates *candidates, struct lib
 		if (*module && !module_loaded(module) && library_file(library, module))
 			objfile_functions(library_file(library, module), &candidates->unloaded);
 	}
+	add_tracepoints(&candidates->unloaded);
 }
 
 void bind_candidates_release(struct bind_candidates *candidates)

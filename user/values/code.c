@@ -11,6 +11,7 @@ void code_reset(struct code *code)
 	for (int part = 0; part < KTRAIL_PARTS; part++)
 		code->parts[part].count = code->values[part] = 0;
 	code->excess = NULL;
+	code->effect = KTRAIL_EFFECT_NONE;
 	array_push(&code->nodes, (struct code_node){ 0 });
 }
 
@@ -209,7 +210,7 @@ static void emit(struct code *code, enum ktrail_part part, code_node_id id)
 		emit(code, part, node->left);
 		emit(code, part, node->right);
 		put(code, part, node->step);
-	} else if (part < KTRAIL_PART_RETURN_IF) {
+	} else if (part < KTRAIL_PART_RETURN_IF || part == KTRAIL_PART_ENTRY_KEY) {
 		emit(code, part, node->left);
 	} else {
 		put(code, part,
@@ -217,7 +218,7 @@ static void emit(struct code *code, enum ktrail_part part, code_node_id id)
 	}
 }
 
-void code_emit_condition(struct code *code, enum ktrail_part part, code_node_id word)
+void code_emit(struct code *code, enum ktrail_part part, code_node_id word)
 {
 	emit(code, part, word);
 }
@@ -237,7 +238,9 @@ void code_emit_word(struct code *code, enum ktrail_part part, code_node_id word)
 
 void code_finish(const struct code *code, enum ktrail_result result, struct buffer *image)
 {
-	struct ktrail_program head = { .result = result, .text_size = code->text.length };
+	struct ktrail_program head = { .result = result,
+				       .text_size = code->text.length,
+				       .effect = code->effect };
 
 	for (int part = 0; part < KTRAIL_PARTS; part++)
 		head.counts[part] = code->parts[part].count;

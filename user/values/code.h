@@ -29,6 +29,7 @@ struct code {
 	code_node_id saved[KTRAIL_MAX_SAVED];
 	unsigned int saved_count;
 	unsigned int values[KTRAIL_PARTS];
+	enum ktrail_effect effect;
 	const char *excess; /* the first limit that was passed, in words */
 };
 
@@ -53,7 +54,8 @@ code_node_id code_at_entry(struct code *code, code_node_id word);
 
 bool code_is_constant(const struct code *code, code_node_id word, uint64_t *value);
 
-void code_emit_condition(struct code *code, enum ktrail_part part, code_node_id word);
+/* For a condition or a key, which leave their words. */
+void code_emit(struct code *code, enum ktrail_part part, code_node_id word);
 void code_emit_word(struct code *code, enum ktrail_part part, code_node_id word);
 
 /* @step is a KTRAIL_OP_STRING or a KTRAIL_OP_BYTES. */

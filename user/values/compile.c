@@ -4,6 +4,7 @@
 
 #include "base/alloc.h"
 #include "base/map.h"
+#include "values/track.h"
 
 struct job {
 	struct compiler *compiler;
@@ -19,7 +20,8 @@ static bool is_for(const struct job *job, const struct value_request *request)
 	const struct subject *subject = job->subject;
 	const char *target = request->expression.target;
 
-	if (job->beneath && (!target || request->use > USE_AT_RETURN))
+	if (job->beneath && request->use != USE_SPAN_KEY &&
+	    (!target || request->use > USE_AT_RETURN))
 		return false;
 	return !target || (!(subject->variant & VARIANT_NAMELESS) &&
 			   target_covers(target, subject->module, subject->name));
@@ -131,11 +133,10 @@ static void add_condition(struct job *job, struct value_request *request)
 	note_outcome(job, request, status);
 	job->compiler->shut = status;
 	if (status)
-		code_emit_condition(code, KTRAIL_PART_ENTRY_IF, code_constant(code, false));
+		code_emit(code, KTRAIL_PART_ENTRY_IF, code_constant(code, false));
 	else
-		code_emit_condition(
-			code, job->scope.at_return ? KTRAIL_PART_RETURN_IF : KTRAIL_PART_ENTRY_IF,
-			operand.node);
+		code_emit(code, job->scope.at_return ? KTRAIL_PART_RETURN_IF : KTRAIL_PART_ENTRY_IF,
+			  operand.node);
 }
 
 static void add_requests(struct job *job)
@@ -143,14 +144,33 @@ static void add_requests(struct job *job)
 	for (size_t i = 0; i < job->spec->requests.count; i++) {
 		struct value_request *request = &job->spec->requests.items[i];
 
-		if (request->done || is_at_return(request) != job->scope.at_return ||
-		    !is_for(job, request))
+		if (request->done || request->use == USE_SPAN_KEY ||
+		    is_at_return(request) != job->scope.at_return || !is_for(job, request))
 			continue;
 		if (request->use == USE_CONDITION)
 			add_condition(job, request);
 		else
 			add_request(job, request, 0);
 	}
+}
+
+/* A span ends at an entry, so only its start can take its key from a result. */
+static bool add_span_key(struct job *job, struct value_request *request)
+{
+	struct scope scope = job->scope;
+	struct operand operand;
+	int status;
+
+	if (request->use != USE_SPAN_KEY || !is_for(job, request))
+		return false;
+	scope.at_return = request->expression.uses_result && !job->beneath;
+	status = evaluate_word(&scope, request->expression.root, NULL, &operand);
+	note_outcome(job, request, status);
+	if (!status)
+		code_emit(scope.code,
+			  scope.at_return ? KTRAIL_PART_RETURN_KEY : KTRAIL_PART_ENTRY_KEY,
+			  operand.node);
+	return !status;
 }
 
 static bool shows_result(const struct job *job)
@@ -170,9 +190,16 @@ static void add_all(struct job *job)
 
 	for (size_t i = 0; i < job->spec->requests.count; i++)
 		job->spec->requests.items[i].done = false;
+	for (size_t i = 0; i < job->spec->requests.count && job->compiler->keyless; i++)
+		job->compiler->keyless = !add_span_key(job, &job->spec->requests.items[i]);
+	if (job->spec->track && !track_compile(&job->scope, &job->compiler->layout,
+					       job->spec->track, job->subject->name))
+		return;
 	for (unsigned int i = 0; job->spec->args && i < prototype->count; i++)
 		add_parameter(job, &prototype->parameters[i], 0);
 	add_requests(job);
+	if (target_is_tracepoint(job->subject->name))
+		return;
 	job->scope.at_return = true;
 	if (shows_result(job))
 		add_parameter(job, &prototype->result, VALUE_RESULT);
@@ -185,7 +212,7 @@ static unsigned int find_prototype(struct compiler *compiler, const struct subje
 	struct prototype *prototype = &compiler->prototype;
 
 	if (subject->variant & (VARIANT_UNTYPED | VARIANT_NAMELESS))
-		prototype_guess(prototype, GUESS_NO_TYPES);
+		prototype_guess(prototype, subject->name, GUESS_NO_TYPES);
 	else
 		prototype_find(&compiler->library, subject->module, subject->name,
 			       subject->namesakes, prototype);
@@ -211,14 +238,15 @@ uint32_t compile(struct compiler *compiler, struct parsed_spec *spec, const stru
 		},
 		.beneath = variant & VARIANT_BENEATH,
 		/* After an exec, the address is another program's. */
-		.retry = !(variant & (VARIANT_BENEATH | VARIANT_NAMELESS)) &&
-			 !strstr(subject->name, "exec"),
+		.retry = !(variant & (VARIANT_BENEATH | VARIANT_NAMELESS)) && !spec->track &&
+			 !target_is_tracepoint(subject->name) && !strstr(subject->name, "exec"),
 	};
 	uint32_t tag;
 
 	code_reset(&compiler->code);
 	compiler->layout.fields[false].count = compiler->layout.fields[true].count = 0;
 	compiler->named = compiler->shut = false;
+	compiler->keyless = spec->span_keyed;
 	add_all(&job);
 	code_finish(&compiler->code, result_kind(&compiler->prototype.result), image);
 	tag = (hash_bytes(spec->hash, image->data, image->length) & ~VARIANT_MASK) | variant;

@@ -10,6 +10,7 @@ enum value_use {
 	USE_AT_ENTRY,
 	USE_AT_RETURN,
 	USE_KEY,
+	USE_SPAN_KEY,
 	USE_CONDITION,
 };
 
@@ -17,6 +18,7 @@ enum value_use {
 struct value_request {
 	enum value_use use;
 	struct expression expression;
+	bool optional; /* nobody has asked for it, so it is no error if it applies nowhere */
 	bool done; /* with the function that is being compiled */
 	size_t applied; /* functions */
 	size_t tried;
@@ -30,6 +32,9 @@ struct parsed_spec {
 	bool errors;
 	bool graph;
 	bool keyed;
+	bool span;
+	bool span_keyed;
+	const char *track; /* the value spec's */
 	ARRAY(struct value_request) requests;
 	uint64_t hash;
 };
@@ -57,6 +62,7 @@ struct compiler {
 	struct buffer image; /* a struct ktrail_program */
 	struct value_layout layout; /* its names point into the parsed spec and the library */
 	bool named; /* an expression applied */
+	bool keyless; /* it is an end of a span, and none of the keys applied */
 	bool shut; /* the condition did not resolve, so no call is kept */
 };
 
@@ -72,6 +78,7 @@ void parsed_spec_release(struct parsed_spec *spec);
 
 /* Whether the target means this function, as the module would judge. */
 bool target_covers(const char *target, const char *module, const char *name);
+bool targets_cover(const string_array *targets, const char *module, const char *name);
 
 /* Returns the program's tag. If the program would be too large, `code.excess` says why. */
 uint32_t compile(struct compiler *compiler, struct parsed_spec *spec,

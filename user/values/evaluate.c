@@ -32,6 +32,8 @@ static bool find_parameter(const struct scope *scope, const char *name, struct o
 	for (unsigned int i = 0; i < prototype->count; i++)
 		if (!strcmp(prototype->parameters[i].name, name))
 			number = i + 1;
+	if (scope->alias && !strcmp(scope->alias, name))
+		number = scope->aliased + 1;
 	if (!number || !prototype_parameter(prototype, number - 1, &extra))
 		return false;
 	*operand = operand_of(scope, &extra);

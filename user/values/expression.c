@@ -17,7 +17,7 @@ static const char *const format_names[] = {
 	[FORMAT_SIGNED] = "d",	  [FORMAT_UNSIGNED] = "u", [FORMAT_HEX] = "x",
 	[FORMAT_OCTAL] = "o",	  [FORMAT_CHAR] = "c",	   [FORMAT_POINTER] = "ptr",
 	[FORMAT_SYMBOL] = "sym",  [FORMAT_ERROR] = "err",  [FORMAT_STRING] = "str",
-	[FORMAT_BYTES] = "bytes", [FORMAT_DUMP] = "hex",
+	[FORMAT_BYTES] = "bytes", [FORMAT_DUMP] = "hex",   [FORMAT_PACKET] = "packet",
 };
 
 /* C's binary operators, the loosest first. '~' matches the start of a string. */
@@ -33,6 +33,8 @@ static const int levels[][5] = {
 	{ '+', '-' },
 	{ '*' },
 };
+
+static const char word[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_0123456789";
 
 static struct term *parse_binary(struct parser *parser, int loosest);
 static struct term *parse_unary(struct parser *parser);
@@ -125,8 +127,6 @@ static const char *skip_blanks(const char *text)
 /* Without the types, "(x)" is taken for a cast if x is a known type's word or nothing else fits. */
 static bool opens_cast(const char *inside)
 {
-	static const char word[] =
-		"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_0123456789";
 	size_t length = strspn(inside, word);
 	const char *after = skip_blanks(inside + length);
 	char *name = xstrndup(inside, length);
@@ -211,8 +211,9 @@ static int parse_format(struct parser *parser)
 		    !strcmp(buffer_string(&parser->token.text), format_names[i]))
 			expression->format = i;
 	if (!expression->format)
-		return expected(parser,
-				"a format: d, u, x, o, c, ptr, sym, err, str, bytes or hex");
+		return expected(
+			parser,
+			"a format: d, u, x, o, c, ptr, sym, err, str, bytes, hex or packet");
 	if (advance(parser))
 		return -1;
 	if (parser->token.kind != '(' || expression->format < FORMAT_STRING)
@@ -229,18 +230,32 @@ static int parse_target(struct parser *parser)
 	if (parser->source[length] != '@')
 		return 0;
 	target = parser->expression->target = xstrndup(parser->source, length);
-	colon = strchr(target, ':');
 	parser->token.end = length + 1;
+	if (target_is_tracepoint(target) && *target_pattern(target))
+		return 0;
+	colon = strchr(target, ':');
 	if (!*target_pattern(target) || colon == target || colon != strrchr(target, ':'))
 		return problem_set(parser->problem, 0,
-				   "expected NAME, MODULE:NAME or sys:NAME before '@'");
+				   "expected NAME, MODULE:NAME, sys:NAME or t:NAME before '@'");
 	for (; colon && target < colon; target++)
 		if (*target == '-')
 			*target = '_';
 	return 0;
 }
 
-static int parse(struct parser *parser)
+static void parse_label(struct parser *parser)
+{
+	const char *label = skip_blanks(parser->source + parser->token.end);
+	const size_t length = strspn(label, word);
+	const char *sign = skip_blanks(label + length);
+
+	if (!length || isdigit((unsigned char)*label) || sign[0] != '=' || sign[1] == '=')
+		return;
+	parser->expression->name = xstrndup(label, length);
+	parser->token.end = sign + 1 - parser->source;
+}
+
+static int parse(struct parser *parser, bool shown)
 {
 	struct expression *expression = parser->expression;
 	size_t length;
@@ -248,7 +263,11 @@ static int parse(struct parser *parser)
 	if (strlen(parser->source) > MAX_EXPRESSION_LEN)
 		return problem_set(parser->problem, 0, "an expression has at most %d bytes",
 				   MAX_EXPRESSION_LEN);
-	if (parse_target(parser) || advance(parser))
+	if (parse_target(parser))
+		return -1;
+	if (shown)
+		parse_label(parser);
+	if (advance(parser))
 		return -1;
 	expression->full_name = parser->source + parser->token.at;
 	expression->root = parse_binary(parser, 0);
@@ -257,20 +276,21 @@ static int parse(struct parser *parser)
 	length = parser->source + parser->token.at - expression->full_name;
 	while (isspace((unsigned char)expression->full_name[length - 1]))
 		length--;
-	expression->name = xstrndup(expression->full_name, length);
+	expression->name = expression->name ?: xstrndup(expression->full_name, length);
 	if (parser->token.kind == ':' && parse_format(parser))
 		return -1;
 	return parser->token.kind == TOKEN_END ? 0 : expected(parser, "an operator or the end");
 }
 
-int expression_parse(struct expression *expression, const char *source, struct problem *problem)
+int expression_parse(struct expression *expression, const char *source, bool shown,
+		     struct problem *problem)
 {
 	struct parser parser = { expression, .problem = problem };
 	int status;
 
 	*expression = (struct expression){ .source = xstrdup(source) };
 	parser.source = expression->source;
-	status = parse(&parser);
+	status = parse(&parser, shown);
 	buffer_free(&parser.token.text);
 	return status;
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The syntax of expressions: [TARGET@]C-LIKE[:FORMAT[(LENGTH)]]. It needs no types. */
+/* The syntax of expressions: [TARGET@][LABEL=]C-LIKE[:FORMAT[(LENGTH)]]. It needs no types. */
 #ifndef VALUES_EXPRESSION_H
 #define VALUES_EXPRESSION_H
 
@@ -23,6 +23,7 @@ enum format {
 	FORMAT_STRING,
 	FORMAT_BYTES,
 	FORMAT_DUMP,
+	FORMAT_PACKET,
 	/* Only a type chooses these. */
 	FORMAT_STRING_OR_POINTER,
 	FORMAT_BOOL,
@@ -63,7 +64,7 @@ struct term {
 struct expression {
 	char *source;
 	char *target; /* that it is narrowed to, or NULL */
-	char *name; /* the source without target and format */
+	char *name; /* the label, or else the source without target and format */
 	const char *full_name; /* with the format */
 	struct term *root;
 	struct term *length; /* or NULL */
@@ -73,8 +74,9 @@ struct expression {
 	ARRAY(struct term *) terms;
 };
 
-/* Returns 0 or -1. Release the expression either way. */
-int expression_parse(struct expression *expression, const char *source, struct problem *problem);
+/* Only one that is @shown can have a label. Returns 0 or -1; release the expression either way. */
+int expression_parse(struct expression *expression, const char *source, bool shown,
+		     struct problem *problem);
 void expression_release(struct expression *expression);
 
 #endif

@@ -85,6 +85,9 @@ static void format_bytes(struct formatter *formatter, const struct field *field,
 	value->type = VALUE_WORD;
 	if (field->format == FORMAT_COMPOUND) {
 		format_compound(formatter, field, fetched->bytes, size);
+	} else if (field->format == FORMAT_PACKET) {
+		if (!format_packet(text, fetched->bytes, size))
+			value->type = VALUE_FAULT;
 	} else if (field->format == FORMAT_DUMP) {
 		for (size_t i = 0; i < size; i++)
 			buffer_printf(text, "%c%02x", i ? ' ' : '<', fetched->bytes[i]);

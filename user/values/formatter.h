@@ -30,4 +30,7 @@ void format_compound(struct formatter *formatter, const struct field *field, con
 		     size_t size);
 void format_quoted(struct buffer *text, const uint8_t *bytes, size_t size, char quote);
 
+/* packet.c: appends the addresses of the IP packet that starts there. False if it is none. */
+bool format_packet(struct buffer *text, const uint8_t *bytes, size_t size);
+
 #endif

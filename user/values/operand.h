@@ -11,6 +11,8 @@ struct scope {
 	struct library *library;
 	const char *module;
 	const struct prototype *prototype;
+	const char *alias; /* another name for a parameter, or NULL */
+	unsigned int aliased; /* its index */
 	bool at_return;
 	struct code *code;
 	struct problem *problem;

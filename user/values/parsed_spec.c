@@ -5,14 +5,13 @@
 #include "base/alloc.h"
 #include "base/map.h"
 #include "values/compile.h"
+#include "values/track.h"
 
 const char *use_option(enum value_use use)
 {
 	static const char *const options[] = {
-		[USE_AT_ENTRY] = "--at-entry",
-		[USE_AT_RETURN] = "--at-return",
-		[USE_KEY] = "--by",
-		[USE_CONDITION] = "--if",
+		[USE_AT_ENTRY] = "--at-entry", [USE_AT_RETURN] = "--at-return", [USE_KEY] = "--by",
+		[USE_SPAN_KEY] = "--key",      [USE_CONDITION] = "--if",
 	};
 
 	return options[use];
@@ -24,10 +23,11 @@ int value_request_parse(struct value_request *request, enum value_use use, const
 	int status;
 
 	*request = (struct value_request){ use };
-	status = expression_parse(expression, source, &request->problem);
-	if (!status && use == USE_CONDITION && expression->format)
+	status = expression_parse(expression, source, use < USE_SPAN_KEY, &request->problem);
+	if (!status && use >= USE_SPAN_KEY && expression->format)
 		status = problem_set(&request->problem, expression->format_at,
-				     "a condition is not shown, so it takes no format");
+				     "a %s is not shown, so it takes no format",
+				     use == USE_CONDITION ? "condition" : "key");
 	return status ? problem_report(&request->problem, use_option(use), NULL, source) : 0;
 }
 
@@ -60,11 +60,20 @@ int parsed_spec_parse(struct parsed_spec *spec, const struct value_spec *value_s
 		.errors = value_spec->errors,
 		.graph = value_spec->graph,
 		.keyed = value_spec->keys.count,
+		.span = value_spec->span,
+		.span_keyed = value_spec->span_keys.count,
+		.track = value_spec->track,
 		.hash = value_spec->args | value_spec->errors << 1 | value_spec->graph << 2,
 	};
+	for (const char *const *shown = track_shown(spec->track); *shown; shown++) {
+		if (add_request(spec, USE_AT_ENTRY, *shown))
+			return -1;
+		array_last(&spec->requests)->optional = true;
+	}
 	if (add_requests(spec, USE_AT_ENTRY, &value_spec->at_entry) ||
 	    add_requests(spec, USE_AT_RETURN, &value_spec->at_return) ||
-	    add_requests(spec, USE_KEY, &value_spec->keys))
+	    add_requests(spec, USE_KEY, &value_spec->keys) ||
+	    add_requests(spec, USE_SPAN_KEY, &value_spec->span_keys))
 		return -1;
 	return value_spec->condition ? add_request(spec, USE_CONDITION, value_spec->condition) : 0;
 }
@@ -83,6 +92,10 @@ bool target_covers(const char *target, const char *module, const char *name)
 	bool covers;
 	char *stem;
 
+	/* Two systems seldom share a name, and one more program does no harm. */
+	if (target_is_tracepoint(target) || target_is_tracepoint(name))
+		return target_is_tracepoint(target) && target_is_tracepoint(name) &&
+		       !fnmatch(pattern, target_pattern(name), 0);
 	if (target_is_syscall(target))
 		return !*module && syscall_matches(pattern, name);
 	if (pattern != target && (strncmp(target, home, length) || target[length] != ':'))
@@ -95,4 +108,12 @@ bool target_covers(const char *target, const char *module, const char *name)
 	covers = !fnmatch(pattern, stem, 0);
 	free(stem);
 	return covers;
+}
+
+bool targets_cover(const string_array *targets, const char *module, const char *name)
+{
+	for (size_t i = 0; i < targets->count; i++)
+		if (target_covers(targets->items[i], module, name))
+			return true;
+	return false;
 }

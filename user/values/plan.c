@@ -66,6 +66,20 @@ static int refuse_excess(const struct compiler *compiler, const char *name)
 	return -1;
 }
 
+static int refuse_keyless(struct planner *planner, const struct match *match)
+{
+	for (size_t i = 0; i < planner->spec->requests.count; i++) {
+		struct value_request *request = &planner->spec->requests.items[i];
+
+		if (request->use == USE_SPAN_KEY && request->failed_in)
+			problem_report(&request->problem, "--key", request->failed_in,
+				       request->expression.source);
+	}
+	msg_error("no --key applies to %s", match->name);
+	msg_hint("give each end its own, as in --key '%s@EXPR'", match->name);
+	return -1;
+}
+
 static bool is_new_target(struct planner *planner, const struct match *match)
 {
 	uint64_t key = hash_string(hash_string(0, match->module), match->name);
@@ -99,6 +113,8 @@ static int add_function(struct planner *planner, const struct match *match, unsi
 	tag = compile(compiler, planner->spec, &subject);
 	if (compiler->code.excess && (!variant || compiler->named))
 		return refuse_excess(compiler, match->name);
+	if (compiler->keyless)
+		return refuse_keyless(planner, match);
 	if (variant && !compiler->named &&
 	    (tag & VARIANT_UNTYPED || compiler->code.excess ||
 	     !(planner->spec->args || planner->spec->errors)))
@@ -108,14 +124,6 @@ static int add_function(struct planner *planner, const struct match *match, unsi
 	binding = assign(planner, tag);
 	array_push(&binding->functions, match);
 	return 0;
-}
-
-static bool is_among(const string_array *targets, const struct match *match)
-{
-	for (size_t i = 0; i < targets->count; i++)
-		if (target_covers(targets->items[i], match->module, match->name))
-			return true;
-	return false;
 }
 
 static int add_functions(struct planner *planner, const match_array *matches, unsigned int variant)
@@ -131,9 +139,9 @@ static int add_functions(struct planner *planner, const match_array *matches, un
 		for (unsigned int j = 0; j < count; j++)
 			wanted |= match[j].hookable;
 		if (wanted && !variant && matches == &candidates->unloaded)
-			wanted = is_among(candidates->targets, match);
+			wanted = targets_cover(candidates->targets, match->module, match->name);
 		if (wanted && variant && candidates->only->count)
-			wanted = is_among(candidates->only, match);
+			wanted = targets_cover(candidates->only, match->module, match->name);
 		if (wanted && add_function(planner, match, count, variant))
 			return -1;
 	}
@@ -154,7 +162,7 @@ static int check_request(const struct planner *planner, struct value_request *re
 	const char *option = use_option(request->use);
 	const char *among = "targets";
 
-	if (request->applied)
+	if (request->applied || request->optional)
 		return 0;
 	if (request->failed_in) {
 		problem_report(&request->problem, option, request->failed_in, expression->source);
@@ -218,8 +226,9 @@ static int add_all(struct planner *planner)
 	    add_functions(planner, &candidates->unloaded, 0) ||
 	    (candidates->has_unnamed && add_fallback(planner, 0)))
 		return -1;
-	if (spec->graph && (add_functions(planner, &candidates->callees, VARIANT_BENEATH) ||
-			    add_functions(planner, &candidates->unloaded, VARIANT_BENEATH)))
+	if ((spec->graph || spec->span) &&
+	    (add_functions(planner, &candidates->callees, VARIANT_BENEATH) ||
+	     add_functions(planner, &candidates->unloaded, VARIANT_BENEATH)))
 		return -1;
 	if (check_requests(planner))
 		return -1;

@@ -12,6 +12,7 @@ static const struct list {
 	{ 'A', "-A", offsetof(struct value_spec, at_entry) },
 	{ 'R', "-R", offsetof(struct value_spec, at_return) },
 	{ 'k', "--by", offsetof(struct value_spec, keys) },
+	{ 'K', "--key", offsetof(struct value_spec, span_keys) },
 	{ 't', "--types", offsetof(struct value_spec, type_files) },
 	{ 0 },
 };
@@ -30,7 +31,8 @@ void value_spec_release(struct value_spec *value_spec)
 bool value_spec_given(const struct value_spec *value_spec)
 {
 	return value_spec->args || value_spec->errors || value_spec->condition ||
-	       value_spec->at_entry.count || value_spec->at_return.count || value_spec->keys.count;
+	       value_spec->at_entry.count || value_spec->at_return.count ||
+	       value_spec->keys.count || value_spec->span_keys.count || value_spec->track;
 }
 
 static void pack(struct buffer *packed, char letter, const char *text)

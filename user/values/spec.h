@@ -15,8 +15,10 @@ struct value_spec {
 	bool graph; /* `args` and `errors` are for every function beneath the targets too */
 	string_array at_entry;
 	string_array at_return;
-	string_array
-		keys; /* latency's --by: each is taken at the entry, or at the return if need be */
+	bool span; /* the functions beneath the targets are where spans end */
+	string_array keys; /* latency's --by: taken at the entry, or at the return if need be */
+	string_array span_keys; /* each end of a span takes the first that it can */
+	const char *track; /* the struct whose objects are followed */
 	const char *condition;
 	string_array type_files; /* modules or debug files to take types from */
 };

@@ -36,8 +36,19 @@ static enum format integer_format(struct type type, const char *name)
 	return FORMAT_UNSIGNED;
 }
 
+/* Tracepoints and allocators are told who called in a plain word. */
+static bool is_return_address(struct type type, const char *name)
+{
+	return (!strcmp(name, "location") || !strcmp(name, "call_site") ||
+		!strcmp(name, "callsite") || !strcmp(name, "caller")) &&
+	       (type_class(type) == TYPE_POINTER ? type_class(type_target(type)) == TYPE_VOID :
+						   type_size(type) == sizeof(uint64_t));
+}
+
 enum format natural_format(struct type type, const char *name)
 {
+	if (is_return_address(type, name))
+		return FORMAT_SYMBOL;
 	switch (type_class(type)) {
 	case TYPE_BOOL:
 		return FORMAT_BOOL;

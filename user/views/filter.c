@@ -191,7 +191,7 @@ static uint64_t advance(struct filtered_thread *thread, struct open_call *payer,
 	return time - MIN(time, thread->lag);
 }
 
-/* Work goes with the call that caused it, wherever it runs. */
+/* Work goes with the call that caused it, wherever it runs: in an interrupt too. */
 static uint32_t judge_work(struct view_filter *filter, struct lane *lane, struct call *call)
 {
 	const struct call *parent = call_parent(lane, call);
@@ -199,8 +199,7 @@ static uint32_t judge_work(struct view_filter *filter, struct lane *lane, struct
 
 	if (filter_rules_exclude(&filter->rules, call->func))
 		return EXCLUDED;
-	if (call->start > filter->rules.until ||
-	    (filter->options->no_interrupts && call->context != CONTEXT_TASK))
+	if (call->start > filter->rules.until)
 		return DROPPED;
 	state->base = state->depth =
 		parent && parent->mark == KEPT ? state_of(lane, parent)->depth + 1 : call->depth;

@@ -8,6 +8,7 @@
 #include "base/units.h"
 #include "commands/options/command_line.h"
 #include "commands/options/help.h"
+#include "control/packet_filter.h"
 #include "control/user_target.h"
 
 /* Rounds up to a power of two. */
@@ -71,6 +72,34 @@ const struct option_spec graph_options[] = {
 	  offsetof(struct rule, depth) },
 	{ "exclude", 'N', "TARGET", "not these functions, nor what they call; may be repeated",
 	  add_exclusion, offsetof(struct rule, exclusions) },
+	{ 0 },
+};
+
+static int set_track(void *field, const char *option, const char *value)
+{
+	const char **track = field;
+
+	if (*track)
+		return msg_error("%s: one trace follows one kind of object", option);
+	*track = value + (strncmp(value, "struct ", strlen("struct ")) ? 0 : strlen("struct "));
+	return 0;
+}
+
+static int set_packet_filter(void *field, const char *option, const char *value)
+{
+	struct rule *rule = container_of(field, struct rule, packet_filter);
+
+	rule->packet_filter = value;
+	return set_track(&rule->value_spec.track, option, "sk_buff") ?: packet_filter_check(value);
+}
+
+const struct option_spec follow_options[] = {
+	{ "async", 0, NULL, "the work that the calls hand off, and what ends their waits",
+	  option_flag, offsetof(struct rule, async) },
+	{ "track", 0, "TYPE", "each object of this struct, through the functions that take it",
+	  set_track, offsetof(struct rule, value_spec.track) },
+	{ "packet", 0, "FILTER", "each packet that matches this filter, as for tcpdump",
+	  set_packet_filter, offsetof(struct rule, packet_filter) },
 	{ 0 },
 };
 
@@ -173,6 +202,8 @@ static const char *return_time_option(const struct rule *rule)
 {
 	if (rule->graph)
 		return "--graph";
+	if (rule->async)
+		return "--async";
 	if (rule->slower_than)
 		return "--slower-than";
 	if (rule->value_spec.errors)
@@ -182,6 +213,32 @@ static const char *return_time_option(const struct rule *rule)
 	if (rule->value_spec.condition && condition_uses_result(rule->value_spec.condition))
 		return "a condition on retval";
 	return NULL;
+}
+
+static bool has_only_tracepoints(const struct rule *rule)
+{
+	for (size_t i = 0; i < rule->targets.count; i++)
+		if (!target_is_tracepoint(rule->targets.items[i]))
+			return false;
+	return rule->targets.count && !rule->user_targets.count && !rule->value_spec.span;
+}
+
+static void finish_follow_options(const struct command *command, struct rule *rule)
+{
+	const char *option = rule->packet_filter ? "--packet" : "--track";
+
+	if (rule->async && (!rule->targets.count || rule->user_targets.count))
+		command_misuse(command, "--async needs a TARGET, and only kernel functions");
+	if (!rule->value_spec.track)
+		return;
+	if (rule->graph || rule->async || rule->user_targets.count || rule->user_exclusions.count)
+		command_misuse(command, "%s cannot go with --graph, --async or user functions",
+			       option);
+	if (task_filter_given(&rule->task_filter) && !rule->task_filter.all)
+		command_misuse(command,
+			       "%s follows objects through every task; choose them with --if",
+			       option);
+	rule->task_filter.all = true;
 }
 
 /* An option that only the hooks themselves can honour, or NULL. */
@@ -234,6 +291,7 @@ void rule_settings_finish(const struct command *command, struct rule_settings *s
 	parse_operands(arguments->operands, arguments->count, &rule->targets,
 		       command->takes_user_targets ? &rule->user_targets : NULL);
 	finish_user_options(command, settings);
+	finish_follow_options(command, rule);
 	if (rule->task_filter.all && task_filter_names_tasks(&rule->task_filter))
 		command_misuse(command,
 			       "-a means everyone, so it cannot go with --pid, --tid, --comm or "
@@ -251,6 +309,11 @@ void rule_settings_finish(const struct command *command, struct rule_settings *s
 			       "%s needs to see calls return, so it cannot go with "
 			       "--entry-only",
 			       return_time_option(rule));
+	if (has_only_tracepoints(rule) && return_time_option(rule))
+		command_misuse(
+			command,
+			"%s needs a call that returns, and a tracepoint is an instant; add a function",
+			return_time_option(rule));
 	if (!rule_has_targets(rule))
 		check_standing(command, settings);
 	else if (plan->no_follow)

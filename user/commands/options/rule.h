@@ -16,10 +16,11 @@ struct rule_settings {
 	struct stack_options stack;
 };
 
-/* The settings of the first four are a struct rule, those of the rest a struct rule_settings. */
+/* The settings of the first five are a struct rule, those of the rest a struct rule_settings. */
 extern const struct option_spec task_filter_options[];
 extern const struct option_spec limit_options[];
 extern const struct option_spec graph_options[];
+extern const struct option_spec follow_options[];
 extern const struct option_spec choice_options[];
 extern const struct option_spec hook_options[];
 extern const struct option_spec user_options[];
@@ -40,6 +41,9 @@ int option_refuse_g(void *field, const char *option, const char *value);
 	{ "When to stop", limit_options, offsetof(struct rule_settings, plan.rule) },	\
 	{ "Options", hook_options, 0 }
 
+#define FOLLOW_OPTION_GROUP								\
+	{ "What to follow", follow_options, offsetof(struct rule_settings, plan.rule) }
+
 #define USER_OPTION_GROUPS								\
 	{ "User code", user_options, 0 },						\
 	{ "User code", user_stack_options, offsetof(struct rule_settings, stack) }
@@ -48,9 +52,10 @@ int option_refuse_g(void *field, const char *option, const char *value);
 #define USER_TARGET_HELP \
 	"u:BINARY:SYMBOL is a function of a program or library, as in u:libc:fopen.\n"
 
-#define TARGET_HELP                                                              \
-	"A TARGET is a function's NAME, a 'GLOB*', sys:NAME for a syscall, or\n" \
-	"MODULE:NAME, where the module need not be loaded yet. 'ktrail list' finds them.\n"
+#define TARGET_HELP                                                                         \
+	"A TARGET is a function's NAME, a 'GLOB*', sys:NAME for a syscall, t:SYSTEM:NAME\n" \
+	"for a tracepoint, or MODULE:NAME, where the module need not be loaded yet.\n"      \
+	"'ktrail list' finds them.\n"
 
 /* Appends the operands as targets. Exits as command_misuse() does if one is malformed. */
 void parse_targets(char **operands, int count, string_array *targets);

@@ -46,6 +46,11 @@ int option_key(void *keys, const char *option UNUSED, const char *value)
 	return add(keys, USE_KEY, value);
 }
 
+int option_span_key(void *keys, const char *option UNUSED, const char *value)
+{
+	return add(keys, USE_SPAN_KEY, value);
+}
+
 static int set_condition(void *field, const char *option, const char *value)
 {
 	const char **condition = field;

@@ -10,14 +10,15 @@
 extern const struct option_spec value_options[]; /* --args, -A and -R */
 extern const struct option_spec condition_options[]; /* --if, --errors and --types */
 
-/* Setters that add to a string_array: an expression for `keys`, and a file for `type_files`. */
+/* Setters that add to a string_array: expressions for `keys` and `span_keys`, and a file. */
 int option_key(void *keys, const char *option, const char *value);
+int option_span_key(void *keys, const char *option, const char *value);
 int option_type_file(void *field, const char *option, const char *value);
 
 #define EXPRESSION_HELP                                                                    \
 	"An EXPR or COND is C over the arguments and retval, as in file->f_inode->i_ino\n" \
-	"or 'count > 4096'. TARGET@EXPR narrows it to one target, and a suffix such as\n"  \
-	":x, :str or :hex(LENGTH) picks a format.\n"
+	"or 'count > 4096'. TARGET@EXPR narrows it to one target, LABEL=EXPR names it,\n"  \
+	"and a suffix such as :x, :str or :hex(LENGTH) picks a format.\n"
 
 /* Whether it names retval, and so is judged at the return. */
 bool condition_uses_result(const char *condition);
