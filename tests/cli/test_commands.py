@@ -75,6 +75,19 @@ class Mistakes(CliTest):
                 with self.subTest(command + words):
                     self.assertIn(message, ktrail(*command, *words, "vfs_read", status=2).stderr)
 
+    def test_what_cannot_be_followed_is_refused(self):
+        for words, message in (
+                (["trace", "--async"], "needs a TARGET"),
+                (["trace", "--async", "--entry-only", "f"], "needs to see calls return"),
+                (["trace", "-t", "1ms", "t:sched_switch"], "a tracepoint is an instant"),
+                (["trace", "--track", "bio", "--graph", "f"], "cannot go with --graph"),
+                (["trace", "--track", "bio", "-p", "1"], "through every task"),
+                (["trace", "--track", "bio", "--packet", "udp"], "one kind of object"),
+                (["record", "--packet", "udp prot 1"], "syntax error"),
+                (["latency", "--key", "rq", "f"], "FROM..TO")):
+            with self.subTest(words):
+                self.assertIn(message, ktrail(*words, status=2).stderr)
+
     def test_bad_input_leaves_the_output_alone(self):
         Path("out").write_text("earlier")
         for path, message in [("absent", "cannot open 'absent'"), (self.save(b""), "is empty"),

@@ -37,6 +37,23 @@ class Files(CliTest):
                           ("odd_swap", "returned", 4839), ("execv", "exec", None)])
         self.assertTrue(self.info(saved)["complete"])
 
+    def test_format_2_with_links_and_waits_opens_whole(self):
+        """ktrail recorded an fsync with --async, on ext4 over a disk that takes 5 ms."""
+        saved = (SAVED / "format-2-links.data").read_bytes()
+        calls = self.jsonl(saved)
+        names = {call["id"]: call["func"] for call in calls}
+        self.assertEqual(
+            [(names[c["cause"]["id"]], c["cause"]["via"], c["func"]) for c in calls if c["cause"]],
+            [("__x64_sys_fsync", "hrtimer", "null_cmd_timer_expired"),
+             ("submit_bio", "block", "ext4_end_bio"),
+             ("ext4_end_bio", "workqueue", "ext4_end_io_rsv_work"),
+             ("ext4_end_io_rsv_work", "timer", "delayed_work_timer_fn"),
+             ("delayed_work_timer_fn", "workqueue", "wb_update_bandwidth_workfn")])
+        self.assertEqual([c["func"] for c in calls if c["outcome"] == "instant"],
+                         ["t:block_rq_complete"])
+        self.assertRegex(self.view("why", saved),
+                         r"9\.994 ms  waiting for jbd2\S* \[175], which was waiting for a device")
+
     def test_format_1_with_keep_last_opens_whole_from_a_file_or_a_pipe(self):
         """ktrail's writer was given 40,000 calls, each with its number as a value, and 64K."""
         saved = (SAVED / "format-1-keep-last.data").read_bytes()

@@ -52,6 +52,9 @@ class SlowPath(GuestTest):
                 ("nest", 0, [*graph, "-t", "1ns", "shape_outer"], 6 * COUNT),
                 ("probe", 517, ["--errors", "--no-stack", "shape_*"], 2 * COUNT),
                 ("probe", 517, [*graph, "--errors", "shape_probe"], 2 * COUNT),
+                ("pair", 1, ["--no-stack", "-A", "arg1", "-A", "arg2", "t:test_*"], 2 * COUNT),
+                ("pair", 1, [*graph, "-A", "t:test_*@arg1 + 1", "event_pair", "t:test_*"],
+                 6 * COUNT),
                 ("tail", 0, ["shape_*"], 2 * COUNT),
                 ("recurse", 9, ["shape_recurse"], 9 * COUNT)):
             with self.subTest(shape=shape, options=options):
@@ -89,3 +92,11 @@ class SlowPath(GuestTest):
                 self.assertEqual((fast["count"], fast.get("stack")), (COUNT, slow.get("stack")))
                 self.assertEqual(slow["count"], COUNT)
                 self.assertAlmostEqual(slow["p50_ns"] / fast["p50_ns"], 1, delta=0.03)
+
+    def test_spans_are_the_same(self):
+        def measure():
+            done = ktrail("latency", "--json", "t:test_begin..t:test_end", "--key", "arg1", "--",
+                          *workload("pair", count=COUNT))
+            return json.loads(done.stdout[done.stdout.index("{"):])["calls"]
+
+        self.assertEqual(self.on_both_paths(measure, COUNT), [COUNT] * 2)

@@ -28,6 +28,11 @@ ARMED = ["--", WORKLOAD, "--wait", "--count=20", "getppid"]
 BUFFERS = [["-b", "16K"], ["-b", "16K"], ["-b", "512K"], []]
 PROFILES = [["offcpu"], ["wakeup"], ["offwake"], ["faults"], ["kmalloc"], ["leaks", "--kernel"],
             ["mmap"], ["cpu", "-F", "49"]]
+SPANS = [["t:test_begin..t:test_end"], ["schedule..schedule", "--by", "stack"],
+         ["t:timer_start..t:timer_expire_entry", "--key", "arg1"],
+         ["mutex_lock..mutex_unlock", "--key", "arg1", "--by", "comm"]]
+OBJECTS = [["--track", "test_part"], ["--track", "file", "vfs_*"], ["--packet", "udp"],
+           ["--packet", "tcp port 1"]]
 
 
 @dataclass(frozen=True)
@@ -97,7 +102,9 @@ def task_filter(test):
 
 
 def targets(test):
-    return some(test, test.scenario.targets)
+    """Options that need a return need a function among them, as every scenario's first is."""
+    names = some(test, test.scenario.targets)
+    return names + test.scenario.targets[:all(name.startswith("t:") for name in names)]
 
 
 def recording(test, names):
@@ -118,9 +125,10 @@ def recording(test, names):
     return options
 
 
-def session(test, *args):
+def session(test, *args, task_filters=True):
     """Runs for a while, perhaps stopped as by Ctrl-Z, and ends in one way or another."""
-    command, name = ["ktrail", *args, *task_filter(test)], f"session {test.number()}"
+    command = ["ktrail", *args, *(task_filter(test) if task_filters else [])]
+    name = f"session {test.number()}"
     yield f"start {name}: {shlex.join(command)}"
     with started(*command, *ARMED) as process:
         if test.maybe(0.05):
@@ -142,10 +150,17 @@ def session(test, *args):
         finish(test, process, [-signal.SIGKILL if ending == "kill" else 0])
 
 
+def following(test, names):
+    """Like a graph, --async hooks every function."""
+    kernel = not any(name.startswith("u:") for name in names)
+    return ["--async"] * (kernel and test.graphs and test.maybe(0.4))
+
+
 @activity(weight=12, step_weight=2, most=4, session=True)
 def record(test):
     names, file = targets(test), test.new_file()
-    yield from session(test, "record", *names, *recording(test, names), "-o", file.name,
+    yield from session(test, "record", *names, *recording(test, names),
+                       *following(test, names), "-o", file.name,
                        "--keep-last", "2M")
     file.unlink(missing_ok=True)
 
@@ -153,7 +168,8 @@ def record(test):
 @activity(weight=2, step_weight=2, session=True)
 def trace(test):
     names = targets(test)
-    yield from session(test, "trace", *names, *recording(test, names), "-o", "/dev/null")
+    yield from session(test, "trace", *names, *recording(test, names), *following(test, names),
+                       "-o", "/dev/null")
 
 
 @activity(weight=1, step_weight=2, session=True)
@@ -161,6 +177,17 @@ def latency(test):
     names = [name for name in targets(test) if not name.startswith("u:")] or ["do_exit"]
     yield from session(test, "latency", *names, *test.rng.choice(
         [[], ["--by", "stack"], ["--by", "comm"], ["-t", "1ms"], ["--errors"]]))
+
+
+@activity(weight=0.7, step_weight=2, session=True)
+def span(test):
+    yield from session(test, "latency", *test.rng.choice(SPANS))
+
+
+@activity(weight=0.7, step_weight=2, session=True, needs=["DEBUG_INFO_BTF_MODULES"])
+def objects(test):
+    yield from session(test, "trace", *test.rng.choice(OBJECTS), *test.rng.choice(BUFFERS), "-o",
+                       "/dev/null", task_filters=False)
 
 
 @activity(weight=1, step_weight=2, session=True)

@@ -13,6 +13,7 @@ FUNCTIONS = ["shape_leaf", "shape_middle", "shape_outer", "shape_recurse", "shap
              "shape_ten", "shape_wide", "shape_stall", "shape_sleep", "shape_tick", "shape_tock",
              "shape_probe"]
 TARGETS = [f"ktrail_test:{name}" for name in (*FUNCTIONS, "shape_*", "[", "*_t?[a-z]*", "none")]
+TARGETS += ["t:ktrail_test:*", "t:test_ten", "t:none:[", "t:"]
 BINARY = "ADD MULTIPLY AND OR EQUAL BELOW SIGNED_BELOW BOTH EITHER".split()
 EDGES = [0, 1, 2, 3, 7, 8, 63, 64, 255, 256, 1024, 1025, 4095, 4096, 2**31, 2**32 - 1]
 
@@ -68,19 +69,23 @@ class RandomRequests:
                      self.choice([0, 1, 63, MAX["STRING"], MAX["STRING"]]))]
         return steps
 
+    def key(self, sources):
+        return [step for _ in range(self.rng.randrange(3)) for step in self.word(sources, 1)]
+
     def program(self):
         saved = self.rng.randrange(MAX["SAVED"])
         early = [step("REGISTER", self.rng.randrange(6)),
-                 step("STACKED", self.rng.randrange(MAX["STACKED"]))]
+                 step("STACKED", self.rng.randrange(MAX["STACKED"])), step("OBJECT")]
         late = [step("RESULT", 0), step("RESULT", 1), step("SAVED", saved)]
         sound = abi.program(self.word(early) if self.one_in(4) else [],
                             self.word(early) + [step("SAVE", saved)] + self.values(early),
                             self.word(late) if self.one_in(4) else [], self.values(late),
-                            bytes(100), self.rng.randrange(5))
+                            bytes(100), self.rng.randrange(5), self.key(early), self.key(late),
+                            self.rng.randrange(5))
         return self.damage(sound) if self.one_in(3) else sound
 
     def rule(self):
-        """Graphs hook every function, which takes long, and so they are rare."""
+        """Graphs and followed work hook every function, which takes long, so they are rare."""
         own = struct.pack("I", os.getpid())
         options = {
             "stacks": [0, 1, 2], "pids": [own, b""], "tids": [own], "children": [True],
@@ -90,16 +95,18 @@ class RandomRequests:
             "errors": [True], "sum_by": range(8), "comment": ["a", "b"],
             "value_spec": [b"", bytes(2048)],
             "user_stacks": [1, 2], "user_bytes": [1, 4097, MAX["USER_BYTES"]], "profile": range(9),
-            "frees": [True], "states": EDGES, "threads": range(3)}
+            "frees": [True], "states": EDGES, "threads": range(3), "follow": [2, 3, 4],
+            "packet_filter": [b"", self.rng.randbytes(800)]}
         names = self.rng.sample(sorted(options), self.rng.randrange(5))
         return {name: self.choice(options[name]) for name in names} | (
-            {"graph": True} if self.one_in(500) else {})
+            self.choice([{"graph": True}, {"follow": 1}]) if self.one_in(300) else {})
 
     def arguments(self, command):
         targets = self.rng.sample(TARGETS, self.rng.randint(1, 6))
         makers = {
             "PREPARE": self.rule,
-            "ADD_TARGETS": lambda: {"target": targets, "excluded": [True] * self.one_in(5)},
+            "ADD_TARGETS": lambda: {"target": targets, "excluded": [True] * self.one_in(5),
+                                    "observed": [True] * self.one_in(8)},
             "RESOLVE": lambda: {"target": targets},
             "UNHOOK": lambda: {"target": targets[:self.rng.randrange(2)]},
             "ADD_PROGRAM": lambda: {"program": self.program()},

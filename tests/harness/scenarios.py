@@ -90,6 +90,15 @@ def run_a_program(test):
     test.assertEqual(run(*command, timeout=None).stdout, f"{20 * (1 + threads)}\n" * (1 + children))
 
 
+def hand_work_off(test):
+    shape, arg = test.rng.choice([("handoff", test.rng.randrange(9)), ("handoff-brief", 0),
+                                  ("handoff-fates", 0), ("pair", 1), ("parts", 20)])
+    yield f"call {shape} with {arg}, and send datagrams"
+    call(shape, arg)
+    run("ip", "link", "set", "lo", "up", timeout=None)
+    test.assertEqual(run(*workload("udp", count=20), timeout=None).stdout, "20\n")
+
+
 SCENARIOS = [
     Scenario("scheduler", move_between_cpus,
              ["schedule", "do_nanosleep", "shape_wait", "try_to_wake_up"],
@@ -104,6 +113,9 @@ SCENARIOS = [
     Scenario("modules", reload_a_module,
              ["ktrail_twin_a:*", "ktrail_twin_b:work", "do_init_module", "sys:delete_module"],
              ["do_init_module"], length=40),
+    Scenario("requests", hand_work_off,
+             ["handoff_*", "sys:sendto", "t:ktrail_test:*", "t:sched_switch", "t:timer_start",
+              "t:irq:softirq_entry"], ["handoff_send", "udp_rcv", "part_use"], length=30),
     Scenario("programs", run_a_program,
              [f"u:/ktrail/bin/{WORKLOAD}:{name}" for name in ("main", "call_*", "run_*")]
              + ["sys:execve", "do_exit", "kernel_clone"], ["kernel_clone"], length=20),

@@ -39,6 +39,17 @@ static const struct shape shapes[] = {
 	{ "locks", shape_locks, .sleeps = true },
 	{ "use-freed", shape_use_freed, .sleeps = true },
 	{ "caller", shape_caller },
+	{ "begin", event_begin },
+	{ "end", event_end },
+	{ "pair", event_pair },
+	{ "event-ten", event_ten },
+	{ "parts", call_parts, .sleeps = true },
+	{ "handoff", handoff_wait, .sleeps = true },
+	{ "handoff-brief", call_handoff_briefly, .sleeps = true },
+	{ "handoff-fates", call_handoff_fates, .sleeps = true },
+	{ "handoff-lock", call_handoff_lock, .sleeps = true },
+	{ "handoff-timer", call_handoff_timer, .sleeps = true },
+	{ "handoff-spin", handoff_spin, .sleeps = true },
 	{ "nmi", nmi_send, .sleeps = true },
 	{ "ticker-start", ticker_start, .sleeps = true },
 	{ "ticker-gap", ticker_gap },
@@ -97,11 +108,14 @@ static int __init test_init(void)
 	err = nmi_init();
 	if (err)
 		goto remove_file;
-	err = misc_register(&test_device);
+	err = handoffs_init();
 	if (err)
 		goto shutdown_nmi;
-	return 0;
+	err = misc_register(&test_device);
+	if (!err)
+		return 0;
 
+	handoffs_shutdown();
 shutdown_nmi:
 	nmi_shutdown();
 remove_file:
@@ -112,6 +126,7 @@ remove_file:
 static void __exit test_exit(void)
 {
 	misc_deregister(&test_device);
+	handoffs_shutdown();
 	nmi_shutdown();
 	remove_proc_entry(STACK_FILE, NULL);
 	ticker_stop(0);

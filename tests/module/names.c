@@ -14,8 +14,17 @@ opaque u64 call_namesakes(u64 x)
 	return sum + shape_namesake(x);
 }
 
-/* Not __cold, which the kernel defines away where it would upset function alignment. */
-static __attribute__((__cold__)) opaque u64 shape_rare(u64 x)
+/*
+ * Not __cold, which the kernel may define away. Compilers leave a cold function without the alignment
+ * that ftrace needs, and Clang without the padding that kCFI writes to. Only GCC splits functions.
+ */
+#ifdef CONFIG_CC_IS_GCC
+#define rarely_called __attribute__((__cold__)) __aligned(16)
+#else
+#define rarely_called
+#endif
+
+static rarely_called opaque u64 shape_rare(u64 x)
 {
 	return x + 5;
 }

@@ -85,6 +85,23 @@ u64 shape_locks(u64 order);
 u64 shape_use_freed(u64 unused);
 u64 shape_caller(u64 unused);
 
+/* events.c */
+u64 event_begin(u64 key);
+u64 event_end(u64 key);
+u64 event_pair(u64 key);
+u64 event_ten(u64 x);
+u64 call_parts(u64 count);
+
+/* handoffs.c */
+int handoffs_init(void);
+void handoffs_shutdown(void);
+u64 handoff_wait(u64 way);
+u64 handoff_spin(u64 unused);
+u64 call_handoff_briefly(u64 ms);
+u64 call_handoff_fates(u64 unused);
+u64 call_handoff_lock(u64 ms);
+u64 call_handoff_timer(u64 unused);
+
 /* nmi.c */
 int nmi_init(void);
 void nmi_shutdown(void);

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <getopt.h>
+#include <netinet/in.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -25,7 +26,7 @@ static const char usage[] =
 	"\n"
 	"Makes syscalls, or calls a shape of the ktrail_test module with ARG, and prints the sum of the\n"
 	"results (for syscalls, the count): one line per process. SYSCALLS is getppid, yield,\n"
-	"cpu-list, zero, malloc, ping-pong or timeout.\n"
+	"cpu-list, zero, malloc, ping-pong, udp or timeout.\n"
 	"\n"
 	"  -n, --count N     calls per thread (default 1)\n"
 	"  -t, --threads N   threads besides the main one, in each process\n"
@@ -119,6 +120,23 @@ static void play_ping_pong(void)
 		err(1, "ping-pong");
 }
 
+/* A datagram through the loopback device, from a socket to itself. */
+static void send_datagram(void)
+{
+	struct sockaddr_in address = { AF_INET, htons(9998), { htonl(INADDR_LOOPBACK) } };
+	static int self;
+	char byte = 0;
+
+	if (!self) {
+		self = socket(AF_INET, SOCK_DGRAM, 0);
+		if (bind(self, (struct sockaddr *)&address, sizeof(address)) ||
+		    connect(self, (struct sockaddr *)&address, sizeof(address)))
+			err(1, "udp");
+	}
+	if (send(self, &byte, 1, 0) != 1 || recv(self, &byte, 1, 0) != 1)
+		err(1, "udp");
+}
+
 /* A read that is slow and fails: it takes over a second. */
 static void read_until_timeout(void)
 {
@@ -139,10 +157,15 @@ static const struct own_shape {
 	const char *name;
 	void (*call)(void);
 } own_shapes[] = {
-	{ "getppid", call_getppid },	   { "yield", call_yield },
-	{ "cpu-list", read_cpu_list },	   { "zero", read_zero },
-	{ "malloc", call_malloc },	   { "ping-pong", play_ping_pong },
-	{ "timeout", read_until_timeout }, {},
+	{ "getppid", call_getppid },
+	{ "yield", call_yield },
+	{ "cpu-list", read_cpu_list },
+	{ "zero", read_zero },
+	{ "malloc", call_malloc },
+	{ "ping-pong", play_ping_pong },
+	{ "udp", send_datagram },
+	{ "timeout", read_until_timeout },
+	{},
 };
 
 /* Its call is NULL if there is none of that name. */
