@@ -2,7 +2,8 @@
 obj-m := ktrail.o
 
 # module/LAYERS says what each folder is for.
-ktrail-folders := arch/$(SRCARCH) core symbols trace trace/$(SRCARCH) follow uprobes profile control
+ktrail-folders := arch/$(SRCARCH) core symbols trace trace/$(SRCARCH) follow uprobes profile
+ktrail-folders += probes probes/$(SRCARCH) crash crash/$(SRCARCH) control
 ktrail-sources := $(sort $(wildcard $(ktrail-folders:%=$(src)/module/%/*.[cS])))
 ktrail-y := module/main.o $(patsubst $(src)/%,%.o,$(basename $(ktrail-sources)))
 ktrail-y += module/unwind/$(if $(CONFIG_UNWINDER_ORC),orc.o,frame_pointers.o)

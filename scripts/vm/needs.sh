@@ -68,6 +68,8 @@ for option; do
 		program dot graphviz graphviz
 		program zsh zsh zsh
 		program dwz dwz dwz
+		program debuginfod debuginfod elfutils-debuginfod
+		program mkfs.xfs xfsprogs xfsprogs
 		program mandoc mandoc mandoc
 		library liblzma liblzma-dev xz-devel
 		need libbz2-dev bzip2-devel test -e /usr/include/bzlib.h
