@@ -13,6 +13,7 @@
 #include "core/lock.h"
 #include "core/rule.h"
 #include "core/worker.h"
+#include "crash/oops.h"
 #include "unwind/unwind.h"
 
 /* Hibernation returns twice from some calls, and never from others. */
@@ -42,6 +43,7 @@ static int __init ktrail_init(void)
 	err = register_pm_notifier(&power_notifier);
 	if (err)
 		goto no_notifier;
+	kt_oops_init();
 	err = kt_session_init();
 	if (err)
 		goto no_sessions;
@@ -66,6 +68,7 @@ no_device:
 no_modules:
 	kt_session_exit();
 no_sessions:
+	kt_oops_exit();
 	unregister_pm_notifier(&power_notifier);
 no_notifier:
 	kt_worker_exit();
@@ -80,6 +83,7 @@ static void __exit ktrail_exit(void)
 	kt_tracing_exit();
 	kt_modules_exit();
 	kt_session_exit();
+	kt_oops_exit();
 	unregister_pm_notifier(&power_notifier);
 	kt_worker_exit();
 }

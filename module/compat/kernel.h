@@ -4,6 +4,10 @@
 #include <linux/mm.h>
 #include <linux/sched.h>
 
+#if __has_include(<linux/panic_notifier.h>)
+#include <linux/panic_notifier.h>
+#endif
+
 #ifndef KT_HAVE_FTRACE_REGS
 #define ftrace_regs pt_regs
 #define kt_ftrace_pt_regs(fregs) (fregs)

@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Labels: the ids by which records name functions. They outlive the modules that they name. */
 #include <linux/hashtable.h>
+#include <linux/module.h>
 #include <linux/slab.h>
 #include <linux/stringhash.h>
+#include <linux/uaccess.h>
 #include <linux/xarray.h>
 
 #include "core/lock.h"
@@ -54,6 +56,30 @@ const struct kt_label *kt_label_next(u32 from)
 unsigned int kt_label_count(void)
 {
 	return count;
+}
+
+static void copy_text(char *to, const char *from, size_t size)
+{
+	while (--size && !copy_from_kernel_nofault(to, from++, 1) && *to)
+		to++;
+	*to = '\0';
+}
+
+const char *kt_label_print(u32 id, char *text, size_t size)
+{
+	const struct kt_label *label = xa_load(&by_id, id);
+	char module[MODULE_NAME_LEN];
+	struct kt_label copy;
+	size_t length;
+
+	if (!label || copy_from_kernel_nofault(&copy, label, sizeof(copy)) || copy.id != id)
+		return "?";
+	copy_text(text, label->name, size);
+	copy_text(module, copy.module, sizeof(module));
+	length = strlen(text);
+	if (*module)
+		snprintf(text + length, size - length, " [%s]", module);
+	return text;
 }
 
 void kt_label_unmark_all(void)

@@ -18,6 +18,12 @@ int kt_label_intern(const char *name, const char *module);
 const struct kt_label *kt_label_next(u32 from);
 unsigned int kt_label_count(void);
 
+/*
+ * Writes "name [module]" to @text, and returns it. For a crash: it takes no lock and cannot fault,
+ * though the label may be freed meanwhile.
+ */
+const char *kt_label_print(u32 id, char *text, size_t size);
+
 /* For a sweep. An id may be anything. */
 void kt_label_unmark_all(void);
 void kt_label_mark(u32 id);

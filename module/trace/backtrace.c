@@ -9,13 +9,15 @@
 #include "symbols/object.h"
 #include "trace/backtrace.h"
 
-#define MOST_SITES 16
+#define MOST_SITES 32
 #define TRACE_BITS 10
 
 static struct {
 	unsigned long address;
 	const struct kt_backtrace_hook *hook;
 } sites[MOST_SITES];
+
+const struct kt_backtrace_hook *kt_backtrace_crash_hooks;
 
 static struct ftrace_ops ops;
 static unsigned int count;
@@ -74,6 +76,8 @@ int kt_backtrace_start(void)
 		return 0;
 	err = kt_object_index(kernel);
 	for (hook = kt_arch_backtrace_hooks; hook->name && !err; hook++)
+		err = add(&kernel->symbols, hook);
+	for (hook = kt_backtrace_crash_hooks; hook->name && !err; hook++)
 		err = add(&kernel->symbols, hook);
 	ops.func = on_entry;
 	ops.flags |= KT_FTRACE_FLAGS | KT_FTRACE_ARGUMENTS;

@@ -17,6 +17,9 @@ struct kt_backtrace_hook {
 /* Each architecture's backtrace.c. It ends with a zeroed one. */
 extern const struct kt_backtrace_hook kt_arch_backtrace_hooks[];
 
+/* Likewise, from crash/. They share the ftrace_ops, since each costs time to register. */
+extern const struct kt_backtrace_hook *kt_backtrace_crash_hooks;
+
 /* Saving a trace may be part of printing one. */
 enum kt_backtrace_kind {
 	KT_BACKTRACE_PRINTED,

@@ -189,6 +189,19 @@ struct ktrail_task_record {
 	struct ktrail_task task;
 };
 
+enum ktrail_death {
+	KTRAIL_DEATH_EXIT,
+	KTRAIL_DEATH_OOPS, /* the calls that it makes on its way out begin at depth 0 again */
+	KTRAIL_DEATH_PANIC,
+	KTRAIL_DEATHS
+};
+
+/* An EXIT record that is no longer than its head means KTRAIL_DEATH_EXIT. */
+struct ktrail_exit_record {
+	struct ktrail_record record;
+	__u32 death;
+};
+
 /* Entries and returns were dropped before this point. */
 struct ktrail_gap_record {
 	struct ktrail_record record;

@@ -386,6 +386,19 @@ class Losses(TreeTest):
         self.assertIn("# 1 call never returned:\n#   do_exit in cat [7]: the task exited after "
                       "2.000 us\n", self.tree())
 
+    def test_a_crash_is_marked_however_short(self):
+        self.cat.enter("probe")
+        self.cat.work(2000)
+        self.cat.oops()
+        self.cat.leaf("release")
+        self.cat.enter("stop")
+        self.cat.panic()
+        self.assertRegex(self.tree(), r"(?s)\| probe\(\); /\* never returned: the task oopsed.*"
+                         r"\| release\(\);.*stop\(\); /\* never returned: the kernel panicked")
+        slow = self.tree("-t", "1s")
+        self.assertIn("#   probe in cat [7]: the task oopsed after 2.000 us", slow)
+        self.assertNotIn("release", slow)
+
     def test_a_tree_that_comes_late_is_whole(self):
         self.recording.now += 9000
         self.recording.task("dog", pid=8).leaf("bark")

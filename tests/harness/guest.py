@@ -40,9 +40,11 @@ NEST = [(0, "shape_outer"), (1, "shape_middle"), (2, "shape_leaf"), (1, "shape_m
 # Leaves out of a graph the clock that shape_delay() spins on.
 NO_CLOCK = ["-N", "ktime_get*"] + ([] if X86 else ["-N", "arch_counter_*"])
 
-# What ktrail hooks while it traces anything, to keep the kernel's own stack traces whole.
+# What ktrail hooks while it traces anything, to keep the kernel's own stack traces whole and to
+# learn of crashes.
 UNWINDER = {"unwind_next_frame", "unwind_get_return_address", "unwind_get_return_address_ptr",
-            "_printk", "printk"}
+            "_printk", "printk", "die", "die_kernel_fault", "oops_begin", "oops_enter", "oops_exit",
+            "make_task_dead", "panic", "vpanic", "crash_kexec", "__crash_kexec"}
 if not X86:
     UNWINDER |= {"stack_trace_save", "stack_trace_save_tsk", "stack_trace_save_regs", "__get_wchan",
                  "perf_callchain_kernel", "stack_trace_consume_entry", "get_wchan_cb",

@@ -317,5 +317,12 @@ class Task:
     def exit(self):
         self.mark(EXIT)
 
+    def oops(self):
+        self.mark(EXIT, 1)
+        self.depths[self.context] = 0
+
+    def panic(self):
+        self.mark(EXIT, 2)
+
     def sample(self, stack, weight=1, count=1, cut=False):
         self.mark(SAMPLE, count, self.recording.stack(stack, cut), weight)

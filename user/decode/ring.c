@@ -32,6 +32,9 @@ _Static_assert((int)VIAS == KTRAIL_VIAS && (int)VIA_BLOCK == KTRAIL_VIA_BLOCK &&
 		       (int)FATE_PENDING == KTRAIL_LINK_PENDING,
 	       "so do the ways and the fates of links");
 
+_Static_assert((int)DEATHS == KTRAIL_DEATHS && (int)DEATH_OOPS == KTRAIL_DEATH_OOPS,
+	       "and the ways to die");
+
 enum step {
 	STEP_FAILED = -1,
 	STEP_ON,
@@ -87,7 +90,7 @@ static enum step damaged(const struct ring *ring, const char *what)
 {
 	msg_error("the ring of CPU %u is damaged at byte %" PRIu64 ": %s", ring->cpu,
 		  ring->position, what);
-	msg_hint("this is a fault in ktrail; please report it");
+	msg_hint("%s", ring->remedy ?: "this is a fault in ktrail; please report it");
 	return STEP_FAILED;
 }
 
@@ -233,6 +236,14 @@ static void add_time_off(const struct ring *ring, struct event **out,
 	(*out)[-1].time = MIN(record->since, ring->time);
 	if (!(record->flags & KTRAIL_OFF_CPU_STILL))
 		add_mark(ring, out, EVENT_RESUMED, ring->task, 0);
+}
+
+static void add_exit(const struct ring *ring, struct event **out,
+		     const struct ktrail_exit_record *record)
+{
+	add_mark(ring, out, EVENT_EXIT, ring->task, 0);
+	if (KTRAIL_HEAD_SIZE(record->record.head) >= sizeof(*record) && record->death < DEATHS)
+		(*out)[-1].death = record->death;
 }
 
 static bool is_kind(const struct ktrail_record *record, enum ktrail_kind kind)
@@ -420,7 +431,7 @@ static enum step decode_other(struct ring *ring, const struct ktrail_record *rec
 	else if (kind == KTRAIL_KIND_GAP)
 		add_gaps(ring, out, (const void *)record);
 	else if (kind == KTRAIL_KIND_EXIT && ring->task)
-		add_mark(ring, out, EVENT_EXIT, ring->task, 0);
+		add_exit(ring, out, (const void *)record);
 	ring->position += size;
 	return decode_content(ring, record, length - size, out);
 }

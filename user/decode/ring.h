@@ -28,6 +28,7 @@ struct ring {
 	struct id_resolver *ids;
 	struct ring_stack_copy user_copy;
 	uint64_t samples;
+	const char *remedy; /* for damage, if that need not be ktrail's fault */
 
 	/* For standing rings, which the module overwrites without waiting for readers. */
 	bool standing;

@@ -324,7 +324,7 @@ char *row_remark(const struct walkthrough_row *row)
 			      context_name(row->call_node->context));
 	if (row->call_node->outcome != CALL_RETURNED && row->call_node->outcome != CALL_INSTANT)
 		buffer_printf(&text, "%s%s", text.length ? ", " : "",
-			      row->call_node->outcome == CALL_EXITED ? "never returns" :
-								       "return not seen");
+			      outcome_is_death(row->call_node->outcome) ? "never returns" :
+									  "return not seen");
 	return buffer_string(&text);
 }

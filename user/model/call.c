@@ -71,12 +71,13 @@ const char *context_name(enum context context)
 const char *outcome_name(enum outcome outcome)
 {
 	static const char *const names[OUTCOMES] = {
-		[CALL_OPEN] = "open",	     [CALL_RETURNED] = "returned",
-		[CALL_RETURN_LOST] = "lost", [CALL_EXITED] = "exited",
-		[CALL_RUNNING] = "running",  [CALL_UNSURE] = "unknown",
-		[CALL_ENTRY_ONLY] = "entry", [CALL_JUMPED] = "jumped",
-		[CALL_EXECUTED] = "exec",    [CALL_UNHOOKED] = "unhooked",
-		[CALL_INSTANT] = "instant",
+		[CALL_OPEN] = "open",	      [CALL_RETURNED] = "returned",
+		[CALL_RETURN_LOST] = "lost",  [CALL_EXITED] = "exited",
+		[CALL_RUNNING] = "running",   [CALL_UNSURE] = "unknown",
+		[CALL_ENTRY_ONLY] = "entry",  [CALL_JUMPED] = "jumped",
+		[CALL_EXECUTED] = "exec",     [CALL_UNHOOKED] = "unhooked",
+		[CALL_INSTANT] = "instant",   [CALL_OOPSED] = "oopsed",
+		[CALL_PANICKED] = "panicked",
 	};
 
 	return names[outcome];

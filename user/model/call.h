@@ -15,10 +15,12 @@ enum outcome {
 	CALL_EXECUTED,
 	CALL_UNHOOKED,
 	CALL_INSTANT,
-	/* These never returned. */
+	/* These never returned. The first three are in the order of enum death. */
 	CALL_EXITED, /* its task died inside it */
+	CALL_OOPSED,
+	CALL_PANICKED,
 	CALL_RUNNING, /* the run ended first */
-	CALL_UNSURE, /* one of those two, or its return was dropped */
+	CALL_UNSURE, /* one of those, or its return was dropped */
 	OUTCOMES
 };
 
@@ -53,6 +55,16 @@ static inline enum untimed call_untimed(const struct call *call)
 	return call->outcome >= CALL_ENTRY_ONLY && call->outcome <= CALL_INSTANT ?
 		       call->outcome - CALL_ENTRY_ONLY + UNTIMED_ENTRY_ONLY :
 		       TIMED;
+}
+
+static inline bool outcome_is_crash(enum outcome outcome)
+{
+	return outcome == CALL_OOPSED || outcome == CALL_PANICKED;
+}
+
+static inline bool outcome_is_death(enum outcome outcome)
+{
+	return outcome == CALL_EXITED || outcome_is_crash(outcome);
 }
 
 static inline uint64_t call_offcpu(const struct call *call)

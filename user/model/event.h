@@ -67,6 +67,14 @@ enum untimed {
 	UNTIMED_LIMIT
 };
 
+/* How a task died. Recordings hold these numbers. After an oops it may still make new calls. */
+enum death {
+	DEATH_EXIT,
+	DEATH_OOPS,
+	DEATH_PANIC,
+	DEATHS
+};
+
 /* How work is handed off. Recordings hold these numbers, and those of the next two. */
 enum via {
 	VIA_WORKQUEUE,
@@ -142,6 +150,7 @@ struct event {
 	uint8_t context;
 	union {
 		uint8_t untimed; /* return: enum untimed */
+		uint8_t death; /* exit: enum death */
 		uint8_t via; /* hand-off: enum via */
 		uint8_t fate; /* enum fate */
 		uint8_t state; /* wait part: enum wait_state */

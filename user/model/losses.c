@@ -24,7 +24,7 @@ static const struct cause {
 			 "hook fewer of the functions that call each other" },
 	[LOSS_RECURSION] = { "recursion", "call", "an NMI interrupted ktrail itself", NULL },
 	[LOSS_PAUSED] = { "paused", "call",
-			  "tracing was paused for a suspend or a module's removal", NULL },
+			  "tracing was paused for a suspend, an oops or a module's removal", NULL },
 	[LOSS_OVERWRITTEN] = { "overwritten", "call", "newer calls took their place",
 			       "keep more with a larger --keep-last, or for standing hooks a larger -b" },
 	[LOSS_RETURN] = { "return", "return", "the ring was full", BIGGER_RING },

@@ -251,7 +251,7 @@ static void merger_leave(struct pairing *pairing, struct lane *lane, struct call
 		call_log_add(tree->log, pairing->catalog, call, lane->open.count - 1);
 	node->calls++;
 	tree->calls++;
-	tree->unreturned += call->outcome == CALL_EXITED || call->outcome == CALL_RUNNING;
+	tree->unreturned += outcome_is_death(call->outcome) || call->outcome == CALL_RUNNING;
 }
 
 static int merger_begin(struct pairing *pairing)

@@ -273,13 +273,15 @@ static uint64_t returns_unexplained(const struct pairing *pairing)
 	return dropped - MIN(dropped, pairing->returns_missed);
 }
 
-static void on_exit_event(struct pairing *pairing, struct thread *thread, uint64_t time)
+static void on_exit_event(struct pairing *pairing, struct thread *thread, const struct event *event)
 {
 	const struct lane *lane = &thread->lanes[thread_innermost(thread)->context];
-	bool unsure = lane->gaps != pairing->gaps && returns_unexplained(pairing);
+	bool unsure = event->death == DEATH_EXIT && lane->gaps != pairing->gaps &&
+		      returns_unexplained(pairing);
 
-	advance(pairing, thread, time);
-	leave_thread(pairing, thread, unsure ? CALL_UNSURE : CALL_EXITED, time);
+	advance(pairing, thread, event->time);
+	leave_thread(pairing, thread, unsure ? CALL_UNSURE : CALL_EXITED + event->death,
+		     event->time);
 }
 
 void pairing_visit(struct pairing *pairing, void (*visit)(struct pairing *, struct lane *))
@@ -334,7 +336,7 @@ static void on_event(struct pairing *pairing, const struct event *event)
 		break;
 	case EVENT_EXIT:
 		if (thread && thread->open)
-			on_exit_event(pairing, thread, event->time);
+			on_exit_event(pairing, thread, event);
 		break;
 	case EVENT_BREAK:
 		leave_all(pairing, CALL_RETURN_LOST, 0);

@@ -29,6 +29,9 @@ static bool take_body(struct cursor *body, struct event *event)
 	case EVENT_GAP:
 		event->count = take_bounded(body, UINT32_MAX);
 		return true;
+	case EVENT_EXIT:
+		event->death = cursor_left(body) ? take_choice(body, DEATHS) % DEATHS : DEATH_EXIT;
+		return true;
 	case EVENT_SAMPLE:
 		event->count = take_bounded(body, UINT32_MAX);
 		event->stack = take_bounded(body, UINT32_MAX);

@@ -64,6 +64,8 @@ static uint8_t *put_body(uint8_t *out, const struct event *event)
 	switch (event->kind) {
 	case EVENT_GAP:
 		return put_varint(out, event->count);
+	case EVENT_EXIT:
+		return event->death ? put_varint(out, event->death) : out;
 	case EVENT_SAMPLE:
 		out = put_varint(put_varint(put_varint(out, event->count), event->stack),
 				 event->weight);

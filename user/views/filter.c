@@ -330,7 +330,9 @@ static void filter_leave(struct pairing *pairing, struct lane *lane, struct call
 	uint64_t time = advance(thread, state_of(lane, call), call->start + call->duration);
 	bool last = lane->thread->open == 1;
 
-	release(filter, thread, time);
+	/* A crash is shown however soon it came. */
+	release(filter, thread,
+		outcome_is_crash(call->outcome) && time >= filter->rules.since ? UINT64_MAX : time);
 	if (call->mark == KEPT && !withdraw(filter, thread, call)) {
 		struct event end = event_of(lane, call, EVENT_RETURN, time);
 
@@ -341,8 +343,12 @@ static void filter_leave(struct pairing *pairing, struct lane *lane, struct call
 			pass_clipped(filter, end, &call->return_values);
 	}
 	release(filter, thread, time);
-	if (last && call->outcome == CALL_EXITED)
-		pass_clipped(filter, event_of(lane, call, EVENT_EXIT, time), &(struct values){ 0 });
+	if (last && outcome_is_death(call->outcome)) {
+		struct event exit = event_of(lane, call, EVENT_EXIT, time);
+
+		exit.death = call->outcome - CALL_EXITED;
+		pass_clipped(filter, exit, &(struct values){ 0 });
+	}
 	if (last)
 		free_thread(pairing, lane);
 }

@@ -20,6 +20,9 @@
 /* Bytes that a call puts on the stack. Here the return address arrives in a register. */
 #define KT_ARCH_PUSHED 0
 
+/* Whether a task that has oopsed starts again from the top of its stack, to exit. */
+#define KT_ARCH_OOPS_REWINDS false
+
 /* Not a function: hooked calls return here. */
 extern const char kt_arch_trampoline[];
 #define KT_TRAMPOLINE ((unsigned long)kt_arch_trampoline)

@@ -19,6 +19,9 @@
 /* Bytes that a call puts on the stack: its return address, which stays there. */
 #define KT_ARCH_PUSHED sizeof(long)
 
+/* Whether a task that has oopsed starts again from the top of its stack, to exit. */
+#define KT_ARCH_OOPS_REWINDS true
+
 /* Bytes before each compiled function that have a symbol of their own. */
 #ifdef CONFIG_CALL_PADDING
 #define KT_ARCH_PADDING CONFIG_FUNCTION_PADDING_BYTES

@@ -28,8 +28,10 @@ static uint64_t ending_of(const struct call_node *call_node, bool results)
 	struct call call = { .return_values = call_node->return_values };
 	struct value result;
 
-	if (call_node->outcome == CALL_EXITED || !results || !call_result(&call, &result))
-		return call_node->outcome == CALL_EXITED;
+	if (outcome_is_death(call_node->outcome))
+		return call_node->outcome;
+	if (!results || !call_result(&call, &result))
+		return 0;
 	return hash_text(0, result.flags & VALUE_ERROR ? result.text : result.number ? "1" : "0");
 }
 

@@ -68,6 +68,8 @@ static void add_result(struct buffer *text, const struct path_node *path_node)
 
 	if (path_node->call_node->outcome == CALL_EXITED)
 		buffer_puts(text, "(never returned)");
+	else if (outcome_is_crash(path_node->call_node->outcome))
+		buffer_printf(text, "(%s)", outcome_name(path_node->call_node->outcome));
 	else if (!call_result(&(struct call){ .return_values =
 						      path_node->call_node->return_values },
 			      &value))

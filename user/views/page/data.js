@@ -58,6 +58,7 @@
 /** As enum outcome in call.h. Samples have the first. */
 const OUTCOMES = ["", "", "return lost", "entry only", "left by a jump or an exception",
 	"left by exec", "unhooked before it returned", "", "never returned: the task exited",
+	"never returned: the task oopsed", "never returned: the kernel panicked",
 	"never returned: still running at the end", "never returned, or its return was lost"];
 const RETURNED = 1;
 const INSTANT = 7;

@@ -207,10 +207,11 @@ static void tree_enter(struct pairing *pairing, struct lane *lane, struct call *
 	account(tree, open_tree);
 }
 
-/* Exits are without number in a long run; calls still running at its end are not. */
+/* Exits are without number in a long run; crashes, and calls still running at its end, are not. */
 static void list_unreturned(struct tree *tree, const struct call *call)
 {
-	if (call->outcome == CALL_RUNNING || tree->unreturned.count < EXITS_LISTED)
+	if (call->outcome == CALL_RUNNING || outcome_is_crash(call->outcome) ||
+	    tree->unreturned.count < EXITS_LISTED)
 		array_push(&tree->unreturned, *call);
 	else
 		tree->unlisted++;

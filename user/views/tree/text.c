@@ -16,6 +16,8 @@ static const char *const endings[OUTCOMES] = {
 	[CALL_EXECUTED] = "left by exec",
 	[CALL_UNHOOKED] = "unhooked before it returned",
 	[CALL_EXITED] = "never returned: the task exited",
+	[CALL_OOPSED] = "never returned: the task oopsed",
+	[CALL_PANICKED] = "never returned: the kernel panicked",
 	[CALL_RUNNING] = "never returned: still running at the end",
 	[CALL_UNSURE] = "never returned, or its return was lost",
 };
@@ -301,7 +303,8 @@ static void put_unreturned(struct tree_printer *printer, const struct call *call
 		put(printer, ": its return may have been lost\n");
 		return;
 	}
-	put(printer, call->outcome == CALL_EXITED ? ": the task exited" : ": still running");
+	put(printer, outcome_is_death(call->outcome) ? strchr(endings[call->outcome], ':') :
+						       ": still running");
 	if (columns_timed(&printer->columns))
 		buffer_printf(text, " after %s", format_time(call->duration).text);
 	put(printer, "\n");
