@@ -19,6 +19,7 @@
 #include "core/rule.h"
 #include "core/session.h"
 #include "symbols/index.h"
+#include "symbols/layout.h"
 #include "symbols/target.h"
 #include "uprobes/uprobe.h"
 
@@ -85,8 +86,15 @@ static int do_add_targets(struct kt_client *client, struct genl_info *info, stru
 
 static int do_add_program(struct kt_client *client, struct genl_info *info, struct sk_buff *reply)
 {
-	return kt_programs_add(&client->draft->programs, info->attrs[KTRAIL_A_PROGRAM],
-			       info->extack);
+	const struct nlattr *attr;
+	int left, err = 0;
+
+	nlmsg_for_each_attr(attr, info->nlhdr, GENL_HDRLEN, left) {
+		if (!err && nla_type(attr) == KTRAIL_A_PROGRAM)
+			err = kt_programs_add(&client->draft->programs, nla_data(attr),
+					      nla_len(attr), info->extack);
+	}
+	return err;
 }
 
 static int do_bind(struct kt_client *client, struct genl_info *info, struct sk_buff *reply)
@@ -110,6 +118,14 @@ static int do_locate(struct kt_client *client, struct genl_info *info, struct sk
 		       nla_put_u32(reply, KTRAIL_A_INDEX, location.offset) ?:
 		       *location.module ? nla_put_string(reply, KTRAIL_A_MODULE, location.module) :
 					  0;
+}
+
+static int do_layout(struct kt_client *client, struct genl_info *info, struct sk_buff *reply)
+{
+	const struct nlattr *tag = info->attrs[KTRAIL_A_INDEX];
+	const struct kt_layout *layout = tag ? kt_layout_find(nla_get_u32(tag)) : NULL;
+
+	return layout ? nla_put(reply, KTRAIL_A_LAYOUT, layout->size, layout->bytes) : 0;
 }
 
 static int do_start(struct kt_client *client, struct genl_info *info, struct sk_buff *reply)
@@ -214,6 +230,7 @@ static const struct request {
 	int (*run)(struct kt_client *client, struct genl_info *info, struct sk_buff *reply);
 	bool needs_client;
 	bool needs_draft;
+	u32 more_room; /* for a long reply */
 } requests[__KTRAIL_CMD_MAX] = {
 	[KTRAIL_CMD_HELLO] = { do_hello, false },
 	[KTRAIL_CMD_PREPARE] = { do_prepare, true },
@@ -222,6 +239,7 @@ static const struct request {
 	[KTRAIL_CMD_BIND] = { do_bind, true, true },
 	[KTRAIL_CMD_ADD_UPROBE] = { do_add_uprobe, true, true },
 	[KTRAIL_CMD_LOCATE] = { do_locate, false },
+	[KTRAIL_CMD_LAYOUT] = { do_layout, .more_room = KTRAIL_MAX_LAYOUT },
 	[KTRAIL_CMD_START] = { do_start, true },
 	[KTRAIL_CMD_STOP] = { do_stop, true },
 	[KTRAIL_CMD_ATTACH] = { do_attach, true },
@@ -232,7 +250,7 @@ static const struct request {
 
 static int answer(const struct request *request, struct kt_client *client, struct genl_info *info)
 {
-	struct sk_buff *reply = genlmsg_new(NLMSG_DEFAULT_SIZE, GFP_KERNEL);
+	struct sk_buff *reply = genlmsg_new(NLMSG_DEFAULT_SIZE + request->more_room, GFP_KERNEL);
 	void *header;
 	int err;
 
@@ -292,6 +310,7 @@ POLICY(fd_and_targets) = {
 };
 POLICY(fd_and_program) = { ACCEPT_FD, [KTRAIL_A_PROGRAM] = { .type = NLA_BINARY } };
 POLICY(address_only) = { [KTRAIL_A_ADDRESS] = { .type = NLA_U64 } };
+POLICY(index_only) = { [KTRAIL_A_INDEX] = { .type = NLA_U32 } };
 POLICY(fd_and_pids) = { ACCEPT_FD, [KTRAIL_A_PIDS] = IDS };
 POLICY(id_range) = {
 	ACCEPT_FD,
@@ -333,7 +352,6 @@ POLICY(rule_options) = {
 	[KTRAIL_A_COUNT] = { .type = NLA_U64 },
 	[KTRAIL_A_DURATION] = { .type = NLA_U64 },
 	[KTRAIL_A_COMMENT] = { .type = NLA_NUL_STRING, .len = KTRAIL_MAX_COMMENT_LEN },
-	[KTRAIL_A_VALUE_SPEC] = { .type = NLA_BINARY, .len = KTRAIL_MAX_VALUE_SPEC_LEN },
 	[KTRAIL_A_GRAPH] = { .type = NLA_FLAG },
 	[KTRAIL_A_DEPTH] = NLA_POLICY_MIN(NLA_U32, 1),
 	[KTRAIL_A_NO_INTERRUPTS] = { .type = NLA_FLAG },
@@ -373,6 +391,7 @@ static const struct genl_ops operations[] = {
 	{ OP(BIND, bind_options), .doit = dispatch },
 	{ OP(ADD_UPROBE, uprobe_options), .doit = dispatch },
 	{ OP(LOCATE, address_only), .doit = dispatch },
+	{ OP(LAYOUT, index_only), .doit = dispatch },
 };
 
 struct genl_family kt_family __ro_after_init = {

@@ -142,10 +142,7 @@ static int put_hook(struct sk_buff *message, const struct kt_rule *rule,
 				  nla_put_u32(message, KTRAIL_A_FUNCTIONS,
 					      kt_target_count(target)) ||
 				  (*rule->comment &&
-				   nla_put_string(message, KTRAIL_A_COMMENT, rule->comment)) ||
-				  (rule->value_spec_size &&
-				   nla_put(message, KTRAIL_A_VALUE_SPEC, rule->value_spec_size,
-					   rule->value_spec)));
+				   nla_put_string(message, KTRAIL_A_COMMENT, rule->comment)));
 }
 
 static int fill_hooks(struct sk_buff *message, struct dump *dump)

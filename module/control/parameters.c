@@ -9,6 +9,7 @@
 #include "core/shadow.h"
 #include "core/stack.h"
 #include "symbols/label.h"
+#include "symbols/layout.h"
 
 static int show_usage(char *text, const struct kernel_param *unused)
 {
@@ -20,8 +21,10 @@ static int show_usage(char *text, const struct kernel_param *unused)
 	while (kt_shadow_next(&cursor))
 		taken++;
 	length = sysfs_emit(
-		text, "shadow_stacks %u\nshadow_stacks_taken %u\nstack_nodes %lu\nlabels %u\n",
-		kt_pool_total(&kt_shadows), taken, kt_stacks_total(), kt_label_count());
+		text,
+		"shadow_stacks %u\nshadow_stacks_taken %u\nstack_nodes %lu\nlabels %u\nlayouts %u\n",
+		kt_pool_total(&kt_shadows), taken, kt_stacks_total(), kt_label_count(),
+		kt_layout_count());
 	mutex_unlock(&kt_lock);
 	return length;
 }
@@ -33,7 +36,7 @@ static int refuse(const char *text, const struct kernel_param *unused)
 
 static const struct kernel_param_ops usage_ops = { .set = refuse, .get = show_usage };
 module_param_cb(usage, &usage_ops, NULL, 0400);
-MODULE_PARM_DESC(usage, "Read-only: the shadow stacks, stack nodes and labels that take memory");
+MODULE_PARM_DESC(usage, "Read-only: the shadow stacks, stack nodes, labels and layouts in memory");
 
 static int show_slow_calls(char *text, const struct kernel_param *unused)
 {

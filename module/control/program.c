@@ -7,21 +7,23 @@
 #include "core/error.h"
 #include "core/program.h"
 #include "symbols/label.h"
+#include "symbols/layout.h"
 
-#define MOST_BYTES (32U << 20)
+#define MOST_BYTES (64U << 20)
 
+/* A BIND request. */
 struct binding {
 	struct list_head list;
-	const struct kt_program *program;
+	char module[MODULE_NAME_LEN + 1];
 	bool target;
-	u32 size;
-	char names[]; /* the module's, then the functions', each ended by a zero */
+	int size;
+	struct nlattr attrs[];
 };
 
 static int charge(struct kt_programs *programs, u32 size, struct netlink_ext_ack *ack)
 {
 	if (size > MOST_BYTES - programs->size)
-		return kt_fail(ack, -E2BIG, "a rule's programs and their names exceed 32 MiB");
+		return kt_fail(ack, -E2BIG, "a rule's programs and their names exceed 64 MiB");
 	programs->size += size;
 	return 0;
 }
@@ -46,90 +48,135 @@ static int lay_out(struct kt_program *program, const struct ktrail_program *give
 	program->effect = given->effect;
 	program->parts[KTRAIL_PARTS] = program->steps + steps;
 	program->text = (const u8 *)(program->steps + steps);
-	program->tag = given->tag;
 	program->result = given->result;
 	memcpy(program->steps, given->steps, size);
 	return 0;
 }
 
-int kt_programs_add(struct kt_programs *programs, const struct nlattr *attr,
+/* The array doubles whenever it is full. */
+static int make_room(struct kt_programs *programs)
+{
+	struct kt_program **all;
+
+	if (programs->count & (programs->count - 1))
+		return 0;
+	all = kvmalloc_array(2 * programs->count ?: 1, sizeof(*all), GFP_KERNEL);
+	if (!all)
+		return -ENOMEM;
+	if (programs->count)
+		memcpy(all, programs->all, programs->count * sizeof(*all));
+	kvfree(programs->all);
+	programs->all = all;
+	return 0;
+}
+
+static int take_layout(struct kt_program *program, const void *bytes, u32 size,
+		       struct netlink_ext_ack *ack)
+{
+	struct kt_layout *layout = size ? kt_layout_get(bytes, size, ack) : NULL;
+
+	if (IS_ERR_OR_NULL(layout))
+		return PTR_ERR_OR_ZERO(layout);
+	program->layout = layout;
+	program->tag = layout->tag;
+	return 0;
+}
+
+static void free_program(struct kt_program *program)
+{
+	kt_layout_put(program->layout);
+	kvfree(program);
+}
+
+int kt_programs_add(struct kt_programs *programs, const struct ktrail_program *given, u32 size,
 		    struct netlink_ext_ack *ack)
 {
-	const struct ktrail_program *given;
 	struct kt_program *program;
-	u32 size;
 	int err;
 
-	if (!attr || nla_len(attr) < sizeof(*given))
+	if (size < sizeof(*given) || size - sizeof(*given) < given->layout_size)
 		return kt_fail(ack, -EINVAL, "a program is cut short");
+	if (given->layout_size > KTRAIL_MAX_LAYOUT)
+		return kt_fail(ack, -E2BIG,
+			       "a layout has over " __stringify(KTRAIL_MAX_LAYOUT) " bytes");
 	if (programs->count == KTRAIL_MAX_PROGRAMS)
 		return kt_fail(ack, -E2BIG,
 			       "a rule has over " __stringify(KTRAIL_MAX_PROGRAMS) " programs");
-	if (!programs->all)
-		programs->all = kvcalloc(KTRAIL_MAX_PROGRAMS, sizeof(*programs->all), GFP_KERNEL);
-	given = nla_data(attr);
-	size = nla_len(attr) - sizeof(*given);
-	program = programs->all ? kvzalloc(sizeof(*program) + size, GFP_KERNEL) : NULL;
+	size -= sizeof(*given) + given->layout_size;
+	program = make_room(programs) ? NULL : kvzalloc(sizeof(*program) + size, GFP_KERNEL);
 	if (!program)
 		return -ENOMEM;
 	err = lay_out(program, given, size, ack);
 	err = err ?: kt_program_verify(program, given->text_size, ack);
+	err = err ?: take_layout(program, (const u8 *)given->steps + size, given->layout_size, ack);
 	err = err ?: charge(programs, size, ack);
 	if (err)
-		kvfree(program);
+		free_program(program);
 	else
 		programs->all[programs->count++] = program;
 	return err;
 }
 
-static void add_name(struct binding *binding, const char *name)
+static void note_use(struct kt_programs *programs, const struct kt_program *program, bool target)
 {
-	const size_t size = strlen(name) + 1;
+	programs->has_return_conditions |= target && kt_program_has(program, KTRAIL_PART_RETURN_IF);
+	programs->at_entry[target] |= kt_program_has(program, KTRAIL_PART_ENTRY_IF) ||
+				      kt_program_has(program, KTRAIL_PART_ENTRY);
+	programs->at_return[target] |= program->at_return;
+}
 
-	memcpy(binding->names + binding->size, name, size);
-	binding->size += size;
+static bool has_sound_indexes(const struct kt_programs *programs, const struct nlmsghdr *request)
+{
+	const struct nlattr *attr;
+	bool any = false;
+	int left;
+
+	nlmsg_for_each_attr(attr, request, GENL_HDRLEN, left) {
+		if (nla_type(attr) == KTRAIL_A_INDEX ? nla_get_u32(attr) >= programs->count :
+						       nla_type(attr) == KTRAIL_A_NAME && !any)
+			return false;
+		any |= nla_type(attr) == KTRAIL_A_INDEX;
+	}
+	return any;
 }
 
 int kt_programs_bind(struct kt_programs *programs, const struct nlmsghdr *request,
 		     struct nlattr **attrs, struct netlink_ext_ack *ack)
 {
-	const struct nlattr *index = attrs[KTRAIL_A_INDEX], *module = attrs[KTRAIL_A_MODULE], *attr;
+	const int size = nlmsg_attrlen(request, GENL_HDRLEN);
 	const bool target = !attrs[KTRAIL_A_BENEATH];
-	const struct kt_program *program;
+	const struct nlattr *attr;
 	struct binding *binding;
 	int left;
 
-	if (!index || nla_get_u32(index) >= programs->count)
+	if (!has_sound_indexes(programs, request))
 		return kt_fail(ack, -EINVAL, "there is no such program to bind");
-	program = programs->all[nla_get_u32(index)];
 	if (attrs[KTRAIL_A_NAME]) {
-		if (charge(programs, sizeof(*binding) + request->nlmsg_len, ack))
+		if (charge(programs, sizeof(*binding) + size, ack))
 			return -E2BIG;
-		binding = kvzalloc(struct_size(binding, names, request->nlmsg_len), GFP_KERNEL);
+		binding = kvzalloc(sizeof(*binding) + size, GFP_KERNEL);
 		if (!binding)
 			return -ENOMEM;
-		binding->program = program;
+		if (attrs[KTRAIL_A_MODULE])
+			strscpy(binding->module, nla_data(attrs[KTRAIL_A_MODULE]),
+				sizeof(binding->module));
 		binding->target = target;
-		add_name(binding, module ? nla_data(module) : "");
-		nlmsg_for_each_attr(attr, request, GENL_HDRLEN, left) {
-			if (nla_type(attr) == KTRAIL_A_NAME)
-				add_name(binding, nla_data(attr));
-		}
+		binding->size = size;
+		memcpy(binding->attrs, nlmsg_attrdata(request, GENL_HDRLEN), size);
 		list_add_tail(&binding->list, &programs->bindings);
 	} else {
-		programs->fallback[target] = program;
+		programs->fallback[target] = programs->all[nla_get_u32(attrs[KTRAIL_A_INDEX])];
 	}
-	programs->has_return_conditions |= target && kt_program_has(program, KTRAIL_PART_RETURN_IF);
-	programs->at_entry[target] |= kt_program_has(program, KTRAIL_PART_ENTRY_IF) ||
-				      kt_program_has(program, KTRAIL_PART_ENTRY);
-	programs->at_return[target] |= program->at_return;
+	nlmsg_for_each_attr(attr, request, GENL_HDRLEN, left) {
+		if (nla_type(attr) == KTRAIL_A_INDEX)
+			note_use(programs, programs->all[nla_get_u32(attr)], target);
+	}
 	return 0;
 }
 
-static int assign(struct kt_programs *programs, const struct binding *binding, u32 label)
+static int assign(struct kt_programs *programs, const struct kt_program *program, bool target,
+		  u32 label)
 {
-	const bool target = binding->target;
-
 	if (label >= programs->labels[target]) {
 		const u32 count = roundup_pow_of_two(label + 1);
 		const struct kt_program **table = kvcalloc(count, sizeof(*table), GFP_KERNEL);
@@ -143,8 +190,25 @@ static int assign(struct kt_programs *programs, const struct binding *binding, u
 		programs->by_label[target] = table;
 		programs->labels[target] = count;
 	}
-	programs->by_label[target][label] = binding->program;
+	programs->by_label[target][label] = program;
 	return 0;
+}
+
+static int apply(struct kt_programs *programs, const struct binding *binding)
+{
+	const struct kt_program *program = NULL;
+	const struct nlattr *attr;
+	int left, label, err = 0;
+
+	nla_for_each_attr(attr, binding->attrs, binding->size, left) {
+		if (nla_type(attr) == KTRAIL_A_INDEX)
+			program = programs->all[nla_get_u32(attr)];
+		if (err || nla_type(attr) != KTRAIL_A_NAME)
+			continue;
+		label = kt_label_intern(nla_data(attr), binding->module);
+		err = label < 0 ? label : assign(programs, program, binding->target, label);
+	}
+	return err;
 }
 
 static void forget_labels(struct kt_programs *programs)
@@ -162,19 +226,19 @@ static void forget_labels(struct kt_programs *programs)
 int kt_programs_start(struct kt_programs *programs)
 {
 	const struct binding *binding;
+	u32 i;
 
 	forget_labels(programs);
 	list_for_each_entry(binding, &programs->bindings, list) {
-		const char *module = binding->names, *name = module;
+		int err = apply(programs, binding);
 
-		while ((name += strlen(name) + 1) < binding->names + binding->size) {
-			int label = kt_label_intern(name, module);
-			int err = label < 0 ? label : assign(programs, binding, label);
-
-			if (err)
-				return err;
-		}
+		if (err)
+			return err;
 		cond_resched();
+	}
+	for (i = 0; i < programs->count; i++) {
+		if (programs->all[i]->layout)
+			programs->all[i]->layout->started = true;
 	}
 	return 0;
 }
@@ -198,7 +262,7 @@ void kt_programs_free(struct kt_programs *programs)
 	list_for_each_entry_safe(binding, next, &programs->bindings, list)
 		kvfree(binding);
 	while (programs->count)
-		kvfree(programs->all[--programs->count]);
+		free_program(programs->all[--programs->count]);
 	kvfree(programs->all);
 	forget_labels(programs);
 }

@@ -8,7 +8,7 @@
 #include "core/program.h"
 
 /* Under kt_lock. */
-int kt_programs_add(struct kt_programs *programs, const struct nlattr *attr,
+int kt_programs_add(struct kt_programs *programs, const struct ktrail_program *given, u32 size,
 		    struct netlink_ext_ack *ack);
 int kt_programs_bind(struct kt_programs *programs, const struct nlmsghdr *request,
 		     struct nlattr **attrs, struct netlink_ext_ack *ack);

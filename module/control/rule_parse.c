@@ -109,14 +109,10 @@ static int parse_follow(struct kt_rule *rule, struct nlattr **attrs, struct netl
 	return follow == KTRAIL_FOLLOW_WORK ? kt_work_draft(rule) : 0;
 }
 
-static int copy_descriptions(struct kt_rule *rule, const struct nlattr *comment,
-			     const struct nlattr *value_spec)
+static int copy_comment(struct kt_rule *rule, const struct nlattr *comment)
 {
 	rule->comment = kstrdup(comment ? nla_data(comment) : "", GFP_KERNEL);
-	rule->value_spec_size = value_spec ? nla_len(value_spec) : 0;
-	rule->value_spec =
-		kmemdup(value_spec ? nla_data(value_spec) : "", rule->value_spec_size, GFP_KERNEL);
-	return rule->comment && rule->value_spec ? 0 : -ENOMEM;
+	return rule->comment ? 0 : -ENOMEM;
 }
 
 struct kt_rule *kt_rule_new(struct nlattr **attrs, struct netlink_ext_ack *ack)
@@ -133,7 +129,7 @@ struct kt_rule *kt_rule_new(struct nlattr **attrs, struct netlink_ext_ack *ack)
 	INIT_LIST_HEAD(&rule->programs.bindings);
 	err = parse_options(rule, attrs, ack) ?: parse_profile(rule, attrs, ack);
 	err = err ?: parse_follow(rule, attrs, ack);
-	err = err ?: copy_descriptions(rule, attrs[KTRAIL_A_COMMENT], attrs[KTRAIL_A_VALUE_SPEC]);
+	err = err ?: copy_comment(rule, attrs[KTRAIL_A_COMMENT]);
 	err = err ?: kt_task_filter_parse(&rule->filter, attrs, ack);
 	if (err) {
 		kt_rule_free(rule);
@@ -202,6 +198,5 @@ void kt_rule_free(struct kt_rule *rule)
 	kt_programs_free(&rule->programs);
 	kt_task_filter_free(&rule->filter);
 	kfree(rule->comment);
-	kfree(rule->value_spec);
 	kfree(rule);
 }

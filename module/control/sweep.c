@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Frees unused labels and stack nodes by mark and sweep, while the hot path goes on. An id travels
- * from a hook to a shadow stack, a pending tree and a ring. They are searched in that order, so one
- * that moves on meanwhile is still found.
+ * Frees unused labels, layouts and stack nodes by mark and sweep, while the hot path goes on. An id
+ * travels from a hook to a shadow stack, a pending tree and a ring. They are searched in that order,
+ * so one that moves on meanwhile is still found.
  */
 #include "control/program.h"
 #include "control/session.h"
@@ -18,6 +18,7 @@
 #include "core/stack.h"
 #include "symbols/index.h"
 #include "symbols/label.h"
+#include "symbols/layout.h"
 #include "symbols/object.h"
 #include "trace/hooks.h"
 
@@ -74,8 +75,14 @@ static void mark_chains(struct kt_chain_pool *pool)
 	u32 page;
 
 	for (page = KT_CHAIN_PAGE; pool && page < pool->size; page += KT_CHAIN_PAGE) {
-		while ((event = kt_chain_next(pool, page, event)))
+		const void *end = (void *)kt_chain_page(pool, page) + KT_CHAIN_PAGE;
+
+		while ((event = kt_chain_next(pool, page, event))) {
 			mark_call(event->head, event->stack);
+			/* Standing hooks take no user stacks, so a tag comes first. */
+			if (event->size && (const void *)event->body < end)
+				kt_layout_mark(READ_ONCE(*event->body));
+		}
 		cond_resched();
 	}
 }
@@ -91,6 +98,8 @@ static void mark_block(const void *block, u32 length)
 		if (KTRAIL_HEAD_TYPE(head) == KTRAIL_TYPE_OTHER) {
 			if (KTRAIL_HEAD_KIND(head) == KTRAIL_KIND_END)
 				return;
+			if (KTRAIL_HEAD_KIND(head) == KTRAIL_KIND_VALUES && at + size < length)
+				kt_layout_mark(READ_ONCE(*(const u32 *)(block + at + size)));
 			size = max(ALIGN(KTRAIL_HEAD_SIZE(head), 4), size);
 		} else if (KTRAIL_HEAD_TYPE(head) == KTRAIL_TYPE_ENTRY_STACK &&
 			   at + size < length) {
@@ -143,6 +152,7 @@ void kt_sweep(void)
 	if (!READ_ONCE(requested) || (kt_standing && kt_standing->users > 1))
 		return;
 	kt_label_unmark_all();
+	kt_layout_unmark_all();
 	mark_hooks();
 	mark_frames();
 	if (kt_standing && sweep_standing())
@@ -156,4 +166,5 @@ void kt_sweep(void)
 			symbol->label = 0;
 	}
 	kt_label_free_unmarked();
+	kt_layout_free_unmarked();
 }

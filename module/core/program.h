@@ -7,6 +7,8 @@
 
 #include "uapi/ktrail.h"
 
+struct kt_layout;
+
 struct kt_program {
 	u32 tag;
 	u16 result;
@@ -17,6 +19,7 @@ struct kt_program {
 	bool only_words[KTRAIL_PARTS];
 	u16 plain_size; /* of its values at the entry, if those are only words and it has no condition */
 	const u8 *text;
+	struct kt_layout *layout;
 	const struct ktrail_step *parts[KTRAIL_PARTS + 1]; /* each ends where the next starts */
 	struct ktrail_step steps[];
 };

@@ -121,8 +121,6 @@ struct kt_rule {
 	/* Under kt_lock. */
 	u64 duration;
 	char *comment;
-	void *value_spec;
-	u32 value_spec_size;
 	struct list_head targets;
 	struct list_head exclusions;
 	struct list_head callees; /* if there are none, a graph hooks every function */

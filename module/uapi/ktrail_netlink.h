@@ -37,7 +37,7 @@ enum ktrail_command {
 	/*
 	 * FD [STACKS] [PIDS] [TIDS] [COMMS] [CGROUP_FD] [CPUS] [EXEC_PID] [CHILDREN] [COUNT]
 	 * [DURATION] [GRAPH] [DEPTH] [NO_INTERRUPTS] [SLOWER_THAN] [ERRORS] [SUM_BY] [COMMENT]
-	 * [VALUE_SPEC] [USER_STACKS] [USER_BYTES] [PROFILE] [FREES] [STATES] [THREADS]
+	 * [USER_STACKS] [USER_BYTES] [PROFILE] [FREES] [STATES] [THREADS]
 	 * [ENTRY_ONLY] [FOLLOW] [PACKET_FILTER].
 	 * Replaces the file's draft. With none of PIDS, TIDS, COMMS, CGROUP_FD
 	 * and EXEC_PID the rule is for everyone, interrupts included. Otherwise it is for tasks
@@ -80,18 +80,18 @@ enum ktrail_command {
 	 * may make new labels, so ask for those afterwards.
 	 */
 	KTRAIL_CMD_STACK_NODES,
-	/* Dump. -> HOOK{TARGET FUNCTIONS [COMMENT] [VALUE_SPEC]}..., the standing targets. */
+	/* Dump. -> HOOK{TARGET FUNCTIONS [COMMENT]}..., the standing targets. */
 	KTRAIL_CMD_HOOKS,
 	/* [TARGET...]. Removes these standing targets, or all. ENOENT changes nothing. */
 	KTRAIL_CMD_UNHOOK,
 	/* Dump. -> HOLDER{PID NAME}..., tasks whose calls in flight keep the module loaded. */
 	KTRAIL_CMD_HOLDERS,
-	/* FD PROGRAM. Adds to the draft's programs, which are numbered from 0. */
+	/* FD PROGRAM... Adds to the draft's programs, which are numbered from 0. */
 	KTRAIL_CMD_ADD_PROGRAM,
 	/*
-	 * FD INDEX [MODULE] [NAME...] [BENEATH]. Gives that program to the functions of exactly these
-	 * names, loaded yet or not, or with no NAME to all that have none. With BENEATH it is for
-	 * their calls as a graph's callees, and otherwise for their calls as targets.
+	 * FD [MODULE] [BENEATH] {INDEX NAME...}... Gives each program to the functions of exactly the
+	 * names that follow it, loaded yet or not. With no NAME at all, it is for those that have none.
+	 * With BENEATH it is for their calls as a graph's callees, and otherwise as targets.
 	 */
 	KTRAIL_CMD_BIND,
 	/* ADDRESS -> [NAME [MODULE] INDEX]. The symbol that covers it, and the offset into that. */
@@ -102,6 +102,8 @@ enum ktrail_command {
 	 * MODULE after KTRAIL_USER_PREFIX.
 	 */
 	KTRAIL_CMD_ADD_UPROBE,
+	/* INDEX -> [LAYOUT]. The layout with that tag. */
+	KTRAIL_CMD_LAYOUT,
 	__KTRAIL_CMD_MAX
 };
 
@@ -144,7 +146,7 @@ enum ktrail_attribute {
 	KTRAIL_A_SLOWER_THAN, /* u64: keep only the targets' calls that take this many ns */
 	KTRAIL_A_ERRORS, /* flag: keep only those that fail, and of a graph the path to the cause */
 	KTRAIL_A_SUM_BY, /* u32: sum durations in the table, by these KTRAIL_BY_*, and record no call */
-	KTRAIL_A_VALUE_SPEC, /* binary: anything, which HOOKS gives back */
+	KTRAIL_A_LAYOUT, /* binary */
 	KTRAIL_A_PROGRAM, /* struct ktrail_program */
 	KTRAIL_A_BENEATH, /* flag */
 	KTRAIL_A_ADDRESS, /* u64 */
@@ -171,7 +173,6 @@ enum ktrail_attribute {
 
 #define KTRAIL_A_MAX (__KTRAIL_A_MAX - 1)
 #define KTRAIL_MAX_COMMENT_LEN 1024
-#define KTRAIL_MAX_VALUE_SPEC_LEN 2048
 
 enum ktrail_stacks {
 	KTRAIL_STACKS_OUTERMOST, /* the default */

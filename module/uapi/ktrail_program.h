@@ -87,16 +87,22 @@ enum ktrail_effect {
 	KTRAIL_EFFECTS
 };
 
+/*
+ * After the steps come the text, and then the *layout*: whatever a reader needs to show the values.
+ * The module gives each distinct layout a tag, which records carry, and keeps it for as long as any
+ * ring or table may hold that tag.
+ */
 struct ktrail_program {
-	__u32 tag; /* anything: it comes back with the values */
+	__u32 layout_size;
 	__u16 result; /* enum ktrail_result */
-	__u16 text_size; /* bytes, which follow the steps */
+	__u16 text_size;
 	__u16 counts[KTRAIL_PARTS];
 	__u32 effect; /* enum ktrail_effect */
 	struct ktrail_step steps[];
 };
 
-#define KTRAIL_MAX_PROGRAMS 16384 /* per rule */
+#define KTRAIL_MAX_PROGRAMS 262144 /* per rule */
+#define KTRAIL_MAX_LAYOUT 24576
 #define KTRAIL_MAX_STEPS 512 /* per program */
 #define KTRAIL_MAX_OPERANDS 16 /* words on the stack */
 #define KTRAIL_MAX_SAVED 16

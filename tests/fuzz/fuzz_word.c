@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The small parsers: an option's time, size or list, a target, and a standing hook's value spec. */
+/* The small parsers: an option's time, size or list, a target, and the layout of values. */
 #include <stdlib.h>
 
 #include "base/alloc.h"
@@ -7,13 +7,13 @@
 #include "fuzz.h"
 #include "model/target.h"
 #include "model/task_filter.h"
-#include "values/spec.h"
+#include "values/layout.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	char *text = xstrndup((const char *)data, size);
 	string_array targets = { 0 };
-	struct value_spec value_spec = { 0 };
+	struct arena arena = { 0 };
 	struct buffer shown = { 0 };
 	struct task_filter task_filter = { 0 };
 	uint64_t number;
@@ -30,9 +30,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	task_filter_describe(&task_filter, size % 2, &shown);
 	if (!target_parse(&targets, text))
 		free(target_module(targets.items[0]));
-	value_spec_unpack(&value_spec, (const char *)data, size);
+	layout_read(&arena, data, size);
 
-	value_spec_release(&value_spec);
+	arena_free(&arena);
 	string_array_free(&targets);
 	task_filter_release(&task_filter);
 	buffer_free(&shown);

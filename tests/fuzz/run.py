@@ -80,7 +80,7 @@ def lessons():
 
 def words():
     return [b"1.5ms", b"2h", b"64K", b"0,4-7", b"12,13", b"cat,dog", b"ext4:ext4_*", b"sys:read",
-            b"u:/bin/cat:main", b"Acount\0Icount > 1\0"]
+            b"u:/bin/cat:main", b"\1count\0\0\0\1\0\2\x40\0\0\0"]
 
 
 # The program, its seeds, and the sources whose strings make its dictionary.

@@ -222,6 +222,28 @@ class Sources(ValueTest):
         self.assertArguments(found)
         self.assertEqual([values["count"] for values in found["value_alike"]], [0, 1, 2])
 
+    def test_a_standing_hook_is_understood_when_its_module_and_its_file_have_gone(self):
+        def layouts():
+            return int(Path("/sys/module/ktrail/parameters/usage").read_text().split()[-1])
+
+        Path("full.ko").write_bytes(self.copy(b".BTF\0"))
+        run("insmod", "full.ko")
+        ktrail("hook", "add", f"{COPY}:value_gadget", "-A", "gadget->colour", "-A",
+               "gadget->corners", "--types", "full.ko")
+        kept = layouts()
+        ktrail("hook", "add", "sys:sethostname", "--args")
+        self.assertGreater(layouts(), kept)
+        ktrail("hook", "add", "sys:setdomainname")
+        run("sh", "-c", f"{script(COPY)}; rmmod {COPY}; rm full.ko")
+        ktrail("hook", "rm", f"{COPY}:value_gadget", "sys:sethostname")
+        self.assertEqual(layouts(), 1)
+        done = ktrail("trace", "--no-follow")
+        self.assertIn("value_gadget(gadget->colour=COLOUR_BLUE, "
+                      "gadget->corners=[{x=10, y=11}, {x=12, y=13}]) = 2;", flat(done.stdout))
+        self.assertNotIn("warning", done.stderr)
+        ktrail("hook", "rm", "--all")
+        self.assertEqual(layouts(), 0)
+
     def test_without_types_values_are_guesses_until_a_file_is_given(self):
         Path("bare.ko").write_bytes(self.copy(b".BTF\0", b".debug_"))
         Path("full.ko").write_bytes(self.copy(b".BTF\0"))

@@ -24,7 +24,7 @@ COMMANDS, ATTRIBUTES, OPS, KINDS = map(_numbered, ("command", "attribute", "op",
 LOSSES = [word.lower() for word in _enum("loss")[:-1]]
 MAX = {name: int(value) for name, value in re.findall(r"#define KTRAIL_MAX_(\w+) (\d+)", _TEXT)}
 DUMPS = {"RESOLVE", "LABELS", "STACK_NODES", "HOOKS", "HOLDERS"}
-WITHOUT_FD = {"HELLO", "RESOLVE", "HOOKS", "UNHOOK", "HOLDERS", "LOCATE"}
+WITHOUT_FD = {"HELLO", "RESOLVE", "HOOKS", "UNHOOK", "HOLDERS", "LOCATE", "LAYOUT"}
 WITHOUT_TARGETS = range(1, _enum("profile").index("BRK"))
 WIDE = {"COUNT", "DURATION", "SLOWER_THAN", "ADDRESS"}
 BLOCK = 4096
@@ -65,7 +65,7 @@ def step(op, operand=0, size=0):
 
 
 def program(entry_if=(), entry=(), return_if=(), leave=(), text=b"", result=0, entry_key=(),
-            return_key=(), effect=0):
+            return_key=(), effect=0, layout=b""):
     parts = entry_if, entry, return_if, leave, entry_key, return_key
-    return (struct.pack("IHH6HI", 1, result, len(text), *map(len, parts), effect)
-            + b"".join(b"".join(part) for part in parts) + text)
+    return (struct.pack("IHH6HI", len(layout), result, len(text), *map(len, parts), effect)
+            + b"".join(b"".join(part) for part in parts) + text + layout)

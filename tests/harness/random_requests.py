@@ -81,7 +81,8 @@ class RandomRequests:
                             self.word(early) + [step("SAVE", saved)] + self.values(early),
                             self.word(late) if self.one_in(4) else [], self.values(late),
                             bytes(100), self.rng.randrange(5), self.key(early), self.key(late),
-                            self.rng.randrange(5))
+                            self.rng.randrange(5),
+                            self.rng.randbytes(self.choice([0, 1, 1, 90, MAX["LAYOUT"] + 1])))
         return self.damage(sound) if self.one_in(3) else sound
 
     def rule(self):
@@ -93,7 +94,6 @@ class RandomRequests:
             "exec_pid": [os.getpid()], "count": EDGES, "duration": [0, 10**9, 2**64 - 1],
             "depth": EDGES, "no_interrupts": [True], "slower_than": [0, 1, 10**6, 2**64 - 1],
             "errors": [True], "sum_by": range(8), "comment": ["a", "b"],
-            "value_spec": [b"", bytes(2048)],
             "user_stacks": [1, 2], "user_bytes": [1, 4097, MAX["USER_BYTES"]], "profile": range(9),
             "frees": [True], "states": EDGES, "threads": range(3), "follow": [2, 3, 4],
             "packet_filter": [b"", self.rng.randbytes(800)]}
@@ -109,7 +109,7 @@ class RandomRequests:
                                     "observed": [True] * self.one_in(8)},
             "RESOLVE": lambda: {"target": targets},
             "UNHOOK": lambda: {"target": targets[:self.rng.randrange(2)]},
-            "ADD_PROGRAM": lambda: {"program": self.program()},
+            "ADD_PROGRAM": lambda: {"program": [self.program() for _ in range(1 + self.one_in(4))]},
             "BIND": lambda: {"index": self.rng.randrange(4), "module": "ktrail_test",
                              "name": self.rng.sample(FUNCTIONS, self.rng.randrange(4)),
                              "beneath": [True] * self.one_in(6)},
@@ -120,6 +120,7 @@ class RandomRequests:
             "EXCLUDE": lambda: {"pids": self.rng.randbytes(self.choice([0, 3, 4, 1024]))},
             "LABELS": lambda: {"index": self.choice(EDGES), "count": self.choice(EDGES[:9])},
             "STACK_NODES": lambda: {"index": self.choice(EDGES)},
+            "LAYOUT": lambda: {"index": self.choice(EDGES)},
             "LOCATE": lambda: {"address": self.choice(self.addresses)},
         }
         return makers.get(command, dict)()

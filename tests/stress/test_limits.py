@@ -85,8 +85,9 @@ class Limits(StressTest):
         file = self.enterContext(open(shutil.which(WORKLOAD), "rb"))
         probe = {"file_fd": file.fileno(), "address": 0, "name": "f", "module": "m", "role": 0}
         cases = [("262144 targets", MAX["TARGETS"] // 512, "ADD_TARGETS", {"target": ["f"] * 512}),
-                 ("16384 programs", MAX["PROGRAMS"], "ADD_PROGRAM", {"program": program()}),
-                 ("32 MiB", 1024, "ADD_PROGRAM", {"program": program(text=bytes(32 << 10))}),
+                 ("262144 programs", MAX["PROGRAMS"] // 1024, "ADD_PROGRAM",
+                  {"program": [program()] * 1024}),
+                 ("64 MiB", 2048, "ADD_PROGRAM", {"program": program(text=bytes(32 << 10))}),
                  ("16384 user functions", MAX["UPROBES"], "ADD_UPROBE", probe)]
         for words, count, command, values in cases:
             with self.subTest(words), self.client() as client:

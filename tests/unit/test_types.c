@@ -225,10 +225,13 @@ static void assert_assigned(const struct plan *plan, const char *expected)
 	for (size_t i = 0; i < plan->bindings.count; i++) {
 		const struct binding *one = &plan->bindings.items[i];
 
-		buffer_printf(&text, "%s%s%s", i ? " " : "", one->beneath ? ">" : "",
-			      one->fallback ? "*" : "");
-		for (size_t j = 0; j < one->functions.count; j++)
-			buffer_printf(&text, "%s%s", j ? "," : "", one->functions.items[j]->name);
+		buffer_printf(&text, "%s%s%s", i ? " " : "",
+			      one->variant & VARIANT_BENEATH ? ">" : "",
+			      one->variant & VARIANT_NAMELESS ? "*" : "");
+		for (size_t j = 0, count = 0; j < plan->functions.count; j++)
+			if (plan->functions.items[j].binding == i)
+				buffer_printf(&text, "%s%s", count++ ? "," : "",
+					      plan->functions.items[j].match->name);
 	}
 	assert_string_equal(buffer_string(&text), expected);
 	buffer_free(&text);
@@ -238,8 +241,10 @@ static void programs_are_shared_and_expressions_must_apply_somewhere(void **stat
 {
 	struct plan plan = { 0 };
 
-	assert_int_equal(planned(&plan, "--args", "--graph"), 0);
+	assert_int_equal(planned(&plan, "--errors", "--graph"), 0);
 	assert_assigned(&plan, "first,second third >first,second >third >* *");
+	assert_int_equal(planned(&plan, "--args"), 0);
+	assert_assigned(&plan, "first second third *");
 	assert_int_equal(planned(&plan, "--graph", "A width", "A third@arg1"), 0);
 	assert_assigned(&plan, "first second third >third.isra.0 *");
 	assert_int_equal(planned(&plan, "I height"), 0);
@@ -250,24 +255,17 @@ static void programs_are_shared_and_expressions_must_apply_somewhere(void **stat
 	plan_release(&plan);
 }
 
-static void a_value_spec_survives_packing(void **state UNUSED)
+static void a_value_spec_is_described_for_a_shell(void **state UNUSED)
 {
 	char *expressions[] = { "a->b", "c:x" };
-	struct value_spec copy, value_spec = { .args = true,
-					       .graph = true,
-					       .at_return = { expressions, 2 },
-					       .condition = "c == 'd'" };
-	struct buffer packed = { 0 }, text = { 0 };
+	struct value_spec value_spec = { .args = true,
+					 .at_return = { expressions, 2 },
+					 .condition = "c == 'd'" };
+	struct buffer text = { 0 };
 
-	value_spec_pack(&value_spec, &packed);
-	assert_false(value_spec_unpack(&copy, packed.data, packed.length - 1));
-	assert_true(value_spec_unpack(&copy, packed.data, packed.length));
-	assert_true(copy.graph);
-	value_spec_describe(&copy, &text);
+	value_spec_describe(&value_spec, &text);
 	assert_string_equal(buffer_string(&text),
 			    " --args --if 'c == '\\''d'\\''' -R 'a->b' -R c:x");
-	value_spec_release(&copy);
-	buffer_free(&packed);
 	buffer_free(&text);
 }
 
@@ -275,6 +273,7 @@ static void data_that_is_cut_short_gives_faults(void **state UNUSED)
 {
 	const uint16_t raw[] = { KTRAIL_VALUE_WHOLE, 8, 7, 0, 0, 0 };
 	struct formatter formatter = { 0 };
+	struct arena arena = { 0 };
 	struct parsed_spec spec;
 
 	bench_spec(&spec, (const char *const[]){ "--args", NULL });
@@ -283,12 +282,13 @@ static void data_that_is_cut_short_gives_faults(void **state UNUSED)
 		struct buffer packed = { 0 };
 		struct value value;
 
-		format_values(&formatter, &bench_compiler.layout, false, raw, size, &packed);
+		format_values(&formatter, bench_layout(&arena), false, raw, size, &packed);
 		assert_true(values_next(&(struct values){ (uint8_t *)packed.data, packed.length },
 					&value));
 		assert_int_equal(value.type, size < sizeof(raw) ? VALUE_FAULT : VALUE_SIGNED);
 		buffer_free(&packed);
 	}
+	arena_free(&arena);
 	buffer_free(&formatter.text);
 	parsed_spec_release(&spec);
 }
@@ -307,7 +307,7 @@ int main(void)
 		TEST(targets_cover_what_the_module_would_hook),
 		TEST(error_names_go_both_ways),
 		TEST(programs_are_shared_and_expressions_must_apply_somewhere),
-		TEST(a_value_spec_survives_packing),
+		TEST(a_value_spec_is_described_for_a_shell),
 		TEST(data_that_is_cut_short_gives_faults),
 	};
 

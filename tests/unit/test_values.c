@@ -10,7 +10,9 @@
 #include <asm/ptrace.h>
 #include <errno.h>
 #include <stdio.h>
+#include <unistd.h>
 
+#include "decode/interpreter.h"
 #include "value_bench.h"
 
 #define DESCRIBED static __attribute__((used))
@@ -416,6 +418,58 @@ static void random_expressions_never_give_a_bad_program(void **state UNUSED)
 	assert_true(compiled > 500);
 }
 
+/* The text of the first value, as an interpreter that has nothing but this layout gives it. */
+static void interpret(const void *layout, size_t size, const struct buffer *data,
+		      struct buffer *text)
+{
+	struct interpreter *interpreter = interpreter_new(&(struct interpreter_source){ 0 });
+	const struct raw_values raw = { &(struct func){ "my_poke", "" }, 7, false, data->data,
+					data->length };
+	struct buffer packed = { 0 };
+	struct values values;
+	struct value value;
+
+	interpreter_add_layout(interpreter, raw.tag, layout, size);
+	interpreter_read(interpreter, &raw, &packed);
+	values = values_in(&packed);
+	text->length = 0;
+	if (values_next(&values, &value))
+		buffer_puts(text, value.type == VALUE_FAULT ? "FAULT" : value.text);
+	buffer_free(&packed);
+	interpreter_free(interpreter);
+}
+
+static void a_layout_needs_no_types_and_may_be_damaged(void **state UNUSED)
+{
+	struct buffer data = { 0 }, layout = { 0 }, text = { 0 };
+	const int complaints = dup(STDERR_FILENO);
+	const void *bytes;
+	size_t size;
+
+	bench_call(at(&first));
+	shown("my_poke", "A *widget");
+	machine_run(&bench_machine, (const void *)bench_compiler.image.data, KTRAIL_PART_ENTRY,
+		    &data);
+	bytes = compiler_layout(&bench_compiler, &size);
+	buffer_add(&layout, bytes, size);
+	interpret(layout.data, size, &data, &text);
+	assert_non_null(strstr(buffer_string(&text),
+			       "tint=TINT_BLUE, {word=131073, {low=1, high=2}}, tag=\"full\""));
+	close(STDERR_FILENO);
+	for (size_t i = 0; i < 8 * size; i++) {
+		layout.data[i / 8] ^= 1 << i % 8;
+		interpret(layout.data, size, &data, &text);
+		layout.data[i / 8] ^= 1 << i % 8;
+	}
+	interpret(layout.data, size - 1, &data, &text);
+	dup2(complaints, STDERR_FILENO);
+	close(complaints);
+	assert_string_equal(buffer_string(&text), "FAULT");
+	buffer_free(&data);
+	buffer_free(&layout);
+	buffer_free(&text);
+}
+
 static int open_own_types(void **state UNUSED)
 {
 	bench_open(bench_own_types());
@@ -437,6 +491,7 @@ int main(void)
 		cmocka_unit_test(mistakes_are_explained_at_their_place),
 		cmocka_unit_test(keys_are_exact_and_come_without_the_result),
 		cmocka_unit_test(random_expressions_never_give_a_bad_program),
+		cmocka_unit_test(a_layout_needs_no_types_and_may_be_damaged),
 	};
 
 	return cmocka_run_group_tests(tests, open_own_types, bench_close);

@@ -95,18 +95,30 @@ static void add_value(const struct value *value)
 	buffer_puts(&text, value->flags & VALUE_GUESSED ? "?" : "");
 }
 
+const struct layout *bench_layout(struct arena *arena)
+{
+	size_t size;
+	const void *bytes = compiler_layout(&bench_compiler, &size);
+	const struct layout *layout = layout_read(arena, bytes, size);
+
+	assert_non_null(layout);
+	return layout;
+}
+
 static bool run_side(bool at_return)
 {
 	const struct ktrail_program *program = (const void *)bench_compiler.image.data;
 	enum ktrail_part condition = at_return ? KTRAIL_PART_RETURN_IF : KTRAIL_PART_ENTRY_IF;
 	struct buffer raw = { 0 }, packed = { 0 };
 	struct formatter formatter = { locate };
+	struct arena arena = { 0 };
 	struct value value;
 
 	if (!machine_run(&bench_machine, program, condition, &raw))
 		return false;
 	machine_run(&bench_machine, program, condition + 1, &raw);
-	format_values(&formatter, &bench_compiler.layout, at_return, raw.data, raw.length, &packed);
+	format_values(&formatter, bench_layout(&arena), at_return, raw.data, raw.length, &packed);
+	arena_free(&arena);
 	if (at_return && packed.length)
 		buffer_puts(&text, text.length ? " |" : "|");
 	for (struct values rest = { (const uint8_t *)packed.data, packed.length };

@@ -28,6 +28,9 @@ void bench_spec(struct parsed_spec *spec, const char *const *options);
  */
 const char *bench_show(const char *function, const char *const *options);
 
+/* That of the program that was last compiled. */
+const struct layout *bench_layout(struct arena *arena);
+
 #define shown(function, ...) bench_show(function, (const char *const[]){ __VA_ARGS__, NULL })
 
 #endif

@@ -10,6 +10,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "capture/module_source.h"
+#include "control/programs.h"
 #include "model/losses.h"
 #include "os/tasks.h"
 
@@ -120,13 +121,10 @@ static int hook(struct capture *capture)
 
 static int take_hook(const struct reply *hook, void *context)
 {
-	const struct nlattr *spec = hook->by_type[KTRAIL_A_VALUE_SPEC];
 	struct capture *capture = context;
 
 	add_word(&capture->targets, reply_string(hook, KTRAIL_A_TARGET));
 	capture->source.loop.run.functions += reply_u32(hook, KTRAIL_A_FUNCTIONS);
-	if (spec)
-		interpreter_learn(capture->plan->rule.interpreter, nla_data(spec), nla_len(spec));
 	capture->hooks_have_options |= *reply_string(hook, KTRAIL_A_COMMENT) != '\0';
 	return 0;
 }

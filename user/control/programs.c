@@ -1,65 +1,130 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Compiles a rule's expressions, and sends the module the programs that fetch their values. */
+#include "base/alloc.h"
 #include "control/programs.h"
 
 #include "base/message.h"
 #include "control/resolve.h"
 #include "values/plan.h"
 
-#define BIND_BYTES (32 * 1024)
+#define BATCH_BYTES (32 * 1024)
 
-int value_spec_add(struct nl_msg *request, const struct value_spec *value_spec)
+struct compiler *rule_compiler(struct control *control, struct rule *rule)
 {
-	struct buffer packed = { 0 };
-	int status = 0;
+	rule->addresses.control = control;
+	rule->compiler = rule->compiler ?: xcalloc(1, sizeof(*rule->compiler));
+	return rule->compiler;
+}
 
-	if (!value_spec_given(value_spec))
-		return 0;
-	value_spec_pack(value_spec, &packed);
-	if (packed.length <= KTRAIL_MAX_VALUE_SPEC_LEN)
-		request_add(request, KTRAIL_A_VALUE_SPEC, packed.data, packed.length);
-	else
-		status = msg_error("the expressions and --types take %zu bytes; the most is %d",
-				   packed.length, KTRAIL_MAX_VALUE_SPEC_LEN);
-	buffer_free(&packed);
-	return status;
+static bool find_symbol(void *rule, uint64_t address, struct buffer *text)
+{
+	return address_cache_find(&((struct rule *)rule)->addresses, address, text);
+}
+
+static int take_layout(const struct reply *reply, void *layout)
+{
+	const struct nlattr *bytes = reply->by_type[KTRAIL_A_LAYOUT];
+
+	if (bytes)
+		buffer_add(layout, nla_data(bytes), nla_len(bytes));
+	return 0;
+}
+
+static void find_layout(void *context, const struct raw_values *raw, struct buffer *layout)
+{
+	struct rule *rule = context;
+	struct control *control = rule->addresses.control;
+	struct nl_msg *request = control_request(control, KTRAIL_CMD_LAYOUT);
+
+	request_add_u32(request, KTRAIL_A_INDEX, raw->tag);
+	control_call(control, "read the names of values", request, take_layout, layout);
+}
+
+void rule_open_interpreter(struct control *control, struct rule *rule)
+{
+	const struct interpreter_source source = { find_symbol, find_layout, rule };
+
+	rule->addresses.control = control;
+	rule->interpreter = rule->interpreter ?: interpreter_new(&source);
+}
+
+void programs_release(struct rule *rule)
+{
+	interpreter_free(rule->interpreter);
+	if (rule->compiler)
+		compiler_release(rule->compiler);
+	free(rule->compiler);
+}
+
+static int send_images(const struct plan *plan, struct control *control)
+{
+	for (size_t next = 0; next < plan->bindings.count;) {
+		struct nl_msg *request = control_request(control, KTRAIL_CMD_ADD_PROGRAM);
+		const struct binding *bindings = plan->bindings.items;
+
+		do
+			request_add(request, KTRAIL_A_PROGRAM, bindings[next].image.data,
+				    bindings[next].image.length);
+		while (++next < plan->bindings.count &&
+		       nlmsg_hdr(request)->nlmsg_len + bindings[next].image.length < BATCH_BYTES);
+		if (control_call(control, "add programs", request, NULL, NULL))
+			return -1;
+	}
+	return 0;
+}
+
+static struct nl_msg *bind_request(struct control *control, unsigned int variant)
+{
+	struct nl_msg *request = control_request(control, KTRAIL_CMD_BIND);
+
+	if (variant & VARIANT_BENEATH)
+		request_add(request, KTRAIL_A_BENEATH, NULL, 0);
+	return request;
+}
+
+static int bind_call(struct control *control, struct nl_msg *request)
+{
+	return control_call(control, "give functions their programs", request, NULL, NULL);
 }
 
 /* Binds from function @next on, as many as make one message, and moves @next past them. */
-static int bind_some(const struct binding *binding, uint32_t index, size_t *next,
-		     struct control *control)
+static int bind_some(const struct plan *plan, size_t *next, struct control *control)
 {
-	struct nl_msg *request = control_request(control, KTRAIL_CMD_BIND);
-	const struct match *const *functions = binding->functions.items;
-	const char *module = binding->fallback ? "" : functions[*next]->module;
+	const struct bound_function *first = &plan->functions.items[*next], *function = first;
+	const struct bound_function *end = plan->functions.items + plan->functions.count;
+	const unsigned int variant = plan->bindings.items[first->binding].variant;
+	struct nl_msg *request = bind_request(control, variant);
 
-	request_add_u32(request, KTRAIL_A_INDEX, index);
-	if (binding->beneath)
-		request_add(request, KTRAIL_A_BENEATH, NULL, 0);
-	if (*module)
-		request_add_string(request, KTRAIL_A_MODULE, module);
-	while (*next < binding->functions.count && !strcmp(functions[*next]->module, module) &&
-	       nlmsg_hdr(request)->nlmsg_len < BIND_BYTES)
-		request_add_string(request, KTRAIL_A_NAME, functions[(*next)++]->name);
-	return control_call(control, "give functions their programs", request, NULL, NULL);
+	if (*first->match->module)
+		request_add_string(request, KTRAIL_A_MODULE, first->match->module);
+	for (; function < end && plan->bindings.items[function->binding].variant == variant &&
+	       !strcmp(function->match->module, first->match->module) &&
+	       nlmsg_hdr(request)->nlmsg_len < BATCH_BYTES;
+	     function++) {
+		if (function == first || function->binding != function[-1].binding)
+			request_add_u32(request, KTRAIL_A_INDEX, function->binding);
+		request_add_string(request, KTRAIL_A_NAME, function->match->name);
+	}
+	*next += function - first;
+	return bind_call(control, request);
 }
 
 static int plan_send(const struct plan *plan, struct control *control)
 {
-	for (size_t i = 0; i < plan->bindings.count; i++) {
-		const struct binding *binding = &plan->bindings.items[i];
-		struct nl_msg *request = control_request(control, KTRAIL_CMD_ADD_PROGRAM);
-		size_t next = 0;
+	int status = send_images(plan, control);
 
-		request_add(request, KTRAIL_A_PROGRAM, binding->image.data, binding->image.length);
-		if (control_call(control, "add a program", request, NULL, NULL))
-			return -1;
-		do {
-			if (bind_some(binding, i, &next, control))
-				return -1;
-		} while (next < binding->functions.count);
+	for (size_t next = 0; !status && next < plan->functions.count;)
+		status = bind_some(plan, &next, control);
+	for (size_t i = 0; !status && i < plan->bindings.count; i++) {
+		struct nl_msg *request;
+
+		if (!(plan->bindings.items[i].variant & VARIANT_NAMELESS))
+			continue;
+		request = bind_request(control, plan->bindings.items[i].variant);
+		request_add_u32(request, KTRAIL_A_INDEX, i);
+		status = bind_call(control, request);
 	}
-	return 0;
+	return status;
 }
 
 /* Finds the functions beneath a graph's targets that may get a program. */
@@ -85,28 +150,38 @@ static int resolve_callees(struct control *control, const struct parsed_spec *sp
 	return status;
 }
 
-int programs_send(struct control *control, const struct rule *rule)
+static int send_spec(struct control *control, struct rule *rule, struct parsed_spec *spec)
 {
-	struct compiler *compiler = interpreter_compiler(rule->interpreter);
 	const string_array *beneath = rule->value_spec.span ? &rule->observed : &rule->callees;
 	struct bind_candidates candidates = { &rule->targets, &rule->matches, beneath };
 	struct plan plan = { 0 };
-	struct parsed_spec *spec;
 	int status;
 
-	if (!value_spec_given(&rule->value_spec))
-		return 0;
-	spec = interpreter_add(rule->interpreter, &rule->value_spec);
-	if (!spec || library_add_files(&compiler->library, &rule->value_spec.type_files))
-		return -1;
-	library_add_command(&compiler->library, rule->cmd);
-	bind_candidates_add_unloaded(&candidates, &compiler->library, spec);
+	bind_candidates_add_unloaded(&candidates, &rule->compiler->library, spec);
 	status = resolve_callees(control, spec, beneath, &candidates.callees);
 	if (!status)
-		status = plan_make(&plan, compiler, spec, &candidates);
+		status = plan_make(&plan, rule->compiler, spec, &candidates);
 	if (!status)
 		status = plan_send(&plan, control);
 	plan_release(&plan);
 	bind_candidates_release(&candidates);
+	return status;
+}
+
+int programs_send(struct control *control, struct rule *rule)
+{
+	struct library *library;
+	struct parsed_spec spec;
+	int status;
+
+	if (!value_spec_given(&rule->value_spec))
+		return 0;
+	rule_open_interpreter(control, rule);
+	library = &rule_compiler(control, rule)->library;
+	if (library_add_files(library, &rule->value_spec.type_files))
+		return -1;
+	library_add_command(library, rule->cmd);
+	status = parsed_spec_parse(&spec, &rule->value_spec) ?: send_spec(control, rule, &spec);
+	parsed_spec_release(&spec);
 	return status;
 }

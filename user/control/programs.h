@@ -5,13 +5,17 @@
 
 #include "control/rule.h"
 
-/* Adds KTRAIL_A_VALUE_SPEC to a PREPARE request, so that later readers can interpret the values. */
-int value_spec_add(struct nl_msg *request, const struct value_spec *value_spec);
+/* Each makes the rule's own, unless it has one. No types are loaded until they are needed. */
+struct compiler *rule_compiler(struct control *control, struct rule *rule);
+void rule_open_interpreter(struct control *control, struct rule *rule);
+
+/* Frees both. */
+void programs_release(struct rule *rule);
 
 /*
  * Gives the rule that is being prepared its programs. Returns 0, or -1 after reporting an expression
  * that is wrong or applies nowhere.
  */
-int programs_send(struct control *control, const struct rule *rule);
+int programs_send(struct control *control, struct rule *rule);
 
 #endif

@@ -40,8 +40,7 @@ void rule_release(struct rule *rule)
 	task_filter_release(&rule->task_filter);
 	value_spec_release(&rule->value_spec);
 	match_array_free(&rule->matches);
-	if (rule->interpreter)
-		interpreter_free(rule->interpreter);
+	programs_release(rule);
 	address_cache_release(&rule->addresses);
 }
 
@@ -228,8 +227,7 @@ static int send_prepare(struct control *control, const struct rule *rule, pid_t 
 	add_profile(request, rule);
 	add_note(request, rule);
 	add_follow(request, rule);
-	if (value_spec_add(request, &rule->value_spec) ||
-	    (rule->packet_filter && packet_filter_add(request, rule->packet_filter))) {
+	if (rule->packet_filter && packet_filter_add(request, rule->packet_filter)) {
 		nlmsg_free(request);
 		return -1;
 	}
@@ -251,13 +249,6 @@ static int send_targets(struct control *control, const string_array *targets, in
 	return status;
 }
 
-void rule_open_interpreter(struct control *control, struct rule *rule)
-{
-	rule->addresses.control = control;
-	rule->interpreter = rule->interpreter ?:
-						interpreter_new(address_cache_find, &rule->addresses);
-}
-
 int rule_prepare(struct control *control, struct rule *rule, pid_t exec_pid)
 {
 	int cgroup = rule->task_filter.cgroup ? task_filter_open_cgroup(&rule->task_filter) : -1;
@@ -274,9 +265,6 @@ int rule_prepare(struct control *control, struct rule *rule, pid_t exec_pid)
 	    send_targets(control, &rule->exclusions, KTRAIL_A_EXCLUDED) ||
 	    user_probes_send(control, rule))
 		return -1;
-	if (!value_spec_given(&rule->value_spec))
-		return 0;
-	rule_open_interpreter(control, rule);
 	return programs_send(control, rule);
 }
 

@@ -8,6 +8,7 @@
 #include "model/target.h"
 #include "model/task_filter.h"
 #include "symbols/symbols.h"
+#include "values/spec.h"
 
 /* It is kept open, so that the probes go into the very file that was disassembled. */
 struct user_file {
@@ -67,6 +68,7 @@ struct rule {
 
 	/* These are set on the way to the module. */
 	match_array matches;
+	struct compiler *compiler;
 	struct interpreter *interpreter;
 	struct address_cache addresses; /* for the interpreter */
 };
@@ -89,9 +91,6 @@ bool rule_is_detailed(const struct rule *rule);
 
 /* Appends the options that rule_is_detailed() is about. */
 void rule_describe_choice(const struct rule *rule, struct buffer *text);
-
-/* For reading standing hooks; rule_prepare() does this itself. */
-void rule_open_interpreter(struct control *control, struct rule *rule);
 
 /* The rest return 0, or -1 after reporting the error. */
 

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Finds the functions and tracepoints that take a pointer to the struct that a rule tracks. */
+#include "control/programs.h"
 #include "control/track.h"
 
 #include <stdio.h>
@@ -10,7 +11,6 @@
 #include "base/message.h"
 #include "base/suggest.h"
 #include "control/resolve.h"
-#include "decode/interpreter.h"
 #include "os/kernel.h"
 #include "types/typeset.h"
 #include "values/compile.h"
@@ -149,8 +149,7 @@ int track_find_targets(struct control *control, struct rule *rule)
 	struct library *library;
 	int status;
 
-	rule_open_interpreter(control, rule);
-	library = &interpreter_compiler(rule->interpreter)->library;
+	library = &rule_compiler(control, rule)->library;
 	if (library_add_files(library, &rule->value_spec.type_files))
 		return -1;
 	library_add_command(library, rule->cmd);

@@ -1,31 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Turns the raw values in records into named ones. */
+/* Turns the raw values in records into named ones. It needs their layouts, and no types. */
 #ifndef DECODE_INTERPRETER_H
 #define DECODE_INTERPRETER_H
 
 #include "model/catalog.h"
 #include "model/values.h"
-#include "values/spec.h"
 
-struct compiler;
 struct interpreter;
-struct parsed_spec;
-
-/* @find_symbol is as in values/formatter.h. No types are loaded until they are needed. */
-struct interpreter *interpreter_new(bool (*find_symbol)(void *context, uint64_t address,
-							struct buffer *text),
-				    void *context);
-void interpreter_free(struct interpreter *interpreter);
-
-/* Programs must be made with this compiler, so that they and their readers see the same types. */
-struct compiler *interpreter_compiler(struct interpreter *interpreter);
-
-/* Takes in a value spec that records may follow. Returns it parsed, or NULL after reporting. */
-struct parsed_spec *interpreter_add(struct interpreter *interpreter,
-				    const struct value_spec *value_spec);
-
-/* The same for the packed value spec of a standing hook. */
-void interpreter_learn(struct interpreter *interpreter, const void *packed, size_t size);
 
 /* Struct ktrail_value after struct ktrail_value, as one part of a program made them. */
 struct raw_values {
@@ -36,7 +17,23 @@ struct raw_values {
 	size_t size;
 };
 
-/* Appends them to @packed, as values_add() does. */
+/* Where an interpreter asks for what it lacks. Either function may be NULL. */
+struct interpreter_source {
+	/* Appends the symbol that covers the address, and returns whether one does. */
+	bool (*find_symbol)(void *context, uint64_t address, struct buffer *text);
+	/* Appends the layout of these values, or nothing. It is asked once for each tag. */
+	void (*find_layout)(void *context, const struct raw_values *raw, struct buffer *layout);
+	void *context;
+};
+
+struct interpreter *interpreter_new(const struct interpreter_source *source);
+void interpreter_free(struct interpreter *interpreter);
+
+/* Takes in the bytes of a layout that the module keeps. They may be anything, and need not last. */
+void interpreter_add_layout(struct interpreter *interpreter, uint32_t tag, const void *bytes,
+			    size_t size);
+
+/* Appends the values to @packed, as values_add() does. */
 void interpreter_read(struct interpreter *interpreter, const struct raw_values *raw,
 		      struct buffer *packed);
 

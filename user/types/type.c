@@ -124,6 +124,15 @@ bool type_is_unsigned_char(struct type type)
 	return is_integer_named(type, walk(type, BTF_KIND_TYPEDEF, NULL), "unsigned char");
 }
 
+bool type_points_to_function(struct type type)
+{
+	const struct btf_type *raw = type_resolved(type);
+
+	if (type.stars)
+		return type_class(type_target(type)) == TYPE_FUNCTION;
+	return btf_is_ptr(raw) && type_class(sibling(type, raw->type)) == TYPE_FUNCTION;
+}
+
 bool type_is_called(struct type type, const char *typedef_name)
 {
 	return btf_is_typedef(walk(type, BTF_KIND_TYPEDEF, typedef_name));
@@ -235,19 +244,9 @@ static const char *enumerator(const struct typeset *set, const struct btf_type *
 	return typeset_string(set, btf_enum(raw)[index].name_off);
 }
 
-const char *type_enumerator_name(struct type type, uint64_t value)
+const char *type_enumerator(struct type type, uint32_t index, uint64_t *value)
 {
-	const struct btf_type *raw = type_resolved(type);
-	uint64_t mask = raw->size < sizeof(mask) ? (1ULL << 8 * raw->size) - 1 : ~0ULL;
-
-	for (int i = 0; i < btf_vlen(raw); i++) {
-		uint64_t its;
-		const char *name = enumerator(type.set, raw, i, &its);
-
-		if (!((its ^ value) & mask))
-			return name;
-	}
-	return NULL;
+	return enumerator(type.set, type_resolved(type), index, value);
 }
 
 bool type_enumerator_value(struct type type, const char *name, uint64_t *value)

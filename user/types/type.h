@@ -48,6 +48,7 @@ bool type_is_const(struct type type);
 bool type_is_scalar(struct type type); /* an integer, bool, enum or pointer that fits a word */
 bool type_is_char(struct type type);
 bool type_is_unsigned_char(struct type type); /* by that name, not as u8 */
+bool type_points_to_function(struct type type);
 bool type_is_called(struct type type, const char *typedef_name);
 
 /* What it points to, holds or returns. A struct that is only declared is sought by its name. */
@@ -62,8 +63,8 @@ struct member type_member(struct type type, uint32_t index);
 /* Also looks inside anonymous members. */
 bool type_find_member(struct type type, const char *name, struct member *member);
 
-/* NULL if the enum has no such value. */
-const char *type_enumerator_name(struct type type, uint64_t value);
+/* Returns its name. */
+const char *type_enumerator(struct type type, uint32_t index, uint64_t *value);
 bool type_enumerator_value(struct type type, const char *name, uint64_t *value);
 
 /* These search the set, then its kernel. False if there is none, or several that differ. */

@@ -62,7 +62,7 @@ void code_emit_word(struct code *code, enum ktrail_part part, code_node_id word)
 void code_emit_bytes(struct code *code, enum ktrail_part part, struct ktrail_step step,
 		     code_node_id address, code_node_id length);
 
-/* Replaces @image by the program, with a tag of 0. */
+/* Replaces @image by the program, as yet without a layout. */
 void code_finish(const struct code *code, enum ktrail_result result, struct buffer *image);
 
 #endif

@@ -3,7 +3,6 @@
 #include "values/compile.h"
 
 #include "base/alloc.h"
-#include "base/map.h"
 #include "values/track.h"
 
 struct job {
@@ -54,7 +53,7 @@ static const char *unique_name(const struct job *job, const struct expression *e
 	for (size_t i = 0; i < layout->fields[job->scope.at_return].count; i++) {
 		const struct field *field = &layout->fields[job->scope.at_return].items[i];
 
-		if (!field->retry && !strcmp(field->name, expression->name))
+		if (!(field->traits & FIELD_RETRY) && !strcmp(field->name, expression->name))
 			return expression->full_name;
 	}
 	return expression->name;
@@ -206,25 +205,38 @@ static void add_all(struct job *job)
 	add_requests(job);
 }
 
-/* Returns the variant that it turned out to be. */
-static unsigned int find_prototype(struct compiler *compiler, const struct subject *subject)
+static void find_prototype(struct compiler *compiler, const struct subject *subject)
 {
-	struct prototype *prototype = &compiler->prototype;
-
-	if (subject->variant & (VARIANT_UNTYPED | VARIANT_NAMELESS))
-		prototype_guess(prototype, subject->name, GUESS_NO_TYPES);
+	if (subject->variant & VARIANT_NAMELESS)
+		prototype_guess(&compiler->prototype, subject->name, GUESS_NO_TYPES);
 	else
 		prototype_find(&compiler->library, subject->module, subject->name,
-			       subject->namesakes, prototype);
-	if (prototype->guess_reason && prototype->guess_reason != GUESS_SYSCALL)
-		return subject->variant | VARIANT_UNTYPED;
-	return subject->variant;
+			       subject->namesakes, &compiler->prototype);
 }
 
-uint32_t compile(struct compiler *compiler, struct parsed_spec *spec, const struct subject *subject)
+void compiler_finish(struct compiler *compiler, enum ktrail_result result)
 {
-	unsigned int variant = find_prototype(compiler, subject);
 	struct buffer *image = &compiler->image;
+	size_t start;
+
+	code_finish(&compiler->code, result, image);
+	start = image->length;
+	layout_write(&compiler->layout, image);
+	((struct ktrail_program *)image->data)->layout_size = image->length - start;
+	if (!compiler->code.excess &&
+	    (image->length - start > KTRAIL_MAX_LAYOUT || image->length > MAX_IMAGE_SIZE))
+		compiler->code.excess = "the expressions and their names are too long";
+}
+
+const void *compiler_layout(const struct compiler *compiler, size_t *size)
+{
+	*size = ((const struct ktrail_program *)compiler->image.data)->layout_size;
+	return compiler->image.data + compiler->image.length - *size;
+}
+
+void compile(struct compiler *compiler, struct parsed_spec *spec, const struct subject *subject)
+{
+	const unsigned int variant = subject->variant;
 	struct job job = {
 		.compiler = compiler,
 		.spec = spec,
@@ -241,17 +253,14 @@ uint32_t compile(struct compiler *compiler, struct parsed_spec *spec, const stru
 		.retry = !(variant & (VARIANT_BENEATH | VARIANT_NAMELESS)) && !spec->track &&
 			 !target_is_tracepoint(subject->name) && !strstr(subject->name, "exec"),
 	};
-	uint32_t tag;
 
+	find_prototype(compiler, subject);
 	code_reset(&compiler->code);
 	compiler->layout.fields[false].count = compiler->layout.fields[true].count = 0;
 	compiler->named = compiler->shut = false;
 	compiler->keyless = spec->span_keyed;
 	add_all(&job);
-	code_finish(&compiler->code, result_kind(&compiler->prototype.result), image);
-	tag = (hash_bytes(spec->hash, image->data, image->length) & ~VARIANT_MASK) | variant;
-	memcpy(image->data + offsetof(struct ktrail_program, tag), &tag, sizeof(tag));
-	return tag;
+	compiler_finish(compiler, result_kind(&compiler->prototype.result));
 }
 
 void compiler_release(struct compiler *compiler)

@@ -36,14 +36,12 @@ struct parsed_spec {
 	bool span_keyed;
 	const char *track; /* the value spec's */
 	ARRAY(struct value_request) requests;
-	uint64_t hash;
 };
 
-/* A tag's lowest bits. With the value spec and the function's name, they give its program again. */
 #define VARIANT_BENEATH 1U /* it is a graph's callee */
-#define VARIANT_UNTYPED 2U
-#define VARIANT_NAMELESS 4U /* for any function that has no program of its own */
-#define VARIANT_MASK 7U
+#define VARIANT_NAMELESS 2U /* for any function that has no program of its own */
+
+#define MAX_IMAGE_SIZE (32 << 10)
 
 struct subject {
 	const char *module;
@@ -80,9 +78,14 @@ void parsed_spec_release(struct parsed_spec *spec);
 bool target_covers(const char *target, const char *module, const char *name);
 bool targets_cover(const string_array *targets, const char *module, const char *name);
 
-/* Returns the program's tag. If the program would be too large, `code.excess` says why. */
-uint32_t compile(struct compiler *compiler, struct parsed_spec *spec,
-		 const struct subject *subject);
+/* If the program would be too large, `code.excess` says why. */
+void compile(struct compiler *compiler, struct parsed_spec *spec, const struct subject *subject);
+
+/* Makes `image` of `code` and `layout`. */
+void compiler_finish(struct compiler *compiler, enum ktrail_result result);
+
+/* The layout in `image`. */
+const void *compiler_layout(const struct compiler *compiler, size_t *size);
 void compiler_release(struct compiler *compiler);
 
 #endif

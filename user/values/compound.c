@@ -11,12 +11,11 @@ struct walk {
 	struct buffer *text;
 	const uint8_t *bytes;
 	uint64_t bits; /* that were read */
-	enum format format;
 	int budget;
 	bool cut;
 };
 
-static void format_part(struct walk *walk, const struct member *part);
+static void format_part(struct walk *walk, const struct shape *part, uint64_t offset);
 
 void format_quoted(struct buffer *text, const uint8_t *bytes, size_t size, char quote)
 {
@@ -48,33 +47,27 @@ static uint64_t extract(const struct walk *walk, uint64_t offset, unsigned int b
 	return word >> offset % 8;
 }
 
-static void format_scalar(struct walk *walk, const struct member *part, unsigned int bits)
+static void format_scalar(struct walk *walk, const struct shape *part, uint64_t offset)
 {
-	struct field field = {
-		.type = part->type,
-		.format = walk->format ?: natural_format(part->type, part->name),
-		.bits = bits,
-	};
-	struct value value;
+	struct value value = { 0 };
 
-	format_word(walk->formatter, &field, extract(walk, part->bit_offset, bits), &value);
+	format_word(walk->formatter, part, extract(walk, offset, part->bits), &value);
 	if (value.type != VALUE_WORD)
 		buffer_printf(walk->text, value.type == VALUE_SIGNED ? "%" PRId64 : "%" PRIu64,
 			      value.number);
 }
 
-static void format_wide(struct walk *walk, const struct member *part)
+static void format_wide(struct walk *walk, const struct shape *part, uint64_t offset)
 {
-	uint64_t low = extract(walk, part->bit_offset, 64);
-	uint64_t high = extract(walk, part->bit_offset + 64, 64);
+	uint64_t low = extract(walk, offset, 64), high = extract(walk, offset + 64, 64);
 	unsigned __int128 number = (unsigned __int128)high << 64 | low;
 	char digits[40], *first = digits + sizeof(digits);
 
-	if (walk->format == FORMAT_HEX) {
+	if (part->format == FORMAT_WIDE_HEX) {
 		buffer_printf(walk->text, "0x%016" PRIx64 "%016" PRIx64, high, low);
 		return;
 	}
-	if (type_is_signed(part->type) && (int64_t)high < 0) {
+	if (part->traits & SHAPE_SIGNED && (int64_t)high < 0) {
 		buffer_putc(walk->text, '-');
 		number = -number;
 	}
@@ -84,66 +77,61 @@ static void format_wide(struct walk *walk, const struct member *part)
 	buffer_add(walk->text, first, digits + sizeof(digits) - first);
 }
 
-static void format_record(struct walk *walk, const struct member *record)
+static void format_record(struct walk *walk, const struct shape *record, uint64_t offset)
 {
 	buffer_putc(walk->text, '{');
-	for (uint32_t i = 0; i < type_length(record->type) && !walk->cut; i++) {
-		struct member member = type_member(record->type, i);
-
-		buffer_printf(walk->text, "%s%s%s", i ? ", " : "", member.name,
-			      *member.name ? "=" : "");
-		member.bit_offset += record->bit_offset;
-		format_part(walk, &member);
+	for (const struct shape *member = record->parts; member && !walk->cut;
+	     member = member->next) {
+		buffer_printf(walk->text, "%s%s%s", member == record->parts ? "" : ", ",
+			      member->name, *member->name ? "=" : "");
+		format_part(walk, member, offset + member->offset);
 	}
 	buffer_putc(walk->text, '}');
 }
 
-static void format_array(struct walk *walk, const struct member *array)
+static void format_characters(struct walk *walk, const struct shape *array, uint64_t offset)
 {
-	struct member element = { array->name, type_target(array->type), array->bit_offset };
-	uint32_t length = type_length(array->type);
+	const uint8_t *start = walk->bytes + offset / 8;
+	size_t length = array->bits / 8, there = MIN(length, (walk->bits - offset) / 8);
+	size_t size = strnlen((const char *)start, there);
 
-	if (type_is_char(element.type) && !walk->format) {
-		const uint8_t *start = walk->bytes + array->bit_offset / 8;
-		size_t there = MIN(length, (walk->bits - array->bit_offset) / 8);
-		size_t size = strnlen((const char *)start, there);
+	format_quoted(walk->text, start, size, '"');
+	if (size == there && there < length)
+		give_up(walk);
+}
 
-		format_quoted(walk->text, start, size, '"');
-		if (size == there && there < length)
-			give_up(walk);
-		return;
-	}
+static void format_array(struct walk *walk, const struct shape *array, uint64_t offset)
+{
 	buffer_putc(walk->text, '[');
-	for (uint32_t i = 0; i < length && !walk->cut; i++) {
+	for (uint32_t i = 0; i < array->length && !walk->cut; i++, offset += array->parts->bits) {
 		buffer_puts(walk->text, i ? ", " : "");
-		format_part(walk, &element);
-		element.bit_offset += 8 * type_size(element.type);
+		format_part(walk, array->parts, offset);
 	}
 	buffer_putc(walk->text, ']');
 }
 
-static void format_part(struct walk *walk, const struct member *part)
+static void format_part(struct walk *walk, const struct shape *part, uint64_t offset)
 {
-	uint64_t bits = part->bit_size ?: 8 * type_size(part->type);
-	enum type_class class = type_class(part->type);
-	bool container = class == TYPE_RECORD || class == TYPE_ARRAY;
+	bool container = part->format >= FORMAT_RECORD && part->format <= FORMAT_CHARACTERS;
 
 	if (walk->text->length > TEXT_LIMIT || --walk->budget < 0 ||
-	    part->bit_offset + (container ? 0 : bits) > walk->bits)
+	    part->format == FORMAT_OMITTED || offset + (container ? 0 : part->bits) > walk->bits)
 		give_up(walk);
-	else if (class == TYPE_RECORD)
-		format_record(walk, part);
-	else if (class == TYPE_ARRAY)
-		format_array(walk, part);
-	else if (class == TYPE_INTEGER && bits == 128)
-		format_wide(walk, part);
-	else if (class != TYPE_FLOAT && bits && bits <= 64)
-		format_scalar(walk, part, bits);
-	else
+	else if (part->format == FORMAT_RECORD)
+		format_record(walk, part, offset);
+	else if (part->format == FORMAT_ARRAY)
+		format_array(walk, part, offset);
+	else if (part->format == FORMAT_CHARACTERS)
+		format_characters(walk, part, offset);
+	else if (part->format == FORMAT_WIDE || part->format == FORMAT_WIDE_HEX)
+		format_wide(walk, part, offset);
+	else if (part->format == FORMAT_UNKNOWN)
 		buffer_putc(walk->text, '?');
+	else
+		format_scalar(walk, part, offset);
 }
 
-void format_compound(struct formatter *formatter, const struct field *field, const uint8_t *bytes,
+void format_compound(struct formatter *formatter, const struct shape *shape, const uint8_t *bytes,
 		     size_t size)
 {
 	struct walk walk = {
@@ -151,9 +139,8 @@ void format_compound(struct formatter *formatter, const struct field *field, con
 		.text = &formatter->text,
 		.bytes = bytes,
 		.bits = 8 * size,
-		.format = field->inner_format,
 		.budget = TEXT_LIMIT,
 	};
 
-	format_part(&walk, &(struct member){ field->own_name, field->type });
+	format_part(&walk, shape, 0);
 }

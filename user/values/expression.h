@@ -4,33 +4,11 @@
 #define VALUES_EXPRESSION_H
 
 #include "types/library.h"
+#include "values/layout.h"
 #include "values/token.h"
 
 /* This also bounds how deeply terms nest. */
 #define MAX_EXPRESSION_LEN 512
-
-enum format {
-	FORMAT_NATURAL,
-	FORMAT_SIGNED,
-	FORMAT_UNSIGNED,
-	FORMAT_HEX,
-	FORMAT_OCTAL,
-	FORMAT_CHAR,
-	FORMAT_POINTER,
-	FORMAT_SYMBOL,
-	FORMAT_ERROR,
-	/* These show what is at an address. */
-	FORMAT_STRING,
-	FORMAT_BYTES,
-	FORMAT_DUMP,
-	FORMAT_PACKET,
-	/* Only a type chooses these. */
-	FORMAT_STRING_OR_POINTER,
-	FORMAT_BOOL,
-	FORMAT_ENUM,
-	FORMAT_GUESS,
-	FORMAT_COMPOUND,
-};
 
 enum term_kind {
 	TERM_NUMBER,

@@ -2,8 +2,6 @@
 /* Chooses the steps that fetch a value. */
 #include "values/field.h"
 
-/* Where strings and data are cut, unless their format gives a length. */
-#define STRING_LIMIT 256
 #define BRIEF_LIMIT 64
 
 #define UNBOUNDED INT32_MAX
@@ -58,7 +56,7 @@ static void add_retry(struct fetch *fetch, struct ktrail_step step, code_node_id
 
 	if (code->saved_count + 2 > KTRAIL_MAX_SAVED / 2)
 		return;
-	field.retry = true;
+	field.traits |= FIELD_RETRY;
 	step.operand = code->values[KTRAIL_PART_ENTRY];
 	code_emit_bytes(code, KTRAIL_PART_RETURN, step, code_at_entry(code, address),
 			code_at_entry(code, length));
@@ -75,8 +73,9 @@ static void add_bytes(struct fetch *fetch, code_node_id address, code_node_id le
 
 	length = length ?: code_constant(code, UNBOUNDED);
 	code_emit_bytes(code, fetch->part, step, address, length);
-	field->bytes = true;
-	if (fetch->wanted->retry && field->pointed && !field->words && !fetch->scope->at_return)
+	field->traits |= FIELD_BYTES;
+	if (fetch->wanted->retry && field->traits & FIELD_POINTED && !field->words &&
+	    !fetch->scope->at_return)
 		add_retry(fetch, step, address, length);
 }
 
@@ -101,7 +100,7 @@ static int add_text(struct fetch *fetch, struct text text)
 	struct operand *operand = &fetch->operand, given;
 	const struct scope *scope = fetch->scope;
 	code_node_id length = natural_length(fetch, text);
-	unsigned int limit = STRING_LIMIT;
+	unsigned int limit = FIELD_MAX_BYTES;
 
 	if (fetch->wanted->brief || (!expression && fetch->field.format == FORMAT_BYTES))
 		limit = BRIEF_LIMIT;
@@ -115,11 +114,11 @@ static int add_text(struct fetch *fetch, struct text text)
 				   "this needs a length, as in :bytes(16) or :hex(count)");
 	}
 	fetch->field.flags &= ~VALUE_GUESSED;
-	fetch->field.pointed = operand->storage != STORED || type_is_scalar(operand->type);
-	if (!fetch->field.pointed) {
+	if (operand->storage == STORED && !type_is_scalar(operand->type)) {
 		add_bytes(fetch, operand_address(scope, operand), length, limit);
 		return 0;
 	}
+	fetch->field.traits |= FIELD_POINTED;
 	if (operand_compute(scope, fetch->at, operand))
 		return -1;
 	if (type_size(operand->type) != sizeof(uint64_t))
@@ -138,15 +137,14 @@ static int add_compound(struct fetch *fetch)
 
 	if (operand->bit_size)
 		return operand_refuse(scope, fetch->at, operand, "is too wide for a bit field");
-	fetch->field.inner_format = fetch->field.format;
-	fetch->field.format = FORMAT_COMPOUND;
+	fetch->field.compound = true;
 	if (operand->storage == STORED) {
 		add_bytes(fetch, operand_address(scope, operand), code_constant(scope->code, size),
-			  fetch->wanted->brief ? BRIEF_LIMIT : STRING_LIMIT);
+			  fetch->wanted->brief ? BRIEF_LIMIT : FIELD_MAX_BYTES);
 		return 0;
 	}
 	fetch->field.skip = operand->bit_offset % 64 / 8;
-	words = MIN(howmany(fetch->field.skip + size, sizeof(uint64_t)), FIELD_MAX_WORDS);
+	words = MIN(howmany(fetch->field.skip + size, sizeof(uint64_t)), LAYOUT_MAX_WORDS);
 	for (uint64_t i = 0; i < words && operand_raw_word(scope, operand, first + i); i++)
 		add_word(fetch, operand_raw_word(scope, operand, first + i));
 	return 0;

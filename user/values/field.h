@@ -6,24 +6,22 @@
 #include "model/values.h"
 #include "values/operand.h"
 
-#define FIELD_MAX_WORDS 8
+/* Where strings, data and structs are cut, unless their format gives a length. */
+#define FIELD_MAX_BYTES 256
 
-/* The program makes its words, then its bytes. With neither, it is out of reach. */
+/* What becomes a struct layout_field. */
 struct field {
 	const char *name;
 	const char *own_name; /* the parameter's or member's, which hints at a format */
 	struct type type;
-	uint8_t format; /* enum format */
-	uint8_t inner_format; /* for the numbers inside a FORMAT_COMPOUND */
+	uint8_t format; /* enum format; of a compound, for the numbers inside it */
 	uint8_t bits; /* that count, of a word */
 	uint8_t words;
-	uint8_t skip; /* bytes of the first word that come before a compound */
-	bool bytes;
-	bool pointed; /* a pointer led to the bytes, so a fault may be a NULL or an ERR_PTR */
-	bool retry; /* of a string that could not be read at the entry */
-	bool is_result; /* whatever its name, an error is shown as one */
-	bool ready; /* formatter.c has chosen its format */
-	uint8_t flags; /* of struct value */
+	uint8_t skip;
+	uint8_t traits;
+	uint8_t flags;
+	bool compound; /* it is a struct, an array or a number that fits no word */
+	bool is_result;
 };
 
 /* By whether they are the return's. */
@@ -32,6 +30,9 @@ struct value_layout {
 };
 
 void value_layout_release(struct value_layout *layout);
+
+/* layout_write.c: appends it in the form that values/layout.h describes. */
+void layout_write(const struct value_layout *layout, struct buffer *out);
 
 /* How a value is wanted. */
 struct wanted {

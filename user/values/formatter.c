@@ -2,11 +2,12 @@
 /* Formats the raw data that a program fetched as named values. */
 #include "values/formatter.h"
 
+#include "ktrail.h"
 #include "values/errors.h"
 
 /* What was fetched for one field. */
 struct fetched {
-	uint64_t words[FIELD_MAX_WORDS];
+	uint64_t words[LAYOUT_MAX_WORDS];
 	bool faulty; /* a word is */
 	struct ktrail_value head; /* of the bytes */
 	const uint8_t *bytes;
@@ -33,9 +34,10 @@ static const uint8_t *take(struct values *rest, struct ktrail_value *head)
 	return bytes;
 }
 
-static void take_field(struct values *rest, const struct field *field, struct fetched *fetched)
+static void take_field(struct values *rest, const struct layout_field *field,
+		       struct fetched *fetched)
 {
-	fetched->faulty = !field->words && !field->bytes && type_size(field->type);
+	fetched->faulty = !field->words && !(field->traits & FIELD_BYTES) && field->shape.bits;
 	for (int i = 0; i < field->words; i++) {
 		const uint8_t *word = take(rest, &fetched->head);
 
@@ -45,7 +47,7 @@ static void take_field(struct values *rest, const struct field *field, struct fe
 		else
 			fetched->faulty = true;
 	}
-	if (field->bytes)
+	if (field->traits & FIELD_BYTES)
 		fetched->bytes = take(rest, &fetched->head);
 }
 
@@ -62,20 +64,18 @@ static bool is_text(const struct fetched *fetched)
 	return true;
 }
 
-static void format_fault(struct formatter *formatter, const struct field *field,
+static void format_fault(struct formatter *formatter, const struct layout_field *field,
 			 const struct fetched *fetched, struct value *value)
 {
 	if (fetched->head.size != sizeof(value->number))
 		return;
 	memcpy(&value->number, fetched->bytes, sizeof(value->number));
-	if (field->pointed && (!value->number || is_error(value->number)))
-		format_word(formatter,
-			    &(struct field){
-				    .format = FORMAT_POINTER, .bits = 64, .flags = field->flags },
+	if (field->traits & FIELD_POINTED && (!value->number || is_error(value->number)))
+		format_word(formatter, &(struct shape){ .format = FORMAT_POINTER, .bits = 64 },
 			    value->number, value);
 }
 
-static void format_bytes(struct formatter *formatter, const struct field *field,
+static void format_bytes(struct formatter *formatter, const struct layout_field *field,
 			 const struct fetched *fetched, struct value *value)
 {
 	bool cut = fetched->head.state == KTRAIL_VALUE_CUT;
@@ -83,12 +83,12 @@ static void format_bytes(struct formatter *formatter, const struct field *field,
 	size_t size = fetched->head.size;
 
 	value->type = VALUE_WORD;
-	if (field->format == FORMAT_COMPOUND) {
-		format_compound(formatter, field, fetched->bytes, size);
-	} else if (field->format == FORMAT_PACKET) {
+	if (field->shape.format >= FORMAT_RECORD) {
+		format_compound(formatter, &field->shape, fetched->bytes, size);
+	} else if (field->shape.format == FORMAT_PACKET) {
 		if (!format_packet(text, fetched->bytes, size))
 			value->type = VALUE_FAULT;
-	} else if (field->format == FORMAT_DUMP) {
+	} else if (field->shape.format == FORMAT_DUMP) {
 		for (size_t i = 0; i < size; i++)
 			buffer_printf(text, "%c%02x", i ? ' ' : '<', fetched->bytes[i]);
 		buffer_puts(text, !size ? "<>" : cut ? " ...>" : ">");
@@ -103,56 +103,40 @@ static void format_bytes(struct formatter *formatter, const struct field *field,
 	}
 }
 
-/* Put off until a value arrives, since most fields of a whole graph never get one. */
-static void choose_format(struct field *field)
-{
-	struct parameter result = { .type = field->type, .location = { IN_RESULT } };
-
-	field->is_result &= !field->format && result_kind(&result) != KTRAIL_RESULT_NEVER_FAILS &&
-			    type_class(field->type) != TYPE_POINTER;
-	if (field->format == FORMAT_STRING_OR_POINTER)
-		field->bits = 64;
-	if (!field->format)
-		field->format = field->flags & VALUE_GUESSED ?
-					FORMAT_GUESS :
-					natural_format(field->type, field->own_name);
-	field->ready = true;
-}
-
-static void format_field(struct formatter *formatter, const struct field *field,
+static void format_field(struct formatter *formatter, const struct layout_field *field,
 			 const struct fetched *fetched, struct value *value)
 {
 	size_t size = field->words * sizeof(uint64_t);
 
-	if (field->bytes && (!field->words || is_text(fetched))) {
+	if (field->traits & FIELD_BYTES && (!field->words || is_text(fetched))) {
 		if (fetched->head.state <= KTRAIL_VALUE_CUT)
 			format_bytes(formatter, field, fetched, value);
 		else
 			format_fault(formatter, field, fetched, value);
-	} else if (field->format == FORMAT_COMPOUND) {
+	} else if (field->shape.format >= FORMAT_RECORD) {
 		value->type = VALUE_WORD;
-		format_compound(formatter, field, (const uint8_t *)fetched->words + field->skip,
+		format_compound(formatter, &field->shape,
+				(const uint8_t *)fetched->words + field->skip,
 				size - MIN(size, field->skip));
 	} else {
-		format_word(formatter, field, fetched->words[0], value);
+		format_word(formatter, &field->shape, fetched->words[0], value);
 	}
 }
 
-void format_values(struct formatter *formatter, struct value_layout *layout, bool at_return,
+void format_values(struct formatter *formatter, const struct layout *layout, bool at_return,
 		   const void *data, size_t size, struct buffer *packed)
 {
 	struct values rest = { data, size };
 
-	for (size_t i = 0; i < layout->fields[at_return].count; i++) {
-		struct field *field = &layout->fields[at_return].items[i];
-		struct value value = { field->name, .type = VALUE_FAULT, .flags = field->flags };
+	for (const struct layout_field *field = layout->fields[at_return]; field;
+	     field = field->next) {
+		struct value value = { field->shape.name, .type = VALUE_FAULT,
+				       .flags = field->flags };
 		struct fetched fetched = { 0 };
 
 		take_field(&rest, field, &fetched);
-		if (field->retry && fetched.head.state > KTRAIL_VALUE_CUT)
+		if (field->traits & FIELD_RETRY && fetched.head.state > KTRAIL_VALUE_CUT)
 			continue;
-		if (!field->ready)
-			choose_format(field);
 		formatter->text.length = 0;
 		if (!fetched.faulty)
 			format_field(formatter, field, &fetched, &value);

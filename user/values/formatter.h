@@ -3,30 +3,31 @@
 #ifndef VALUES_FORMATTER_H
 #define VALUES_FORMATTER_H
 
-#include "values/field.h"
+#include "model/values.h"
+#include "values/layout.h"
 
 /* Appends the symbol that covers the address, and returns whether one does. */
 typedef bool symbol_finder(void *context, uint64_t address, struct buffer *text);
 
 struct formatter {
-	symbol_finder *locate;
+	symbol_finder *locate; /* or NULL */
 	void *context;
 	struct buffer text;
 };
 
 /* Appends a value for each field, as values_add() does. @data is one part's, and may be anything. */
-void format_values(struct formatter *formatter, struct value_layout *layout, bool at_return,
+void format_values(struct formatter *formatter, const struct layout *layout, bool at_return,
 		   const void *data, size_t size, struct buffer *packed);
 
-/* word.c */
-enum format natural_format(struct type type, const char *name);
-
-/* Fills in all of @value but its name and text. What text it has is appended to the formatter's. */
-void format_word(struct formatter *formatter, const struct field *field, uint64_t word,
+/*
+ * word.c: fills in @value's type and number, and adds to its flags. What text it has is appended to
+ * the formatter's.
+ */
+void format_word(struct formatter *formatter, const struct shape *shape, uint64_t word,
 		 struct value *value);
 
 /* compound.c: these append to the text. Of a struct or an array, @size bytes were read. */
-void format_compound(struct formatter *formatter, const struct field *field, const uint8_t *bytes,
+void format_compound(struct formatter *formatter, const struct shape *shape, const uint8_t *bytes,
 		     size_t size);
 void format_quoted(struct buffer *text, const uint8_t *bytes, size_t size, char quote);
 

@@ -3,7 +3,6 @@
 #include <fnmatch.h>
 
 #include "base/alloc.h"
-#include "base/map.h"
 #include "values/compile.h"
 #include "values/track.h"
 
@@ -40,7 +39,6 @@ void value_request_release(struct value_request *request)
 
 static int add_request(struct parsed_spec *spec, enum value_use use, const char *source)
 {
-	spec->hash = hash_bytes(spec->hash + use, source, strlen(source) + 1);
 	array_push(&spec->requests, (struct value_request){ 0 });
 	return value_request_parse(array_last(&spec->requests), use, source);
 }
@@ -63,7 +61,6 @@ int parsed_spec_parse(struct parsed_spec *spec, const struct value_spec *value_s
 		.span = value_spec->span,
 		.span_keyed = value_spec->span_keys.count,
 		.track = value_spec->track,
-		.hash = value_spec->args | value_spec->errors << 1 | value_spec->graph << 2,
 	};
 	for (const char *const *shown = track_shown(spec->track); *shown; shown++) {
 		if (add_request(spec, USE_AT_ENTRY, *shown))

@@ -37,26 +37,25 @@ static const char *mentioned(struct mention *mention)
 	return buffer_string(&mention->names);
 }
 
-/* The binding of the program that was just compiled. */
-static struct binding *assign(struct planner *planner, uint32_t tag)
+/* The index of the program that was just compiled. */
+static uint32_t assign(struct planner *planner, unsigned int variant)
 {
 	const struct buffer *image = &planner->compiler->image;
 	struct plan *plan = planner->plan;
 	struct binding *binding;
-	uint64_t key = tag;
+	uint64_t key = hash_bytes(variant, image->data, image->length);
 
-	for (uint32_t id; (id = map_get(&plan->by_image, key)); key += 1ULL << 32) {
+	for (uint32_t id; (id = map_get(&plan->by_image, key)); key++) {
 		binding = &plan->bindings.items[id - 1];
-		if (binding->image.length == image->length &&
+		if (binding->variant == variant && binding->image.length == image->length &&
 		    !memcmp(binding->image.data, image->data, image->length))
-			return binding;
+			return id - 1;
 	}
-	array_push(&plan->bindings, (struct binding){ .beneath = tag & VARIANT_BENEATH,
-						      .fallback = tag & VARIANT_NAMELESS });
+	array_push(&plan->bindings, (struct binding){ .variant = variant });
 	map_set(&plan->by_image, key, plan->bindings.count);
 	binding = array_last(&plan->bindings);
 	buffer_add(&binding->image, image->data, image->length);
-	return binding;
+	return plan->bindings.count - 1;
 }
 
 static int refuse_excess(const struct compiler *compiler, const char *name)
@@ -100,29 +99,32 @@ static void note_target(struct planner *planner, const struct match *match)
 	mention(planner->compiler->shut ? &planner->shut : &planner->guesses[guess_reason], match);
 }
 
+static bool is_untyped(const struct prototype *prototype)
+{
+	return prototype->guess_reason && prototype->guess_reason != GUESS_SYSCALL;
+}
+
 static int add_function(struct planner *planner, const struct match *match, unsigned int namesakes,
 			unsigned int variant)
 {
 	struct subject subject = { match->module, match->name, namesakes, variant };
 	struct compiler *compiler = planner->compiler;
-	struct binding *binding;
-	uint32_t tag;
 
 	if (!variant && !is_new_target(planner, match))
 		return 0;
-	tag = compile(compiler, planner->spec, &subject);
+	compile(compiler, planner->spec, &subject);
 	if (compiler->code.excess && (!variant || compiler->named))
 		return refuse_excess(compiler, match->name);
 	if (compiler->keyless)
 		return refuse_keyless(planner, match);
 	if (variant && !compiler->named &&
-	    (tag & VARIANT_UNTYPED || compiler->code.excess ||
+	    (is_untyped(&compiler->prototype) || compiler->code.excess ||
 	     !(planner->spec->args || planner->spec->errors)))
 		return 0;
 	if (!variant)
 		note_target(planner, match);
-	binding = assign(planner, tag);
-	array_push(&binding->functions, match);
+	array_push(&planner->plan->functions,
+		   (struct bound_function){ match, assign(planner, variant) });
 	return 0;
 }
 
@@ -152,7 +154,8 @@ static int add_fallback(struct planner *planner, unsigned int variant)
 {
 	struct subject subject = { "", "a module without types", 1, VARIANT_NAMELESS | variant };
 
-	assign(planner, compile(planner->compiler, planner->spec, &subject));
+	compile(planner->compiler, planner->spec, &subject);
+	assign(planner, subject.variant);
 	return planner->compiler->code.excess ? refuse_excess(planner->compiler, subject.name) : 0;
 }
 
@@ -256,10 +259,9 @@ int plan_make(struct plan *plan, struct compiler *compiler, struct parsed_spec *
 
 void plan_release(struct plan *plan)
 {
-	for (size_t i = 0; i < plan->bindings.count; i++) {
+	for (size_t i = 0; i < plan->bindings.count; i++)
 		buffer_free(&plan->bindings.items[i].image);
-		array_free(&plan->bindings.items[i].functions);
-	}
+	array_free(&plan->functions);
 	array_free(&plan->bindings);
 	map_free(&plan->by_image);
 }

@@ -19,14 +19,18 @@ struct bind_candidates {
 
 struct binding {
 	struct buffer image;
-	bool beneath;
-	bool fallback; /* for all functions that have no other */
-	ARRAY(const struct match *) functions;
+	unsigned int variant;
+};
+
+struct bound_function {
+	const struct match *match;
+	uint32_t binding;
 };
 
 /* A zeroed one is empty. */
 struct plan {
 	ARRAY(struct binding) bindings;
+	ARRAY(struct bound_function) functions;
 	struct map by_image;
 };
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The value spec: the values that the user asked for, as options and packed for standing hooks. */
+/* The value spec: the values that the user asked for. */
 #ifndef VALUES_SPEC_H
 #define VALUES_SPEC_H
 
@@ -30,11 +30,5 @@ bool value_spec_given(const struct value_spec *value_spec);
 
 /* Appends the options, as `hook ls` shows them. */
 void value_spec_describe(const struct value_spec *value_spec, struct buffer *text);
-
-/* Entries, each a letter and a string. */
-void value_spec_pack(const struct value_spec *value_spec, struct buffer *packed);
-
-/* The condition points into @packed. False if that is no value spec; release it either way. */
-bool value_spec_unpack(struct value_spec *value_spec, const char *packed, size_t size);
 
 #endif

@@ -8,60 +8,6 @@
 /* A word of unknown type that is nearer to 0 is taken for a number, and any other for bits. */
 #define PLAUSIBLE (1 << 24)
 
-static bool is_among(const char *name, const char *const *names)
-{
-	const char *last = strrchr(name, '_');
-
-	for (name = last ? last + 1 : name; *names; names++)
-		if (!strcmp(name, *names))
-			return true;
-	return false;
-}
-
-static enum format integer_format(struct type type, const char *name)
-{
-	static const char *const errors[] = { "err", "error",  "errno",	 "ret", "retval",
-					      "rc",  "result", "status", "res", NULL };
-	static const char *const addresses[] = { "addr", "address", "vaddr", "ip", NULL };
-
-	if (type_is_char(type))
-		return FORMAT_CHAR;
-	if (type_is_signed(type))
-		return is_among(name, errors) ? FORMAT_ERROR : FORMAT_SIGNED;
-	if (type_is_called(type, "umode_t"))
-		return FORMAT_OCTAL;
-	if (type_is_called(type, "gfp_t") || type_is_called(type, "uintptr_t") ||
-	    (type_size(type) == sizeof(uint64_t) && is_among(name, addresses)))
-		return FORMAT_HEX;
-	return FORMAT_UNSIGNED;
-}
-
-/* Tracepoints and allocators are told who called in a plain word. */
-static bool is_return_address(struct type type, const char *name)
-{
-	return (!strcmp(name, "location") || !strcmp(name, "call_site") ||
-		!strcmp(name, "callsite") || !strcmp(name, "caller")) &&
-	       (type_class(type) == TYPE_POINTER ? type_class(type_target(type)) == TYPE_VOID :
-						   type_size(type) == sizeof(uint64_t));
-}
-
-enum format natural_format(struct type type, const char *name)
-{
-	if (is_return_address(type, name))
-		return FORMAT_SYMBOL;
-	switch (type_class(type)) {
-	case TYPE_BOOL:
-		return FORMAT_BOOL;
-	case TYPE_ENUM:
-		return FORMAT_ENUM;
-	case TYPE_POINTER:
-		return type_class(type_target(type)) == TYPE_FUNCTION ? FORMAT_SYMBOL :
-									FORMAT_POINTER;
-	default:
-		return integer_format(type, name);
-	}
-}
-
 static void add_hex(struct buffer *text, uint64_t word)
 {
 	int digits = word ? (67 - __builtin_clzll(word)) / 4 : 1;
@@ -110,7 +56,8 @@ static void as_pointer(struct formatter *formatter, uint64_t address, bool symbo
 			buffer_printf(&formatter->text, "%" PRId64, address);
 		buffer_putc(&formatter->text, ')');
 		value->flags |= VALUE_ERROR;
-	} else if (!symbol || !formatter->locate(formatter->context, address, &formatter->text)) {
+	} else if (!symbol || !formatter->locate ||
+		   !formatter->locate(formatter->context, address, &formatter->text)) {
 		add_hex(&formatter->text, address);
 	}
 }
@@ -124,40 +71,48 @@ static void as_guess(struct formatter *formatter, uint64_t word, int64_t number,
 		add_hex(&formatter->text, word);
 }
 
-static void as_enum(struct formatter *formatter, const struct field *field, uint64_t number,
+static const char *constant_name(const struct shape *shape, uint64_t word)
+{
+	for (const struct constant *constant = shape->constants; constant;
+	     constant = constant->next)
+		if ((word & constant->mask) == constant->value)
+			return constant->name;
+	return NULL;
+}
+
+static void as_enum(struct formatter *formatter, const struct shape *shape, uint64_t number,
 		    struct value *value)
 {
-	const char *name = type_enumerator_name(field->type, number);
+	const char *name = constant_name(shape, number);
 
-	as_number(number, type_is_signed(field->type), value);
+	as_number(number, shape->traits & SHAPE_SIGNED, value);
 	if (name)
 		as_text(formatter, name, value);
 }
 
 /* A result that the module counts as an error is shown as one, unless its enum has a name for it. */
-static bool as_failure(struct formatter *formatter, const struct field *field, int64_t number,
+static bool as_failure(struct formatter *formatter, const struct shape *shape, int64_t number,
 		       struct value *value)
 {
-	return field->is_result && is_error(number) &&
-	       !(field->format == FORMAT_ENUM && type_enumerator_name(field->type, number)) &&
+	return shape->traits & SHAPE_MAY_FAIL && is_error(number) &&
+	       !(shape->format == FORMAT_ENUM && constant_name(shape, number)) &&
 	       as_error(formatter, number, value);
 }
 
-void format_word(struct formatter *formatter, const struct field *field, uint64_t word,
+void format_word(struct formatter *formatter, const struct shape *shape, uint64_t word,
 		 struct value *value)
 {
-	unsigned int spare = 64 - field->bits;
+	unsigned int spare = 64 - shape->bits;
 	int64_t number = (int64_t)(word << spare) >> spare;
 
 	word = word << spare >> spare;
-	if (field->flags & VALUE_GUESSED && !(word >> 32) && is_error((int32_t)word))
+	if (value->flags & VALUE_GUESSED && !(word >> 32) && is_error((int32_t)word))
 		number = (int32_t)word;
 	value->type = VALUE_WORD;
 	value->number = word;
-	value->flags = field->flags;
-	if (as_failure(formatter, field, number, value))
+	if (as_failure(formatter, shape, number, value))
 		return;
-	switch (field->format) {
+	switch (shape->format) {
 	case FORMAT_ERROR:
 		if (!as_error(formatter, number, value))
 			as_number(number, true, value);
@@ -181,7 +136,7 @@ void format_word(struct formatter *formatter, const struct field *field, uint64_
 			as_text(formatter, word ? "true" : "false", value);
 		break;
 	case FORMAT_ENUM:
-		as_enum(formatter, field, type_is_signed(field->type) ? (uint64_t)number : word,
+		as_enum(formatter, shape, shape->traits & SHAPE_SIGNED ? (uint64_t)number : word,
 			value);
 		break;
 	case FORMAT_GUESS:
@@ -191,6 +146,6 @@ void format_word(struct formatter *formatter, const struct field *field, uint64_
 		as_number(word, false, value);
 		break;
 	default:
-		as_pointer(formatter, word, field->format == FORMAT_SYMBOL, value);
+		as_pointer(formatter, word, shape->format == FORMAT_SYMBOL, value);
 	}
 }

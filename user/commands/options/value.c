@@ -61,7 +61,7 @@ static int set_condition(void *field, const char *option, const char *value)
 	return check(USE_CONDITION, value);
 }
 
-/* A reader of standing hooks opens the file again, from another folder. */
+/* `hook ls` may be run in another folder. */
 int option_type_file(void *field, const char *option, const char *value)
 {
 	string_array *files = field;
