@@ -11,6 +11,7 @@
 #include "base/units.h"
 #include "decode/critical_path.h"
 #include "decode/latency_sum.h"
+#include "decode/losses.h"
 #include "decode/raw_sample.h"
 
 static int take_label(const struct reply *label, void *ids)
@@ -375,32 +376,17 @@ char *reader_remarks(struct reader *reader)
 	return reader->remarks.length ? buffer_string(&reader->remarks) : NULL;
 }
 
-static void add_losses(uint64_t lost[LOSSES], const __u64 *counters)
-{
-	static const enum loss causes[] = {
-		[KTRAIL_LOSS_RING] = LOSS_RING,	      [KTRAIL_LOSS_POOL] = LOSS_POOL,
-		[KTRAIL_LOSS_DEPTH] = LOSS_DEPTH,     [KTRAIL_LOSS_RECURSION] = LOSS_RECURSION,
-		[KTRAIL_LOSS_PAUSED] = LOSS_PAUSED,   [KTRAIL_LOSS_RETURN] = LOSS_RETURN,
-		[KTRAIL_LOSS_STACK] = LOSS_STACK,     [KTRAIL_LOSS_SWITCH] = LOSS_SWITCH,
-		[KTRAIL_LOSS_PENDING] = LOSS_PENDING, [KTRAIL_LOSS_SAMPLE] = LOSS_SAMPLE,
-		[KTRAIL_LOSS_LINK] = LOSS_LINK,
-	};
-
-	for (size_t slot = 0; slot < ARRAY_SIZE(causes); slot++)
-		lost[causes[slot]] += __atomic_load_n(&counters[slot], __ATOMIC_RELAXED);
-}
-
 void reader_losses(const struct reader *reader, uint64_t lost[LOSSES])
 {
 	memset(lost, 0, LOSSES * sizeof(*lost));
-	add_losses(lost, reader->page->lost);
+	losses_add_counters(lost, reader->page->lost);
 	lost[LOSS_OVERWRITTEN] = reader->filter.too_old;
 	if (reader->links)
 		lost[LOSS_LINK] += link_order_lost(reader->links);
 	if (reader->ids.user.symbols)
 		lost[LOSS_USER_STACK] = symbols_cut_stacks(reader->ids.user.symbols);
 	for (size_t i = 0; i < reader->interleaver.rings.count; i++) {
-		add_losses(lost, reader->interleaver.rings.items[i]->source.page->lost);
+		losses_add_counters(lost, reader->interleaver.rings.items[i]->source.page->lost);
 		lost[LOSS_OVERWRITTEN] += reader->interleaver.rings.items[i]->overwritten;
 	}
 }
