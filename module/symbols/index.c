@@ -17,7 +17,7 @@
 
 struct builder {
 	struct kt_symbols *symbols;
-	size_t all_room, names_room; /* bytes */
+	size_t all_room, names_room, extents_room; /* bytes */
 	struct kt_location location;
 	int err; /* of adding a tracepoint */
 };
@@ -73,10 +73,24 @@ static bool is_entry_point(const char *name)
 	       !strstr(name, ".cold");
 }
 
-static int add(struct builder *builder, const char *name, struct kt_symbol symbol)
+static int add_name(struct builder *builder, const char *name)
 {
 	struct kt_symbols *symbols = builder->symbols;
 	const size_t size = strlen(name) + 1;
+	char *names = make_room(symbols->names, &builder->names_room, symbols->names_size, size);
+
+	if (!names)
+		return -ENOMEM;
+	symbols->names = names;
+	memcpy(names + symbols->names_size, name, size);
+	symbols->names_size += size;
+	cond_resched();
+	return 0;
+}
+
+static int add(struct builder *builder, const char *name, struct kt_symbol symbol)
+{
+	struct kt_symbols *symbols = builder->symbols;
 	void *buffer;
 
 	buffer = make_room(symbols->all, &builder->all_room, symbols->count * sizeof(*symbols->all),
@@ -84,17 +98,9 @@ static int add(struct builder *builder, const char *name, struct kt_symbol symbo
 	if (!buffer)
 		return -ENOMEM;
 	symbols->all = buffer;
-	buffer = make_room(symbols->names, &builder->names_room, symbols->names_size, size);
-	if (!buffer)
-		return -ENOMEM;
-	symbols->names = buffer;
-
 	symbol.name = symbols->names_size;
 	symbols->all[symbols->count++] = symbol;
-	memcpy(symbols->names + symbols->names_size, name, size);
-	symbols->names_size += size;
-	cond_resched();
-	return 0;
+	return add_name(builder, name);
 }
 
 static int add_function(struct builder *builder, const char *name, unsigned long address)
@@ -137,21 +143,38 @@ static unsigned long padding(unsigned long address)
 	return kt_arch_site(address) ? KT_ARCH_PADDING : 0;
 }
 
+static int add_extent(struct builder *builder, unsigned long address)
+{
+	const struct kt_location *location = &builder->location;
+	struct kt_symbols *symbols = builder->symbols;
+	struct kt_extent *extents = make_room(symbols->extents, &builder->extents_room,
+					      symbols->extent_count * sizeof(*extents),
+					      sizeof(*extents));
+
+	if (!extents)
+		return -ENOMEM;
+	symbols->extents = extents;
+	extents[symbols->extent_count++] =
+		(struct kt_extent){ address - KT_TEXT_BASE, location->size, symbols->names_size };
+	return is_entry_point(location->name) ? add_function(builder, location->name, address) :
+						add_name(builder, location->name);
+}
+
 /* Outwards from a function that is known to be in the text. */
 static int add_kernel(struct builder *builder)
 {
-	const unsigned long known = (unsigned long)sprint_symbol;
+	const unsigned long known = KT_TEXT_BASE;
 	struct kt_location *location = &builder->location;
 	unsigned long at;
 	int err = 0;
 
 	for (at = known; !err && locate_text(at, location); at += location->size + padding(at)) {
 		at -= location->offset;
-		err = add_function(builder, location->name, at);
+		err = add_extent(builder, at);
 	}
 	for (at = known; !err && locate_text(at -= padding(at) + 1, location);) {
 		at -= location->offset;
-		err = add_function(builder, location->name, at);
+		err = add_extent(builder, at);
 	}
 	return err;
 }
@@ -228,6 +251,7 @@ u32 kt_symbols_bucket(const struct kt_symbols *symbols, const char *name)
 static int finish(struct kt_symbols *symbols)
 {
 	const size_t all_size = symbols->count * sizeof(*symbols->all);
+	const size_t extents_size = symbols->extent_count * sizeof(*symbols->extents);
 	const u32 buckets = roundup_pow_of_two(symbols->count / 2 + 1);
 	u32 i;
 
@@ -237,6 +261,9 @@ static int finish(struct kt_symbols *symbols)
 		symbols->names = resize(symbols->names, symbols->names_size, symbols->names_size) ?:
 					 symbols->names;
 	}
+	if (extents_size)
+		symbols->extents = resize(symbols->extents, extents_size, extents_size) ?:
+					   symbols->extents;
 	symbols->buckets = kvcalloc(buckets, sizeof(*symbols->buckets), GFP_KERNEL);
 	if (!symbols->buckets)
 		return -ENOMEM;
@@ -271,5 +298,6 @@ void kt_symbols_free(struct kt_symbols *symbols)
 	kvfree(symbols->all);
 	kvfree(symbols->names);
 	kvfree(symbols->buckets);
+	kvfree(symbols->extents);
 	*symbols = (struct kt_symbols){};
 }

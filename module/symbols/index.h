@@ -22,6 +22,15 @@ struct kt_symbol {
 	bool attached; /* to the tracepoint */
 };
 
+/* A piece of the kernel's text. The reader of a crash dump names addresses by these. */
+struct kt_extent {
+	s32 start; /* from KT_TEXT_BASE */
+	u32 size;
+	u32 name; /* offset in kt_symbols.names */
+};
+
+#define KT_TEXT_BASE ((unsigned long)sprint_symbol)
+
 struct kt_symbols {
 	struct kt_symbol *all;
 	char *names;
@@ -29,6 +38,8 @@ struct kt_symbols {
 	u32 count;
 	u32 names_size;
 	u32 bucket_mask;
+	u32 extent_count;
+	struct kt_extent *extents; /* only the kernel's, in no order */
 };
 
 /* The symbol that covers an address. */
