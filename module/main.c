@@ -13,6 +13,7 @@
 #include "core/lock.h"
 #include "core/rule.h"
 #include "core/worker.h"
+#include "crash/dump.h"
 #include "crash/oops.h"
 #include "unwind/unwind.h"
 
@@ -43,6 +44,9 @@ static int __init ktrail_init(void)
 	err = register_pm_notifier(&power_notifier);
 	if (err)
 		goto no_notifier;
+	err = kt_dump_init();
+	if (err)
+		goto no_dump;
 	kt_oops_init();
 	err = kt_session_init();
 	if (err)
@@ -69,6 +73,8 @@ no_modules:
 	kt_session_exit();
 no_sessions:
 	kt_oops_exit();
+	kt_dump_exit();
+no_dump:
 	unregister_pm_notifier(&power_notifier);
 no_notifier:
 	kt_worker_exit();
@@ -84,6 +90,7 @@ static void __exit ktrail_exit(void)
 	kt_modules_exit();
 	kt_session_exit();
 	kt_oops_exit();
+	kt_dump_exit();
 	unregister_pm_notifier(&power_notifier);
 	kt_worker_exit();
 }

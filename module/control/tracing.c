@@ -19,6 +19,7 @@
 #include "core/shadow.h"
 #include "core/stack.h"
 #include "core/worker.h"
+#include "crash/dump.h"
 #include "trace/backtrace.h"
 #include "trace/sched.h"
 
@@ -57,6 +58,7 @@ int kt_tracing_get(void)
 		kt_clock_start();
 		kt_cost_measure();
 	}
+	kt_dump_refresh(kt_cost_inside, kt_cost_whole);
 	users++;
 	return 0;
 }

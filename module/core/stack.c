@@ -24,12 +24,6 @@ static unsigned int limit = MOST_NODES;
 KT_BOUNDED_PARAM(stack_nodes, limit, 16, MOST_NODES);
 MODULE_PARM_DESC(stack_nodes, "The most frames kept for a session's distinct stacks (16777216)");
 
-struct kt_stack_chunk {
-	u32 successor; /* the first id of the chunk to be used next, or 0 */
-	bool garbage; /* during a sweep, as far as is known */
-	struct kt_stack_node nodes[];
-};
-
 LIST_HEAD(kt_all_stacks);
 
 static struct kt_stack_chunk *chunk_of(const struct kt_stacks *stacks, u32 id)

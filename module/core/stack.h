@@ -25,6 +25,12 @@ struct kt_stack_node {
 	u32 offset;
 };
 
+struct kt_stack_chunk {
+	u32 successor; /* the first id of the chunk to be used next, or 0 */
+	bool garbage; /* during a sweep, as far as is known */
+	struct kt_stack_node nodes[];
+};
+
 /* From this up, a callee means that the node is in no stack, and only keeps a fact about its address. */
 #define KT_NODE_ASIDE 0x40000000U
 

@@ -15,6 +15,7 @@
 #include "core/session.h"
 #include "core/shadow.h"
 #include "crash/console.h"
+#include "crash/dump.h"
 #include "crash/oops.h"
 #include "trace/backlog.h"
 #include "trace/backtrace.h"
@@ -81,8 +82,10 @@ static void mark(enum ktrail_death death)
 			keep_pending(ring, cpu->shadow);
 	}
 	kt_console_collect(cpu);
-	if (cpu->shadow)
+	if (cpu->shadow) {
+		kt_dump_keep_calls(cpu->shadow);
 		end_calls(cpu, cpu->shadow, death);
+	}
 	kt_cpu_unload_task(cpu);
 	kt_cpu_exit(cpu, flags);
 }
@@ -129,6 +132,7 @@ static void on_panic(struct ftrace_regs *unused)
 		return;
 	WRITE_ONCE(kt_rules_live, 0);
 	mark(KTRAIL_DEATH_PANIC);
+	kt_dump_note_panic();
 }
 
 static void before_kdump(struct ftrace_regs *unused)

@@ -11,7 +11,7 @@
 #include "symbols/label.h"
 #include "uapi/ktrail.h"
 
-static DEFINE_HASHTABLE(by_name, 13);
+DEFINE_HASHTABLE(kt_labels, KT_LABEL_HASH_BITS);
 static DEFINE_XARRAY_ALLOC1(by_id);
 static unsigned int count;
 
@@ -24,7 +24,7 @@ int kt_label_intern(const char *name, const char *module)
 	int err;
 
 	lockdep_assert_held(&kt_lock);
-	hash_for_each_possible(by_name, label, node, hash) {
+	hash_for_each_possible(kt_labels, label, node, hash) {
 		if (!strcmp(label->name, name) && !strcmp(label->module, module))
 			return label->id;
 	}
@@ -39,7 +39,7 @@ int kt_label_intern(const char *name, const char *module)
 		return err;
 	}
 	label->marked = false;
-	hash_add(by_name, &label->node, hash);
+	hash_add(kt_labels, &label->node, hash);
 	count++;
 	return label->id;
 }
@@ -88,7 +88,7 @@ void kt_label_unmark_all(void)
 	unsigned int bucket;
 
 	lockdep_assert_held(&kt_lock);
-	hash_for_each(by_name, bucket, label, node)
+	hash_for_each(kt_labels, bucket, label, node)
 		label->marked = false;
 }
 
@@ -114,7 +114,7 @@ void kt_label_free_unmarked(void)
 	unsigned int bucket;
 
 	lockdep_assert_held(&kt_lock);
-	hash_for_each_safe(by_name, bucket, next, label, node) {
+	hash_for_each_safe(kt_labels, bucket, next, label, node) {
 		if (label->marked)
 			continue;
 		hash_del(&label->node);

@@ -13,7 +13,11 @@ struct kt_label {
 	char name[];
 };
 
+#define KT_LABEL_HASH_BITS 13
+
 /* All under kt_lock. */
+extern struct hlist_head kt_labels[1 << KT_LABEL_HASH_BITS]; /* by name */
+
 int kt_label_intern(const char *name, const char *module);
 const struct kt_label *kt_label_next(u32 from);
 unsigned int kt_label_count(void);
