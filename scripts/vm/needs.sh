@@ -28,6 +28,10 @@ has_libiberty() {
 	[[ $(gcc -print-file-name=libiberty.a) == /* ]]
 }
 
+has_kdumpfile() {
+	ldconfig -p | grep libkdumpfile
+}
+
 has_kernel() {
 	compgen -G '/lib/modules/*/build/.config'
 }
@@ -70,6 +74,7 @@ for option; do
 		program dwz dwz dwz
 		program debuginfod debuginfod elfutils-debuginfod
 		program mkfs.xfs xfsprogs xfsprogs
+		need libkdumpfile10 libkdumpfile has_kdumpfile
 		program mandoc mandoc mandoc
 		library liblzma liblzma-dev xz-devel
 		need libbz2-dev bzip2-devel test -e /usr/include/bzlib.h

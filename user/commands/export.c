@@ -3,6 +3,7 @@
 #include "base/message.h"
 #include "commands/commands.h"
 #include "commands/merged_input.h"
+#include "recording/writer.h"
 #include "views/export/chrome.h"
 #include "views/export/dot.h"
 #include "views/export/folded.h"
@@ -16,12 +17,13 @@ enum format {
 	FORMAT_CHROME,
 	FORMAT_PPROF,
 	FORMAT_DOT,
+	FORMAT_RECORDING,
 	FORMATS
 };
 
 static const char *const format_names[FORMATS + 1] = {
 	[FORMAT_FOLDED] = "folded", [FORMAT_JSONL] = "jsonl", [FORMAT_CHROME] = "chrome",
-	[FORMAT_PPROF] = "pprof",   [FORMAT_DOT] = "dot",
+	[FORMAT_PPROF] = "pprof",   [FORMAT_DOT] = "dot",     [FORMAT_RECORDING] = "recording",
 };
 
 struct settings {
@@ -59,12 +61,14 @@ static void check_settings(struct settings *settings)
 
 	if (settings->format == FORMATS)
 		command_misuse(&export_command,
-			       "choose --format folded, jsonl, chrome, pprof or dot");
-	if (settings->format == FORMAT_JSONL && (weighted || merging->grouping || merging->divide))
-		command_misuse(&export_command, "%s is for merged stacks; jsonl has every call",
+			       "choose --format folded, jsonl, chrome, pprof, dot or recording");
+	if ((settings->format == FORMAT_JSONL || settings->format == FORMAT_RECORDING) &&
+	    (weighted || merging->grouping || merging->divide))
+		command_misuse(&export_command, "%s is for merged stacks; %s has every call",
 			       weighted	       ? "--weight" :
 			       merging->divide ? "--divide" :
-						 "--group");
+						 "--group",
+			       format_names[settings->format]);
 	if (settings->format == FORMAT_CHROME && weighted)
 		command_misuse(&export_command, "--weight is for merged stacks; chrome shows time");
 	only_for(settings, FORMAT_FOLDED, settings->kernel, "--kernel");
@@ -81,6 +85,18 @@ static int export_jsonl(struct input_set *input_set)
 	while (!status && input_set_more(input_set))
 		status = input_set_replay(input_set, jsonl_sink_new(&input_set->output));
 	return status;
+}
+
+/* The writer opens the file by itself. */
+static int export_recording(struct input_set *input_set, const char *path)
+{
+	struct sink *sink;
+
+	if (input_set->count > 1)
+		return msg_error("a recording is made from one file, and '%s' is a second",
+				 input_set->paths[1]);
+	sink = recording_sink_new(path ?: "-", 0);
+	return sink ? input_set_replay(input_set, sink) : -1;
 }
 
 static int export_chrome(struct input_set *input_set, struct merged_tree *samples)
@@ -133,6 +149,8 @@ static int export(struct input_set *input_set, const struct settings *settings)
 
 	if (settings->format == FORMAT_JSONL)
 		return export_jsonl(input_set);
+	if (settings->format == FORMAT_RECORDING)
+		return export_recording(input_set, settings->output);
 	merged_tree_init(&tree, settings->merging.weight);
 	tree.merging = settings->merging;
 	filter_describe(&settings->input.filter, &selection);
@@ -157,7 +175,8 @@ static int run(int argc, char **argv)
 	int status;
 
 	check_settings(&settings);
-	if (input_set_open_all(&input_set, arguments.operands, arguments.count, settings.output)) {
+	if (input_set_open_all(&input_set, arguments.operands, arguments.count,
+			       settings.format == FORMAT_RECORDING ? NULL : settings.output)) {
 		filter_options_free(&settings.input.filter);
 		return -1;
 	}
@@ -169,7 +188,7 @@ static int run(int argc, char **argv)
 }
 
 static const struct option_spec options[] = {
-	{ "format", 0, "FORMAT", "folded, jsonl, chrome, pprof or dot", set_format,
+	{ "format", 0, "FORMAT", "folded, jsonl, chrome, pprof, dot or recording", set_format,
 	  offsetof(struct settings, format) },
 	{ "kernel", 0, NULL, "in folded stacks, end kernel frames with _[k]", option_flag,
 	  offsetof(struct settings, kernel) },
@@ -197,6 +216,8 @@ static const struct example examples[] = {
 	{ "ktrail export --format chrome -o trace.json", "a timeline, for Perfetto" },
 	{ "perf script | ktrail export --format pprof -o cpu.pb.gz", "for 'go tool pprof'" },
 	{ "ktrail export --format dot | dot -Tsvg > calls.svg", "who calls whom" },
+	{ "ktrail export --format recording -o crash.data vmcore",
+	  "keep only the calls of a dump" },
 	{ 0 },
 };
 
@@ -208,7 +229,7 @@ const struct command export_command = {
 		"Converts files for other tools. folded has a line for each stack, and jsonl an\n"
 		"object for each call; their times are nanoseconds. chrome is trace-event JSON\n"
 		"for Perfetto and speedscope, pprof also suits Pyroscope and Parca, and dot is a\n"
-		"call graph for Graphviz.\n" FILE_HELP,
+		"call graph for Graphviz. recording is the format of 'ktrail record'.\n" FILE_HELP,
 	.groups = groups,
 	.examples = examples,
 	.run = run,

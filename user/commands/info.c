@@ -29,6 +29,8 @@ static int run(int argc, char **argv)
 
 		if (input_set.import.importer)
 			info.imported = import_format(&input_set.import);
+		else if (input_set.is_dump)
+			info.imported = "crash dump";
 		if (settings.json)
 			info_add_json(&input_set.output.text, &info);
 		else

@@ -11,6 +11,8 @@
 #include "base/message.h"
 #include "codec/decompress.h"
 #include "commands/input_watch.h"
+#include "dump/file.h"
+#include "dump/replay.h"
 #include "import/converter.h"
 #include "import/text/unpack.h"
 #include "model/losses.h"
@@ -131,7 +133,8 @@ static int open_next(struct input_set *input_set)
 	array_push(&input_set->names, xstrdup(stream->name));
 	watch_progress(input_set);
 	unpack_compression(stream);
-	if (!recording_recognize(stream))
+	input_set->is_dump = dump_file_recognize(stream);
+	if (!input_set->is_dump && !recording_recognize(stream))
 		status = import_recognize(&input_set->import, stream,
 					  stream->fd == STDIN_FILENO ? NULL : path);
 	progress_clear();
@@ -209,6 +212,8 @@ static int replay(struct input_set *input_set, struct sink *sink)
 
 	if (import->importer)
 		status = import_replay(import, &input_set->recording, &input_set->stream, sink);
+	else if (input_set->is_dump)
+		status = dump_replay(&input_set->recording, &input_set->stream, sink);
 	else
 		status = recording_replay(&input_set->recording, &input_set->stream, sink);
 	input_set->annotated |= import->annotated;

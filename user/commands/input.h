@@ -9,11 +9,11 @@
 #include "model/merged_tree.h"
 #include "views/filter.h"
 
-#define FILE_HELP                                                                                 \
-	"\nFILE is a recording, perf.data, trace.dat, folded stacks, a kernel log, or the text\n" \
-	"of perf script, ftrace, bpftrace, bcc or DTrace, plain or compressed with gzip or\n"     \
-	"zstd; '-' is standard input. With no FILE, standard input is read if it is a pipe or\n"  \
-	"file that holds data, and ktrail.data otherwise.\n"
+#define FILE_HELP                                                                              \
+	"\nFILE is a recording, a crash dump, perf.data, trace.dat, folded stacks, a kernel\n" \
+	"log, or the text of perf script, ftrace, bpftrace, bcc or DTrace, plain or\n"         \
+	"compressed with gzip or zstd; '-' is standard input. With no FILE, standard input\n"  \
+	"is read if it is a pipe or file that holds data, and ktrail.data otherwise.\n"
 
 struct input_settings {
 	struct import_options import;
@@ -33,7 +33,8 @@ struct input_set {
 	/* Of the latest input. */
 	struct stream stream;
 	struct recording recording;
-	struct import import; /* `importer` is NULL for a recording */
+	struct import import; /* `importer` is NULL for a recording or a crash dump */
+	bool is_dump;
 	struct progress progress;
 
 	/* Of all so far. */

@@ -104,8 +104,9 @@ static struct format_votes elect(struct span text, size_t most_lines)
 
 static int list_formats(void)
 {
-	msg_hint("ktrail reads its own recordings, perf.data, trace.dat, the text of perf script, "
-		 "ftrace, bpftrace, bcc and DTrace, folded stacks and kernel logs");
+	msg_hint(
+		"ktrail reads its own recordings, crash dumps, perf.data, trace.dat, the text of perf script, "
+		"ftrace, bpftrace, bcc and DTrace, folded stacks and kernel logs");
 	return -1;
 }
 
