@@ -15,9 +15,10 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
-from . import build, qemu, sysroot, verdict
-from .host import BUILD
+from . import build, crash, qemu, sysroot, verdict
+from .host import BUILD, Failure
 from .kernel import Kernel, initramfs, module_index, quick_image
+from .monitor import Monitor
 
 PR_SET_PDEATHSIG = 1
 
@@ -30,6 +31,7 @@ class Job:
     timeout: float | None = None
     console: Path | None = None
     tainted: bool = False  # the command taints the kernel on purpose
+    dump: Path | None = None
 
 
 def _script(job: Job, programs: Path) -> str:
@@ -50,26 +52,36 @@ def _die_with_parent() -> None:
     ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
 
 
-def _relay(streams: dict[socket.socket, int], deadline: float | None) -> None:
-    """Copy each socket to its descriptor until all are closed or the deadline has passed."""
-    while streams:
+def _relay(streams: dict[socket.socket, int], deadline: float | None,
+           monitor: Monitor | None = None) -> bool:
+    """Copy each socket to its descriptor until all are closed, or with `monitor` until the guest
+    has stopped. False if the deadline passed first."""
+    while not (monitor.stopped or monitor.closed) if monitor else streams:
         left = None if deadline is None else deadline - time.monotonic()
         if left is not None and left <= 0:
-            return
-        for stream in select.select(list(streams), [], [], left)[0]:
+            return False
+        watched = [*streams, monitor.connection] if monitor else list(streams)
+        for stream in select.select(watched, [], [], left)[0]:
+            if monitor and stream is monitor.connection:
+                monitor.receive()
+                continue
             data = stream.recv(1 << 16)
             if not data:
                 del streams[stream]
             while data:
                 data = data[os.write(streams[stream], data):]
+    return True
 
 
-def _emulate(args: list[str], job: Job) -> bool:
-    """Run QEMU to its end. False if time ran out first."""
+def _emulate(args: list[str], job: Job, status: Path, memory: Path) -> bool:
+    """Run QEMU to its end, and dump the guest to `memory` unless it has written its `status`.
+    False if time ran out first."""
     deadline = time.monotonic() + job.timeout if job.timeout else None
     streams = {}
     with contextlib.ExitStack() as stack:
-        far_ends = []
+        control, far = (stack.enter_context(end) for end in socket.socketpair())
+        far_ends = [far]
+        args = args + qemu.monitor(far.fileno())
         for name, fd in () if job.terminal else (("stdout", 1), ("stderr", 2)):
             near, far = (stack.enter_context(end) for end in socket.socketpair())
             streams[near] = fd
@@ -82,12 +94,15 @@ def _emulate(args: list[str], job: Job) -> bool:
         stack.callback(process.terminate)
         for far in far_ends:
             far.close()
-        _relay(streams, deadline)
-        try:
-            process.wait(deadline and max(deadline - time.monotonic(), 0))
-        except subprocess.TimeoutExpired:
-            return False
-    return True
+        monitor = Monitor(control)
+        finished = _relay(streams, deadline, monitor)
+        if not _read(status):
+            monitor.dump(memory)
+        monitor.quit()
+        if finished:
+            _relay(streams, None)
+            process.wait()
+    return finished
 
 
 def _read(path: Path) -> str:
@@ -112,8 +127,15 @@ def run(kernel: Kernel, machine: qemu.Machine, job: Job) -> int:
             (folder / "terminal").touch()
         image = kernel.image if machine.kaslr else quick_image(kernel)
         archive = initramfs(kernel, index)
+        status, memory = folder / "status", job.dump or Path(scratch) / "memory"
+        memory.unlink(missing_ok=True)
         finished = _emulate(qemu.command(kernel.arch, machine, image, archive, console)
                             + qemu.share("root", Path("/"), writable=False)
                             + qemu.share("job", folder, writable=True)
-                            + qemu.share("out", job.out, writable=True), job)
-        return verdict.judge(_read(folder / "status"), _read(console), not finished, job.tainted)
+                            + qemu.share("out", job.out, writable=True), job, status, memory)
+        try:
+            return verdict.judge(_read(status), _read(console), not finished, job.tainted)
+        except Failure as failure:
+            if memory.exists() and (saved := crash.save(memory, kernel.arch, job.out)):
+                failure.args = (f"{failure}\nguest: {saved}",)
+            raise

@@ -8,7 +8,7 @@ from . import emulator
 from .arch import AMD64, ARM64, Arch
 from .host import note
 
-# Any oops or panic ends QEMU. The rest leaves out slow probes of hardware that is not there.
+# Any oops or panic ends a guest. The rest leaves out slow probes of hardware that is not there.
 KERNEL_ARGS = "loglevel=5 oops=panic panic=-1 printk.devkmsg=on cryptomgr.notests"
 ARCH_ARGS = {AMD64: "console=ttyS0 reboot=t tsc=reliable no_timer_check i8042.noaux i8042.nokbd "
                     "8250.nr_uarts=1",
@@ -55,6 +55,12 @@ def share(tag: str, folder: Path, writable: bool) -> list[str]:
 def port(name: str, socket_fd: int) -> list[str]:
     return ["-chardev", f"socket,id={name},fd={socket_fd}",
             "-device", f"virtserialport,chardev={name},name={name}"]
+
+
+def monitor(socket_fd: int) -> list[str]:
+    """With it QEMU outlasts the guest, and must be told to quit."""
+    return ["-no-shutdown", "-chardev", f"socket,id=monitor,fd={socket_fd}",
+            "-mon", "chardev=monitor,mode=control"]
 
 
 def terminal() -> list[str]:
