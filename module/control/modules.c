@@ -10,6 +10,7 @@
 #include "control/rule.h"
 #include "core/cpu.h"
 #include "core/lock.h"
+#include "probes/probe.h"
 #include "symbols/index.h"
 #include "symbols/object.h"
 #include "symbols/stack_names.h"
@@ -23,6 +24,7 @@ static void arrive(const struct module *module, bool initialising)
 	if (object) {
 		object->initialising = initialising;
 		found = kt_rule_select_in(object);
+		kt_probes_arm_in(object);
 	}
 	if (found > 0)
 		found = kt_hooks_update(NULL);
@@ -46,6 +48,7 @@ static void drop_text(struct kt_object *object, bool init_only)
 		if (!symbol->attached)
 			symbol->site = 0;
 	}
+	kt_probes_drop(object->module, init_only);
 	if (hooked) {
 		kt_hooks_drop(object->module, init_only);
 		kt_hooks_update(NULL);

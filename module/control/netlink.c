@@ -18,6 +18,7 @@
 #include "core/reader.h"
 #include "core/rule.h"
 #include "core/session.h"
+#include "probes/probe.h"
 #include "symbols/index.h"
 #include "symbols/layout.h"
 #include "symbols/target.h"
@@ -105,6 +106,11 @@ static int do_bind(struct kt_client *client, struct genl_info *info, struct sk_b
 static int do_add_uprobe(struct kt_client *client, struct genl_info *info, struct sk_buff *reply)
 {
 	return kt_uprobes_add(client->draft, info->attrs, info->extack);
+}
+
+static int do_add_probe(struct kt_client *client, struct genl_info *info, struct sk_buff *reply)
+{
+	return kt_probes_add(client->draft, info->attrs, info->extack);
 }
 
 static int do_locate(struct kt_client *client, struct genl_info *info, struct sk_buff *reply)
@@ -211,12 +217,16 @@ static int do_status(struct kt_client *client, struct genl_info *info, struct sk
 
 static int do_unhook(struct kt_client *client, struct genl_info *info, struct sk_buff *reply)
 {
-	const struct kt_target *target;
+	const struct nlattr *attr;
 	LIST_HEAD(targets);
-	int err = kt_netlink_parse_targets(info->nlhdr, &targets, info->extack);
+	int left, err = 0;
 
-	list_for_each_entry(target, &targets, list) {
-		if (!err && !kt_standing_has(target->text))
+	nlmsg_for_each_attr(attr, info->nlhdr, GENL_HDRLEN, left) {
+		if (err || nla_type(attr) != KTRAIL_A_TARGET)
+			continue;
+		if (kt_standing_has(nla_data(attr)))
+			err = kt_target_add_name(&targets, nla_data(attr));
+		else
 			err = kt_fail(info->extack, -ENOENT, "that is not a standing hook");
 		cond_resched();
 	}
@@ -238,6 +248,7 @@ static const struct request {
 	[KTRAIL_CMD_ADD_PROGRAM] = { do_add_program, true, true },
 	[KTRAIL_CMD_BIND] = { do_bind, true, true },
 	[KTRAIL_CMD_ADD_UPROBE] = { do_add_uprobe, true, true },
+	[KTRAIL_CMD_ADD_PROBE] = { do_add_probe, true, true },
 	[KTRAIL_CMD_LOCATE] = { do_locate, false },
 	[KTRAIL_CMD_LAYOUT] = { do_layout, .more_room = KTRAIL_MAX_LAYOUT },
 	[KTRAIL_CMD_START] = { do_start, true },
@@ -333,6 +344,14 @@ POLICY(uprobe_options) = {
 	[KTRAIL_A_ROLE] = NLA_POLICY_MAX(NLA_U32, KTRAIL_ROLE_FREE),
 	[KTRAIL_A_SITE] = NLA_POLICY_MASK(NLA_U32, KTRAIL_SITE_ALL),
 };
+POLICY(probe_options) = {
+	ACCEPT_FD,
+	[KTRAIL_A_PROBE] = NLA_POLICY_EXACT_LEN(sizeof(struct ktrail_probe)),
+	[KTRAIL_A_TARGET] = { .type = NLA_NUL_STRING, .len = KTRAIL_MAX_TARGET_LEN },
+	[KTRAIL_A_NAME] = { .type = NLA_NUL_STRING, .len = KTRAIL_MAX_TARGET_LEN },
+	[KTRAIL_A_MODULE] = { .type = NLA_NUL_STRING, .len = MODULE_NAME_LEN },
+	[KTRAIL_A_SYMBOL] = { .type = NLA_NUL_STRING, .len = KTRAIL_MAX_TARGET_LEN },
+};
 POLICY(start_options) = {
 	ACCEPT_FD,
 	[KTRAIL_A_TABLE_SIZE] = { .type = NLA_U32 },
@@ -390,6 +409,7 @@ static const struct genl_ops operations[] = {
 	{ OP(ADD_PROGRAM, fd_and_program), .doit = dispatch },
 	{ OP(BIND, bind_options), .doit = dispatch },
 	{ OP(ADD_UPROBE, uprobe_options), .doit = dispatch },
+	{ OP(ADD_PROBE, probe_options), .doit = dispatch },
 	{ OP(LOCATE, address_only), .doit = dispatch },
 	{ OP(LAYOUT, index_only), .doit = dispatch },
 };

@@ -12,6 +12,7 @@
 #include "core/session.h"
 #include "core/shadow.h"
 #include "core/stack.h"
+#include "probes/probe.h"
 #include "symbols/index.h"
 #include "symbols/label.h"
 #include "symbols/object.h"
@@ -140,7 +141,8 @@ static int put_hook(struct sk_buff *message, const struct kt_rule *rule,
 	return close_nest(message, nest,
 			  !nest || nla_put_string(message, KTRAIL_A_TARGET, target->text) ||
 				  nla_put_u32(message, KTRAIL_A_FUNCTIONS,
-					      kt_target_count(target)) ||
+					      kt_target_count(target) +
+						      kt_probes_count(rule, target->text)) ||
 				  (*rule->comment &&
 				   nla_put_string(message, KTRAIL_A_COMMENT, rule->comment)));
 }

@@ -8,6 +8,7 @@
 #include "core/program.h"
 #include "symbols/label.h"
 #include "symbols/layout.h"
+#include "trace/hooks.h"
 
 #define MOST_BYTES (64U << 20)
 
@@ -145,6 +146,7 @@ int kt_programs_bind(struct kt_programs *programs, const struct nlmsghdr *reques
 {
 	const int size = nlmsg_attrlen(request, GENL_HDRLEN);
 	const bool target = !attrs[KTRAIL_A_BENEATH];
+	const struct kt_program *program = NULL;
 	const struct nlattr *attr;
 	struct binding *binding;
 	int left;
@@ -167,9 +169,14 @@ int kt_programs_bind(struct kt_programs *programs, const struct nlmsghdr *reques
 	} else {
 		programs->fallback[target] = programs->all[nla_get_u32(attrs[KTRAIL_A_INDEX])];
 	}
+	/* A message takes the slow path anyway, so its values need not keep a graph off the fast one. */
 	nlmsg_for_each_attr(attr, request, GENL_HDRLEN, left) {
 		if (nla_type(attr) == KTRAIL_A_INDEX)
-			note_use(programs, programs->all[nla_get_u32(attr)], target);
+			program = programs->all[nla_get_u32(attr)];
+		if (nla_type(attr) == KTRAIL_A_NAME ?
+			    target || !kt_hooks_is_message(nla_data(attr)) :
+			    nla_type(attr) == KTRAIL_A_INDEX && !attrs[KTRAIL_A_NAME])
+			note_use(programs, program, target);
 	}
 	return 0;
 }

@@ -14,6 +14,7 @@
 #include "core/rule.h"
 #include "core/session.h"
 #include "core/shadow.h"
+#include "probes/probe.h"
 #include "trace/hooks.h"
 
 /* Sizes the pools for the tasks that there are now. The tracepoints count those that come and go. */
@@ -102,6 +103,7 @@ int kt_rule_start(struct kt_rule *rule, struct kt_session *session, struct netli
 	err = kt_rule_retarget(rule, ack);
 	if (!err && rule->kind->start)
 		err = rule->kind->start(rule, session, ack);
+	err = err ?: kt_probes_start(rule, session, ack);
 	if (err) {
 		kt_rule_stop(rule->bit);
 		return err;
@@ -135,6 +137,7 @@ void kt_rule_stop(u32 rules)
 	WRITE_ONCE(kt_rules_scheduled, kt_rules_scheduled & ~rules);
 	WRITE_ONCE(kt_rules_observing, kt_rules_observing & ~rules);
 	kt_for_each_rule(rule, rules, left) {
+		kt_probes_stop(rule);
 		if (rule->kind->stop)
 			rule->kind->stop(rule);
 		WRITE_ONCE(kt_rules[rule->id], NULL);

@@ -10,6 +10,7 @@
 #include "core/pool.h"
 #include "core/rule.h"
 #include "follow/follow.h"
+#include "probes/probe.h"
 #include "profile/profile.h"
 #include "symbols/target.h"
 #include "trace/slow_path.h"
@@ -193,6 +194,7 @@ void kt_rule_free(struct kt_rule *rule)
 	kt_target_free_all(&rule->observed);
 	kt_map_free(&rule->map);
 	kvfree(rule->own);
+	kt_probes_free(rule);
 	kt_uprobes_free(rule);
 	kt_pool_free(&rule->pool);
 	kt_programs_free(&rule->programs);

@@ -4,6 +4,7 @@
 
 #include "control/rule.h"
 #include "core/rule.h"
+#include "probes/probe.h"
 #include "symbols/index.h"
 #include "symbols/object.h"
 #include "symbols/target.h"
@@ -64,11 +65,20 @@ static int select_list(const struct kt_rule *rule, struct kt_object *object,
 	return any;
 }
 
-/* A tracepoint's iterator and stub run only because a tracer, such as ktrail, has attached to it. */
-static bool is_kernel_work(const struct kt_object *object, const struct kt_symbol *symbol)
+/*
+ * A tracepoint's iterator and stub run only because a tracer, such as ktrail, has attached to it. So
+ * do the functions on the way to a kprobe that needs no trap.
+ */
+static bool is_kernel_work(const struct kt_rule *rule, const struct kt_object *object,
+			   const struct kt_symbol *symbol)
 {
+	static const char *const to_kprobes[] = { "optimized_callback",	   "opt_pre_handler",
+						  "aggr_pre_handler",	   "get_kprobe",
+						  "kprobe_ftrace_handler", NULL };
 	const char *name = kt_symbol_name(&object->symbols, symbol);
 
+	if (rule->probes && kt_name_is_among(name, to_kprobes))
+		return false;
 	return symbol->site && !symbol->tracepoint &&
 	       (*name != '_' ||
 		!(str_has_prefix(name, "__traceiter_") || str_has_prefix(name, "__probestub_")));
@@ -88,10 +98,29 @@ static int select_all(const struct kt_rule *rule, struct kt_object *object)
 	for (i = 0; !err && i < object->symbols.count; i++) {
 		struct kt_symbol *symbol = &object->symbols.all[i];
 
-		if (is_kernel_work(object, symbol) && !(err = kt_object_label(object, symbol))) {
+		if (is_kernel_work(rule, object, symbol) &&
+		    !(err = kt_object_label(object, symbol))) {
 			symbol->callees |= callees;
 			symbol->callbacks |= callbacks;
 		}
+	}
+	return err ?: true;
+}
+
+/* The tracepoints are the last of an index. */
+static int select_messages(const struct kt_rule *rule, struct kt_object *object)
+{
+	struct kt_symbol *symbol;
+	int err;
+
+	if (!rule->graph || !rule->errors || object->module)
+		return false;
+	err = kt_object_index(object);
+	for (symbol = object->symbols.all + object->symbols.count;
+	     !err && symbol-- > object->symbols.all && symbol->tracepoint;) {
+		if (kt_hooks_is_message(kt_symbol_name(&object->symbols, symbol)) &&
+		    !(err = kt_object_label(object, symbol)))
+			symbol->callees |= rule->bit;
 	}
 	return err ?: true;
 }
@@ -109,6 +138,7 @@ static int select_in(struct kt_object *object, u32 rules)
 		any |= any < 0 ? 0 : select_list(rule, object, &rule->callees);
 		any |= any < 0 ? 0 : select_list(rule, object, &rule->observed);
 		any |= any < 0 ? 0 : select_all(rule, object);
+		any |= any < 0 ? 0 : select_messages(rule, object);
 		if (rule->kind->select)
 			any |= any < 0 ? 0 : rule->kind->select(rule, object);
 	}
@@ -132,7 +162,7 @@ void kt_rule_deselect(u32 rules)
 unsigned int kt_rule_count_functions(const struct kt_rule *rule)
 {
 	const struct kt_hook *hook = kt_hook_table->hooks;
-	unsigned int count = 0;
+	unsigned int count = kt_probes_count(rule, NULL);
 
 	for (; hook <= kt_hook_table->hooks + kt_hook_table->mask; hook++)
 		count += !!(hook->rules & rule->bit);
@@ -144,6 +174,7 @@ int kt_rule_retarget(struct kt_rule *rule, struct netlink_ext_ack *ack)
 {
 	struct kt_object *object;
 
+	kt_probes_retarget(rule);
 	kt_rule_deselect(rule->bit);
 	kt_for_each_object(object) {
 		int selected = select_in(object, rule->bit);

@@ -16,6 +16,7 @@
 #include "core/rule.h"
 #include "core/shadow.h"
 #include "core/stack.h"
+#include "probes/probe.h"
 #include "symbols/index.h"
 #include "symbols/label.h"
 #include "symbols/layout.h"
@@ -44,8 +45,10 @@ static void mark_hooks(void)
 		if (kt_hooks_want(symbol))
 			kt_label_mark(symbol->label);
 	}
-	kt_for_each_rule(rule, kt_rules_known, left)
+	kt_for_each_rule(rule, kt_rules_known, left) {
 		kt_programs_mark_labels(&rule->programs);
+		kt_probes_mark_labels(rule);
+	}
 }
 
 static void mark_frames(void)

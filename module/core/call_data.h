@@ -14,11 +14,14 @@
 #define KT_CALL_ROOT BIT(2) /* a target that is beneath no other in a graph */
 #define KT_CALL_GRAPH BIT(3) /* it put the task inside the rule's graph */
 #define KT_CALL_EXCLUDED BIT(4) /* it is excluded, with all beneath it */
-#define KT_CALL_LINKED BIT(5) /* work was handed off, or has run, beneath it */
+#define KT_CALL_LINKED BIT(5) /* beneath it, work was handed off or ran, or a message was logged */
 #define KT_CALL_FOLLOWED BIT(6) /* it is no record's, and its words are its kind's own */
 
 struct kt_call_data {
-	u64 start;
+	union {
+		u64 start;
+		u32 last_calls; /* trace/errors.h's, which leaves the start to the pending entry */
+	};
 	u32 serial; /* the rule's: it may stop, and its id be reused, during the call */
 	u32 label;
 	u32 entry_offset; /* of its entry in the pending tree, while there is one */

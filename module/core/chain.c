@@ -21,11 +21,6 @@ static __always_inline u32 *link_of(void *pool, u32 page)
 	return &kt_chain_page(pool, page)->next;
 }
 
-static u32 stride(const struct kt_event *event)
-{
-	return ALIGN(sizeof(*event) + event->size, 8);
-}
-
 u32 kt_chain_pages(struct kt_chain_pool *pool, const struct kt_chain *chain)
 {
 	return chain->last ? kt_chain_page(pool, chain->last)->number : 0;
@@ -74,7 +69,7 @@ u32 kt_chain_grow(struct kt_chain_pool *pool, struct kt_chain *chain, u32 most_p
 u32 kt_chain_append(struct kt_chain_pool *pool, struct kt_chain *chain,
 		    const struct kt_event *event, u32 most_pages)
 {
-	const u32 offset = kt_chain_reserve(pool, chain, stride(event), most_pages);
+	const u32 offset = kt_chain_reserve(pool, chain, kt_event_stride(event), most_pages);
 
 	if (offset)
 		unsafe_memcpy(kt_chain_event(pool, offset), event, sizeof(*event) + event->size,
@@ -88,6 +83,49 @@ void kt_chain_shorten(struct kt_chain_pool *pool, struct kt_chain *chain,
 {
 	free_pages_of(pool, page->next, chain->last, kt_chain_pages(pool, chain) - page->number);
 	page->next = 0;
+}
+
+/* The offset of the event after the one at @offset, or 0. */
+u32 kt_chain_after(struct kt_chain_pool *pool, u32 offset)
+{
+	const struct kt_chain_page *page = kt_chain_page(pool, offset);
+	u32 start = round_down(offset, KT_CHAIN_PAGE);
+	u32 at = offset - start + kt_event_stride(kt_chain_event(pool, offset));
+
+	for (; at >= page->used; at = sizeof(*page)) {
+		start = page->next;
+		if (!start)
+			return 0;
+		page = kt_chain_page(pool, start);
+	}
+	return start + at;
+}
+
+/*
+ * Removes the events from @from up to @to, which is near the end of a chain that has not been joined.
+ * The later ones move up. Returns the new offset of the one that was at @to.
+ */
+u32 kt_chain_remove(struct kt_chain_pool *pool, struct kt_chain *chain, u32 from, u32 to)
+{
+	u32 start = round_down(from, KT_CHAIN_PAGE), used = from - start, first = 0, last = from;
+
+	while (to) {
+		const struct kt_event *event = kt_chain_event(pool, to);
+		const u32 size = kt_event_stride(event);
+
+		to = kt_chain_after(pool, to);
+		if (used + size > KT_CHAIN_PAGE) {
+			kt_chain_page(pool, start)->used = used;
+			start = kt_chain_page(pool, start)->next;
+			used = sizeof(struct kt_chain_page);
+		}
+		last = start + used;
+		first = first ?: last;
+		memmove((void *)pool + last, event, size);
+		used += size;
+	}
+	kt_chain_cut_after(pool, chain, last);
+	return first;
 }
 
 void kt_chain_clear(struct kt_chain_pool *pool, struct kt_chain *chain)
@@ -120,7 +158,8 @@ void kt_chain_drop_first_page(struct kt_chain_pool *pool, struct kt_chain *chain
 struct kt_event *kt_chain_next(struct kt_chain_pool *pool, u32 page, const struct kt_event *event)
 {
 	struct kt_chain_page *head = kt_chain_page(pool, page);
-	const u32 at = event ? (void *)event - (void *)head + stride(event) : sizeof(*head);
+	const u32 at = event ? (void *)event - (void *)head + kt_event_stride(event) :
+			       sizeof(*head);
 
 	return at + sizeof(*event) <= head->used ? (void *)head + at : NULL;
 }

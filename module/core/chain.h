@@ -49,6 +49,8 @@ u32 kt_chain_pages(struct kt_chain_pool *pool, const struct kt_chain *chain);
 u32 kt_chain_grow(struct kt_chain_pool *pool, struct kt_chain *chain, u32 most_pages);
 void kt_chain_shorten(struct kt_chain_pool *pool, struct kt_chain *chain,
 		      struct kt_chain_page *page);
+u32 kt_chain_after(struct kt_chain_pool *pool, u32 offset);
+u32 kt_chain_remove(struct kt_chain_pool *pool, struct kt_chain *chain, u32 from, u32 to);
 void kt_chain_clear(struct kt_chain_pool *pool, struct kt_chain *chain);
 void kt_chain_join(struct kt_chain_pool *pool, struct kt_chain *chain, struct kt_chain *more);
 void kt_chain_drop_first_page(struct kt_chain_pool *pool, struct kt_chain *chain);
@@ -79,6 +81,14 @@ static __always_inline void kt_chain_cut(struct kt_chain_pool *pool, struct kt_c
 		kt_chain_shorten(pool, chain, page);
 	page->used = offset % KT_CHAIN_PAGE;
 	chain->last = offset;
+}
+
+/* Removes all events after the one at @offset. */
+static __always_inline void kt_chain_cut_after(struct kt_chain_pool *pool, struct kt_chain *chain,
+					       u32 offset)
+{
+	kt_chain_cut(pool, chain, offset);
+	kt_chain_page(pool, offset)->used += kt_event_stride(kt_chain_event(pool, offset));
 }
 
 /* The event after @event in a page, or with NULL its first. Safe while the page is being changed. */

@@ -11,6 +11,7 @@
 #define KT_EVENT_UNWANTED BIT(0) /* the call is not wanted, though some that it made are */
 #define KT_EVENT_SPARE_STACK BIT(1) /* the stack is wanted only if the call turns out outermost */
 #define KT_EVENT_INSTANT BIT(2) /* an entry that is its own end too */
+#define KT_EVENT_CALLEE BIT(3) /* an entry that KTRAIL_KIND_CALLEE is to precede */
 
 struct kt_event {
 	u64 time;
@@ -18,7 +19,7 @@ struct kt_event {
 	u32 stack;
 	u16 size; /* of the body, a multiple of 4 */
 	u16 cpu;
-	u16 error; /* what a call in a graph of errors returned, negated */
+	u16 last_calls; /* of an open call in a graph of errors: its successful callees in a row */
 	u8 flags;
 	u8 user_words;
 	u32 body[]; /* of a call, any user stack and then any tag and values; else its record's */
@@ -64,6 +65,12 @@ static inline bool kt_event_is_return(const struct kt_event *event)
 static inline bool kt_event_is_call(const struct kt_event *event)
 {
 	return KTRAIL_HEAD_TYPE(event->head) != KTRAIL_TYPE_OTHER;
+}
+
+/* The bytes that it takes in a chain. */
+static inline u32 kt_event_stride(const struct kt_event *event)
+{
+	return ALIGN(sizeof(*event) + event->size, 8);
 }
 
 static inline u32 kt_event_user_size(const struct kt_event *event)

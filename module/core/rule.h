@@ -18,6 +18,7 @@ struct kt_hook;
 struct kt_hook_table;
 struct kt_object;
 struct kt_origin;
+struct kt_probes;
 struct kt_rule;
 struct kt_session;
 struct kt_source;
@@ -110,6 +111,7 @@ struct kt_rule {
 	struct kt_stacks *stacks; /* its session's, or else its own */
 	struct kt_pool pool; /* for its waits, its allocations or its user calls */
 	struct kt_uprobes *uprobes; /* or NULL */
+	struct kt_probes *probes; /* or NULL */
 	struct kt_programs programs;
 	struct kt_task_filter filter;
 	atomic64_t budget; /* outermost calls still to record */
@@ -163,7 +165,8 @@ static inline u32 kt_rule_live(void)
 /* Whether it looks at each call, to fetch values or to leave some calls out. */
 static inline bool kt_rule_has_conditions(const struct kt_rule *rule)
 {
-	return rule->errors || rule->threshold || rule->programs.count || rule->exclusion_count;
+	return rule->errors || rule->threshold || rule->programs.count || rule->exclusion_count ||
+	       rule->probes;
 }
 
 /* When a call that starts at @start is sure to be slow enough. */

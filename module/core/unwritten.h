@@ -11,16 +11,11 @@
 struct kt_backlog {
 	struct kt_chain chain;
 
-	/* Of the calls that failed, only the first with its caller's error leads to the cause. */
-	u16 error;
-	u8 failing; /* open calls on the way there */
-	bool found;
-
 	u8 unwanted
 		[KTRAIL_CONTEXTS]; /* open calls that are left out, though their callees are not */
 
-	/* A call that is left out with all beneath it. */
-	u8 skipping; /* enum skip */
+	/* A call whose entry found no room, and so is left out with all beneath it. */
+	bool skipping;
 	u8 skip_context;
 	u8 skip_depth;
 };

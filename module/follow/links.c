@@ -130,20 +130,15 @@ static bool is_traced(const struct kt_entry *entry, const struct kt_rule *rule)
 static const struct work *mark_callers(struct kt_shadow *shadow, const struct kt_rule *rule)
 {
 	struct kt_data_stack *stack = &shadow->data_stack;
-	const bool pending = shadow->pending[rule->session].open;
-	const struct work *work = NULL;
 	struct kt_call_data *data;
 
+	kt_pending_keep_path(shadow, rule);
 	for (data = stack->end ? kt_call_data_top(stack) : NULL; data;
 	     data = kt_call_data_below(stack, data)) {
-		if (data->serial != rule->serial)
-			continue;
-		if (data->flags & KT_CALL_FOLLOWED)
-			work = work ?: (void *)data->words;
-		else if (pending)
-			data->flags |= KT_CALL_LINKED;
+		if (data->serial == rule->serial && data->flags & KT_CALL_FOLLOWED)
+			return (void *)data->words;
 	}
-	return work;
+	return NULL;
 }
 
 /* Writes the hand-off, and returns the new link's id or 0. */

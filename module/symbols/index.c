@@ -181,8 +181,7 @@ static int add_kernel(struct builder *builder)
 
 static int add_module(struct builder *builder, const struct module *module, bool with_init)
 {
-	const struct mod_kallsyms *table = with_init ? rcu_dereference_raw(module->kallsyms) :
-						       &module->core_kallsyms;
+	const struct mod_kallsyms *table = kt_module_symbols(module, with_init);
 	unsigned int i;
 	int err = 0;
 
@@ -246,6 +245,20 @@ static u32 *bucket_of(const struct kt_symbols *symbols, const char *name)
 u32 kt_symbols_bucket(const struct kt_symbols *symbols, const char *name)
 {
 	return *bucket_of(symbols, name);
+}
+
+/* The first of exactly that name that can be hooked, or NULL. */
+const struct kt_symbol *kt_symbols_find(const struct kt_symbols *symbols, const char *name)
+{
+	u32 at;
+
+	for (at = kt_symbols_bucket(symbols, name); at; at = symbols->all[at - 1].next) {
+		const struct kt_symbol *symbol = &symbols->all[at - 1];
+
+		if (symbol->site && !strcmp(kt_symbol_name(symbols, symbol), name))
+			return symbol;
+	}
+	return NULL;
 }
 
 static int finish(struct kt_symbols *symbols)

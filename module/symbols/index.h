@@ -54,6 +54,7 @@ struct kt_location {
 int kt_symbols_build(struct kt_symbols *symbols, const struct module *module, bool with_init);
 void kt_symbols_free(struct kt_symbols *symbols);
 u32 kt_symbols_bucket(const struct kt_symbols *symbols, const char *name);
+const struct kt_symbol *kt_symbols_find(const struct kt_symbols *symbols, const char *name);
 bool kt_symbols_locate(unsigned long address, struct kt_location *location);
 
 /* @globs ends with NULL. */
@@ -72,6 +73,12 @@ static inline void kt_symbol_deselect(struct kt_symbol *symbol, u32 rules)
 	symbol->callees &= ~rules;
 	symbol->observers &= ~rules;
 	symbol->callbacks &= ~rules;
+}
+
+static inline const struct mod_kallsyms *kt_module_symbols(const struct module *module,
+							   bool with_init)
+{
+	return with_init ? rcu_dereference_raw(module->kallsyms) : &module->core_kallsyms;
 }
 
 static inline bool kt_module_covers(const struct module *module, unsigned long address,

@@ -60,6 +60,19 @@ int kt_target_add(struct list_head *targets, const char *text, struct netlink_ex
 	return err;
 }
 
+/* Appends one that covers nothing. */
+int kt_target_add_name(struct list_head *targets, const char *text)
+{
+	const size_t size = strlen(text) + 1;
+	struct kt_target *target = kzalloc(struct_size(target, text, size), GFP_KERNEL);
+
+	if (!target)
+		return -ENOMEM;
+	memcpy(target->text, text, size);
+	list_add_tail(&target->list, targets);
+	return 0;
+}
+
 void kt_target_free_all(struct list_head *targets)
 {
 	struct kt_target *target, *next;
@@ -71,8 +84,9 @@ void kt_target_free_all(struct list_head *targets)
 
 bool kt_target_covers(const struct kt_target *target, const struct kt_object *object)
 {
-	return !target->module ||
-	       glob_match(target->module, object->module ? object->module->name : "vmlinux");
+	if (!target->module)
+		return target->pattern;
+	return glob_match(target->module, object->module ? object->module->name : "vmlinux");
 }
 
 static bool exists(const struct kt_symbols *symbols, const char *name)

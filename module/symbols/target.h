@@ -10,7 +10,7 @@
 struct kt_target {
 	struct list_head list;
 	const char *module; /* a glob; NULL for any */
-	const char *pattern;
+	const char *pattern; /* NULL if it only names some probes */
 	const char *system; /* of tracepoints; NULL for any */
 	bool tracepoint;
 	bool syscall;
@@ -21,6 +21,7 @@ struct kt_target {
 
 /* Parses @text and appends it to @targets. */
 int kt_target_add(struct list_head *targets, const char *text, struct netlink_ext_ack *ack);
+int kt_target_add_name(struct list_head *targets, const char *text);
 void kt_target_free_all(struct list_head *targets);
 
 /* These are under kt_lock. */

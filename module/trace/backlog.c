@@ -11,38 +11,28 @@
 #include "core/worker.h"
 #include "trace/backlog.h"
 
-enum skip {
-	SKIP_NONE,
-	SKIP_UNWANTED,
-	SKIP_LOST, /* its entry found no room */
-};
-
 static struct kt_backlog *backlog_of(const struct kt_ring *ring, struct kt_shadow *shadow)
 {
 	return &shadow->pending[ring->session->id].backlog;
 }
 
-static void begin_skip(struct kt_backlog *backlog, const struct kt_event *entry, enum skip why)
+static void begin_skip(struct kt_backlog *backlog, const struct kt_event *entry)
 {
-	backlog->skipping = why;
+	backlog->skipping = true;
 	backlog->skip_context = KTRAIL_HEAD_CONTEXT(entry->head);
 	backlog->skip_depth = KTRAIL_HEAD_DEPTH(entry->head);
 }
 
-/* Whether the event lies within the call that is being skipped, or ends it. */
-static enum skip skips(struct kt_backlog *backlog, const struct kt_event *event)
+/* Whether the event lies within a call whose entry found no room, or ends it. */
+static bool skips(struct kt_backlog *backlog, const struct kt_event *event)
 {
-	const enum skip why = backlog->skipping;
-
-	if (!why || !kt_event_is_call(event) ||
+	if (!backlog->skipping || !kt_event_is_call(event) ||
 	    KTRAIL_HEAD_CONTEXT(event->head) != backlog->skip_context ||
 	    KTRAIL_HEAD_DEPTH(event->head) > backlog->skip_depth)
-		return why;
-	backlog->skipping = SKIP_NONE;
+		return backlog->skipping;
+	backlog->skipping = false;
 	/* Any other event so far out means that the call's return was dropped. */
-	return kt_event_is_return(event) && KTRAIL_HEAD_DEPTH(event->head) == backlog->skip_depth ?
-		       why :
-		       SKIP_NONE;
+	return kt_event_is_return(event) && KTRAIL_HEAD_DEPTH(event->head) == backlog->skip_depth;
 }
 
 static bool is_marker(const struct kt_event *event, enum ktrail_kind kind)
@@ -59,12 +49,23 @@ static bool outlasts_calls(const struct kt_event *event)
 			KTRAIL_LINK_DECIDED);
 }
 
+static bool announce_callee(struct kt_ring *ring, struct kt_shadow *shadow,
+			    const struct kt_event *entry)
+{
+	KT_MARKER(marker, KTRAIL_KIND_CALLEE, struct ktrail_record, entry->time);
+
+	marker.event.cpu = entry->cpu;
+	return kt_ring_write_late(ring, shadow, &marker.event);
+}
+
 static bool write(struct kt_ring *ring, struct kt_shadow *shadow, const struct kt_backlog *backlog,
 		  struct kt_event *event)
 {
 	const u32 head = event->head;
 	bool written;
 
+	if (event->flags & KT_EVENT_CALLEE && !announce_callee(ring, shadow, event))
+		return false;
 	if (kt_event_is_call(event))
 		event->head -= KTRAIL_HEAD(0, 0, backlog->unwanted[KTRAIL_HEAD_CONTEXT(head)], 0);
 	if (event->flags & KT_EVENT_SPARE_STACK && KTRAIL_HEAD_DEPTH(event->head))
@@ -79,19 +80,14 @@ static void pass_on(struct kt_ring *ring, struct kt_shadow *shadow, struct kt_ba
 {
 	const bool instant = event->flags & KT_EVENT_INSTANT;
 	const int step = kt_event_is_entry(event) - kt_event_is_return(event) - instant;
-	const enum skip why = skips(backlog, event);
+	const bool skipped = skips(backlog, event);
 
-	if (is_marker(event, KTRAIL_KIND_GAP) && why != SKIP_UNWANTED)
+	if (is_marker(event, KTRAIL_KIND_GAP))
 		kt_ring_count_many(ring, KTRAIL_LOSS_PENDING, event->body[0]);
-	if (why == SKIP_LOST && kt_event_is_entry(event) && !(event->flags & KT_EVENT_UNWANTED))
+	if (skipped && kt_event_is_entry(event) && !(event->flags & KT_EVENT_UNWANTED))
 		kt_ring_drop(ring, shadow, KTRAIL_LOSS_RING);
-	if (why && !outlasts_calls(event))
+	if (skipped && !outlasts_calls(event))
 		return;
-	if (step > 0 && event->error && backlog->failing &&
-	    (backlog->found || event->error != backlog->error)) {
-		begin_skip(backlog, event, SKIP_UNWANTED);
-		return;
-	}
 	if (event->flags & KT_EVENT_UNWANTED) {
 		backlog->unwanted[KTRAIL_HEAD_CONTEXT(event->head)] += step;
 		return;
@@ -102,15 +98,8 @@ static void pass_on(struct kt_ring *ring, struct kt_shadow *shadow, struct kt_ba
 				     step < 0 ? KTRAIL_LOSS_RETURN : KTRAIL_LOSS_RING);
 		else if (is_marker(event, KTRAIL_KIND_OFF_CPU))
 			kt_ring_count(ring, KTRAIL_LOSS_SWITCH);
-		if (step > 0) {
-			begin_skip(backlog, event, SKIP_LOST);
-			return;
-		}
-	}
-	if (event->error) {
-		backlog->error = event->error;
-		backlog->failing += step;
-		backlog->found = step < 0;
+		if (step > 0)
+			begin_skip(backlog, event);
 	}
 }
 

@@ -422,6 +422,34 @@ void kt_call_instant(unsigned long site, struct kt_source *source)
 		enter_plain_instant(cpu, site, source, flags);
 }
 
+static enum ktrail_context trapped_context(const struct kt_cpu *cpu)
+{
+	const u32 count = kt_arch_trapped_count();
+
+	if (count & NMI_MASK)
+		return KTRAIL_CONTEXT_NMI;
+	if (count & HARDIRQ_MASK)
+		return KTRAIL_CONTEXT_HARDIRQ;
+	if (in_serving_softirq())
+		return KTRAIL_CONTEXT_SOFTIRQ;
+	return cpu->shadow && cpu->shadow->irq_boundaries ? KTRAIL_CONTEXT_HARDIRQ :
+							    KTRAIL_CONTEXT_TASK;
+}
+
+/* A CPU that is busy has trapped in something that ktrail called. */
+void kt_call_trap(const struct kt_hook *hook, struct kt_source *source)
+{
+	unsigned long flags;
+	const u32 was = kt_cpu_enter_nested(&flags);
+	struct kt_cpu *cpu = raw_cpu_ptr(&kt_cpus);
+
+	if (!was && (cpu->task == current || kt_cpu_load_task_if_wanted(cpu)))
+		enter_hook(cpu, hook, trapped_context(cpu), NULL, source, 0);
+	else if (was && (kt_arch_trapped_count() ^ was) & NMI_MASK)
+		miss(cpu, NULL, hook->rules & kt_rule_select_interrupts(), KTRAIL_LOSS_RECURSION);
+	kt_cpu_exit_nested(was, flags);
+}
+
 static void pop(struct kt_cpu *cpu, struct kt_shadow *shadow, unsigned long *slot)
 {
 	const struct kt_frame *frame = &shadow->frames[shadow->depth - 1];
@@ -479,6 +507,8 @@ static noinline void leave_fast(unsigned long *slot, struct kt_cpu *cpu, unsigne
 		done = kt_fast_end_values(cpu, slot);
 	else if (cpu->fast.mode == KT_FAST_SUM)
 		done = kt_fast_end_sum(&cpu->fast, &cpu->shadow->data_stack);
+	else if (cpu->fast.decides && !(cpu->fast.data_flags & KT_CALL_ROOT))
+		done = kt_fast_end_callee(cpu, slot, top->ret);
 	else
 		done = kt_fast_end_pending(&cpu->fast, &cpu->shadow->data_stack, slot, false);
 	if (unlikely(!done))

@@ -29,4 +29,7 @@ struct kt_shadow *kt_call_shadow(struct kt_cpu *cpu, u32 rules);
 struct kt_source;
 void kt_call_instant(unsigned long site, struct kt_source *source);
 
+/* A probe has trapped. Its @hook lasts until the trap returns. */
+void kt_call_trap(const struct kt_hook *hook, struct kt_source *source);
+
 #endif

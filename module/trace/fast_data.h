@@ -3,6 +3,7 @@
 #ifndef KT_TRACE_FAST_DATA_H
 #define KT_TRACE_FAST_DATA_H
 
+#include "trace/errors.h"
 #include "trace/fast_path.h"
 #include "trace/pending.h"
 #include "trace/writer.h"
@@ -199,21 +200,64 @@ static __always_inline bool kt_fast_begin_pending(struct kt_cpu *cpu, u32 label,
 static noinline bool kt_fast_result_is_wanted(const struct kt_rule *rule, struct kt_call_data *data,
 					      unsigned long *slot)
 {
-	const bool root = data->flags & KT_CALL_ROOT;
 	const struct kt_source source = { .words = slot, .offsets = kt_arch_result_offsets };
-	const struct kt_fetch fetch = { kt_programs_find(&rule->programs, data->label, root),
+	const struct kt_fetch fetch = { kt_programs_find(&rule->programs, data->label, true),
 					&source, (void *)data->words };
 
-	return root ? kt_rule_keeps(rule, &fetch, U64_MAX) : kt_fetch_error(&fetch);
+	return kt_rule_keeps(rule, &fetch, U64_MAX);
 }
 
 static __always_inline bool kt_fast_is_wanted(const struct kt_rule *rule, struct kt_call_data *data,
 					      unsigned long *slot, const bool plain)
 {
-	if ((plain || data->flags & KT_CALL_ROOT) &&
-	    kt_fast_clock(plain) - data->start < rule->threshold)
+	return kt_fast_clock(plain) - data->start >= rule->threshold &&
+	       (plain || kt_fast_result_is_wanted(rule, data, slot));
+}
+
+/* It takes a callee in a graph of errors that has succeeded, and has no values but its result. */
+static noinline bool kt_fast_end_callee(struct kt_cpu *cpu, unsigned long *slot, unsigned long ret)
+{
+	const struct kt_source source = { .words = slot, .offsets = kt_arch_result_offsets };
+	struct kt_data_stack *data_stack = &cpu->shadow->data_stack;
+	struct kt_call_data *data = kt_call_data_top(data_stack);
+	struct kt_fast *fast = &cpu->fast;
+	const struct kt_fetch fetch = { kt_programs_find(&fast->rule->programs, data->label, false),
+					&source };
+	const bool has_result = kt_program_has(fetch.program, KTRAIL_PART_RETURN);
+	const u32 size = has_result ? sizeof(u32) + sizeof(struct ktrail_value) + sizeof(u64) : 0;
+	struct kt_chain_pool *pool = fast->chain_pool;
+	struct kt_pending *pending = fast->pending;
+	const u32 offset = data->entry_offset;
+	struct kt_event *entry, *event;
+	struct kt_call_data *caller;
+
+	if (unlikely(data->serial != fast->rule->serial || data->flags != fast->data_flags ||
+		     pending->open < 2 ||
+		     (has_result && !kt_program_gives_only_result(fetch.program)) ||
+		     kt_fetch_error(&fetch)))
 		return false;
-	return plain || kt_fast_result_is_wanted(rule, data, slot);
+	entry = kt_chain_event(pool, offset);
+	caller = kt_errors_caller(data_stack, data);
+	if (unlikely(!caller || entry->size ||
+		     offset % KT_CHAIN_PAGE + 2 * sizeof(*event) + size > KT_CHAIN_PAGE))
+		return false;
+
+	kt_chain_cut(pool, &pending->chain, offset);
+	kt_chain_page(pool, offset)->used += 2 * sizeof(*event) + size;
+	pending->chain.last += sizeof(*event);
+	event = entry + 1;
+	kt_event_init(event,
+		      KTRAIL_HEAD(KTRAIL_TYPE_RETURN, KTRAIL_CONTEXT_TASK, --*fast->open,
+				  data->label),
+		      size, kt_clock());
+	if (has_result)
+		kt_fetch_words(&fetch, KTRAIL_PART_RETURN, event->body);
+	kt_errors_add_call_site(entry, fast->rule, ret);
+	pending->open--;
+	pending->gap = false;
+	kt_call_data_pop(data_stack);
+	kt_errors_count(pool, pending, caller, offset);
+	return true;
 }
 
 /* It discards a call, or adds the return of a callee whose root will decide. */

@@ -19,6 +19,11 @@ static struct kt_hook_table empty = { .hooks = { {} } };
 struct kt_hook_table *kt_hook_table = &empty;
 u8 kt_prefilter[KT_PREFILTER_SIZE];
 
+bool kt_hooks_is_message(const char *name)
+{
+	return !strcmp(name, KTRAIL_LOG_TRACEPOINT) || !strcmp(name, KTRAIL_EXTACK_TRACEPOINT);
+}
+
 static enum kt_role role_by_name(const char *name)
 {
 	static const char *const interrupts[] = {
@@ -36,6 +41,8 @@ static enum kt_role role_by_name(const char *name)
 
 	if (kt_name_is_among(name, interrupts))
 		return KT_ROLE_INTERRUPT;
+	if (kt_hooks_is_message(name))
+		return KT_ROLE_MESSAGE;
 	if (kt_name_is_among(name, softirqs))
 		return KT_ROLE_SOFTIRQ;
 	return kt_name_is_among(name, unloaders) ? KT_ROLE_UNLOAD : KT_ROLE_NONE;

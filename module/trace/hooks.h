@@ -14,6 +14,8 @@ enum kt_role {
 	KT_ROLE_INTERRUPT, /* part of an interrupt, though preempt_count() says otherwise */
 	KT_ROLE_SOFTIRQ, /* runs softirqs, perhaps on the stack of hard ones */
 	KT_ROLE_UNLOAD, /* may be on the stack of rmmod */
+	KT_ROLE_MESSAGE, /* a tracepoint whose text may explain an error */
+	KT_ROLE_LINE, /* a probe that matters only in a call that is being recorded */
 	KT_ROLE_EXCLUDED, /* by some rule, and it has no other role */
 };
 
@@ -83,6 +85,7 @@ void kt_hook_observe(struct kt_hook *hook, u32 rules);
 struct kt_symbol;
 
 /* Under kt_lock. */
+bool kt_hooks_is_message(const char *name);
 bool kt_hooks_want(const struct kt_symbol *symbol);
 int kt_hooks_update(struct netlink_ext_ack *ack);
 void kt_hooks_drop(const struct module *module, bool init_only);

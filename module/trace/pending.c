@@ -117,7 +117,6 @@ void kt_pending_leave(struct kt_ring *ring, struct kt_shadow *shadow, u32 offset
 	struct kt_pending *pending = pending_of(ring, shadow);
 
 	if (event && append(ring, pending, event, U32_MAX)) {
-		entry->error = event->error;
 		entry->flags |= event->flags;
 		if (wanted) {
 			pending->wanted = event->time;
@@ -144,6 +143,19 @@ bool kt_pending_write(struct kt_ring *ring, struct kt_shadow *shadow, const stru
 	/* Where the time went matters most in a tree that is too large, so markers may go further. */
 	most_pages = ring->session->chain_pool->task_pages;
 	return append(ring, pending, event, most_pages + most_pages / 8);
+}
+
+void kt_pending_keep_path(struct kt_shadow *shadow, const struct kt_rule *rule)
+{
+	struct kt_data_stack *stack = &shadow->data_stack;
+	struct kt_call_data *data;
+
+	if (!shadow->pending[rule->session].open || !stack->end)
+		return;
+	for (data = kt_call_data_top(stack); data; data = kt_call_data_below(stack, data)) {
+		if (data->serial == rule->serial && !(data->flags & KT_CALL_FOLLOWED))
+			data->flags |= KT_CALL_LINKED;
+	}
 }
 
 void kt_pending_keep_if_due(struct kt_ring *ring, struct kt_shadow *shadow)

@@ -23,6 +23,8 @@ void kt_pending_leave(struct kt_ring *ring, struct kt_shadow *shadow, u32 offset
 /* Adds an event that opens no call to the tree, or with no tree writes it. False for no room. */
 bool kt_pending_write(struct kt_ring *ring, struct kt_shadow *shadow, const struct kt_event *event);
 
+/* Has the rule's calls in flight kept whole, if the tree is. They lead to something that matters. */
+void kt_pending_keep_path(struct kt_shadow *shadow, const struct kt_rule *rule);
 /* Tells the reader that every hand-off in @context and above has reached it, or never will. */
 void kt_pending_write_decided(struct kt_ring *ring, struct kt_shadow *shadow,
 			      enum ktrail_context context);

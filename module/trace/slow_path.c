@@ -7,6 +7,7 @@
 #include "core/rule.h"
 #include "core/shadow.h"
 #include "trace/fetch.h"
+#include "trace/pending.h"
 #include "trace/slow_path.h"
 #include "trace/source.h"
 #include "trace/writer.h"
@@ -82,6 +83,22 @@ static bool too_deep(const struct kt_entry *entry, const struct kt_rule *rule, b
 					 depth >= rule->depths + shadow->above_work[rule->session]);
 }
 
+/* A line belongs to a call that the session has. The handling of a probe's trap is no callee. */
+static noinline bool suits_probes(const struct kt_entry *entry, const struct kt_rule *rule,
+				  struct kt_fetch *fetch)
+{
+	const struct kt_shadow *shadow = entry->cpu->shadow;
+	const struct kt_frame *top = shadow->frames + shadow->depth - !!shadow->depth;
+
+	if (!entry->source.origin.trap)
+		return entry->targets & rule->bit || !kt_arch_in_trap();
+	if (!entry->source.words)
+		fetch->program = NULL;
+	return entry->hook->role != KT_ROLE_LINE ||
+	       (shadow->depth && top->sessions & rule->session_bit &&
+		top->context == entry->source.origin.context);
+}
+
 inline bool kt_slow_admit(struct kt_entry *entry, const struct kt_rule *rule,
 			  struct kt_fetch *fetch)
 {
@@ -93,13 +110,15 @@ inline bool kt_slow_admit(struct kt_entry *entry, const struct kt_rule *rule,
 					    entry->targets & rule->bit),
 		.source = &entry->source,
 	};
+	if (unlikely(rule->probes) && !suits_probes(entry, rule, fetch))
+		return false;
 	if (entry->hook->excluded & rule->bit) {
 		if (!rule->entry_only && !entry->source.instant)
 			begin_exclusion(entry, rule);
 		return false;
 	}
 	/* An object that is followed has met the condition before. */
-	if (too_deep(entry, rule, root) ||
+	if ((too_deep(entry, rule, root) && entry->hook->role != KT_ROLE_MESSAGE) ||
 	    (root && !entry->source.object && !kt_fetch_test(fetch, KTRAIL_PART_ENTRY_IF)))
 		return false;
 	/* User calls take no frames, so with them a lane can outgrow what a record can say. */
@@ -156,6 +175,8 @@ bool kt_slow_record(struct kt_entry *entry, struct kt_rule *rule)
 
 	if (!kt_slow_admit(entry, rule, &call.fetch))
 		return false;
+	if (entry->hook->role == KT_ROLE_MESSAGE && rule->errors && rule->graph)
+		kt_pending_keep_path(cpu->shadow, rule);
 	if (entry->source.instant)
 		return kt_write_entry(&call) == KT_WRITTEN;
 	if (!rule->entry_only && ((call.root && rule->graph) || kt_call_will_be_pending(&call) ||
@@ -178,7 +199,7 @@ enum kt_fast_path kt_calls_fast_path(const struct kt_rule *rule, bool callees)
 	const bool at_entry = rule->programs.at_entry[!callees];
 	const bool at_return = rule->programs.at_return[!callees];
 
-	if ((!callees && (rule->graph || rule->entry_only || rule->uprobes)) ||
+	if ((!callees && (rule->graph || rule->entry_only || rule->uprobes)) || rule->probes ||
 	    (rule->user_stacks && (!callees || rule->stack_depths > 1)))
 		return KT_FAST_NEVER;
 	if (!rule->decided_at_return)
@@ -213,7 +234,7 @@ static __always_inline void record_return(struct kt_cpu *cpu, unsigned int sessi
 		call.label = data->label;
 		call.root = data->flags & KT_CALL_ROOT;
 		call.linked = data->flags & KT_CALL_LINKED;
-		call.start = data->start;
+		call.data = data;
 		call.entry_offset = data->entry_offset;
 	}
 	if (rule)

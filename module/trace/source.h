@@ -13,12 +13,19 @@
 #include "trace/user_stack.h"
 #include "unwind/unwind.h"
 
+enum kt_trap {
+	KT_TRAP_NONE,
+	KT_TRAP_CALLERS, /* the stack is that of the trapped function's callers */
+	KT_TRAP_WHOLE, /* it starts with the trapped function */
+};
+
 /* Where the kernel stack is to be taken from. With no @slot, there is none. */
 struct kt_origin {
-	unsigned long *slot;
+	unsigned long *slot; /* for a trap, its struct pt_regs */
 	unsigned long fp;
 	enum ktrail_context context;
-	enum kt_user_moment moment;
+	u8 moment; /* enum kt_user_moment */
+	u8 trap; /* enum kt_trap */
 };
 
 /* The caller of the function that this is used in, which must not be inlined. */
@@ -76,12 +83,23 @@ static inline struct kt_source kt_source_at_return(unsigned long *slot, enum ktr
 	};
 }
 
+/* An instant at the instruction that @regs are from. kt_call_trap() finds its context. */
+static inline struct kt_source kt_source_at_trap(struct pt_regs *regs, enum kt_trap trap)
+{
+	return (struct kt_source){ .origin = { .slot = (void *)regs, .trap = trap },
+				   .instant = true };
+}
+
 /* The id of the kernel stack, perhaps with KTRAIL_STACK_CUT. */
 static inline u32 kt_origin_stack(const struct kt_origin *origin, const struct kt_rule *rule,
 				  const struct kt_shadow *shadow)
 {
-	return kt_arch_unwind_from(rule->stacks, shadow, origin->slot, origin->fp,
-				   origin->context != KTRAIL_CONTEXT_TASK);
+	const bool interrupt = origin->context != KTRAIL_CONTEXT_TASK;
+
+	if (unlikely(origin->trap))
+		return kt_arch_unwind_trap(rule->stacks, shadow, (void *)origin->slot,
+					   origin->trap == KT_TRAP_WHOLE, interrupt);
+	return kt_arch_unwind_from(rule->stacks, shadow, origin->slot, origin->fp, interrupt);
 }
 
 #endif

@@ -7,6 +7,7 @@
 #include "core/session.h"
 #include "core/unwritten.h"
 #include "trace/backlog.h"
+#include "trace/errors.h"
 #include "trace/fetch.h"
 #include "trace/pending.h"
 #include "trace/source.h"
@@ -117,32 +118,58 @@ static bool is_wanted(const struct kt_call *call, u32 how, u64 now)
 	       (!rule->limited || *call->depth || kt_rule_take(rule));
 }
 
+static void end_callee_in_errors(const struct kt_call *call, struct kt_pending *pending,
+				 struct kt_call_data *caller, struct kt_event *event)
+{
+	struct kt_chain_pool *pool = call->ring->session->chain_pool;
+	const bool whole = call->linked || kt_fetch_error(&call->fetch);
+
+	kt_errors_add_call_site(kt_chain_event(pool, call->entry_offset), call->rule,
+				*call->fetch.source->origin.slot);
+	if (!whole) {
+		kt_chain_cut_after(pool, &pending->chain, call->entry_offset);
+		pending->gap = false;
+	}
+	event->size = kt_fetch_values(&call->fetch, KTRAIL_PART_RETURN, event->body);
+	kt_pending_leave(call->ring, call->cpu->shadow, call->entry_offset, event, false);
+	if (whole || pending->gap)
+		kt_chain_event(pool, caller->entry_offset)->last_calls = 0;
+	else
+		kt_errors_count(pool, pending, caller, call->entry_offset);
+}
+
 /*
  * An unwanted call stays in the tree, marked, only if a call that it made is wanted. One that leads
  * to a hand-off shares the fate of the call around it.
  */
-static void decide(const struct kt_call *call, const struct kt_pending *pending, u32 how,
+static void decide(struct kt_call *call, struct kt_pending *pending, u32 how,
 		   struct kt_event *event)
 {
-	const bool wanted = is_wanted(call, how, event->time);
+	struct kt_call_data *caller = NULL;
+	bool wanted;
 
-	if (wanted || (call->linked && call->rule && (!call->root || pending->open > 1))) {
-		event->size = kt_fetch_values(&call->fetch, KTRAIL_PART_RETURN, event->body);
-		if (call->rule->errors && call->rule->graph)
-			event->error = kt_fetch_error(&call->fetch);
-	} else if (pending->wanted >= call->start) {
-		event->flags = KT_EVENT_UNWANTED;
-	} else {
-		event = NULL;
+	if (call->rule && call->rule->errors && call->data && !call->root && pending->open > 1)
+		caller = kt_errors_caller(&call->cpu->shadow->data_stack, call->data);
+	if (caller) {
+		end_callee_in_errors(call, pending, caller, event);
+		return;
 	}
+	call->start = kt_chain_event(call->ring->session->chain_pool, call->entry_offset)->time;
+	wanted = is_wanted(call, how, event->time);
+	if (wanted || (call->linked && call->rule && (!call->root || pending->open > 1)))
+		event->size = kt_fetch_values(&call->fetch, KTRAIL_PART_RETURN, event->body);
+	else if (pending->wanted >= call->start)
+		event->flags = KT_EVENT_UNWANTED;
+	else
+		event = NULL;
 	kt_pending_leave(call->ring, call->cpu->shadow, call->entry_offset, event,
 			 wanted && call->root);
 }
 
 /* Ends the innermost open call of the lane. @how is KT_RETURNED or an enum ktrail_untimed. */
-void kt_write_return(const struct kt_call *call, u32 how)
+void kt_write_return(struct kt_call *call, u32 how)
 {
-	const struct kt_pending *pending = &call->cpu->shadow->pending[call->ring->session->id];
+	struct kt_pending *pending = &call->cpu->shadow->pending[call->ring->session->id];
 	struct kt_event *event = call->cpu->scratch;
 
 	--*call->depth;

@@ -22,9 +22,11 @@ struct kt_call {
 	bool linked; /* at its return: as KT_CALL_LINKED */
 	bool own_lane; /* it does not queue behind the task's backlog */
 
-	/* From the entry. The caller keeps these for the return, unless the second is 0. */
+	struct kt_call_data *data; /* at the return of a kernel function that has any */
+
+	/* From the entry. The caller keeps the second for the return. */
 	u64 start;
-	u32 entry_offset; /* in the pending tree */
+	u32 entry_offset; /* in the pending tree, or 0 */
 };
 
 enum kt_written {
@@ -38,7 +40,7 @@ enum kt_written {
 
 /* All inside kt_cpu_enter(). */
 enum kt_written kt_write_entry(struct kt_call *call);
-void kt_write_return(const struct kt_call *call, u32 how);
+void kt_write_return(struct kt_call *call, u32 how);
 /* For an entry that the caller has held back since @call->start. End with kt_ring_change_task(). */
 void kt_write_late_entry(const struct kt_call *call, bool stack);
 

@@ -104,6 +104,11 @@ enum ktrail_command {
 	KTRAIL_CMD_ADD_UPROBE,
 	/* INDEX -> [LAYOUT]. The layout with that tag. */
 	KTRAIL_CMD_LAYOUT,
+	/*
+	 * FD PROBE TARGET NAME [MODULE] [SYMBOL]. Adds an instant named NAME to the draft. It lasts as
+	 * long as TARGET does, which is added, as one that matches no function, if the draft lacks it.
+	 */
+	KTRAIL_CMD_ADD_PROBE,
 	__KTRAIL_CMD_MAX
 };
 
@@ -144,7 +149,7 @@ enum ktrail_attribute {
 	KTRAIL_A_NO_INTERRUPTS, /* flag */
 	KTRAIL_A_EXCLUDED, /* flag: these functions, and all beneath them, are left out */
 	KTRAIL_A_SLOWER_THAN, /* u64: keep only the targets' calls that take this many ns */
-	KTRAIL_A_ERRORS, /* flag: keep only those that fail, and of a graph the path to the cause */
+	KTRAIL_A_ERRORS, /* flag: keep only those that fail; of a graph, see KTRAIL_KIND_CALLEE */
 	KTRAIL_A_SUM_BY, /* u32: sum durations in the table, by these KTRAIL_BY_*, and record no call */
 	KTRAIL_A_LAYOUT, /* binary */
 	KTRAIL_A_PROGRAM, /* struct ktrail_program */
@@ -168,6 +173,8 @@ enum ktrail_attribute {
 	KTRAIL_A_PACKET_FILTER, /* struct sock_filter[], for packets with Linux's cooked header */
 	KTRAIL_A_OBSERVED, /* flag */
 	KTRAIL_A_UNFOLLOWED, /* u32: bit n is set if this kernel hides enum ktrail_via n */
+	KTRAIL_A_PROBE, /* struct ktrail_probe */
+	KTRAIL_A_SYMBOL, /* string */
 	__KTRAIL_A_MAX
 };
 
@@ -193,6 +200,32 @@ enum ktrail_user_stacks {
 #define KTRAIL_USER_PREFIX "u:"
 #define KTRAIL_TRACEPOINT_PREFIX "t:"
 #define KTRAIL_MAX_TRACEPOINT_WORDS 13
+
+/* A graph of errors also records these: what the kernel logs, and what it tells a netlink client. */
+#define KTRAIL_LOG_TRACEPOINT "t:console"
+#define KTRAIL_EXTACK_TRACEPOINT "t:netlink_extack"
+
+#define KTRAIL_MAX_PROBES 8192 /* per rule */
+
+/* With no SYMBOL, a place in the kernel itself counts from this function. */
+#define KTRAIL_ANCHOR sprint_symbol
+
+enum ktrail_probe_type {
+	KTRAIL_PROBE_PLACE, /* an instruction */
+	KTRAIL_PROBE_LINE, /* likewise, but it counts only inside a call that is recorded */
+	/* Watchpoints. Registers 1 and 2 are the old and the new value, and the label has no module. */
+	KTRAIL_PROBE_WRITES,
+	KTRAIL_PROBE_ACCESSES,
+	KTRAIL_PROBE_TYPES
+};
+
+/* It is armed whenever its MODULE is loaded. */
+struct ktrail_probe {
+	__s64 offset; /* of the instruction, from SYMBOL */
+	__u32 size; /* the watched bytes; or 0, or what a module's SYMBOL must measure */
+	__u16 type;
+	__u16 program; /* whose KTRAIL_PART_ENTRY_KEY gives the watched address */
+};
 
 /* What a rule follows from one task or CPU to another. */
 enum ktrail_follow {

@@ -71,7 +71,8 @@ struct ktrail_uprobe_status {
 
 struct ktrail_session_page {
 	__u32 rings; /* grows before a new ring's first record; STATUS names its CPU */
-	__u32 reserved[9];
+	__u32 unprobed; /* places that were passed over, since the kernel allows no probe there */
+	__u32 reserved[8];
 	struct ktrail_uprobe_status user;
 	__u64 lost[KTRAIL_LOSS_SLOTS]; /* on CPUs that came online with no memory for a ring */
 };
@@ -164,7 +165,14 @@ enum ktrail_kind {
 	KTRAIL_KIND_SAMPLE,
 	KTRAIL_KIND_LINK,
 	KTRAIL_KIND_SCHED,
+	/*
+	 * The task's next entry is a callee in a graph of errors. Its stack, if it has one, may be only its
+	 * call site. Besides those that fail, the last KTRAIL_LAST_CALLS or more of each row come.
+	 */
+	KTRAIL_KIND_CALLEE,
 };
+
+#define KTRAIL_LAST_CALLS 6
 
 /* BLOCK and TIME: sets the time outright. */
 struct ktrail_time_record {

@@ -99,29 +99,60 @@ static noinline struct kt_stack_node *add(struct kt_stack_index *index,
 	return kt_stack_add(index, node);
 }
 
-u32 kt_arch_unwind_from(struct kt_stacks *stacks, const struct kt_shadow *shadow,
-			unsigned long *slot, unsigned long fp, bool interrupt)
+/* @walk has its first address, unless the step that was to find that has failed. */
+static __always_inline u32 finish(struct kt_stacks *stacks, struct walk *walk, enum step step,
+				  bool interrupt)
 {
 	struct kt_stack_index *index = READ_ONCE(stacks->index);
-	struct walk walk = { shadow, shadow ? shadow->depth : 0, ULONG_MAX, slot, fp };
-	struct kt_stack_node *node = &walk.node;
-	enum step step = STEP_MORE;
+	struct kt_stack_node *node = &walk->node;
 	unsigned int frames;
 
-	node->ip = READ_ONCE_NOCHECK(*slot);
 	for (frames = 0; frames < KTRAIL_MAX_FRAMES && step == STEP_MORE; frames++) {
 		const struct kt_stack_node *found;
 
 		node->ip = kt_arch_kernel_address(node->ip);
 		if (unlikely(node->ip == KT_TRAMPOLINE) && !node->exact)
-			node->ip = see_through(&walk);
+			node->ip = see_through(walk);
 		if (!node->ip)
 			break;
 		found = kt_stack_find(index, node->callee, node->ip) ?: add(index, node);
 		if (!found)
 			break;
 		node->callee = found->id;
-		step = step_out(&walk, interrupt);
+		step = step_out(walk, interrupt);
 	}
 	return step == STEP_END ? node->callee : node->callee | KTRAIL_STACK_CUT;
+}
+
+u32 kt_arch_unwind_from(struct kt_stacks *stacks, const struct kt_shadow *shadow,
+			unsigned long *slot, unsigned long fp, bool interrupt)
+{
+	struct walk walk = { shadow, shadow ? shadow->depth : 0, ULONG_MAX, slot, fp };
+
+	walk.node.ip = READ_ONCE_NOCHECK(*slot);
+	return finish(stacks, &walk, STEP_MORE, interrupt);
+}
+
+/* A function that has not stored its record, or never does, hides its caller. */
+u32 kt_arch_unwind_trap(struct kt_stacks *stacks, const struct kt_shadow *shadow,
+			struct pt_regs *regs, bool whole, bool interrupt)
+{
+	struct walk walk = { shadow, shadow ? shadow->depth : 0, ULONG_MAX, (void *)regs->sp,
+			     *kt_arch_saved_fp(regs) };
+
+	walk.node.ip = instruction_pointer(regs);
+	walk.node.exact = true;
+	return finish(stacks, &walk, whole ? STEP_MORE : step_out(&walk, interrupt), interrupt);
+}
+
+u32 kt_arch_call_site(struct kt_stacks *stacks, unsigned long ip)
+{
+	struct kt_stack_index *index = READ_ONCE(stacks->index);
+	const struct kt_stack_node *node;
+
+	ip = kt_arch_kernel_address(ip);
+	node = kt_stack_find(index, 0, ip);
+	if (unlikely(!node) && ip != KT_TRAMPOLINE)
+		node = add(index, &(struct kt_stack_node){ .ip = ip });
+	return node ? node->id : 0;
 }

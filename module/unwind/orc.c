@@ -114,20 +114,23 @@ static void keep_rule(struct kt_stack_index *index, struct kt_stack_node like)
 	kt_stack_add(index, &like);
 }
 
-/* Follows the kernel's unwinder, adding the nodes that are new. */
-static noinline u32 explore(struct kt_stack_index *index, unsigned long *slot, bool interrupt)
+/*
+ * Follows the kernel's unwinder from @slot, or from the caller of a trap's @regs, adding the nodes that
+ * are new. @id is 0, or the one node that the stack has so far.
+ */
+static noinline u32 explore(struct kt_stack_index *index, unsigned long *slot, struct pt_regs *regs,
+			    u32 id, bool interrupt)
 {
 	struct unwind_state state;
 	unsigned int frames;
-	u32 id = 0;
 
 	/* Deep in the idle loop, the kernel may not look up modules. */
 	if (!rcu_is_watching())
 		return KTRAIL_STACK_CUT;
-	__unwind_start(&state, current, NULL, slot);
+	__unwind_start(&state, current, regs, slot);
 	if (state.stack_info.type == STACK_TYPE_IRQ)
 		*raw_cpu_ptr(&interrupt_stack) = state.stack_info;
-	for (frames = 0; frames < KTRAIL_MAX_FRAMES && !unwind_done(&state); frames++) {
+	for (frames = !!id; frames < KTRAIL_MAX_FRAMES && !unwind_done(&state); frames++) {
 		struct kt_stack_node like = { .callee = id, .exact = !!state.regs };
 		const struct kt_stack_node *node;
 		struct unwind_state at;
@@ -310,5 +313,28 @@ u32 kt_arch_unwind_from(struct kt_stacks *stacks, const struct kt_shadow *shadow
 	if (likely(top))
 		id = recall(index, shadow, (unsigned long)(slot + 1), fp, (unsigned long)top,
 			    interrupt);
-	return likely(id) ? id : explore(index, slot, interrupt);
+	return likely(id) ? id : explore(index, slot, NULL, 0, interrupt);
+}
+
+u32 kt_arch_unwind_trap(struct kt_stacks *stacks, const struct kt_shadow *shadow,
+			struct pt_regs *regs, bool whole, bool interrupt)
+{
+	struct kt_stack_index *index = READ_ONCE(stacks->index);
+	const struct kt_stack_node first = { .ip = regs->ip, .exact = true };
+	const struct kt_stack_node *node = NULL;
+
+	if (whole) {
+		node = kt_stack_find(index, 0, first.ip) ?: kt_stack_add(index, &first);
+		if (!node)
+			return KTRAIL_STACK_CUT;
+	}
+	return explore(index, NULL, regs, node ? node->id : 0, interrupt);
+}
+
+u32 kt_arch_call_site(struct kt_stacks *stacks, unsigned long ip)
+{
+	struct kt_stack_index *index = READ_ONCE(stacks->index);
+	const struct kt_stack_node *node = kt_stack_find(index, 0, ip);
+
+	return likely(node) ? node->id : extend(index, 0, ip);
 }

@@ -14,6 +14,11 @@
  */
 u32 kt_arch_unwind_from(struct kt_stacks *stacks, const struct kt_shadow *shadow,
 			unsigned long *slot, unsigned long fp, bool interrupt);
+/* Likewise from the registers of a trap, whose own function is the first frame only if @whole. */
+u32 kt_arch_unwind_trap(struct kt_stacks *stacks, const struct kt_shadow *shadow,
+			struct pt_regs *regs, bool whole, bool interrupt);
+/* The id of a stack that has only this return address, or 0. */
+u32 kt_arch_call_site(struct kt_stacks *stacks, unsigned long ip);
 void kt_arch_unwind_init(void);
 
 /* Beneath the function being entered. */

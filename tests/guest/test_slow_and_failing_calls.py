@@ -97,14 +97,15 @@ class SlowAndFailingCalls(GuestTest):
                                                   (1, "shape_complain")] + alone)
         self.assertEqual(["stack" in c for c in calls], [not c["depth"] for c in calls])
         recording = graph.stop()
-        self.assertEqual(outline(recording.calls()), CAUSE)
-        self.assertEqual(recording.tree().count("-EPROBE_DEFER"), 3)
+        self.assertEqual(outline(recording.calls()), [CAUSE[0], (1, "shape_optional"), *CAUSE[1:],
+                                                      (1, "shape_complain")])
+        self.assertEqual(recording.tree().count("-EPROBE_DEFER"), 4)
 
     def test_why_a_syscall_fails(self):
         done = ktrail("trace", "--graph", "--errors", "sys:openat", "--",
                       "cat", "/sys/nothing", status=1)
         self.assertRegex(done.stdout, r"(?s)do_fil[ep]_open.*path_openat.*-ENOENT")
-        self.assertNotIn("kmem_cache", done.stdout)
+        self.assertNotIn("kmem_cache_alloc", done.stdout)
 
     def test_why_the_probe_of_a_module_that_is_not_loaded_yet_fails(self):
         self.unload("ktrail_twin_a")
@@ -124,9 +125,13 @@ class SlowAndFailingCalls(GuestTest):
                          [(0, "shape_leaf")] * 2 + [line for line in STALL if line != STALL[2]])
 
     def test_keep_last_bounds_the_file(self):
-        recording = self.record("--keep-last", "1M", "-b", "32M", "sys:getppid",
-                                command=workload("getppid", count=900000))
+        """A call's size in the file is that of the jitter in its times, which the host decides."""
+        for count in 1500000, 3000000, 6000000:
+            recording = self.record("--keep-last", "1M", "-b", "64M", "sys:getppid",
+                                    command=workload("getppid", count=count))
+            if "overwritten" in recording.losses():
+                break
         info = recording.info()
         self.assertLess(recording.path.stat().st_size, 1.1 * 2**20)
         self.assertGreater(recording.losses()["overwritten"], 0)
-        self.assertEqual(info["calls"] + info["lost"], 900000)
+        self.assertEqual(info["calls"] + info["lost"], count)

@@ -52,9 +52,10 @@ class SlowPath(GuestTest):
                 ("nest", 0, [*graph, "-t", "1ns", "shape_outer"], 6 * COUNT),
                 ("probe", 517, ["--errors", "--no-stack", "shape_*"], 2 * COUNT),
                 ("probe", 517, [*graph, "--errors", "shape_probe"], 2 * COUNT),
+                ("persist", 33, [*graph, "--errors", "shape_persist"], 7 * COUNT),
                 ("pair", 1, ["--no-stack", "-A", "arg1", "-A", "arg2", "t:test_*"], 2 * COUNT),
                 ("pair", 1, [*graph, "-A", "t:test_*@arg1 + 1", "event_pair", "t:test_*"],
-                 6 * COUNT),
+                 3 * COUNT),
                 ("tail", 0, ["shape_*"], 2 * COUNT),
                 ("recurse", 9, ["shape_recurse"], 9 * COUNT)):
             with self.subTest(shape=shape, options=options):

@@ -33,6 +33,7 @@ static const struct shape shapes[] = {
 	{ "stall", shape_stall, .sleeps = true },
 	{ "crowd", shape_crowd },
 	{ "probe", call_probe },
+	{ "persist", call_persist },
 	{ "warn", shape_warn },
 	{ "dump", shape_dump },
 	{ "oops", shape_oops },

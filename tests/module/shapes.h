@@ -76,6 +76,7 @@ u64 call_hidden(u64 x);
 u64 shape_stall(u64 ms);
 u64 shape_crowd(u64 count);
 u64 call_probe(u64 error);
+u64 call_persist(u64 count);
 
 /* traces.c */
 u64 shape_dump(u64 unused);

@@ -58,6 +58,30 @@ static opaque int shape_probe(int error)
 	return no_tail_call(err ? shape_complain(err) : 0);
 }
 
+static opaque int shape_step(int number)
+{
+	shape_leaf(0);
+	return effectful(number);
+}
+
+/* Takes that many steps, gets over an error after every 100th, and then fails by itself. */
+static opaque int shape_persist(int count)
+{
+	int i;
+
+	for (i = 1; i <= count; i++) {
+		shape_step(i);
+		if (i % 100 == 0 && i < 1000)
+			shape_optional();
+	}
+	return effectful(-EIO);
+}
+
+u64 call_persist(u64 count)
+{
+	return -shape_persist(count);
+}
+
 u64 call_probe(u64 error)
 {
 	return -shape_probe(error);

@@ -219,6 +219,7 @@ static void finish(struct loop *loop)
 		begin_pass(source, true);
 		tables_begin_round(&source->reader->tables);
 	}
+	source->reader->last_pass = true;
 	read_pass(source);
 	reader_end(source->reader);
 	if (loop_can_deliver(loop))

@@ -151,6 +151,7 @@ struct reader *reader_new(struct control *control, struct catalog *catalog, bool
 	reader->standing = standing;
 	reader->page = page;
 	reader->filter.catalog = reader->ids.catalog = reader->ids.user.catalog = catalog;
+	reader->error_paths.catalog = catalog;
 	reader->ids.fetch_labels = fetch_labels;
 	reader->ids.fetch_nodes = fetch_nodes;
 	reader->ids.source = control;
@@ -176,6 +177,7 @@ void reader_free(struct reader *reader)
 	for (size_t i = 0; i < reader->tables.all.count; i++)
 		munmap((void *)reader->tables.all.items[i].cells, reader->tables.size);
 	munmap((void *)reader->page, getpagesize());
+	error_paths_release(&reader->error_paths);
 	link_order_free(reader->links);
 	sched_history_free(reader->ids.history);
 	array_free(&reader->explained);
@@ -253,16 +255,34 @@ static void set_batch(struct reader *reader, struct event *events, size_t count)
 					      count;
 }
 
-static int follow_work(struct reader *reader, size_t count)
+static int follow_work(struct reader *reader, struct event *events, size_t count)
 {
 	event_array *ordered;
 
+	if (!reader->links) {
+		set_batch(reader, events, count);
+		return 1;
+	}
 	reader->explained.count = 0;
-	if (critical_paths_add(&reader->ids, reader->decoded, count, &reader->explained))
+	if (critical_paths_add(&reader->ids, events, count, &reader->explained))
 		return -1;
 	ordered = link_order_add(reader->links, reader->explained.items, reader->explained.count);
 	set_batch(reader, ordered->items, ordered->count);
 	return 1;
+}
+
+static int choose_error_paths(struct reader *reader, size_t count)
+{
+	event_array *due;
+
+	reader->interleaver.encoder = NULL;
+	reader->error_paths.now = reader->clock;
+	if (count)
+		due = error_paths_add(&reader->error_paths, reader->decoded, count);
+	else
+		due = error_paths_flush(&reader->error_paths,
+					reader->last_pass ? UINT64_MAX : reader->clock - NS_PER_S);
+	return count || due->count ? follow_work(reader, due->items, due->count) : 0;
 }
 
 void reader_end(struct reader *reader)
@@ -289,12 +309,11 @@ int reader_next(struct reader *reader)
 		return 1;
 	}
 	count = interleaver_read(&reader->interleaver, reader->events);
+	if (count >= 0 && reader->ids.has_error_paths)
+		return choose_error_paths(reader, count);
 	if (count <= 0)
 		return count ?: next_deltas(reader);
-	if (reader->links)
-		return follow_work(reader, count);
-	set_batch(reader, reader->decoded, count);
-	return 1;
+	return follow_work(reader, reader->decoded, count);
 }
 
 uint64_t reader_spooled(const struct reader *reader)
@@ -323,6 +342,7 @@ void reader_sweep_tasks(struct reader *reader)
 		catalog_keep_task(reader->ids.catalog, reader->interleaver.rings.items[i]->task);
 	if (reader->links)
 		link_order_keep_tasks(reader->links);
+	error_paths_keep_tasks(&reader->error_paths);
 	catalog_sweep_tasks(reader->ids.catalog);
 	memset(reader->ids.recent_tasks, 0, sizeof(reader->ids.recent_tasks));
 	reader_filter_forget_tasks(&reader->filter);
@@ -339,7 +359,8 @@ uint64_t reader_calls(const struct reader *reader)
 	for (size_t i = 0; i < reader->interleaver.rings.count; i++)
 		calls += reader->interleaver.rings.items[i]->calls +
 			 reader->interleaver.rings.items[i]->samples;
-	return calls - (reader->links ? link_order_withheld(reader->links) : 0);
+	return calls - reader->error_paths.withheld -
+	       (reader->links ? link_order_withheld(reader->links) : 0);
 }
 
 static void add_uprobe_remarks(struct buffer *remarks, const struct ktrail_uprobe_status *status)
@@ -370,6 +391,14 @@ static void add_uprobe_remarks(struct buffer *remarks, const struct ktrail_uprob
 
 char *reader_remarks(struct reader *reader)
 {
+	const uint32_t unprobed = reader->page->unprobed;
+
+	if (unprobed)
+		buffer_printf(
+			&reader->remarks,
+			"%s place%s in the source %s passed over: the kernel allows no probe there\n",
+			format_count(unprobed).text, plural(unprobed),
+			unprobed == 1 ? "was" : "were");
 	add_uprobe_remarks(&reader->remarks, &reader->page->user);
 	if (reader->ids.user.symbols)
 		symbols_remarks(reader->ids.user.symbols, &reader->remarks);

@@ -5,6 +5,7 @@
 
 #include "capture/drainer.h"
 #include "control/control.h"
+#include "decode/error_path.h"
 #include "decode/interleaver.h"
 #include "decode/link_order.h"
 #include "decode/reader_filter.h"
@@ -20,8 +21,10 @@ struct reader {
 	struct drainer *drainer; /* NULL for standing hooks, whose rings never wait for a reader */
 	struct interleaver interleaver;
 	struct tables tables;
+	struct error_paths error_paths;
 	struct link_order *links; /* NULL unless handed-off work is followed */
 	bool profile; /* the tables hold a profile's sums, not latency sums */
+	bool last_pass; /* so nothing is to be held back for more to come */
 	struct buffer remarks;
 	const struct ktrail_session_page *page;
 	uint32_t rings_seen;

@@ -36,14 +36,16 @@ static void check_ring_size(struct control *control, uint32_t wanted)
 static int add(struct control *control, struct rule *rule)
 {
 	uint32_t functions = 0;
+	size_t count;
 
 	if (control_connect(control, true) || task_filter_check(&rule->task_filter) ||
 	    control_open_device(control) || rule_check_targets(control, rule) ||
 	    rule_prepare(control, rule, 0) || rule_start(control, rule, true, &functions))
 		return -1;
 	check_ring_size(control, rule->ring_size);
+	count = rule->targets.count + rule->probe_targets.count;
 	msg_status("added %s standing hook%s; 'ktrail trace' shows the calls",
-		   format_count(rule->targets.count).text, plural(rule->targets.count));
+		   format_count(count).text, plural(count));
 	return 0;
 }
 
@@ -194,7 +196,7 @@ static int run_rm(struct control *control, struct rule_settings *settings,
 		command_misuse(&hook_command, "'hook rm' takes no option but --all");
 	if (!arguments->count == !rule->task_filter.all)
 		command_misuse(&hook_command, "'hook rm' needs either a TARGET or --all");
-	parse_targets(arguments->operands, arguments->count, &rule->targets);
+	parse_rule_targets(arguments->operands, arguments->count, &rule->targets, NULL);
 	return remove_hooks(control, &rule->targets);
 }
 

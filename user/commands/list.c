@@ -9,6 +9,7 @@
 #include "commands/options/rule.h"
 #include "commands/options/value.h"
 #include "control/lookup.h"
+#include "control/resolve.h"
 #include "control/user_target.h"
 #include "os/tracefs.h"
 #include "types/prototype.h"
@@ -169,39 +170,35 @@ const struct command list_command = {
 	.run = run,
 };
 
-static int list_kernel_functions(const struct rule *rule)
-{
-	string_array all = { 0 };
-	int status;
-
-	for (size_t i = 0; i < rule->targets.count; i++)
-		array_push(&all, xstrdup(rule->targets.items[i]));
-	for (size_t i = 0; i < rule->callees.count; i++)
-		array_push(&all, xstrdup(rule->callees.items[i]));
-	for (size_t i = 0; i < rule->observed.count; i++)
-		array_push(&all, xstrdup(rule->observed.items[i]));
-	status = all.count ? list(&all, LOOKUP_TO_HOOK, NULL, NULL) : 0;
-	string_array_free(&all);
-	return status;
-}
-
-static int list_tracked(struct rule *rule)
+static int check_rule(struct rule *rule)
 {
 	struct control control;
 	int status = control_connect(&control, true) ?: rule_check_targets(&control, rule);
 
+	if (!status && !rule->value_spec.track)
+		status =
+			targets_resolve(&control, rule->callees.items, rule->callees.count, &rule->matches) ?:
+				targets_resolve(&control, rule->observed.items,
+						rule->observed.count, &rule->matches);
 	control_close(&control);
-	return status ?: print_matches(&rule->matches, NULL, NULL);
+	return status;
 }
 
 int rule_dry_run(struct rule *rule)
 {
+	const bool in_kernel = rule->targets.count || rule->value_spec.track;
 	struct output output;
 
-	if (rule->value_spec.track)
-		return list_tracked(rule);
-	if (user_targets_resolve(rule) || list_kernel_functions(rule) || output_open(&output, NULL))
+	if ((in_kernel ? check_rule(rule) : user_targets_resolve(rule)) ||
+	    print_matches(&rule->matches, NULL, NULL) || output_open(&output, NULL))
 		return -1;
+	for (size_t i = 0; i < rule->kernel_probes.count; i++) {
+		const struct kernel_probe *probe = &rule->kernel_probes.items[i];
+
+		buffer_printf(&output.text, "%s%s", probe->module, *probe->module ? ":" : "");
+		text_add_safe(&output.text, probe->name);
+		buffer_putc(&output.text, '\n');
+	}
 	for (size_t i = 0; i < rule->probes.count; i++) {
 		const struct user_probe *probe = &rule->probes.items[i];
 

@@ -100,6 +100,7 @@ static void explain_unknown(struct explainer *explainer, const char *target)
 		return;
 	suggest(explainer, target);
 	msg_hint("if it is spelt right, it is a macro or was inlined everywhere: hook a caller");
+	msg_hint("an inlined function is a target only where its debug data is installed");
 	if (pattern == target)
 		msg_hint("for a module that is not loaded yet, write MODULE:%s", target);
 }

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Checks that each target can be hooked. */
+#include "base/suggest.h"
 #include "control/lookup.h"
 
 #include "base/alloc.h"
@@ -7,10 +8,12 @@
 #include "base/message.h"
 #include "control/alias.h"
 #include "control/explain.h"
+#include "control/probes.h"
 #include "control/resolve.h"
 #include "os/kallsyms.h"
 #include "os/kernel.h"
 #include "os/modules.h"
+#include "values/compile.h"
 
 /* With thousands of targets, messages of one kind stop after this many. */
 #define MESSAGE_LIMIT 8
@@ -21,6 +24,8 @@ struct lookup {
 	string_array *targets;
 	enum lookup_purpose purpose;
 	match_array *matches;
+	struct debug_data *files; /* or NULL */
+	struct rule *rule; /* or NULL */
 	struct finding *findings;
 	size_t notices;
 };
@@ -122,6 +127,52 @@ static int replace_aliases(struct lookup *lookup)
 	return outcome > 0 ? resolve(lookup) : outcome;
 }
 
+static bool is_inlined(struct lookup *lookup, size_t i)
+{
+	const char *target = lookup->targets->items[i];
+	const struct finding *finding = &lookup->findings[i];
+
+	return lookup->rule && !finding->count && !finding->symbol && !target_is_glob(target) &&
+	       !target_is_syscall(target) && !target_is_tracepoint(target) &&
+	       probes_add_inlined(lookup->rule, lookup->files, target);
+}
+
+/*
+ * Whether the target may be in a module that is not loaded, as far as that one's file tells. A file that
+ * the user has not named need not be the one that gets loaded, so there a miss is only a warning.
+ */
+static bool is_in_file(struct lookup *lookup, size_t i, const char *module)
+{
+	const char *target = lookup->targets->items[i];
+	const struct objfile *file = debug_data_file(lookup->files, module);
+	const bool named = debug_data_is_named(lookup->files, module);
+	struct suggestions near = { .typed = target_pattern(target) };
+	bool found = !file || target_is_tracepoint(target);
+	match_array functions = { 0 };
+
+	if (!found)
+		objfile_functions(file, &functions);
+	for (size_t j = 0; j < functions.count && !found; j++) {
+		found = target_covers(target, module, functions.items[j].name);
+		suggest_consider(&near, functions.items[j].name);
+	}
+	if (!found && functions.count && !is_inlined(lookup, i)) {
+		char *prefix = xasprintf("%s:", module);
+
+		if (named)
+			msg_error("no function '%s' in %s", near.typed, file->path);
+		else
+			msg_warning("no function '%s' in %s", near.typed, file->path);
+		suggest_print(&near, prefix);
+		free(prefix);
+		found = !named;
+	} else {
+		found = true;
+	}
+	match_array_free(&functions);
+	return found;
+}
+
 /* Whether the target waits for a module. Says so once for a run of targets in that module. */
 static bool awaits_module(struct lookup *lookup, size_t i, char **last)
 {
@@ -135,9 +186,12 @@ static bool awaits_module(struct lookup *lookup, size_t i, char **last)
 			free(module);
 			return false;
 		}
-		if (lookup->notices++ < MESSAGE_LIMIT)
+		if (!(lookup->files && debug_data_is_named(lookup->files, module)) &&
+		    lookup->notices++ < MESSAGE_LIMIT)
 			msg_status("module %s is %s; it will be hooked when it loads", module,
-				   module_installed(module) ?
+				   module_installed(module) ||
+						   (lookup->files &&
+						    debug_data_file(lookup->files, module)) ?
 					   "not loaded" :
 					   "neither loaded nor installed (is it spelt right?)");
 	}
@@ -184,8 +238,11 @@ static int judge(struct lookup *lookup)
 
 		if (finding->hookable && lookup->purpose == LOOKUP_TO_HOOK)
 			remark(lookup, target, finding);
-		if (!finding->hookable && !awaits_module(lookup, i, &awaited) &&
-		    failures++ < MESSAGE_LIMIT)
+		if (finding->hookable)
+			continue;
+		if (awaits_module(lookup, i, &awaited))
+			failures += lookup->files && !is_in_file(lookup, i, awaited);
+		else if ((failures || !is_inlined(lookup, i)) && failures++ < MESSAGE_LIMIT)
 			explain(&explainer, target, finding);
 	}
 	free(awaited);
@@ -198,18 +255,26 @@ static int judge(struct lookup *lookup)
 	return failures ? -1 : 0;
 }
 
+static int look_up(struct lookup lookup)
+{
+	int status;
+
+	lookup.findings = xcalloc(lookup.targets->count, sizeof(*lookup.findings));
+	status = resolve(&lookup) || replace_aliases(&lookup) ? -1 : judge(&lookup);
+	free(lookup.findings);
+	return status;
+}
+
 int lookup_targets(struct control *control, string_array *targets, enum lookup_purpose purpose,
 		   match_array *matches)
 {
-	struct lookup lookup = {
-		.control = control,
-		.targets = targets,
-		.purpose = purpose,
-		.matches = matches,
-		.findings = xcalloc(targets->count, sizeof(*lookup.findings)),
-	};
-	int status = resolve(&lookup) || replace_aliases(&lookup) ? -1 : judge(&lookup);
+	return look_up((struct lookup){ control, targets, purpose, matches });
+}
 
-	free(lookup.findings);
-	return status;
+int lookup_for_rule(struct control *control, string_array *targets, struct debug_data *files,
+		    struct rule *rule, match_array *matches)
+{
+	if (!targets->count)
+		return 0;
+	return look_up((struct lookup){ control, targets, LOOKUP_TO_HOOK, matches, files, rule });
 }

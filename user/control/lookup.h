@@ -3,8 +3,7 @@
 #ifndef CONTROL_LOOKUP_H
 #define CONTROL_LOOKUP_H
 
-#include "control/control.h"
-#include "model/target.h"
+#include "control/debug_data.h"
 
 enum lookup_purpose {
 	LOOKUP_TO_HOOK, /* accepts modules that are not loaded, and remarks on what a name covers */
@@ -17,5 +16,12 @@ enum lookup_purpose {
  */
 int lookup_targets(struct control *control, string_array *targets, enum lookup_purpose purpose,
 		   match_array *matches);
+
+/*
+ * The same, to hook. Targets in modules that are not loaded are checked against those modules' files.
+ * A name that is only inlined gives @rule probes, unless that is NULL.
+ */
+int lookup_for_rule(struct control *control, string_array *targets, struct debug_data *files,
+		    struct rule *rule, match_array *matches);
 
 #endif

@@ -144,6 +144,10 @@ static int resolve_callees(struct control *control, const struct parsed_spec *sp
 		if (!only->count)
 			array_push(&targets, "*");
 	}
+	if (spec->errors && spec->graph) {
+		array_push(&targets, KTRAIL_LOG_TRACEPOINT);
+		array_push(&targets, KTRAIL_EXTACK_TRACEPOINT);
+	}
 	status = targets_resolve(control, targets.items,
 				 spec->graph || spec->span ? targets.count : 0, callees);
 	array_free(&targets);

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A rule (what to hook, in which tasks, and what to record), and sending it to the module. */
+#include "control/probes.h"
 #include "control/rule.h"
 
 #include <errno.h>
@@ -37,6 +38,7 @@ void rule_release(struct rule *rule)
 	for (size_t i = 0; i < rule->probes.count; i++)
 		free(rule->probes.items[i].name);
 	array_free(&rule->probes);
+	probes_release(rule);
 	task_filter_release(&rule->task_filter);
 	value_spec_release(&rule->value_spec);
 	match_array_free(&rule->matches);
@@ -46,27 +48,32 @@ void rule_release(struct rule *rule)
 
 bool rule_is_detailed(const struct rule *rule)
 {
-	return rule->graph || rule->async || rule->depth || rule->exclusions.count ||
+	return rule->graph || rule->lines || rule->async || rule->depth || rule->exclusions.count ||
 	       rule->no_interrupts || rule->user_exclusions.count || rule->entry_only ||
 	       rule->slower_than || value_spec_given(&rule->value_spec);
 }
 
-static int check_list(struct control *control, string_array *targets, match_array *matches)
+static int check_list(struct control *control, struct debug_data *data, string_array *targets)
 {
-	return targets->count ? lookup_targets(control, targets, LOOKUP_TO_HOOK, matches) : 0;
+	match_array matches = { 0 };
+	int status = lookup_for_rule(control, targets, data, NULL, &matches);
+
+	match_array_free(&matches);
+	return status;
 }
 
 int rule_check_targets(struct control *control, struct rule *rule)
 {
-	match_array others = { 0 };
-	bool failed = user_targets_resolve(rule) ||
-		      check_list(control, &rule->targets, &rule->matches) ||
-		      check_list(control, &rule->callees, &others) ||
-		      check_list(control, &rule->observed, &others) ||
-		      check_list(control, &rule->exclusions, &others) ||
+	struct debug_data data = { rule };
+	bool failed = user_targets_resolve(rule) || probes_take_targets(control, rule, &data) ||
+		      lookup_for_rule(control, &rule->targets, &data, rule, &rule->matches) ||
+		      check_list(control, &data, &rule->callees) ||
+		      check_list(control, &data, &rule->observed) ||
+		      check_list(control, &data, &rule->exclusions) ||
+		      (rule->lines && probes_add_lines(rule, &data)) ||
 		      (rule->value_spec.track && track_find_targets(control, rule));
 
-	match_array_free(&others);
+	debug_data_release(&data);
 	return failed ? -1 : 0;
 }
 
@@ -89,6 +96,8 @@ void rule_describe_choice(const struct rule *rule, struct buffer *text)
 
 	if (rule->graph)
 		add_option(text, "--graph");
+	if (rule->lines)
+		add_option(text, "--lines");
 	if (rule->async)
 		add_option(text, "--async");
 	if (rule->value_spec.track) {
@@ -263,7 +272,7 @@ int rule_prepare(struct control *control, struct rule *rule, pid_t exec_pid)
 	    send_targets(control, &rule->callees, KTRAIL_A_BENEATH) ||
 	    send_targets(control, &rule->observed, KTRAIL_A_OBSERVED) ||
 	    send_targets(control, &rule->exclusions, KTRAIL_A_EXCLUDED) ||
-	    user_probes_send(control, rule))
+	    user_probes_send(control, rule) || probes_send(control, rule))
 		return -1;
 	return programs_send(control, rule);
 }

@@ -25,6 +25,15 @@ struct user_probe {
 	enum ktrail_role role;
 };
 
+/* An instruction or a word of the kernel's. The rule owns the strings. */
+struct kernel_probe {
+	const char *target; /* one of the rule's */
+	char *module;
+	char *symbol;
+	char *name;
+	struct ktrail_probe given;
+};
+
 /* Numbers are 0 where the user gave none. */
 struct rule {
 	string_array targets;
@@ -37,6 +46,7 @@ struct rule {
 
 	bool entry_only;
 	bool graph;
+	bool lines;
 	string_array callees; /* all that a graph hooks beneath the targets; none means every one */
 	uint64_t depth;
 	string_array exclusions;
@@ -69,6 +79,8 @@ struct rule {
 	/* These are set on the way to the module. */
 	match_array matches;
 	struct compiler *compiler;
+	string_array probe_targets; /* places and watchpoints, which have left `targets` */
+	ARRAY(struct kernel_probe) kernel_probes;
 	struct interpreter *interpreter;
 	struct address_cache addresses; /* for the interpreter */
 };
@@ -77,8 +89,8 @@ void rule_release(struct rule *rule);
 
 static inline bool rule_has_targets(const struct rule *rule)
 {
-	return rule->targets.count || rule->user_targets.count || rule->profile ||
-	       rule->value_spec.track;
+	return rule->targets.count || rule->probe_targets.count || rule->user_targets.count ||
+	       rule->profile || rule->value_spec.track;
 }
 
 static inline bool rule_sums(const struct rule *rule)

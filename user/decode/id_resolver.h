@@ -32,6 +32,7 @@ struct id_resolver {
 	int (*fetch_labels)(struct id_resolver *ids, uint32_t first);
 	int (*fetch_nodes)(struct id_resolver *ids, uint32_t first);
 	void *source;
+	bool has_error_paths; /* an EVENT_CALLEE has been decoded */
 	struct interpreter *interpreter; /* NULL ignores values */
 	struct sched_history *history; /* takes the scheduler's records, unless it is NULL */
 	const char *span_end; /* if the latency sums are of spans, the target that ends them */

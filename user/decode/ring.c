@@ -360,6 +360,10 @@ static enum step decode_content(struct ring *ring, const struct ktrail_record *r
 		return decode_sample(ring, (const void *)record, out);
 	case KTRAIL_KIND_LINK:
 		return decode_link(ring, (const void *)record, out);
+	case KTRAIL_KIND_CALLEE:
+		ring->ids->has_error_paths = true;
+		add_mark(ring, out, EVENT_CALLEE, ring->task, 0);
+		return ring->task ? STEP_ON : damaged(ring, "a call has no task");
 	case KTRAIL_KIND_SCHED:
 		if (ring->ids->history)
 			sched_history_add(ring->ids->history, (const void *)record, ring->time);

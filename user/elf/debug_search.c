@@ -76,6 +76,12 @@ void debug_search_build_id(struct debug_search *search)
 	try_build_id(search, SYSTEM_DEBUG_DIR);
 }
 
+void debug_search_path(struct debug_search *search, const char *path)
+{
+	if (path)
+		try_path(search, xstrdup(path));
+}
+
 void debug_search_link(struct debug_search *search, const char *path, const char *link)
 {
 	int folder = *link == '/' ? 0 : basename(path) - path;

@@ -28,6 +28,7 @@ struct debug_search {
 };
 
 void debug_search_build_id(struct debug_search *search);
+void debug_search_path(struct debug_search *search, const char *path);
 
 /* @link is what the file at @path calls the wanted one. */
 void debug_search_link(struct debug_search *search, const char *path, const char *link);

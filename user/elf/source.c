@@ -58,6 +58,13 @@ static struct source *index_units(Dwarf *dwarf)
 	return source;
 }
 
+static struct unit_range *find_unit(struct source **source, Dwarf *dwarf, uint64_t address)
+{
+	if (!*source)
+		*source = index_units(dwarf);
+	return addr_range_find(&(*source)->ranges, address);
+}
+
 static void index_functions(range_array *functions, Dwarf_Die *parent, int depth)
 {
 	Dwarf_Die die;
@@ -183,9 +190,7 @@ size_t source_find_in(struct source **source, Dwarf *dwarf, uint64_t address,
 	struct unit_range *unit, *function;
 	size_t count = 0;
 
-	if (!*source)
-		*source = index_units(dwarf);
-	unit = addr_range_find(&(*source)->ranges, address);
+	unit = find_unit(source, dwarf, address);
 	if (!unit)
 		return 0;
 	find_line(&unit->die, address, &levels[0]);
@@ -205,6 +210,19 @@ size_t source_find_in(struct source **source, Dwarf *dwarf, uint64_t address,
 	    !strcmp(levels[count].name, levels[count - 1].name ?: ""))
 		return count;
 	return count + 1;
+}
+
+bool source_function(struct source **source, Dwarf *dwarf, uint64_t address, Dwarf_Die *unit,
+		     Dwarf_Die *function)
+{
+	struct unit_range *range = find_unit(source, dwarf, address);
+	const struct unit_range *found = range ? find_function(*source, range, address) : NULL;
+
+	if (found) {
+		*unit = range->die;
+		*function = found->die;
+	}
+	return found;
 }
 
 void source_free(struct source *source)

@@ -24,6 +24,10 @@ size_t source_find(struct binary *binary, uint64_t address,
 size_t source_find_in(struct source **source, Dwarf *dwarf, uint64_t address,
 		      struct source_level levels[SOURCE_MAX_LEVELS]);
 
+/* The function that has the address, and its compile unit. False if there is none. */
+bool source_function(struct source **source, Dwarf *dwarf, uint64_t address, Dwarf_Die *unit,
+		     Dwarf_Die *function);
+
 void source_free(struct source *source);
 
 #endif

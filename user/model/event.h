@@ -46,6 +46,7 @@ enum event_kind {
 	EVENT_LATENCY_SUM,
 	EVENT_INTERVAL, /* nobody's: the latency sums of one interval are complete */
 	EVENT_RAW_SAMPLE, /* nobody's: what a profile's source still has to make samples of */
+	EVENT_CALLEE, /* only for decode/error_path.h: the task's next entry is in a graph of errors */
 };
 
 enum context {

@@ -3,6 +3,7 @@
 #include "model/target.h"
 
 #include <ctype.h>
+#include <fnmatch.h>
 #include <string.h>
 
 #include "base/alloc.h"
@@ -54,6 +55,31 @@ char *target_module(const char *target)
 	return xstrndup(module, colon - module);
 }
 
+bool target_is_file(const char *target)
+{
+	return has_prefix(target, TARGET_FILE_PREFIX);
+}
+
+bool target_is_watch(const char *target)
+{
+	return has_prefix(target, TARGET_WATCH_PREFIX);
+}
+
+const char *target_place_suffix(const char *target)
+{
+	const char *mark = strchr(target, '+') ?: strrchr(target, ':');
+
+	if (!mark || target_is_file(target) || target_is_watch(target) ||
+	    target_is_tracepoint(target))
+		return NULL;
+	return *mark == '+' || (mark[1] && !mark[1 + strspn(mark + 1, "0123456789")]) ? mark : NULL;
+}
+
+bool target_is_probe(const char *target)
+{
+	return target_is_watch(target) || target_place_suffix(target);
+}
+
 static bool has_blank(const char *text)
 {
 	for (; *text; text++)
@@ -68,6 +94,8 @@ static const char *flaw(const char *text)
 
 	if (has_prefix(text, "u:"))
 		return "only trace and record hook user functions, and only as targets";
+	if (target_is_file(text) || target_is_probe(text))
+		return "a source file, a place or a watchpoint is only for a TARGET to trace";
 	if (!*pattern || *rest == ':' || strchr(rest, ':') != strrchr(rest, ':'))
 		return "write NAME, MODULE:NAME, sys:NAME or t:SYSTEM:NAME, where NAME may be a glob";
 	if (strchr(text, '/'))
@@ -99,6 +127,45 @@ int target_parse(string_array *targets, const char *text)
 		if (*at == '-')
 			*at = '_';
 	array_push(targets, target);
+	return 0;
+}
+
+/* A stack or an oops has the function's size after its offset, as in "vfs_read+0x2a/0x350". */
+static int parse_place(string_array *targets, const char *text, const char *suffix)
+{
+	char *function = xstrndup(text, suffix - text), *end, **added;
+	const uint64_t number = strtoull(suffix + 1, &end, *suffix == '+' ? 0 : 10);
+	int status;
+
+	if (!isdigit((unsigned char)suffix[1]) || (*end && *end != '/') || number > INT32_MAX ||
+	    target_is_glob(function) || target_is_syscall(function) ||
+	    !fnmatch("*.[ch]", function, 0))
+		status = msg_error("'%.100s' is not a target: a place is one function's name with "
+				   ":LINE or +OFFSET, as in vfs_read:560 or vfs_read+0x2a",
+				   text);
+	else
+		status = target_parse(targets, function);
+	free(function);
+	if (status)
+		return status;
+	added = array_last(targets);
+	function = *added;
+	*added = xasprintf("%.500s%.*s", function, (int)MIN(end - suffix, 32), suffix);
+	free(function);
+	return 0;
+}
+
+int target_parse_any(string_array *targets, const char *text)
+{
+	if (target_place_suffix(text))
+		return parse_place(targets, text, target_place_suffix(text));
+	if (!target_is_file(text) && !target_is_watch(text))
+		return target_parse(targets, text);
+	if (strlen(text) <= strlen(TARGET_FILE_PREFIX) || strlen(text) > KTRAIL_MAX_TARGET_LEN)
+		return msg_error(
+			"'%.100s' is not a target: write f:PATH or w:EXPR, in 600 bytes at most",
+			text);
+	array_push(targets, xstrdup(text));
 	return 0;
 }
 

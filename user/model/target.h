@@ -19,6 +19,19 @@ typedef ARRAY(struct match) match_array;
 /* Appends a target in the module's spelling. Returns 0, or -1 after saying what is wrong. */
 int target_parse(string_array *targets, const char *text);
 
+/* The same for a rule's own targets, which may also be source files, places and watchpoints. */
+int target_parse_any(string_array *targets, const char *text);
+
+#define TARGET_FILE_PREFIX "f:"
+#define TARGET_WATCH_PREFIX "w:"
+
+bool target_is_file(const char *target);
+bool target_is_watch(const char *target);
+bool target_is_probe(const char *target); /* a place or a watchpoint */
+
+/* The ":LINE" or "+OFFSET" that a place ends with, or NULL for any other target. */
+const char *target_place_suffix(const char *target);
+
 /* What follows "MODULE:", "sys:", "t:" or "t:SYSTEM:". */
 const char *target_pattern(const char *target);
 bool target_is_glob(const char *target);

@@ -21,6 +21,10 @@ enum value_type {
 #define VALUE_GUESSED 0x02 /* no type was known, so its sign and width are guesses */
 #define VALUE_RESULT 0x04 /* what the function returned; its name is "retval" */
 #define VALUE_ERROR 0x08 /* the number is an error code, and the text its name */
+#define VALUE_REMARK \
+	0x10 /* it is ktrail's word on a call in a graph of errors, and one of these: */
+#define VALUE_CALL_SITE "called_at"
+#define VALUE_ORIGIN "origin"
 
 struct value {
 	const char *name;

@@ -51,8 +51,24 @@ static int add_requests(struct parsed_spec *spec, enum value_use use, const stri
 	return 0;
 }
 
+static int add_optional(struct parsed_spec *spec, const char *const *sources)
+{
+	for (; *sources; sources++) {
+		if (add_request(spec, USE_AT_ENTRY, *sources))
+			return -1;
+		array_last(&spec->requests)->optional = true;
+	}
+	return 0;
+}
+
 int parsed_spec_parse(struct parsed_spec *spec, const struct value_spec *value_spec)
 {
+	static const char *const messages[] = {
+		KTRAIL_LOG_TRACEPOINT "@message=arg1:str(arg2)",
+		KTRAIL_EXTACK_TRACEPOINT "@message=arg1:str",
+		NULL,
+	};
+
 	*spec = (struct parsed_spec){
 		.args = value_spec->args,
 		.errors = value_spec->errors,
@@ -62,12 +78,9 @@ int parsed_spec_parse(struct parsed_spec *spec, const struct value_spec *value_s
 		.span_keyed = value_spec->span_keys.count,
 		.track = value_spec->track,
 	};
-	for (const char *const *shown = track_shown(spec->track); *shown; shown++) {
-		if (add_request(spec, USE_AT_ENTRY, *shown))
-			return -1;
-		array_last(&spec->requests)->optional = true;
-	}
-	if (add_requests(spec, USE_AT_ENTRY, &value_spec->at_entry) ||
+	if (add_optional(spec, track_shown(spec->track)) ||
+	    (spec->graph && spec->errors && add_optional(spec, messages)) ||
+	    add_requests(spec, USE_AT_ENTRY, &value_spec->at_entry) ||
 	    add_requests(spec, USE_AT_RETURN, &value_spec->at_return) ||
 	    add_requests(spec, USE_KEY, &value_spec->keys) ||
 	    add_requests(spec, USE_SPAN_KEY, &value_spec->span_keys))

@@ -142,7 +142,8 @@ static int add_functions(struct planner *planner, const match_array *matches, un
 			wanted |= match[j].hookable;
 		if (wanted && !variant && matches == &candidates->unloaded)
 			wanted = targets_cover(candidates->targets, match->module, match->name);
-		if (wanted && variant && candidates->only->count)
+		if (wanted && variant && candidates->only->count &&
+		    !(planner->spec->errors && target_is_tracepoint(match->name)))
 			wanted = targets_cover(candidates->only, match->module, match->name);
 		if (wanted && add_function(planner, match, count, variant))
 			return -1;

@@ -121,6 +121,12 @@ static __always_inline bool kt_arch_on_task_stack(const void *address)
 	return (unsigned long)address - (unsigned long)task_stack_page(current) < THREAD_SIZE;
 }
 
+/* Whether a probe's trap is being handled, which masks further ones. */
+#define kt_arch_in_trap() (read_sysreg(daif) & PSR_D_BIT)
+
+/* In a probe's handler: the count of the code that it struck, as far as interrupts go. */
+#define kt_arch_trapped_count() preempt_count()
+
 static __always_inline bool kt_arch_on_startup_stack(const void *address)
 {
 	return false;

@@ -137,6 +137,12 @@ static __always_inline bool kt_arch_on_task_stack(const void *address)
 	return (unsigned long)address - (unsigned long)task_stack_page(current) < THREAD_SIZE;
 }
 
+/* Whether a probe's trap may be being handled. The kernel counts that as an NMI. */
+#define kt_arch_in_trap() in_nmi()
+
+/* In a probe's handler: the count of the code that it struck. An optimised kprobe has no trap. */
+#define kt_arch_trapped_count() (preempt_count() - (in_nmi() ? NMI_OFFSET + HARDIRQ_OFFSET : 0))
+
 /* A CPU that wakes from suspend runs for a while on a stack that has no kernel address. */
 static __always_inline bool kt_arch_on_startup_stack(const void *address)
 {

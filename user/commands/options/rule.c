@@ -68,6 +68,8 @@ const struct option_spec graph_options[] = {
 	  option_flag, offsetof(struct rule, graph) },
 	{ "only", 0, "TARGET", "with --graph: hook only these beneath them; may be repeated",
 	  add_callee, offsetof(struct rule, callees) },
+	{ "lines", 0, NULL, "the source lines that run inside the targets; needs debug data",
+	  option_flag, offsetof(struct rule, lines) },
 	{ "depth", 'D', "N", "no more than N levels, the outermost call included", option_count,
 	  offsetof(struct rule, depth) },
 	{ "exclude", 'N', "TARGET", "not these functions, nor what they call; may be repeated",
@@ -158,18 +160,24 @@ const struct option_spec user_options[] = {
 	{ 0 },
 };
 
-static void parse_operands(char **operands, int count, string_array *targets, string_array *user)
+static void exit_for_target(void)
 {
-	for (int i = 0; i < count; i++)
-		if (user && target_is_user(operands[i]) ? user_target_parse(user, operands[i]) :
-							  target_parse(targets, operands[i]))
-			exit(failure_status() == FAILURE_WITH_COMMAND ? FAILURE_WITH_COMMAND :
-									MISUSE_STATUS);
+	exit(failure_status() == FAILURE_WITH_COMMAND ? FAILURE_WITH_COMMAND : MISUSE_STATUS);
 }
 
 void parse_targets(char **operands, int count, string_array *targets)
 {
-	parse_operands(operands, count, targets, NULL);
+	for (int i = 0; i < count; i++)
+		if (target_parse(targets, operands[i]))
+			exit_for_target();
+}
+
+void parse_rule_targets(char **operands, int count, string_array *targets, string_array *user)
+{
+	for (int i = 0; i < count; i++)
+		if (user && target_is_user(operands[i]) ? user_target_parse(user, operands[i]) :
+							  target_parse_any(targets, operands[i]))
+			exit_for_target();
 }
 
 static void finish_user_options(const struct command *command, struct rule_settings *settings)
@@ -202,6 +210,8 @@ static const char *return_time_option(const struct rule *rule)
 {
 	if (rule->graph)
 		return "--graph";
+	if (rule->lines)
+		return "--lines";
 	if (rule->async)
 		return "--async";
 	if (rule->slower_than)
@@ -215,10 +225,15 @@ static const char *return_time_option(const struct rule *rule)
 	return NULL;
 }
 
-static bool has_only_tracepoints(const struct rule *rule)
+static bool is_instant(const char *target)
+{
+	return target_is_tracepoint(target) || target_is_probe(target);
+}
+
+static bool has_only(const struct rule *rule, bool (*is)(const char *target))
 {
 	for (size_t i = 0; i < rule->targets.count; i++)
-		if (!target_is_tracepoint(rule->targets.items[i]))
+		if (!is(rule->targets.items[i]))
 			return false;
 	return rule->targets.count && !rule->user_targets.count && !rule->value_spec.span;
 }
@@ -288,10 +303,13 @@ void rule_settings_finish(const struct command *command, struct rule_settings *s
 	rule->cmd = plan->cmd = arguments->cmd;
 	rule->value_spec.graph = rule->graph;
 	plan->command_line = command_line();
-	parse_operands(arguments->operands, arguments->count, &rule->targets,
-		       command->takes_user_targets ? &rule->user_targets : NULL);
+	parse_rule_targets(arguments->operands, arguments->count, &rule->targets,
+			   command->takes_user_targets ? &rule->user_targets : NULL);
 	finish_user_options(command, settings);
 	finish_follow_options(command, rule);
+	/* Whoever changes a variable is seldom the command itself. */
+	if (has_only(rule, target_is_watch) && !task_filter_given(&rule->task_filter))
+		rule->task_filter.all = true;
 	if (rule->task_filter.all && task_filter_names_tasks(&rule->task_filter))
 		command_misuse(command,
 			       "-a means everyone, so it cannot go with --pid, --tid, --comm or "
@@ -309,10 +327,10 @@ void rule_settings_finish(const struct command *command, struct rule_settings *s
 			       "%s needs to see calls return, so it cannot go with "
 			       "--entry-only",
 			       return_time_option(rule));
-	if (has_only_tracepoints(rule) && return_time_option(rule))
+	if (has_only(rule, is_instant) && return_time_option(rule))
 		command_misuse(
 			command,
-			"%s needs a call that returns, and a tracepoint is an instant; add a function",
+			"%s needs a call that returns, and a tracepoint, a place or a watchpoint is an instant; add a function",
 			return_time_option(rule));
 	if (!rule_has_targets(rule))
 		check_standing(command, settings);

@@ -55,10 +55,13 @@ int option_refuse_g(void *field, const char *option, const char *value);
 #define TARGET_HELP                                                                         \
 	"A TARGET is a function's NAME, a 'GLOB*', sys:NAME for a syscall, t:SYSTEM:NAME\n" \
 	"for a tracepoint, or MODULE:NAME, where the module need not be loaded yet.\n"      \
-	"'ktrail list' finds them.\n"
+	"'ktrail list' finds them. f:PATH is every function of a source file, NAME:LINE\n"  \
+	"or NAME+OFFSET a place in one, and w:EXPR the writes to a variable.\n"
 
 /* Appends the operands as targets. Exits as command_misuse() does if one is malformed. */
 void parse_targets(char **operands, int count, string_array *targets);
+/* The same for a rule's own targets. With no list for them, user functions are refused. */
+void parse_rule_targets(char **operands, int count, string_array *targets, string_array *user);
 
 /* Takes in the targets and the command, and exits if the options contradict each other. */
 void rule_settings_finish(const struct command *command, struct rule_settings *settings,

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Looks up source lines in the debug data of the running kernel or of one loaded module. */
+#include "base/message.h"
+#include "elf/debuginfod.h"
 #include "symbols/kernel/debug_unit.h"
 
 #include "base/alloc.h"
@@ -37,35 +39,80 @@ static void index_symbols(struct debug_unit *unit)
 	}
 }
 
-static void find_file(struct debug_search *search, const char *module, bool installed)
+static void find_file(struct debug_search *search, const struct debug_request *request)
 {
+	debug_search_path(search, request->path);
 	debug_search_build_id(search);
-	if (!*module) {
+	if (!*request->module) {
 		debug_search_kernel(search);
 		return;
 	}
-	debug_search_module(search, module);
-	if (installed)
-		debug_search_installed_module(search, module);
+	debug_search_module(search, request->module);
+	if (request->tries_installed)
+		debug_search_installed_module(search, request->module);
 }
 
-struct debug_unit *debug_unit_open(const char *module, const char *folder, bool installed)
+static bool fetch_file(struct debug_search *search, const char *module)
 {
-	struct debug_search search = { .debug_dir = folder, .root = -1, .needs_dwarf = true };
+	char *path;
+
+	msg_status("asking DEBUGINFOD_URLS for the debug data of %s",
+		   *module ? module : "the kernel");
+	path = debuginfod_fetch(search->id, NULL);
+	debug_search_path(search, path);
+	free(path);
+	return search->found.path;
+}
+
+struct debug_unit *debug_unit_open(const struct debug_request *request)
+{
+	struct debug_search search = { .debug_dir = request->folder,
+				       .root = -1,
+				       .needs_dwarf = true };
 	struct debug_unit *unit = xcalloc(1, sizeof(*unit));
 	struct buffer notes = { 0 };
 
-	unit->module = xstrdup(module);
-	search.id = build_id_running(module, &notes);
+	unit->module = xstrdup(request->module);
+	search.id = request->elf ? build_id_of(request->elf) :
+				   build_id_running(unit->module, &notes);
 	if (search.id.size)
-		find_file(&search, module, installed);
-	if (search.found.path)
-		kernel_dwarf_open(&unit->file, module, search.found.path);
+		find_file(&search, request);
+	if (search.id.size && !search.found.path && request->may_fetch && debuginfod_wanted())
+		unit->fetched = fetch_file(&search, unit->module);
+	if (search.found.path) {
+		unit->path = xstrdup(search.found.path);
+		kernel_dwarf_open(&unit->file, unit->module, unit->path);
+	}
 	if (unit->file.dwarf)
 		index_symbols(unit);
 	found_file_release(&search.found);
 	buffer_free(&notes);
 	return unit;
+}
+
+struct build_id debug_unit_id(const struct debug_unit *unit)
+{
+	Dwarf_Addr bias;
+
+	return build_id_of(dwfl_module_getelf(unit->file.image, &bias));
+}
+
+/* The symbol's size is 0 if it has none. */
+static bool next_symbol(const struct debug_unit *unit, const char *name, uint32_t *cursor,
+			GElf_Sym *symbol, GElf_Addr *address)
+{
+	uint32_t index;
+
+	while ((index = map_get(&unit->symbols, hash_string(0, name) + (*cursor)++)))
+		if (!strcmp(code_symbol(unit, index, symbol, address) ?: "", name))
+			return true;
+	return false;
+}
+
+bool debug_unit_next_symbol(const struct debug_unit *unit, const char *name, uint32_t *cursor,
+			    uint64_t *address)
+{
+	return next_symbol(unit, name, cursor, &(GElf_Sym){ 0 }, address);
 }
 
 void debug_unit_close(struct debug_unit *unit)
@@ -74,6 +121,7 @@ void debug_unit_close(struct debug_unit *unit)
 	kernel_dwarf_close(&unit->file);
 	map_free(&unit->symbols);
 	free(unit->module);
+	free(unit->path);
 	free(unit);
 }
 
@@ -81,15 +129,11 @@ size_t debug_unit_find(struct debug_unit *unit, const char *name, uint64_t offse
 		       struct source_level levels[SOURCE_MAX_LEVELS])
 {
 	unsigned int candidates = 0;
-	GElf_Addr start = 0;
-	uint32_t index;
+	GElf_Addr start = 0, address;
+	GElf_Sym symbol;
 
-	for (uint64_t key = hash_string(0, name); (index = map_get(&unit->symbols, key)); key++) {
-		GElf_Addr address;
-		GElf_Sym symbol;
-
-		if (!strcmp(code_symbol(unit, index, &symbol, &address) ?: "", name) &&
-		    (!symbol.st_size || offset < symbol.st_size)) {
+	for (uint32_t cursor = 0; next_symbol(unit, name, &cursor, &symbol, &address);) {
+		if (!symbol.st_size || offset < symbol.st_size) {
 			start = address;
 			candidates++;
 		}

@@ -13,8 +13,8 @@ static struct debug_unit *unit_for(struct kernel_sources *sources, const char *m
 		if (!strcmp(sources->units.items[i]->module, module))
 			return sources->units.items[i];
 	kernel_found = *module && unit_for(sources, "")->file.dwarf;
-	array_push(&sources->units,
-		   debug_unit_open(module, sources->options.debug_dir, kernel_found));
+	array_push(&sources->units, debug_unit_open(&(struct debug_request){
+					    module, sources->options.debug_dir, kernel_found }));
 	return *array_last(&sources->units);
 }
 

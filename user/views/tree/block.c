@@ -24,6 +24,8 @@ static bool units_equal(struct unit left, struct unit right, size_t count)
 		if (memcmp(&a->shape, &b->shape, sizeof(a->shape)) ||
 		    a->shape.kind == LINE_HANDOFF || (!own && a->repeats != b->repeats) ||
 		    !slices_equal(left.text, a->text, right.text, b->text) ||
+		    a->origin != b->origin ||
+		    !slices_equal(left.text, a->call_site, right.text, b->call_site) ||
 		    !slices_equal(left.text, a->result, right.text, b->result))
 			return false;
 	}

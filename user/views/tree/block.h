@@ -59,8 +59,10 @@ struct line_shape {
 struct line {
 	struct line_shape shape;
 	uint32_t cpu;
+	bool origin; /* of an error */
 	struct text_slice text; /* arguments; all of a note */
 	struct text_slice result;
+	struct text_slice call_site;
 	uint64_t repeats;
 	uint64_t time; /* of the first of them */
 	union {

@@ -110,6 +110,7 @@ static void copy_lines(struct block *to, const struct block *from, const struct 
 		if (line.shape.kind != LINE_HANDOFF) {
 			line.text = copy_slice(to, from, line.text);
 			line.result = copy_slice(to, from, line.result);
+			line.call_site = copy_slice(to, from, line.call_site);
 			array_push(&to->lines, line);
 		} else if (line.graft->fate != FATE_FILTERED) {
 			below = position_deeper(line.shape.position, 1);

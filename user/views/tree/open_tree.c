@@ -39,6 +39,8 @@ static struct text_slice add_arguments(struct block *block, const struct call *c
 	struct value value;
 
 	for (struct values rest = call->entry_values; values_next(&rest, &value);) {
+		if (value.flags & VALUE_REMARK)
+			continue;
 		if (block->text.length > start)
 			buffer_puts(&block->text, ", ");
 		call_read_late(call, &value);
@@ -59,7 +61,7 @@ static struct text_slice add_result(struct block *block, const struct call *call
 		value_add_text(&block->text, &value);
 	}
 	for (struct values rest = call->return_values; values_next(&rest, &value);) {
-		if ((value.flags & VALUE_RESULT) ||
+		if ((value.flags & (VALUE_RESULT | VALUE_REMARK)) ||
 		    (!with_late && call_value_is_late(call, &value)))
 			continue;
 		buffer_puts(&block->text, any ? ", " : " {");
@@ -69,6 +71,23 @@ static struct text_slice add_result(struct block *block, const struct call *call
 	if (any)
 		buffer_putc(&block->text, '}');
 	return block_slice(block, start);
+}
+
+static struct text_slice add_call_site(struct block *block, const struct call *call)
+{
+	size_t start = block->text.length;
+	struct value value;
+
+	if (values_find(call->entry_values, VALUE_CALL_SITE, &value) && value.flags & VALUE_REMARK)
+		value_add_text(&block->text, &value);
+	return block_slice(block, start);
+}
+
+static bool is_origin(const struct call *call)
+{
+	struct value value;
+
+	return values_find(call->return_values, VALUE_ORIGIN, &value) && value.flags & VALUE_REMARK;
 }
 
 static bool has_late_reading(const struct call *call)
@@ -139,6 +158,7 @@ void open_tree_enter(struct open_tree *open_tree, const struct catalog *catalog,
 	line->time = call->start;
 	line->cpu = call->cpu;
 	line->text = add_arguments(block, call);
+	line->call_site = add_call_site(block, call);
 	if (!outer)
 		open_tree->owner = position;
 }
@@ -164,6 +184,7 @@ void open_tree_leave(struct open_tree *open_tree, const struct lane *lane, struc
 		line->cpu = call->return_cpu;
 	}
 	line->shape.outcome = call->outcome;
+	line->origin = is_origin(call);
 	line->duration = line->longest = call->duration;
 	line->self = call->self;
 	line->offcpu = call_offcpu(call);

@@ -170,19 +170,46 @@ static void end_line(struct tree_printer *printer, const struct line *line, bool
 	end_painted_line(printer, " */");
 }
 
+static void put_origin(struct tree_printer *printer, const struct line *line)
+{
+	if (!line->origin)
+		return;
+	paint(printer, COLOR_RED);
+	put(printer, " /* <- likeliest origin */");
+	paint(printer, COLOR_RESET);
+}
+
+/* A source line or an offset is no call. */
+static bool is_place(const struct catalog *catalog, const struct line *line)
+{
+	return line->shape.outcome == CALL_INSTANT && !line->text.length &&
+	       !func_is_tracepoint(catalog_func(catalog, line->shape.func));
+}
+
 static void put_call(struct tree_printer *printer, const struct block *block,
 		     const struct line *line)
 {
+	const bool place = is_place(printer->columns.catalog, line);
 	const char *ending = endings[line->shape.outcome];
 
-	paint(printer, COLOR_BOLD);
+	paint(printer, place ? COLOR_CYAN : COLOR_BOLD);
 	put(printer, catalog_label(printer->columns.catalog, line->shape.func));
 	paint(printer, COLOR_RESET);
-	put(printer, "(");
-	put_slice(printer, block, line->text);
-	put(printer, ")");
-	put_slice(printer, block, line->result);
-	put(printer, line->shape.kind == LINE_OPEN ? " {" : ";");
+	if (!place) {
+		put(printer, "(");
+		put_slice(printer, block, line->text);
+		put(printer, ")");
+		put_slice(printer, block, line->result);
+		put(printer, line->shape.kind == LINE_OPEN ? " {" : ";");
+	}
+	if (line->call_site.length) {
+		paint(printer, COLOR_DIM);
+		put(printer, " /* at ");
+		put_slice(printer, block, line->call_site);
+		put(printer, " */");
+		paint(printer, COLOR_RESET);
+	}
+	put_origin(printer, line);
 	if (ending) {
 		paint(printer, line->shape.outcome == CALL_ENTRY_ONLY ? COLOR_DIM : COLOR_RED);
 		buffer_printf(&printer->output->text, " /* %s */", ending);
@@ -208,7 +235,10 @@ static void put_close(struct tree_printer *printer, const struct block *block,
 	}
 	if (ending)
 		buffer_printf(&printer->output->text, ": %s", ending);
-	end_painted_line(printer, " */");
+	put(printer, " */");
+	paint(printer, COLOR_RESET);
+	put_origin(printer, line);
+	put(printer, "\n");
 }
 
 static void put_remark(struct tree_printer *printer, const struct block *block,

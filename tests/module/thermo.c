@@ -1,0 +1,1 @@
+../../docs/examples/thermo/thermo.c
