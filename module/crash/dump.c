@@ -144,6 +144,7 @@ static void __init describe_chains(void)
 	dump->chain.used = MEMBER(kt_chain_page, used);
 	dump->chain.first_event = sizeof(struct kt_chain_page);
 	dump->chain.instant = KT_EVENT_INSTANT;
+	dump->chain.callee = KT_EVENT_CALLEE;
 	dump->chain.time = MEMBER(kt_event, time);
 	dump->chain.head = MEMBER(kt_event, head);
 	dump->chain.stack = MEMBER(kt_event, stack);

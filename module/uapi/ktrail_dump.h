@@ -130,6 +130,7 @@ struct ktrail_dump {
 		struct ktrail_member pool_size, next, used;
 		__u32 first_event;
 		__u32 instant; /* the flag of an entry that is its own end too */
+		__u32 callee; /* and of one that KTRAIL_KIND_CALLEE is to precede */
 		/* Events are aligned to 8 bytes. A call's body is a user stack and then its values. */
 		struct ktrail_member time, head, stack, size, cpu, flags, user_words, body;
 	} chain;

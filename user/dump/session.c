@@ -3,6 +3,7 @@
  * Reads one session of a crash dump as events. Any ring still holds what its reader has taken, until
  * that is overwritten, so all are read as standing rings are.
  */
+#include "decode/error_path.h"
 #include "dump/session.h"
 
 #include "base/alloc.h"
@@ -20,6 +21,7 @@
 struct reader {
 	struct dump_sessions *shared;
 	struct id_resolver ids;
+	struct error_paths error_paths;
 	struct link_order *links;
 	event_array *events;
 	event_array explained;
@@ -136,6 +138,19 @@ static void keep(struct reader *reader, const event_array *events)
 	}
 }
 
+static int follow_work(struct reader *reader, const event_array *batch)
+{
+	if (reader->ids.history) {
+		reader->explained.count = 0;
+		if (critical_paths_add(&reader->ids, batch->items, batch->count,
+				       &reader->explained))
+			return -1;
+		batch = &reader->explained;
+	}
+	keep(reader, link_order_add(reader->links, batch->items, batch->count));
+	return 0;
+}
+
 static int decode(struct reader *reader, struct interleaver *rings)
 {
 	ssize_t count;
@@ -144,16 +159,9 @@ static int decode(struct reader *reader, struct interleaver *rings)
 	if (reader->shared->dump->failed || interleaver_load(rings))
 		return -1;
 	while ((count = interleaver_read(rings, reader->batch)) > 0) {
-		event_array batch = { reader->batch, count };
-
-		if (reader->ids.history) {
-			reader->explained.count = 0;
-			if (critical_paths_add(&reader->ids, reader->batch, count,
-					       &reader->explained))
-				return -1;
-			batch = reader->explained;
-		}
-		keep(reader, link_order_add(reader->links, batch.items, batch.count));
+		if (follow_work(reader,
+				error_paths_add(&reader->error_paths, reader->batch, count)))
+			return -1;
 		id_resolver_end_batch(&reader->ids);
 	}
 	reader->horizon = MAX(reader->horizon, rings->horizon);
@@ -196,16 +204,19 @@ int dump_session_read(struct dump_sessions *sessions, uint32_t id, bool async, e
 
 	reader->shared = sessions;
 	reader->events = events;
+	reader->error_paths.catalog = sessions->catalog;
 	reader->links = link_order_new(sessions->catalog);
 	dump_names_serve(&sessions->names, session, sessions->catalog, &reader->ids);
 	reader->ids.history = async ? sched_history_new() : NULL;
 	load_rings(reader, &written, id, session);
 	load_unwritten(reader, &unwritten, id, session);
 	status = decode(reader, &written) ?: decode(reader, &unwritten);
+	status = status ?: follow_work(reader, error_paths_flush(&reader->error_paths, UINT64_MAX));
 	keep(reader, link_order_end(reader->links));
 	free_rings(reader, &written);
 	free_rings(reader, &unwritten);
 	status = status ?: mend(reader, id);
+	error_paths_release(&reader->error_paths);
 	link_order_free(reader->links);
 	sched_history_free(reader->ids.history);
 	id_resolver_release(&reader->ids);

@@ -53,6 +53,8 @@ static void put_call(struct writer *writer, uint64_t event, uint32_t head, const
 	const uint64_t user = dump_get(dump, event, is->user_words) * sizeof(uint64_t);
 	const uint32_t stack = dump_get(dump, event, is->stack);
 
+	if (dump_get(dump, event, is->flags) & is->callee)
+		put_other(writer, KTRAIL_KIND_CALLEE, NULL, 0);
 	if (user < size)
 		put_other(writer, KTRAIL_KIND_VALUES, body + user, size - user);
 	put(writer, head, &stack,
