@@ -37,9 +37,9 @@ SANITIZE := -O1 -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit
 GENERATED := $(BUILD)/gen/pprof.pb-c
 SYSCALL_NAMES := $(BUILD)/gen/syscall_names.h
 USER_SOURCES := $(sort $(shell find user -name '*.c' ! -path 'user/static/*' 2>/dev/null))
-USER_ASSETS := $(shell find user -name '*.js' -o -name '*.css' -o -name '*.html' 2>/dev/null)
+USER_ASSETS := $(shell find user -name '*.js' -o -name '*.css' -o -name '*.html' -o -name '*.txt' 2>/dev/null)
 USER_OBJECTS := $(USER_SOURCES:%.c=$(BUILD)/obj/%.o) $(GENERATED).o
-EMBEDDERS := $(if $(USER_ASSETS),$(shell grep -lE 'incbin|\.(js|css|html)"' $(USER_SOURCES)))
+EMBEDDERS := $(if $(USER_ASSETS),$(shell grep -lE 'incbin|\.(js|css|html|txt)"' $(USER_SOURCES)))
 
 UNIT_SOURCES := $(wildcard tests/unit/test_*.c)
 UNIT_HELPERS := $(filter-out $(UNIT_SOURCES),$(wildcard tests/unit/*.c))
