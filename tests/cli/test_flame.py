@@ -231,6 +231,17 @@ class Options(FlameTest):
         self.assertEqual([box.label for box in picture.boxes[1:]],
                          ["", "x" * 78 + "…", "語" * 39 + "…"])
 
+    def test_long_labels_keep_the_function_s_own_name(self):
+        long = "n" * 100
+        for name, label in [
+            (f"{long}::map<a::b>::find", "…" + "n" * 61 + "::map<a::b>::find"),
+            (f"std::sort<a::{long}>", "…sort<a::" + "n" * 69 + "…"),
+            (f"{long}/http.(*conn).serve.func1", "…" + "n" * 53 + "/http.(*conn).serve.func1"),
+            (f"py::fib:/{long}/a.py", "…fib:/" + "n" * 72 + "…"),
+            (f"{long}.isra.0", "n" * 78 + "…"),
+        ]:
+            self.assertIn(label, [box.label for box in self.draw(f"{name} 1\nz 1\n").boxes])
+
     def test_bad_values_are_named(self):
         for option, value in [("--width", "9"), ("--minwidth", "-1"), ("--minwidth", "nan"),
                               ("--colors", "pink"), ("--format", "png"), ("--weight", "heavy")]:

@@ -5,6 +5,7 @@
 #include "base/alloc.h"
 #include "base/text.h"
 #include "views/caption.h"
+#include "views/label.h"
 
 #define NAME_ROW 60 /* characters */
 #define NAME_ROWS 4
@@ -133,9 +134,12 @@ static void add_box(struct buffer *text, const struct dot *dot, uint32_t name)
 	static const char *const hues[SPACES] = { "0.08", "0.01", "0.33", "0.60" };
 	const struct box *box = &dot->boxes[name];
 	enum space space = catalog_func(dot->tree->catalog, name)->space;
+	struct buffer label = { 0 };
 
 	buffer_printf(text, "\tf%u [label=\"", name);
-	add_rows(text, catalog_label(dot->tree->catalog, name), NAME_ROW, NAME_ROWS);
+	label_add_cut(&label, catalog_label(dot->tree->catalog, name), NAME_ROW * NAME_ROWS, "…");
+	add_rows(text, buffer_string(&label), NAME_ROW, NAME_ROWS);
+	buffer_free(&label);
 	add_weight(text, dot, "total", box->weight.total);
 	if (box->self)
 		add_weight(text, dot, "self", box->self);

@@ -5,12 +5,12 @@
 #include "base/alloc.h"
 #include "base/text.h"
 #include "model/functions.h"
+#include "views/label.h"
 
 #define LABEL_INSET 4
 #define FEWEST_COLUMNS 3
 #define CHARACTER_WIDTH 0.605 /* of the font's size */
 #define FONT "'DejaVu Sans Mono', Menlo, Consolas, monospace"
-#define FIRST_WIDE_LEAD 0xe3 /* in UTF-8, that of U+3000 */
 
 struct printer {
 	const struct merged_tree *tree;
@@ -23,21 +23,6 @@ struct printer {
 	char **escaped; /* labels, by name */
 	uint64_t *samples; /* by node, with those of its callees; NULL if they add nothing */
 };
-
-size_t flame_fit(const char *text, size_t columns)
-{
-	size_t length;
-
-	for (length = 0; text[length]; length++) {
-		unsigned char byte = text[length];
-		size_t taken = (byte & 0xc0) == 0x80 ? 0 : byte >= FIRST_WIDE_LEAD ? 2 : 1;
-
-		if (taken > columns)
-			break;
-		columns -= taken;
-	}
-	return length;
-}
 
 /* Inlined, so that a literal's length is a constant. */
 static inline __attribute__((always_inline)) void add(struct buffer *text, const char *before,
@@ -222,9 +207,8 @@ static void add_label(struct printer *printer, const struct box *box, double x, 
 	add(printer->svg, "<text x=\"", format_hundredths(x + LABEL_INSET).text);
 	add(printer->svg, "\" y=\"", format_number(y + baseline(plot)).text);
 	buffer_puts(printer->svg, "\">");
-	if (label[flame_fit(label, columns)]) {
-		buffer_add(&printer->scratch, label, flame_fit(label, columns - 1));
-		buffer_puts(&printer->scratch, "…");
+	if (label[label_fit(label, columns)]) {
+		label_add_cut(&printer->scratch, label, columns, "…");
 		flush_scratch(printer);
 	} else {
 		buffer_puts(printer->svg, escaped_label(printer, box));

@@ -24,7 +24,4 @@ void flame_print_boxes(const struct flame_layout *layout, const struct plot *plo
 		       struct painter *painter, const struct measure *measure,
 		       struct output *output);
 
-/* How many bytes of valid UTF-8 fit in so many columns, where East Asian characters take two. */
-size_t flame_fit(const char *text, size_t columns);
-
 #endif

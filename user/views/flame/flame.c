@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "views/caption.h"
 #include "views/flame/boxes.h"
+#include "views/label.h"
 
 EMBED_TEXT(flame_search, "user/views/flame/search.js");
 EMBED_TEXT(flame_script, "user/views/flame/flame.js");
@@ -47,7 +48,7 @@ struct sheet {
 /* Between facts if that leaves the line half full, else between words. */
 static char *line_end(char *text, size_t columns)
 {
-	char *end = text + flame_fit(text, columns), *space = memrchr(text, ' ', end - text);
+	char *end = text + label_fit(text, columns), *space = memrchr(text, ' ', end - text);
 
 	if (!*end || !space)
 		return end;

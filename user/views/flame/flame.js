@@ -106,12 +106,44 @@
 		return name.slice(0, length);
 	}
 
+	/**
+	 * Where the function's own name starts. The rule is that of views/label.c.
+	 * @type {(name: string) => number}
+	 */
+	function ownName(name) {
+		let own = 0;
+		let depth = 0;
+		for (let i = 0; i < name.length; i++) {
+			if ("<([{".includes(name[i]))
+				depth++;
+			else if (">)]}".includes(name[i]))
+				depth -= Number(depth > 0);
+			else if (!depth && /^[ :]\//.test(name.slice(i, i + 2)))
+				break;
+			else if (!depth && /^[:./](?!(isra|part|cold|constprop|llvm|lto_priv|so)(\.|$)|func\d)[A-Za-z_~]/
+				.test(name.slice(i, i + 12)))
+				own = i + 1;
+		}
+		return own;
+	}
+
 	/** @type {(name: string, pixels: number) => string} */
 	function fit(name, pixels) {
 		const columns = Math.floor((pixels - 2 * inset) / character);
 		if (columns < FEWEST_COLUMNS)
 			return "";
-		return prefix(name, columns) === name ? name : `${prefix(name, columns - 1)}…`;
+		if (prefix(name, columns) === name)
+			return name;
+		const own = ownName(name);
+		let rest = name.slice(own);
+		for (const letter of Array.from(name.slice(0, own)).reverse()) {
+			if (prefix(letter + rest, columns - 1) !== letter + rest)
+				break;
+			rest = letter + rest;
+		}
+		const lead = own ? "…" : "";
+		const room = columns - lead.length;
+		return lead + (prefix(rest, room) === rest ? rest : `${prefix(rest, room - 1)}…`);
 	}
 
 	/** @type {(frame: Frame, x: number, pixels: number) => void} */
