@@ -27,6 +27,10 @@ static int run(int argc, char **argv)
 	if (!settings.no_pager)
 		pager_use(&merged_input.input_set.output);
 	status = merged_input_read(&merged_input);
+	if (!status && merged_input.tree.merging.key == KEY_LINE && !merged_input.tree.has_lines) {
+		status = msg_error("--by line: no stack in the input has source lines");
+		msg_hint("they come from debug data, unless the run was made with --no-inline");
+	}
 	if (!status)
 		report_print(&merged_input.tree, &settings.report, &merged_input.input_set.output);
 	return merged_input_close(&merged_input, status);
@@ -54,6 +58,15 @@ static int set_sort(void *field, const char *option, const char *value)
 	return MIN(choice, 0);
 }
 
+static int set_key(void *field, const char *option, const char *value)
+{
+	static const char *const names[] = { "function", "line", "object", NULL };
+	int choice = option_choose(option, value, names);
+
+	*(enum frame_key *)field = KEY_FUNCTION + MAX(choice, 0);
+	return MIN(choice, 0);
+}
+
 static const struct option_spec options[] = {
 	{ "top-down", 0, NULL, "callees under their callers (the default)", set_order, 0 },
 	{ "bottom-up", 0, NULL, "each function's own weight, and under it its callers", set_order,
@@ -61,6 +74,8 @@ static const struct option_spec options[] = {
 	{ "flat", 0, NULL, "one line for each function", set_order, 0 },
 	{ "call-graph", 'g', NULL, "as perf report does: a line for each function, then its graph",
 	  option_flag, offsetof(struct settings, report.call_graph) },
+	{ "by", 0, "KEY", "what a line stands for: function (the default), line or object", set_key,
+	  offsetof(struct settings, merged_input.merging.key) },
 	{ "sort", 0, "KEY", "the order of functions: children, self or count", set_sort,
 	  offsetof(struct settings, report.sort) },
 	{ "percent-limit", 0, "PERCENT",
@@ -84,6 +99,7 @@ static const struct example examples[] = {
 	{ "ktrail report", "the latest recording as one tree" },
 	{ "ktrail report --flat --sort self", "the functions that cost most by themselves" },
 	{ "ktrail report --bottom-up --percent-limit 5", "who calls them" },
+	{ "ktrail report --flat --by line --sort self", "the source lines that cost most" },
 	{ "perf script | ktrail report -g", "in the layout of perf report --stdio -n -g" },
 	{ 0 },
 };

@@ -27,10 +27,18 @@ enum grouping {
 	GROUPINGS
 };
 
+/* What a frame stands for. */
+enum frame_key {
+	KEY_FUNCTION,
+	KEY_LINE,
+	KEY_OBJECT, /* a file or module; its neighbouring frames become one */
+};
+
 /* How events become a tree. A zeroed one is the default. */
 struct merging {
 	enum weight weight;
 	enum grouping grouping;
+	enum frame_key key;
 	bool divide; /* a "-" frame goes between user and kernel frames */
 	bool by_object; /* namesakes in different objects stay apart under one caller */
 	bool in_order; /* only neighbours in time merge, and siblings stay in that order */
@@ -87,6 +95,7 @@ struct merged_tree {
 	uint64_t samples;
 	uint64_t unreturned; /* calls whose time counts up to their task's exit or the end */
 	bool sampled; /* it has samples, even if their number is not known */
+	bool has_lines; /* with KEY_LINE: some frame has one */
 	bool has_offcpu; /* its calls were seen to leave the CPU */
 	bool differential; /* it has a baseline */
 	bool normalized;

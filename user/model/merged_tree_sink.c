@@ -5,6 +5,7 @@
 #include "base/alloc.h"
 #include "base/message.h"
 #include "model/call_log.h"
+#include "model/functions.h"
 #include "model/merged_tree.h"
 #include "model/pairing.h"
 
@@ -99,6 +100,28 @@ static uint32_t add_divider(struct merger *merger, uint32_t node, enum space spa
 	return node;
 }
 
+/* A frame is named after its line or its object, if it has one. */
+static NOINLINE void apply_key(struct merger *merger, const struct frame *frame,
+			       struct merged_node *like)
+{
+	const struct catalog *catalog = merger->pairing.catalog;
+	struct func func = *catalog_func(catalog, frame->func);
+	char *name = NULL;
+
+	if (merger->tree->merging.key == KEY_OBJECT) {
+		name = function_object(&func);
+		func.name = *name ? name : "[unknown]";
+		func.module = name;
+		like->inlined = false;
+	} else if (frame->file && frame->line) {
+		func.name = name = xasprintf("%s at %s:%u", func.name,
+					     catalog_string(catalog, frame->file), frame->line);
+		merger->tree->has_lines = true;
+	}
+	like->name = merged_tree_name(merger->tree, &func);
+	free(name);
+}
+
 static uint32_t func_node(struct merger *merger, uint32_t parent, const struct frame *frame,
 			  enum frame_kind kind)
 {
@@ -108,6 +131,11 @@ static uint32_t func_node(struct merger *merger, uint32_t parent, const struct f
 	enum space space = catalog_func(tree->catalog, like.name)->space;
 
 	like.kind = space == SPACE_MARK ? FRAME_MARK : kind;
+	if (unlikely(tree->merging.key) && space != SPACE_MARK) {
+		apply_key(merger, frame, &like);
+		if (tree->merging.key == KEY_OBJECT && tree->nodes.items[parent].name == like.name)
+			return parent;
+	}
 	if (tree->merging.divide)
 		parent = add_divider(merger, parent, space);
 	if (tree->merging.in_order && kind == FRAME_HOOKED)
@@ -149,7 +177,8 @@ static uint32_t stack_node(struct merger *merger, uint32_t base, uint32_t id, en
 		return node;
 	stack = catalog_stack(merger->pairing.catalog, id);
 	node = stack->cut ? named_node(merger, base, "[cut]", FRAME_MARK) : base;
-	if (kind == FRAME_SAMPLED && !merger->tree->merging.in_order)
+	if (kind == FRAME_SAMPLED && !merger->tree->merging.in_order &&
+	    merger->tree->merging.key != KEY_LINE)
 		node = walk_stack(merger, node, stack);
 	else
 		node = add_frames(merger, node, stack, stack->count, kind);
