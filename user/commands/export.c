@@ -205,6 +205,7 @@ static const struct option_group groups[] = {
 	{ "Options", cost_option_specs, offsetof(struct settings, input.filter) },
 	{ "Options", output_options, offsetof(struct settings, output) },
 	{ "What to export", filter_option_specs, offsetof(struct settings, input.filter) },
+	HIDE_OPTION_GROUP(struct settings, input.filter),
 	{ "Input", input_options, offsetof(struct settings, input) },
 	{ 0 },
 };

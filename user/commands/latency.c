@@ -94,6 +94,10 @@ static int measure(struct settings *settings, const struct arguments *arguments)
 		command_misuse(&latency_command, "name a function before '--'");
 	if (settings->filter.subtract_cost)
 		command_misuse(&latency_command, "--subtract-cost is for a file; record one first");
+	if (settings->filter.hide.brief.groups.count)
+		command_misuse(&latency_command,
+			       "--brief judges single calls, and the kernel keeps only their sums; "
+			       "record a file first, or use --hide");
 	take_span(&live->plan.rule, arguments);
 	rule_settings_finish(&latency_command, live, arguments);
 	if (live->dry_run)
@@ -101,7 +105,10 @@ static int measure(struct settings *settings, const struct arguments *arguments)
 	if (output_open(&output, live->output))
 		return -1;
 	ask_for_sums(settings);
-	return capture_to_output(&live->plan, latency_sink_new(&output, &settings->view), &output);
+	return capture_to_output(&live->plan,
+				 filter_sink_new(latency_sink_new(&output, &settings->view),
+						 &settings->filter),
+				 &output);
 }
 
 static int run(int argc, char **argv)
@@ -112,6 +119,7 @@ static int run(int argc, char **argv)
 					      measure(&settings, &arguments);
 
 	array_free(&settings.view.by.values);
+	hide_options_free(&settings.filter.hide);
 	rule_release(&settings.live.plan.rule);
 	return status;
 }
@@ -130,6 +138,7 @@ static const struct option_spec options[] = {
 static const struct option_group groups[] = {
 	{ "What to show", latency_option_specs, offsetof(struct settings, view) },
 	{ "What to show", cost_option_specs, offsetof(struct settings, filter) },
+	HIDE_OPTION_GROUP(struct settings, filter),
 	{ "Which calls to count", choice_options, offsetof(struct settings, live.plan.rule) },
 	{ "Which calls to count", condition_options,
 	  offsetof(struct settings, live.plan.rule.value_spec) },

@@ -24,6 +24,7 @@ struct merged_input_settings {
 	MERGED_INPUT_GROUP("What to count", merge_options, merging),                   \
 		MERGED_INPUT_GROUP("What to count", cost_option_specs, input.filter),  \
 		MERGED_INPUT_GROUP("What to show", filter_option_specs, input.filter), \
+		HIDE_OPTION_GROUP(struct merged_input_settings, input.filter),         \
 		MERGED_INPUT_GROUP("Input", input_options, input)
 
 struct merged_input {

@@ -34,6 +34,7 @@ static int run(int argc, char **argv)
 		status = rule_dry_run(&settings.rule.plan.rule);
 	else
 		status = trace(&settings);
+	filter_options_free(&settings.tree.filter);
 	rule_release(&settings.rule.plan.rule);
 	return status;
 }
@@ -60,6 +61,8 @@ const struct command trace_command = {
 	.groups = (const struct option_group[]){ RULE_OPTION_GROUPS,
 						 FOLLOW_OPTION_GROUP,
 						 USER_OPTION_GROUPS,
+						 { "What to hide", hide_option_specs,
+						   offsetof(struct settings, tree.filter.hide) },
 						 { "Options", options, 0 },
 						 { "Options", tree_option_specs,
 						   offsetof(struct settings, tree) },
@@ -72,6 +75,8 @@ const struct command trace_command = {
 			  "a running process's reads, as nested calls" },
 			{ "sudo ktrail trace --graph vfs_read -D 4 -- cat /proc/uptime",
 			  "all that a function calls, four levels deep" },
+			{ "sudo ktrail trace --graph sys:openat --brief -- cat /etc/hostname",
+			  "the same without locking and other plumbing" },
 			{ "sudo ktrail trace vfs_read -A 'file->f_path.dentry->d_name.name' -t 5ms",
 			  "which files are slow to read" },
 			{ "sudo ktrail trace --graph sys:openat --errors -- cat /nowhere",

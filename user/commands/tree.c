@@ -35,6 +35,7 @@ static int run(int argc, char **argv)
 
 static const struct option_group groups[] = {
 	{ "What to show", filter_option_specs, offsetof(struct settings, tree.filter) },
+	HIDE_OPTION_GROUP(struct settings, tree.filter),
 	{ "Options", tree_option_specs, offsetof(struct settings, tree) },
 	{ "Options", input_options, offsetof(struct settings, input) },
 	{ "Options", pager_option_specs, offsetof(struct settings, no_pager) },
@@ -45,6 +46,7 @@ static const struct option_group groups[] = {
 static const struct example examples[] = {
 	{ "ktrail tree", "the latest recording" },
 	{ "ktrail tree -F vfs_read -D 3 -t 10us", "three levels of the slow part of each read" },
+	{ "ktrail tree --brief", "without locking, allocation and other plumbing" },
 	{ "ktrail tree --fields time,cpu,duration,self,offcpu",
 	  "when, where, and what took the time" },
 	{ "ktrail tree --fields none --no-interrupts -o a.txt a.data",

@@ -106,6 +106,7 @@ static const struct option_group groups[] = {
 	{ "Options", cost_option_specs, offsetof(struct settings, input.filter) },
 	{ "Options", input_options, offsetof(struct settings, input) },
 	{ "What to show", filter_option_specs, offsetof(struct settings, input.filter) },
+	HIDE_OPTION_GROUP(struct settings, input.filter),
 	{ 0 },
 };
 

@@ -6,6 +6,7 @@
 #include "base/message.h"
 #include "model/call_log.h"
 #include "model/pairing.h"
+#include "views/brief.h"
 #include "views/filter_rules.h"
 
 /* The mark of a call, and of its hand-offs. */
@@ -21,8 +22,11 @@ struct open_call {
 	uint64_t debt; /* cost that has yet to come off its self time */
 	uint64_t start; /* on the view's clock, but not cut to the range */
 	uint64_t serial; /* the view's; 0 until the entry is passed */
+	uint32_t
+		shown; /* the function of this call or, if it is hidden, of the nearest that is not */
 	uint16_t depth; /* as the view sees it */
 	uint16_t base; /* the depth from which --depth counts: that of the work it is part of */
+	bool hidden; /* it is kept but not passed on, and its callees take its place */
 };
 
 /* An entry is pending until its call is long enough to be kept; what follows it waits too. */
@@ -53,6 +57,7 @@ struct view_filter {
 	uint64_t cost_outside;
 	uint64_t entries; /* that were passed */
 	uint32_t link; /* of the work that is about to begin */
+	uint32_t brief; /* the verdict on the call that is being entered */
 	bool offered; /* a call or a sample */
 	bool passed;
 	int status;
@@ -191,6 +196,11 @@ static uint64_t advance(struct filtered_thread *thread, struct open_call *payer,
 	return time - MIN(time, thread->lag);
 }
 
+static uint16_t callee_depth(const struct open_call *caller)
+{
+	return caller->depth + !caller->hidden;
+}
+
 /* Work goes with the call that caused it, wherever it runs: in an interrupt too. */
 static uint32_t judge_work(struct view_filter *filter, struct lane *lane, struct call *call)
 {
@@ -202,7 +212,7 @@ static uint32_t judge_work(struct view_filter *filter, struct lane *lane, struct
 	if (call->start > filter->rules.until)
 		return DROPPED;
 	state->base = state->depth =
-		parent && parent->mark == KEPT ? state_of(lane, parent)->depth + 1 : call->depth;
+		parent && parent->mark == KEPT ? callee_depth(state_of(lane, parent)) : call->depth;
 	return KEPT;
 }
 
@@ -223,7 +233,8 @@ static uint32_t judge(struct view_filter *filter, struct lane *lane, struct call
 	    (!parent && !filter_rules_admit(rules, call->task, call->cpu, call->context)))
 		return DROPPED;
 	if (parent && parent->mark == KEPT) {
-		state->depth = state_of(lane, parent)->depth + call->depth - parent->depth;
+		state->depth = callee_depth(state_of(lane, parent)) + call->depth - parent->depth -
+			       1;
 		state->base = state_of(lane, parent)->base;
 	} else if (!options->functions.count) {
 		state->depth = call->depth;
@@ -266,6 +277,25 @@ static struct event event_of(const struct lane *lane, const struct call *call, e
 	};
 }
 
+/* The call that begins handed-off work stays, since the link leads to it. */
+static void hide(struct view_filter *filter, struct lane *lane, struct call *call,
+		 struct event *entry)
+{
+	const struct call *parent = call_parent(lane, call);
+	struct open_call *state = state_of(lane, call);
+	struct hider *hider = &filter->rules.hider;
+	uint32_t caller = parent ? state_of(lane, parent)->shown : 0;
+
+	state->hidden = !call->cause &&
+			hider_hides(hider, call->func, call->stack, caller, filter->brief);
+	state->shown = state->hidden ? caller : call->func;
+	if (state->hidden)
+		return;
+	if (!caller)
+		entry->stack = call_path(hider->catalog, lane->open.items, call);
+	entry->stack = hider_stack(hider, entry->stack, call->func);
+}
+
 static void filter_enter(struct pairing *pairing, struct lane *lane, struct call *call)
 {
 	const struct call *parent = call_parent(lane, call), *outer = call_outer(lane, call);
@@ -294,7 +324,10 @@ static void filter_enter(struct pairing *pairing, struct lane *lane, struct call
 		pending.due = MAX(time + filter->options->slower_than, filter->rules.since);
 		pending.level = call - lane->open.items;
 		state_of(lane, call)->start = time;
-		array_push(&thread->pending, pending);
+		if (filter->rules.hides)
+			hide(filter, lane, call, &pending.event);
+		if (!state_of(lane, call)->hidden)
+			array_push(&thread->pending, pending);
 	}
 	release(filter, thread, time);
 }
@@ -333,7 +366,8 @@ static void filter_leave(struct pairing *pairing, struct lane *lane, struct call
 	/* A crash is shown however soon it came. */
 	release(filter, thread,
 		outcome_is_crash(call->outcome) && time >= filter->rules.since ? UINT64_MAX : time);
-	if (call->mark == KEPT && !withdraw(filter, thread, call)) {
+	if (call->mark == KEPT && !state_of(lane, call)->hidden &&
+	    !withdraw(filter, thread, call)) {
 		struct event end = event_of(lane, call, EVENT_RETURN, time);
 
 		tell_log(filter, state_of(lane, call), call, time);
@@ -353,16 +387,21 @@ static void filter_leave(struct pairing *pairing, struct lane *lane, struct call
 		free_thread(pairing, lane);
 }
 
+static uint32_t shown_stack(struct view_filter *filter, uint32_t stack)
+{
+	return filter->rules.hides ? hider_stack(&filter->rules.hider, stack, 0) : stack;
+}
+
 /* `end` is the period's, on the view's clock. */
-static void explain_wait(struct filtered_thread *thread, uint32_t sleeper,
-			 const struct offcpu_period *period, uint64_t end)
+static void explain_wait(struct view_filter *filter, struct filtered_thread *thread,
+			 uint32_t sleeper, const struct offcpu_period *period, uint64_t end)
 {
 	const struct waker *waker = &period->waker;
 	struct event event = { end - MIN(end, period_runnable(period)),
 			       waker->task,
 			       waker->cpu,
 			       .sleeper = sleeper,
-			       .stack = waker->stack,
+			       .stack = shown_stack(filter, waker->stack),
 			       .kind = EVENT_WOKEN,
 			       .context = waker->context };
 
@@ -374,7 +413,7 @@ static void explain_wait(struct filtered_thread *thread, uint32_t sleeper,
 		event = (struct event){ end,
 					part->task,
 					.sleeper = sleeper,
-					.stack = part->stack,
+					.stack = shown_stack(filter, part->stack),
 					.kind = EVENT_WAIT_PART,
 					.state = part->state,
 					.weight = part->ns };
@@ -399,7 +438,7 @@ static void filter_offcpu(struct pairing *pairing, struct lane *lane, struct cal
 	    (end >= filter->rules.since && start <= filter->rules.until)) {
 		event.kind = period->kind == OFF_BLOCKED ? EVENT_BLOCKED : EVENT_PREEMPTED;
 		array_push(&thread->pending, (struct pending){ event });
-		explain_wait(thread, lane->thread->key, period, end);
+		explain_wait(filter, thread, lane->thread->key, period, end);
 		event.kind = EVENT_RESUMED;
 		event.time = end;
 		if (!period->unfinished)
@@ -412,7 +451,8 @@ static void filter_handoff(struct pairing *pairing, struct lane *lane, struct ca
 			   struct handoff *handoff)
 {
 	struct filtered_thread *thread = lane->thread->view;
-	uint64_t time = advance(thread, state_of(lane, call), handoff->time);
+	struct open_call *state = state_of(lane, call);
+	uint64_t time = advance(thread, state, handoff->time);
 	struct event event = { time,
 			       handoff->task,
 			       handoff->cpu,
@@ -422,8 +462,8 @@ static void filter_handoff(struct pairing *pairing, struct lane *lane, struct ca
 			       .via = handoff->via,
 			       .link = handoff->link };
 
-	handoff->mark = call->mark;
-	if (call->mark <= DEEP)
+	handoff->mark = state->hidden && !state->shown ? ABOVE : call->mark;
+	if (handoff->mark <= DEEP)
 		array_push(&thread->pending, (struct pending){ event });
 	release(filter_of(pairing), thread, time);
 }
@@ -454,7 +494,16 @@ static void filter_sample(struct pairing *pairing, const struct event *event)
 
 static void filter_latency_sum(struct pairing *pairing, const struct event *event)
 {
-	pass(filter_of(pairing), event);
+	struct view_filter *filter = filter_of(pairing);
+	struct hider *hider = &filter->rules.hider;
+	struct event sum = *event;
+
+	if (filter->rules.hides && sum.kind == EVENT_LATENCY_SUM && sum.func) {
+		if (hider_func(hider, sum.func)->reason)
+			return;
+		sum.stack = hider_stack(hider, sum.stack, sum.func);
+	}
+	pass(filter, &sum);
 }
 
 static void filter_missing(struct pairing *pairing, struct lane *lane UNUSED,
@@ -507,6 +556,7 @@ static int filter_end(struct pairing *pairing)
 		msg_status("nothing is left after filtering: %s", buffer_string(&rules));
 		buffer_free(&rules);
 	}
+	hider_report(&filter->rules.hider);
 	return filter->status ?: filter->view->end(filter->view);
 }
 
@@ -538,11 +588,15 @@ struct sink *filter_sink_new(struct sink *view, const struct filter_options *opt
 		.destroy = filter_destroy,
 	};
 	struct view_filter *filter;
+	struct sink *sink;
 
 	if (!filter_selects(options) && !options->subtract_cost)
 		return view;
 	filter = xcalloc(1, sizeof(*filter));
 	filter->view = view;
 	filter->options = options;
-	return pairing_init(&filter->pairing, &ops);
+	sink = pairing_init(&filter->pairing, &ops);
+	if (options->hide.brief.groups.count)
+		sink = brief_sink_new(sink, &filter->rules.hider, &filter->brief);
+	return sink;
 }

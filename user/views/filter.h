@@ -5,10 +5,9 @@
 
 #include "model/event.h"
 #include "model/task_filter.h"
+#include "views/hide.h"
 
 struct call_log;
-
-typedef ARRAY(const char *) pattern_array;
 
 /* A zeroed one keeps everything. */
 struct filter_options {
@@ -19,6 +18,7 @@ struct filter_options {
 	uint64_t since; /* ns from the run's start: calls that overlap this range */
 	uint64_t until;
 	struct task_filter task_filter; /* ids, names and CPUs */
+	struct hide_options hide; /* not these, but what is beneath them */
 	bool no_interrupts;
 	bool subtract_cost;
 	bool clip; /* for views that sum time: calls are cut to the range */

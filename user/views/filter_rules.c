@@ -2,8 +2,6 @@
 /* Applies the view filter's options to one function, task or sample. */
 #include "views/filter_rules.h"
 
-#include <fnmatch.h>
-
 #include "base/text.h"
 #include "base/units.h"
 
@@ -19,41 +17,15 @@ void filter_rules_init(struct filter_rules *rules, const struct filter_options *
 		.catalog = (struct catalog *)catalog,
 		.since = options->since ? run->start + options->since : 0,
 		.until = options->until ? run->start + options->until : UINT64_MAX,
+		.hides = hide_options_given(&options->hide),
+		.hider = { &options->hide, (struct catalog *)catalog },
 	};
 }
 
 void filter_rules_free(struct filter_rules *rules)
 {
 	array_free(&rules->verdicts);
-}
-
-/* As for hooks, a name also stands for the compiler's copies, such as NAME.isra.0. */
-static bool matches(const char *pattern, const char *name)
-{
-	size_t length = strlen(pattern);
-
-	return !fnmatch(pattern, name, 0) ||
-	       (!strncmp(pattern, name, length) && (!name[length] || name[length] == '.'));
-}
-
-static bool matches_syscall(const char *pattern, const char *name)
-{
-	const char *bare = strncmp(name, "__", 2) ? NULL : strstr(name, "_sys_");
-
-	return bare && !strncmp(pattern, "sys:", 4) && !fnmatch(pattern + 4, bare + 5, 0);
-}
-
-static bool matches_any(const struct filter_rules *rules, const pattern_array *patterns,
-			uint32_t func)
-{
-	const char *name = catalog_func(rules->catalog, func)->name;
-
-	for (size_t i = 0; i < patterns->count; i++)
-		if (matches(patterns->items[i], name) ||
-		    matches(patterns->items[i], catalog_label(rules->catalog, func)) ||
-		    matches_syscall(patterns->items[i], name))
-			return true;
-	return false;
+	hider_free(&rules->hider);
 }
 
 static uint8_t verdict_on(struct filter_rules *rules, uint32_t func)
@@ -62,8 +34,12 @@ static uint8_t verdict_on(struct filter_rules *rules, uint32_t func)
 
 	if (!*verdict)
 		*verdict = JUDGED |
-			   (matches_any(rules, &rules->options->functions, func) ? WANTED : 0) |
-			   (matches_any(rules, &rules->options->excluded, func) ? EXCLUDED : 0);
+			   (patterns_match(&rules->options->functions, rules->catalog, func) ?
+				    WANTED :
+				    0) |
+			   (patterns_match(&rules->options->excluded, rules->catalog, func) ?
+				    EXCLUDED :
+				    0);
 	return *verdict;
 }
 
@@ -88,6 +64,18 @@ bool filter_rules_admit(const struct filter_rules *rules, uint32_t task, uint32_
 	return !task || task_filter_matches_task(task_filter, catalog_task(rules->catalog, task));
 }
 
+/* Returns how many of the nearest `count` frames are left. */
+static uint32_t hide_frames(struct filter_rules *rules, struct event *sample, struct stack *stack,
+			    uint32_t count)
+{
+	sample->stack = hider_stack(&rules->hider, sample->stack, 0);
+	if (rules->options->depth && count < stack->count)
+		count = hider_shorten(&rules->hider, stack->frames, count);
+	*stack = sample->stack ? *catalog_stack(rules->catalog, sample->stack) :
+				 (struct stack){ 0 };
+	return MIN(count, stack->count);
+}
+
 bool filter_rules_keep_sample(struct filter_rules *rules, struct event *sample)
 {
 	const struct filter_options *options = rules->options;
@@ -110,6 +98,10 @@ bool filter_rules_keep_sample(struct filter_rules *rules, struct event *sample)
 			beyond = i + 1;
 		}
 	}
+	if (wanted && rules->hides) {
+		rules->hider.sampled = true;
+		beyond = hide_frames(rules, sample, &stack, beyond);
+	}
 	if (wanted && options->depth && beyond > options->depth) {
 		stack.frames += beyond - options->depth;
 		stack.count -= beyond - options->depth;
@@ -122,7 +114,7 @@ bool filter_selects(const struct filter_options *options)
 {
 	return options->functions.count || options->excluded.count || options->depth ||
 	       options->slower_than || options->since || options->until || options->no_interrupts ||
-	       task_filter_is_set(&options->task_filter);
+	       task_filter_is_set(&options->task_filter) || hide_options_given(&options->hide);
 }
 
 static struct buffer *next_phrase(struct buffer *text, size_t start)
@@ -138,6 +130,32 @@ static void describe_patterns(struct buffer *text, size_t start, const char *ver
 	for (size_t i = 0; i < patterns->count; i++)
 		buffer_printf(i ? text : next_phrase(text, start), "%s %s", i ? " or" : verb,
 			      patterns->items[i]);
+}
+
+static void describe_hiding(struct buffer *text, size_t start, const struct hide_options *options)
+{
+	static const char *const spaces[SPACE_MARK] = { "kernel", "user", "JIT" };
+	const char *before = "only";
+
+	describe_patterns(text, start, "hiding", &options->patterns);
+	for (size_t i = 0; i < options->brief.groups.count; i++)
+		buffer_printf(i ? text : next_phrase(text, start), "%s%s%s",
+			      i ? ", " : "brief (hiding ", options->brief.groups.items[i].name,
+			      i + 1 == options->brief.groups.count ? ")" : "");
+	if (options->spaces) {
+		next_phrase(text, start);
+		for (int space = 0; space < SPACE_MARK; space++) {
+			if (options->spaces & 1U << space) {
+				buffer_printf(text, "%s %s", before, spaces[space]);
+				before = " and";
+			}
+		}
+		buffer_puts(text, " frames");
+	}
+	if (options->no_inline)
+		buffer_puts(next_phrase(text, start), "no inlined frames");
+	if (options->collapse_recursion)
+		buffer_puts(next_phrase(text, start), "recursion collapsed");
 }
 
 void filter_describe(const struct filter_options *options, struct buffer *text)
@@ -167,6 +185,7 @@ void filter_describe(const struct filter_options *options, struct buffer *text)
 	}
 	if (options->no_interrupts)
 		buffer_puts(next_phrase(text, start), "no interrupts");
+	describe_hiding(text, start, &options->hide);
 	if (options->subtract_cost)
 		buffer_puts(next_phrase(text, start), "the tracer's cost subtracted");
 }
@@ -175,5 +194,6 @@ void filter_options_free(struct filter_options *options)
 {
 	array_free(&options->functions);
 	array_free(&options->excluded);
+	hide_options_free(&options->hide);
 	task_filter_release(&options->task_filter);
 }

@@ -12,6 +12,8 @@ struct filter_rules {
 	uint64_t since; /* on the events' clock */
 	uint64_t until;
 	ARRAY(uint8_t) verdicts; /* by function */
+	bool hides;
+	struct hider hider;
 };
 
 void filter_rules_init(struct filter_rules *rules, const struct filter_options *options,

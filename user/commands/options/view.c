@@ -6,7 +6,7 @@
 #include "base/message.h"
 #include "base/units.h"
 
-static int add_pattern(void *field, const char *option, const char *value)
+int option_pattern(void *field, const char *option, const char *value)
 {
 	pattern_array *patterns = field;
 
@@ -42,9 +42,9 @@ static int set_until(void *field, const char *option, const char *value)
 
 const struct option_spec filter_option_specs[] = {
 	{ "function", 'F', "PATTERN", "only these functions and what is beneath them; repeatable",
-	  add_pattern, FILTER(functions) },
+	  option_pattern, FILTER(functions) },
 	{ "exclude", 'N', "PATTERN", "not these functions nor what is beneath them; repeatable",
-	  add_pattern, FILTER(excluded) },
+	  option_pattern, FILTER(excluded) },
 	{ "depth", 'D', "N", "only N levels of calls", option_count, FILTER(depth) },
 	{ "slower-than", 't', "TIME", "only calls that took this long, as in 5ms", option_time,
 	  FILTER(slower_than) },
@@ -133,7 +133,7 @@ static int add_key(void *field, const char *option, const char *value)
 	else if (!strcmp(value, "pid"))
 		keys->pid = true;
 	else
-		return add_pattern(&keys->values, option, value);
+		return option_pattern(&keys->values, option, value);
 	return 0;
 }
 

@@ -3,7 +3,7 @@
 #ifndef COMMANDS_OPTIONS_VIEW_H
 #define COMMANDS_OPTIONS_VIEW_H
 
-#include "commands/options/option.h"
+#include "commands/options/hide.h"
 #include "views/latency/latency.h"
 #include "views/tree/tree.h"
 
@@ -13,6 +13,8 @@
  */
 extern const struct option_spec filter_option_specs[];
 extern const struct option_spec cost_option_specs[];
+
+int option_pattern(void *field, const char *option, const char *value); /* pattern_array */
 
 /* Into a struct tree_options: --fields, --no-fold and --subtract-cost, which suit a live tree too. */
 extern const struct option_spec tree_option_specs[];

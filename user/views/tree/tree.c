@@ -12,6 +12,8 @@ struct choice {
 	struct sink *view;
 	struct output *output;
 	const struct tree_options *options;
+	struct filter_options filter;
+	struct buffer hidden;
 };
 
 static struct choice *choice_of(struct sink *sink)
@@ -44,7 +46,13 @@ static int choice_idle(struct sink *sink)
 
 static int choice_end(struct sink *sink)
 {
-	return choice_of(sink)->view->end(choice_of(sink)->view);
+	struct choice *choice = choice_of(sink);
+	int status = choice->view->end(choice->view);
+
+	if (status || !choice->hidden.length)
+		return status;
+	buffer_printf(&choice->output->text, "\n# Hidden: %s\n", buffer_string(&choice->hidden));
+	return output_flush(choice->output);
 }
 
 static void choice_destroy(struct sink *sink)
@@ -53,6 +61,7 @@ static void choice_destroy(struct sink *sink)
 
 	if (choice->view)
 		choice->view->destroy(choice->view);
+	buffer_free(&choice->hidden);
 	free(choice);
 }
 
@@ -64,6 +73,8 @@ struct sink *tree_sink_new(struct output *output, const struct tree_options *opt
 		.sink = { choice_begin, choice_events, choice_idle, choice_end, choice_destroy },
 		.output = output,
 		.options = options,
+		.filter = options->filter,
 	};
-	return filter_sink_new(&choice->sink, &options->filter);
+	choice->filter.hide.summary = &choice->hidden;
+	return filter_sink_new(&choice->sink, &choice->filter);
 }
