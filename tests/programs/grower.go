@@ -30,10 +30,9 @@ func nap(length time.Duration) {
 }
 
 //go:noinline
-func serve(length time.Duration, done *sync.WaitGroup) {
+func serve(length time.Duration) {
 	grow()
 	nap(length)
-	done.Done()
 }
 
 //go:noinline
@@ -68,7 +67,10 @@ func main() {
 		go nap(time.Hour)
 		for i := 0; i < 40; i++ {
 			done.Add(1)
-			go serve(time.Duration(i%2)*time.Second, &done)
+			go func(length time.Duration) {
+				serve(length)
+				done.Done()
+			}(time.Duration(i%2) * time.Second)
 		}
 		done.Wait()
 		return
