@@ -20,6 +20,12 @@ modprobe loop && truncate -s 1M disk && device=$(losetup -f --show disk)
 ktrail record -o /out/calls show_cpus_attr -- head /sys/devices/system/cpu/online
 ktrail record -o /out/module -a vfs_fsync blk_mq_start_request -- dd if=disk of=$device conv=fsync
 ktrail record -o /out/bare --no-inline show_cpus_attr -- head /sys/devices/system/cpu/online
+ktrail record -o /out/lines --lines --errors do_tcp_setsockopt -- python3 -c '
+import contextlib, socket
+for option in socket.TCP_MAXSEG, socket.TCP_KEEPCNT, socket.TCP_SYNCNT:
+    with contextlib.suppress(OSError):
+        socket.socket().setsockopt(socket.IPPROTO_TCP, option, -1)'
+ktrail record -o /out/places new_sync_read f:fs/proc/uptime.c -- head /proc/uptime
 ktrail profile cpu -o /out/samples --stacks kernel -- dd if=/dev/zero of=/dev/null count=100000
 """
 FRAME = re.compile(r": (?:(\w+):)?([\w.]+)(?:\+(0x\w+))? at (\S+?)(?::(\d+))?( \(inlined\))?$")
@@ -99,6 +105,17 @@ class DebugData(unittest.TestCase):
 
     def test_samples(self):
         self.assertRegex(self.tree("samples"), r"read_zero\+0x\w+ at drivers/char/mem\.c:\d+")
+
+    def test_lines_tell_equal_errors_apart(self):
+        paths = [re.findall(r"(\w+):(\d+)[: ]", re.sub(r"(?m)^.*\| : .*\n", "", tree))
+                 for tree in self.tree("lines").split("-EINVAL")[:-1]]
+        self.assertEqual(len(set(map(tuple, paths))), 3)
+        self.assertIn("tcp_sock_set_keepcnt", dict(paths[1]))
+        self.assertIn("tcp_sock_set_syncnt", dict(paths[2]))
+
+    def test_an_inlined_function_and_a_source_file(self):
+        self.assertRegex(self.tree("places"),
+                         r"(?s)new_sync_read \(inlined in vfs_read\)\n.* uptime_proc_show\(\);")
 
     def test_no_inline_reads_nothing(self):
         self.assertRegex(self.tree("bare"), r": vfs_read\+0x\w+\n")
