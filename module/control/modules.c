@@ -6,7 +6,9 @@
  */
 #include <linux/module.h>
 
+#include "control/link.h"
 #include "control/modules.h"
+#include "control/reload.h"
 #include "control/rule.h"
 #include "core/cpu.h"
 #include "core/lock.h"
@@ -23,6 +25,7 @@ static void arrive(const struct module *module, bool initialising)
 
 	if (object) {
 		object->initialising = initialising;
+		kt_link_rules();
 		found = kt_rule_select_in(object);
 		kt_probes_arm_in(object);
 	}
@@ -81,6 +84,7 @@ static int on_module(struct notifier_block *block, unsigned long state, void *da
 	}
 	kt_cpu_own_work(false);
 	mutex_unlock(&kt_lock);
+	kt_reload_notify(module, state);
 	return NOTIFY_DONE;
 }
 

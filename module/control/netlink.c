@@ -6,8 +6,10 @@
 #include "control/cost.h"
 #include "control/device.h"
 #include "control/flush.h"
+#include "control/link.h"
 #include "control/netlink.h"
 #include "control/program.h"
+#include "control/reload.h"
 #include "control/rule.h"
 #include "control/session.h"
 #include "control/standing.h"
@@ -19,9 +21,11 @@
 #include "core/rule.h"
 #include "core/session.h"
 #include "probes/probe.h"
+#include "symbols/flags.h"
 #include "symbols/index.h"
 #include "symbols/layout.h"
 #include "symbols/target.h"
+#include "symbols/variable.h"
 #include "uprobes/uprobe.h"
 
 int kt_netlink_check_access(const struct sk_buff *request, struct netlink_ext_ack *ack)
@@ -85,22 +89,79 @@ static int do_add_targets(struct kt_client *client, struct genl_info *info, stru
 	return err;
 }
 
+static struct kt_programs *programs_of(struct kt_client *client, struct netlink_ext_ack *ack)
+{
+	struct kt_rule *rule = client->draft ?: client->rule;
+
+	if (!rule)
+		return ERR_PTR(kt_fail(ack, -EINVAL, "there is no draft: send PREPARE first"));
+	rule->programs.started = rule == client->rule;
+	return &rule->programs;
+}
+
 static int do_add_program(struct kt_client *client, struct genl_info *info, struct sk_buff *reply)
 {
+	struct kt_programs *programs = programs_of(client, info->extack);
 	const struct nlattr *attr;
 	int left, err = 0;
+	u32 first;
 
+	if (IS_ERR(programs))
+		return PTR_ERR(programs);
+	first = programs->count;
 	nlmsg_for_each_attr(attr, info->nlhdr, GENL_HDRLEN, left) {
 		if (!err && nla_type(attr) == KTRAIL_A_PROGRAM)
-			err = kt_programs_add(&client->draft->programs, nla_data(attr),
-					      nla_len(attr), info->extack);
+			err = kt_programs_add(programs, nla_data(attr), nla_len(attr),
+					      info->extack);
 	}
-	return err;
+	if (programs->started)
+		kt_programs_link(programs, first);
+	return err ?: nla_put_u32(reply, KTRAIL_A_INDEX, first);
 }
 
 static int do_bind(struct kt_client *client, struct genl_info *info, struct sk_buff *reply)
 {
-	return kt_programs_bind(&client->draft->programs, info->nlhdr, info->attrs, info->extack);
+	struct kt_programs *programs = programs_of(client, info->extack);
+
+	if (IS_ERR(programs))
+		return PTR_ERR(programs);
+	return kt_programs_bind(programs, info->nlhdr, info->attrs, info->extack);
+}
+
+static int do_resume(struct kt_client *client, struct genl_info *info, struct sk_buff *reply)
+{
+	const struct nlattr *module = info->attrs[KTRAIL_A_MODULE];
+
+	if (client->rule && module)
+		kt_reload_resume(&client->rule->programs, nla_data(module));
+	return 0;
+}
+
+static int do_variable(struct kt_client *client, struct genl_info *info, struct sk_buff *reply)
+{
+	const struct nlattr *name = info->attrs[KTRAIL_A_NAME];
+	const struct nlattr *module = info->attrs[KTRAIL_A_MODULE];
+	struct kt_variable found = {};
+	const struct kt_object *object;
+
+	kt_for_each_object(object) {
+		const char *its = object->module ? object->module->name : "vmlinux";
+
+		if (name && (module ? !strcmp(nla_data(module), its) : !!object->module))
+			kt_variable_find(&found, object, nla_data(name));
+	}
+	if (found.count &&
+	    (nla_put_u64_64bit(reply, KTRAIL_A_ADDRESS, found.address, KTRAIL_A_PAD) ||
+	     nla_put_u32(reply, KTRAIL_A_INDEX, found.size) ||
+	     (found.object->module &&
+	      nla_put_string(reply, KTRAIL_A_MODULE, found.object->module->name))))
+		return -EMSGSIZE;
+	return nla_put_u64_64bit(reply, KTRAIL_A_COUNT, found.count, KTRAIL_A_PAD);
+}
+
+static int do_flags(struct kt_client *client, struct genl_info *info, struct sk_buff *reply)
+{
+	return kt_flags_put(reply);
 }
 
 static int do_add_uprobe(struct kt_client *client, struct genl_info *info, struct sk_buff *reply)
@@ -202,6 +263,8 @@ static int do_status(struct kt_client *client, struct genl_info *info, struct sk
 	kt_flush_session(session, false);
 	if (client->rule && client->rule->kind->poll)
 		client->rule->kind->poll(client->rule);
+	if (client->rule && kt_reload_describe(&client->rule->programs, reply))
+		return -EMSGSIZE;
 	cpus = nla_reserve(reply, KTRAIL_A_CPUS, BITS_TO_U32(nr_cpu_ids) * sizeof(*words));
 	if (!cpus)
 		return -EMSGSIZE;
@@ -245,8 +308,11 @@ static const struct request {
 	[KTRAIL_CMD_HELLO] = { do_hello, false },
 	[KTRAIL_CMD_PREPARE] = { do_prepare, true },
 	[KTRAIL_CMD_ADD_TARGETS] = { do_add_targets, true, true },
-	[KTRAIL_CMD_ADD_PROGRAM] = { do_add_program, true, true },
-	[KTRAIL_CMD_BIND] = { do_bind, true, true },
+	[KTRAIL_CMD_ADD_PROGRAM] = { do_add_program, true },
+	[KTRAIL_CMD_BIND] = { do_bind, true },
+	[KTRAIL_CMD_RESUME] = { do_resume, true },
+	[KTRAIL_CMD_VARIABLE] = { do_variable, false },
+	[KTRAIL_CMD_FLAGS] = { do_flags, .more_room = KT_FLAGS_ROOM },
 	[KTRAIL_CMD_ADD_UPROBE] = { do_add_uprobe, true, true },
 	[KTRAIL_CMD_ADD_PROBE] = { do_add_probe, true, true },
 	[KTRAIL_CMD_LOCATE] = { do_locate, false },
@@ -304,6 +370,8 @@ static int dispatch(struct sk_buff *skb, struct genl_info *info)
 #define POLICY(name) static const struct nla_policy name[KTRAIL_A_MAX + 1]
 #define ACCEPT_FD [KTRAIL_A_FD] = { .type = NLA_U32 }
 #define ACCEPT_TARGETS [KTRAIL_A_TARGET] = { .type = NLA_NUL_STRING }
+#define ACCEPT_MODULE [KTRAIL_A_MODULE] = { .type = NLA_NUL_STRING, .len = MODULE_NAME_LEN }
+#define ACCEPT_NAME [KTRAIL_A_NAME] = { .type = NLA_NUL_STRING, .len = KTRAIL_MAX_TARGET_LEN }
 #define IDS                                                             \
 	{                                                               \
 		.type = NLA_BINARY, .len = KTRAIL_MAX_IDS * sizeof(u32) \
@@ -322,6 +390,8 @@ POLICY(fd_and_targets) = {
 POLICY(fd_and_program) = { ACCEPT_FD, [KTRAIL_A_PROGRAM] = { .type = NLA_BINARY } };
 POLICY(address_only) = { [KTRAIL_A_ADDRESS] = { .type = NLA_U64 } };
 POLICY(index_only) = { [KTRAIL_A_INDEX] = { .type = NLA_U32 } };
+POLICY(fd_and_module) = { ACCEPT_FD, ACCEPT_MODULE };
+POLICY(name_and_module) = { ACCEPT_NAME, ACCEPT_MODULE };
 POLICY(fd_and_pids) = { ACCEPT_FD, [KTRAIL_A_PIDS] = IDS };
 POLICY(id_range) = {
 	ACCEPT_FD,
@@ -329,17 +399,14 @@ POLICY(id_range) = {
 	[KTRAIL_A_COUNT] = { .type = NLA_U64 },
 };
 POLICY(bind_options) = {
-	ACCEPT_FD,
-	[KTRAIL_A_INDEX] = { .type = NLA_U32 },
-	[KTRAIL_A_MODULE] = { .type = NLA_NUL_STRING, .len = MODULE_NAME_LEN },
-	[KTRAIL_A_NAME] = { .type = NLA_NUL_STRING, .len = KTRAIL_MAX_TARGET_LEN },
-	[KTRAIL_A_BENEATH] = { .type = NLA_FLAG },
+	ACCEPT_FD,   [KTRAIL_A_INDEX] = { .type = NLA_U32 },	ACCEPT_MODULE,
+	ACCEPT_NAME, [KTRAIL_A_BENEATH] = { .type = NLA_FLAG },
 };
 POLICY(uprobe_options) = {
 	ACCEPT_FD,
 	[KTRAIL_A_FILE_FD] = { .type = NLA_U32 },
 	[KTRAIL_A_ADDRESS] = { .type = NLA_U64 },
-	[KTRAIL_A_NAME] = { .type = NLA_NUL_STRING, .len = KTRAIL_MAX_TARGET_LEN },
+	ACCEPT_NAME,
 	[KTRAIL_A_MODULE] = { .type = NLA_NUL_STRING, .len = NAME_MAX },
 	[KTRAIL_A_ROLE] = NLA_POLICY_MAX(NLA_U32, KTRAIL_ROLE_FREE),
 	[KTRAIL_A_SITE] = NLA_POLICY_MASK(NLA_U32, KTRAIL_SITE_ALL),
@@ -412,6 +479,9 @@ static const struct genl_ops operations[] = {
 	{ OP(ADD_PROBE, probe_options), .doit = dispatch },
 	{ OP(LOCATE, address_only), .doit = dispatch },
 	{ OP(LAYOUT, index_only), .doit = dispatch },
+	{ OP(RESUME, fd_and_module), .doit = dispatch },
+	{ OP(VARIABLE, name_and_module), .doit = dispatch },
+	{ OP(FLAGS, nothing), .doit = dispatch },
 };
 
 struct genl_family kt_family __ro_after_init = {

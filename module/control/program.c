@@ -3,11 +3,16 @@
 #include <linux/slab.h>
 #include <net/genetlink.h>
 
+#include "control/link.h"
 #include "control/program.h"
+#include "control/reload.h"
+#include "core/cpu.h"
 #include "core/error.h"
 #include "core/program.h"
+#include "core/shadow.h"
 #include "symbols/label.h"
 #include "symbols/layout.h"
+#include "trace/fetch.h"
 #include "trace/hooks.h"
 
 #define MOST_BYTES (64U << 20)
@@ -42,13 +47,19 @@ static int lay_out(struct kt_program *program, const struct ktrail_program *give
 	if (steps > KTRAIL_MAX_STEPS)
 		return kt_fail(ack, -E2BIG,
 			       "a program has over " __stringify(KTRAIL_MAX_STEPS) " steps");
-	if (size != steps * sizeof(*program->steps) + given->text_size)
+	if (given->builds > KTRAIL_MAX_BUILDS)
+		return kt_fail(ack, -E2BIG,
+			       "a program has over " __stringify(KTRAIL_MAX_BUILDS) " builds");
+	if (size != steps * sizeof(*program->steps) + given->builds * sizeof(*program->builds) +
+			    given->text_size)
 		return kt_fail(ack, -EINVAL, "a program's size is not what its head says");
 	if (given->effect >= KTRAIL_EFFECTS)
 		return kt_fail(ack, -EINVAL, "a program has an unknown effect");
 	program->effect = given->effect;
 	program->parts[KTRAIL_PARTS] = program->steps + steps;
-	program->text = (const u8 *)(program->steps + steps);
+	program->build_count = given->builds;
+	program->builds = (const void *)(program->steps + steps);
+	program->text = (const u8 *)(program->builds + given->builds);
 	program->result = given->result;
 	memcpy(program->steps, given->steps, size);
 	return 0;
@@ -118,12 +129,133 @@ int kt_programs_add(struct kt_programs *programs, const struct ktrail_program *g
 	return err;
 }
 
+static u8 parts_of(const struct kt_program *program)
+{
+	u8 parts = 0;
+	int part;
+
+	for (part = 0; part < KTRAIL_PARTS; part++)
+		parts |= kt_program_has(program, part) << part;
+	return parts;
+}
+
 static void note_use(struct kt_programs *programs, const struct kt_program *program, bool target)
 {
+	programs->parts[target] |= parts_of(program);
 	programs->has_return_conditions |= target && kt_program_has(program, KTRAIL_PART_RETURN_IF);
 	programs->at_entry[target] |= kt_program_has(program, KTRAIL_PART_ENTRY_IF) ||
 				      kt_program_has(program, KTRAIL_PART_ENTRY);
 	programs->at_return[target] |= program->at_return;
+}
+
+int kt_programs_add_result(struct kt_programs *programs)
+{
+	static const struct ktrail_step steps[] = { { KTRAIL_OP_RESULT }, { KTRAIL_OP_WORD } };
+	struct ktrail_program *given = kzalloc(sizeof(*given) + sizeof(steps), GFP_KERNEL);
+	int err;
+
+	if (!given)
+		return -ENOMEM;
+	given->result = KTRAIL_RESULT_UNKNOWN;
+	given->counts[KTRAIL_PART_RETURN] = ARRAY_SIZE(steps);
+	memcpy(given->steps, steps, sizeof(steps));
+	err = kt_programs_add(programs, given, sizeof(*given) + sizeof(steps), NULL);
+	kfree(given);
+	if (err)
+		return err;
+	programs->fallback[true] = programs->all[programs->count - 1];
+	note_use(programs, programs->fallback[true], true);
+	return 0;
+}
+
+/* The hot path may be reading the table: it must see the longer one before it sees its length. */
+static int reach(struct kt_programs *programs, bool target, u32 label)
+{
+	const struct kt_program **old = programs->by_label[target], **table;
+	u32 count;
+
+	if (label < programs->labels[target])
+		return 0;
+	count = roundup_pow_of_two(label + 1);
+	table = kvcalloc(count, sizeof(*table), GFP_KERNEL);
+	if (!table)
+		return -ENOMEM;
+	if (old)
+		memcpy(table, old, programs->labels[target] * sizeof(*table));
+	/* Pairs with the address dependency in kt_programs_find(). */
+	smp_store_release(&programs->by_label[target], table);
+	if (programs->started)
+		kt_cpu_sync();
+	WRITE_ONCE(programs->labels[target], count);
+	kvfree(old);
+	return 0;
+}
+
+static bool is_in_flight(u32 label)
+{
+	const struct kt_shadow *shadow;
+	unsigned int cursor = 0, depth;
+
+	while ((shadow = kt_shadow_next(&cursor))) {
+		for (depth = READ_ONCE(shadow->depth); depth--;) {
+			if (READ_ONCE(shadow->labels[depth]) == label)
+				return true;
+		}
+	}
+	return false;
+}
+
+/*
+ * A rule has chosen its paths by the parts that its programs had at the start. And a call that
+ * entered under one program may return under the next, which must find as many saved words.
+ */
+static bool may_replace(const struct kt_programs *programs, const struct binding *binding,
+			const struct kt_program *program, u32 label)
+{
+	const struct kt_program *old = kt_programs_find(programs, label, binding->target);
+
+	if (parts_of(program) & ~programs->parts[binding->target])
+		return false;
+	return kt_saved_size(program) == kt_saved_size(old) ||
+	       (label && kt_reload_is_waiting(programs, binding->module) && !is_in_flight(label));
+}
+
+/* With no @name, it is for the functions that have no other. */
+static int assign(struct kt_programs *programs, const struct binding *binding,
+		  const struct kt_program *program, const char *name)
+{
+	const int label = name ? kt_label_intern(name, binding->module) : 0;
+	const bool target = binding->target;
+	int err = label <= 0 ? label : reach(programs, target, label);
+	const struct kt_program **slot;
+
+	if (err)
+		return err;
+	if (programs->started && !may_replace(programs, binding, program, label))
+		return -EBUSY;
+	if (program->layout)
+		program->layout->started = true;
+	slot = label ? &programs->by_label[target][label] : &programs->fallback[target];
+	/* Pairs with the address dependency in whichever CPU runs it. */
+	smp_store_release(slot, program);
+	return 0;
+}
+
+static int apply(struct kt_programs *programs, const struct binding *binding)
+{
+	const struct kt_program *program = NULL;
+	const struct nlattr *attr;
+	bool named = false;
+	int left, err = 0;
+
+	nla_for_each_attr(attr, binding->attrs, binding->size, left) {
+		if (nla_type(attr) == KTRAIL_A_INDEX)
+			program = programs->all[nla_get_u32(attr)];
+		if (nla_type(attr) == KTRAIL_A_NAME && (!err || err == -EBUSY))
+			err = assign(programs, binding, program, nla_data(attr)) ?: err;
+		named |= nla_type(attr) == KTRAIL_A_NAME;
+	}
+	return named ? err : assign(programs, binding, program, NULL);
 }
 
 static bool has_sound_indexes(const struct kt_programs *programs, const struct nlmsghdr *request)
@@ -141,80 +273,59 @@ static bool has_sound_indexes(const struct kt_programs *programs, const struct n
 	return any;
 }
 
-int kt_programs_bind(struct kt_programs *programs, const struct nlmsghdr *request,
-		     struct nlattr **attrs, struct netlink_ext_ack *ack)
+/* A message takes the slow path anyway, so its values need not keep a graph off the fast one. */
+static void note_uses(struct kt_programs *programs, const struct binding *binding)
 {
-	const int size = nlmsg_attrlen(request, GENL_HDRLEN);
-	const bool target = !attrs[KTRAIL_A_BENEATH];
 	const struct kt_program *program = NULL;
 	const struct nlattr *attr;
-	struct binding *binding;
+	bool named = false;
 	int left;
-
-	if (!has_sound_indexes(programs, request))
-		return kt_fail(ack, -EINVAL, "there is no such program to bind");
-	if (attrs[KTRAIL_A_NAME]) {
-		if (charge(programs, sizeof(*binding) + size, ack))
-			return -E2BIG;
-		binding = kvzalloc(sizeof(*binding) + size, GFP_KERNEL);
-		if (!binding)
-			return -ENOMEM;
-		if (attrs[KTRAIL_A_MODULE])
-			strscpy(binding->module, nla_data(attrs[KTRAIL_A_MODULE]),
-				sizeof(binding->module));
-		binding->target = target;
-		binding->size = size;
-		memcpy(binding->attrs, nlmsg_attrdata(request, GENL_HDRLEN), size);
-		list_add_tail(&binding->list, &programs->bindings);
-	} else {
-		programs->fallback[target] = programs->all[nla_get_u32(attrs[KTRAIL_A_INDEX])];
-	}
-	/* A message takes the slow path anyway, so its values need not keep a graph off the fast one. */
-	nlmsg_for_each_attr(attr, request, GENL_HDRLEN, left) {
-		if (nla_type(attr) == KTRAIL_A_INDEX)
-			program = programs->all[nla_get_u32(attr)];
-		if (nla_type(attr) == KTRAIL_A_NAME ?
-			    target || !kt_hooks_is_message(nla_data(attr)) :
-			    nla_type(attr) == KTRAIL_A_INDEX && !attrs[KTRAIL_A_NAME])
-			note_use(programs, program, target);
-	}
-	return 0;
-}
-
-static int assign(struct kt_programs *programs, const struct kt_program *program, bool target,
-		  u32 label)
-{
-	if (label >= programs->labels[target]) {
-		const u32 count = roundup_pow_of_two(label + 1);
-		const struct kt_program **table = kvcalloc(count, sizeof(*table), GFP_KERNEL);
-
-		if (!table)
-			return -ENOMEM;
-		if (programs->labels[target])
-			memcpy(table, programs->by_label[target],
-			       programs->labels[target] * sizeof(*table));
-		kvfree(programs->by_label[target]);
-		programs->by_label[target] = table;
-		programs->labels[target] = count;
-	}
-	programs->by_label[target][label] = program;
-	return 0;
-}
-
-static int apply(struct kt_programs *programs, const struct binding *binding)
-{
-	const struct kt_program *program = NULL;
-	const struct nlattr *attr;
-	int left, label, err = 0;
 
 	nla_for_each_attr(attr, binding->attrs, binding->size, left) {
 		if (nla_type(attr) == KTRAIL_A_INDEX)
 			program = programs->all[nla_get_u32(attr)];
-		if (err || nla_type(attr) != KTRAIL_A_NAME)
+		if (nla_type(attr) != KTRAIL_A_NAME)
 			continue;
-		label = kt_label_intern(nla_data(attr), binding->module);
-		err = label < 0 ? label : assign(programs, program, binding->target, label);
+		named = true;
+		if (binding->target || !kt_hooks_is_message(nla_data(attr)))
+			note_use(programs, program, binding->target);
 	}
+	if (!named)
+		note_use(programs, program, binding->target);
+}
+
+static int keep(struct kt_programs *programs, struct binding *binding, struct netlink_ext_ack *ack)
+{
+	if (charge(programs, sizeof(*binding) + binding->size, ack))
+		return -E2BIG;
+	note_uses(programs, binding);
+	list_add_tail(&binding->list, &programs->bindings);
+	return 0;
+}
+
+int kt_programs_bind(struct kt_programs *programs, const struct nlmsghdr *request,
+		     struct nlattr **attrs, struct netlink_ext_ack *ack)
+{
+	const int size = nlmsg_attrlen(request, GENL_HDRLEN);
+	struct binding *binding;
+	int err;
+
+	if (!has_sound_indexes(programs, request))
+		return kt_fail(ack, -EINVAL, "there is no such program to bind");
+	binding = kvzalloc(sizeof(*binding) + size, GFP_KERNEL);
+	if (!binding)
+		return -ENOMEM;
+	if (attrs[KTRAIL_A_MODULE])
+		strscpy(binding->module, nla_data(attrs[KTRAIL_A_MODULE]), sizeof(binding->module));
+	binding->target = !attrs[KTRAIL_A_BENEATH];
+	binding->size = size;
+	memcpy(binding->attrs, nlmsg_attrdata(request, GENL_HDRLEN), size);
+	err = programs->started ? apply(programs, binding) : keep(programs, binding, ack);
+	if (err || programs->started)
+		kvfree(binding);
+	if (err == -EBUSY)
+		return kt_fail(ack, err,
+			       "some functions have changed too much for a running trace");
 	return err;
 }
 
@@ -233,7 +344,6 @@ static void forget_labels(struct kt_programs *programs)
 int kt_programs_start(struct kt_programs *programs)
 {
 	const struct binding *binding;
-	u32 i;
 
 	forget_labels(programs);
 	list_for_each_entry(binding, &programs->bindings, list) {
@@ -243,10 +353,7 @@ int kt_programs_start(struct kt_programs *programs)
 			return err;
 		cond_resched();
 	}
-	for (i = 0; i < programs->count; i++) {
-		if (programs->all[i]->layout)
-			programs->all[i]->layout->started = true;
-	}
+	kt_programs_link(programs, 0);
 	return 0;
 }
 
@@ -266,6 +373,8 @@ void kt_programs_free(struct kt_programs *programs)
 {
 	struct binding *binding, *next;
 
+	if (programs->count)
+		kt_reload_resume(programs, NULL);
 	list_for_each_entry_safe(binding, next, &programs->bindings, list)
 		kvfree(binding);
 	while (programs->count)

@@ -18,6 +18,10 @@ struct kt_program {
 	/* The part only makes a value of one register after another. */
 	bool only_words[KTRAIL_PARTS];
 	u16 plain_size; /* of its values at the entry, if those are only words and it has no condition */
+	bool stale;
+	bool has_variables;
+	u8 build_count;
+	const struct ktrail_build *builds;
 	const u8 *text;
 	struct kt_layout *layout;
 	const struct ktrail_step *parts[KTRAIL_PARTS + 1]; /* each ends where the next starts */
@@ -32,6 +36,8 @@ struct kt_programs {
 	bool has_return_conditions;
 	bool at_entry[2]; /* some program does anything then */
 	bool at_return[2];
+	u8 parts[2]; /* a bit for each that some program has */
+	bool started; /* as of the latest request to change them */
 
 	struct kt_program **all;
 	u32 count;

@@ -64,6 +64,19 @@ static void compare_text(const struct machine *machine, struct word *word,
 	}
 }
 
+/* The lowest number divided by -1 would trap, as a division by zero does. */
+static void divide(struct word *a, u64 divisor, bool is_signed)
+{
+	if (!divisor)
+		a->faulty = true;
+	else if (!is_signed)
+		a->value /= divisor;
+	else if (divisor == U64_MAX)
+		a->value = -a->value;
+	else
+		a->value = (s64)a->value / (s64)divisor;
+}
+
 static void combine(struct word *a, const struct word *b, enum ktrail_op op)
 {
 	const bool settled = op == KTRAIL_OP_EITHER;
@@ -80,6 +93,10 @@ static void combine(struct word *a, const struct word *b, enum ktrail_op op)
 		break;
 	case KTRAIL_OP_MULTIPLY:
 		a->value *= b->value;
+		break;
+	case KTRAIL_OP_DIVIDE:
+	case KTRAIL_OP_SIGNED_DIVIDE:
+		divide(a, b->value, op == KTRAIL_OP_SIGNED_DIVIDE);
 		break;
 	case KTRAIL_OP_AND:
 		a->value &= b->value;
@@ -184,12 +201,17 @@ static struct word produce(const struct machine *machine, const struct ktrail_st
 	} else if (step->op == KTRAIL_OP_STACKED) {
 		word.value = fetch->source->stacked;
 		load(machine, &word, step->operand * sizeof(long), sizeof(long));
-
 	} else if (step->op == KTRAIL_OP_OBJECT) {
 		word.value = fetch->source->object;
 	} else if (step->op == KTRAIL_OP_SAVED) {
 		word.value = fetch->saved->words[step->operand];
 		word.faulty = fetch->saved->faulty_words & BIT(step->operand);
+	} else if (step->op == KTRAIL_OP_CURRENT) {
+		word.value = (unsigned long)current;
+	} else if (step->op == KTRAIL_OP_VARIABLE) {
+		/* control/link.c changes it as the module comes and goes. */
+		word.value = READ_ONCE(step->operand);
+		word.faulty = !word.value;
 	}
 	return word;
 }
@@ -218,6 +240,9 @@ static void run_step(struct machine *machine, const struct ktrail_step *step)
 		break;
 	case KTRAIL_OP_SIGNED_BITS:
 		last->value = sign_extend64(last->value >> step->operand, step->size - 1);
+		break;
+	case KTRAIL_OP_SWAP:
+		last->value = swab64(last->value) >> (64 - 8 * step->size);
 		break;
 	case KTRAIL_OP_ADD ... KTRAIL_OP_EITHER:
 		combine(last - 1, --machine->top, step->op);
@@ -259,6 +284,8 @@ bool kt_fetch_run_condition(const struct kt_fetch *fetch, enum ktrail_part part)
 {
 	struct machine machine KT_UNINITIALIZED;
 
+	if (unlikely(READ_ONCE(fetch->program->stale)))
+		return true;
 	run(&machine, fetch, part, NULL);
 	return machine.stack->value && !machine.stack->faulty;
 }
@@ -272,7 +299,17 @@ bool kt_fetch_run_key(const struct kt_fetch *fetch, enum ktrail_part part, u64 k
 		*machine.top = (struct word){};
 	key[0] = machine.stack[0].value;
 	key[1] = machine.stack[1].value;
-	return !machine.stack[0].faulty && !machine.stack[1].faulty;
+	return !machine.stack[0].faulty && !machine.stack[1].faulty &&
+	       !READ_ONCE(fetch->program->stale);
+}
+
+/* The call may return to a program that is not stale, and that must trust no saved word. */
+static u32 put_stale(const struct kt_fetch *fetch, enum ktrail_part part, u32 *out)
+{
+	if (part == KTRAIL_PART_ENTRY && fetch->saved)
+		fetch->saved->faulty_words = U32_MAX;
+	*(struct ktrail_value *)(out + 1) = (struct ktrail_value){ KTRAIL_VALUE_STALE };
+	return sizeof(*out) + sizeof(struct ktrail_value);
 }
 
 static noinline u32 run_values(const struct kt_fetch *fetch, enum ktrail_part part, u32 *out)
@@ -280,6 +317,8 @@ static noinline u32 run_values(const struct kt_fetch *fetch, enum ktrail_part pa
 	struct machine machine KT_UNINITIALIZED;
 
 	*out = fetch->program->tag;
+	if (unlikely(READ_ONCE(fetch->program->stale)))
+		return put_stale(fetch, part, out);
 	run(&machine, fetch, part, out + 1);
 	if (part == KTRAIL_PART_ENTRY && fetch->saved)
 		fetch->saved->faulty_values = machine.faulty_values;
@@ -290,10 +329,9 @@ u32 kt_fetch_values(const struct kt_fetch *fetch, enum ktrail_part part, u32 *ou
 {
 	if (part == KTRAIL_PART_ENTRY && fetch->saved)
 		*fetch->saved = (struct kt_saved){};
-	if (!kt_program_has(fetch->program, part))
-		return 0;
-	return fetch->program->only_words[part] ? kt_fetch_words(fetch, part, out) :
-						  run_values(fetch, part, out);
+	if (fetch->program && !READ_ONCE(fetch->program->only_words[part]))
+		return run_values(fetch, part, out);
+	return kt_program_has(fetch->program, part) ? kt_fetch_words(fetch, part, out) : 0;
 }
 
 u16 kt_fetch_error(const struct kt_fetch *fetch)

@@ -66,8 +66,10 @@ enum ktrail_command {
 	 */
 	KTRAIL_CMD_EXCLUDE,
 	/*
-	 * FD -> RING_SIZE TABLE_SIZE CPUS NOW LOG_NOW COST_INSIDE COST_WHOLE. CPUS are
-	 * those with a ring. It also has the session record the pending calls that are overdue.
+	 * FD -> RING_SIZE TABLE_SIZE CPUS NOW LOG_NOW COST_INSIDE COST_WHOLE [BUILD PID].
+	 * CPUS are those with a ring. It also has the session record the pending calls that are
+	 * overdue. BUILD is a module that has made the rule's programs stale. Unless PID is 0, that
+	 * process is loading it, and waits up to KTRAIL_RELOAD_SECONDS for RESUME.
 	 */
 	KTRAIL_CMD_STATUS,
 	/*
@@ -86,12 +88,16 @@ enum ktrail_command {
 	KTRAIL_CMD_UNHOOK,
 	/* Dump. -> HOLDER{PID NAME}..., tasks whose calls in flight keep the module loaded. */
 	KTRAIL_CMD_HOLDERS,
-	/* FD PROGRAM... Adds to the draft's programs, which are numbered from 0. */
+	/*
+	 * FD PROGRAM... -> INDEX, that of the first. Adds to the draft's programs, which are numbered
+	 * from 0. With no draft, this and BIND are for the rule that the file has started.
+	 */
 	KTRAIL_CMD_ADD_PROGRAM,
 	/*
 	 * FD [MODULE] [BENEATH] {INDEX NAME...}... Gives each program to the functions of exactly the
 	 * names that follow it, loaded yet or not. With no NAME at all, it is for those that have none.
-	 * With BENEATH it is for their calls as a graph's callees, and otherwise as targets.
+	 * With BENEATH it is for their calls as a graph's callees, and otherwise as targets. After
+	 * START, EBUSY says that some function has kept its program, since the new one does not fit.
 	 */
 	KTRAIL_CMD_BIND,
 	/* ADDRESS -> [NAME [MODULE] INDEX]. The symbol that covers it, and the offset into that. */
@@ -109,6 +115,15 @@ enum ktrail_command {
 	 * long as TARGET does, which is added, as one that matches no function, if the draft lacks it.
 	 */
 	KTRAIL_CMD_ADD_PROBE,
+	/* FD MODULE. The programs for the BUILD that STATUS named are in, or there will be none. */
+	KTRAIL_CMD_RESUME,
+	/*
+	 * NAME [MODULE] -> COUNT [[MODULE] ADDRESS INDEX]. How many variables have that name, and where
+	 * the first is; INDEX is its size. MODULE may be "vmlinux"; without it, all modules count.
+	 */
+	KTRAIL_CMD_VARIABLE,
+	/* -> FLAG... */
+	KTRAIL_CMD_FLAGS,
 	__KTRAIL_CMD_MAX
 };
 
@@ -175,11 +190,14 @@ enum ktrail_attribute {
 	KTRAIL_A_UNFOLLOWED, /* u32: bit n is set if this kernel hides enum ktrail_via n */
 	KTRAIL_A_PROBE, /* struct ktrail_probe */
 	KTRAIL_A_SYMBOL, /* string */
+	KTRAIL_A_BUILD, /* struct ktrail_build */
+	KTRAIL_A_FLAG, /* struct ktrail_flag */
 	__KTRAIL_A_MAX
 };
 
 #define KTRAIL_A_MAX (__KTRAIL_A_MAX - 1)
 #define KTRAIL_MAX_COMMENT_LEN 1024
+#define KTRAIL_RELOAD_SECONDS 5
 
 enum ktrail_stacks {
 	KTRAIL_STACKS_OUTERMOST, /* the default */

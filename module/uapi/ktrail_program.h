@@ -32,11 +32,20 @@ enum ktrail_op {
 	KTRAIL_OP_SAVE, /* a -> ; keeps a as saved word N. In KTRAIL_PART_ENTRY only. */
 	KTRAIL_OP_SAVED, /* -> saved word N. At the return only. */
 	KTRAIL_OP_OBJECT, /* -> the number of the object that is followed. At the entry only. */
+	KTRAIL_OP_CURRENT, /* -> the address of the current task */
+	/*
+	 * -> the address of a module's variable; faulty while that is not loaded. At offset size, the
+	 * text has the module's name and then the variable's, each ended by a zero. N is 0.
+	 */
+	KTRAIL_OP_VARIABLE,
 	KTRAIL_OP_LOAD, /* a -> the 1, 2, 4 or 8 bytes (size) at a + N, unsigned */
 	KTRAIL_OP_BITS, /* a -> size bits of a, from bit N up */
 	KTRAIL_OP_SIGNED_BITS, /* likewise, with the sign extended */
+	KTRAIL_OP_SWAP, /* a -> the lowest 1, 2, 4 or 8 bytes (size) of a, in the other order */
 	KTRAIL_OP_ADD, /* a b -> a + b, and so on */
 	KTRAIL_OP_MULTIPLY,
+	KTRAIL_OP_DIVIDE, /* faulty if b is 0 */
+	KTRAIL_OP_SIGNED_DIVIDE,
 	KTRAIL_OP_AND,
 	KTRAIL_OP_OR,
 	KTRAIL_OP_EQUAL, /* a b -> 1 or 0, as are the next five */
@@ -87,21 +96,37 @@ enum ktrail_effect {
 	KTRAIL_EFFECTS
 };
 
+#define KTRAIL_BUILD_ID_SIZE 20
+
+/* Both are padded with zeros. A longer build ID is cut. */
+struct ktrail_build {
+	char module[60];
+	__u8 id[KTRAIL_BUILD_ID_SIZE];
+};
+
 /*
- * After the steps come the text, and then the *layout*: whatever a reader needs to show the values.
- * The module gives each distinct layout a tag, which records carry, and keeps it for as long as any
- * ring or table may hold that tag.
+ * After the steps come the builds, the text and the layout.
+ *
+ * The builds are those of the modules whose types the program relies on. While another build of one
+ * is loaded, the program is *stale*: its conditions hold, it has no keys, and where it would have
+ * made values or tested a condition, it makes one KTRAIL_VALUE_STALE.
+ *
+ * The *layout* is whatever a reader needs to show the values. The module gives each distinct one a
+ * tag, which records carry, and keeps it for as long as any ring or table may hold that tag. With no
+ * layout the tag is 0, which readers take for one word at the return: the result.
  */
 struct ktrail_program {
 	__u32 layout_size;
 	__u16 result; /* enum ktrail_result */
 	__u16 text_size;
 	__u16 counts[KTRAIL_PARTS];
-	__u32 effect; /* enum ktrail_effect */
+	__u16 effect; /* enum ktrail_effect */
+	__u16 builds;
 	struct ktrail_step steps[];
 };
 
 #define KTRAIL_MAX_PROGRAMS 262144 /* per rule */
+#define KTRAIL_MAX_BUILDS 16 /* per program */
 #define KTRAIL_MAX_LAYOUT 24576
 #define KTRAIL_MAX_STEPS 512 /* per program */
 #define KTRAIL_MAX_OPERANDS 16 /* words on the stack */
@@ -117,12 +142,38 @@ enum ktrail_value_state {
 	KTRAIL_VALUE_CUT,
 	KTRAIL_VALUE_FAULT, /* with the 8 bytes of a string's address, if that much was known */
 	KTRAIL_VALUE_SKIPPED,
+	KTRAIL_VALUE_STALE,
 };
 
 struct ktrail_value {
 	__u16 state;
 	__u16 size;
 	__u8 bytes[];
+};
+
+enum ktrail_flag_set {
+	KTRAIL_FLAGS_GFP,
+	KTRAIL_FLAGS_REQUEST, /* REQ_* */
+	KTRAIL_FLAGS_FILE_MODE, /* FMODE_* */
+	KTRAIL_FLAGS_ACCESS_MODE, /* O_RDONLY and its kin */
+	KTRAIL_FLAGS_OPEN, /* the other O_* */
+	KTRAIL_FLAGS_DIRECTORY, /* AT_FDCWD */
+	KTRAIL_FLAGS_PATH, /* AT_*, but for the next two, which share a bit */
+	KTRAIL_FLAGS_UNLINK,
+	KTRAIL_FLAGS_ACCESS,
+	KTRAIL_FLAGS_PROTECTION,
+	KTRAIL_FLAGS_MAPPING,
+	KTRAIL_FLAGS_CLONE,
+	KTRAIL_FLAGS_EXIT_SIGNAL,
+	KTRAIL_FLAG_SETS
+};
+
+/* It names the words that have this value under this mask, unless an earlier one took those bits. */
+struct ktrail_flag {
+	__u64 value;
+	__u64 mask;
+	__u32 set;
+	char name[36];
 };
 
 #endif

@@ -24,7 +24,8 @@ COMMANDS, ATTRIBUTES, OPS, KINDS = map(_numbered, ("command", "attribute", "op",
 LOSSES = [word.lower() for word in _enum("loss")[:-1]]
 MAX = {name: int(value) for name, value in re.findall(r"#define KTRAIL_MAX_(\w+) (\d+)", _TEXT)}
 DUMPS = {"RESOLVE", "LABELS", "STACK_NODES", "HOOKS", "HOLDERS"}
-WITHOUT_FD = {"HELLO", "RESOLVE", "HOOKS", "UNHOOK", "HOLDERS", "LOCATE", "LAYOUT"}
+WITHOUT_FD = {"HELLO", "RESOLVE", "HOOKS", "UNHOOK", "HOLDERS", "LOCATE", "LAYOUT", "VARIABLE",
+              "FLAGS"}
 WITHOUT_TARGETS = range(1, _enum("profile").index("BRK"))
 WIDE = {"COUNT", "DURATION", "SLOWER_THAN", "ADDRESS"}
 BLOCK = 4096
@@ -65,7 +66,10 @@ def step(op, operand=0, size=0):
 
 
 def program(entry_if=(), entry=(), return_if=(), leave=(), text=b"", result=0, entry_key=(),
-            return_key=(), effect=0, layout=b""):
+            return_key=(), effect=0, layout=b"", builds=()):
+    """A build is a module's name and a build ID."""
     parts = entry_if, entry, return_if, leave, entry_key, return_key
-    return (struct.pack("IHH6HI", len(layout), result, len(text), *map(len, parts), effect)
-            + b"".join(b"".join(part) for part in parts) + text + layout)
+    return (struct.pack("IHH6HHH", len(layout), result, len(text), *map(len, parts), effect,
+                        len(builds))
+            + b"".join(b"".join(part) for part in parts)
+            + b"".join(struct.pack("60s20s", *build) for build in builds) + text + layout)

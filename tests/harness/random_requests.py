@@ -14,7 +14,10 @@ FUNCTIONS = ["shape_leaf", "shape_middle", "shape_outer", "shape_recurse", "shap
              "shape_probe"]
 TARGETS = [f"ktrail_test:{name}" for name in (*FUNCTIONS, "shape_*", "[", "*_t?[a-z]*", "none")]
 TARGETS += ["t:ktrail_test:*", "t:test_ten", "t:none:[", "t:"]
-BINARY = "ADD MULTIPLY AND OR EQUAL BELOW SIGNED_BELOW BOTH EITHER".split()
+BINARY = "ADD MULTIPLY DIVIDE SIGNED_DIVIDE AND OR EQUAL BELOW SIGNED_BELOW BOTH EITHER".split()
+MODULES = ["ktrail_test", "ktrail_twin_a", "vmlinux", "none", ""]
+VARIABLES = ["__this_module", "jiffies", "none", ""]
+TEXT = b"ktrail_test\0__this_module\0none\0".ljust(100, b"\0")
 EDGES = [0, 1, 2, 3, 7, 8, 63, 64, 255, 256, 1024, 1025, 4095, 4096, 2**31, 2**32 - 1]
 
 
@@ -46,7 +49,8 @@ class RandomRequests:
         """Steps that leave one word."""
         kind = self.rng.randrange(8 if depth else 3)
         if kind == 0:
-            return [self.choice(sources)]
+            return [self.choice([*sources, step("CURRENT"), step("CONST", self.choice([0, -1])),
+                                 step("VARIABLE", 0, self.choice([0, 0, 12, 26, 98]))])]
         if kind < 3:
             return [step("CONST", self.choice(self.addresses) + self.rng.randint(-9, 9))]
         first = self.word(sources, depth - 1)
@@ -57,6 +61,7 @@ class RandomRequests:
         low = self.rng.randrange(64)
         return first + [self.choice([
             step("NOT"), step("IS_TEXT", 0, self.rng.randrange(101)),
+            step("SWAP", 0, self.choice([1, 2, 4, 8])),
             step(self.choice(["BITS", "SIGNED_BITS"]), low, self.rng.randint(1, 64 - low))])]
 
     def values(self, sources):
@@ -80,9 +85,11 @@ class RandomRequests:
         sound = abi.program(self.word(early) if self.one_in(4) else [],
                             self.word(early) + [step("SAVE", saved)] + self.values(early),
                             self.word(late) if self.one_in(4) else [], self.values(late),
-                            bytes(100), self.rng.randrange(5), self.key(early), self.key(late),
+                            TEXT, self.rng.randrange(5), self.key(early), self.key(late),
                             self.rng.randrange(5),
-                            self.rng.randbytes(self.choice([0, 1, 1, 90, MAX["LAYOUT"] + 1])))
+                            self.rng.randbytes(self.choice([0, 1, 1, 90, MAX["LAYOUT"] + 1])),
+                            [(self.choice(MODULES).encode(), self.rng.randbytes(20))
+                             for _ in range(self.choice([0, 0, 0, 1, MAX["BUILDS"]]))])
         return self.damage(sound) if self.one_in(3) else sound
 
     def rule(self):
@@ -121,6 +128,9 @@ class RandomRequests:
             "LABELS": lambda: {"index": self.choice(EDGES), "count": self.choice(EDGES[:9])},
             "STACK_NODES": lambda: {"index": self.choice(EDGES)},
             "LAYOUT": lambda: {"index": self.choice(EDGES)},
+            "RESUME": lambda: {"module": self.choice(MODULES)},
+            "VARIABLE": lambda: {"name": self.choice(VARIABLES),
+                                 "module": self.rng.sample(MODULES, self.rng.randrange(2))},
             "LOCATE": lambda: {"address": self.choice(self.addresses)},
         }
         return makers.get(command, dict)()

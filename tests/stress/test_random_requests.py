@@ -16,7 +16,7 @@ from tests.harness.random_requests import EDGES, FUNCTIONS, RandomRequests
 from tests.harness.stress import SHAPES, StressTest
 
 USUAL = ["PREPARE", *["ADD_TARGETS"] * 2, *["ADD_PROGRAM", "BIND"] * 3, "START", "STATUS", "LABELS",
-         "STACK_NODES"]
+         "STACK_NODES", "ADD_PROGRAM", "BIND"]
 HEADERS = 20  # netlink's and generic netlink's, which say that the request is for ktrail
 SHAPES_AND_RESULTS = [("nest", 1, 21), ("recurse", 140, 140), ("tail", 1, 7), ("ten", 1, 385),
                       ("wide", 1, 8002), ("stall", 1, 2)]

@@ -1,0 +1,142 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Gives programs the addresses of modules' variables, and marks those that are for another build. */
+#include <linux/elf.h>
+
+#include "compat/module.h"
+#include "control/link.h"
+#include "control/program.h"
+#include "core/lock.h"
+#include "core/rule.h"
+#include "symbols/variable.h"
+
+#define NOTE_GNU 0x474e5500 /* "GNU" */
+#define NOTE_BUILD_ID 3
+
+struct build_id_note {
+	struct elf_note head;
+	__be32 name;
+	u8 id[KTRAIL_BUILD_ID_SIZE];
+};
+
+/* The programs of one module come one after another, so this remembers the last that was sought. */
+struct linker {
+	const char *name;
+	const struct kt_object *object; /* NULL if it is not loaded */
+	struct ktrail_build build;
+};
+
+/*
+ * The loader puts a module's notes among its read-only data, but keeps no record of where. The
+ * search crosses the gaps that KASAN leaves between objects.
+ */
+static __no_sanitize_address void find_build_id(const struct module *module, u8 *id)
+{
+	const u32 *word = kt_module_rodata(module);
+	const u32 *end = word + kt_module_rodata_size(module) / sizeof(*word);
+	const struct build_id_note *note;
+	u32 i;
+
+	for (; (const void *)word + sizeof(*note) <= (const void *)end; word++) {
+		note = (const void *)word;
+		if (note->head.n_namesz != sizeof(note->name) ||
+		    note->head.n_type != NOTE_BUILD_ID || note->name != cpu_to_be32(NOTE_GNU))
+			continue;
+		for (i = 0; i < sizeof(note->id) && i < note->head.n_descsz; i++)
+			id[i] = READ_ONCE(note->id[i]);
+		return;
+	}
+}
+
+void kt_module_build(const struct module *module, struct ktrail_build *build)
+{
+	memset(build, 0, sizeof(*build));
+	strscpy(build->module, module->name, sizeof(build->module));
+	find_build_id(module, build->id);
+}
+
+static const struct kt_object *find_loaded(struct linker *linker, const char *name)
+{
+	const struct kt_object *object;
+
+	if (linker->name && !strcmp(linker->name, name))
+		return linker->object;
+	linker->name = name;
+	linker->object = NULL;
+	kt_for_each_object(object) {
+		if (object->module && !strcmp(object->module->name, name))
+			linker->object = object;
+	}
+	if (linker->object)
+		kt_module_build(linker->object->module, &linker->build);
+	return linker->object;
+}
+
+static bool is_same_build(const struct ktrail_build *a, const struct ktrail_build *b)
+{
+	return !memcmp(a->id, b->id, sizeof(a->id));
+}
+
+static void link_variable(struct linker *linker, const struct kt_program *program,
+			  struct ktrail_step *step)
+{
+	const char *module = (const char *)program->text + step->size;
+	struct kt_variable variable = {};
+
+	if (find_loaded(linker, module))
+		kt_variable_find(&variable, linker->object, module + strlen(module) + 1);
+	WRITE_ONCE(step->operand, variable.count == 1 ? variable.address : 0);
+}
+
+static void link_program(struct linker *linker, struct kt_program *program)
+{
+	struct ktrail_step *step;
+	bool stale = false;
+	u32 i;
+
+	for (i = 0; i < program->build_count; i++)
+		stale |= find_loaded(linker, program->builds[i].module) &&
+			 !is_same_build(&program->builds[i], &linker->build);
+	if (stale != program->stale)
+		kt_program_set_stale(program, stale);
+	for (step = program->steps; program->has_variables && step < program->parts[KTRAIL_PARTS];
+	     step++) {
+		if (step->op == KTRAIL_OP_VARIABLE)
+			link_variable(linker, program, step);
+	}
+}
+
+void kt_programs_link(struct kt_programs *programs, u32 first)
+{
+	struct linker linker = {};
+
+	lockdep_assert_held(&kt_lock);
+	for (; first < programs->count; first++) {
+		link_program(&linker, programs->all[first]);
+		if (programs->all[first]->has_variables)
+			cond_resched();
+	}
+}
+
+void kt_link_rules(void)
+{
+	struct kt_rule *rule;
+	u32 left;
+
+	kt_for_each_rule(rule, kt_rules_known, left)
+		kt_programs_link(&rule->programs, 0);
+}
+
+bool kt_programs_outdated(const struct kt_programs *programs, const struct ktrail_build *build)
+{
+	u32 index, i;
+
+	for (index = programs->count; index--;) {
+		const struct kt_program *program = programs->all[index];
+
+		for (i = 0; i < program->build_count; i++) {
+			if (!strcmp(program->builds[i].module, build->module))
+				return !is_same_build(&program->builds[i], build);
+		}
+	}
+	return false;
+}
