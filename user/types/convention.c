@@ -25,6 +25,8 @@
 #define ARGUMENT_REGISTERS 8
 #define RESULT_POINTER 8
 
+static const uint8_t dwarf_numbers[ARGUMENT_REGISTERS] = { 0, 1, 2, 3, 4, 5, 6, 7 };
+
 const struct syscall_wrapper syscall_wrappers[] = {
 	{ "__arm64_sys_", false,
 	  FRAME(IN_FRAME, regs[0], regs[1], regs[2], regs[3], regs[4], regs[5]) },
@@ -35,6 +37,9 @@ const struct syscall_wrapper syscall_wrappers[] = {
 #else
 #define ARGUMENT_REGISTERS 6
 
+/* Of rdi, rsi, rdx, rcx, r8 and r9. */
+static const uint8_t dwarf_numbers[ARGUMENT_REGISTERS] = { 5, 4, 1, 2, 8, 9 };
+
 const struct syscall_wrapper syscall_wrappers[] = {
 	{ "__x64_sys_", false, FRAME(IN_FRAME, rdi, rsi, rdx, r10, r8, r9) },
 	{ "__x64_compat_sys_", true, FRAME(IN_FRAME, rdi, rsi, rdx, r10, r8, r9) },
@@ -43,6 +48,14 @@ const struct syscall_wrapper syscall_wrappers[] = {
 	{ 0 },
 };
 #endif
+
+struct location convention_dwarf_register(unsigned int number)
+{
+	for (unsigned int i = 0; i < ARGUMENT_REGISTERS; i++)
+		if (dwarf_numbers[i] == number)
+			return (struct location){ IN_REGISTERS, i };
+	return (struct location){ NOWHERE };
+}
 
 /* What the scalars inside a type say about how it is passed. */
 struct traits {

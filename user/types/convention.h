@@ -23,4 +23,7 @@ void convention_place_result(struct prototype *prototype);
 /* Where the next parameter is, given how many registers and words of stack are taken. */
 struct location convention_place(struct type type, unsigned int *registers, unsigned int *stacked);
 
+/* The register that DWARF gives this number; NOWHERE unless arguments are passed in it. */
+struct location convention_dwarf_register(unsigned int number);
+
 #endif

@@ -1,9 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Writes types in C. */
+#include <inttypes.h>
+#include <stdlib.h>
+
 #include "base/alloc.h"
 #include "types/type.h"
 
 #define TEXT_LIMIT 4096
+#define DEFINITION_LIMIT (1 << 20)
+#define INDENT 4
+#define COMMENT_COLUMN 56
 
 /* GCC's spellings of integers, and everybody else's. */
 static const char *const spellings[][2] = {
@@ -102,4 +108,88 @@ static void declare(struct type type, const char *inner, struct buffer *text, in
 void type_declare(struct type type, const char *name, struct buffer *text)
 {
 	declare(type, name, text, 0);
+}
+
+/* Ends the line that began at @start. */
+static void add_remark(struct buffer *text, size_t start, const char *remark)
+{
+	buffer_fill(text, ' ', MAX(COMMENT_COLUMN - (ssize_t)(text->length - start), 1));
+	buffer_printf(text, "/* %s */\n", remark);
+}
+
+static void add_place(struct buffer *text, size_t start, const struct member *member)
+{
+	char *place = member->bit_size ?
+			      xasprintf("%4" PRIu64 ":%" PRIu64 " %5s", member->bit_offset / 8,
+					member->bit_offset % 8, "") :
+			      xasprintf("%4" PRIu64 " %7" PRIu64, member->bit_offset / 8,
+					type_size(member->type));
+
+	add_remark(text, start, place);
+	free(place);
+}
+
+static bool is_defined_in_place(struct type type)
+{
+	const struct btf_type *raw = typeset_type(type.set, type.id);
+
+	return btf_is_composite(raw) && !raw->name_off;
+}
+
+static void add_members(struct type type, uint64_t offset, int depth, struct buffer *text)
+{
+	for (uint32_t i = 0; i < type_length(type) && text->length < DEFINITION_LIMIT; i++) {
+		struct member member = type_member(type, i);
+		size_t start = text->length;
+
+		member.bit_offset += offset;
+		buffer_fill(text, ' ', INDENT * depth);
+		if (is_defined_in_place(member.type) && depth < TYPE_MAX_DEPTH) {
+			buffer_printf(text, "%s{\n", keyword(type_resolved(member.type)));
+			add_members(member.type, member.bit_offset, depth + 1, text);
+			start = text->length;
+			buffer_printf(text, "%*s}%s%s", INDENT * depth, "", *member.name ? " " : "",
+				      member.name);
+		} else {
+			struct buffer declaration = { 0 };
+
+			type_declare(member.type, member.name, &declaration);
+			buffer_puts(text, buffer_string(&declaration));
+			buffer_free(&declaration);
+		}
+		if (member.bit_size)
+			buffer_printf(text, ":%u", member.bit_size);
+		buffer_putc(text, ';');
+		add_place(text, start, &member);
+	}
+}
+
+static void add_enumerators(struct type type, struct buffer *text)
+{
+	for (uint32_t i = 0; i < type_length(type); i++) {
+		uint64_t value;
+
+		buffer_printf(text, "%*s%s = ", INDENT, "", type_enumerator(type, i, &value));
+		buffer_printf(text, type_is_signed(type) ? "%" PRId64 ",\n" : "%" PRIu64 ",\n",
+			      value);
+	}
+}
+
+void type_define(struct type type, struct buffer *text)
+{
+	const struct btf_type *raw = type_resolved(type);
+	size_t start = text->length;
+
+	buffer_printf(text, "%s%s {", keyword(raw), type_tag(type));
+	if (btf_is_any_enum(raw)) {
+		buffer_putc(text, '\n');
+		add_enumerators(type, text);
+		buffer_puts(text, "};\n");
+		return;
+	}
+	add_remark(text, start, "offset  size");
+	add_members(type, 0, 1, text);
+	start = text->length;
+	buffer_puts(text, "};");
+	add_place(text, start, &(struct member){ "", type });
 }

@@ -17,6 +17,7 @@ struct pending {
 		AS_ROW, /* the die is one dimension of an array of `element` */
 		AS_FUNCTION,
 		AS_PROTOTYPE,
+		AS_VARIABLE,
 		AS_INDEX,
 	} role;
 	uint32_t element;
@@ -227,6 +228,9 @@ static int add(struct converter *converter, struct pending pending)
 				     enqueue(converter, pending));
 	case AS_PROTOTYPE:
 		return add_prototype(converter, &pending.die);
+	case AS_VARIABLE:
+		return btf__add_var(converter->btf, dwarf_diename(&pending.die), BTF_VAR_STATIC,
+				    type_of(converter, &pending.die));
 	case AS_INDEX:
 		return btf__add_int(converter->btf, "int", sizeof(int), BTF_INT_SIGNED);
 	default:
@@ -253,30 +257,52 @@ static void take_unit(struct converter *converter, Dwarf_Die *unit)
 	for (int end = dwarf_child(unit, &child); !end; end = dwarf_siblingof(&child, &child)) {
 		if (dwarf_tag(&child) == DW_TAG_subprogram)
 			take_function(converter, &child);
+		else if (dwarf_tag(&child) == DW_TAG_variable &&
+			 dwarf_hasattr(&child, DW_AT_location))
+			enqueue(converter, (struct pending){ child, AS_VARIABLE });
 		else if (is_tagged(dwarf_tag(&child)))
 			id_of(converter, &child);
 	}
 }
 
-struct btf *dwarf_to_btf(Dwarf *dwarf)
+static struct converter begin(void)
 {
 	struct converter converter = { .btf = btf__new_empty() };
+
+	converter.failed = !converter.btf;
+	enqueue(&converter, (struct pending){ .role = AS_INDEX });
+	return converter;
+}
+
+static struct btf *finish(struct converter *converter)
+{
+	for (size_t i = 0; i < converter->queue.count && !converter->failed; i++)
+		if (add(converter, converter->queue.items[i]) < 0 &&
+		    btf__add_fwd(converter->btf, "unknown", BTF_FWD_STRUCT) < 0)
+			converter->failed = true;
+	array_free(&converter->queue);
+	map_free(&converter->ids);
+	if (!converter->failed)
+		return converter->btf;
+	btf__free(converter->btf);
+	return NULL;
+}
+
+struct btf *dwarf_to_btf(Dwarf *dwarf)
+{
+	struct converter converter = begin();
 	Dwarf_CU *cursor = NULL;
 	Dwarf_Die unit;
 
-	if (!converter.btf)
-		return NULL;
-	enqueue(&converter, (struct pending){ .role = AS_INDEX });
 	while (!dwarf_get_units(dwarf, cursor, &cursor, NULL, NULL, &unit, NULL))
 		take_unit(&converter, &unit);
-	for (size_t i = 0; i < converter.queue.count && !converter.failed; i++)
-		if (add(&converter, converter.queue.items[i]) < 0 &&
-		    btf__add_fwd(converter.btf, "unknown", BTF_FWD_STRUCT) < 0)
-			converter.failed = true;
-	array_free(&converter.queue);
-	map_free(&converter.ids);
-	if (!converter.failed)
-		return converter.btf;
-	btf__free(converter.btf);
-	return NULL;
+	return finish(&converter);
+}
+
+struct btf *dwarf_unit_to_btf(Dwarf_Die *unit)
+{
+	struct converter converter = begin();
+
+	take_unit(&converter, unit);
+	return finish(&converter);
 }

@@ -13,13 +13,21 @@
 
 #define SHELL_SEPARATORS " \t\n;&|()'\""
 
+void module_types_clear(struct module_types *module_types)
+{
+	debug_data_free(module_types->debug);
+	typeset_free(module_types->types);
+	objfile_close(module_types->file);
+	*module_types = (struct module_types){ module_types->module, module_types->paths };
+}
+
 void library_release(struct library *library)
 {
 	for (size_t i = 0; i < library->modules.count; i++) {
 		struct module_types *module_types = library->modules.items[i];
 
-		typeset_free(module_types->types);
-		objfile_close(module_types->file);
+		module_types_clear(module_types);
+		string_array_free(&module_types->paths);
 		free(module_types->module);
 		free(module_types);
 	}
@@ -56,8 +64,12 @@ static const char *shelve(struct library *library, const char *path,
 	const char *why;
 	struct objfile *file = objfile_open(path, &why);
 
-	if (file)
+	if (file) {
+		string_array *paths = &library_module(library, file->module)->paths;
+
+		array_push(paths, xstrdup(path));
 		why = objfile_misfit(file);
+	}
 	*module_types = file && !why ? library_module(library, file->module) : NULL;
 	if (*module_types && !(*module_types)->file)
 		(*module_types)->file = file;
@@ -100,12 +112,29 @@ void library_expect(struct library *library, const char *module)
 		modules_needed(module, expect, library);
 }
 
+/* The command is about to load it. Until then, its types are only better than none. */
+static void add_next_build(struct library *library, const char *path)
+{
+	const char *why;
+	struct objfile *file = objfile_open(path, &why);
+	struct module_types *module_types = file ? library_module(library, file->module) : NULL;
+
+	if (!file || library_types(library, file->module)) {
+		objfile_close(file);
+		return;
+	}
+	module_types_clear(module_types);
+	module_types->file = file;
+}
+
 static void add_named_file(struct library *library, const char *path)
 {
 	struct module_types *module_types;
 	const char *why = access(path, F_OK) ? NULL : shelve(library, path, &module_types);
 
-	if (why)
+	if (why && !strcmp(why, OBJFILE_OTHER_BUILD))
+		add_next_build(library, path);
+	else if (why)
 		msg_warning("no types are taken from %s: %s", path, why);
 }
 

@@ -3,14 +3,21 @@
 #ifndef TYPES_LIBRARY_H
 #define TYPES_LIBRARY_H
 
+#include "ktrail.h"
 #include "model/catalog.h"
+#include "types/object_name.h"
 #include "types/objfile.h"
 #include "types/type.h"
 
+struct debug_data;
+
 struct module_types {
 	char *module; /* "" for the kernel itself */
+	string_array paths; /* of the files that have been named for it, of whatever build */
 	struct objfile *file;
 	struct typeset *types;
+	struct debug_data *debug;
+	struct ktrail_build build; /* zeros until it is sought */
 	bool given; /* the user named the file, so it comes before the kernel's own account */
 	bool file_sought;
 	bool types_sought;
@@ -19,10 +26,14 @@ struct module_types {
 /* A zeroed one is empty. */
 struct library {
 	ARRAY(struct module_types *) modules;
+	struct name_paths name_paths;
 	struct catalog *strings; /* names that no BTF holds */
 };
 
 void library_release(struct library *library);
+
+/* Forgets all but its name and its paths. */
+void module_types_clear(struct module_types *module_types);
 
 /* Takes types from this file. Returns NULL, or why it will not do. */
 const char *library_add_file(struct library *library, const char *path);
@@ -54,5 +65,20 @@ bool library_parse_type(struct library *library, const char *module, const char 
 
 /* Whether a word can only be the start of a type name. */
 bool is_type_word(const char *word);
+
+/* reload.c: the build that the module's types describe, or NULL if it has no build ID. */
+const struct ktrail_build *library_build(struct library *library, const char *module);
+
+/*
+ * Replaces a module's types by those of this build, and returns whether it has any. Its file is
+ * sought first among those that the process @loader has open, unless that is 0.
+ */
+bool library_reload(struct library *library, const struct ktrail_build *build, pid_t loader);
+
+/* debug_data.c */
+bool library_find_variable(struct library *library, const char *module, const char *name,
+			   struct type *type);
+bool library_is_per_cpu(struct library *library, const char *module, const char *name);
+void debug_data_free(struct debug_data *debug);
 
 #endif

@@ -84,8 +84,7 @@ const char *objfile_misfit(const struct objfile *file)
 		return "it was built for another kernel";
 	if (!is_another_build(file))
 		return NULL;
-	return *file->module ? "the module that is loaded is another build" :
-			       "it is not the kernel that is running";
+	return *file->module ? OBJFILE_OTHER_BUILD : "it is not the kernel that is running";
 }
 
 /* Before version 1.4, libbpf takes split BTF only from a file. */
@@ -175,11 +174,34 @@ static bool is_entry(const GElf_Sym *symbol, const char *name)
 	       !strstr(name, ".cold") && strncmp(name, "__pfx_", 6) && strncmp(name, "__cfi_", 6);
 }
 
-void objfile_functions(const struct objfile *file, match_array *functions)
+static Elf_Data *symbols_of(const struct objfile *file, GElf_Shdr *header)
 {
 	Elf_Scn *section = elf_section(file->elf, ".symtab");
+
+	return gelf_getshdr(section, header) ? elf_getdata(section, NULL) : NULL;
+}
+
+unsigned int objfile_variables(const struct objfile *file, const char *name, uint64_t *size)
+{
 	GElf_Shdr header = { 0 };
-	Elf_Data *symbols = gelf_getshdr(section, &header) ? elf_getdata(section, NULL) : NULL;
+	Elf_Data *symbols = symbols_of(file, &header);
+	unsigned int count = 0;
+	GElf_Sym symbol;
+
+	for (int i = 0; symbols && gelf_getsym(symbols, i, &symbol); i++) {
+		if (GELF_ST_TYPE(symbol.st_info) != STT_OBJECT || symbol.st_shndx == SHN_UNDEF ||
+		    strcmp(elf_strptr(file->elf, header.sh_link, symbol.st_name) ?: "", name))
+			continue;
+		*size = symbol.st_size;
+		count++;
+	}
+	return count;
+}
+
+void objfile_functions(const struct objfile *file, match_array *functions)
+{
+	GElf_Shdr header = { 0 };
+	Elf_Data *symbols = symbols_of(file, &header);
 	size_t first = functions->count;
 	GElf_Sym symbol;
 

@@ -19,6 +19,8 @@ struct objfile {
 struct objfile *objfile_open(const char *path, const char **why);
 void objfile_close(struct objfile *file);
 
+#define OBJFILE_OTHER_BUILD "the module that is loaded is another build"
+
 /* Why its types cannot be those of the running kernel or the loaded module, or NULL. */
 const char *objfile_misfit(const struct objfile *file);
 
@@ -28,7 +30,11 @@ struct typeset *objfile_types(const struct objfile *file, struct typeset *kernel
 /* Appends its functions, sorted, as the module would find them. */
 void objfile_functions(const struct objfile *file, match_array *functions);
 
-/* dwarf.c: the functions that have code, and all types that they or the units name. */
+/* How many variables it has of that name. If any, @size is one's. */
+unsigned int objfile_variables(const struct objfile *file, const char *name, uint64_t *size);
+
+/* dwarf.c: the functions that have code, the variables, and all types that they or the units name. */
 struct btf *dwarf_to_btf(Dwarf *dwarf);
+struct btf *dwarf_unit_to_btf(Dwarf_Die *unit);
 
 #endif

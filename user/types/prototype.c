@@ -38,6 +38,8 @@ static void start(struct prototype *prototype, enum guess_reason guess_reason,
 	prototype->result = result;
 	prototype->count = prototype->registers = prototype->stacked = 0;
 	prototype->variadic = guess_reason;
+	prototype->copy = false;
+	prototype->syscall = NULL;
 	convention_place_result(prototype);
 }
 
@@ -76,16 +78,18 @@ void prototype_guess(struct prototype *prototype, const char *name, enum guess_r
 bool prototype_parameter(const struct prototype *prototype, unsigned int index,
 			 struct parameter *parameter)
 {
-	unsigned int registers = prototype->registers, stacked = prototype->stacked;
+	const unsigned int declared = prototype->copy ? 0 : prototype->count;
+	unsigned int registers = prototype->copy ? 0 : prototype->registers;
+	unsigned int stacked = prototype->copy ? 0 : prototype->stacked;
 
-	if (index < prototype->count) {
+	if (index < declared) {
 		*parameter = prototype->parameters[index];
 		return true;
 	}
-	if (!prototype->variadic || index >= MAX_PARAMETERS)
+	if (!(prototype->variadic || prototype->copy) || index >= MAX_PARAMETERS)
 		return false;
 	*parameter = word(numbered[index]);
-	for (unsigned int i = prototype->count; i <= index; i++)
+	for (unsigned int i = declared; i <= index; i++)
 		parameter->location = convention_place(parameter->type, &registers, &stacked);
 	return true;
 }
@@ -224,7 +228,10 @@ void prototype_declare(const struct prototype *prototype, const char *name, stru
 		buffer_puts(&inner, prototype->count ? ", ...)" : "...)");
 	else
 		buffer_puts(&inner, prototype->count ? ")" : "void)");
-	type_declare(prototype->result.type, buffer_string(&inner), text);
+	if (prototype->result.guessed)
+		buffer_printf(text, "? %s", buffer_string(&inner));
+	else
+		type_declare(prototype->result.type, buffer_string(&inner), text);
 	buffer_free(&inner);
 }
 

@@ -20,8 +20,10 @@ struct location {
 		BEHIND_STACKED,
 		IN_FRAME, /* `first` bytes into what the first register points to */
 		IN_FRAME_32,
+		CONSTANT, /* a copy was made for this `value` */
 	} kind;
 	unsigned int first;
+	uint64_t value;
 };
 
 struct parameter {
@@ -47,6 +49,8 @@ struct prototype {
 	struct parameter parameters[MAX_PARAMETERS];
 	unsigned int count;
 	bool variadic; /* or guessed: arguments past the count can be had by number */
+	bool copy; /* it has only some of its original's parameters, so numbers count words */
+	const char *syscall; /* its name, if it is one's wrapper */
 	unsigned int registers; /* taken by the parameters */
 	unsigned int stacked; /* likewise, in words */
 };
@@ -54,6 +58,10 @@ struct prototype {
 /* @namesakes is how many functions of the module have this name, or 0 if that does not matter. */
 void prototype_find(struct library *library, const char *module, const char *name,
 		    unsigned int namesakes, struct prototype *prototype);
+
+/* debug_data.c: improves on a GUESS_COPY that has no namesakes, if there is DWARF for it. */
+void prototype_find_copy(struct library *library, const char *module, const char *name,
+			 struct prototype *prototype);
 
 /* Words named arg1 to arg6, and a word for the result unless @name is a tracepoint's. */
 void prototype_guess(struct prototype *prototype, const char *name, enum guess_reason guess_reason);
@@ -64,7 +72,7 @@ void prototype_guess(struct prototype *prototype, const char *name, enum guess_r
 /* "t:NAME" if @function is such a one, or else NULL. The caller frees it. */
 char *tracepoint_of_iterator(const char *function);
 
-/* Parameter @index from 0 on, even one past those that are declared. False if there is none. */
+/* What argN means, from 0 on, even past those that are declared. False if there is none. */
 bool prototype_parameter(const struct prototype *prototype, unsigned int index,
 			 struct parameter *parameter);
 

@@ -149,6 +149,7 @@ bool syscall_prototype(struct library *library, const char *function, struct pro
 		return false;
 	prototype_guess(prototype, function, GUESS_SYSCALL);
 	prototype->variadic = false;
+	prototype->syscall = name;
 	prototype->result.type = type_builtin(returns_address(name) ? "uintptr_t" : "long");
 	prototype->result.guessed = false;
 	for (int i = 0; i < SYSCALL_PARAMETERS; i++)

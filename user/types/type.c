@@ -138,6 +138,34 @@ bool type_is_called(struct type type, const char *typedef_name)
 	return btf_is_typedef(walk(type, BTF_KIND_TYPEDEF, typedef_name));
 }
 
+int type_called_one_of(struct type type, const char *const *names)
+{
+	const struct btf_type *raw = typeset_type(type.set, type.stars ? 0 : type.id);
+
+	for (int depth = 0; is_alias(raw) && depth < TYPE_MAX_DEPTH; depth++) {
+		const char *name = typeset_string(type.set, raw->name_off);
+
+		for (int i = 0; names[i]; i++)
+			if (*name == *names[i] && !strcmp(name, names[i]))
+				return i;
+		raw = typeset_type(type.set, raw->type);
+	}
+	return -1;
+}
+
+bool type_is_big_endian(struct type type)
+{
+	static const char *const names[] = { "__be16", "__be32", "__be64", NULL };
+
+	return type_called_one_of(type, names) >= 0 && type_is_scalar(type) &&
+	       powerof2(type_size(type));
+}
+
+const char *type_tag(struct type type)
+{
+	return typeset_string(type.set, type_resolved(type)->name_off);
+}
+
 bool type_find(struct typeset *set, const char *name, int kind, struct type *type)
 {
 	uint32_t id = typeset_find(set, name, kind, 0);

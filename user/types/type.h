@@ -50,6 +50,13 @@ bool type_is_char(struct type type);
 bool type_is_unsigned_char(struct type type); /* by that name, not as u8 */
 bool type_points_to_function(struct type type);
 bool type_is_called(struct type type, const char *typedef_name);
+bool type_is_big_endian(struct type type); /* __be16, __be32 or __be64 */
+
+/* The index of the first of the typedef names that it has, or -1. They end with NULL. */
+int type_called_one_of(struct type type, const char *const *names);
+
+/* That of a struct, union or enum; "" if it has none. */
+const char *type_tag(struct type type);
 
 /* What it points to, holds or returns. A struct that is only declared is sought by its name. */
 struct type type_target(struct type type);
@@ -74,5 +81,8 @@ bool type_find(struct typeset *set, const char *name, int kind, struct type *typ
 
 /* Appends the declaration of @name, which may be "", in C. */
 void type_declare(struct type type, const char *name, struct buffer *text);
+
+/* Appends the definition of a struct, union or enum, with the offset and size of each member. */
+void type_define(struct type type, struct buffer *text);
 
 #endif

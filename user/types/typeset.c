@@ -20,11 +20,11 @@ static const struct {
 	{ "signed char", 1, BTF_INT_SIGNED, { "s8" } },
 	{ "unsigned char", 1, 0, { "u8" } },
 	{ "short", 2, BTF_INT_SIGNED, { "s16" } },
-	{ "unsigned short", 2, 0, { "u16", "umode_t" } },
+	{ "unsigned short", 2, 0, { "u16", "umode_t", "__be16" } },
 	{ "int", 4, BTF_INT_SIGNED, { "s32", "pid_t", "key_t", "clockid_t", "timer_t", "mqd_t" } },
-	{ "unsigned int", 4, 0, { "u32", "uid_t", "gid_t" } },
+	{ "unsigned int", 4, 0, { "u32", "uid_t", "gid_t", "__be32" } },
 	{ "long", 8, BTF_INT_SIGNED, { "s64", "ssize_t", "off_t", "loff_t" } },
-	{ "unsigned long", 8, 0, { "u64", "size_t", "uintptr_t" } },
+	{ "unsigned long", 8, 0, { "u64", "size_t", "uintptr_t", "__be64" } },
 };
 
 struct typeset *typeset_new(struct btf *btf, struct typeset *kernel)
