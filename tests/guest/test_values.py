@@ -109,8 +109,7 @@ class Arguments(ValueTest):
         tree = flat(recording.tree())
         self.assertIn(f'wild=<fault>, endless="{"e" * 256}"...,', tree)
 
-        self.assertRegex(tree, r"value_copy\.isra\.0\(arg1=3\?, arg2=5\?, .*\) = -ENOENT\?")
-        self.assertRegex(recording.stderr, r"value_copy\.isra\.0 are guesses: the compiler")
+        self.assertRegex(tree, r"value_copy\.isra\.0\(first=3, second=5\) = -ENOENT\?")
         self.assertEqual([values["retval"] for values in found["value_namesake"]], [11, 22])
         self.assertRegex(recording.stderr,
                          r"value_namesake.* are guesses: (several functions|the types do not)")
@@ -124,7 +123,7 @@ class Arguments(ValueTest):
         self.assertArguments(found)
         self.assertEqual(found["vfs_write"],
                          [dict(file=ADDRESS, buf="1\n", count=2, pos=ADDRESS, retval=2)])
-        self.assertEqual(found["value_copy.isra.0"][0]["arg2"], 5)
+        self.assertEqual(found["value_copy.isra.0"][0]["second"], 5)
         self.assertEqual(found["value_gadget"][0]["gadget->label"], "first")
 
     def test_paths_reach_members_bits_and_elements(self):
@@ -253,6 +252,9 @@ class Sources(ValueTest):
         self.assertIn("value_ten(arg1=1?, arg2=-2?, arg3=3?, arg4=-4?, arg5=5?, arg6=-6?) = 11?",
                       flat(done.stdout))
         self.assertRegex(done.stderr, r"no BTF or DWARF was found\n.*--types")
+        done = ktrail("trace", f"{COPY}:value_copy", "--args", "--", *call)
+        self.assertIn("value_copy.isra.0();", flat(done.stdout))
+        self.assertRegex(done.stderr, r"value_copy\.isra\.0 are not shown: the compiler")
         self.assertIn("neither BTF nor DWARF", ktrail(
             "list", "-v", f"{COPY}:value_ten", "--types", "bare.ko", status=1).stderr)
         recording = self.record(f"{COPY}:value_ten", "-A", "h", "--types", "full.ko", command=call)

@@ -23,6 +23,8 @@ struct run {
 	unsigned int height;
 };
 
+uint64_t (*machine_variable)(const char *module, const char *name);
+
 /* Through the kernel, which reports a bad address and is not watched by the sanitizers. */
 static bool peek(void *to, uint64_t from, size_t size)
 {
@@ -85,6 +87,9 @@ static void binary(struct run *run, int op, word a, word b)
 	const uint64_t results[] = {
 		[KTRAIL_OP_ADD] = a.value + b.value,
 		[KTRAIL_OP_MULTIPLY] = a.value * b.value,
+		[KTRAIL_OP_DIVIDE] = b.value ? a.value / b.value : 0,
+		[KTRAIL_OP_SIGNED_DIVIDE] =
+			b.value ? (__int128)(int64_t)a.value / (int64_t)b.value : 0,
 		[KTRAIL_OP_AND] = a.value & b.value,
 		[KTRAIL_OP_OR] = a.value | b.value,
 		[KTRAIL_OP_EQUAL] = a.value == b.value,
@@ -95,6 +100,7 @@ static void binary(struct run *run, int op, word a, word b)
 	};
 	bool decisive = op == KTRAIL_OP_EITHER;
 
+	b.faulty |= (op == KTRAIL_OP_DIVIDE || op == KTRAIL_OP_SIGNED_DIVIDE) && !b.value;
 	if (op >= KTRAIL_OP_BOTH &&
 	    ((!a.faulty && !!a.value == decisive) || (!b.faulty && !!b.value == decisive)))
 		push(run, decisive, false);
@@ -110,6 +116,9 @@ static void unary(struct run *run, const struct ktrail_step *step, word a)
 	if (step->op == KTRAIL_OP_LOAD) {
 		assert_true(step->size && step->size <= 8 && powerof2(step->size));
 		a.faulty |= !peek(&value, a.value + step->operand, step->size);
+	} else if (step->op == KTRAIL_OP_SWAP) {
+		for (int i = 0; i < step->size; i++)
+			value = value << 8 | (uint8_t)(a.value >> 8 * i);
 	} else if (step->op == KTRAIL_OP_NOT) {
 		value = !a.value;
 	} else if (step->op == KTRAIL_OP_IS_TEXT) {
@@ -147,11 +156,20 @@ static void leaf(struct run *run, const struct ktrail_step *step)
 
 static void take_step(struct run *run, const struct ktrail_step *step)
 {
+	const char *module;
 	word last;
 
 	switch (step->op) {
 	case KTRAIL_OP_CONST:
 		push(run, step->operand, false);
+		break;
+	case KTRAIL_OP_CURRENT:
+		push(run, run->machine->current, false);
+		break;
+	case KTRAIL_OP_VARIABLE:
+		module = run->text + step->size;
+		last.value = machine_variable ? machine_variable(module, strchr(module, 0) + 1) : 0;
+		push(run, last.value, !last.value);
 		break;
 	case KTRAIL_OP_REGISTER ... KTRAIL_OP_RESULT:
 	case KTRAIL_OP_SAVED:
@@ -184,6 +202,7 @@ bool machine_run(struct machine *machine, const struct ktrail_program *program,
 		 enum ktrail_part part, struct buffer *values)
 {
 	bool condition = part == KTRAIL_PART_ENTRY_IF || part == KTRAIL_PART_RETURN_IF;
+	bool key = part >= KTRAIL_PART_ENTRY_KEY;
 	struct run run = { machine, part, .values = values };
 	size_t first = 0, total = 0;
 
@@ -192,11 +211,14 @@ bool machine_run(struct machine *machine, const struct ktrail_program *program,
 		total += program->counts[i];
 	}
 	assert_true(total <= KTRAIL_MAX_STEPS);
-	run.text = (const char *)(program->steps + total);
+	run.text = (const char *)(program->steps + total) +
+		   program->builds * sizeof(struct ktrail_build);
 	if (part == KTRAIL_PART_ENTRY)
 		machine->entry_faults = 0;
 	for (size_t i = 0; i < program->counts[part]; i++)
 		take_step(&run, &program->steps[first + i]);
-	assert_int_equal(run.height, condition && program->counts[part]);
+	assert_int_equal(run.height, (condition || key) && program->counts[part]);
+	if (key)
+		buffer_add(values, &run.stack[0].value, sizeof(uint64_t));
 	return !run.height || (run.stack[0].value && !run.stack[0].faulty);
 }

@@ -138,7 +138,12 @@ static void syntax_errors_point_at_their_place(void **state UNUSED)
 		{ "a b", "2: expected an operator" },
 		{ "a->b = 1", "5: nothing can be assigned" },
 		{ "a,b", "1: give each expression" },
-		{ "a == /etc", "5: there is no division" },
+		{ "a == /etc", "5: a string needs quotes" },
+		{ "strlen(a)", "0: nothing can be called" },
+		{ "sizeof()", "7: expected a name" },
+		{ "offsetof(struct a)", "17: expected ','" },
+		{ "container_of(a, struct b, 1)", "26: expected the name of a member" },
+		{ "entry(a, b)", "7: expected ')'" },
 		{ "a == \"b", "5: this quote is never closed" },
 		{ "a == \"\\", "6: the escapes are" },
 		{ "a > 4k", "4: a number is whole" },
@@ -237,6 +242,12 @@ static void assert_assigned(const struct plan *plan, const char *expected)
 	buffer_free(&text);
 }
 
+static void find_any_variable(void *context UNUSED, struct variable *variable)
+{
+	variable->count = 1;
+	variable->module = strdup("");
+}
+
 static void programs_are_shared_and_expressions_must_apply_somewhere(void **state UNUSED)
 {
 	struct plan plan = { 0 };
@@ -248,11 +259,39 @@ static void programs_are_shared_and_expressions_must_apply_somewhere(void **stat
 	assert_int_equal(planned(&plan, "--graph", "A width", "A third@arg1"), 0);
 	assert_assigned(&plan, "first second third >third.isra.0 *");
 	assert_int_equal(planned(&plan, "I height"), 0);
+	bench_compiler.facts.source.find_variable = find_any_variable;
+	assert_int_equal(planned(&plan, "A width + extra"), 0);
+	assert_int_equal(bench_compiler.facts.variables.count, 1);
+	assert_string_equal(bench_compiler.facts.variables.items[0]->name, "extra");
+	bench_compiler.facts.source.find_variable = NULL;
 	assert_int_equal(planned(&plan, "A depth"), -1);
 	assert_int_equal(planned(&plan, "A arg4"), -1);
 	assert_int_equal(planned(&plan, "A first@width"), -1);
 	assert_int_equal(planned(&plan, "--graph", "I third.isra.0@arg1"), -1);
 	plan_release(&plan);
+}
+
+static void a_struct_is_printed_with_offsets_and_sizes(void **state UNUSED)
+{
+	const int either = btf__add_union(btf, NULL, 8);
+	struct buffer text = { 0 };
+	struct type type;
+
+	btf__add_field(btf, "wide", long_id, 0, 0);
+	btf__add_struct(btf, "both", 16);
+	btf__add_field(btf, "bit", int_id, 35, 2);
+	btf__add_field(btf, NULL, either, 64, 0);
+	assert_true(library_parse_type(&bench_compiler.library, "", "struct both", &type));
+	type_define(type, &text);
+	assert_string_equal(
+		buffer_string(&text),
+		"struct both {                                           /* offset  size */\n"
+		"    int bit:2;                                          /*    4:3       */\n"
+		"    union {\n"
+		"        unsigned long wide;                             /*    8       8 */\n"
+		"    };                                                  /*    8       8 */\n"
+		"};                                                      /*    0      16 */\n");
+	buffer_free(&text);
 }
 
 static void a_value_spec_is_described_for_a_shell(void **state UNUSED)
@@ -307,6 +346,7 @@ int main(void)
 		TEST(targets_cover_what_the_module_would_hook),
 		TEST(error_names_go_both_ways),
 		TEST(programs_are_shared_and_expressions_must_apply_somewhere),
+		TEST(a_struct_is_printed_with_offsets_and_sizes),
 		TEST(a_value_spec_is_described_for_a_shell),
 		TEST(data_that_is_cut_short_gives_faults),
 	};

@@ -7,6 +7,7 @@
 
 #include <cmocka.h>
 
+#include <arpa/inet.h>
 #include <asm/ptrace.h>
 #include <errno.h>
 #include <stdio.h>
@@ -14,6 +15,7 @@
 
 #include "decode/interpreter.h"
 #include "value_bench.h"
+#include "values/watch.h"
 
 #define DESCRIBED static __attribute__((used))
 #define at(pointer) ((uintptr_t)(pointer))
@@ -57,6 +59,16 @@ struct widget {
 	void (*show)(void);
 };
 
+typedef unsigned int gfp_t;
+
+struct widget_ends {
+	__be16 port;
+	__be32 saddr;
+	struct in6_addr peer;
+	unsigned char hw_addr[6];
+	gfp_t gfp;
+};
+
 /* The prefix keeps them from having namesakes in ktrail. */
 /* clang-format off */
 DESCRIBED int my_poke(struct widget *widget, int index) { return 0; }
@@ -70,6 +82,7 @@ DESCRIBED uint16_t my_checksum(void) { return 0; }
 DESCRIBED enum tint my_paint(bool flag, char letter, enum tint tint) { return 0; }
 DESCRIBED struct widget_spot my_move(struct widget_spot spot, double speed, int after) { return spot; }
 DESCRIBED int my_print(const char *format, ...) { return 0; }
+DESCRIBED __be32 my_send(struct widget_ends *ends, __be16 port, struct in_addr to, int entry) { return 0; }
 /* clang-format on */
 
 static struct widget last = { .id = 2, .tag = "ab", .next = (void *)16 };
@@ -212,7 +225,9 @@ static void without_types_words_are_guessed(void **state UNUSED)
 	bench_call(0, 7, 0xfffffffe, -100, 0xffff888000000000, 0x80000000);
 	expect("arg1=0? arg2=7? arg3=-2? arg4=-100? arg5=0xffff888000000000? arg6=0x80000000? "
 	       "| retval=0?",
-	       "my_mix.isra.0", "--args");
+	       "unknown", "--args");
+	expect("", "my_mix.isra.0", "--args");
+	expect("arg2=7? | retval=0?", "my_mix.isra.0", "--args", "A arg2");
 	expect("", "unknown", "I arg3 == -2 && arg3 < 0 && arg4 < 0 && arg6 > 0");
 	bench_call(at(&first));
 	expect("((struct widget *)arg1)->tilt=-3 | retval=0?", "unknown",
@@ -271,6 +286,150 @@ static void conditions_keep_and_drop(void **state UNUSED)
 		expect("dropped", "my_poke", dropped[i]);
 }
 
+static void built_in_forms_are_those_of_c(void **state UNUSED)
+{
+	bench_call(at(&first.spots[1].y), 0);
+	expect("a=1 b=2 c=8 d=4 e=12 | retval=0", "my_poke",
+	       "A a=container_of(widget, struct widget, spots[1].y)->id", "A b=sizeof(short)",
+	       "A c=sizeof(struct widget *)", "A d=sizeof(index)",
+	       "A e=offsetof(struct widget, spots[1].y) - offsetof(struct widget, spots)");
+	expect("a=FAULT b=FAULT c=FAULT | retval=0", "my_poke", "A a=1 / index", "A b=7 % index",
+	       "A c=1 / 0");
+	expect("dropped", "my_poke", "I 1 / index || index");
+	expect("24: this has no fixed offset in bytes", "my_poke",
+	       "A offsetof(struct widget, tilt)");
+	expect("0: the size of this is not known", "unknown", "A sizeof(arg1)");
+	bench_machine.current = 0x30;
+	expect("current=0x30 | retval=0", "my_poke", "A current");
+	bench_call(0, 0, 0, 9);
+	expect("| retval=0 entry(entry)=9", "my_send", "R entry(entry)");
+}
+
+static void the_return_can_compare_with_the_entry(void **state UNUSED)
+{
+	const struct ktrail_program *program;
+	struct widget widget = { .id = 1 };
+	struct buffer raw = { 0 };
+
+	bench_call(at(&widget));
+	expect("dropped", "my_poke", "I widget->id > entry(widget->id)");
+	program = (const void *)bench_compiler.image.data;
+	machine_run(&bench_machine, program, KTRAIL_PART_ENTRY, &raw);
+	widget.id++;
+	assert_true(machine_run(&bench_machine, program, KTRAIL_PART_RETURN_IF, &raw));
+	expect("6: retval is not known at the entry; use --at-return", "my_poke",
+	       "I entry(retval)");
+	buffer_free(&raw);
+}
+
+static void find_flags(void *context UNUSED, flag_array *flags)
+{
+	array_push(flags, (struct ktrail_flag){ 3, 3, KTRAIL_FLAGS_GFP, "GFP_BOTH" });
+	array_push(flags, (struct ktrail_flag){ 1, 1, KTRAIL_FLAGS_GFP, "GFP_ONE" });
+	array_push(flags, (struct ktrail_flag){ 4, 4, KTRAIL_FLAGS_GFP, "GFP_FOUR" });
+	array_push(flags, (struct ktrail_flag){ 8, 8, KTRAIL_FLAGS_OPEN, "O_EIGHT" });
+}
+
+static void types_choose_byte_order_addresses_and_flags(void **state UNUSED)
+{
+	struct widget_ends ends = {
+		htons(8080), htonl(0x7f000001), IN6ADDR_LOOPBACK_INIT, { 2, 0, 0, 0, 0, 0xab }, 15
+	};
+
+	bench_call(at(&ends), 0xffff0000 | htons(443), htonl(0x0a000002), 0x0a000003);
+	bench_machine.results[0] = 0xffffffff;
+	expect("*ends={port=8080, saddr=127.0.0.1, peer=::1, hw_addr=02:00:00:00:00:ab, "
+	       "gfp=GFP_BOTH|GFP_FOUR|0x8} | retval=4294967295",
+	       "my_send", "A *ends");
+	bench_machine.results[0] = htonl(5);
+	expect("port=443 to=10.0.0.2 a=0x1f90 b=8081 c=443 d=443 e=10.0.0.3 f=::1 g=15 | retval=5",
+	       "my_send", "A port", "A to", "A a=ends->port:x", "A b=ends->port + 1",
+	       "A c=(__be16)port", "A d=(__be16)0xbb01", "A e=entry:ip", "A f=&ends->peer:ip",
+	       "A g=ends->gfp:u");
+	expect("", "my_send",
+	       "I ends->port == 8080 && port < 444 && ends->saddr >> 24 == 127 && retval == 5");
+	expect("", "my_send",
+	       "I ends->saddr == \"127.0.0.1\" && ends->peer == \"::1\" && ends->peer != \"::2\"");
+	expect("", "my_send", "I ends->hw_addr == \"2:0:0:0:0:AB\" && ends->gfp & GFP_FOUR");
+	expect("15: this is no IPv4 address", "my_send", "I ends->saddr == \"::1\"");
+}
+
+static short tally = -2;
+static struct widget *chosen = &first;
+
+/* The types of these are not known, as those of a kernel's variables seldom are. */
+static void find_variable(void *context UNUSED, struct variable *variable)
+{
+	const bool in_kernel = !strcmp(variable->where, "vmlinux");
+
+	if (in_kernel && !strcmp(variable->name, "a_tally"))
+		*variable = (struct variable){ variable->where, variable->name, 1,
+					       strdup(""),	at(&tally),	sizeof(tally) };
+	else if (!*variable->where && !strcmp(variable->name, "a_pointer"))
+		*variable =
+			(struct variable){ variable->where, variable->name, 1, strdup("driver"), 0,
+					   sizeof(void *) };
+	else if (in_kernel && !strcmp(variable->name, "a_namesake"))
+		variable->count = 2;
+}
+
+static uint64_t link_variable(const char *module, const char *name)
+{
+	return !strcmp(module, "driver") && !strcmp(name, "a_pointer") ? at(&chosen) : 0;
+}
+
+static void variables_need_a_cast_where_no_type_is_known(void **state UNUSED)
+{
+	bench_call(0);
+	expect("a_tally=-2? a=-2 b=-3 c=FAULT? | retval=0", "my_poke", "A a_tally",
+	       "A a=(short)vmlinux::a_tally", "A b=((struct widget *)a_pointer)->tilt",
+	       "A c=gone::anything");
+	assert_non_null(
+		strstr(shown("my_poke", "A a_pointer->id"), "type of a_pointer is unknown"));
+	expect("", "my_poke", "I a_tally == -2");
+	assert_non_null(strstr(shown("my_poke", "A a_namesake"), "2 variables are called"));
+	assert_non_null(strstr(shown("my_poke", "A vmlinux::none"), "no variable 'vmlinux::none'"));
+}
+
+static void assert_watched(const char *source, const void *address, unsigned int size,
+			   const char *values)
+{
+	struct watch_programs programs = { 0 };
+	struct buffer key = { 0 };
+
+	assert_int_equal(watch_compile(&bench_compiler, source, &programs), 0);
+	assert_true(machine_run(&bench_machine, (const void *)programs.address.data,
+				KTRAIL_PART_ENTRY_KEY, &key));
+	assert_memory_equal(key.data, &address, sizeof(address));
+	assert_int_equal(programs.size, size);
+	assert_memory_equal(programs.values.data, bench_compiler.image.data,
+			    programs.values.length);
+	assert_string_equal(bench_run(), values);
+	watch_programs_release(&programs);
+	buffer_free(&key);
+}
+
+static void an_lvalue_gives_a_watchpoint_its_programs(void **state UNUSED)
+{
+	static const char *const refused[] = { "a_tally + 1", "*(struct widget *)a_pointer",
+					       "arg1",	      "none",
+					       "f@a_tally",   "a_tally)" };
+
+	bench_call(0, 7, 0xffffffff);
+	assert_watched("a_tally", &tally, 2, "old=7? new=-1?");
+	assert_watched("((struct widget *)a_pointer)->tint", &first.tint, 4,
+		       "old=TINT_BLUE new=TINT_NONE");
+	assert_watched("((struct widget *)a_pointer)->next->tilt", &last.id + 1, 1, "old=3 new=-1");
+	assert_watched("((struct widget *)a_pointer)->spots[1]", &first.spots[1], 8,
+		       "old={x=7, y=0} new={x=-1, y=0}");
+	for (size_t i = 0; i < ARRAY_SIZE(refused); i++) {
+		struct watch_programs programs = { 0 };
+
+		assert_int_equal(watch_compile(&bench_compiler, refused[i], &programs), -1);
+		watch_programs_release(&programs);
+	}
+}
+
 /* This compiler is the judge of what each expression gives. */
 #pragma GCC diagnostic ignored "-Wsign-compare"
 #pragma GCC diagnostic ignored "-Wparentheses"
@@ -316,6 +475,8 @@ static void arithmetic_is_that_of_c(void **state UNUSED)
 		AS_IN_C(!a || b && c == e < 0);
 		AS_IN_C((short)f + (unsigned char)c + (bool)b + (long)d);
 		AS_IN_C(c + 4294967296 + 010 - 1u);
+		AS_IN_C(c / (b | 1) + d / (c | 1) + e / (d | 1) + f / (a | 1));
+		AS_IN_C(a % 7 + c % (d | 1) + e % (b | 1) + 100 / -7 % 5);
 	}
 }
 
@@ -383,15 +544,28 @@ static void keys_are_exact_and_come_without_the_result(void **state UNUSED)
 /* Whatever parses must give a problem or a program that keeps the ABI's rules. */
 static void random_expressions_never_give_a_bad_program(void **state UNUSED)
 {
-	static const char *const starts[] = {
-		"widget",  "index",	    "retval",	    "1",
-		"arg1",	   "\"a\"",	    "-2",	    "TINT_RED",
-		"*widget", "(char *)index", "&widget->tag", "(widget"
-	};
+	static const char *const starts[] = { "widget",
+					      "index",
+					      "retval",
+					      "1",
+					      "arg1",
+					      "\"a\"",
+					      "-2",
+					      "TINT_RED",
+					      "*widget",
+					      "(char *)index",
+					      "&widget->tag",
+					      "(widget",
+					      "sizeof(",
+					      "entry(",
+					      "current",
+					      "a_tally",
+					      "container_of(widget, struct widget, spots" };
 	static const char *const joints[] = { "->next", "->tag",   "->grid", "->tilt", "->spots",
 					      "[1]",	"[index]", ".x",     ")",      " + ",
 					      " - ",	" == ",	   " && ",   " >> ",   " ^ ",
-					      " ~ ",	":hex",	   ":str(",  ":x" };
+					      " ~ ",	":hex",	   ":str(",  ":x",     " / ",
+					      " % ",	":ip",	   ":mac" };
 	int compiled = 0;
 
 	srandom(5);
@@ -473,6 +647,8 @@ static void a_layout_needs_no_types_and_may_be_damaged(void **state UNUSED)
 static int open_own_types(void **state UNUSED)
 {
 	bench_open(bench_own_types());
+	bench_compiler.facts.source = (struct fact_source){ find_flags, find_variable };
+	machine_variable = link_variable;
 	return 0;
 }
 
@@ -487,6 +663,11 @@ int main(void)
 		cmocka_unit_test(without_types_words_are_guessed),
 		cmocka_unit_test(syscalls_show_their_own_arguments),
 		cmocka_unit_test(conditions_keep_and_drop),
+		cmocka_unit_test(built_in_forms_are_those_of_c),
+		cmocka_unit_test(the_return_can_compare_with_the_entry),
+		cmocka_unit_test(types_choose_byte_order_addresses_and_flags),
+		cmocka_unit_test(variables_need_a_cast_where_no_type_is_known),
+		cmocka_unit_test(an_lvalue_gives_a_watchpoint_its_programs),
 		cmocka_unit_test(arithmetic_is_that_of_c),
 		cmocka_unit_test(mistakes_are_explained_at_their_place),
 		cmocka_unit_test(keys_are_exact_and_come_without_the_result),

@@ -84,7 +84,7 @@ static bool locate(void *context UNUSED, uint64_t address, struct buffer *name)
 static void add_value(const struct value *value)
 {
 	buffer_printf(&text, "%s%s=", text.length ? " " : "", value->name);
-	if (value->type == VALUE_SIGNED || value->type == VALUE_UNSIGNED)
+	if ((value->type == VALUE_SIGNED || value->type == VALUE_UNSIGNED) && !*value->text)
 		buffer_printf(&text, value->type == VALUE_SIGNED ? "%" PRId64 : "%" PRIu64,
 			      value->number);
 	else if (value->type == VALUE_STRING)
@@ -130,11 +130,19 @@ static bool run_side(bool at_return)
 	return true;
 }
 
+const char *bench_run(void)
+{
+	text.length = 0;
+	run_side(false);
+	return buffer_string(&text);
+}
+
 const char *bench_show(const char *function, const char *const *options)
 {
 	struct parsed_spec spec;
 
 	bench_spec(&spec, options);
+	note_parameters(&bench_compiler, &spec, &(struct subject){ "", function, 1 });
 	compile(&bench_compiler, &spec, &(struct subject){ "", function, 1 });
 	text.length = 0;
 	buffer_puts(&text, bench_compiler.code.excess ?: "");

@@ -28,6 +28,9 @@ void bench_spec(struct parsed_spec *spec, const char *const *options);
  */
 const char *bench_show(const char *function, const char *const *options);
 
+/* Shows the entry of the program that was last compiled. */
+const char *bench_run(void);
+
 /* That of the program that was last compiled. */
 const struct layout *bench_layout(struct arena *arena);
 

@@ -7,6 +7,7 @@
 #include "base/message.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "control/programs.h"
 #include "os/signals.h"
 
 /* Standing rings wake nobody, so while they are busy they are read this often. */
@@ -181,6 +182,16 @@ static void sweep(struct module_source *source, uint64_t now)
 	reader_sweep_tasks(source->reader);
 }
 
+static void follow_reload(struct module_source *source)
+{
+	struct reader *reader = source->reader;
+
+	if (*reader->reloaded.module)
+		programs_reload(reader->control, &source->plan->rule, &reader->reloaded,
+				reader->loader);
+	reader->reloaded = (struct ktrail_build){ 0 };
+}
+
 static uint64_t read_session(struct loop *loop)
 {
 	struct module_source *source = source_of(loop);
@@ -192,6 +203,7 @@ static uint64_t read_session(struct loop *loop)
 		begin_pass(source, loop->ticked);
 	source->first_pass_read = true;
 	loop->ticked = false;
+	follow_reload(source);
 	busy = read_pass(source);
 	now = monotonic_ns();
 	loop_check_limits(loop, now);

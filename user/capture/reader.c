@@ -108,6 +108,9 @@ static int take_status(const struct reply *reply, void *context)
 	reader->ids.user.log_offset = reader->log_offset;
 	reader->cost_inside = reply_u32(reply, KTRAIL_A_COST_INSIDE);
 	reader->cost_whole = reply_u32(reply, KTRAIL_A_COST_WHOLE);
+	reader->reloaded = (struct ktrail_build){ 0 };
+	nla_memcpy(&reader->reloaded, reply->by_type[KTRAIL_A_BUILD], sizeof(reader->reloaded));
+	reader->loader = reply_u32(reply, KTRAIL_A_PID);
 	reader->tables.size = reply_u32(reply, KTRAIL_A_TABLE_SIZE);
 	for (uint32_t cpu = 0; cpu < limit; cpu++) {
 		const uint32_t *words = nla_data(cpus);

@@ -35,6 +35,8 @@ struct reader {
 	int64_t log_offset; /* these three are as in struct run */
 	uint32_t cost_inside;
 	uint32_t cost_whole;
+	struct ktrail_build reloaded; /* a module that needs new programs, or zeros */
+	pid_t loader; /* the process that waits for those, or 0 */
 
 	/* The batch that reader_next() gave. */
 	struct event *events;

@@ -91,7 +91,8 @@ struct nl_msg *control_request(struct control *control, enum ktrail_command comm
 		die("out of memory");
 	if ((command >= KTRAIL_CMD_PREPARE && command <= KTRAIL_CMD_STACK_NODES) ||
 	    command == KTRAIL_CMD_ADD_PROGRAM || command == KTRAIL_CMD_BIND ||
-	    command == KTRAIL_CMD_ADD_UPROBE || command == KTRAIL_CMD_ADD_PROBE)
+	    command == KTRAIL_CMD_ADD_UPROBE || command == KTRAIL_CMD_ADD_PROBE ||
+	    command == KTRAIL_CMD_RESUME)
 		request_add_u32(request, KTRAIL_A_FD, control->device);
 	return request;
 }

@@ -18,4 +18,11 @@ void programs_release(struct rule *rule);
  */
 int programs_send(struct control *control, struct rule *rule);
 
+/*
+ * Gives the running rule new programs for the build of a module that a STATUS reply has named, and
+ * lets its @loader go on. What cannot be done is reported, and leaves values stale.
+ */
+void programs_reload(struct control *control, const struct rule *rule,
+		     const struct ktrail_build *build, pid_t loader);
+
 #endif

@@ -14,6 +14,7 @@ struct interpreter {
 	ARRAY(const struct layout *) layouts; /* NULL for one that is missing or damaged */
 	struct map by_tag;
 	bool warned;
+	bool explained_stale;
 };
 
 struct interpreter *interpreter_new(const struct interpreter_source *source)
@@ -36,25 +37,49 @@ void interpreter_free(struct interpreter *interpreter)
 	free(interpreter);
 }
 
+static const struct layout *remember(struct interpreter *interpreter, uint64_t key,
+				     const struct layout *layout)
+{
+	array_push(&interpreter->layouts, layout);
+	map_set(&interpreter->by_tag, key, interpreter->layouts.count);
+	return layout;
+}
+
 void interpreter_add_layout(struct interpreter *interpreter, uint32_t tag, const void *bytes,
 			    size_t size)
 {
-	array_push(&interpreter->layouts, layout_read(&interpreter->arena, bytes, size));
-	map_set(&interpreter->by_tag, tag, interpreter->layouts.count);
+	remember(interpreter, tag, layout_read(&interpreter->arena, bytes, size));
 }
 
+/* Tag 0 is a bare result, whose type the source may know by its function. */
 static const struct layout *layout_of(struct interpreter *interpreter, const struct raw_values *raw)
 {
-	const uint32_t id = map_get(&interpreter->by_tag, raw->tag);
+	static struct layout_field result = { { "retval", .bits = 64, .format = FORMAT_GUESS },
+					      VALUE_RESULT | VALUE_GUESSED,
+					      .words = 1 };
+	static const struct layout guess = { { NULL, &result } };
+	const uint64_t key = raw->tag ?: (uintptr_t)raw->func | 1ULL << 63;
+	const uint32_t id = map_get(&interpreter->by_tag, key);
+	const struct layout *layout;
 	struct buffer bytes = { 0 };
 
 	if (id)
 		return interpreter->layouts.items[id - 1];
 	if (interpreter->source.find_layout)
 		interpreter->source.find_layout(interpreter->source.context, raw, &bytes);
-	interpreter_add_layout(interpreter, raw->tag, bytes.data, bytes.length);
+	layout = layout_read(&interpreter->arena, bytes.data, bytes.length);
 	buffer_free(&bytes);
-	return *array_last(&interpreter->layouts);
+	return remember(interpreter, key, layout || raw->tag ? layout : &guess);
+}
+
+static void explain_stale(struct interpreter *interpreter, const struct raw_values *raw)
+{
+	if (interpreter->explained_stale || !values_are_stale(raw->data, raw->size))
+		return;
+	interpreter->explained_stale = true;
+	msg_warning("values of %s are <stale>: the types were those of another build of a module",
+		    raw->func->name);
+	msg_hint("a standing hook gets the new types when it is removed and added again");
 }
 
 void interpreter_read(struct interpreter *interpreter, const struct raw_values *raw,
@@ -63,6 +88,7 @@ void interpreter_read(struct interpreter *interpreter, const struct raw_values *
 	const struct layout *layout = layout_of(interpreter, raw);
 
 	if (layout) {
+		explain_stale(interpreter, raw);
 		format_values(&interpreter->formatter, layout, raw->at_return, raw->data, raw->size,
 			      packed);
 		return;

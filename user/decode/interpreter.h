@@ -21,7 +21,7 @@ struct raw_values {
 struct interpreter_source {
 	/* Appends the symbol that covers the address, and returns whether one does. */
 	bool (*find_symbol)(void *context, uint64_t address, struct buffer *text);
-	/* Appends the layout of these values, or nothing. It is asked once for each tag. */
+	/* Appends the layout of these values, or nothing. For tag 0, it is asked for each function. */
 	void (*find_layout)(void *context, const struct raw_values *raw, struct buffer *layout);
 	void *context;
 };

@@ -25,10 +25,11 @@ enum value_type {
 	0x10 /* it is ktrail's word on a call in a graph of errors, and one of these: */
 #define VALUE_CALL_SITE "called_at"
 #define VALUE_ORIGIN "origin"
+#define VALUE_NAMED 0x20 /* the text is an address, a space, and the name of what is there */
 
 struct value {
 	const char *name;
-	const char *text; /* "" for numbers and faults */
+	const char *text; /* of a number, "" or how people read it; of a fault, "" or its kind */
 	uint64_t number; /* for a word too, where it has one */
 	uint8_t type;
 	uint8_t flags;

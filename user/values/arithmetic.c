@@ -176,6 +176,21 @@ static code_node_id calculate(struct code *code, int sign, code_node_id a, code_
 	}
 }
 
+static void divide(const struct scope *scope, int sign, struct operand *a, struct operand *b)
+{
+	const struct type type = common_type(a, b);
+	struct code *code = scope->code;
+	code_node_id quotient;
+
+	operand_convert(scope, a, type);
+	operand_convert(scope, b, type);
+	quotient = code_binary(code,
+			       type_is_signed(type) ? KTRAIL_OP_SIGNED_DIVIDE : KTRAIL_OP_DIVIDE,
+			       a->node, b->node);
+	a->node = sign == '/' ? quotient :
+				subtract(code, a->node, calculate(code, '*', quotient, b->node));
+}
+
 static int combine(const struct scope *scope, const struct term *term, struct operand *a,
 		   struct operand *b)
 {
@@ -193,7 +208,10 @@ static int combine(const struct scope *scope, const struct term *term, struct op
 		return move_pointer(scope, term, a, b);
 	if (term->sign == TOKEN_LEFT || term->sign == TOKEN_RIGHT)
 		return shift(scope, term, a, b);
-	a->node = calculate(scope->code, term->sign, a->node, b->node);
+	if (term->sign == '/' || term->sign == '%')
+		divide(scope, term->sign, a, b);
+	else
+		a->node = calculate(scope->code, term->sign, a->node, b->node);
 	operand_convert(scope, a, common_type(a, b));
 	return 0;
 }

@@ -7,7 +7,7 @@
 
 void code_reset(struct code *code)
 {
-	code->nodes.count = code->text.length = code->saved_count = 0;
+	code->nodes.count = code->builds.count = code->text.length = code->saved_count = 0;
 	for (int part = 0; part < KTRAIL_PARTS; part++)
 		code->parts[part].count = code->values[part] = 0;
 	code->excess = NULL;
@@ -18,6 +18,7 @@ void code_reset(struct code *code)
 void code_release(struct code *code)
 {
 	array_free(&code->nodes);
+	array_free(&code->builds);
 	for (int part = 0; part < KTRAIL_PARTS; part++)
 		array_free(&code->parts[part]);
 	buffer_free(&code->text);
@@ -80,6 +81,20 @@ code_node_id code_bits(struct code *code, code_node_id word, unsigned int first,
 					       value >> (64 - count));
 }
 
+code_node_id code_swap(struct code *code, code_node_id word, unsigned int size)
+{
+	return make(code, (struct ktrail_step){ KTRAIL_OP_SWAP, size }, word, 0);
+}
+
+code_node_id code_variable(struct code *code, const char *module, const char *name)
+{
+	const struct ktrail_step step = { KTRAIL_OP_VARIABLE, code->text.length };
+
+	buffer_add(&code->text, module, strlen(module) + 1);
+	buffer_add(&code->text, name, strlen(name) + 1);
+	return make(code, step, 0, 0);
+}
+
 code_node_id code_not(struct code *code, code_node_id word)
 {
 	uint64_t value;
@@ -89,6 +104,12 @@ code_node_id code_not(struct code *code, code_node_id word)
 	return make(code, (struct ktrail_step){ KTRAIL_OP_NOT }, word, 0);
 }
 
+/* A division that might trap is left to the module. */
+static bool can_fold(enum ktrail_op op, uint64_t b)
+{
+	return (op != KTRAIL_OP_DIVIDE && op != KTRAIL_OP_SIGNED_DIVIDE) || (b && b != UINT64_MAX);
+}
+
 static uint64_t fold(enum ktrail_op op, uint64_t a, uint64_t b)
 {
 	switch (op) {
@@ -96,6 +117,10 @@ static uint64_t fold(enum ktrail_op op, uint64_t a, uint64_t b)
 		return a + b;
 	case KTRAIL_OP_MULTIPLY:
 		return a * b;
+	case KTRAIL_OP_DIVIDE:
+		return a / b;
+	case KTRAIL_OP_SIGNED_DIVIDE:
+		return (int64_t)a / (int64_t)b;
 	case KTRAIL_OP_AND:
 		return a & b;
 	case KTRAIL_OP_OR:
@@ -119,7 +144,7 @@ code_node_id code_binary(struct code *code, enum ktrail_op op, code_node_id left
 	uint64_t a, b;
 
 	if (code_is_constant(code, right, &b)) {
-		if (code_is_constant(code, left, &a))
+		if (code_is_constant(code, left, &a) && can_fold(op, b))
 			return code_constant(code, fold(op, a, b));
 		if ((op == KTRAIL_OP_ADD && b == 0) || (op == KTRAIL_OP_MULTIPLY && b == 1))
 			return left;
@@ -157,6 +182,24 @@ _Static_assert(KTRAIL_MAX_STEPS == 512 && KTRAIL_MAX_SAVED == 16 && KTRAIL_MAX_O
 static void exceed(struct code *code, const char *limit)
 {
 	code->excess = code->excess ?: limit;
+}
+
+bool code_depends_on(const struct code *code, const char *module)
+{
+	for (size_t i = 0; i < code->builds.count; i++)
+		if (!strcmp(code->builds.items[i].module, module))
+			return true;
+	return false;
+}
+
+void code_depend(struct code *code, const struct ktrail_build *build)
+{
+	if (code_depends_on(code, build->module))
+		return;
+	if (code->builds.count == KTRAIL_MAX_BUILDS)
+		exceed(code, "the expressions use the types of too many modules");
+	else
+		array_push(&code->builds, *build);
 }
 
 static void put(struct code *code, enum ktrail_part part, struct ktrail_step step)
@@ -240,7 +283,8 @@ void code_finish(const struct code *code, enum ktrail_result result, struct buff
 {
 	struct ktrail_program head = { .result = result,
 				       .text_size = code->text.length,
-				       .effect = code->effect };
+				       .effect = code->effect,
+				       .builds = code->builds.count };
 
 	for (int part = 0; part < KTRAIL_PARTS; part++)
 		head.counts[part] = code->parts[part].count;
@@ -249,5 +293,6 @@ void code_finish(const struct code *code, enum ktrail_result result, struct buff
 	for (int part = 0; part < KTRAIL_PARTS; part++)
 		buffer_add(image, code->parts[part].items,
 			   code->parts[part].count * sizeof(struct ktrail_step));
+	buffer_add(image, code->builds.items, code->builds.count * sizeof(struct ktrail_build));
 	buffer_add(image, code->text.data, code->text.length);
 }

@@ -25,6 +25,7 @@ struct code_node {
 struct code {
 	ARRAY(struct code_node) nodes;
 	ARRAY(struct ktrail_step) parts[KTRAIL_PARTS];
+	ARRAY(struct ktrail_build) builds;
 	struct buffer text;
 	code_node_id saved[KTRAIL_MAX_SAVED];
 	unsigned int saved_count;
@@ -41,6 +42,8 @@ code_node_id code_constant(struct code *code, uint64_t value);
 code_node_id code_load(struct code *code, code_node_id address, int64_t offset, unsigned int size);
 code_node_id code_bits(struct code *code, code_node_id word, unsigned int first, unsigned int count,
 		       bool is_signed);
+code_node_id code_swap(struct code *code, code_node_id word, unsigned int size);
+code_node_id code_variable(struct code *code, const char *module, const char *name);
 code_node_id code_not(struct code *code, code_node_id word);
 code_node_id code_binary(struct code *code, enum ktrail_op op, code_node_id left,
 			 code_node_id right);
@@ -53,6 +56,10 @@ code_node_id code_with(struct code *code, enum ktrail_op op, code_node_id left, 
 code_node_id code_at_entry(struct code *code, code_node_id word);
 
 bool code_is_constant(const struct code *code, code_node_id word, uint64_t *value);
+
+/* The program is right only for this build of that module. */
+void code_depend(struct code *code, const struct ktrail_build *build);
+bool code_depends_on(const struct code *code, const char *module);
 
 /* For a condition or a key, which leave their words. */
 void code_emit(struct code *code, enum ktrail_part part, code_node_id word);

@@ -102,6 +102,7 @@ static void add_parameter(struct job *job, const struct parameter *parameter, ui
 		.name = parameter->name,
 		.flags = flags,
 		.retry = job->retry,
+		.named = job->spec->args,
 		.brief = job->beneath,
 	};
 	struct operand operand;
@@ -172,10 +173,16 @@ static bool add_span_key(struct job *job, struct value_request *request)
 	return !status;
 }
 
+/* Most of what a copy has in its registers is not what its name leads one to expect. */
+static bool shows_arguments(const struct job *job)
+{
+	return job->spec->args && job->scope.prototype->guess_reason != GUESS_COPY;
+}
+
 static bool shows_result(const struct job *job)
 {
 	const struct parsed_spec *spec = job->spec;
-	bool shows = spec->args || spec->errors;
+	bool shows = shows_arguments(job) || spec->errors;
 
 	for (size_t i = 0; i < spec->requests.count && !shows; i++)
 		shows = spec->requests.items[i].use <= USE_AT_RETURN &&
@@ -194,7 +201,7 @@ static void add_all(struct job *job)
 	if (job->spec->track && !track_compile(&job->scope, &job->compiler->layout,
 					       job->spec->track, job->subject->name))
 		return;
-	for (unsigned int i = 0; job->spec->args && i < prototype->count; i++)
+	for (unsigned int i = 0; shows_arguments(job) && i < prototype->count; i++)
 		add_parameter(job, &prototype->parameters[i], 0);
 	add_requests(job);
 	if (target_is_tracepoint(job->subject->name))
@@ -205,13 +212,63 @@ static void add_all(struct job *job)
 	add_requests(job);
 }
 
+/* Beneath a graph are thousands of copies, so there only a file that is open already is read. */
 static void find_prototype(struct compiler *compiler, const struct subject *subject)
 {
+	struct prototype *prototype = &compiler->prototype;
+	struct library *library = &compiler->library;
+	const char *module = subject->module;
+
 	if (subject->variant & VARIANT_NAMELESS)
-		prototype_guess(&compiler->prototype, subject->name, GUESS_NO_TYPES);
+		prototype_guess(prototype, subject->name, GUESS_NO_TYPES);
 	else
-		prototype_find(&compiler->library, subject->module, subject->name,
-			       subject->namesakes, &compiler->prototype);
+		prototype_find(library, module, subject->name, subject->namesakes, prototype);
+	if (prototype->guess_reason == GUESS_COPY && subject->namesakes <= 1 &&
+	    (!subject->variant || (*module && library_module(library, module)->file)))
+		prototype_find_copy(library, module, subject->name, prototype);
+}
+
+struct scope compiler_scope(struct compiler *compiler, const char *module)
+{
+	return (struct scope){
+		.library = &compiler->library,
+		.facts = &compiler->facts,
+		.module = module,
+		.prototype = &compiler->prototype,
+		.code = &compiler->code,
+		.problem = &compiler->problem,
+	};
+}
+
+void compiler_reset(struct compiler *compiler)
+{
+	code_reset(&compiler->code);
+	compiler->layout.fields[false].count = compiler->layout.fields[true].count = 0;
+}
+
+void note_parameters(struct compiler *compiler, struct parsed_spec *spec,
+		     const struct subject *subject)
+{
+	const struct job job = { compiler, spec, subject, compiler_scope(compiler, subject->module),
+				 subject->variant & VARIANT_BENEATH };
+	bool found = false;
+
+	for (size_t i = 0; i < spec->requests.count; i++) {
+		const struct value_request *request = &spec->requests.items[i];
+
+		if (!is_for(&job, request))
+			continue;
+		if (!found)
+			find_prototype(compiler, subject);
+		found = true;
+		for (size_t j = 0; j < request->expression.terms.count; j++) {
+			struct term *term = request->expression.terms.items[j];
+
+			if (term->kind == TERM_NAME)
+				term->is_parameter |= !strcmp(term->text, spec->track ?: "") ||
+						      scope_has_parameter(&job.scope, term->text);
+		}
+	}
 }
 
 void compiler_finish(struct compiler *compiler, enum ktrail_result result)
@@ -221,7 +278,7 @@ void compiler_finish(struct compiler *compiler, enum ktrail_result result)
 
 	code_finish(&compiler->code, result, image);
 	start = image->length;
-	layout_write(&compiler->layout, image);
+	layout_write(&compiler->layout, &compiler->facts, image);
 	((struct ktrail_program *)image->data)->layout_size = image->length - start;
 	if (!compiler->code.excess &&
 	    (image->length - start > KTRAIL_MAX_LAYOUT || image->length > MAX_IMAGE_SIZE))
@@ -241,13 +298,7 @@ void compile(struct compiler *compiler, struct parsed_spec *spec, const struct s
 		.compiler = compiler,
 		.spec = spec,
 		.subject = subject,
-		.scope = {
-			.library = &compiler->library,
-			.module = variant & VARIANT_NAMELESS ? "" : subject->module,
-			.prototype = &compiler->prototype,
-			.code = &compiler->code,
-			.problem = &compiler->problem,
-		},
+		.scope = compiler_scope(compiler, subject->module),
 		.beneath = variant & VARIANT_BENEATH,
 		/* After an exec, the address is another program's. */
 		.retry = !(variant & (VARIANT_BENEATH | VARIANT_NAMELESS)) && !spec->track &&
@@ -255,8 +306,10 @@ void compile(struct compiler *compiler, struct parsed_spec *spec, const struct s
 	};
 
 	find_prototype(compiler, subject);
-	code_reset(&compiler->code);
-	compiler->layout.fields[false].count = compiler->layout.fields[true].count = 0;
+	compiler_reset(compiler);
+	job.scope.nameless = variant & VARIANT_NAMELESS;
+	if (!compiler->prototype.guess_reason)
+		scope_depend(&job.scope, subject->module);
 	compiler->named = compiler->shut = false;
 	compiler->keyless = spec->span_keyed;
 	add_all(&job);
@@ -266,6 +319,7 @@ void compile(struct compiler *compiler, struct parsed_spec *spec, const struct s
 void compiler_release(struct compiler *compiler)
 {
 	library_release(&compiler->library);
+	facts_release(&compiler->facts);
 	code_release(&compiler->code);
 	problem_release(&compiler->problem);
 	buffer_free(&compiler->image);

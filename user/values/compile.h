@@ -53,6 +53,7 @@ struct subject {
 /* Start with a zeroed one. Each compile() replaces what the last one left. */
 struct compiler {
 	struct library library;
+	struct facts facts;
 	struct prototype prototype;
 	struct code code;
 	struct problem problem;
@@ -80,6 +81,14 @@ bool targets_cover(const string_array *targets, const char *module, const char *
 
 /* If the program would be too large, `code.excess` says why. */
 void compile(struct compiler *compiler, struct parsed_spec *spec, const struct subject *subject);
+
+/* Before any is compiled: keeps a name that is this function's parameter from meaning a variable. */
+void note_parameters(struct compiler *compiler, struct parsed_spec *spec,
+		     const struct subject *subject);
+
+/* For code that is no value spec's. */
+struct scope compiler_scope(struct compiler *compiler, const char *module);
+void compiler_reset(struct compiler *compiler);
 
 /* Makes `image` of `code` and `layout`. */
 void compiler_finish(struct compiler *compiler, enum ktrail_result result);

@@ -49,10 +49,11 @@ static uint64_t extract(const struct walk *walk, uint64_t offset, unsigned int b
 
 static void format_scalar(struct walk *walk, const struct shape *part, uint64_t offset)
 {
+	const size_t before = walk->text->length;
 	struct value value = { 0 };
 
 	format_word(walk->formatter, part, extract(walk, offset, part->bits), &value);
-	if (value.type != VALUE_WORD)
+	if (value.type != VALUE_WORD && walk->text->length == before)
 		buffer_printf(walk->text, value.type == VALUE_SIGNED ? "%" PRId64 : "%" PRIu64,
 			      value.number);
 }
@@ -125,6 +126,8 @@ static void format_part(struct walk *walk, const struct shape *part, uint64_t of
 		format_characters(walk, part, offset);
 	else if (part->format == FORMAT_WIDE || part->format == FORMAT_WIDE_HEX)
 		format_wide(walk, part, offset);
+	else if (part->format == FORMAT_ADDRESS)
+		format_address(walk->text, walk->bytes + offset / 8, part->bits / 8);
 	else if (part->format == FORMAT_UNKNOWN)
 		buffer_putc(walk->text, '?');
 	else

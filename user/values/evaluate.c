@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Resolves an expression's names, elements, addresses and casts in one function. */
+/* Resolves an expression's names, elements, addresses, casts and built-in forms in one function. */
 #include <ctype.h>
 
 #include "values/errors.h"
@@ -19,25 +19,40 @@ static unsigned int argument_number(const char *name)
 	return *end || number > MAX_PARAMETERS ? 0 : number;
 }
 
+static const struct parameter *named_parameter(const struct scope *scope, const char *name)
+{
+	const struct prototype *prototype = scope->prototype;
+
+	if (scope->alias && !strcmp(scope->alias, name))
+		return &prototype->parameters[scope->aliased];
+	for (unsigned int i = prototype->count; i--;)
+		if (!strcmp(prototype->parameters[i].name, name))
+			return &prototype->parameters[i];
+	return NULL;
+}
+
+bool scope_has_parameter(const struct scope *scope, const char *name)
+{
+	return !strcmp(name, "retval") || argument_number(name) || named_parameter(scope, name);
+}
+
 static bool find_parameter(const struct scope *scope, const char *name, struct operand *operand)
 {
 	const struct prototype *prototype = scope->prototype;
-	unsigned int number = argument_number(name);
+	const struct parameter *named = named_parameter(scope, name);
+	const unsigned int number = argument_number(name);
 	struct parameter extra;
 
 	if (scope->at_return && !strcmp(name, "retval")) {
 		*operand = operand_of(scope, &prototype->result);
 		return type_class(operand->type) != TYPE_VOID;
 	}
-	for (unsigned int i = 0; i < prototype->count; i++)
-		if (!strcmp(prototype->parameters[i].name, name))
-			number = i + 1;
-	if (scope->alias && !strcmp(scope->alias, name))
-		number = scope->aliased + 1;
-	if (!number || !prototype_parameter(prototype, number - 1, &extra))
+	if (!named && number && number <= prototype->count && !prototype->copy)
+		named = &prototype->parameters[number - 1];
+	if (!named && (!number || !prototype_parameter(prototype, number - 1, &extra)))
 		return false;
-	*operand = operand_of(scope, &extra);
-	operand->parameter = number <= prototype->count ? &prototype->parameters[number - 1] : NULL;
+	*operand = operand_of(scope, named ?: &extra);
+	operand->parameter = named;
 	return true;
 }
 
@@ -51,6 +66,12 @@ static int refuse_name(const struct scope *scope, const struct term *term, bool 
 				   scope->at_return ?
 					   "there is no retval, since it returns void" :
 					   "retval is not known at the entry; use --at-return");
+	if (scope->outside || strchr(term->text, ':')) {
+		problem_set(scope->problem, term->at, "there is no variable '%s'", term->text);
+		buffer_puts(hint, "a module that is not loaded needs its file, with --types; and "
+				  "most variables need a kernel with CONFIG_KALLSYMS_ALL");
+		return -1;
+	}
 	problem_set(scope->problem, term->at, "there is no argument %s'%s'",
 		    constant ? "or constant " : "", term->text);
 	if (prototype->guess_reason) {
@@ -66,7 +87,9 @@ static int refuse_name(const struct scope *scope, const struct term *term, bool 
 		buffer_puts(hint, prototype->parameters[i].name);
 	}
 	if (constant && isupper((unsigned char)*term->text))
-		buffer_puts(hint, "; errors and enums are known by name, but macros are not");
+		buffer_puts(
+			hint,
+			"; errors, enums and flags are known by name, but other macros are not");
 	return -1;
 }
 
@@ -79,29 +102,44 @@ static bool find_constant(const struct scope *scope, const char *name, struct ty
 	*value = strcmp(name, "true") ? error_code(name) : 1;
 	if (*value || !strcmp(name, "false") || !strcmp(name, "NULL"))
 		return true;
+	if (!islower((unsigned char)*name) && facts_flag_value(scope->facts, name, value)) {
+		*type = type_builtin(*value > UINT32_MAX ? "unsigned long" : "unsigned int");
+		return true;
+	}
 	set = library_types(scope->library, scope->module) ?: library_types(scope->library, "");
 	return set && type_find_enumerator(set, name, type, value);
 }
 
-/* Looks up a cast's type or a constant, unless that was last done for this module. */
+static void look_up(const struct scope *scope, struct term *term)
+{
+	const struct library *library = scope->library;
+
+	if (term->kind == TERM_NAME)
+		term->meaning.found =
+			find_constant(scope, term->text, &term->meaning.type, &term->meaning.value);
+	else
+		term->meaning.found = library_parse_type(scope->library, scope->module, term->text,
+							 &term->meaning.type);
+	term->meaning.home = "";
+	for (size_t i = 0; term->meaning.found && i < library->modules.count; i++)
+		if (library->modules.items[i]->types == term->meaning.type.set)
+			term->meaning.home = library->modules.items[i]->module;
+}
+
+/* Looks up a type or a constant, unless that was last done for this module. */
 static bool find_meaning(const struct scope *scope, struct term *term)
 {
 	const struct module_types *module_types = library_module(scope->library, scope->module);
 
-	if (term->meaning.module_types == module_types)
-		return term->meaning.found;
+	if (term->meaning.module_types != module_types)
+		look_up(scope, term);
 	term->meaning.module_types = module_types;
-	if (term->kind == TERM_CAST)
-		term->meaning.found = library_parse_type(scope->library, scope->module, term->text,
-							 &term->meaning.type);
-	else
-		term->meaning.found =
-			find_constant(scope, term->text, &term->meaning.type, &term->meaning.value);
+	scope_depend(scope, term->meaning.home);
 	return term->meaning.found;
 }
 
-static int evaluate_constant(const struct scope *scope, struct term *term,
-			     const struct operand *context, struct operand *operand)
+static bool evaluate_constant(const struct scope *scope, struct term *term,
+			      const struct operand *context, struct operand *operand)
 {
 	struct type type;
 	uint64_t value;
@@ -112,19 +150,34 @@ static int evaluate_constant(const struct scope *scope, struct term *term,
 		type = term->meaning.type;
 		value = term->meaning.value;
 	} else {
-		return refuse_name(scope, term, true);
+		return false;
 	}
 	*operand = operand_computed(type, code_constant(scope->code, value));
 	operand_convert(scope, operand, type);
-	return 0;
+	return true;
+}
+
+static int evaluate_name(const struct scope *scope, struct term *term, bool constant,
+			 struct operand *operand)
+{
+	int status = NO_VARIABLE;
+
+	if (find_parameter(scope, term->text, operand))
+		return 0;
+	if (!scope_has_parameter(scope, term->text))
+		status = evaluate_variable(scope, term, operand);
+	return status == NO_VARIABLE ? refuse_name(scope, term, constant) : status;
 }
 
 int evaluate_word(const struct scope *scope, struct term *term, const struct operand *context,
 		  struct operand *operand)
 {
-	if (term->kind == TERM_NAME && !find_parameter(scope, term->text, operand))
-		return evaluate_constant(scope, term, context, operand);
-	if (evaluate(scope, term, operand))
+	const bool named = term->kind == TERM_NAME;
+
+	if (named && !scope_has_parameter(scope, term->text) &&
+	    evaluate_constant(scope, term, context, operand))
+		return 0;
+	if (named ? evaluate_name(scope, term, true, operand) : evaluate(scope, term, operand))
 		return -1;
 	return operand_compute(scope, term->at, operand);
 }
@@ -164,20 +217,92 @@ static int evaluate_index(const struct scope *scope, struct term *term, struct o
 	return 0;
 }
 
+static int refuse_type(const struct scope *scope, const struct term *term)
+{
+	return problem_set(scope->problem, term->at, "there is no type '%s', or there are several",
+			   term->text);
+}
+
 static int evaluate_cast(const struct scope *scope, struct term *term, struct operand *operand)
 {
 	struct operand wanted = { 0 };
+	bool swapped;
 
 	if (!find_meaning(scope, term))
-		return problem_set(scope->problem, term->at,
-				   "there is no type '%s', or there are several", term->text);
+		return refuse_type(scope, term);
 	wanted.type = term->meaning.type;
 	if (!type_is_scalar(wanted.type))
 		return operand_refuse(scope, term->at, &wanted,
 				      "cannot be cast to; a pointer or an integer can");
 	if (evaluate_word(scope, term->left, &wanted, operand))
 		return -1;
+	swapped = operand->swapped;
 	operand_convert(scope, operand, wanted.type);
+	operand->swapped = swapped;
+	operand_to_host_order(scope, operand);
+	return 0;
+}
+
+static int evaluate_sizeof(const struct scope *scope, struct term *term, struct operand *operand)
+{
+	const bool may_be_type = term->text &&
+				 !(term->left && scope_has_parameter(scope, term->text));
+
+	if (may_be_type && find_meaning(scope, term))
+		*operand = operand_computed(term->meaning.type, 0);
+	else if (!term->left)
+		return refuse_type(scope, term);
+	else if (evaluate(scope, term->left, operand))
+		return -1;
+	if (operand->guessed || operand->bit_size)
+		return problem_set(scope->problem, term->at, "the size of this is not known");
+	if (!type_size(operand->type))
+		return operand_refuse(scope, term->at, operand, "has no size");
+	*operand = operand_computed(type_builtin("size_t"),
+				    code_constant(scope->code, type_size(operand->type)));
+	return 0;
+}
+
+static int evaluate_offset(const struct scope *scope, struct term *path, struct operand *operand)
+{
+	uint64_t offset;
+
+	if (evaluate(scope, path, operand))
+		return -1;
+	if (operand->bit_size ||
+	    !code_is_constant(scope->code, operand_address(scope, operand), &offset))
+		return problem_set(scope->problem, path->at, "this has no fixed offset in bytes");
+	*operand = operand_computed(type_builtin("size_t"), code_constant(scope->code, offset));
+	return 0;
+}
+
+static int evaluate_container(const struct scope *scope, struct term *term, struct operand *operand)
+{
+	const struct term *cast = term->right;
+	struct operand offset;
+	uint64_t bytes;
+
+	if (evaluate_word(scope, term->left, NULL, operand) ||
+	    evaluate_offset(scope, term->right, &offset))
+		return -1;
+	if (type_size(operand->type) != sizeof(uint64_t))
+		return operand_refuse(scope, term->left->at, operand, "is no address");
+	while (cast->kind != TERM_CAST)
+		cast = cast->left;
+	code_is_constant(scope->code, offset.node, &bytes);
+	*operand = operand_computed(cast->meaning.type,
+				    code_with(scope->code, KTRAIL_OP_ADD, operand->node, -bytes));
+	return 0;
+}
+
+static int evaluate_entry(const struct scope *scope, struct term *term, struct operand *operand)
+{
+	struct scope entry = *scope;
+
+	entry.at_return = false;
+	if (evaluate_word(&entry, term->left, NULL, operand))
+		return -1;
+	operand->node = code_at_entry(scope->code, operand->node);
 	return 0;
 }
 
@@ -204,8 +329,15 @@ int evaluate(const struct scope *scope, struct term *term, struct operand *opera
 					    code_constant(scope->code, term->number));
 		return 0;
 	case TERM_NAME:
-		return find_parameter(scope, term->text, operand) ? 0 :
-								    refuse_name(scope, term, false);
+		return evaluate_name(scope, term, false, operand);
+	case TERM_SIZEOF:
+		return evaluate_sizeof(scope, term, operand);
+	case TERM_OFFSETOF:
+		return evaluate_offset(scope, term->left, operand);
+	case TERM_CONTAINER_OF:
+		return evaluate_container(scope, term, operand);
+	case TERM_ENTRY:
+		return evaluate_entry(scope, term, operand);
 	case TERM_MEMBER:
 		return evaluate(scope, term->left, operand) ?: operand_select(scope, term, operand);
 	case TERM_INDEX:

@@ -18,6 +18,7 @@ static const char *const format_names[] = {
 	[FORMAT_OCTAL] = "o",	  [FORMAT_CHAR] = "c",	   [FORMAT_POINTER] = "ptr",
 	[FORMAT_SYMBOL] = "sym",  [FORMAT_ERROR] = "err",  [FORMAT_STRING] = "str",
 	[FORMAT_BYTES] = "bytes", [FORMAT_DUMP] = "hex",   [FORMAT_PACKET] = "packet",
+	[FORMAT_IP] = "ip",	  [FORMAT_MAC] = "mac",
 };
 
 /* C's binary operators, the loosest first. '~' matches the start of a string. */
@@ -31,13 +32,14 @@ static const int levels[][5] = {
 	{ '<', '>', TOKEN_AT_MOST, TOKEN_AT_LEAST },
 	{ TOKEN_LEFT, TOKEN_RIGHT },
 	{ '+', '-' },
-	{ '*' },
+	{ '*', '/', '%' },
 };
 
 static const char word[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_0123456789";
 
 static struct term *parse_binary(struct parser *parser, int loosest);
 static struct term *parse_unary(struct parser *parser);
+static struct term *parse_builtin(struct parser *parser, enum term_kind kind);
 
 static int advance(struct parser *parser)
 {
@@ -54,18 +56,25 @@ static int pass(struct parser *parser, int kind, const char *what)
 	return parser->token.kind == kind ? advance(parser) : expected(parser, what);
 }
 
+static struct term *make(struct parser *parser, enum term_kind kind, struct term *left)
+{
+	struct term *term = xcalloc(1, sizeof(*term));
+
+	*term = (struct term){ kind, parser->token.kind, parser->token.at, left };
+	array_push(&parser->expression->terms, term);
+	return term;
+}
+
 /* Makes a term of the current token, and passes that. */
 static struct term *take(struct parser *parser, enum term_kind kind, struct term *left)
 {
 	struct token *token = &parser->token;
-	struct term *term = xcalloc(1, sizeof(*term));
+	struct term *term = make(parser, kind, left);
 
-	*term = (struct term){ kind, token->kind, token->at, left };
 	term->text = kind == TERM_NUMBER ?
 			     xstrdup(token->type) :
 			     xmemdup(buffer_string(&token->text), token->text.length + 1);
 	term->number = kind == TERM_NUMBER ? token->number : token->text.length;
-	array_push(&parser->expression->terms, term);
 	return advance(parser) ? NULL : term;
 }
 
@@ -77,6 +86,34 @@ static struct term *parse_enclosed(struct parser *parser, int closer)
 	return !term || pass(parser, closer, closer == ')' ? "')'" : "']'") ? NULL : term;
 }
 
+static const char *skip_blanks(const char *text)
+{
+	return text + strspn(text, " \t\n");
+}
+
+/* Without a parenthesis after it, each of these is a name like any other. */
+static struct term *parse_name(struct parser *parser)
+{
+	static const char *const builtins[] = {
+		[TERM_SIZEOF] = "sizeof",
+		[TERM_OFFSETOF] = "offsetof",
+		[TERM_CONTAINER_OF] = "container_of",
+		[TERM_ENTRY] = "entry",
+	};
+	const char *name = buffer_string(&parser->token.text);
+
+	if (*skip_blanks(parser->source + parser->token.end) != '(') {
+		parser->expression->uses_result |= !strcmp(name, "retval");
+		return take(parser, TERM_NAME, NULL);
+	}
+	for (size_t kind = TERM_SIZEOF; kind < ARRAY_SIZE(builtins); kind++)
+		if (!strcmp(name, builtins[kind]))
+			return parse_builtin(parser, kind);
+	problem_set(parser->problem, parser->token.at,
+		    "nothing can be called but sizeof, offsetof, container_of and entry");
+	return NULL;
+}
+
 static struct term *parse_primary(struct parser *parser)
 {
 	switch (parser->token.kind) {
@@ -85,9 +122,10 @@ static struct term *parse_primary(struct parser *parser)
 	case TOKEN_STRING:
 		return take(parser, TERM_STRING, NULL);
 	case TOKEN_NAME:
-		parser->expression->uses_result |=
-			!strcmp(buffer_string(&parser->token.text), "retval");
-		return take(parser, TERM_NAME, NULL);
+		return parse_name(parser);
+	case '/':
+		problem_set(parser->problem, parser->token.at, "a string needs quotes");
+		return NULL;
 	case '(':
 		return advance(parser) ? NULL : parse_enclosed(parser, ')');
 	default:
@@ -96,10 +134,9 @@ static struct term *parse_primary(struct parser *parser)
 	}
 }
 
-static struct term *parse_postfix(struct parser *parser)
+/* The members and elements that follow @term, which may be NULL. */
+static struct term *parse_path(struct parser *parser, struct term *term)
 {
-	struct term *term = parse_primary(parser);
-
 	while (term) {
 		if (parser->token.kind == '[') {
 			term = take(parser, TERM_INDEX, term);
@@ -117,11 +154,6 @@ static struct term *parse_postfix(struct parser *parser)
 		}
 	}
 	return term;
-}
-
-static const char *skip_blanks(const char *text)
-{
-	return text + strspn(text, " \t\n");
 }
 
 /* Without the types, "(x)" is taken for a cast if x is a known type's word or nothing else fits. */
@@ -145,19 +177,76 @@ static bool opens_cast(const char *inside)
 		!strncmp(inside + length - 2, "_t", 2));
 }
 
+/* Makes the name of a type the term's text, with @suffix after it. */
+static int parse_type(struct parser *parser, struct term *term, const char *suffix)
+{
+	term->at = parser->token.at;
+	if (parser->token.kind != TOKEN_NAME)
+		return expected(parser, "a type");
+	while (parser->token.kind == TOKEN_NAME || parser->token.kind == '*')
+		if (advance(parser))
+			return -1;
+	free(term->text);
+	term->text = xasprintf("%.*s%s", (int)(parser->token.at - term->at),
+			       parser->source + term->at, suffix);
+	return 0;
+}
+
 static struct term *parse_cast(struct parser *parser)
 {
 	struct term *term = take(parser, TERM_CAST, NULL);
 
-	if (!term)
+	if (!term || parse_type(parser, term, "") || pass(parser, ')', "')'"))
 		return NULL;
-	term->at = parser->token.at;
-	while (parser->token.kind == TOKEN_NAME || parser->token.kind == '*')
-		if (advance(parser))
-			return NULL;
+	term->left = parse_unary(parser);
+	return term->left ? term : NULL;
+}
+
+/* "TYPE, MEMBER)", as ((TYPE *)0)->MEMBER. */
+static struct term *parse_designator(struct parser *parser)
+{
+	struct term *cast = make(parser, TERM_CAST, make(parser, TERM_NUMBER, NULL)), *path;
+
+	cast->left->text = xstrdup("long");
+	if (parse_type(parser, cast, " *") || pass(parser, ',', "','") ||
+	    (parser->token.kind != TOKEN_NAME && expected(parser, "the name of a member")))
+		return NULL;
+	path = parse_path(parser, take(parser, TERM_MEMBER, cast));
+	return !path || pass(parser, ')', "')'") ? NULL : path;
+}
+
+/* A lone name may be a type's or a value's, so the term gets both. */
+static bool parse_sizeof(struct parser *parser, struct term *term)
+{
+	const char *inside = parser->source + parser->token.at;
+	const char *after = inside + strspn(inside, word);
+
+	if (parser->token.kind == TOKEN_NAME &&
+	    (is_type_word(buffer_string(&parser->token.text)) ||
+	     (*skip_blanks(after) == '*' && after[strspn(after, "* ")] == ')')))
+		return !parse_type(parser, term, "") && !pass(parser, ')', "')'");
+	term->left = parse_enclosed(parser, ')');
 	free(term->text);
-	term->text = xstrndup(parser->source + term->at, parser->token.at - term->at);
-	term->left = pass(parser, ')', "')'") ? NULL : parse_unary(parser);
+	term->text = term->left && term->left->kind == TERM_NAME ? xstrdup(term->left->text) : NULL;
+	return term->left;
+}
+
+static struct term *parse_builtin(struct parser *parser, enum term_kind kind)
+{
+	struct term *term = take(parser, kind, NULL);
+
+	if (!term || advance(parser))
+		return NULL;
+	if (kind == TERM_SIZEOF)
+		return parse_sizeof(parser, term) ? term : NULL;
+	if (kind == TERM_CONTAINER_OF) {
+		term->left = parse_binary(parser, 0);
+		if (term->left && !pass(parser, ',', "','"))
+			term->right = parse_designator(parser);
+		return term->right ? term : NULL;
+	}
+	parser->expression->uses_result |= kind == TERM_ENTRY;
+	term->left = kind == TERM_ENTRY ? parse_enclosed(parser, ')') : parse_designator(parser);
 	return term->left ? term : NULL;
 }
 
@@ -169,7 +258,7 @@ static struct term *parse_unary(struct parser *parser)
 	if (kind == '(' && opens_cast(skip_blanks(parser->source + parser->token.end)))
 		return parse_cast(parser);
 	if (kind != '-' && kind != '!' && kind != '~' && kind != '*' && kind != '&')
-		return parse_postfix(parser);
+		return parse_path(parser, parse_primary(parser));
 	term = take(parser, TERM_UNARY, NULL);
 	if (term)
 		term->left = parse_unary(parser);
@@ -213,7 +302,7 @@ static int parse_format(struct parser *parser)
 	if (!expression->format)
 		return expected(
 			parser,
-			"a format: d, u, x, o, c, ptr, sym, err, str, bytes, hex or packet");
+			"a format: d, u, x, o, c, ptr, sym, err, str, bytes, hex, packet, ip or mac");
 	if (advance(parser))
 		return -1;
 	if (parser->token.kind != '(' || expression->format < FORMAT_STRING)
@@ -279,6 +368,9 @@ static int parse(struct parser *parser, bool shown)
 	expression->name = expression->name ?: xstrndup(expression->full_name, length);
 	if (parser->token.kind == ':' && parse_format(parser))
 		return -1;
+	if (parser->token.kind == ',')
+		return problem_set(parser->problem, parser->token.at,
+				   "give each expression an option of its own");
 	return parser->token.kind == TOKEN_END ? 0 : expected(parser, "an operator or the end");
 }
 

@@ -19,7 +19,13 @@ enum term_kind {
 	TERM_CAST, /* (text)left */
 	TERM_UNARY,
 	TERM_BINARY,
+	TERM_SIZEOF, /* of the type in text, or else of left; either may be missing */
+	TERM_OFFSETOF, /* the address of left, which is a path from a cast of 0 */
+	TERM_CONTAINER_OF, /* left is the pointer, and right a path as above */
+	TERM_ENTRY, /* left as it was at the entry */
 };
+
+struct variable;
 
 struct term {
 	enum term_kind kind;
@@ -36,7 +42,14 @@ struct term {
 		bool found;
 		struct type type;
 		uint64_t value;
+		const char *home; /* the module that has that type, or "" */
 	} meaning;
+	/* Likewise for a variable's name. */
+	struct {
+		const struct module_types *module_types;
+		struct variable *variable;
+	} global;
+	bool is_parameter; /* in some function, so it means no variable in any */
 };
 
 struct expression {
@@ -48,7 +61,7 @@ struct expression {
 	struct term *length; /* or NULL */
 	enum format format;
 	size_t format_at;
-	bool uses_result;
+	bool uses_result; /* or entry(): it is for the return */
 	ARRAY(struct term *) terms;
 };
 

@@ -2,6 +2,9 @@
 /* Chooses the steps that fetch a value. */
 #include "values/field.h"
 
+#include <net/ethernet.h>
+#include <netinet/in.h>
+
 #define BRIEF_LIMIT 64
 
 #define UNBOUNDED INT32_MAX
@@ -26,7 +29,8 @@ enum ktrail_result result_kind(const struct parameter *result)
 {
 	if (result->guessed)
 		return KTRAIL_RESULT_UNKNOWN;
-	if (!type_is_scalar(result->type) || result->location.kind != IN_RESULT)
+	if (!type_is_scalar(result->type) || result->location.kind != IN_RESULT ||
+	    type_is_big_endian(result->type))
 		return KTRAIL_RESULT_NEVER_FAILS;
 	switch (type_size(result->type)) {
 	case sizeof(int64_t):
@@ -86,6 +90,15 @@ static code_node_id natural_length(struct fetch *fetch, struct text text)
 
 	if (text.length)
 		return text.length;
+	if (fetch->field.format == FORMAT_MAC)
+		return code_constant(fetch->scope->code, ETH_ALEN);
+	if (fetch->field.format == FORMAT_IP) {
+		type = type_class(type) == TYPE_POINTER ? type_target(type) : type;
+		return code_constant(fetch->scope->code,
+				     type_size(type) == sizeof(struct in6_addr) ?
+					     sizeof(struct in6_addr) :
+					     sizeof(struct in_addr));
+	}
 	if (type_class(type) == TYPE_POINTER && fetch->field.format != FORMAT_STRING &&
 	    !type_is_char(type_target(type)))
 		type = type_target(type);
@@ -150,6 +163,24 @@ static int add_compound(struct fetch *fetch)
 	return 0;
 }
 
+/* The rest of the program must have room too. */
+static void add_name(struct fetch *fetch, code_node_id word)
+{
+	struct code *code = fetch->scope->code;
+	const struct name_path *path =
+		object_name_path(&fetch->scope->library->name_paths, fetch->operand.type);
+
+	if (!path || fetch->field.format || code->values[fetch->part] >= KTRAIL_MAX_VALUES / 2)
+		return;
+	for (unsigned int i = 0; i < path->loads; i++)
+		word = code_load(code, word, path->pointers[i], sizeof(uint64_t));
+	fetch->field.format = FORMAT_NAMED;
+	fetch->field.traits |= FIELD_BYTES;
+	code_emit_bytes(code, fetch->part, (struct ktrail_step){ KTRAIL_OP_STRING, BRIEF_LIMIT },
+			code_with(code, KTRAIL_OP_ADD, word, path->offset),
+			code_constant(code, UNBOUNDED));
+}
+
 /* A whole argument is left as it is and trimmed when shown, so that programs can be shared. */
 static int add_scalar(struct fetch *fetch)
 {
@@ -157,6 +188,11 @@ static int add_scalar(struct fetch *fetch)
 	code_node_id word;
 
 	fetch->field.bits = operand->bit_size ?: 8 * type_size(operand->type);
+	/* Its bytes are swapped when it is shown, where its type still tells how to show it. */
+	if (!operand->bit_size && type_is_big_endian(operand->type))
+		operand->type = type_builtin(fetch->field.bits <= 16 ? "u16" :
+					     fetch->field.bits <= 32 ? "u32" :
+								       "u64");
 	if (operand->storage == PASSED && !operand->bit_offset && !fetch->wanted->exact)
 		word = operand_raw_word(fetch->scope, operand, 0);
 	else if (operand_compute(fetch->scope, fetch->at, operand))
@@ -165,6 +201,8 @@ static int add_scalar(struct fetch *fetch)
 		word = operand->node;
 	if (word)
 		add_word(fetch, word);
+	if (word && fetch->wanted->named)
+		add_name(fetch, word);
 	return 0;
 }
 
@@ -175,6 +213,12 @@ static int add(struct fetch *fetch)
 	struct text text = operand_text(fetch->scope, operand, expression);
 
 	fetch->field.format = expression && expression->format ? expression->format : text.format;
+	if (expression && expression->format == FORMAT_IP &&
+	    type_class(operand->type) == TYPE_INTEGER && type_is_scalar(operand->type) &&
+	    !expression->length) {
+		fetch->field.format = FORMAT_IP_WORD;
+		return add_scalar(fetch);
+	}
 	if (fetch->field.format >= FORMAT_STRING)
 		return add_text(fetch, text);
 	/* An array of unknown length is its address. */
@@ -195,6 +239,7 @@ int field_add(const struct scope *scope, struct value_layout *layout, const stru
 		.field = {
 			.name = wanted->name,
 			.own_name = operand->name,
+			.owner = operand->owner,
 			.type = operand->type,
 			.is_result = operand->parameter == &scope->prototype->result,
 			.flags = wanted->flags | (operand->guessed ? VALUE_GUESSED : 0),

@@ -13,6 +13,7 @@
 struct field {
 	const char *name;
 	const char *own_name; /* the parameter's or member's, which hints at a format */
+	const char *owner; /* as in struct operand */
 	struct type type;
 	uint8_t format; /* enum format; of a compound, for the numbers inside it */
 	uint8_t bits; /* that count, of a word */
@@ -32,7 +33,7 @@ struct value_layout {
 void value_layout_release(struct value_layout *layout);
 
 /* layout_write.c: appends it in the form that values/layout.h describes. */
-void layout_write(const struct value_layout *layout, struct buffer *out);
+void layout_write(const struct value_layout *layout, struct facts *facts, struct buffer *out);
 
 /* How a value is wanted. */
 struct wanted {
@@ -40,6 +41,7 @@ struct wanted {
 	const struct expression *expression; /* NULL for one of all the arguments */
 	uint8_t flags;
 	bool retry;
+	bool named; /* if it points to something that has a name, that is shown too */
 	bool brief; /* it is one of very many */
 	bool exact; /* equal values must give equal bytes */
 };

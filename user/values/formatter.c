@@ -88,6 +88,9 @@ static void format_bytes(struct formatter *formatter, const struct layout_field 
 	} else if (field->shape.format == FORMAT_PACKET) {
 		if (!format_packet(text, fetched->bytes, size))
 			value->type = VALUE_FAULT;
+	} else if (field->shape.format == FORMAT_IP || field->shape.format == FORMAT_MAC) {
+		if (cut || !format_address(text, fetched->bytes, size))
+			value->type = VALUE_FAULT;
 	} else if (field->shape.format == FORMAT_DUMP) {
 		for (size_t i = 0; i < size; i++)
 			buffer_printf(text, "%c%02x", i ? ' ' : '<', fetched->bytes[i]);
@@ -103,12 +106,26 @@ static void format_bytes(struct formatter *formatter, const struct layout_field 
 	}
 }
 
+static void format_named(struct formatter *formatter, const struct layout_field *field,
+			 const struct fetched *fetched, struct value *value)
+{
+	format_word(formatter, &field->shape, fetched->words[0], value);
+	if (!is_text(fetched))
+		return;
+	value->flags |= VALUE_NAMED;
+	buffer_putc(&formatter->text, ' ');
+	format_quoted(&formatter->text, fetched->bytes, fetched->head.size, '"');
+	buffer_puts(&formatter->text, fetched->head.state == KTRAIL_VALUE_CUT ? "..." : "");
+}
+
 static void format_field(struct formatter *formatter, const struct layout_field *field,
 			 const struct fetched *fetched, struct value *value)
 {
 	size_t size = field->words * sizeof(uint64_t);
 
-	if (field->traits & FIELD_BYTES && (!field->words || is_text(fetched))) {
+	if (field->shape.format == FORMAT_NAMED) {
+		format_named(formatter, field, fetched, value);
+	} else if (field->traits & FIELD_BYTES && (!field->words || is_text(fetched))) {
 		if (fetched->head.state <= KTRAIL_VALUE_CUT)
 			format_bytes(formatter, field, fetched, value);
 		else
@@ -123,11 +140,36 @@ static void format_field(struct formatter *formatter, const struct layout_field 
 	}
 }
 
+bool values_are_stale(const void *data, size_t size)
+{
+	struct ktrail_value head;
+
+	take(&(struct values){ data, size }, &head);
+	return head.state == KTRAIL_VALUE_STALE;
+}
+
+/* A program that shows nothing has had a condition to test. */
+static void format_stale(const struct layout *layout, bool at_return, struct buffer *packed)
+{
+	if (!layout->fields[false] && !layout->fields[true])
+		values_add(packed, &(struct value){ "if", "stale", .type = VALUE_FAULT });
+	for (const struct layout_field *field = layout->fields[at_return]; field;
+	     field = field->next)
+		if (!(field->traits & FIELD_RETRY))
+			values_add(packed,
+				   &(struct value){ field->shape.name, "stale", 0, VALUE_FAULT,
+						    field->flags & VALUE_RESULT });
+}
+
 void format_values(struct formatter *formatter, const struct layout *layout, bool at_return,
 		   const void *data, size_t size, struct buffer *packed)
 {
 	struct values rest = { data, size };
 
+	if (values_are_stale(data, size)) {
+		format_stale(layout, at_return, packed);
+		return;
+	}
 	for (const struct layout_field *field = layout->fields[at_return]; field;
 	     field = field->next) {
 		struct value value = { field->shape.name, .type = VALUE_FAULT,

@@ -19,6 +19,9 @@ struct formatter {
 void format_values(struct formatter *formatter, const struct layout *layout, bool at_return,
 		   const void *data, size_t size, struct buffer *packed);
 
+/* Whether the program that made them was for another build of a module. */
+bool values_are_stale(const void *data, size_t size);
+
 /*
  * word.c: fills in @value's type and number, and adds to its flags. What text it has is appended to
  * the formatter's.
@@ -33,5 +36,8 @@ void format_quoted(struct buffer *text, const uint8_t *bytes, size_t size, char 
 
 /* packet.c: appends the addresses of the IP packet that starts there. False if it is none. */
 bool format_packet(struct buffer *text, const uint8_t *bytes, size_t size);
+
+/* Appends an IPv4, MAC or IPv6 address, by its size. False if it is none. */
+bool format_address(struct buffer *text, const uint8_t *bytes, size_t size);
 
 #endif

@@ -8,7 +8,7 @@
  *	layout	list of fields of the entry, list of fields of the return
  *	field	name, flags, traits, words, skip, shape
  *	shape	format, bits, traits, and for these formats more:
- *		FORMAT_ENUM	list of {name, value, mask}
+ *		FORMAT_ENUM, FORMAT_FLAGS	list of {name, value, mask}
  *		FORMAT_RECORD	list of {name, offset in bits, shape}
  *		FORMAT_ARRAY	length, shape
  */
@@ -36,17 +36,24 @@ enum format {
 	FORMAT_BYTES,
 	FORMAT_DUMP,
 	FORMAT_PACKET,
+	FORMAT_IP,
+	FORMAT_MAC,
 	/* Only a type chooses these. */
 	FORMAT_STRING_OR_POINTER,
 	FORMAT_BOOL,
 	FORMAT_ENUM,
 	FORMAT_GUESS,
+	FORMAT_FLAGS,
+	FORMAT_DEVICE,
+	FORMAT_IP_WORD,
+	FORMAT_NAMED, /* a pointer, and the name of what it points to */
 	/* These are for what is no word. */
 	FORMAT_RECORD,
 	FORMAT_ARRAY,
 	FORMAT_CHARACTERS,
 	FORMAT_WIDE,
 	FORMAT_WIDE_HEX,
+	FORMAT_ADDRESS, /* IPv4, MAC or IPv6, by its width */
 	FORMAT_UNKNOWN,
 	FORMAT_OMITTED, /* the layout describes nothing from here on */
 	FORMATS
@@ -61,6 +68,7 @@ enum format {
 
 #define SHAPE_SIGNED 0x01
 #define SHAPE_MAY_FAIL 0x02 /* whatever its format, an error is shown as one */
+#define SHAPE_BIG_ENDIAN 0x04
 
 /* It names the words that have this value under this mask. */
 struct constant {

@@ -54,7 +54,7 @@ static void take_shape(struct parser *parser, struct shape *shape, int depth)
 	cursor->bad |= !has_sound_width(shape) || depth > LAYOUT_MAX_DEPTH;
 	if (cursor->bad)
 		return;
-	if (shape->format == FORMAT_ENUM) {
+	if (shape->format == FORMAT_ENUM || shape->format == FORMAT_FLAGS) {
 		take_constants(parser, &shape->constants);
 	} else if (shape->format == FORMAT_ARRAY) {
 		shape->length = take_bounded(cursor, UINT32_MAX);

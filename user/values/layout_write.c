@@ -10,7 +10,9 @@
 struct writer {
 	struct buffer *out;
 	size_t start;
+	struct facts *facts;
 	const struct field *field;
+	const char *owner; /* of the part that is being written */
 	bool omitting;
 };
 
@@ -31,15 +33,23 @@ static enum format integer_format(struct type type, const char *name)
 	static const char *const errors[] = { "err", "error",  "errno",	 "ret", "retval",
 					      "rc",  "result", "status", "res", NULL };
 	static const char *const addresses[] = { "addr", "address", "vaddr", "ip", NULL };
+	static const char *const hosts[] = { "ip",    "sip",	   "dip", "tip",  "src",
+					     "dst",   "gw",	   "gw4", "mask", "gateway",
+					     "local", "broadcast", NULL };
+	static const char *const types[] = { "umode_t", "uintptr_t", "dev_t", "__be32", NULL };
+	static const enum format formats[] = { FORMAT_OCTAL, FORMAT_HEX, FORMAT_DEVICE,
+					       FORMAT_IP_WORD };
+	int index;
 
 	if (type_is_char(type))
 		return FORMAT_CHAR;
 	if (type_is_signed(type))
 		return is_among(name, errors) ? FORMAT_ERROR : FORMAT_SIGNED;
-	if (type_is_called(type, "umode_t"))
-		return FORMAT_OCTAL;
-	if (type_is_called(type, "gfp_t") || type_is_called(type, "uintptr_t") ||
-	    (type_size(type) == sizeof(uint64_t) && is_among(name, addresses)))
+	index = type_called_one_of(type, types);
+	if (index >= 0 &&
+	    (formats[index] != FORMAT_IP_WORD || strstr(name, "addr") || is_among(name, hosts)))
+		return formats[index];
+	if (type_size(type) == sizeof(uint64_t) && is_among(name, addresses))
 		return FORMAT_HEX;
 	return FORMAT_UNSIGNED;
 }
@@ -88,17 +98,38 @@ static void begin_shape(struct buffer *out, enum format format, uint64_t bits, u
 	buffer_putc(out, traits);
 }
 
+static void add_constant(struct writer *writer, const char *name, uint64_t value, uint64_t mask)
+{
+	if (!has_room(writer, ROOM_FOR_CONSTANTS))
+		return;
+	begin_item(writer->out, name);
+	add_varint(writer->out, value & mask);
+	add_varint(writer->out, mask);
+}
+
 static void add_enumerators(struct writer *writer, struct type type)
 {
 	const uint64_t size = type_size(type);
 	const uint64_t mask = size < sizeof(mask) ? (1ULL << 8 * size) - 1 : ~0ULL;
 
-	for (uint32_t i = 0; i < type_length(type) && has_room(writer, ROOM_FOR_CONSTANTS); i++) {
+	for (uint32_t i = 0; i < type_length(type); i++) {
 		uint64_t value;
+		const char *name = type_enumerator(type, i, &value);
 
-		begin_item(writer->out, type_enumerator(type, i, &value));
-		add_varint(writer->out, value & mask);
-		add_varint(writer->out, mask);
+		add_constant(writer, name, value, mask);
+	}
+	buffer_putc(writer->out, 0);
+}
+
+static void add_flags(struct writer *writer, unsigned int sets)
+{
+	const flag_array *flags = facts_flags(writer->facts);
+
+	for (size_t i = 0; i < flags->count; i++) {
+		const struct ktrail_flag *flag = &flags->items[i];
+
+		if (sets >> flag->set & 1)
+			add_constant(writer, flag->name, flag->value, flag->mask);
 	}
 	buffer_putc(writer->out, 0);
 }
@@ -106,12 +137,21 @@ static void add_enumerators(struct writer *writer, struct type type)
 static void add_scalar(struct writer *writer, const struct member *scalar, enum format format,
 		       uint8_t traits)
 {
-	format = format ?: natural_format(scalar->type, scalar->name);
-	if (format == FORMAT_ENUM && type_is_signed(scalar->type))
+	const struct type type = scalar->type;
+	const bool integer = type_class(type) == TYPE_INTEGER;
+	const unsigned int sets =
+		integer && !format ? flag_sets_of(type, writer->owner, scalar->name) : 0;
+
+	format = sets ? FORMAT_FLAGS : format ?: natural_format(type, scalar->name);
+	if ((format == FORMAT_ENUM || sets) && type_is_signed(type))
 		traits |= SHAPE_SIGNED;
+	if (integer && type_is_big_endian(type) && scalar->bit_size == 8 * type_size(type))
+		traits |= SHAPE_BIG_ENDIAN;
 	begin_shape(writer->out, format, scalar->bit_size, traits);
 	if (format == FORMAT_ENUM)
-		add_enumerators(writer, scalar->type);
+		add_enumerators(writer, type);
+	else if (sets)
+		add_flags(writer, sets);
 }
 
 static void add_record(struct writer *writer, const struct member *record, int depth)
@@ -123,6 +163,7 @@ static void add_record(struct writer *writer, const struct member *record, int d
 		begin_item(writer->out, member.name);
 		add_varint(writer->out, member.bit_offset);
 		member.bit_offset += record->bit_offset;
+		writer->owner = type_tag(record->type);
 		add_part(writer, &member, depth + 1);
 	}
 	buffer_putc(writer->out, 0);
@@ -155,6 +196,8 @@ static void add_part(struct writer *writer, const struct member *part, int depth
 			   !has_room(writer, ROOM_FOR_MEMBERS);
 	if (writer->omitting)
 		begin_shape(writer->out, FORMAT_OMITTED, 0, 0);
+	else if (!format && address_size(part->type, part->name))
+		begin_shape(writer->out, FORMAT_ADDRESS, bits, 0);
 	else if (class == TYPE_RECORD)
 		add_record(writer, part, depth);
 	else if (class == TYPE_ARRAY)
@@ -182,11 +225,12 @@ static void add_field_item(struct writer *writer, const struct field *field)
 	const char head[] = { field->flags, field->traits, field->words, field->skip };
 
 	writer->field = field;
+	writer->owner = field->owner;
 	begin_item(writer->out, field->name);
 	buffer_add(writer->out, head, sizeof(head));
 	if (field->compound)
 		add_part(writer, &whole, 0);
-	else if (field->format >= FORMAT_STRING)
+	else if (field->traits & FIELD_BYTES)
 		begin_shape(writer->out, field->format, 64, 0);
 	else
 		add_scalar(writer, &whole,
@@ -196,9 +240,9 @@ static void add_field_item(struct writer *writer, const struct field *field)
 			   may_fail(field) ? SHAPE_MAY_FAIL : 0);
 }
 
-void layout_write(const struct value_layout *layout, struct buffer *out)
+void layout_write(const struct value_layout *layout, struct facts *facts, struct buffer *out)
 {
-	struct writer writer = { out, out->length };
+	struct writer writer = { out, out->length, facts };
 
 	for (int at_return = 0; at_return < 2; at_return++) {
 		for (size_t i = 0; i < layout->fields[at_return].count; i++)

@@ -19,6 +19,7 @@ struct operand operand_of(const struct scope *scope, const struct parameter *par
 		.location = parameter->location,
 		.name = parameter->name,
 		.parameter = parameter,
+		.owner = scope->prototype->syscall,
 		.guessed = parameter->guessed,
 	};
 	struct operand pointer = operand;
@@ -66,6 +67,8 @@ code_node_id operand_raw_word(const struct scope *scope, const struct operand *o
 		word = code_load(code, code_leaf(code, KTRAIL_OP_REGISTER, 0), location->first,
 				 location->kind == IN_FRAME ? sizeof(uint64_t) : sizeof(uint32_t));
 		break;
+	case CONSTANT:
+		return code_constant(code, location->value);
 	default:
 		return 0;
 	}
@@ -104,6 +107,20 @@ static code_node_id holder(const struct scope *scope, const struct operand *oper
 	return code_load(scope->code, operand->node, operand->bit_offset / 8, size);
 }
 
+void operand_to_host_order(const struct scope *scope, struct operand *operand)
+{
+	const uint64_t size = type_size(operand->type);
+
+	if (operand->bit_size || !type_is_big_endian(operand->type))
+		return;
+	if (!operand->swapped)
+		operand->node = code_swap(scope->code, operand->node, size);
+	operand->swapped = true;
+	operand->type = type_builtin(size == sizeof(uint16_t) ? "u16" :
+				     size == sizeof(uint32_t) ? "u32" :
+								"u64");
+}
+
 int operand_compute(const struct scope *scope, size_t at, struct operand *operand)
 {
 	unsigned int bits = operand->bit_size ?: 8 * type_size(operand->type), first;
@@ -123,6 +140,7 @@ int operand_compute(const struct scope *scope, size_t at, struct operand *operan
 		return operand_refuse(scope, at, operand, "lies where ktrail cannot read it");
 	operand->node = code_bits(scope->code, word, first, bits, type_is_signed(operand->type));
 	operand->storage = COMPUTED;
+	operand_to_host_order(scope, operand);
 	return 0;
 }
 
@@ -203,6 +221,7 @@ int operand_select(const struct scope *scope, const struct term *term, struct op
 		return operand_refuse(scope, term->at, operand, "has no members");
 	if (!type_find_member(operand->type, term->text, &member))
 		return refuse_member(scope, term, operand->type);
+	operand->owner = type_tag(operand->type);
 	operand->type = member.type;
 	operand->bit_offset += member.bit_offset;
 	operand->bit_size = member.bit_size;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Formats the start of an IP packet as its addresses, ports and protocol. */
+/* Formats network addresses, and the start of an IP packet as its ends and protocol. */
 #include <arpa/inet.h>
+#include <net/ethernet.h>
 #include <netinet/ip.h>
 #include <netinet/ip6.h>
 #include <string.h>
@@ -72,5 +73,21 @@ bool format_packet(struct buffer *text, const uint8_t *bytes, size_t size)
 		buffer_printf(text, " %s", names[flow.protocol]);
 	else
 		buffer_printf(text, " protocol %u", flow.protocol);
+	return true;
+}
+
+bool format_address(struct buffer *text, const uint8_t *bytes, size_t size)
+{
+	char address[INET6_ADDRSTRLEN];
+
+	if (size == ETH_ALEN) {
+		for (size_t i = 0; i < size; i++)
+			buffer_printf(text, "%s%02x", i ? ":" : "", bytes[i]);
+		return true;
+	}
+	if (size != sizeof(struct in_addr) && size != sizeof(struct in6_addr))
+		return false;
+	buffer_puts(text, inet_ntop(size == sizeof(struct in_addr) ? AF_INET : AF_INET6, bytes,
+				    address, sizeof(address)));
 	return true;
 }

@@ -54,9 +54,14 @@ static int add_requests(struct parsed_spec *spec, enum value_use use, const stri
 static int add_optional(struct parsed_spec *spec, const char *const *sources)
 {
 	for (; *sources; sources++) {
+		struct value_request *request;
+
 		if (add_request(spec, USE_AT_ENTRY, *sources))
 			return -1;
-		array_last(&spec->requests)->optional = true;
+		request = array_last(&spec->requests);
+		request->optional = true;
+		for (size_t i = 0; i < request->expression.terms.count; i++)
+			request->expression.terms.items[i]->is_parameter = true;
 	}
 	return 0;
 }

@@ -18,6 +18,7 @@ struct planner {
 	struct compiler *compiler;
 	struct parsed_spec *spec;
 	const struct bind_candidates *candidates;
+	bool surveying; /* it only notes the names of parameters */
 	struct map seen; /* targets */
 	struct mention guesses[GUESS_REASONS];
 	struct mention shut;
@@ -99,9 +100,22 @@ static void note_target(struct planner *planner, const struct match *match)
 	mention(planner->compiler->shut ? &planner->shut : &planner->guesses[guess_reason], match);
 }
 
-static bool is_untyped(const struct prototype *prototype)
+/* Whether the program for all other callees would do as well as the one that was just compiled. */
+static bool is_like_fallback(const struct planner *planner)
 {
-	return prototype->guess_reason && prototype->guess_reason != GUESS_SYSCALL;
+	const enum guess_reason guess_reason = planner->compiler->prototype.guess_reason;
+
+	if (guess_reason == GUESS_COPY)
+		return !planner->spec->args;
+	return guess_reason && guess_reason != GUESS_SYSCALL;
+}
+
+static bool is_unaffected(const struct planner *planner, const char *module)
+{
+	const char *reloaded = planner->candidates->reloaded;
+
+	return reloaded && strcmp(module, reloaded) &&
+	       !code_depends_on(&planner->compiler->code, reloaded);
 }
 
 static int add_function(struct planner *planner, const struct match *match, unsigned int namesakes,
@@ -110,16 +124,24 @@ static int add_function(struct planner *planner, const struct match *match, unsi
 	struct subject subject = { match->module, match->name, namesakes, variant };
 	struct compiler *compiler = planner->compiler;
 
+	if (planner->surveying) {
+		note_parameters(compiler, planner->spec, &subject);
+		return 0;
+	}
 	if (!variant && !is_new_target(planner, match))
 		return 0;
 	compile(compiler, planner->spec, &subject);
+	if (is_unaffected(planner, match->module))
+		return 0;
 	if (compiler->code.excess && (!variant || compiler->named))
 		return refuse_excess(compiler, match->name);
 	if (compiler->keyless)
 		return refuse_keyless(planner, match);
-	if (variant && !compiler->named &&
-	    (is_untyped(&compiler->prototype) || compiler->code.excess ||
+	if (variant && !compiler->named && !planner->candidates->reloaded &&
+	    (is_like_fallback(planner) || compiler->code.excess ||
 	     !(planner->spec->args || planner->spec->errors)))
+		return 0;
+	if (compiler->code.excess)
 		return 0;
 	if (!variant)
 		note_target(planner, match);
@@ -156,7 +178,8 @@ static int add_fallback(struct planner *planner, unsigned int variant)
 	struct subject subject = { "", "a module without types", 1, VARIANT_NAMELESS | variant };
 
 	compile(planner->compiler, planner->spec, &subject);
-	assign(planner, subject.variant);
+	if (!is_unaffected(planner, subject.module))
+		assign(planner, subject.variant);
 	return planner->compiler->code.excess ? refuse_excess(planner->compiler, subject.name) : 0;
 }
 
@@ -166,7 +189,8 @@ static int check_request(const struct planner *planner, struct value_request *re
 	const char *option = use_option(request->use);
 	const char *among = "targets";
 
-	if (request->applied || request->optional)
+	if (request->applied || request->optional ||
+	    (planner->candidates->reloaded && !request->failed_in))
 		return 0;
 	if (request->failed_in) {
 		problem_report(&request->problem, option, request->failed_in, expression->source);
@@ -197,11 +221,18 @@ static void remark(struct planner *planner)
 {
 	struct parsed_spec *spec = planner->spec;
 
-	for (int guess_reason = NOT_GUESSED + 1; guess_reason < GUESS_REASONS; guess_reason++)
-		if (planner->guesses[guess_reason].count)
-			msg_status("the values of %s are guesses: %s",
-				   mentioned(&planner->guesses[guess_reason]),
-				   guess_reason_text(guess_reason));
+	for (int guess_reason = NOT_GUESSED + 1; guess_reason < GUESS_REASONS; guess_reason++) {
+		const bool hidden = guess_reason == GUESS_COPY && spec->args;
+
+		if (!planner->guesses[guess_reason].count)
+			continue;
+		msg_status(hidden ? "the arguments of %s are not shown: %s" :
+				    "the values of %s are guesses: %s",
+			   mentioned(&planner->guesses[guess_reason]),
+			   guess_reason_text(guess_reason));
+		if (hidden)
+			msg_hint("-A arg1 shows a guess; " TYPES_REMEDY);
+	}
 	if (planner->candidates->has_unnamed)
 		msg_status("the values of a module whose file is not found are guesses");
 	if (planner->candidates->has_unnamed || planner->guesses[GUESS_NO_TYPES].count)
@@ -220,21 +251,35 @@ static void remark(struct planner *planner)
 	}
 }
 
-/* What works only for functions that nobody has asked for has not been found to apply. */
+static int add_named(struct planner *planner)
+{
+	const struct bind_candidates *candidates = planner->candidates;
+
+	if (add_functions(planner, candidates->matches, 0) ||
+	    add_functions(planner, &candidates->unloaded, 0))
+		return -1;
+	if (!planner->spec->graph && !planner->spec->span)
+		return 0;
+	return add_functions(planner, &candidates->callees, VARIANT_BENEATH) ?:
+		       add_functions(planner, &candidates->unloaded, VARIANT_BENEATH);
+}
+
+/*
+ * What works only for functions that nobody has asked for has not been found to apply. What a new
+ * build has broken is reported, but is no reason to withhold the rest.
+ */
 static int add_all(struct planner *planner)
 {
 	const struct bind_candidates *candidates = planner->candidates;
 	struct parsed_spec *spec = planner->spec;
 
-	if (add_functions(planner, candidates->matches, 0) ||
-	    add_functions(planner, &candidates->unloaded, 0) ||
-	    (candidates->has_unnamed && add_fallback(planner, 0)))
+	planner->surveying = true;
+	if (spec->requests.count && !array_last(&spec->requests)->optional)
+		add_named(planner);
+	planner->surveying = false;
+	if (add_named(planner) || (candidates->has_unnamed && add_fallback(planner, 0)))
 		return -1;
-	if ((spec->graph || spec->span) &&
-	    (add_functions(planner, &candidates->callees, VARIANT_BENEATH) ||
-	     add_functions(planner, &candidates->unloaded, VARIANT_BENEATH)))
-		return -1;
-	if (check_requests(planner))
+	if (check_requests(planner) && !candidates->reloaded)
 		return -1;
 	remark(planner);
 	if (spec->graph && (spec->args || spec->errors) && add_fallback(planner, VARIANT_BENEATH))

@@ -15,6 +15,7 @@ struct bind_candidates {
 	match_array callees; /* that may get a program beneath them */
 	match_array unloaded; /* of modules that are not loaded */
 	bool has_unnamed; /* a target is for functions whose names cannot be known yet */
+	const char *reloaded; /* if not NULL, only programs that concern this module are made */
 };
 
 struct binding {

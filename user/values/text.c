@@ -1,10 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Decides which arguments are strings, and how long they are.
+ * Decides which arguments are strings or network addresses, and how long they are.
  *
  * C has one type for a string, for data of a given length and for room that is yet to be filled, so
  * names and neighbours must tell them apart.
  */
+#include <arpa/inet.h>
+#include <netinet/ether.h>
+
 #include "values/operand.h"
 
 static bool names_buffer(const char *name)
@@ -109,6 +112,45 @@ static struct text pointer_text(const struct scope *scope, const struct operand 
 	return (struct text){ FORMAT_STRING_OR_POINTER };
 }
 
+static bool is_byte(struct type type)
+{
+	return type_class(type) == TYPE_INTEGER && type_size(type) == 1;
+}
+
+unsigned int address_size(struct type type, const char *name)
+{
+	const enum type_class class = type_class(type);
+
+	if (class == TYPE_RECORD && type_size(type) == sizeof(struct in_addr))
+		return strcmp(type_tag(type), "in_addr") ? 0 : sizeof(struct in_addr);
+	if (class == TYPE_RECORD && type_size(type) == sizeof(struct in6_addr))
+		return strcmp(type_tag(type), "in6_addr") ? 0 : sizeof(struct in6_addr);
+	if (class != TYPE_ARRAY || type_length(type) != ETH_ALEN || !is_byte(type_target(type)))
+		return 0;
+	return strstr(name, "addr") || strstr(name, "mac") || strstr(name, "bssid") ||
+			       !strcmp(name, "h_dest") || !strcmp(name, "h_source") ?
+		       ETH_ALEN :
+		       0;
+}
+
+/* What a pointer to something writable points to may not have been filled in yet. */
+static struct text address_text(const struct scope *scope, const struct operand *operand,
+				struct type element)
+{
+	unsigned int size = 0;
+
+	if (type_class(operand->type) == TYPE_ARRAY)
+		size = address_size(operand->type, operand->name);
+	else if (*operand->name == 'd' && !strcmp(operand->name, "dev_addr") && is_byte(element))
+		size = ETH_ALEN;
+	else if (type_is_const(element))
+		size = address_size(element, "");
+	if (!size)
+		return (struct text){ FORMAT_NATURAL };
+	return (struct text){ size == ETH_ALEN ? FORMAT_MAC : FORMAT_IP,
+			      code_constant(scope->code, size) };
+}
+
 struct text operand_text(const struct scope *scope, const struct operand *operand, bool asked)
 {
 	enum type_class class = type_class(operand->type);
@@ -118,6 +160,9 @@ struct text operand_text(const struct scope *scope, const struct operand *operan
 	if (class != TYPE_POINTER && (class != TYPE_ARRAY || operand->storage != STORED))
 		return text;
 	element = type_target(operand->type);
+	text = address_text(scope, operand, element);
+	if (text.format)
+		return text;
 	if (!type_is_char(element) &&
 	    !(type_is_unsigned_char(element) && names_text(operand->name)))
 		return text;
@@ -149,27 +194,83 @@ static code_node_id match(struct code *code, code_node_id address, struct text t
 	return code_binary(code, KTRAIL_OP_BOTH, starts, ends);
 }
 
+static bool parse_address(const char *text, uint64_t size, char *bytes)
+{
+	if (size == ETH_ALEN)
+		return ether_aton_r(text, (struct ether_addr *)bytes);
+	return inet_pton(size == sizeof(struct in_addr) ? AF_INET : AF_INET6, text, bytes) == 1;
+}
+
+/* Its size, if the operand is an address or points to one. Any __be32 may be one. */
+static uint64_t compared_address(const struct scope *scope, const struct operand *operand,
+				 struct text text)
+{
+	uint64_t size = address_size(operand->type, operand->name);
+
+	if (text.format == FORMAT_IP || text.format == FORMAT_MAC)
+		code_is_constant(scope->code, text.length, &size);
+	else if (operand->storage != STORED)
+		size = 0;
+	if (type_size(operand->type) == sizeof(uint32_t) &&
+	    (operand->swapped || type_is_big_endian(operand->type)))
+		size = sizeof(uint32_t);
+	return size;
+}
+
+static int match_address(const struct scope *scope, const struct term *string, uint64_t size,
+			 struct operand *operand, code_node_id *word)
+{
+	struct in6_addr address;
+
+	if (!parse_address(string->text, size, (char *)&address))
+		return problem_set(scope->problem, string->at, "this is no %s address",
+				   size == ETH_ALEN		  ? "MAC" :
+				   size == sizeof(struct in_addr) ? "IPv4" :
+								    "IPv6");
+	if (type_class(operand->type) != TYPE_RECORD && operand_compute(scope, string->at, operand))
+		return -1;
+	if (operand->swapped)
+		*word = code_with(scope->code, KTRAIL_OP_EQUAL, operand->node,
+				  ntohl(address.s6_addr32[0]));
+	else
+		*word = code_is_text(scope->code,
+				     operand->storage == STORED ? operand_address(scope, operand) :
+								  operand->node,
+				     (const char *)&address, size);
+	return 0;
+}
+
+static int match_string(const struct scope *scope, size_t at, const struct term *string,
+			bool prefix, struct operand *operand, code_node_id *word)
+{
+	const struct text text = operand_text(scope, operand, true);
+	const uint64_t size = prefix ? 0 : compared_address(scope, operand, text);
+
+	if (size)
+		return match_address(scope, string, size, operand, word);
+	if (operand_compute(scope, at, operand))
+		return -1;
+	if (type_class(operand->type) != TYPE_POINTER && !operand->guessed)
+		return operand_refuse(scope, at, operand, "is no string");
+	*word = match(scope->code, operand->node, text, string->text, string->number - prefix,
+		      !prefix);
+	return 0;
+}
+
 int evaluate_match(const struct scope *scope, struct term *term, struct operand *operand)
 {
 	bool prefix = term->sign == '~', swap = !prefix && term->left->kind == TERM_STRING;
 	struct term *subject = swap ? term->right : term->left;
 	const struct term *string = swap ? term->left : term->right;
-	struct text text;
-	code_node_id word;
+	code_node_id word = 0;
 
 	if (prefix && (string->kind != TERM_STRING || !strchr(string->text, '*') ||
 		       strcspn(string->text, "*") + 1 != string->number))
 		return problem_set(scope->problem, string->at,
 				   "~ takes the start of a string and one star, as in \"/etc/*\"");
-	if (evaluate(scope, subject, operand))
+	if (evaluate(scope, subject, operand) ||
+	    match_string(scope, subject->at, string, prefix, operand, &word))
 		return -1;
-	text = operand_text(scope, operand, true);
-	if (operand_compute(scope, subject->at, operand))
-		return -1;
-	if (type_class(operand->type) != TYPE_POINTER && !operand->guessed)
-		return operand_refuse(scope, subject->at, operand, "is no string");
-	word = match(scope->code, operand->node, text, string->text, string->number - prefix,
-		     !prefix);
 	*operand = operand_computed(type_builtin("bool"), term->sign == TOKEN_UNEQUAL ?
 								  code_not(scope->code, word) :
 								  word);

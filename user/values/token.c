@@ -6,7 +6,7 @@
 #include <errno.h>
 #include <stdlib.h>
 
-#define SINGLE_SIGNS "()[].*&+-!~<>|^:"
+#define SINGLE_SIGNS "()[].*&+-!~<>|^:/%,"
 
 /* In the order of their kinds, from TOKEN_ARROW on. */
 static const char double_signs[][3] = { "->", "==", "!=", "<=", ">=", "&&", "||", "<<", ">>" };
@@ -100,16 +100,17 @@ static int read_sign(struct token *token, const char *source, struct problem *pr
 	}
 	if (*start == '=')
 		return problem_set(problem, token->at, "nothing can be assigned; '==' compares");
-	if (*start == ',')
-		return problem_set(problem, token->at, "give each expression an option of its own");
-	if (*start == '/' || *start == '%')
-		return problem_set(problem, token->at,
-				   "there is no division; use >> or &, and put a string in quotes");
 	if (!strchr(SINGLE_SIGNS, *start))
 		return problem_set(problem, token->at, "this character has no meaning here");
 	token->kind = (unsigned char)*start;
 	token->end = token->at + 1;
 	return 0;
+}
+
+static void read_word(struct token *token, const char *source)
+{
+	while (is_word_part(source[token->end]))
+		buffer_putc(&token->text, source[token->end++]);
 }
 
 int token_next(struct token *token, const char *source, struct problem *problem)
@@ -128,8 +129,12 @@ int token_next(struct token *token, const char *source, struct problem *problem)
 		return read_quoted(token, source, problem);
 	if (!is_word_part(first))
 		return read_sign(token, source, problem);
-	while (is_word_part(source[token->end]))
-		buffer_putc(&token->text, source[token->end++]);
+	read_word(token, source);
+	if (!strncmp(source + token->end, "::", 2) && is_word_part(source[token->end + 2])) {
+		buffer_puts(&token->text, "::");
+		token->end += 2;
+		read_word(token, source);
+	}
 	token->kind = TOKEN_NAME;
 	return 0;
 }

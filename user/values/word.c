@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Formats one word as a number, an error, an enum, a pointer or a symbol. */
+/* Formats one word as a number, an error, an enum, flags, an address or a symbol. */
+#include <endian.h>
 #include <inttypes.h>
 
 #include "values/errors.h"
@@ -7,6 +8,9 @@
 
 /* A word of unknown type that is nearer to 0 is taken for a number, and any other for bits. */
 #define PLAUSIBLE (1 << 24)
+
+/* The kernel's own dev_t, which is not the one that programs see. */
+#define MINOR_BITS 20
 
 static void add_hex(struct buffer *text, uint64_t word)
 {
@@ -90,6 +94,24 @@ static void as_enum(struct formatter *formatter, const struct shape *shape, uint
 		as_text(formatter, name, value);
 }
 
+/* If no name fits, the number is left to stand for itself. */
+static void add_flags(struct buffer *text, const struct shape *shape, uint64_t word)
+{
+	uint64_t named = 0;
+
+	for (const struct constant *flag = shape->constants; flag; flag = flag->next) {
+		if (named & flag->mask || (word & flag->mask) != flag->value)
+			continue;
+		buffer_puts(text, named ? "|" : "");
+		buffer_puts(text, flag->name);
+		named |= flag->mask;
+	}
+	if (named && word & ~named) {
+		buffer_putc(text, '|');
+		add_hex(text, word & ~named);
+	}
+}
+
 /* A result that the module counts as an error is shown as one, unless its enum has a name for it. */
 static bool as_failure(struct formatter *formatter, const struct shape *shape, int64_t number,
 		       struct value *value)
@@ -103,9 +125,10 @@ void format_word(struct formatter *formatter, const struct shape *shape, uint64_
 		 struct value *value)
 {
 	unsigned int spare = 64 - shape->bits;
-	int64_t number = (int64_t)(word << spare) >> spare;
+	int64_t number;
 
-	word = word << spare >> spare;
+	word = shape->traits & SHAPE_BIG_ENDIAN ? be64toh(word) >> spare : word << spare >> spare;
+	number = (int64_t)(word << spare) >> spare;
 	if (value->flags & VALUE_GUESSED && !(word >> 32) && is_error((int32_t)word))
 		number = (int32_t)word;
 	value->type = VALUE_WORD;
@@ -138,6 +161,21 @@ void format_word(struct formatter *formatter, const struct shape *shape, uint64_
 	case FORMAT_ENUM:
 		as_enum(formatter, shape, shape->traits & SHAPE_SIGNED ? (uint64_t)number : word,
 			value);
+		break;
+	case FORMAT_FLAGS:
+		as_number(shape->traits & SHAPE_SIGNED ? (uint64_t)number : word,
+			  shape->traits & SHAPE_SIGNED, value);
+		add_flags(&formatter->text, shape, word);
+		break;
+	case FORMAT_DEVICE:
+		as_number(word, false, value);
+		buffer_printf(&formatter->text, "%" PRIu64 ":%" PRIu64, word >> MINOR_BITS,
+			      word & ((1U << MINOR_BITS) - 1));
+		break;
+	case FORMAT_IP_WORD:
+		as_number(word, false, value);
+		format_address(&formatter->text, (const uint8_t *)&(uint32_t){ htobe32(word) },
+			       sizeof(uint32_t));
 		break;
 	case FORMAT_GUESS:
 		as_guess(formatter, word, number, value);

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Values as text and as JSON. */
+#include "base/alloc.h"
 #include "views/value_text.h"
 
 #include "base/text.h"
@@ -17,12 +18,14 @@ static void add_number(struct buffer *text, const struct value *value)
 void value_add_text(struct buffer *text, const struct value *value)
 {
 	if (value->type == VALUE_FAULT) {
-		buffer_puts(text, "<fault>");
+		buffer_putc(text, '<');
+		text_add_safe(text, value->text && *value->text ? value->text : "fault");
+		buffer_putc(text, '>');
 		return;
 	}
 	if (value->type == VALUE_STRING)
 		text_add_quoted(text, value->text);
-	else if (value->type == VALUE_WORD)
+	else if (value->type == VALUE_WORD || (value->text && *value->text))
 		text_add_safe(text, value->text);
 	else
 		add_number(text, value);
@@ -68,10 +71,16 @@ void call_add_values_text(struct buffer *text, const struct call *call)
 
 void value_add_json(struct buffer *text, const struct value *value)
 {
-	if (value->type == VALUE_SIGNED || value->type == VALUE_UNSIGNED)
+	if (value->type == VALUE_SIGNED || value->type == VALUE_UNSIGNED) {
 		add_number(text, value);
-	else
+	} else if (value->flags & VALUE_NAMED) {
+		char *address = xstrndup(value->text, strcspn(value->text, " "));
+
+		text_add_json(text, address);
+		free(address);
+	} else {
 		text_add_json(text, value->type == VALUE_FAULT ? NULL : value->text);
+	}
 }
 
 void values_add_json(struct buffer *text, struct values values)

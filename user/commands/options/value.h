@@ -16,11 +16,12 @@ int option_span_key(void *keys, const char *option, const char *value);
 int option_type_file(void *field, const char *option, const char *value);
 
 #define EXPRESSION_HELP                                                                    \
-	"An EXPR or COND is C over the arguments and retval, as in file->f_inode->i_ino\n" \
-	"or 'count > 4096'. TARGET@EXPR narrows it to one target, LABEL=EXPR names it,\n"  \
-	"and a suffix such as :x, :str or :hex(LENGTH) picks a format.\n"
+	"An EXPR or COND is C over the arguments, retval, current and global variables,\n" \
+	"as in file->f_inode->i_ino or 'count > 4096'. entry(EXPR) is its value at the\n"  \
+	"entry. TARGET@EXPR narrows it to one target, LABEL=EXPR names it, and a suffix\n" \
+	"such as :x, :str or :hex(LENGTH) picks a format.\n"
 
-/* Whether it names retval, and so is judged at the return. */
+/* Whether it names retval or entry(), and so is judged at the return. */
 bool condition_uses_result(const char *condition);
 
 #endif
