@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-/* ktrail list: the functions that can be hooked. */
+/* ktrail list: the functions that can be hooked, and the types that expressions can use. */
+#include "base/message.h"
 #include "commands/list.h"
 
 #include "base/alloc.h"
@@ -67,6 +68,8 @@ static void add_prototype(struct library *library, const struct row *row, struct
 	struct buffer line = { 0 };
 
 	prototype_find(library, row->match->module, row->match->name, row->namesakes, &prototype);
+	if (prototype.guess_reason == GUESS_COPY && row->namesakes == 1)
+		prototype_find_copy(library, row->match->module, row->match->name, &prototype);
 	prototype_declare(&prototype, row->target, &line);
 	text_add_safe(text, buffer_string(&line));
 	buffer_free(&line);
@@ -114,26 +117,95 @@ static int list(string_array *targets, enum lookup_purpose purpose, const char *
 	return status;
 }
 
+static bool starts_type(const char *operand)
+{
+	static const char *const keywords[] = { "struct", "union", "enum" };
+	const size_t length = strcspn(operand, " ");
+
+	for (size_t i = 0; i < ARRAY_SIZE(keywords); i++)
+		if (strlen(keywords[i]) == length && !strncmp(operand, keywords[i], length))
+			return true;
+	return false;
+}
+
+static int add_definition(struct library *library, const char *name, struct buffer *text)
+{
+	struct buffer lines = { 0 };
+	struct type type;
+	char *rest, *line;
+
+	if (!library_parse_type(library, "", name, &type) || type.stars) {
+		msg_error("there is no type '%s', or there are several", name);
+		msg_hint(TYPES_REMEDY);
+		return -1;
+	}
+	type_define(type, &lines);
+	for (rest = buffer_string(&lines); *(line = strsep(&rest, "\n")) && rest;) {
+		text_add_safe(text, line);
+		buffer_putc(text, '\n');
+	}
+	buffer_free(&lines);
+	return 0;
+}
+
+/* The shell has split 'struct NAME' in two unless it was quoted. */
+static int print_types(const struct arguments *arguments, const char *path, struct library *library)
+{
+	struct output output;
+	int status = 0;
+
+	if (output_open(&output, path))
+		return -1;
+	for (int i = 0; !status && i < arguments->count; i++) {
+		const char *first = arguments->operands[i];
+		const bool split = !strchr(first, ' ') && i + 1 < arguments->count;
+		char *name;
+
+		if (!starts_type(first))
+			command_misuse(&list_command, "list either types or functions, not both");
+		name = xasprintf("%s%s%s", first, split ? " " : "",
+				 split ? arguments->operands[++i] : "");
+		status = add_definition(library, name, &output.text);
+		free(name);
+	}
+	if (!status)
+		return MIN(output_close(&output), 0);
+	output_abandon(&output);
+	return -1;
+}
+
+static int list_patterns(const struct arguments *arguments, const struct settings *settings,
+			 struct library *library)
+{
+	string_array patterns = { 0 };
+	int status;
+
+	parse_targets(arguments->operands, arguments->count, &patterns);
+	if (!patterns.count)
+		target_parse(&patterns, "*");
+	status = library_add_files(library, &settings->type_files) ?:
+			 list(&patterns, LOOKUP_TO_LIST, settings->output,
+			      settings->verbose ? library : NULL);
+	string_array_free(&patterns);
+	return status;
+}
+
 static int run(int argc, char **argv)
 {
 	struct settings settings = { 0 };
 	struct arguments arguments = command_parse(&list_command, argc, argv, &settings);
-	string_array patterns = { 0 };
 	struct library library = { 0 };
 	int status;
 
 	if (settings.type_files.count && !settings.verbose)
 		command_misuse(&list_command, "--types is for --verbose");
-	parse_targets(arguments.operands, arguments.count, &patterns);
-	if (!patterns.count)
-		target_parse(&patterns, "*");
-	status = library_add_files(&library, &settings.type_files);
-	if (!status)
-		status = list(&patterns, LOOKUP_TO_LIST, settings.output,
-			      settings.verbose ? &library : NULL);
+	if (arguments.count && starts_type(*arguments.operands))
+		status = library_add_files(&library, &settings.type_files) ?:
+				 print_types(&arguments, settings.output, &library);
+	else
+		status = list_patterns(&arguments, &settings, &library);
 	library_release(&library);
 	string_array_free(&settings.type_files);
-	string_array_free(&patterns);
 	return status;
 }
 
@@ -154,7 +226,8 @@ const struct command list_command = {
 	.description =
 		"Lists the functions that can be hooked, in the kernel and its loaded modules,\n"
 		"one a line and in a form that works as a target. A PATTERN is a NAME, a\n"
-		"'GLOB*', sys:NAME, MODULE:NAME, or t:SYSTEM:NAME for tracepoints. Needs root.\n",
+		"'GLOB*', sys:NAME, MODULE:NAME, or t:SYSTEM:NAME for tracepoints. Needs root.\n"
+		"Given 'struct NAME', 'union NAME' or 'enum NAME', it prints that type instead.\n",
 	.groups = (const struct option_group[]){ { "Options", options, 0 }, { 0 } },
 	.examples =
 		(const struct example[]){
@@ -165,6 +238,8 @@ const struct command list_command = {
 			  "one system's tracepoints, with their arguments" },
 			{ "sudo ktrail list -v vfs_read",
 			  "the arguments that -A and --if can use" },
+			{ "ktrail list -v 'struct file'",
+			  "a struct's members, with their offsets" },
 			{ 0 },
 		},
 	.run = run,
