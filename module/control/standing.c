@@ -2,6 +2,7 @@
 /* Standing hooks, from netlink and from the hook= parameter. They do not pin the module. */
 #include <linux/slab.h>
 
+#include "control/program.h"
 #include "control/reclaim.h"
 #include "control/rule.h"
 #include "control/session.h"
@@ -187,6 +188,7 @@ static int add_from_parameter(struct kt_rule *draft, char *list, struct netlink_
 	list_for_each_entry(target, &targets, list)
 		err = err ?: check_target(target);
 	err = err ?: kt_rule_add_targets(draft, &targets, NULL, ack);
+	err = err ?: kt_programs_add_result(&draft->programs);
 	kt_target_free_all(&targets);
 	if (err)
 		return err;
