@@ -6,6 +6,7 @@
  */
 #include <asm/cpufeature.h>
 
+#include "arch.h"
 #include "compat/ftrace.h"
 #include "core/error.h"
 #include "probes/watchpoint.h"
