@@ -138,34 +138,49 @@ bool library_is_per_cpu(struct library *library, const char *module, const char 
 	return false;
 }
 
-static const char *symbol_at(struct debug_data *debug, int index, Dwarf_Addr *address)
+/* @last is the address of its last byte. */
+static const char *symbol_at(struct debug_data *debug, int index, Dwarf_Addr *last)
 {
 	GElf_Sym symbol;
-	const char *name = dwfl_module_getsym_info(debug->file.image, index, &symbol, address, NULL,
-						   NULL, NULL);
+	const char *name =
+		dwfl_module_getsym_info(debug->file.image, index, &symbol, last, NULL, NULL, NULL);
 
-	return name && GELF_ST_TYPE(symbol.st_info) == STT_FUNC ? name : "";
+	if (!name || GELF_ST_TYPE(symbol.st_info) != STT_FUNC)
+		return "";
+	*last += symbol.st_size - 1;
+	return name;
 }
 
-static bool find_entry(struct debug_data *debug, const char *name, Dwarf_Addr *address)
+static bool find_copy(struct debug_data *debug, const char *name, Dwarf_Addr *last)
 {
 	const int count = debug->copies.count ? 0 : dwfl_module_getsymtab(debug->file.image);
 	uint32_t index;
 
 	for (int i = 1; i < count; i++) {
-		const char *its = symbol_at(debug, i, address);
+		const char *its = symbol_at(debug, i, last);
 
 		if (strchr(its, '.'))
 			map_set(&debug->copies, hash_string(0, its), i);
 	}
 	index = map_get(&debug->copies, hash_string(0, name));
-	return index && !strcmp(symbol_at(debug, index, address), name);
+	return index && !strcmp(symbol_at(debug, index, last), name);
 }
 
-static bool find_function(Dwarf_Die *unit, Dwarf_Addr entry, Dwarf_Die *function)
+/* On arm64, DWARF has a function begin after its hook site, so it is sought by its end. */
+static bool find_entry(Dwarf_Die *function, Dwarf_Addr last, Dwarf_Addr *entry)
+{
+	Dwarf_Addr base, end;
+
+	for (ptrdiff_t at = 0; (at = dwarf_ranges(function, at, &base, entry, &end)) > 0;)
+		if (*entry <= last && last < end)
+			return true;
+	return false;
+}
+
+static bool find_function(Dwarf_Die *unit, Dwarf_Addr last, Dwarf_Die *function, Dwarf_Addr *entry)
 {
 	for (int end = dwarf_child(unit, function); !end; end = dwarf_siblingof(function, function))
-		if (dwarf_tag(function) == DW_TAG_subprogram && dwarf_haspc(function, entry) > 0)
+		if (dwarf_tag(function) == DW_TAG_subprogram && find_entry(function, last, entry))
 			return dwarf_diename(function);
 	return false;
 }
@@ -210,13 +225,13 @@ void prototype_find_copy(struct library *library, const char *module, const char
 {
 	struct debug_data *debug = debug_data_of(library, module);
 	Dwarf_Die *unit, function;
-	Dwarf_Addr entry, bias;
+	Dwarf_Addr last, entry, bias;
 	struct type type;
 
-	if (!debug || !find_entry(debug, name, &entry))
+	if (!debug || !find_copy(debug, name, &last))
 		return;
-	unit = dwfl_module_addrdie(debug->file.image, entry, &bias);
-	if (!unit || !find_function(unit, entry - bias, &function) ||
+	unit = dwfl_module_addrdie(debug->file.image, last, &bias);
+	if (!unit || !find_function(unit, last - bias, &function, &entry) ||
 	    !find_declared(debug, unit, dwarf_diename(&function), BTF_KIND_FUNC, &type) ||
 	    type_class(type) != TYPE_FUNCTION || type_length(type) > MAX_PARAMETERS)
 		return;
@@ -230,7 +245,7 @@ void prototype_find_copy(struct library *library, const char *module, const char
 			(struct parameter){ "retval", type_target(type), { IN_RESULT } };
 	for (uint32_t i = 0; i < type_length(type); i++) {
 		const struct member member = type_member(type, i);
-		const struct location location = locate_named(&function, member.name, entry - bias);
+		const struct location location = locate_named(&function, member.name, entry);
 
 		if (location.kind != NOWHERE && type_size(member.type) <= sizeof(uint64_t))
 			prototype->parameters[prototype->count++] =
