@@ -3,6 +3,7 @@
  * A driver for a made-up thermometer, with bugs to find; docs/driver.md finds them. fault=1, 2 or 3
  * breaks the hardware. /dev/thermo takes "limit N", "cal" and "off", and gives the temperature.
  */
+#include <linux/fs.h>
 #include <linux/miscdevice.h>
 #include <linux/module.h>
 #include <linux/platform_device.h>
