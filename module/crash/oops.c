@@ -97,17 +97,11 @@ static void on_oops(struct ftrace_regs *unused)
 		mark(KTRAIL_DEATH_OOPS);
 }
 
-static void after_oops(struct ftrace_regs *unused)
-{
-	kt_console_print();
-	atomic_set(&current->tracing_graph_pause, 0);
-}
-
-/* The calls that the exit makes will reuse the slots of the old frames, if the stack was rewound. */
-static void on_death(struct ftrace_regs *unused)
+/* The calls that the exit makes will reuse the frames' slots. */
+static void drop_frames(void)
 {
 	unsigned long flags;
-	struct kt_cpu *cpu = KT_ARCH_OOPS_REWINDS ? enter(&flags) : NULL;
+	struct kt_cpu *cpu = enter(&flags);
 	struct kt_ring *ring;
 	u32 left;
 
@@ -115,12 +109,20 @@ static void on_death(struct ftrace_regs *unused)
 		return;
 	if (cpu->shadow) {
 		for_each_ring(cpu, ring, left)
-			kt_pending_abandon(ring, cpu->shadow);
-		end_calls(cpu, cpu->shadow, KTRAIL_DEATH_EXIT);
+			keep_pending(ring, cpu->shadow);
+		end_calls(cpu, cpu->shadow, KTRAIL_DEATH_OOPS);
 		kt_shadow_drop_frames(cpu->shadow);
 	}
 	kt_cpu_unload_task(cpu);
 	kt_cpu_exit(cpu, flags);
+}
+
+/* The kernel goes on printing after oops_exit(), so the pause lasts until here. */
+static void on_death(struct ftrace_regs *unused)
+{
+	atomic_set(&current->tracing_graph_pause, 0);
+	if (KT_ARCH_OOPS_REWINDS)
+		drop_frames();
 }
 
 /* No rule records any more, so that a dump has what came before. */
@@ -135,7 +137,7 @@ static void on_panic(struct ftrace_regs *unused)
 	kt_dump_note_panic();
 }
 
-static void before_kdump(struct ftrace_regs *unused)
+static void after_report(struct ftrace_regs *unused)
 {
 	kt_console_print();
 }
@@ -145,12 +147,12 @@ static const struct kt_backtrace_hook hooks[] = {
 	{ "die_kernel_fault", on_oops },
 	{ "oops_begin", on_oops },
 	{ "oops_enter", on_oops },
-	{ "oops_exit", after_oops },
+	{ "oops_exit", after_report },
 	{ "make_task_dead", on_death },
 	{ "panic", on_panic },
 	{ "vpanic", on_panic },
-	{ "crash_kexec", before_kdump },
-	{ "__crash_kexec", before_kdump },
+	{ "crash_kexec", after_report },
+	{ "__crash_kexec", after_report },
 	{},
 };
 
