@@ -131,6 +131,14 @@ class Panic(CrashTest):
             self.assertRegex(ktrail("tree", "-", input=file.read(1 << 20), status=1).stderr,
                              "cut (off|short)")
 
+    def test_a_damaged_header_is_refused(self):
+        with open(self.dump, "rb") as file:
+            elf = bytearray(file.read(1 << 16))
+        struct.pack_into("<QIHHHHHH", elf, 40, 0, 0, 64, 56, elf[56], 0, 148, 0)
+        for damaged in bytes(elf), b"KDUMP   " + bytes(92), b"makedumpfile" + bytes(5000):
+            self.assertIn("cannot read the crash dump",
+                          ktrail("tree", "-", input=damaged, status=1).stderr)
+
 
 @slow
 class Hang(CrashTest):

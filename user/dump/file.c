@@ -125,28 +125,23 @@ static bool open_context(struct dump_file *file)
 	return true;
 }
 
-static const char *last_error(struct dump_file *file)
-{
-	return file->library.get_err(file->context) ?: "its header is impossible";
-}
-
-struct dump_file *dump_file_open(struct stream *stream)
+struct dump_file *dump_file_open(const char *name, int fd)
 {
 	struct dump_file *file = xcalloc(1, sizeof(*file));
 
-	file->fd = -1;
+	file->fd = fd;
 	if (!load(&file->library)) {
-		msg_error("%s is a crash dump, which needs libkdumpfile 0.5.1 or later",
-			  stream->name);
+		msg_error("%s is a crash dump, which needs libkdumpfile 0.5.1 or later", name);
 		msg_hint(
 			"install libkdumpfile10 or libkdumpfile; the static program cannot use it");
 	} else if (!(file->context = file->library.new())) {
 		msg_error("libkdumpfile has no memory");
-	} else if ((file->fd = seekable_open(stream)) >= 0) {
-		if (open_context(file))
-			return file;
-		msg_error("cannot read the crash dump %s: %s", stream->name, last_error(file));
-		msg_hint("it may be damaged or cut short; copy it again");
+	} else if (open_context(file)) {
+		return file;
+	} else {
+		msg_error("cannot read the crash dump %s: %s", name,
+			  file->library.get_err(file->context) ?: "its header is impossible");
+		msg_hint(DUMP_COPY_AGAIN);
 	}
 	dump_file_close(file);
 	return NULL;
@@ -156,18 +151,17 @@ void dump_file_close(struct dump_file *file)
 {
 	if (!file)
 		return;
-	if (file->context)
+	/* libkdumpfile 0.5.1 crashes as it frees what it has failed to open. */
+	if (file->pages)
 		file->library.free(file->context);
-	if (file->fd >= 0)
-		close(file->fd);
 	free(file);
 }
 
 const char *dump_file_read(struct dump_file *file, uint64_t address, void *to, size_t size)
 {
-	return file->library.read(file->context, KDUMP_MACHPHYSADDR, address, to, &size) ?
-		       last_error(file) :
-		       NULL;
+	if (!file->library.read(file->context, KDUMP_MACHPHYSADDR, address, to, &size))
+		return NULL;
+	return file->library.get_err(file->context) ?: "its page is damaged";
 }
 
 /* In an ELF file, pages of zeroes are left out as others are. */

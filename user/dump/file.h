@@ -7,13 +7,15 @@
 
 #include "codec/stream.h"
 
+#define DUMP_COPY_AGAIN "it may be damaged or cut short; copy it again"
+
 struct dump_file;
 
 /* Whether the stream starts as a dump of a kernel does. Consumes nothing. */
 bool dump_file_recognize(struct stream *stream);
 
-/* Returns NULL after reporting. The stream must outlive the result. */
-struct dump_file *dump_file_open(struct stream *stream);
+/* Returns NULL after reporting. @fd must allow seeking, and stays the caller's. */
+struct dump_file *dump_file_open(const char *name, int fd);
 void dump_file_close(struct dump_file *file);
 
 /* Memory that the dump leaves out reads as zeroes. Returns NULL, or why it cannot be read. */

@@ -186,9 +186,9 @@ static int check_description(struct dump *dump)
 		return -1;
 	}
 	if (described->abi != KTRAIL_ABI || described->size != sizeof(*described)) {
-		msg_error("the crash dump %s is from another version of the module, with ABI %u; "
-			  "this program has ABI %u",
-			  dump->name, described->abi, KTRAIL_ABI);
+		msg_error("the crash dump %s is from another version of ktrail, with ABI %u%s",
+			  dump->name, described->abi,
+			  described->abi == KTRAIL_ABI ? " but another layout" : "");
 		msg_hint("read it with the ktrail that was installed on that machine");
 		return -1;
 	}
@@ -199,12 +199,12 @@ static int check_description(struct dump *dump)
 	return dump->failed ? -1 : 0;
 }
 
-struct dump *dump_open(struct stream *stream)
+struct dump *dump_open(const char *name, int fd)
 {
 	struct dump *dump = xcalloc(1, sizeof(*dump));
 
-	dump->name = stream->name;
-	dump->file = dump_file_open(stream);
+	dump->name = name;
+	dump->file = dump_file_open(name, fd);
 	if (dump->file)
 		search(dump);
 	if (dump->file && !check_description(dump))

@@ -33,8 +33,8 @@ struct dump {
 	uint8_t pieces[DUMP_PIECES][DUMP_PIECE];
 };
 
-/* Returns NULL after reporting. */
-struct dump *dump_open(struct stream *stream);
+/* As dump_file_open(). */
+struct dump *dump_open(const char *name, int fd);
 void dump_close(struct dump *dump);
 
 /* Reports that @what is impossible, unless @sound. Returns whether all is still well. */

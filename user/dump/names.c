@@ -41,8 +41,7 @@ static void read_labels(struct dump_names *names)
 	/* The highest ids may be among the lost, and must not be given to other functions. */
 	array_push(&names->labels, (struct dump_label){ 0 });
 	if (dump->incomplete)
-		*array_slot(&names->labels, MAX(names->labels.count, KTRAIL_MAX_LABELS / 2)) =
-			(struct dump_label){ 0 };
+		(void)array_slot(&names->labels, KTRAIL_MAX_LABELS / 2);
 }
 
 static int fetch_label(struct dump_names *names, struct id_resolver *ids, uint32_t id,

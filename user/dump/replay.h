@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Replays all the sessions in a crash dump as one run. */
+/* Replays a crash dump as events. */
 #ifndef DUMP_REPLAY_H
 #define DUMP_REPLAY_H
 

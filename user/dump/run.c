@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Replays all the sessions in a crash dump as one run. */
-#include "dump/replay.h"
+/* Joins all the sessions in a crash dump into one run. */
+#include "dump/run.h"
 
 #include "base/alloc.h"
 #include "base/message.h"
@@ -8,6 +8,7 @@
 #include "base/units.h"
 #include "dump/session.h"
 #include "model/upstream.h"
+#include "recording/facts.h"
 
 #define TARGETS_PER_RULE 64
 #define BATCH 1024
@@ -15,9 +16,9 @@
 /* Neither a task's id nor a run's links reach these bits, so they can tell sessions apart. */
 #define SESSION_SHIFT 26
 
-struct replay {
+struct joiner {
 	struct dump_sessions shared;
-	struct recording *recording;
+	struct run run;
 	event_array events[KTRAIL_MAX_SESSIONS];
 	uint32_t count; /* of sessions with calls */
 	uint32_t summing; /* of the others */
@@ -29,9 +30,9 @@ struct purpose {
 	bool sums;
 };
 
-static void add_targets(struct replay *replay, uint64_t rule)
+static void add_targets(struct joiner *joiner, uint64_t rule)
 {
-	struct dump *dump = replay->shared.dump;
+	struct dump *dump = joiner->shared.dump;
 	struct ktrail_dump_list list = dump->described.rule.targets;
 	uint32_t left = TARGETS_PER_RULE;
 	uint64_t target = 0;
@@ -39,14 +40,14 @@ static void add_targets(struct replay *replay, uint64_t rule)
 	list.head += rule;
 	while (dump_next(dump, list, &target, &left)) {
 		dump_add_text(dump, target + dump->described.rule.target_text.offset,
-			      &replay->targets);
-		replay->targets.data[replay->targets.length - 1] = ' ';
+			      &joiner->targets);
+		joiner->targets.data[joiner->targets.length - 1] = ' ';
 	}
 }
 
-static struct purpose read_rules(struct replay *replay, uint32_t id, uint64_t session)
+static struct purpose read_rules(struct joiner *joiner, uint32_t id, uint64_t session)
 {
-	struct dump *dump = replay->shared.dump;
+	struct dump *dump = joiner->shared.dump;
 	const typeof(dump->described.rule) *is = &dump->described.rule;
 	struct purpose purpose = { .sums = dump_get(dump, session,
 						    dump->described.session.table_size) };
@@ -59,7 +60,7 @@ static struct purpose read_rules(struct replay *replay, uint32_t id, uint64_t se
 		purpose.async |= dump_get(dump, rule, is->follow) == KTRAIL_FOLLOW_WORK;
 		purpose.sums |= dump_get(dump, rule, is->profile) != KTRAIL_PROFILE_NONE;
 		if (!purpose.sums)
-			add_targets(replay, rule);
+			add_targets(joiner, rule);
 	}
 	return purpose;
 }
@@ -87,32 +88,38 @@ static void set_apart(struct catalog *catalog, event_array *events, uint32_t mar
 	array_free(&tasks);
 }
 
-static int read_sessions(struct replay *replay)
+static int read_sessions(struct joiner *joiner)
 {
-	struct dump *dump = replay->shared.dump;
+	struct dump *dump = joiner->shared.dump;
 
 	for (uint32_t id = 0; id < KTRAIL_MAX_SESSIONS; id++) {
 		const uint64_t session = dump_session_find(dump, id);
-		event_array *events = &replay->events[replay->count];
+		event_array *events = &joiner->events[joiner->count];
 		struct purpose purpose;
 
 		if (!session)
 			continue;
-		purpose = read_rules(replay, id, session);
-		replay->summing += purpose.sums;
+		purpose = read_rules(joiner, id, session);
+		joiner->summing += purpose.sums;
 		if (purpose.sums)
 			continue;
-		replay->recording->run.async |= purpose.async;
-		if (dump_session_read(&replay->shared, id, purpose.async, events))
+		joiner->run.async |= purpose.async;
+		if (dump_session_read(&joiner->shared, id, purpose.async, events))
 			return -1;
-		if (replay->count && events->count)
-			set_apart(replay->shared.catalog, events, replay->count << SESSION_SHIFT);
-		replay->count++;
+		if (joiner->count && events->count)
+			set_apart(joiner->shared.catalog, events, joiner->count << SESSION_SHIFT);
+		joiner->count++;
 	}
 	if (dump->failed)
 		return -1;
-	if (replay->count)
+	if (joiner->count)
 		return 0;
+	if (dump->incomplete) {
+		msg_error("the crash dump %s is damaged or cut short: no session can be found",
+			  dump->name);
+		msg_hint(DUMP_COPY_AGAIN);
+		return -1;
+	}
 	msg_error("in the crash dump %s, ktrail was loaded but recorded no calls", dump->name);
 	msg_hint("before a crash, run 'ktrail hook add TARGET' or 'ktrail record'");
 	return -1;
@@ -127,23 +134,23 @@ static uint64_t end_time(struct dump *dump)
 	return clocks->panic ?: clocks->records + (ticks - !!ticks) * clocks->jiffy;
 }
 
-static char *remarks_of(const struct replay *replay)
+static char *remarks_of(const struct joiner *joiner)
 {
-	const uint64_t late = replay->shared.late_starts;
+	const uint64_t late = joiner->shared.late_starts;
 	struct buffer text = { 0 };
 
-	if (replay->shared.dump->incomplete)
+	if (joiner->shared.dump->incomplete)
 		buffer_puts(
 			&text,
 			"a part of the dump cannot be read, so calls and names may be missing\n");
-	if (replay->shared.dump->filtered)
+	if (joiner->shared.dump->filtered)
 		buffer_puts(&text, DUMP_FILTERED "\n");
-	if (replay->count > 1)
+	if (joiner->count > 1)
 		buffer_printf(
 			&text,
 			"the dump has %u sessions; a call is shown once for each that recorded it\n",
-			replay->count);
-	if (replay->summing)
+			joiner->count);
+	if (joiner->summing)
 		buffer_puts(&text, "the dump's profiles and latency sums are left out\n");
 	if (late)
 		buffer_printf(
@@ -153,41 +160,39 @@ static char *remarks_of(const struct replay *replay)
 	return text.length ? buffer_string(&text) : NULL;
 }
 
-static void describe_run(struct replay *replay)
+static void describe_run(struct joiner *joiner)
 {
-	struct dump *dump = replay->shared.dump;
+	struct dump *dump = joiner->shared.dump;
 	const struct ktrail_dump *described = &dump->described;
-	struct run *run = &replay->recording->run;
+	struct run *run = &joiner->run;
 
 	run->kernel = xstrndup(described->release, sizeof(described->release));
 	run->arch = xstrndup(described->machine, sizeof(described->machine));
 	run->host = xstrndup(described->host, sizeof(described->host));
 	run->upstream = upstream_tag(run->kernel);
-	if (replay->targets.length)
-		run->targets = xstrndup(replay->targets.data, replay->targets.length - 1);
+	if (joiner->targets.length)
+		run->targets = xstrndup(joiner->targets.data, joiner->targets.length - 1);
 	run->functions = dump_get(dump, dump_pointer(dump, described->hooks.table, 0),
 				  described->hooks.count);
-	run->incomplete = dump->incomplete;
-	run->remarks = remarks_of(replay);
+	run->remarks = remarks_of(joiner);
 	run->wall_offset = described->clocks.wall - described->clocks.records;
 	run->log_offset = described->clocks.log - described->clocks.records;
 	run->cost_inside = described->cost_inside;
 	run->cost_whole = described->cost_whole;
 	run->start = run->now = end_time(dump);
-	for (uint32_t i = 0; i < replay->count; i++) {
-		for (size_t n = 0; n < replay->events[i].count; n++) {
-			const struct event *event = &replay->events[i].items[n];
+	for (uint32_t i = 0; i < joiner->count; i++) {
+		for (size_t n = 0; n < joiner->events[i].count; n++) {
+			const struct event *event = &joiner->events[i].items[n];
 
 			/* What becomes of a link may have no time. */
 			run->start = event->time ? MIN(run->start, event->time) : run->start;
 			run->now = MAX(run->now, event->time);
-			replay->recording->calls += event->kind == EVENT_ENTRY;
 		}
 	}
 }
 
 /* Merges the sessions by time, keeping the order within each. */
-static int deliver(struct replay *replay, struct sink *sink)
+static int deliver(struct joiner *joiner, struct sink *sink)
 {
 	size_t next[KTRAIL_MAX_SESSIONS] = { 0 };
 	event_array batch = { 0 };
@@ -197,8 +202,8 @@ static int deliver(struct replay *replay, struct sink *sink)
 		const struct event *earliest = NULL;
 		uint32_t from = 0;
 
-		for (uint32_t i = 0; i < replay->count; i++) {
-			const event_array *events = &replay->events[i];
+		for (uint32_t i = 0; i < joiner->count; i++) {
+			const event_array *events = &joiner->events[i];
 
 			if (next[i] < events->count &&
 			    (!earliest || events->items[next[i]].time < earliest->time)) {
@@ -219,42 +224,36 @@ static int deliver(struct replay *replay, struct sink *sink)
 	return status;
 }
 
-static int play(struct replay *replay, struct sink *sink)
+static int join(struct joiner *joiner, struct sink *sink)
 {
-	struct recording *recording = replay->recording;
 	int status;
 
-	dump_tasks_read(replay->shared.dump, &replay->shared.tasks);
-	if (read_sessions(replay))
+	dump_tasks_read(joiner->shared.dump, &joiner->shared.tasks);
+	if (read_sessions(joiner))
 		return -1;
-	describe_run(replay);
-	if (replay->shared.dump->failed)
+	describe_run(joiner);
+	if (joiner->shared.dump->failed)
 		return -1;
-	status = sink->begin(sink, &recording->run, recording->catalog);
-	status = status ?: deliver(replay, sink);
+	status = sink->begin(sink, &joiner->run, joiner->shared.catalog);
+	status = status ?: deliver(joiner, sink);
 	return status ?: sink->end(sink);
 }
 
-int dump_replay(struct recording *recording, struct stream *stream, struct sink *sink)
+int dump_run_push(struct dump *dump, struct sink *sink)
 {
-	struct replay replay = { .recording = recording };
-	struct dump *dump;
+	struct joiner joiner = { .shared = { dump, .catalog = catalog_new() } };
 	int status;
 
-	*recording = (struct recording){ .catalog = catalog_new() };
-	dump = dump_open(stream);
-	if (!dump)
-		return -1;
-	replay.shared = (struct dump_sessions){ dump, .catalog = recording->catalog,
-						.lost = recording->run.lost };
-	dump_names_init(&replay.shared.names, dump);
-	status = play(&replay, sink);
-	for (size_t i = 0; i < ARRAY_SIZE(replay.events); i++)
-		array_free(&replay.events[i]);
-	buffer_free(&replay.targets);
-	arena_free(&replay.shared.values);
-	array_free(&replay.shared.tasks);
-	dump_names_release(&replay.shared.names);
-	dump_close(dump);
+	joiner.shared.lost = joiner.run.lost;
+	dump_names_init(&joiner.shared.names, dump);
+	status = join(&joiner, sink);
+	for (size_t i = 0; i < ARRAY_SIZE(joiner.events); i++)
+		array_free(&joiner.events[i]);
+	buffer_free(&joiner.targets);
+	arena_free(&joiner.shared.values);
+	array_free(&joiner.shared.tasks);
+	dump_names_release(&joiner.shared.names);
+	catalog_free(joiner.shared.catalog);
+	facts_free(&joiner.run);
 	return status;
 }

@@ -39,6 +39,13 @@ static int cannot_copy(const struct stream *stream)
 	return -1;
 }
 
+int seekable_new(const struct stream *stream)
+{
+	const int fd = temporary_open(folder());
+
+	return fd < 0 ? cannot_copy(stream) : fd;
+}
+
 /* Copies @size bytes, or as many as there are. */
 static int copy(struct stream *stream, int fd, uint64_t size)
 {
@@ -84,9 +91,9 @@ int seekable_open(struct stream *stream)
 		fd = fcntl(stream->fd, F_DUPFD_CLOEXEC, 0);
 		return fd < 0 ? msg_errno("cannot read %s", stream->name) : fd;
 	}
-	fd = temporary_open(folder());
+	fd = seekable_new(stream);
 	if (fd < 0)
-		return cannot_copy(stream);
+		return -1;
 	if (!(flattened ? unflatten(stream, fd) : copy(stream, fd, UINT64_MAX)))
 		return fd;
 	close(fd);

@@ -5,10 +5,10 @@
 #define BLOCK KTRAIL_BLOCK_SIZE
 #define RECORD sizeof(struct ktrail_record)
 
-/* The most that an event's records take, beyond its body: the start, values, a stack and the ends. */
+/* The most that an event's records take beyond its body, with those before it and its block's end. */
 #define OVERHEAD                                                                 \
 	(sizeof(struct ktrail_time_record) + sizeof(struct ktrail_task_record) + \
-	 sizeof(struct ktrail_cpu_record) + 4 * RECORD + sizeof(uint32_t))
+	 sizeof(struct ktrail_cpu_record) + 5 * RECORD + sizeof(uint32_t))
 
 struct writer {
 	struct dump *dump;
