@@ -43,12 +43,13 @@ class Guest(unittest.TestCase):
                          [122, 0])
 
     def test_a_lost_guest(self):
-        done = guest("echo b >/proc/sysrq-trigger")
+        done = guest("echo b >/proc/sysrq-trigger", "--memory", "400M")
         self.assertEqual(done.returncode, 123)
         self.assertRegex(done.stderr, rb"(?s)guest was lost.*sysrq: Resetting")
+        self.assertNotIn(b"last calls", done.stderr)
 
     def test_a_timeout(self):
-        done = guest("sleep 1000", "--timeout", "2")
+        done = guest("sleep 1000", "--timeout", "2", "--memory", "400M")
         self.assertEqual(done.returncode, 124)
         self.assertIn(b"timed out", done.stderr)
 
