@@ -14,7 +14,4 @@ void kt_link_rules(void);
 /* Under kt_lock. Whether the latest program for that module was made for another build of it. */
 bool kt_programs_outdated(const struct kt_programs *programs, const struct ktrail_build *build);
 
-/* The id is all zeros if the module has none. */
-void kt_module_build(const struct module *module, struct ktrail_build *build);
-
 #endif

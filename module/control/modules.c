@@ -27,7 +27,7 @@ static void arrive(const struct module *module, bool initialising)
 		object->initialising = initialising;
 		kt_link_rules();
 		found = kt_rule_select_in(object);
-		kt_probes_arm_in(object);
+		kt_probes_arm_in(object, false);
 	}
 	if (found > 0)
 		found = kt_hooks_update(NULL);
@@ -78,6 +78,7 @@ static int on_module(struct notifier_block *block, unsigned long state, void *da
 	} else if (object && state == MODULE_STATE_LIVE) {
 		object->initialising = false;
 		drop_text(object, true);
+		kt_probes_arm_in(object, true);
 	} else if (object && state == MODULE_STATE_GOING) {
 		drop_text(object, false);
 		kt_object_discard(object);

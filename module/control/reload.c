@@ -11,6 +11,7 @@
 #include "control/reload.h"
 #include "core/lock.h"
 #include "core/rule.h"
+#include "symbols/build_id.h"
 
 /* On the stack of the task that loads a module. */
 struct loader {

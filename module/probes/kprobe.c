@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Probes on instructions: source lines, offsets and inlined functions. They are kprobes. */
 #include "probes/probe.h"
+#include "symbols/build_id.h"
 #include "symbols/index.h"
 #include "trace/call.h"
 #include "trace/source.h"
@@ -59,8 +60,14 @@ static bool is_safe_to_decode(const Elf_Sym *function)
 static unsigned long place_in_module(const struct kt_probe *probe, const struct kt_object *object)
 {
 	const struct mod_kallsyms *table = kt_module_symbols(object->module, object->initialising);
+	const u8 *wanted = probe->given.build;
+	struct ktrail_build loaded;
 	const Elf_Sym *symbol;
 
+	kt_module_build(object->module, &loaded);
+	if (memchr_inv(wanted, 0, sizeof(loaded.id)) &&
+	    memcmp(wanted, loaded.id, sizeof(loaded.id)))
+		return 0;
 	for (symbol = table->symtab + 1; symbol < table->symtab + table->num_symtab; symbol++) {
 		if (ELF_ST_TYPE(symbol->st_info) == STT_FUNC &&
 		    (u64)probe->given.offset < symbol->st_size &&

@@ -45,7 +45,7 @@ void kt_probes_retarget(struct kt_rule *rule);
 unsigned int kt_probes_count(const struct kt_rule *rule, const char *target);
 void kt_probes_mark_labels(const struct kt_rule *rule);
 /* For all rules, as a module comes or its code goes. */
-void kt_probes_arm_in(struct kt_object *object);
+void kt_probes_arm_in(struct kt_object *object, bool after_init);
 void kt_probes_drop(const struct module *module, bool init_only);
 
 /* kprobe.c. The first returns 0, or an error if the place is missing or forbidden. */

@@ -227,7 +227,8 @@ void kt_probes_mark_labels(const struct kt_rule *rule)
 	for_each_probe(probe, rule) kt_label_mark(probe->hook.label);
 }
 
-void kt_probes_arm_in(struct kt_object *object)
+/* A watchpoint gets a second try @after_init, which may have set a pointer on its way. */
+void kt_probes_arm_in(struct kt_object *object, bool after_init)
 {
 	struct kt_probe *probe;
 	struct kt_rule *rule;
@@ -235,7 +236,13 @@ void kt_probes_arm_in(struct kt_object *object)
 
 	kt_for_each_rule(rule, kt_rules_known, left) {
 		for_each_probe(probe, rule)
-			rule->probes->session->page->unprobed += !!arm(probe, object, NULL);
+		{
+			const bool watches = kt_probe_watches(probe);
+
+			if ((watches || !after_init) && arm(probe, object, NULL) &&
+			    !(watches && object->initialising))
+				rule->probes->session->page->unprobed++;
+		}
 	}
 }
 

@@ -5,6 +5,8 @@
 
 #include <linux/types.h>
 
+#include "ktrail_program.h"
+
 #define KTRAIL_FAMILY "ktrail"
 #define KTRAIL_DEVICE "ktrail"
 
@@ -241,8 +243,10 @@ enum ktrail_probe_type {
 struct ktrail_probe {
 	__s64 offset; /* of the instruction, from SYMBOL */
 	__u32 size; /* the watched bytes; or 0, or what a module's SYMBOL must measure */
-	__u16 type;
-	__u16 program; /* whose KTRAIL_PART_ENTRY_KEY gives the watched address */
+	__u32 type;
+	__u32 program; /* whose KTRAIL_PART_ENTRY_KEY gives the watched address */
+	__u8 build
+		[KTRAIL_BUILD_ID_SIZE]; /* zeros, or the only build of the module that has the place */
 };
 
 /* What a rule follows from one task or CPU to another. */

@@ -71,7 +71,7 @@ struct ktrail_uprobe_status {
 
 struct ktrail_session_page {
 	__u32 rings; /* grows before a new ring's first record; STATUS names its CPU */
-	__u32 unprobed; /* places that were passed over, since the kernel allows no probe there */
+	__u32 unprobed; /* probes that could not be armed, and were passed over */
 	__u32 reserved[8];
 	struct ktrail_uprobe_status user;
 	__u64 lost[KTRAIL_LOSS_SLOTS]; /* on CPUs that came online with no memory for a ring */

@@ -9,6 +9,7 @@ the test has one for every action. To add a kind of action, add a generator with
 
 import contextlib
 import os
+import re
 import shlex
 import signal
 import subprocess
@@ -24,6 +25,7 @@ from tests.harness.process import run, task_state
 from tests.harness.stress import NEST_COUNTS, times
 
 ACTIVITIES = {}
+INSTANT = re.compile(r"^t:|:\d+$|thermo_count")
 ARMED = ["--", WORKLOAD, "--wait", "--count=20", "getppid"]
 BUFFERS = [["-b", "16K"], ["-b", "16K"], ["-b", "512K"], []]
 PROFILES = [["offcpu"], ["wakeup"], ["offwake"], ["faults"], ["kmalloc"], ["leaks", "--kernel"],
@@ -33,6 +35,7 @@ SPANS = [["t:test_begin..t:test_end"], ["schedule..schedule", "--by", "stack"],
          ["mutex_lock..mutex_unlock", "--key", "arg1", "--by", "comm"]]
 OBJECTS = [["--track", "test_part"], ["--track", "file", "vfs_*"], ["--packet", "udp"],
            ["--packet", "tcp port 1"]]
+WATCHPOINTS = ["w:*(long *)&jiffies", "w:*(int *)&nr_threads:rw", "w:*(long *)&total_forks"]
 
 
 @dataclass(frozen=True)
@@ -104,7 +107,7 @@ def task_filter(test):
 def targets(test):
     """Options that need a return need a function among them, as every scenario's first is."""
     names = some(test, test.scenario.targets)
-    return names + test.scenario.targets[:all(name.startswith("t:") for name in names)]
+    return names + test.scenario.targets[:all(map(INSTANT.search, names))]
 
 
 def recording(test, names):
@@ -112,6 +115,7 @@ def recording(test, names):
     kernel = [name for name in names if not name.startswith("u:")]
     buffer, slow = test.combination(BUFFERS, [[], ["-t", "1ms"]])
     options = [*buffer, *slow, *["--errors"] * test.maybe(0.1)] if kernel == names else [*buffer]
+    options += test.scenario.options * test.maybe(0.8)
     options += test.rng.choices([[], ["--all-stacks"], ["--no-stack"]], [2, 2, 1])[0]
     if kernel and test.graphs and test.maybe(0.9):
         spare = "--all-stacks" in options and "interrupt_stacks" in test.without
@@ -182,6 +186,12 @@ def latency(test):
 @activity(weight=0.7, step_weight=2, session=True)
 def span(test):
     yield from session(test, "latency", *test.rng.choice(SPANS))
+
+
+@activity(weight=0.7, step_weight=2, session=True, needs=["HAVE_HW_BREAKPOINT", "KALLSYMS_ALL"])
+def watchpoint(test):
+    yield from session(test, "trace", test.rng.choice(WATCHPOINTS), *test.rng.choice(BUFFERS), "-o",
+                       "/dev/null")
 
 
 @activity(weight=0.7, step_weight=2, session=True, needs=["DEBUG_INFO_BTF_MODULES"])

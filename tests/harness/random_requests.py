@@ -122,6 +122,11 @@ class RandomRequests:
                              "beneath": [True] * self.one_in(6)},
             "ADD_UPROBE": lambda: {"file_fd": self.file, "address": self.choice(EDGES), "name": "f",
                                    "module": "m", "role": self.rng.randrange(9)},
+            "ADD_PROBE": lambda: {
+                "target": self.choice(targets), "name": "p", "module": "ktrail_test",
+                "symbol": self.choice(FUNCTIONS),
+                "probe": struct.pack("qIII20x", self.rng.randrange(-2, 40), self.choice([0, 0, 4, 9]),
+                                     self.rng.randrange(5), self.rng.randrange(3))},
             "START": lambda: {"ring_size": abi.SMALLEST_RING << self.rng.randrange(5),
                               "table_size": 256 << 10, "standing": [True] * self.one_in(5)},
             "EXCLUDE": lambda: {"pids": self.rng.randbytes(self.choice([0, 3, 4, 1024]))},

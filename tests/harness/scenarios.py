@@ -9,9 +9,10 @@ but runs to its end at once.
 import mmap
 import os
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
+from tests.harness import thermo
 from tests.harness.guest import WORKLOAD, X86, call, workload
 from tests.harness.kernel import insmod, online_cpus, rmmod, set_online
 from tests.harness.other_tracers import FUNCTION
@@ -28,6 +29,7 @@ class Scenario:
     # For other tracers. No kernel thread may sleep in these, or it could hold ktrail for ever.
     shared: list[str]
     length: int = 80  # of a phase, in actions; fewer where the work is slow
+    options: list[str] = field(default_factory=list)  # for most recordings
 
 
 def move_between_cpus(test):
@@ -99,6 +101,20 @@ def hand_work_off(test):
     test.assertEqual(run(*workload("udp", count=20), timeout=None).stdout, "20\n")
 
 
+def use_the_driver(test):
+    if not Path("/dev/thermo").exists() or test.maybe(0.3):
+        fault = test.rng.choice([0, 0, 0, 2, 3])
+        yield f"load the driver afresh with fault={fault}"
+        if Path("/sys/module/thermo").exists():
+            rmmod("thermo")
+        insmod("thermo", f"fault={fault}")
+    else:
+        limit = test.rng.choice([5, 60, 200])
+        yield f"set the driver's limit to {limit}, and read it"
+        thermo.tell(f"limit {limit}")
+        test.assertRegex(thermo.measure(), r"^21 of [68]0")
+
+
 SCENARIOS = [
     Scenario("scheduler", move_between_cpus,
              ["schedule", "do_nanosleep", "shape_wait", "try_to_wake_up"],
@@ -116,6 +132,10 @@ SCENARIOS = [
     Scenario("requests", hand_work_off,
              ["handoff_*", "sys:sendto", "t:ktrail_test:*", "t:sched_switch", "t:timer_start",
               "t:irq:softirq_entry"], ["handoff_send", "udp_rcv", "part_use"], length=30),
+    Scenario("driver", use_the_driver,
+             ["thermo:thermo_set_limit", "thermo:thermo_start", "thermo:thermo_init",
+              "thermo:thermo_count", f"thermo:thermo_start:{thermo.line_of('err = thermo_reset')}"],
+             ["misc_open"], length=30, options=["--lines"]),
     Scenario("programs", run_a_program,
              [f"u:/ktrail/bin/{WORKLOAD}:{name}" for name in ("main", "call_*", "run_*")]
              + ["sys:execve", "do_exit", "kernel_clone"], ["kernel_clone"], length=20),

@@ -399,7 +399,8 @@ char *reader_remarks(struct reader *reader)
 	if (unprobed)
 		buffer_printf(
 			&reader->remarks,
-			"%s place%s in the source %s passed over: the kernel allows no probe there\n",
+			"%s probe%s %s passed over: the kernel allows none there, or the module "
+			"was rebuilt\n",
 			format_count(unprobed).text, plural(unprobed),
 			unprobed == 1 ? "was" : "were");
 	add_uprobe_remarks(&reader->remarks, &reader->page->user);

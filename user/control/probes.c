@@ -43,6 +43,7 @@ static char *name_place(struct source_text *source, const struct debug_unit *uni
 /* Many of the kernel's own symbols share a name, so its places count from one that does not. */
 static bool locate(struct debug_unit *unit, uint64_t address, struct kernel_probe *probe)
 {
+	const struct build_id id = debug_unit_id(unit);
 	const char *symbol = "";
 	uint32_t cursor = 0;
 	GElf_Off offset = 0;
@@ -58,6 +59,7 @@ static bool locate(struct debug_unit *unit, uint64_t address, struct kernel_prob
 		return false;
 	probe->given.offset = offset;
 	probe->given.size = found.st_size;
+	memcpy(probe->given.build, id.bytes, MIN(id.size, sizeof(probe->given.build)));
 	probe->symbol = symbol ? xstrdup(symbol) : NULL;
 	return symbol;
 }

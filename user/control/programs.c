@@ -265,18 +265,25 @@ static int send_spec(struct control *control, const struct rule *rule, const mat
 	return status;
 }
 
-int programs_send(struct control *control, struct rule *rule)
+int programs_open(struct control *control, struct rule *rule)
 {
-	struct library *library;
+	struct library *library = &rule_compiler(control, rule)->library;
 
-	if (!value_spec_given(&rule->value_spec))
+	if (rule->has_type_files)
 		return 0;
+	rule->has_type_files = true;
 	rule_open_interpreter(control, rule);
-	library = &rule_compiler(control, rule)->library;
 	if (library_add_files(library, &rule->value_spec.type_files))
 		return -1;
 	library_add_command(library, rule->cmd);
-	return send_spec(control, rule, &rule->matches, NULL);
+	return 0;
+}
+
+int programs_send(struct control *control, struct rule *rule)
+{
+	if (!value_spec_given(&rule->value_spec))
+		return 0;
+	return programs_open(control, rule) ?: send_spec(control, rule, &rule->matches, NULL);
 }
 
 void programs_reload(struct control *control, const struct rule *rule,
@@ -289,7 +296,8 @@ void programs_reload(struct control *control, const struct rule *rule,
 	if (!library_reload(&rule->compiler->library, build, loader))
 		msg_warning("another build of %s is being loaded, and its types cannot be found",
 			    build->module);
-	else if (!targets_resolve(control, rule->targets.items, rule->targets.count, &matches))
+	else if (value_spec_given(&rule->value_spec) &&
+		 !targets_resolve(control, rule->targets.items, rule->targets.count, &matches))
 		send_spec(control, rule, &matches, build->module);
 	match_array_free(&matches);
 	request = control_request(control, KTRAIL_CMD_RESUME);

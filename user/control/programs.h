@@ -9,6 +9,9 @@
 struct compiler *rule_compiler(struct control *control, struct rule *rule);
 void rule_open_interpreter(struct control *control, struct rule *rule);
 
+/* Makes both, with the types in the files that the user has named. Returns 0, or -1 after reporting. */
+int programs_open(struct control *control, struct rule *rule);
+
 /* Frees both. */
 void programs_release(struct rule *rule);
 

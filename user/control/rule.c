@@ -14,6 +14,7 @@
 #include "control/programs.h"
 #include "control/track.h"
 #include "control/user_target.h"
+#include "control/watchpoints.h"
 #include "model/links.h"
 #include "os/tasks.h"
 
@@ -272,9 +273,10 @@ int rule_prepare(struct control *control, struct rule *rule, pid_t exec_pid)
 	    send_targets(control, &rule->callees, KTRAIL_A_BENEATH) ||
 	    send_targets(control, &rule->observed, KTRAIL_A_OBSERVED) ||
 	    send_targets(control, &rule->exclusions, KTRAIL_A_EXCLUDED) ||
-	    user_probes_send(control, rule) || probes_send(control, rule))
+	    user_probes_send(control, rule) || programs_send(control, rule) ||
+	    watchpoints_prepare(control, rule))
 		return -1;
-	return programs_send(control, rule);
+	return probes_send(control, rule);
 }
 
 static int take_functions(const struct reply *reply, void *functions)

@@ -79,6 +79,7 @@ struct rule {
 	/* These are set on the way to the module. */
 	match_array matches;
 	struct compiler *compiler;
+	bool has_type_files; /* the compiler has been given them */
 	string_array probe_targets; /* places and watchpoints, which have left `targets` */
 	ARRAY(struct kernel_probe) kernel_probes;
 	struct interpreter *interpreter;
