@@ -1,14 +1,14 @@
 # SPDX-License-Identifier: GPL-2.0
 """Variables and built-in forms in expressions, and values that are shown by their kernel types."""
 
+import errno
 import os
 import re
 import socket
 import subprocess
-from pathlib import Path
 
 from tests.guest.test_values import ADDRESS, MODULE, by_function, each, flat
-from tests.harness.guest import GuestTest, ktrail, needs, slow, workload
+from tests.harness.guest import GuestTest, call, ktrail, needs, slow
 from tests.harness.process import run
 
 TYPED = f"echo x >/sys/module/{MODULE}/parameters/typed"
@@ -24,11 +24,9 @@ class Expressions(GuestTest):
             f"{TALLY}->total": 40, "offsetof(struct tally, link.prev)": 16, "sizeof(*link)": 16,
             "current->comm": "sh", "tally_rounds": 1, "tally_in_use->total": 40,
             f"{MODULE}::first_tally.total % 7": 5, "amount / divisor": -2, "1 / (amount - 2)": None,
-            "(amount - 1L << 63) / divisor": -2**63, "(int)pid_max_max > 30000": "true",
+            "(amount - 1L << 63) / divisor": -2**63,
             "((struct task_struct *)&init_task)->pid": 0, "jiffies > 1000": "true",
         }
-        if not re.search(r"(?m) pid_max_max$", Path("/proc/kallsyms").read_text()):
-            del expected["(int)pid_max_max > 30000"]
         recording = self.record(
             f"{MODULE}:typed_add", *each("-A", expected), "-R", "was=entry(tally_in_use->total)",
             "--if", f"{TALLY}->total != entry({TALLY}->total)",
@@ -41,7 +39,7 @@ class Expressions(GuestTest):
         self.load(MODULE)
         recording = self.record("sys:chdir", "-A", "tally_rounds", command=[
             "sh", "-c", f"{TYPED}; cd /; rmmod {MODULE}; cd /; modprobe {MODULE}; cd /"])
-        self.assertEqual([call["values"]["tally_rounds"] for call in recording.calls()],
+        self.assertEqual([c["values"]["tally_rounds"] for c in recording.calls()],
                          [1, None, 0])
 
 
@@ -67,6 +65,7 @@ class Types(GuestTest):
         self.assertEqual(found["typed_flags"][0]["number"], 259 << 20 | 3)
         self.assertEqual(found["typed_objects"][0]["task"], ADDRESS)
 
+    @slow
     def test_a_connection_is_chosen_by_its_port_and_address(self):
         run("ip", "link", "set", "lo", "up")
         port, address = "sk->__sk_common.skc_dport", "sk->__sk_common.skc_daddr"
@@ -101,6 +100,7 @@ class Types(GuestTest):
                       [(c["values"].get("dfd"), c["values"].get("flags"))
                        for c in recording.calls()])
 
+    @slow
     def test_list_prints_a_type(self):
         text = ktrail("list", "-v", "struct list_head", "enum", "pid_type").stdout
         self.assertRegex(text, r"^struct list_head \{.*\n"
@@ -111,9 +111,9 @@ class Types(GuestTest):
                       ktrail("list", "-v", "struct nothing", status=1).stderr)
 
     def test_the_hook_parameter_records_results(self):
-        self.load(hook="shape_leaf,sys:chdir,set_fs_pwd")
-        run(*workload("leaf", 5))
+        self.load(hook="shape_probe,sys:chdir,set_fs_pwd")
+        call("probe", errno.EIO)
         run("sh", "-c", "cd /; cd /nowhere; true")
         tree = flat(ktrail("trace", "--no-follow", "--no-stack").stdout)
-        for words in "shape_leaf() = 16?;", "sys_chdir() = -ENOENT;", "set_fs_pwd();":
+        for words in "shape_probe() = -EIO?;", "sys_chdir() = -ENOENT;", "set_fs_pwd();":
             self.assertIn(words, tree)

@@ -54,7 +54,8 @@ void interpreter_add_layout(struct interpreter *interpreter, uint32_t tag, const
 /* Tag 0 is a bare result, whose type the source may know by its function. */
 static const struct layout *layout_of(struct interpreter *interpreter, const struct raw_values *raw)
 {
-	static struct layout_field result = { { "retval", .bits = 64, .format = FORMAT_GUESS },
+	static struct layout_field result = { { "retval", .bits = 64, .format = FORMAT_GUESS,
+						.traits = SHAPE_MAY_FAIL },
 					      VALUE_RESULT | VALUE_GUESSED,
 					      .words = 1 };
 	static const struct layout guess = { { NULL, &result } };
