@@ -277,7 +277,6 @@ static struct event event_of(const struct lane *lane, const struct call *call, e
 	};
 }
 
-/* The call that begins handed-off work stays, since the link leads to it. */
 static void hide(struct view_filter *filter, struct lane *lane, struct call *call,
 		 struct event *entry)
 {
@@ -286,8 +285,7 @@ static void hide(struct view_filter *filter, struct lane *lane, struct call *cal
 	struct hider *hider = &filter->rules.hider;
 	uint32_t caller = parent ? state_of(lane, parent)->shown : 0;
 
-	state->hidden = !call->cause &&
-			hider_hides(hider, call->func, call->stack, caller, filter->brief);
+	state->hidden = hider_hides(hider, call, caller, filter->brief);
 	state->shown = state->hidden ? caller : call->func;
 	if (state->hidden)
 		return;

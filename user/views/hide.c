@@ -109,12 +109,14 @@ static bool is_recursive(struct hider *hider, uint32_t func, uint32_t id, uint32
 	return !stack || !stack->count || stack->frames->func == func;
 }
 
-bool hider_hides(struct hider *hider, uint32_t func, uint32_t stack, uint32_t caller,
-		 uint32_t brief)
+/* The call that begins handed-off work stays, since the link leads to it. */
+bool hider_hides(struct hider *hider, const struct call *call, uint32_t caller, uint32_t brief)
 {
-	uint32_t reason = hider_func(hider, func)->reason ?: brief;
+	uint32_t reason = hider_func(hider, call->func)->reason ?: brief;
 
-	if (!reason && is_recursive(hider, func, stack, caller))
+	if (call->cause)
+		reason = HIDE_NOT;
+	else if (!reason && is_recursive(hider, call->func, call->stack, caller))
 		reason = HIDE_RECURSION;
 	hider->calls++;
 	++*array_slot(&hider->hidden, reason);

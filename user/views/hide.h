@@ -4,6 +4,7 @@
 #define VIEWS_HIDE_H
 
 #include "base/buffer.h"
+#include "model/call.h"
 #include "views/brief_list.h"
 
 /* A zeroed one hides nothing. */
@@ -59,11 +60,10 @@ uint32_t hider_shorten(struct hider *hider, const struct frame *frames, uint32_t
 uint32_t hider_stack(struct hider *hider, uint32_t stack, uint32_t callee);
 
 /*
- * Judges and counts a call. `stack` is its own, `caller` is the function of the
- * nearest call above it that is shown, and `brief` is what views/brief.h says of it.
+ * Judges and counts a call. `caller` is the function of the nearest call above it that is shown,
+ * and `brief` is what views/brief.h says of it.
  */
-bool hider_hides(struct hider *hider, uint32_t func, uint32_t stack, uint32_t caller,
-		 uint32_t brief);
+bool hider_hides(struct hider *hider, const struct call *call, uint32_t caller, uint32_t brief);
 
 /* Says what was hidden, if anything was. */
 void hider_report(const struct hider *hider);
