@@ -11,13 +11,13 @@
 BUILD ?= build
 KDIR ?= /lib/modules/$(shell uname -r)/build
 KERNEL ?= default
-BENCH ?= run returns views page profiles
+BENCH ?= run returns views page tui profiles
 PKG_CONFIG ?= pkg-config
 PROTOC_C ?= protoc-c
 CFLAGS ?= -O2 -g
 
 KTRAIL_VERSION := $(file < VERSION)
-PACKAGES := libnl-genl-3.0 libkmod libzstd zlib libbpf libdw libelf libprotobuf-c
+PACKAGES := libnl-genl-3.0 libkmod libzstd zlib libbpf libdw libelf libprotobuf-c ncursesw
 PACKAGES += $(if $(filter x86_64%,$(shell $(CC) -dumpmachine 2>/dev/null)),capstone)
 
 # Asked for once, and only by rules that compile: `make test` installs these libraries first.

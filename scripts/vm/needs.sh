@@ -60,6 +60,7 @@ library libbpf libbpf-dev libbpf-devel
 library libdw libdw-dev elfutils-devel
 library libelf libelf-dev elfutils-libelf-devel
 library libprotobuf-c libprotobuf-c-dev protobuf-c-devel
+library ncursesw libncurses-dev ncurses-devel
 need libiberty-dev binutils-devel has_libiberty
 need linux-generic 'kernel kernel-devel' has_kernel
 
@@ -71,6 +72,7 @@ for option; do
 		program go golang-go golang
 		program dot graphviz graphviz
 		program zsh zsh zsh
+		program tmux tmux tmux
 		program dwz dwz dwz
 		program debuginfod debuginfod elfutils-debuginfod
 		program mkfs.xfs xfsprogs xfsprogs

@@ -14,6 +14,7 @@ PACKAGES = """
     grep gzip kmod libc-bin libstdc++6 mawk mount ncurses-base procps python3 sed tar util-linux
     libbpf-dev libc6-dev libdw-dev libelf-dev libiberty-dev libkmod-dev libnl-genl-3-dev
     libprotobuf-c-dev libssl3 libzstd-dev xz-utils zlib1g-dev zstd iproute2 nftables libpcap0.8
+    libncurses-dev
 """.split()
 
 
