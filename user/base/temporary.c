@@ -24,3 +24,12 @@ int temporary_open(const char *folder)
 		unlink(path);
 	return fd;
 }
+
+const char *temporary_large_folder(void)
+{
+	const char *folder = secure_getenv("TMPDIR");
+
+	if (folder && *folder)
+		return folder;
+	return access("/var/tmp", W_OK) ? "/tmp" : "/var/tmp";
+}

@@ -6,4 +6,7 @@
 /* Returns a descriptor, or -1 with errno set. It allocates nothing, and so takes no lock. */
 int temporary_open(const char *folder);
 
+/* Where large ones go: $TMPDIR, or else /var/tmp, which is seldom in memory. */
+const char *temporary_large_folder(void);
+
 #endif

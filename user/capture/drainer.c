@@ -17,6 +17,7 @@
 
 #include "base/alloc.h"
 #include "base/message.h"
+#include "base/temporary.h"
 #include "base/thread.h"
 #include "base/units.h"
 
@@ -81,23 +82,13 @@ static int watch(struct drainer *drainer, int operation, int fd)
 	return epoll_ctl(drainer->waiter, operation, fd, &event);
 }
 
-/* /tmp is often in memory, and /var/tmp seldom. */
-static const char *spool_folder(void)
-{
-	const char *folder = secure_getenv("TMPDIR");
-
-	if (folder && *folder)
-		return folder;
-	return access("/var/tmp", W_OK) ? "/tmp" : "/var/tmp";
-}
-
 struct drainer *drainer_start(int device)
 {
 	const uint64_t memory = (uint64_t)sysconf(_SC_PHYS_PAGES) * getpagesize();
 	struct drainer *drainer = xcalloc(1, sizeof(*drainer));
 
 	/* The folder may be in memory all the same. */
-	spool_init(&drainer->spool, spool_folder(), memory / 4);
+	spool_init(&drainer->spool, temporary_large_folder(), memory / 4);
 	drainer->device = device;
 	drainer->waiter = epoll_create1(EPOLL_CLOEXEC);
 	drainer->stop = eventfd(0, EFD_CLOEXEC);
