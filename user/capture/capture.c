@@ -171,6 +171,7 @@ static void describe_run(struct capture *capture)
 	if (rule_is_detailed(&plan->rule)) {
 		buffer_putc(&loop->filters, ';');
 		rule_describe_choice(&plan->rule, &loop->filters);
+		loop->filters.length -= loop->filters.data[loop->filters.length - 1] == ';';
 	}
 	run->async = plan->rule.async;
 	run->tracked = (char *)plan->rule.value_spec.track;

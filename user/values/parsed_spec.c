@@ -90,6 +90,8 @@ int parsed_spec_parse(struct parsed_spec *spec, const struct value_spec *value_s
 	    add_requests(spec, USE_KEY, &value_spec->keys) ||
 	    add_requests(spec, USE_SPAN_KEY, &value_spec->span_keys))
 		return -1;
+	for (size_t i = 0; value_spec->own_keys && i < spec->requests.count; i++)
+		spec->requests.items[i].optional |= spec->requests.items[i].use == USE_KEY;
 	return value_spec->condition ? add_request(spec, USE_CONDITION, value_spec->condition) : 0;
 }
 

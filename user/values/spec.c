@@ -52,7 +52,10 @@ void value_spec_describe(const struct value_spec *value_spec, struct buffer *tex
 	buffer_puts(text, value_spec->errors ? " --errors" : "");
 	if (value_spec->condition)
 		describe(text, "--if", value_spec->condition);
-	for (const struct list *list = lists; list->option; list++)
+	for (const struct list *list = lists; list->option; list++) {
+		if (value_spec->own_keys && strings_of(value_spec, list) == &value_spec->keys)
+			continue;
 		for (size_t i = 0; i < strings_of(value_spec, list)->count; i++)
 			describe(text, list->option, strings_of(value_spec, list)->items[i]);
+	}
 }

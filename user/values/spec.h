@@ -17,6 +17,7 @@ struct value_spec {
 	string_array at_return;
 	bool span; /* the functions beneath the targets are where spans end */
 	string_array keys; /* latency's --by: taken at the entry, or at the return if need be */
+	bool own_keys; /* they are ktrail's, so they are not described and need not apply */
 	string_array span_keys; /* each end of a span takes the first that it can */
 	const char *track; /* the struct whose objects are followed */
 	const char *condition;
