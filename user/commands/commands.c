@@ -10,10 +10,11 @@
 #include "commands/options/help.h"
 
 static const struct command *const commands[] = {
-	&list_command,	 &trace_command,   &record_command, &latency_command,
-	&hook_command,	 &profile_command, &tree_command,   &report_command,
-	&why_command,	 &info_command,	   &flame_command,  &diff_command,
-	&export_command, &learn_command,   &doctor_command, NULL,
+	&list_command,	 &trace_command, &record_command,  &latency_command,
+	&top_command,	 &hook_command,	 &profile_command, &tree_command,
+	&report_command, &tui_command,	 &why_command,	   &info_command,
+	&flame_command,	 &diff_command,	 &export_command,  &learn_command,
+	&doctor_command, NULL,
 };
 
 static const struct command *find_command(const char *name)

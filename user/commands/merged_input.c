@@ -31,6 +31,7 @@ int merged_input_open(struct merged_input *merged_input, struct merged_input_set
 	struct buffer selection = { 0 };
 
 	merged_input->settings = settings;
+	merged_input->shows_weightless = false;
 	if (input_set_open_all(&merged_input->input_set, arguments->operands, arguments->count,
 			       settings->output)) {
 		filter_options_free(&settings->input.filter);
@@ -101,6 +102,8 @@ static int check(const struct merged_input *merged_input)
 	if (merged_input->settings->compare && !tree->differential)
 		return msg_error("%s has nothing to be compared with; name a second file",
 				 merged_input->input_set.names.items[0]);
+	if (merged_input->shows_weightless && tree->calls)
+		return 0;
 	return tree->sums[0] || tree->sums[1] ? 0 : explain_no_weight(merged_input);
 }
 

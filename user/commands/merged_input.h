@@ -31,6 +31,7 @@ struct merged_input {
 	struct merged_input_settings *settings;
 	struct input_set input_set;
 	struct merged_tree tree;
+	bool shows_weightless; /* calls that weigh nothing are no error */
 };
 
 /*

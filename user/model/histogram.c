@@ -50,21 +50,41 @@ static void widen(struct histogram *histogram, uint32_t bucket)
 	histogram->length = length;
 }
 
-void histogram_add(struct histogram *histogram, const struct latency_sum *latency_sum)
+static void add_to_bucket(struct histogram *histogram, uint32_t bucket, uint64_t count)
 {
-	uint32_t bucket;
-
-	if (!latency_sum->count)
-		return;
-	bucket = bucket_of(latency_sum->total / latency_sum->count);
 	if (bucket - histogram->first >= histogram->length)
 		widen(histogram, bucket);
-	histogram->buckets[bucket - histogram->first] += latency_sum->count;
+	histogram->buckets[bucket - histogram->first] += count;
+}
+
+static void add_figures(struct histogram *histogram, const struct latency_sum *latency_sum)
+{
 	histogram->min = histogram->count ? MIN(histogram->min, latency_sum->min) :
 					    latency_sum->min;
 	histogram->max = MAX(histogram->max, latency_sum->max);
 	histogram->count += latency_sum->count;
 	histogram->total += latency_sum->total;
+}
+
+void histogram_add(struct histogram *histogram, const struct latency_sum *latency_sum)
+{
+	if (!latency_sum->count)
+		return;
+	add_to_bucket(histogram, bucket_of(latency_sum->total / latency_sum->count),
+		      latency_sum->count);
+	add_figures(histogram, latency_sum);
+}
+
+void histogram_merge(struct histogram *histogram, const struct histogram *more)
+{
+	if (!more->count)
+		return;
+	/* With both ends first, it grows twice at most. */
+	add_to_bucket(histogram, more->first + more->length - 1, 0);
+	for (uint32_t i = 0; i < more->length; i++)
+		add_to_bucket(histogram, more->first + i, more->buckets[i]);
+	add_figures(histogram,
+		    &(struct latency_sum){ more->count, more->total, more->min, more->max });
 }
 
 void histogram_free(struct histogram *histogram)

@@ -18,6 +18,7 @@ struct histogram {
 };
 
 void histogram_add(struct histogram *histogram, const struct latency_sum *latency_sum);
+void histogram_merge(struct histogram *histogram, const struct histogram *more);
 void histogram_free(struct histogram *histogram);
 
 /* To within 1.6%, the least duration that this many thousandths of the calls do not exceed. */
