@@ -48,13 +48,13 @@ static bool locate(struct debug_unit *unit, uint64_t address, struct kernel_prob
 	uint32_t cursor = 0;
 	GElf_Off offset = 0;
 	GElf_Sym found = { 0 };
-	uint64_t anchor;
+	struct addr_range anchor;
 
 	if (*unit->module)
 		symbol = dwfl_module_addrinfo(unit->file.image, address, &offset, &found, NULL,
 					      NULL, NULL);
 	else if (debug_unit_next_symbol(unit, NAME_OF(KTRAIL_ANCHOR), &cursor, &anchor))
-		offset = address - anchor;
+		offset = address - anchor.start;
 	else
 		return false;
 	probe->given.offset = offset;

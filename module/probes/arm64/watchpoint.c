@@ -13,8 +13,9 @@
 #include "symbols/object.h"
 
 struct step {
-	const void *context; /* of the event that has trapped, or NULL */
 	unsigned long pc;
+	unsigned int count;
+	const void *contexts[ARM_MAX_WRP]; /* of the events that the instruction has hit */
 };
 
 const perf_overflow_handler_t kt_arch_watch_handler;
@@ -34,13 +35,16 @@ static void on_entry(unsigned long ip, unsigned long parent_ip, struct ftrace_op
 	if (ip == trap_site) {
 		const struct perf_event *event = (void *)kt_arch_register(fregs, 0);
 
-		*step = (struct step){ event->overflow_handler_context, regs->pc };
+		if (step->pc != regs->pc || step->count == ARRAY_SIZE(step->contexts))
+			step->count = 0;
+		step->pc = regs->pc;
+		step->contexts[step->count++] = event->overflow_handler_context;
 		return;
 	}
 	/* If an interrupt took the step, the instruction has not run, and will trap again. */
-	if (step->context && regs->pc == step->pc + AARCH64_INSN_SIZE)
-		kt_watchpoint_hit(step->context, regs);
-	step->context = NULL;
+	while (step->count && regs->pc == step->pc + AARCH64_INSN_SIZE)
+		kt_watchpoint_hit(step->contexts[--step->count], regs);
+	step->count = 0;
 }
 
 static unsigned long site_of(const struct kt_object *kernel, const char *name)
@@ -64,7 +68,8 @@ int kt_arch_watch_start(struct netlink_ext_ack *ack)
 	if (err)
 		return err;
 	trap_site = site_of(kernel, "perf_bp_event");
-	step_site = site_of(kernel, "reinstall_suspended_bps");
+	step_site = site_of(kernel, "try_step_suspended_breakpoints") ?:
+		site_of(kernel, "reinstall_suspended_bps");
 	if (!trap_site || !step_site)
 		return kt_fail(ack, -EOPNOTSUPP, "this kernel hides its watchpoints from ftrace");
 	ops.func = on_entry;

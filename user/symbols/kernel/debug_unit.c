@@ -97,22 +97,19 @@ struct build_id debug_unit_id(const struct debug_unit *unit)
 	return build_id_of(dwfl_module_getelf(unit->file.image, &bias));
 }
 
-/* The symbol's size is 0 if it has none. */
-static bool next_symbol(const struct debug_unit *unit, const char *name, uint32_t *cursor,
-			GElf_Sym *symbol, GElf_Addr *address)
+bool debug_unit_next_symbol(const struct debug_unit *unit, const char *name, uint32_t *cursor,
+			    struct addr_range *extent)
 {
+	GElf_Sym symbol;
 	uint32_t index;
 
-	while ((index = map_get(&unit->symbols, hash_string(0, name) + (*cursor)++)))
-		if (!strcmp(code_symbol(unit, index, symbol, address) ?: "", name))
+	while ((index = map_get(&unit->symbols, hash_string(0, name) + (*cursor)++))) {
+		if (!strcmp(code_symbol(unit, index, &symbol, &extent->start) ?: "", name)) {
+			extent->end = extent->start + symbol.st_size;
 			return true;
+		}
+	}
 	return false;
-}
-
-bool debug_unit_next_symbol(const struct debug_unit *unit, const char *name, uint32_t *cursor,
-			    uint64_t *address)
-{
-	return next_symbol(unit, name, cursor, &(GElf_Sym){ 0 }, address);
 }
 
 void debug_unit_close(struct debug_unit *unit)
@@ -129,12 +126,12 @@ size_t debug_unit_find(struct debug_unit *unit, const char *name, uint64_t offse
 		       struct source_level levels[SOURCE_MAX_LEVELS])
 {
 	unsigned int candidates = 0;
-	GElf_Addr start = 0, address;
-	GElf_Sym symbol;
+	struct addr_range extent;
+	GElf_Addr start = 0;
 
-	for (uint32_t cursor = 0; next_symbol(unit, name, &cursor, &symbol, &address);) {
-		if (!symbol.st_size || offset < symbol.st_size) {
-			start = address;
+	for (uint32_t cursor = 0; debug_unit_next_symbol(unit, name, &cursor, &extent);) {
+		if (extent.end == extent.start || offset < extent.end - extent.start) {
+			start = extent.start;
 			candidates++;
 		}
 	}

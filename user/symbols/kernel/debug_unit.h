@@ -3,6 +3,7 @@
 #ifndef SYMBOLS_KERNEL_DEBUG_UNIT_H
 #define SYMBOLS_KERNEL_DEBUG_UNIT_H
 
+#include "elf/addr_range.h"
 #include "elf/build_id.h"
 #include "elf/kernel_dwarf.h"
 #include "elf/source.h"
@@ -32,9 +33,9 @@ void debug_unit_close(struct debug_unit *unit);
 
 struct build_id debug_unit_id(const struct debug_unit *unit);
 
-/* Steps through the addresses of the symbols of that name. @cursor starts at 0. */
+/* Steps through the extents of the symbols of that name. @cursor starts at 0. */
 bool debug_unit_next_symbol(const struct debug_unit *unit, const char *name, uint32_t *cursor,
-			    uint64_t *address);
+			    struct addr_range *extent);
 
 /* As source_find(). It finds nothing if several functions of that name reach as far. */
 size_t debug_unit_find(struct debug_unit *unit, const char *symbol, uint64_t offset,

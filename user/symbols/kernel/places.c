@@ -142,36 +142,51 @@ static void add_place(const struct debug_unit *unit, struct place place, place_a
 	array_push(places, place);
 }
 
-static void add_lines(struct debug_unit *unit, uint64_t start, place_array *places)
+/* On arm64 a function's DWARF may start only after the room that it leaves for ftrace. */
+static bool find_function(struct debug_unit *unit, struct addr_range symbol, Dwarf_Die *compile_unit,
+			  Dwarf_Die *function)
 {
+	return source_function(&unit->source, unit->file.dwarf, symbol.end - 1 - unit->file.bias,
+			       compile_unit, function) &&
+	       dwarf_diename(function);
+}
+
+/* The symbol's first statement is the function's opening, which its entry stands for. */
+static void add_lines(struct debug_unit *unit, struct addr_range symbol, place_array *places)
+{
+	const uint64_t start = symbol.start - unit->file.bias;
 	struct source_file source = { 0 };
 	Dwarf_Die compile_unit, function;
 	uint32_t previous = 0;
+	bool opened = false;
 	struct place place;
 
-	start -= unit->file.bias;
-	if (!source_function(&unit->source, unit->file.dwarf, start, &compile_unit, &function) ||
-	    !dwarf_diename(&function))
+	if (!find_function(unit, symbol, &compile_unit, &function))
 		return;
 	read_source_file(&source, &compile_unit, dwarf_decl_file(&function));
 	for (size_t i = 0; i < source.statements.count; i++) {
-		if (dwarf_haspc(&function, source.statements.items[i].place.address) <= 0 ||
-		    !find_start(unit, &source, i, &place))
+		const uint64_t address = source.statements.items[i].place.address;
+
+		if (dwarf_haspc(&function, address) <= 0)
 			continue;
-		place.function = function_at(&source, place.line, dwarf_diename(&function));
-		if (place.address != start && place.line != previous)
-			add_place(unit, place, places);
-		previous = place.line;
+		if (!opened && address - start < symbol.end - symbol.start) {
+			opened = true;
+		} else if (find_start(unit, &source, i, &place) && place.line != previous) {
+			place.function = function_at(&source, place.line, dwarf_diename(&function));
+			if (place.address != start)
+				add_place(unit, place, places);
+			previous = place.line;
+		}
 	}
 	source_file_free(&source);
 }
 
-void places_of_lines(struct debug_unit *unit, const char *symbol, place_array *places)
+void places_of_lines(struct debug_unit *unit, const char *name, place_array *places)
 {
-	uint64_t start;
+	struct addr_range symbol;
 
-	for (uint32_t cursor = 0; debug_unit_next_symbol(unit, symbol, &cursor, &start);)
-		add_lines(unit, start, places);
+	for (uint32_t cursor = 0; debug_unit_next_symbol(unit, name, &cursor, &symbol);)
+		add_lines(unit, symbol, places);
 }
 
 typedef void definition_visitor(Dwarf_Die *compile_unit, Dwarf_Die *function, void *context);
@@ -182,11 +197,10 @@ static void visit_definitions(struct debug_unit *unit, const char *name, definit
 {
 	Dwarf_Die compile_unit, die;
 	bool found = false;
-	uint64_t start;
+	struct addr_range symbol;
 
-	for (uint32_t cursor = 0; debug_unit_next_symbol(unit, name, &cursor, &start);) {
-		if (!source_function(&unit->source, unit->file.dwarf, start - unit->file.bias,
-				     &compile_unit, &die) ||
+	for (uint32_t cursor = 0; debug_unit_next_symbol(unit, name, &cursor, &symbol);) {
+		if (!find_function(unit, symbol, &compile_unit, &die) ||
 		    fnmatch("*.c", dwarf_decl_file(&die) ?: "", 0))
 			continue;
 		visit(&compile_unit, &die, context);

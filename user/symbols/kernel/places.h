@@ -18,8 +18,8 @@ struct place {
 
 typedef ARRAY(struct place) place_array;
 
-/* Where each statement starts in the functions that have this symbol, as far as their files go. */
-void places_of_lines(struct debug_unit *unit, const char *symbol, place_array *places);
+/* Where each statement starts in the functions whose symbols have this name, as far as their files go. */
+void places_of_lines(struct debug_unit *unit, const char *name, place_array *places);
 
 /* What is known of a function in which a line was sought. All is 0 if there is no such function. */
 struct line_search {
