@@ -79,7 +79,7 @@ class Mistakes(CliTest):
         for words, message in (
                 (["trace", "--async"], "needs a TARGET"),
                 (["trace", "--async", "--entry-only", "f"], "needs to see calls return"),
-                (["trace", "-t", "1ms", "t:sched_switch"], "a tracepoint is an instant"),
+                (["trace", "-t", "1ms", "t:sched_switch"], "a watchpoint is an instant"),
                 (["trace", "--track", "bio", "--graph", "f"], "cannot go with --graph"),
                 (["trace", "--track", "bio", "-p", "1"], "through every task"),
                 (["trace", "--track", "bio", "--packet", "udp"], "one kind of object"),

@@ -55,15 +55,17 @@ class Lines(ThermoTest):
                                  ("if (kstrtoint", "if (limit > 125)", "if (limit <= ")])
         self.assertEqual([c["func"] for c in calls if re.search(r"t->limit|return 0", c["func"])],
                          [])
-        self.assertRegex(recording.tree(), r"\|   thermo:thermo_set_limit:\d+: if \(limit > 125\)\n")
+        self.assertRegex(recording.tree(),
+                         r"\|   thermo:thermo_set_limit:\d+: if \(limit > 125\)\n")
         self.assertEqual(kprobes(), [])
 
     def test_lines_stand_among_the_callees_of_a_module_that_loads_later(self):
         recording = self.record("--lines", "-G", "--no-interrupts", "-N", "_dev_err",
                                 "thermo:thermo_start", command=["insmod", "thermo.ko", "fault=3"])
         self.assertRegex(recording.stderr, r"\Aktrail: recorded .*\n\Z")
-        shown = [c["func"] for c in recording.calls()[1:]]
-        self.assertEqual([func for func in shown if not re.search(r"if \(err|return|int err", func)],
+        optional = re.compile(r"if \(err|return|int err")
+        self.assertEqual([c["func"] for c in recording.calls()[1:]
+                          if not optional.search(c["func"])],
                          [name("thermo_start", "/* not every"), "thermo_load_trim",
                           name("thermo_start", "!= THERMO_ID"), "thermo_read_id",
                           name("thermo_start", "err = thermo_reset"), "thermo_reset",
@@ -93,7 +95,8 @@ class Lines(ThermoTest):
                          ("thermo_write", SYSCALL_ENTRY))
 
     def test_a_place_in_an_interrupt_and_in_the_kernel_itself(self):
-        text = ktrail("trace", "--no-inline", "-n", 1, "vfs_read", "--", "cat", "/proc/uptime").stdout
+        text = ktrail("trace", "--no-inline", "-n", 1, "vfs_read", "--",
+                      "cat", "/proc/uptime").stdout
         place = re.search(r"ksys_read\+0x\w+", text)[0]
         self.assertIn(place, [c["func"] for c in
                               self.record(place, command=["cat", "/proc/uptime"]).calls()])
@@ -108,7 +111,7 @@ class Lines(ThermoTest):
         self.start()
         listed = ktrail("trace", "--dry-run", "f:therm?.c").stdout.split()
         self.assertLessEqual({"thermo:thermo_reset", "thermo:thermo_write"}, set(listed))
-        self.assertEqual([target for target in listed if not target.startswith("thermo:thermo_")], [])
+        self.assertEqual([item for item in listed if not item.startswith("thermo:thermo_")], [])
 
     def test_standing_places_follow_their_module_and_go_one_by_one(self):
         ktrail("hook", "add", f"thermo:thermo_set_limit:{STORE}", "thermo:thermo_count")
@@ -159,6 +162,6 @@ class Lines(ThermoTest):
                    stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
         url = f"http://127.0.0.1:{port}"
         wait_until(lambda: has_indexed(url), "the server has found the file")
-        done = ktrail(*trace, env=os.environ | {"DEBUGINFOD_URLS": url,
-                                                "DEBUGINFOD_CACHE_PATH": str(self.folder / "cache")})
+        done = ktrail(*trace, env=os.environ | {
+            "DEBUGINFOD_URLS": url, "DEBUGINFOD_CACHE_PATH": str(self.folder / "cache")})
         self.assertIn(f"thermo_start:{line_of('err = thermo_reset')}", done.stdout)

@@ -125,8 +125,9 @@ class RandomRequests:
             "ADD_PROBE": lambda: {
                 "target": self.choice(targets), "name": "p", "module": "ktrail_test",
                 "symbol": self.choice(FUNCTIONS),
-                "probe": struct.pack("qIII20x", self.rng.randrange(-2, 40), self.choice([0, 0, 4, 9]),
-                                     self.rng.randrange(5), self.rng.randrange(3))},
+                "probe": struct.pack("qIII20x", self.rng.randrange(-2, 40),
+                                     self.choice([0, 0, 4, 9]), self.rng.randrange(5),
+                                     self.rng.randrange(3))},
             "START": lambda: {"ring_size": abi.SMALLEST_RING << self.rng.randrange(5),
                               "table_size": 256 << 10, "standing": [True] * self.one_in(5)},
             "EXCLUDE": lambda: {"pids": self.rng.randbytes(self.choice([0, 3, 4, 1024]))},

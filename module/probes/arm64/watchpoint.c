@@ -69,7 +69,7 @@ int kt_arch_watch_start(struct netlink_ext_ack *ack)
 		return err;
 	trap_site = site_of(kernel, "perf_bp_event");
 	step_site = site_of(kernel, "try_step_suspended_breakpoints") ?:
-		site_of(kernel, "reinstall_suspended_bps");
+			    site_of(kernel, "reinstall_suspended_bps");
 	if (!trap_site || !step_site)
 		return kt_fail(ack, -EOPNOTSUPP, "this kernel hides its watchpoints from ftrace");
 	ops.func = on_entry;

@@ -143,8 +143,8 @@ static void add_place(const struct debug_unit *unit, struct place place, place_a
 }
 
 /* On arm64 a function's DWARF may start only after the room that it leaves for ftrace. */
-static bool find_function(struct debug_unit *unit, struct addr_range symbol, Dwarf_Die *compile_unit,
-			  Dwarf_Die *function)
+static bool find_function(struct debug_unit *unit, struct addr_range symbol,
+			  Dwarf_Die *compile_unit, Dwarf_Die *function)
 {
 	return source_function(&unit->source, unit->file.dwarf, symbol.end - 1 - unit->file.bias,
 			       compile_unit, function) &&
