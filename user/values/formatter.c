@@ -53,7 +53,7 @@ static void take_field(struct values *rest, const struct layout_field *field,
 
 static bool is_text(const struct fetched *fetched)
 {
-	if (fetched->head.state > KTRAIL_VALUE_CUT || !fetched->head.size)
+	if (!fetched->bytes || fetched->head.state > KTRAIL_VALUE_CUT || !fetched->head.size)
 		return false;
 	for (size_t i = 0; i < fetched->head.size; i++) {
 		uint8_t byte = fetched->bytes[i];
