@@ -18,7 +18,7 @@ static const struct kt_object *find_loaded(struct linker *linker, const char *na
 {
 	const struct kt_object *object;
 
-	if (linker->name && !strcmp(linker->name, name))
+	if (!strcmp(linker->name, name))
 		return linker->object;
 	linker->name = name;
 	linker->object = NULL;
@@ -67,7 +67,7 @@ static void link_program(struct linker *linker, struct kt_program *program)
 
 void kt_programs_link(struct kt_programs *programs, u32 first)
 {
-	struct linker linker = {};
+	struct linker linker = { .name = "" };
 
 	lockdep_assert_held(&kt_lock);
 	for (; first < programs->count; first++) {
