@@ -105,7 +105,7 @@ class ErrorPaths(ThermoTest):
         run("ip", "link", "set", "fail0", "mtu", 10, status=2)
         found = {(tree[0]["func"].split("sys_")[-1], tree[0]["error"]): tree
                  for tree in trees(session.stop().calls())}
-        self.assertRegex(origin(found["setsockopt", "-EINVAL"]), r"^do_tcp_setsockopt")
+        self.assertRegex(origin(found["setsockopt", "-EINVAL"]), r"^(do_)?tcp_setsockopt")
         self.assertEqual(origin(found["bpf", "-EINVAL"]), "htab_map_alloc_check")
         self.assertEqual(origin(found["execve", "-ENOEXEC"]), "load_elf_binary")
         mtu = found["rtnetlink_rcv_msg", "-EINVAL"]

@@ -149,7 +149,7 @@ class Spans(GuestTest):
     @needs("DEBUG_INFO_BTF", "BLK_DEV_NULL_BLK")
     def test_disk_latency_by_device(self):
         disk = slow_disk(self, 30 * 10**6)
-        rows, _ = latency("t:block:block_rq_issue..t:block:block_rq_complete", "--key", "rq",
+        rows, _ = latency("t:block:block_rq_issue..t:block:block_rq_complete", "--key", "rq", "-a",
                           "--by", "disk=rq->part->bd_disk->disk_name" if os.path.exists(
                               "/sys/block/nullb0/diskseq") else "disk=rq->rq_disk->disk_name",
                           command=["dd", f"if={disk}", "of=/dev/null", "count=5", "iflag=direct"])
