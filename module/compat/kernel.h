@@ -4,7 +4,7 @@
 #include <linux/mm.h>
 #include <linux/sched.h>
 
-#if __has_include(<linux/panic_notifier.h>)
+#ifdef KT_HAVE_PANIC_NOTIFIER
 #include <linux/panic_notifier.h>
 #endif
 

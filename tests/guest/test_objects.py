@@ -4,7 +4,7 @@
 import collections
 
 from tests.harness.disk import slow_disk
-from tests.harness.guest import LINUX, GuestTest, ktrail, needs, on_cpu, workload
+from tests.harness.guest import LINUX, GuestTest, configured, ktrail, needs, on_cpu, workload
 from tests.harness.network import FAR, NEAR, PORT, NetworkTest, sender
 from tests.harness.process import run
 
@@ -89,7 +89,7 @@ class Packets(NetworkTest):
         self.assertEqual(len(found), 3)
         for path in found:
             self.assertEqual([name for name in names(path) if name in ("veth_xmit", "udp_rcv")],
-                             ["veth_xmit", "udp_rcv"])
+                             ["veth_xmit"] * configured("DEBUG_INFO_BTF_MODULES") + ["udp_rcv"])
             self.assertEqual((changes(path, "dev"), changes(path, "netns")),
                              (["near", "far"], self.namespaces))
             flow, = changes(path, "packet")
