@@ -38,11 +38,13 @@ os.sched_setaffinity(0, {0})
 ours, theirs = os.pipe()
 if not os.fork():
     with open("/proc/self/comm", "w") as file: file.write("hog")
-    os.sched_setscheduler(0, os.SCHED_FIFO, os.sched_param(1))
+    os.sched_setscheduler(0, os.SCHED_FIFO, os.sched_param(2))
     os.write(theirs, b"x"); time.sleep(0.1)
     end = time.monotonic() + 0.7
     while time.monotonic() < end: pass
     os._exit(0)
+if "PREEMPT_RT" in os.uname().version:  # where the hog would hold up an ordinary task's timer too
+    os.sched_setscheduler(0, os.SCHED_FIFO, os.sched_param(1))
 os.read(ours, 1); select.poll().poll(200)
 """
 
