@@ -164,11 +164,25 @@ struct kt_event *kt_chain_next(struct kt_chain_pool *pool, u32 page, const struc
 	return at + sizeof(*event) <= head->used ? (void *)head + at : NULL;
 }
 
+/* So a CPU whose trees stay small never writes to the list that all share. */
+static void fill_cache(struct kt_chain_pool *pool, struct kt_page_cache *cache)
+{
+	u32 page;
+
+	while (cache->count < CACHED_PAGES / 2 &&
+	       (page = kt_free_list_pop(&pool->free, link_of, pool))) {
+		*link_of(pool, page) = cache->first;
+		cache->first = page;
+		cache->count++;
+	}
+}
+
 /* Room for two trees of the largest size, a thousand tasks with small ones, and the CPUs' caches. */
 struct kt_chain_pool *kt_chain_pool_new(u32 ring_size)
 {
 	const u32 size = 2 * ring_size + (1024 + CACHED_PAGES * num_online_cpus()) * KT_CHAIN_PAGE;
 	struct kt_chain_pool *pool = kt_can_spare(size) ? vmalloc(size) : NULL;
+	unsigned int cpu;
 	u32 page;
 
 	BUILD_BUG_ON(KT_EVENT_MAX_SIZE + sizeof(struct kt_chain_page) > KT_CHAIN_PAGE);
@@ -183,6 +197,8 @@ struct kt_chain_pool *kt_chain_pool_new(u32 ring_size)
 		*kt_chain_page(pool, page) =
 			(struct kt_chain_page){ (page + KT_CHAIN_PAGE) % size };
 	atomic64_set(&pool->free, KT_CHAIN_PAGE);
+	for_each_online_cpu(cpu)
+		fill_cache(pool, per_cpu_ptr(pool->caches, cpu));
 	pool->size = size;
 	pool->task_pages = ring_size / KT_CHAIN_PAGE;
 	return pool;

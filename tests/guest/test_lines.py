@@ -7,6 +7,7 @@ import re
 import shutil
 import socket
 import subprocess
+import unittest
 import urllib.request
 from pathlib import Path
 
@@ -134,11 +135,15 @@ class Lines(ThermoTest):
                                        r".*thermo.c\n  the nearest is at line \d+"),
                 ("thermo_measure+0x9999", "allows no probe there"),
                 ("ksys_read+" + ("1" if X86 else "2"), "allows no probe there"),
-                ("no_such_function+4", "no function is named no_such_function"),
-                ("vfs_read:500", rf"needs the debug data of the kernel(?s:.*)"
-                                 rf"linux-image-{re.escape(os.uname().release)}-dbg")):
+                ("no_such_function+4", "no function is named no_such_function")):
             with self.subTest(target):
                 self.assertRegex(ktrail("trace", "-d", 1, target, status=1).stderr, words)
+
+    @unittest.skipIf(os.uname().release.endswith("-debug"), "this kernel's debug data is at hand")
+    def test_without_debug_data_the_package_is_named(self):
+        self.assertRegex(ktrail("trace", "-d", 1, "vfs_read:500", status=1).stderr,
+                         "needs the debug data of the kernel(?s:.*)"
+                         f"linux-image-{re.escape(os.uname().release)}-dbg")
 
     def test_a_name_that_a_named_file_lacks(self):
         done = ktrail("trace", "thermo:probe", "--", "insmod", "./thermo.ko", status=125)
