@@ -7,7 +7,7 @@ import sys
 import time
 from pathlib import Path
 
-from tests.harness.guest import WORKLOAD
+from tests.harness.guest import WORKLOAD, X86
 
 COUNTING = sys.argv[1] == "instructions"
 SETTLE_SECONDS = 5
@@ -16,7 +16,7 @@ READS = 2000
 MILLION = 1000000
 
 # Functions that are called once by each of the shapes getppid, cpu-list and timeout.
-GETPPID = "__do_sys_getppid"
+GETPPID = "__do_sys_getppid" if X86 else "__arm64_sys_getppid"
 CPU_LIST = "show_cpus_attr"
 TIMEOUT = "sock_read_iter"
 
