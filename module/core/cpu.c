@@ -74,6 +74,7 @@ static bool plan_fast_path(struct kt_cpu *cpu)
 		fast->depths += shadow->above_work[rule->session];
 	fast->depths = min_t(u32, fast->depths, KTRAIL_MAX_DEPTH);
 	fast->stack_depths = rule->stack_depths;
+	fast->data_session = rule->session;
 	fast->data_flags = KT_CALL_RECORDED | (callees ? 0 : KT_CALL_TARGET | KT_CALL_ROOT);
 	fast->decides = !callees || rule->errors;
 

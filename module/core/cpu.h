@@ -47,7 +47,7 @@ struct kt_fast {
 	u32 depths, stack_depths;
 
 	u8 mode; /* enum kt_fast_path */
-	u8 data_flags; /* of the calls that have data */
+	u8 data_session, data_flags; /* of the calls that have data, as that has them */
 	bool decides; /* their own returns decide whether they are kept */
 	u8 plain_entry,
 		plain_return; /* @mode if its plain copy is worth trying, or KT_FAST_NEVER */

@@ -189,7 +189,7 @@ static __always_inline bool kt_fast_begin_pending(struct kt_cpu *cpu, u32 label,
 	data->start = now;
 	data->label = label;
 	data->entry_offset = offset;
-	data->session = rule->session;
+	data->session = fast->data_session;
 	data->flags = fast->data_flags;
 	*(struct kt_saved *)data->words = (struct kt_saved){};
 	*fast->open = depth + 1;
