@@ -27,8 +27,13 @@ struct kt_call_data {
 	u32 entry_offset; /* of its entry in the pending tree, while there is one */
 	u16 below; /* where the previous one starts */
 
-	u8 session;
-	u8 flags;
+	union {
+		struct {
+			u8 session;
+			u8 flags;
+		};
+		u16 session_and_flags;
+	};
 	u64 words[];
 };
 

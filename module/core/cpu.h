@@ -47,7 +47,13 @@ struct kt_fast {
 	u32 depths, stack_depths;
 
 	u8 mode; /* enum kt_fast_path */
-	u8 data_session, data_flags; /* of the calls that have data, as that has them */
+	union { /* of the calls that have data, and laid out as there */
+		struct {
+			u8 data_session;
+			u8 data_flags;
+		};
+		u16 data_session_and_flags;
+	};
 	bool decides; /* their own returns decide whether they are kept */
 	u8 plain_entry,
 		plain_return; /* @mode if its plain copy is worth trying, or KT_FAST_NEVER */

@@ -189,8 +189,7 @@ static __always_inline bool kt_fast_begin_pending(struct kt_cpu *cpu, u32 label,
 	data->start = now;
 	data->label = label;
 	data->entry_offset = offset;
-	data->session = fast->data_session;
-	data->flags = fast->data_flags;
+	data->session_and_flags = fast->data_session_and_flags;
 	*(struct kt_saved *)data->words = (struct kt_saved){};
 	*fast->open = depth + 1;
 	kt_fast_push(shadow, fregs, label, fast->info);
