@@ -34,8 +34,9 @@ class ErrorPaths(ThermoTest):
     def test_three_ways_for_a_probe_to_fail(self):
         session = self.mine("-G", "--errors", "--only", "thermo:*", "--only", "_dev_err",
                             "thermo:thermo_start")
-        for fault in 1, 0, 2, 3:
-            self.start(fault)
+        with session.reader_stopped():  # lines are found only while the module is loaded
+            for fault in 1, 0, 2, 3:
+                self.start(fault)
         recording = session.stop()
         translated, harmless, own = trees(recording.calls())
         self.assertEqual([(c["func"], c["error"]) for c in translated],

@@ -22,10 +22,11 @@ class Hiding(LiveTest):
         names = self.new_file()
         with open(names, "w") as file:
             file.write("shape_leaf\nshape_sleep\n")
-        _, screen = self.on_pipe("ktrail", "trace", "shape_*", "--brief-list", names, "--",
-                                 *workload("stall", 60_000))
+        process, screen = self.on_pipe("ktrail", "trace", "shape_*", "--brief-list", names, "--",
+                                       *workload("stall", 5000))
         screen.until(r"(?s)shape_stall\(.*shape_sleep\(.*still running")
         self.assertNotIn("shape_leaf", screen.text)
+        process.wait()  # no signal ends that sleep, and later tests would meet it
 
     def test_frames_are_hidden_from_the_kernel_s_sums(self):
         done = ktrail("latency", "--json", "--by", "stack", "--hide", "path_*", "shape_leaf", "--",

@@ -133,7 +133,7 @@ SCENARIOS = [
              ["handoff_*", "sys:sendto", "t:ktrail_test:*", "t:sched_switch", "t:timer_start",
               "t:irq:softirq_entry"], ["handoff_send", "udp_rcv", "part_use"], length=30),
     Scenario("driver", use_the_driver,
-             ["thermo:thermo_set_limit", "thermo:thermo_start", "thermo:thermo_init",
+             ["thermo:thermo_set_limit", "thermo:thermo_start", "thermo:thermo_probe",
               "thermo:thermo_count", f"thermo:thermo_start:{thermo.line_of('err = thermo_reset')}"],
              ["misc_open"], length=30, options=["--lines"]),
     Scenario("programs", run_a_program,

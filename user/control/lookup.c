@@ -242,7 +242,8 @@ static int judge(struct lookup *lookup)
 			continue;
 		if (awaits_module(lookup, i, &awaited))
 			failures += lookup->files && !is_in_file(lookup, i, awaited);
-		else if ((failures || !is_inlined(lookup, i)) && failures++ < MESSAGE_LIMIT)
+		else if ((failures >= MESSAGE_LIMIT || !is_inlined(lookup, i)) &&
+			 failures++ < MESSAGE_LIMIT)
 			explain(&explainer, target, finding);
 	}
 	free(awaited);
