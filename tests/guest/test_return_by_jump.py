@@ -38,7 +38,7 @@ class ReturnByJump(GuestTest):
         """The interrupt's own frame may then lie where the return address was."""
         session = self.session("--no-stack", "-t", "1s", "shape_*", "-p", os.getpid())
         landed = []
-        for period in range(50021, 50061):
+        for period in range(50021, 50421):
             with perf_events.by_clock(period) as chains:
                 call("nest", count=20000)
             landed += [names for names in self.stacks(chains) if names[0] == JUMP]
