@@ -23,24 +23,13 @@ MODULE_PARM_DESC(hook,
 
 struct kt_session *kt_standing;
 
-static bool listed(const struct list_head *targets, const char *text)
-{
-	const struct kt_target *target;
-
-	list_for_each_entry(target, targets, list) {
-		if (!strcmp(target->text, text))
-			return true;
-	}
-	return false;
-}
-
 /* Moves the targets of @rule that are in @others to @out. */
 static void take_out(struct kt_rule *rule, const struct list_head *others, struct list_head *out)
 {
 	struct kt_target *target, *next;
 
 	list_for_each_entry_safe(target, next, &rule->targets, list) {
-		if (listed(others, target->text)) {
+		if (kt_target_is_listed(others, target->text)) {
 			list_move_tail(&target->list, out);
 			rule->target_count--;
 		}
@@ -127,7 +116,7 @@ bool kt_standing_has(const char *target)
 	u32 left;
 
 	kt_for_each_rule(rule, kt_rules_standing, left) {
-		if (listed(&rule->targets, target))
+		if (kt_target_is_listed(&rule->targets, target))
 			return true;
 	}
 	return false;

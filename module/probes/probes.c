@@ -20,17 +20,6 @@ struct kt_probes {
 	if ((rule)->probes)         \
 		list_for_each_entry(probe, &(rule)->probes->all, list)
 
-static bool has_target(const struct kt_rule *rule, const char *text)
-{
-	const struct kt_target *target;
-
-	list_for_each_entry(target, &rule->targets, list) {
-		if (!strcmp(target->text, text))
-			return true;
-	}
-	return false;
-}
-
 static const char *text_of(const struct nlattr *attr)
 {
 	return attr ? nla_data(attr) : "";
@@ -90,7 +79,7 @@ int kt_probes_add(struct kt_rule *draft, struct nlattr **attrs, struct netlink_e
 		return -ENOMEM;
 	if (probe->given.type >= KTRAIL_PROBE_TYPES) {
 		err = kt_fail(ack, -EINVAL, "a probe has an unknown type");
-	} else if (!has_target(draft, probe->target)) {
+	} else if (!kt_target_is_listed(&draft->targets, probe->target)) {
 		err = kt_target_add_name(&draft->targets, probe->target);
 		draft->target_count += !err;
 	}
@@ -198,7 +187,7 @@ void kt_probes_retarget(struct kt_rule *rule)
 	if (!rule->probes)
 		return;
 	list_for_each_entry_safe(probe, next, &rule->probes->all, list) {
-		if (has_target(rule, probe->target))
+		if (kt_target_is_listed(&rule->targets, probe->target))
 			continue;
 		disarm(probe);
 		list_move(&probe->list, &removed);

@@ -73,6 +73,17 @@ int kt_target_add_name(struct list_head *targets, const char *text)
 	return 0;
 }
 
+bool kt_target_is_listed(const struct list_head *targets, const char *text)
+{
+	const struct kt_target *target;
+
+	list_for_each_entry(target, targets, list) {
+		if (!strcmp(target->text, text))
+			return true;
+	}
+	return false;
+}
+
 void kt_target_free_all(struct list_head *targets)
 {
 	struct kt_target *target, *next;

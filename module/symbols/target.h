@@ -22,6 +22,7 @@ struct kt_target {
 /* Parses @text and appends it to @targets. */
 int kt_target_add(struct list_head *targets, const char *text, struct netlink_ext_ack *ack);
 int kt_target_add_name(struct list_head *targets, const char *text);
+bool kt_target_is_listed(const struct list_head *targets, const char *text);
 void kt_target_free_all(struct list_head *targets);
 
 /* These are under kt_lock. */

@@ -4,6 +4,7 @@
 #include <linux/sched/task.h>
 
 #include "core/lock.h"
+#include "symbols/index.h"
 #include "symbols/variable.h"
 
 static void add(struct kt_variable *found, const struct kt_object *object, unsigned long address,
@@ -50,9 +51,7 @@ static void find_in_module(struct kt_variable *found, const struct kt_object *ob
 			   const char *name)
 {
 	const struct module *module = object->module;
-	const struct mod_kallsyms *table = object->initialising ?
-						   rcu_dereference_raw(module->kallsyms) :
-						   &module->core_kallsyms;
+	const struct mod_kallsyms *table = kt_module_symbols(module, object->initialising);
 	unsigned int i;
 
 	/* A per-CPU variable does not lie within its module. */
