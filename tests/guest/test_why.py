@@ -48,6 +48,14 @@ if "PREEMPT_RT" in os.uname().version:  # where the hog would hold up an ordinar
 os.read(ours, 1); select.poll().poll(200)
 """
 
+# Each write to a terminal is work for the kworkers that also finish ext4's writes.
+TYPIST = """
+import os, time
+ours, theirs = os.openpty()
+print(flush=True)
+while os.write(ours, b"\\n") and os.read(theirs, 1): time.sleep(0.05)
+"""
+
 
 class Why(GuestTest):
     def explain(self, *args, command):
@@ -85,6 +93,7 @@ class Why(GuestTest):
         write = ["dd", "if=/dev/zero", f"of={folder}/file", "count=1", "conv=fsync,notrunc",
                  "oflag=append", "bs=4096"]
         run(*write)  # the first also reads bitmaps, and starts the journal
+        self.spawn(sys.executable, "-IS", "-c", TYPIST).stdout.readline()
         self.explain("sys:fsync", command=write)
         self.assertPart(3 * delay, "device")
         self.assertPart(2 * delay, "device", lambda part: part["comm"].startswith("jbd2/"))

@@ -7,6 +7,7 @@
 #include "decode/critical_path.h"
 
 #include <fnmatch.h>
+#include <string.h>
 
 #include "base/macros.h"
 #include "decode/sched_history.h"
@@ -206,6 +207,52 @@ static void take_event(struct path *path, struct walk *walk, const struct sched_
 	}
 }
 
+/* Whether a kernel thread that sleeps here has finished its work, and waits for anybody's next. */
+static bool is_idle_worker(struct path *path, uint32_t where)
+{
+	static const char *const loops[] = { "worker_thread", "kthread_worker_fn",
+					     "smpboot_thread_fn", "irq_thread" };
+	const uint32_t id = name_stack(path, where);
+	const struct stack *stack = id ? catalog_stack(path->ids->catalog, id) : NULL;
+
+	for (uint32_t i = 0; stack && i < stack->count; i++) {
+		const char *name = catalog_func(path->ids->catalog, stack->frames[i].func)->name;
+
+		for (size_t j = 0; j < ARRAY_SIZE(loops); j++)
+			if (!strcmp(loops[j], name))
+				return true;
+		if (!strstr(name, "schedule"))
+			break;
+	}
+	return false;
+}
+
+/*
+ * What a worker did before it last fell idle held nobody up: all of that time belongs to whoever woke
+ * it afterwards. Returns the event from which to go on.
+ */
+static const struct sched_event *skip_other_work(struct path *path, struct walk *walk,
+						 const struct sched_event *first)
+{
+	const struct sched_event *event =
+		walk->thread->events.items + sched_thread_seek(walk->thread, walk->end);
+	const struct sched_event *woken = NULL;
+
+	while (event-- > first) {
+		if (event->kind == SCHED_WOKEN) {
+			woken = event;
+		} else if (event->kind == SCHED_GOT_CPU) {
+			woken = NULL;
+		} else if (event->kind == SCHED_BLOCKED && woken &&
+			   is_idle_worker(path, event->stack)) {
+			walk->state = BLOCKED;
+			walk->stack = event->stack;
+			return woken;
+		}
+	}
+	return first;
+}
+
 /* @last_stack is where the thread is at the end of the range, if it runs then. */
 static void explain(struct path *path, struct walk walk, uint32_t last_stack)
 {
@@ -220,6 +267,8 @@ static void explain(struct path *path, struct walk walk, uint32_t last_stack)
 	       event[-1].kind != SCHED_RESUMED)
 		event--;
 	find_state(&walk, event, end);
+	if (walk.depth)
+		event = skip_other_work(path, &walk, event);
 	for (; event < end && event->time <= walk.end; event++) {
 		left = event->kind <= SCHED_BLOCKED ? event : left;
 		take_event(path, &walk, event,
