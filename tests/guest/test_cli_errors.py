@@ -23,6 +23,7 @@ class Errors(GuestTest):
                       "cat", "ktrail_test:shape_laef", "linux_banner", "kt_rule_new", status=1)
         self.assertSays(done.stderr,
                         r"no function 'vfs_raed'.*\n +did you mean 'vfs_read'",
+                        r"'shape_inlined' is inlined, so" if configured("DEBUG_INFO") else
                         r"no function 'shape_inlined'.*\n(  .*\n)*  .*inlined",
                         r"no syscall 'raed'\n +did you mean 'sys:read'",
                         r"no function 'sys_read'.*\n.*write sys:read\n",

@@ -48,24 +48,31 @@ class OtherCpus(GuestTest):
 
     @needs("X86")
     def test_one_outside_the_chosen_is_not_interrupted(self):
-        def interrupts():
-            line = re.search(r"CAL:.*", Path("/proc/interrupts").read_text())[0]
-            return int(line.split()[2])
+        def sent_by_tasks():
+            """The kernel's own wake-ups and load balancing send theirs from interrupts."""
+            stacks = re.findall(r"\[000\].*<stack trace>\n((?: =>.*\n)+)", tracefs.read("trace"))
+            return [stack for stack in stacks
+                    if not re.search("sysvec_|common_interrupt|__do_softirq|handle_softirqs", stack)]
 
         rounds = 20
         with on_cpu(1):
             self.spawn("chrt", "-f", "1", "sh", "-c", "while :; do :; done")
         with on_cpu(0):
             session = self.session("-C", "0", "shape_leaf")
-            before = interrupts()
-            for turn in range(rounds):
-                open("/dev/ktrail", "rb").close()
-                call("leaf", 1024 + turn, path="maze")
-                call("sleep", 20)
-            disturbed = interrupts() - before
+            with (tracefs.tracer("function", "native_send_call_func*"),
+                  tracefs.setting("options/func_stack_trace", 1, 0)):
+                tracefs.write("trace", "")
+                for turn in range(rounds):
+                    open("/dev/ktrail", "rb").close()
+                    call("leaf", 1024 + turn, path="maze")
+                    call("sleep", 20)
+                disturbed = sent_by_tasks()
+                # Patching the kernel's code does interrupt every CPU.
+                with tracefs.setting("events/sched/sched_process_exec/enable", 1, 0):
+                    self.assertGreater(len(sent_by_tasks()), len(disturbed))
             self.assertEqual(len(session.stop().calls()), rounds)
-        # The kernel has a few of its own. Each open, close and fetch of stacks would add one.
-        self.assertLess(disturbed, rounds / 2)
+        # Other tasks have a few of their own. Each open, close and fetch of stacks would add one.
+        self.assertLess(len(disturbed), rounds / 2, disturbed)
 
     def test_one_that_fills_its_ring_on_the_way_offline_does_not_hang_the_session(self):
         online = "/sys/devices/system/cpu/cpu1/online"
