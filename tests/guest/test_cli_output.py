@@ -5,10 +5,12 @@ import fcntl
 import os
 import re
 import select
+import shutil
 import signal
 import struct
 import subprocess
 import termios
+import unittest
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -16,6 +18,7 @@ from tests.harness.guest import WORKLOAD, call, hooked, ktrail, workload
 from tests.harness.live import LiveTest, tids
 from tests.harness.process import run, wait_until
 from tests.harness.screen import CTRL_C, STARTED, Screen
+from tests.harness.tmux import Tmux
 
 # Far more than stopping takes on a loaded machine, and far less than the floods would last.
 AT_ONCE = 30
@@ -46,6 +49,21 @@ class Output(LiveTest):
             elif re.search(r"\| \}", line):
                 open_tid = None
         self.assertEqual((trees, len(set(tids(tree)))), (3, 3), tree)
+
+    def test_the_commands_output_stays_between_the_lines_of_a_full_pipe(self):
+        script = 'while :; do echo chatter; done & "$@"; wait'
+        _, screen = self.on_pipe("ktrail", "trace", "shape_leaf", "--", "sh", "-c", script, "sh",
+                                 *workload("leaf", 1024, count=200, path="maze"))
+        while screen.data.count(b"shape_leaf") < 200:
+            wait_until(lambda: unread(screen.fd) > 4 * select.PIPE_BUF, "the pipe fills")
+            screen.data += os.read(screen.fd, select.PIPE_BUF)
+        lines = screen.text.splitlines()[:-1]
+        self.assertEqual({line for line in lines if "chatter" in line}, {"chatter"})
+
+    @unittest.skipUnless(shutil.which("tmux"), "needs tmux")
+    def test_a_line_that_the_command_leaves_unfinished_is_ended_on_a_terminal(self):
+        with Tmux(["ktrail", "trace", "--no-stack", "sys:write", "--", "printf", "abc"]) as tmux:
+            self.assertRegex(tmux.until("status 0"), r"(?m)^abc *\n# +DURATION.*\n.*printf.*\n.*write")
 
     def test_a_call_is_shown_while_it_sleeps_and_closed_when_it_returns(self):
         process, screen = self.on_pipe("ktrail", "trace", "shape_wait", "--", *workload("wait"))

@@ -4,9 +4,12 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdio.h>
+#include <string.h>
+#include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -122,10 +125,50 @@ static int fail(struct output *output)
 	return output->status = msg_errno("cannot write to %s", output->name);
 }
 
+/* Another writer can come between the parts of a longer write to a pipe. */
+static int write_lines(int fd, const char *data, size_t length)
+{
+	int status = 0;
+
+	while (length && !status) {
+		const char *end = length > PIPE_BUF ? memrchr(data, '\n', PIPE_BUF) : NULL;
+		size_t part;
+
+		if (length > PIPE_BUF && !end)
+			end = memchr(data, '\n', length);
+		part = end ? (size_t)(end + 1 - data) : length;
+		status = write_fully(fd, data, part);
+		data += part;
+		length -= part;
+	}
+	return status;
+}
+
+/*
+ * A terminal's width in spaces wraps only if the cursor is not at the start of a line. So these end
+ * a line that the command has left unfinished, and are otherwise written over.
+ */
+static void prepend_line_start(struct output *output)
+{
+	struct buffer *text = &output->text;
+	const size_t length = text->length;
+	struct winsize size = { 0 };
+
+	if (ioctl(output->fd, TIOCGWINSZ, &size) || !size.ws_col)
+		return;
+	buffer_fill(text, ' ', size.ws_col + 1);
+	memmove(text->data + size.ws_col + 1, text->data, length);
+	memset(text->data, ' ', size.ws_col);
+	text->data[size.ws_col] = '\r';
+}
+
 int output_flush(struct output *output)
 {
-	size_t length = output->text.length;
+	size_t length;
 
+	if (output->shared && output->terminal && output->text.length)
+		prepend_line_start(output);
+	length = output->text.length;
 	output->text.length = 0;
 	if (output->status)
 		return output->status;
@@ -134,7 +177,10 @@ int output_flush(struct output *output)
 	if (output->paged && length)
 		pager_start(output);
 	output->started = true;
-	output->status = write_fully(output->fd, output->text.data, length);
+	if (output->shared && !output->terminal && !is_regular(output->fd))
+		output->status = write_lines(output->fd, output->text.data, length);
+	else
+		output->status = write_fully(output->fd, output->text.data, length);
 	return output->status < 0 ? fail(output) : output->status;
 }
 

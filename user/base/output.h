@@ -17,6 +17,7 @@ struct output {
 	const char *name; /* for messages */
 	bool terminal;
 	bool color;
+	bool shared; /* a command writes to it too */
 	int status; /* 0, -1 (reported) or OUTPUT_CLOSED; after the first failure nothing is written */
 
 	int fd;

@@ -312,6 +312,7 @@ int capture_to_output(struct capture_plan *plan, struct sink *sink, struct outpu
 	int status;
 
 	plan->output = output->fd;
+	output->shared = plan->rule.cmd && !output->owned;
 	status = capture_run(plan, sink, &result);
 	sink->destroy(sink);
 	if (!result.began)
