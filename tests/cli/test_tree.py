@@ -74,6 +74,55 @@ class Layout(TreeTest):
             b();
             """)
 
+    def test_frames_shared_with_the_stack_before_are_left_out(self):
+        dog = self.recording.task("dog", pid=8)
+        self.cat.leaf("a", stack=["read", "syscall", "entry"])
+        dog.leaf("b", stack=["vfs", "write", "syscall", "entry"])
+        dog.leaf("c", stack=["write", "syscall", "entry"])
+        dog.leaf("d", stack=["write", Frame("syscall", offset=4), "entry"])
+        self.assertBare("""
+            /* cat */
+            : entry
+            : syscall
+            : read
+            a();
+
+            /* dog */
+            : (same stack as far as syscall)
+            : write
+            : vfs
+            b();
+            : (same stack as far as write)
+            c();
+            : entry
+            : syscall+0x4
+            : write
+            d();
+            """)
+
+    def test_callees_share_frames_with_each_other(self):
+        with self.cat.call("a", stack=["entry"]):
+            for name in "bc":
+                self.cat.leaf(name, stack=[f"to_{name}", "y", "x", "a", "entry"])
+        self.assertIn("  b();\n  : (same stack as far as y)\n  : to_c\n  c();\n",
+                      self.tree("-f", "none"))
+
+    def test_every_stack_can_be_put_together_again(self):
+        choice = random.Random(1)
+        stacks = [choice.choices("ab", [4, 1], k=choice.randint(1, 7)) for _ in range(300)]
+        stacks = [[f"{name}{depth}" for depth, name in enumerate(stack)] for stack in stacks]
+        for stack in stacks:
+            self.cat.leaf("f", stack=stack[::-1])
+        read, frames = [], []
+        for line in self.tree("-f", "none", "--no-fold").splitlines()[1:]:
+            if line == "f();":
+                read, frames = read + [frames], []
+            elif same := re.fullmatch(r": \(same stack(?: as far as (\w+))?\)", line):
+                frames = read[-1][:read[-1].index(same[1]) + 1] if same[1] else read[-1]
+            else:
+                frames.append(line.removeprefix(": "))
+        self.assertEqual(read, stacks)
+
     def test_every_column(self):
         self.recording.facts |= {"wall_offset": 86_399_000_000_000, "log_offset": 5_000_000_000}
         self.cat.cpu = 3

@@ -234,8 +234,8 @@ static bool is_idle_worker(struct path *path, uint32_t where)
 static const struct sched_event *skip_other_work(struct path *path, struct walk *walk,
 						 const struct sched_event *first)
 {
-	const struct sched_event *event =
-		walk->thread->events.items + sched_thread_seek(walk->thread, walk->end);
+	const struct sched_event *event = walk->thread->events.items +
+					  sched_thread_seek(walk->thread, walk->end);
 	const struct sched_event *woken = NULL;
 
 	while (event-- > first) {

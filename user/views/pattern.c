@@ -20,6 +20,13 @@ static bool matches_syscall(const char *pattern, const char *name)
 	return bare && !strncmp(pattern, "sys:", 4) && !fnmatch(pattern + 4, bare + 5, 0);
 }
 
+/* The label of one of the kernel's own functions names no module. */
+static bool matches_vmlinux(const char *pattern, const char *label)
+{
+	return !strncmp(pattern, "vmlinux:", 8) && !strchr(label, ':') &&
+	       matches(pattern + 8, label);
+}
+
 bool patterns_match(const pattern_array *patterns, const struct catalog *catalog, uint32_t func)
 {
 	const char *name = catalog_func(catalog, func)->name, *label = catalog_label(catalog, func);
@@ -28,7 +35,8 @@ bool patterns_match(const pattern_array *patterns, const struct catalog *catalog
 	for (size_t i = 0; i < patterns->count; i++)
 		if (matches(patterns->items[i], name) ||
 		    (differ && matches(patterns->items[i], label)) ||
-		    matches_syscall(patterns->items[i], name))
+		    matches_syscall(patterns->items[i], name) ||
+		    matches_vmlinux(patterns->items[i], label))
 			return true;
 	return false;
 }

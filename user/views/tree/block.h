@@ -11,6 +11,7 @@ enum line_kind {
 	LINE_CLOSE,
 	LINE_LEAF, /* f(); */
 	LINE_OFFCPU,
+	LINE_INTERRUPT, /* all of one that is collapsed */
 	LINE_SAMPLE,
 	LINE_NOTE,
 	LINE_LINK, /* words about a hand-off */

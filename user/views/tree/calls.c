@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "model/merged_tree.h"
+#include "views/tree/interrupts.h"
 #include "views/tree/link_text.h"
 #include "views/tree/queue.h"
 
@@ -33,6 +34,7 @@ struct tree {
 	struct pairing pairing;
 	const struct tree_options *options;
 	struct tree_queue queue;
+	struct interrupts interrupts;
 	struct block loose;
 	struct buffer words;
 	struct open_tree *latest; /* by time: the one whose lines are not printed yet, or NULL */
@@ -199,9 +201,11 @@ static void tree_enter(struct pairing *pairing, struct lane *lane, struct call *
 	} else {
 		open_tree = tree_for(tree, lane, outer);
 	}
+	call->mark = open_tree->number;
+	if (interrupts_enter(&tree->interrupts, open_tree, pairing->catalog, lane, call))
+		return;
 	if (cause)
 		link_add_cause(new_words(tree), columns_of(tree), cause, call);
-	call->mark = open_tree->number;
 	open_tree_enter(open_tree, pairing->catalog, lane, call,
 			cause ? buffer_string(&tree->words) : NULL);
 	account(tree, open_tree);
@@ -221,12 +225,17 @@ static void tree_leave(struct pairing *pairing, struct lane *lane, struct call *
 {
 	struct open_tree *open_tree = tree_holding(lane, call);
 	struct tree *tree = tree_of(pairing);
+	size_t lines;
 
 	if (call->outcome >= CALL_EXITED)
 		list_unreturned(tree, call);
 	if (!open_tree)
 		return;
-	open_tree_leave(open_tree, lane, call);
+	lines = open_tree->block.lines.count;
+	if (!interrupts_leave(open_tree, pairing->catalog, lane, call))
+		open_tree_leave(open_tree, lane, call);
+	else if (open_tree->open && open_tree->block.lines.count == lines)
+		return;
 	account(tree, open_tree);
 	if (!open_tree->open)
 		finish_tree(tree, lane->thread, open_tree);
@@ -240,6 +249,7 @@ static void tree_offcpu(struct pairing *pairing, struct lane *lane, struct call 
 	struct offcpu_period shown = *period;
 
 	if (!open_tree || lacks_credit(tree, true) ||
+	    open_tree_state(open_tree, lane, call)->collapsed ||
 	    period->duration < tree->options->filter.slower_than)
 		return;
 	/* A tree without columns is for diff, and where a task is pre-empted is chance. */
@@ -407,6 +417,8 @@ static int tree_begin(struct pairing *pairing)
 		fields = pairing->run->profile_kind ? for_samples : for_calls;
 	tree->queue.printer.columns = (struct columns){ fields, pairing->run, pairing->catalog,
 							tree->queue.printer.output->color };
+	if (!tree->options->interrupts)
+		interrupts_init(&tree->interrupts, pairing->run);
 	return 0;
 }
 
@@ -449,6 +461,7 @@ static int tree_end(struct pairing *pairing)
 	array_sort(&tree->unreturned, compare_starts);
 	tree_text_unreturned(&tree->queue.printer, tree->unreturned.items, tree->unreturned.count,
 			     tree->unlisted);
+	tree_text_collapsed(&tree->queue.printer, tree->interrupts.calls);
 	return output_flush(tree->queue.printer.output);
 }
 
@@ -468,6 +481,7 @@ static void tree_destroy(struct pairing *pairing)
 
 	pairing_visit(pairing, visit_free);
 	queue_free(&tree->queue);
+	interrupts_free(&tree->interrupts);
 	block_free(&tree->loose);
 	buffer_free(&tree->words);
 	array_free(&tree->unreturned);

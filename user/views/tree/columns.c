@@ -134,7 +134,7 @@ static bool add_length(const struct columns *columns, struct buffer *text, enum 
 		       const struct line *line)
 {
 	enum line_kind kind = line->shape.kind;
-	bool returned = (kind == LINE_LEAF || kind == LINE_CLOSE) &&
+	bool returned = (kind == LINE_LEAF || kind == LINE_CLOSE || kind == LINE_INTERRUPT) &&
 			line->shape.outcome == CALL_RETURNED;
 
 	if (field == FIELD_DURATION && kind == LINE_SAMPLE && line->shape.decimals)

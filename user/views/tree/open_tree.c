@@ -101,11 +101,12 @@ static bool has_late_reading(const struct call *call)
 }
 
 static struct line_position position_of(struct open_tree *open_tree, const struct lane *lane,
-					const struct call *call, const struct call *outer)
+					const struct call *call, const struct call *outer,
+					bool interrupts)
 {
 	struct line_position position = { .level = call->depth };
 
-	if (outer && outer->context == call->context) {
+	if (outer && !interrupts) {
 		position = position_deeper(open_tree_state(open_tree, lane, outer)->position,
 					   call->depth - outer->depth);
 	} else if (outer) {
@@ -134,8 +135,9 @@ void open_tree_enter(struct open_tree *open_tree, const struct catalog *catalog,
 {
 	const struct call *outer =
 		open_tree->graft && !open_tree->open ? NULL : open_tree_outer(lane, call);
-	struct line_position position = position_of(open_tree, lane, call, outer);
-	bool interrupts = outer && outer->context != position.context;
+	bool interrupts = outer && (outer->context != call->context ||
+				    open_tree_state(open_tree, lane, outer)->collapsed);
+	struct line_position position = position_of(open_tree, lane, call, outer, interrupts);
 	struct block *block = &open_tree->block;
 	struct line *line;
 

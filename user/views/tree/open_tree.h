@@ -10,6 +10,11 @@ struct open_tree_call {
 	struct line_position position;
 	uint64_t line; /* the number of its first, among all of the open tree's */
 	bool overdue; /* a line has said that it is still running */
+
+	/* A call of a collapsed interrupt has no lines, and the position of the call that it struck. */
+	bool collapsed;
+	bool softirqs; /* it or a callee ran in one */
+	uint64_t collapsed_ns; /* of its callees that are collapsed too */
 };
 
 /* A thread has one, and one more for each piece of work that goes under another tree's hand-off. */

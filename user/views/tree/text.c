@@ -112,7 +112,6 @@ static void put_heading(struct tree_printer *printer, struct line_position posit
 		buffer_printf(text, ", pid %u", task->pid);
 	end_painted_line(printer, continued ? ", continued */" : " */");
 	printer->heading = position;
-	printer->stack = 0;
 }
 
 /* An interrupt's entry, its handler and its exit come one after another, and share a heading. */
@@ -127,26 +126,64 @@ static void put_interrupt_heading(struct tree_printer *printer, struct line_posi
 	end_painted_line(printer, ") */");
 }
 
+/* How many outer frames the two have in common. The offsets count, since each is a call site. */
+static uint32_t shared_frames(const struct catalog *catalog, const struct line_shape *shape,
+			      const struct line_shape *before)
+{
+	const struct stack *stack = catalog_stack(catalog, shape->stack), *other;
+	uint32_t count = 0;
+
+	if (!before->frames || before->position.level != shape->position.level)
+		return 0;
+	if (shape->stack == before->stack && shape->frames == before->frames)
+		return shape->frames;
+	other = catalog_stack(catalog, before->stack);
+	if (shape->outermost && stack->cut != other->cut)
+		return 0;
+	while (count < MIN(shape->frames, before->frames) &&
+	       !memcmp(&stack->frames[shape->frames - 1 - count],
+		       &other->frames[before->frames - 1 - count], sizeof(struct frame)))
+		count++;
+	return count;
+}
+
+static void put_frame(struct tree_printer *printer, const struct line_shape *shape, uint32_t i)
+{
+	const struct catalog *catalog = printer->columns.catalog;
+
+	frame_add_text(&printer->output->text, catalog,
+		       &catalog_stack(catalog, shape->stack)->frames[i]);
+}
+
 /* A sample's nearest frame goes on the sample's own line. */
 static void put_stack(struct tree_printer *printer, const struct line_shape *shape)
 {
-	const struct stack *stack = catalog_stack(printer->columns.catalog, shape->stack);
+	const uint32_t nearest = shape->kind == LINE_SAMPLE && shape->frames;
+	struct line_shape *before = &printer->stacks[shape->outermost];
+	uint32_t shared = shared_frames(printer->columns.catalog, shape, before);
+	uint32_t left = shape->frames;
 
-	if (shape->outermost && shape->frames > 1 && shape->stack == printer->stack) {
+	if (shared > 1 && shared == shape->frames && shared == before->frames) {
 		start_extra_line(printer, shape->position, COLOR_DIM, ": ");
 		end_painted_line(printer, "(same stack)");
 		return;
 	}
-	if (shape->outermost && stack->cut) {
+	shared = MIN(shared, left - nearest);
+	if (shared > 1) {
+		left -= shared;
+		start_extra_line(printer, shape->position, COLOR_DIM, ": (same stack as far as ");
+		put_frame(printer, shape, left);
+		end_painted_line(printer, ")");
+	} else if (shape->outermost && catalog_stack(printer->columns.catalog, shape->stack)->cut) {
 		start_extra_line(printer, shape->position, COLOR_DIM, ": ");
 		end_painted_line(printer, STACK_IS_CUT);
 	}
-	for (uint32_t i = shape->frames; i > (shape->kind == LINE_SAMPLE); i--) {
+	while (left-- > nearest) {
 		start_extra_line(printer, shape->position, COLOR_DIM, ": ");
-		frame_add_text(&printer->output->text, printer->columns.catalog,
-			       &stack->frames[i - 1]);
+		put_frame(printer, shape, left);
 		end_painted_line(printer, "");
 	}
+	*before = *shape;
 }
 
 static void put_repeats(struct tree_printer *printer, const struct line *line, bool timed)
@@ -257,6 +294,22 @@ static void put_remark(struct tree_printer *printer, const struct block *block,
 	end_line(printer, line, offcpu_kind);
 }
 
+static void put_interrupt(struct tree_printer *printer, const struct block *block,
+			  const struct line *line)
+{
+	const char *ending = endings[line->shape.outcome];
+
+	paint(printer, COLOR_MAGENTA);
+	put(printer, "/* interrupt: ");
+	put(printer, catalog_label(printer->columns.catalog, line->shape.func));
+	put_slice(printer, block, line->text);
+	if (ending)
+		buffer_printf(&printer->output->text, ": %s", ending);
+	put(printer, " */");
+	paint(printer, COLOR_RESET);
+	end_line(printer, line, !ending);
+}
+
 static void put_link(struct tree_printer *printer, const struct block *block,
 		     const struct line *line)
 {
@@ -289,10 +342,10 @@ static void put_line(struct tree_printer *printer, const struct block *block,
 		put_heading(printer, shape->position, false);
 	if (shape->interrupts)
 		put_interrupt_heading(printer, shape->position);
+	if (shape->outermost)
+		printer->stacks[false].frames = 0;
 	if (shape->stack)
 		put_stack(printer, shape);
-	if (shape->outermost)
-		printer->stack = shape->stack;
 	columns_add(&printer->columns, &printer->output->text, line, line->time || line->duration);
 	indent(printer, shape->position);
 	if (shape->kind == LINE_OPEN || shape->kind == LINE_LEAF)
@@ -301,6 +354,8 @@ static void put_line(struct tree_printer *printer, const struct block *block,
 		put_close(printer, block, line);
 	else if (shape->kind == LINE_SAMPLE)
 		put_sample(printer, line);
+	else if (shape->kind == LINE_INTERRUPT)
+		put_interrupt(printer, block, line);
 	else if (shape->kind == LINE_LINK)
 		put_link(printer, block, line);
 	else
@@ -355,4 +410,12 @@ void tree_text_unreturned(struct tree_printer *printer, const struct call *calls
 	if (unlisted)
 		buffer_printf(&printer->output->text, "#   and %s more\n",
 			      format_count(unlisted).text);
+}
+
+void tree_text_collapsed(struct tree_printer *printer, uint64_t calls)
+{
+	if (calls)
+		buffer_printf(&printer->output->text,
+			      "\n# --interrupts shows the %s call%s that interrupts made.\n",
+			      format_count(calls).text, plural(calls));
 }

@@ -12,7 +12,7 @@ struct tree_printer {
 	bool started;
 	struct line_position heading; /* whose the latest heading was */
 	struct line_position latest; /* of the latest line */
-	uint32_t stack; /* of the latest outermost call under that heading */
+	struct line_shape stacks[2]; /* the latest with frames: inside a tree, and outermost */
 	uint64_t extra_lines; /* how many headings and frames it has printed */
 };
 
@@ -26,5 +26,8 @@ const char *tree_text_ending(enum outcome outcome);
 /* The closing list of the calls that never returned. */
 void tree_text_unreturned(struct tree_printer *printer, const struct call *calls, size_t count,
 			  uint64_t unlisted);
+
+/* The closing line about the calls of collapsed interrupts. */
+void tree_text_collapsed(struct tree_printer *printer, uint64_t calls);
 
 #endif

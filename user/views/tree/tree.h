@@ -35,6 +35,7 @@ struct tree_options {
 	bool live;
 	bool no_fold;
 	bool by_time;
+	bool interrupts; /* none is collapsed */
 	struct tree_fields fields;
 	struct filter_options filter;
 };
