@@ -63,7 +63,8 @@ class Output(LiveTest):
     @unittest.skipUnless(shutil.which("tmux"), "needs tmux")
     def test_a_line_that_the_command_leaves_unfinished_is_ended_on_a_terminal(self):
         with Tmux(["ktrail", "trace", "--no-stack", "sys:write", "--", "printf", "abc"]) as tmux:
-            self.assertRegex(tmux.until("status 0"), r"(?m)^abc *\n# +DURATION.*\n.*printf.*\n.*write")
+            screen = tmux.until("status 0")
+        self.assertRegex(screen, r"(?m)^abc *\n# +DURATION.*\n.*printf.*\n.*write")
 
     def test_a_call_is_shown_while_it_sleeps_and_closed_when_it_returns(self):
         process, screen = self.on_pipe("ktrail", "trace", "shape_wait", "--", *workload("wait"))

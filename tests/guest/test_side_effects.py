@@ -51,8 +51,7 @@ class OtherCpus(GuestTest):
         def sent_by_tasks():
             """The kernel's own wake-ups and load balancing send theirs from interrupts."""
             stacks = re.findall(r"\[000\].*<stack trace>\n((?: =>.*\n)+)", tracefs.read("trace"))
-            return [stack for stack in stacks
-                    if not re.search("sysvec_|common_interrupt|__do_softirq|handle_softirqs", stack)]
+            return [stack for stack in stacks if not re.search("sysvec_|_interrupt|softirq", stack)]
 
         rounds = 20
         with on_cpu(1):

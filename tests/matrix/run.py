@@ -95,11 +95,12 @@ def plan(results, args, name):
     return parts
 
 
-def boot_all(results, args, name):
-    parts = plan(results, args, name)
+def boot_all(results, args):
+    """A kernel's first boot takes most of its time, so those of several kernels run at once."""
+    parts = [(name, *part) for name in args.kernel or KERNELS for part in plan(results, args, name)]
     with concurrent.futures.ThreadPoolExecutor(args.jobs) as pool:
         running = [(part, [pool.submit(launch.guest, part, name, *boot, []) for boot in boots])
-                   for part, boots in parts]
+                   for name, part, boots in parts]
         for part, boots in running:
             for boot in boots:
                 boot.result()
@@ -154,8 +155,7 @@ def main():
         return report()
     results = Results(verbose=False)
     if set(args.parts) - {"headers"} and launch.make(results, "user", "probed"):
-        for name in args.kernel or KERNELS:
-            boot_all(results, args, name)
+        boot_all(results, args)
     if "headers" in args.parts:
         for name in args.kernel or headers.names(results):
             compile_against(results, name)
