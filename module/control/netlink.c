@@ -415,8 +415,8 @@ POLICY(probe_options) = {
 	ACCEPT_FD,
 	[KTRAIL_A_PROBE] = NLA_POLICY_EXACT_LEN(sizeof(struct ktrail_probe)),
 	[KTRAIL_A_TARGET] = { .type = NLA_NUL_STRING, .len = KTRAIL_MAX_TARGET_LEN },
-	[KTRAIL_A_NAME] = { .type = NLA_NUL_STRING, .len = KTRAIL_MAX_TARGET_LEN },
-	[KTRAIL_A_MODULE] = { .type = NLA_NUL_STRING, .len = MODULE_NAME_LEN },
+	ACCEPT_NAME,
+	ACCEPT_MODULE,
 	[KTRAIL_A_SYMBOL] = { .type = NLA_NUL_STRING, .len = KTRAIL_MAX_TARGET_LEN },
 };
 POLICY(start_options) = {

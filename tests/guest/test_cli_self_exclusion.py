@@ -151,7 +151,7 @@ class SelfExclusion(LiveTest):
         ktrail("hook", "add", "vfs_write", "--comm", "cat")
         self.assertQuiet(self.on_pipe("sh", "-c", "exec 2>&1; ktrail trace | cat")[1])
 
-    def test_a_carrier_that_was_asked_for_is_refused_aloud_and_a_file_gets_it(self):
+    def test_a_consumer_that_was_asked_for_is_refused_aloud_and_a_file_gets_it(self):
         script = f"{shlex.join(TRACE)} --comm cat -d 0.1 | cat"
         self.assertRegex(run("sh", "-c", script).stderr, r"cat \(\d+\) carries .* -o FILE")
         process, master = self.on_terminal(*TRACE, "-o", "file")

@@ -118,7 +118,7 @@ void feedback_report(const struct feedback *feedback)
 				      process->pid);
 	}
 	if (count)
-		msg_status("left out, as carriers of ktrail's output: %s%s", buffer_string(&names),
+		msg_status("left out, as consumers of ktrail's output: %s%s", buffer_string(&names),
 			   count > NAMES_SHOWN ? ", ..." : "");
 	buffer_free(&names);
 }

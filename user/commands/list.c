@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* ktrail list: the functions that can be hooked, and the types that expressions can use. */
-#include "base/message.h"
 #include "commands/list.h"
 
 #include "base/alloc.h"
+#include "base/message.h"
 #include "base/output.h"
 #include "base/text.h"
 #include "commands/commands.h"

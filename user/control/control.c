@@ -44,6 +44,12 @@ uint32_t reply_u32(const struct reply *reply, int type)
 	return reply->by_type[type] ? nla_get_u32(reply->by_type[type]) : 0;
 }
 
+int reply_take_index(const struct reply *reply, void *index)
+{
+	*(uint32_t *)index = reply_u32(reply, KTRAIL_A_INDEX);
+	return 0;
+}
+
 uint64_t reply_u64(const struct reply *reply, int type)
 {
 	return reply->by_type[type] ? nla_get_u64(reply->by_type[type]) : 0;

@@ -77,4 +77,7 @@ uint32_t reply_u32(const struct reply *reply, int type);
 uint64_t reply_u64(const struct reply *reply, int type);
 const char *reply_string(const struct reply *reply, int type);
 
+/* A handler that stores the reply's index in a uint32_t. */
+int reply_take_index(const struct reply *reply, void *index);
+
 #endif

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Checks that each target can be hooked. */
-#include "base/suggest.h"
 #include "control/lookup.h"
 
 #include "base/alloc.h"
 #include "base/buffer.h"
 #include "base/message.h"
+#include "base/suggest.h"
 #include "control/alias.h"
 #include "control/explain.h"
 #include "control/probes.h"

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Compiles a rule's expressions, and sends the module the programs that fetch their values. */
+#include "control/programs.h"
+
 #include <errno.h>
 
 #include "base/alloc.h"
-#include "control/programs.h"
-
 #include "base/message.h"
 #include "control/resolve.h"
 #include "values/plan.h"
@@ -128,19 +128,13 @@ void programs_release(struct rule *rule)
 	free(rule->compiler);
 }
 
-static int take_index(const struct reply *reply, void *index)
-{
-	*(uint32_t *)index = reply_u32(reply, KTRAIL_A_INDEX);
-	return 0;
-}
-
 /* The module numbers them from @base on. */
 static int send_images(const struct plan *plan, struct control *control, uint32_t *base)
 {
 	for (size_t next = 0; next < plan->bindings.count;) {
 		struct nl_msg *request = control_request(control, KTRAIL_CMD_ADD_PROGRAM);
 		const struct binding *bindings = plan->bindings.items;
-		reply_handler *handler = next ? NULL : take_index;
+		reply_handler *handler = next ? NULL : reply_take_index;
 
 		do
 			request_add(request, KTRAIL_A_PROGRAM, bindings[next].image.data,

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A rule (what to hook, in which tasks, and what to record), and sending it to the module. */
-#include "control/probes.h"
 #include "control/rule.h"
 
 #include <errno.h>
@@ -11,6 +10,7 @@
 #include "base/units.h"
 #include "control/lookup.h"
 #include "control/packet_filter.h"
+#include "control/probes.h"
 #include "control/programs.h"
 #include "control/track.h"
 #include "control/user_target.h"

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Finds the functions and tracepoints that take a pointer to the struct that a rule tracks. */
-#include "control/programs.h"
 #include "control/track.h"
 
 #include <stdio.h>
@@ -10,6 +9,7 @@
 #include "base/alloc.h"
 #include "base/message.h"
 #include "base/suggest.h"
+#include "control/programs.h"
 #include "control/resolve.h"
 #include "os/kernel.h"
 #include "types/typeset.h"

@@ -24,12 +24,6 @@ static const char *module_of(const struct ktrail_program *program)
 	return "";
 }
 
-static int take_index(const struct reply *reply, void *index)
-{
-	*(uint32_t *)index = reply_u32(reply, KTRAIL_A_INDEX);
-	return 0;
-}
-
 /* The address's program gets @index, and the next is bound to the watchpoint's name. */
 static int send_programs(struct control *control, const char *name,
 			 const struct watch_programs *programs, uint32_t *index)
@@ -38,7 +32,7 @@ static int send_programs(struct control *control, const char *name,
 
 	request_add(request, KTRAIL_A_PROGRAM, programs->address.data, programs->address.length);
 	request_add(request, KTRAIL_A_PROGRAM, programs->values.data, programs->values.length);
-	if (control_call(control, "add a watchpoint", request, take_index, index))
+	if (control_call(control, "add a watchpoint", request, reply_take_index, index))
 		return -1;
 	request = control_request(control, KTRAIL_CMD_BIND);
 	request_add_u32(request, KTRAIL_A_INDEX, *index + 1);

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Turns the growth of a cell in the module's latency table into an event. */
-#include "base/alloc.h"
 #include "decode/latency_sum.h"
+
+#include "base/alloc.h"
 
 static void read_part(struct id_resolver *ids, const struct ktrail_key_part *part, uint32_t func,
 		      char comm[KTRAIL_COMM_LEN])

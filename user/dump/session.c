@@ -3,11 +3,11 @@
  * Reads one session of a crash dump as events. Any ring still holds what its reader has taken, until
  * that is overwritten, so all are read as standing rings are.
  */
-#include "decode/error_path.h"
 #include "dump/session.h"
 
 #include "base/alloc.h"
 #include "decode/critical_path.h"
+#include "decode/error_path.h"
 #include "decode/interleaver.h"
 #include "decode/link_order.h"
 #include "decode/losses.h"

@@ -139,13 +139,6 @@ static void on_missing(struct pairing *pairing, struct thread *thread, const str
 		pairing->ops->missing(pairing, lane && lane->open.count ? lane : NULL, event);
 }
 
-static struct values copy_values(const struct values *values)
-{
-	if (!values || !values->size)
-		return (struct values){ 0 };
-	return (struct values){ xmemdup(values->data, values->size), values->size };
-}
-
 /* Returns the hand-off's place. */
 static uint32_t settle(struct pairing *pairing, struct handoff *handoff, enum fate fate,
 		       const struct handoff *other)
@@ -221,19 +214,21 @@ static void on_entry(struct pairing *pairing, struct thread *thread, const struc
 
 	advance(pairing, thread, event->time);
 	unwind(pairing, thread, lane, event->depth);
-	array_push(&lane->open, (struct call){
-					.start = event->time,
-					.covered = thread->covered,
-					.serial = ++pairing->entries,
-					.entry_values = copy_values(event->values),
-					.func = event->func,
-					.stack = event->stack,
-					.task = event->task,
-					.cpu = event->cpu,
-					.return_cpu = event->cpu,
-					.depth = event->depth,
-					.context = event->context,
-				});
+	array_push(&lane->open,
+		   (struct call){
+			   .start = event->time,
+			   .covered = thread->covered,
+			   .serial = ++pairing->entries,
+			   .entry_values = event->values ? values_copy(*event->values) :
+							   (struct values){ 0 },
+			   .func = event->func,
+			   .stack = event->stack,
+			   .task = event->task,
+			   .cpu = event->cpu,
+			   .return_cpu = event->cpu,
+			   .depth = event->depth,
+			   .context = event->context,
+		   });
 	thread->open++;
 	lane->gaps = pairing->gaps;
 	if (unlikely(thread->work))

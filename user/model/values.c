@@ -8,6 +8,8 @@
 
 #include <endian.h>
 
+#include "base/alloc.h"
+
 struct head {
 	uint8_t type;
 	uint8_t flags;
@@ -76,4 +78,10 @@ struct values values_unique(struct values values, struct buffer *packed)
 	while (values_next(&values, &value))
 		values_add_once(packed, &value);
 	return values_in(packed);
+}
+
+struct values values_copy(struct values values)
+{
+	return (struct values){ values.size ? xmemdup(values.data, values.size) : NULL,
+				values.size };
 }

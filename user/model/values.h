@@ -51,6 +51,9 @@ static inline struct values values_in(const struct buffer *packed)
 	return (struct values){ (const uint8_t *)packed->data, packed->length };
 }
 
+/* The caller frees its data. */
+struct values values_copy(struct values values);
+
 /* Packs a value unless one of its name is there; packs afresh the first of each name. */
 void values_add_once(struct buffer *packed, const struct value *value);
 struct values values_unique(struct values values, struct buffer *packed);

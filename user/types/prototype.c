@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Finds a function's parameters and result. Where they are unsure, it gives untyped words. */
-#include "base/alloc.h"
 #include "types/prototype.h"
 
-#include "types/convention.h"
 #include <ktrail.h>
+
+#include "base/alloc.h"
+#include "types/convention.h"
 
 static const char *const numbered[MAX_PARAMETERS] = {
 	"arg1",	 "arg2",  "arg3",  "arg4",  "arg5",  "arg6",  "arg7",  "arg8",

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Values as text and as JSON. */
-#include "base/alloc.h"
 #include "views/value_text.h"
 
+#include "base/alloc.h"
 #include "base/text.h"
 #include "base/units.h"
 

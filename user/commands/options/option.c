@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Parses a command's options from its tables. */
+#include "commands/options/option.h"
+
 #include <getopt.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -10,7 +12,6 @@
 #include "base/suggest.h"
 #include "base/units.h"
 #include "commands/options/help.h"
-#include "commands/options/option.h"
 
 /* getopt_long() returns this plus the option's index for a long option. */
 #define FIRST_LONG 256

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Looks up source lines in the debug data of the running kernel or of one loaded module. */
-#include "base/message.h"
-#include "elf/debuginfod.h"
 #include "symbols/kernel/debug_unit.h"
 
 #include "base/alloc.h"
+#include "base/message.h"
 #include "elf/debug_search.h"
+#include "elf/debuginfod.h"
 
 static const char *code_symbol(const struct debug_unit *unit, int index, GElf_Sym *symbol,
 			       GElf_Addr *address)

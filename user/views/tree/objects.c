@@ -162,12 +162,6 @@ static void print_steps(struct paths *paths, size_t count)
 	forget_paths(paths);
 }
 
-static struct values copy_values(struct values values)
-{
-	return (struct values){ values.size ? xmemdup(values.data, values.size) : NULL,
-				values.size };
-}
-
 static void paths_enter(struct pairing *pairing, struct lane *lane, struct call *call)
 {
 	step_array *open = lane->view ?: xcalloc(1, sizeof(*open));
@@ -181,7 +175,7 @@ static void paths_enter(struct pairing *pairing, struct lane *lane, struct call 
 	else
 		path = open->count ? (*array_last(open))->path : find_path(paths, 0, call->start);
 	*step = (struct step){ *call, path };
-	step->call.entry_values = copy_values(call->entry_values);
+	step->call.entry_values = values_copy(call->entry_values);
 	for (size_t i = open->count; i-- && !step->level;)
 		if (open->items[i]->path == path)
 			step->level = open->items[i]->level + 1;
@@ -224,7 +218,7 @@ static void paths_leave(struct pairing *pairing, struct lane *lane, struct call 
 	step->path->latest = pairing->run->now;
 	step->call = *call;
 	step->call.entry_values = entry_values;
-	step->call.return_values = copy_values(call->return_values);
+	step->call.return_values = values_copy(call->return_values);
 	if (step->printed)
 		free_step(step);
 	if (!open->count)
