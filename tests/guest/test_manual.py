@@ -27,13 +27,16 @@ def examples(page):
 
 @needs("DEBUG_INFO_BTF")
 class Manual(GuestTest):
-    def follow(self, page):
+    def follow(self, page, answers=False):
+        """With `answers`, each command must find something."""
         found = list(examples(ROOT / page))
         self.assertGreater(len(found), 0)
         busy = self.spawn("sh", "-c", "while :; do read -r line </proc/uptime; sleep 0.2; done")
         for command, shown in found:
             with self.subTest(command):
                 output = self.perform(re.sub(r"-p 1234\b", f"-p {busy.pid}", command))
+                if answers:
+                    self.assertNotRegex(self.messages, "no calls|no spans| 0 samples")
                 for name in re.findall(r"([\w.]+)[(+]", shown) if AS_SHOWN else []:
                     self.assertIn(name, output)
 
@@ -41,19 +44,19 @@ class Manual(GuestTest):
         with open("output", "w+", errors="replace") as output:
             process = self.spawn("sh", "-c", f"exec {command}", stdout=output,
                                  stdin=subprocess.DEVNULL)
-            messages = ""
+            self.messages = ""
             for line in process.stderr:
-                messages += line
+                self.messages += line
                 if "Ctrl-C stops" in line and not re.search(r" -d [1-3]\b", command):
                     process.send_signal(signal.SIGINT)
-            self.assertNotIn("ktrail: error", messages)
+            self.assertNotIn("ktrail: error", self.messages)
             # A traced command may be meant to fail.
-            self.assertIn(process.wait(), (0, 1, 2) if " -- " in command else (0,), messages)
+            self.assertIn(process.wait(), (0, 1, 2) if " -- " in command else (0,), self.messages)
             output.seek(0)
             return output.read()
 
     def test_the_readme(self):
-        self.follow("README.md")
+        self.follow("README.md", answers=True)
 
     def test_the_tutorial(self):
         self.follow("docs/tutorial.md")

@@ -249,7 +249,7 @@ static void report_empty(const struct capture *capture)
 	else if (capture->hooks_have_options)
 		msg_hint(
 			"'ktrail hook ls' shows their filters; add them with -a to catch everyone");
-	else if (!reads_standing(plan) && !plan->rule.value_spec.track)
+	else if (!reads_standing(plan) && !plan->rule.value_spec.track && plan->rule.targets.count)
 		msg_hint(
 			"this was everyone already (-a); calls that the compiler inlined go unseen");
 }

@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "control/programs.h"
+#include "model/target.h"
 #include "os/signals.h"
 
 /* Standing rings wake nobody, so while they are busy they are read this often. */
@@ -24,6 +25,16 @@ static struct module_source *source_of(struct loop *loop)
 	return container_of(loop, struct module_source, loop);
 }
 
+static const char *hooked_noun(const struct rule *rule)
+{
+	if (rule->value_spec.span)
+		return "span";
+	for (size_t i = 0; i < rule->targets.count; i++)
+		if (target_is_tracepoint(rule->targets.items[i]))
+			return "target";
+	return rule->probe_targets.count ? "target" : "function";
+}
+
 static void announce(struct loop *loop)
 {
 	const struct capture_plan *plan = source_of(loop)->plan;
@@ -32,8 +43,9 @@ static void announce(struct loop *loop)
 	if (!plan->cmd && plan->rule.profile)
 		msg_status("%s (%s); Ctrl-C stops", plan->verb, loop->run.filters);
 	else if (!plan->cmd && !plan->no_follow)
-		msg_status("%s %s function%s (%s); Ctrl-C stops", plan->verb,
-			   format_count(functions).text, plural(functions), loop->run.filters);
+		msg_status("%s %s %s%s (%s); Ctrl-C stops", plan->verb,
+			   format_count(functions).text, hooked_noun(&plan->rule),
+			   plural(functions), loop->run.filters);
 }
 
 static bool count_reached(struct loop *loop, uint64_t now)

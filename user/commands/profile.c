@@ -133,11 +133,16 @@ static int conclude(const struct profile_result *result, const char *path, uint6
 		   format_size(size).text);
 	if (!result->samples)
 		msg_hint("%s", result->why_empty ?: "nothing of that kind happened meanwhile");
+	else if (!picture && !strcmp(path, RECORDING_DEFAULT_PATH))
+		msg_hint("'ktrail report' sums them up, and 'ktrail flame -o x.svg' draws them");
 	if (!picture)
 		return 0;
 	if (!result->samples)
 		return msg_error("there is nothing to draw, so %s was not written", picture);
-	return flame_draw_file(path, picture);
+	if (flame_draw_file(path, picture))
+		return -1;
+	msg_status("drew them in %s", picture);
+	return 0;
 }
 
 static int profile(struct profile_settings *settings)
