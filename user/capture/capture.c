@@ -21,6 +21,7 @@ struct capture {
 	struct symbols *symbols; /* until the reader has it */
 	struct buffer targets;
 	bool hooks_have_options;
+	bool hooks_have_graphs;
 };
 
 static bool traces_command(const struct capture *capture)
@@ -126,6 +127,7 @@ static int take_hook(const struct reply *hook, void *context)
 	add_word(&capture->targets, reply_string(hook, KTRAIL_A_TARGET));
 	capture->source.loop.run.functions += reply_u32(hook, KTRAIL_A_FUNCTIONS);
 	capture->hooks_have_options |= *reply_string(hook, KTRAIL_A_COMMENT) != '\0';
+	capture->hooks_have_graphs |= !!strstr(reply_string(hook, KTRAIL_A_COMMENT), "--graph");
 	return 0;
 }
 
@@ -166,7 +168,8 @@ static void describe_run(struct capture *capture)
 	run->cost_inside = reader->cost_inside;
 	run->cost_whole = reader->cost_whole;
 	if (reads_standing(plan))
-		buffer_puts(&loop->filters, "standing hooks");
+		buffer_printf(&loop->filters, "standing hooks%s",
+			      capture->hooks_have_graphs ? " with --graph" : "");
 	loop_describe_run(loop, plan->command_line);
 	if (rule_is_detailed(&plan->rule)) {
 		buffer_putc(&loop->filters, ';');

@@ -6,12 +6,12 @@
 
 #define THEN_SOFTIRQS ", then softirqs"
 
-/* Outside a graph, every call that is recorded was asked for. */
+/* Outside a graph, every call that is recorded was asked for. Other tools' files have no targets. */
 void interrupts_init(struct interrupts *interrupts, const struct run *run)
 {
-	if (!run->targets || !strstr(run->filters ?: "", " --graph"))
+	if (!run->imported && !strstr(run->filters ?: "", " --graph"))
 		return;
-	interrupts->words = xstrdup(run->targets);
+	interrupts->words = xstrdup(run->targets ?: "");
 	for (char *rest = interrupts->words; rest;)
 		array_push(&interrupts->targets, strsep(&rest, " "));
 }
