@@ -90,9 +90,15 @@ class Collapsed(CliTest):
         self.assertIn("  !   tick();\n", self.tree("-f", "none"))
 
     def test_function_graphs_text_has_no_targets(self):
-        text = " 0)               |  read() {\n 0)   ==========> |\n 0)               |    irq() {\n" \
-               " 0)   1.000 us    |      tick();\n 0)   2.000 us    |    }\n 0)   <========== |\n" \
-               " 0)   5.000 us    |  }\n"
+        text = textwrap.dedent("""\
+            0)               |  read() {
+            0)   ==========> |
+            0)               |    irq() {
+            0)   1.000 us    |      tick();
+            0)   2.000 us    |    }
+            0)   <========== |
+            0)   5.000 us    |  }
+            """)
         self.assertRegex(self.view("tree", text.encode()), r"2\.000 us .* /\* interrupt: irq \*/\n")
 
     def test_a_crash_in_one_names_the_calls_in_flight(self):
