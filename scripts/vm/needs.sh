@@ -81,6 +81,7 @@ for option; do
 		library liblzma liblzma-dev xz-devel
 		need libbz2-dev bzip2-devel test -e /usr/include/bzlib.h
 		program chromedriver chromium-chromedriver 'chromium chromedriver'
+		need firefox-esr firefox command -v firefox-esr firefox
 		need python3-selenium python3-selenium /usr/bin/python3 -c 'import selenium'
 		;;
 	--matrix)

@@ -40,7 +40,7 @@ def record(calls, path):
 
 class Session:
     def __init__(self):
-        self.driver = browser.chromium()
+        self.driver = browser.start(browser.Chromium)
         self.overhead = 0
         self.driver.execute_cdp_cmd("Performance.enable", {"timeDomain": "threadTicks"})
 
@@ -64,8 +64,8 @@ class Session:
     def mouse(self, selector, kind, offset=0, **details):
         box = self.driver.execute_script(
             "return document.querySelector(arguments[0]).getBoundingClientRect()", selector)
-        return lambda: browser.point(self.driver, kind, box["x"] + 400 + offset, box["y"] + 48,
-                                     **details)
+        return lambda: self.driver.execute_cdp_cmd("Input.dispatchMouseEvent", {
+            "type": kind, "x": box["x"] + 400 + offset, "y": box["y"] + 48, **details})
 
     def script(self, text):
         return lambda: self.driver.execute_script(text)
@@ -116,9 +116,9 @@ def main():
     for (name, limit, few), (_, _, many) in zip(*columns):
         over |= many > limit
         print(f"{name:30} {few:10.1f} {many:10.1f} {limit:7}" + "  over" * (many > limit))
-    errors = [each for each in session.driver.get_log("browser") if each["level"] == "SEVERE"]
+    errors = session.driver.take_errors()
     for error in errors:
-        print(error["message"], file=sys.stderr)
+        print(error, file=sys.stderr)
     return int(over or bool(errors))
 
 

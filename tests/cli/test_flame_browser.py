@@ -1,9 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0
-"""The flame graph's SVG in Chromium."""
+"""The flame graph's SVG in a browser."""
 
 from selenium.webdriver.common.keys import Keys
 
-from tests.harness.browser import HEIGHT, WIDTH, BrowserTest, set_window
+from tests.harness.browser import HEIGHT, WIDTH, BrowserTest
 from tests.harness.fixtures import MARKUP
 
 STACKS = ("main;parse;read_token 20\nmain;parse;parse_list;parse 10\nmain;draw;fill 69\n"
@@ -27,7 +27,9 @@ class FlameInBrowser(BrowserTest):
         self.show("flame.svg", "flame", self.save(content), *args, **options)
 
     def width(self, name):
-        return round(self.box(f"{frame(name)} rect")["width"])
+        """Without the outline, which only Firefox counts in a box."""
+        drawn = self.box(f"{frame(name)} rect")["width"]
+        return drawn and round(float(self.style(f"{frame(name)} rect", "width")[:-2]))
 
     def widths(self, *names):
         return list(map(self.width, names))
@@ -104,20 +106,19 @@ class FlameInBrowser(BrowserTest):
 
     def test_it_reads_with_scripts_off_and_no_text_spills(self):
         stacks = "".join(f"{'W' * 200}{n};{'w' * n} {n}\n" for n in range(1, 25))
-        self.driver.execute_cdp_cmd("Emulation.setScriptExecutionDisabled", {"value": True})
+        self.driver.allow_scripts(False)
         try:
             self.view("flame", stacks, "-o", "still.svg", "--title", "A long title " * 20,
                       "--subtitle", "and more words " * 30)
             self.driver.get((self.folder / "still.svg").as_uri())
         finally:
-            self.driver.execute_cdp_cmd("Emulation.setScriptExecutionDisabled", {"value": False})
+            self.driver.allow_scripts(True)
         self.assertEqual(self.texts("#search"), [])
         self.assertGreater(len(self.texts("#frames text")), 20)
         self.assertEqual(self.js(OVERFLOWING), [])
 
     def test_controls_clear_the_title_of_a_narrow_picture(self):
-        set_window(self.driver, 500, HEIGHT)
-        self.addCleanup(set_window, self.driver, WIDTH, HEIGHT)
+        self.resize(500, HEIGHT)
         self.draw(STACKS, "--width", "400")
         search = self.box("#search")
         self.assertGreaterEqual(search["top"], self.box(".title")["bottom"])

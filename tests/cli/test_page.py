@@ -1,63 +1,16 @@
 # SPDX-License-Identifier: GPL-2.0
-"""The web page in Chromium."""
+"""The web page in a browser."""
 
 import random
 
 from selenium.webdriver.common.keys import Keys
 from selenium.webdriver.support.color import Color
 
-from tests.harness.browser import BrowserTest, point, visit
+from tests.harness.browser import visit
 from tests.harness.cli import ktrail
 from tests.harness.fixtures import MARKUP, UNSAFE, reads, samples, user
+from tests.harness.page import MATCH, PIXEL, PageTest
 from tests.harness.recordings import Recording
-
-ROWS = """
-return Array.from(document.querySelectorAll(`#${arguments[0]} .scroller .row`), (row) =>
-    Array.from(row.children, (cell) => cell.textContent).filter(Boolean).join(" | "));
-"""
-# A little above the point, which clears a box's label.
-PIXEL = """
-const [canvas, x, y] = [document.querySelector(arguments[0]), arguments[1], arguments[2]];
-const { left, top } = canvas.getBoundingClientRect();
-return Array.from(canvas.getContext("2d").getImageData(x - left, y - top - 7, 1, 1).data);
-"""
-MATCH = [0xe8, 0x79, 0xe8, 255]
-
-
-class PageTest(BrowserTest):
-    def open(self, content, *args):
-        self.show("page.html", "flame", self.save(content), *args)
-
-    def rows(self, name):
-        return self.js(ROWS, name)
-
-    def names(self, name):
-        return [row.partition(" | ")[0] for row in self.rows(name)]
-
-    def tip(self):
-        return self.texts("#tip > *")
-
-    def links(self, part):
-        return self.js("return Array.from(document.querySelectorAll(arguments[0]), (link) =>"
-                       " Array.from(link.children, (span) => span.textContent).join(' '))",
-                       f"#{part} .link")
-
-    def push(self, selector, text):
-        """Click the first of these elements whose text starts so."""
-        self.click(*self.js("""
-            const element = Array.from(document.querySelectorAll(arguments[0]))
-                .find(({ textContent }) => textContent.startsWith(arguments[1]));
-            element.scrollIntoView({ block: "nearest" });
-            const { x, y, width, height } = element.getBoundingClientRect();
-            return [x + width / 2, y + height / 2];""", selector, text))
-
-    def in_graph(self, share, depth):
-        box = self.box("#graph canvas")
-        return box["x"] + 10 + share * (box["width"] - 20), box["bottom"] - 19 - 18 * depth
-
-    def in_timeline(self, share, row):
-        box = self.box("#timeline canvas")
-        return box["x"] + 160 + share * (box["width"] - 167), box["y"] + 34 + 14 * row
 
 
 class Links(PageTest):
@@ -139,13 +92,9 @@ class Calls(PageTest):
         self.click(x, y)
         self.assertEqual(self.texts("#picked-call p")[:2],
                          ["ext4:ext4_read", "4.000 µs · 3.000 µs off the CPU"])
-        point(self.driver, "mouseWheel", *self.in_timeline(0, 1), deltaX=0, deltaY=-100,
-              modifiers=2)
-        self.settle()
-        self.assertRegex(self.find("#range").text, r"^30\.000 µs from 0\.0")
-        for kind, share in [("mousePressed", 0.75), ("mouseMoved", 0.25), ("mouseReleased", 0.25)]:
-            point(self.driver, kind, *self.in_timeline(share, 0), button="left")
-        self.settle()
+        self.wheel(*self.in_timeline(0, 1), -100, Keys.CONTROL)
+        self.eventually(lambda: self.find("#range").text[:18], "30.000 µs from 0.0")
+        self.drag(self.in_timeline(0.75, 0), self.in_timeline(0.25, 0))
         self.assertRegex(self.find("#range").text, r"^30\.000 µs from (14\.9|15\.0)")
 
     def test_search_reaches_every_view(self):
@@ -192,15 +141,9 @@ class Calls(PageTest):
 
     def test_light_and_dark(self):
         def is_dark():
-            colour = self.find("body").value_of_css_property("background-color")
-            return Color.from_string(colour).red < 64
+            return Color.from_string(self.style("body", "backgroundColor")).red < 64
 
-        def prefer(scheme):
-            self.driver.execute_cdp_cmd("Emulation.setEmulatedMedia", {
-                "features": [{"name": "prefers-color-scheme", "value": scheme}]})
-
-        self.addCleanup(prefer, "")
-        prefer("dark")
+        self.prefer_dark()
         self.open(reads())
         self.assertTrue(is_dark())
         self.press("t")
