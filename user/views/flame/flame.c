@@ -10,6 +10,7 @@
 #include "views/label.h"
 
 EMBED_TEXT(flame_search, "user/views/flame/search.js");
+EMBED_TEXT(flame_address, "user/views/flame/address.js");
 EMBED_TEXT(flame_script, "user/views/flame/flame.js");
 EMBED_TEXT(flame_style, "user/views/flame/flame.css");
 
@@ -211,8 +212,8 @@ void flame_print(const struct merged_tree *tree, const struct flame_options *opt
 		  sheet.y + MARGIN);
 	buffer_add(&output->text, sheet.svg.data, sheet.svg.length);
 	flame_print_boxes(&layout, &plot, &painter, &measure, output);
-	buffer_printf(&output->text, "<script><![CDATA[\n%s%s]]></script>\n</svg>\n", flame_search,
-		      flame_script);
+	buffer_printf(&output->text, "<script><![CDATA[\n%s%s%s]]></script>\n</svg>\n",
+		      flame_search, flame_address, flame_script);
 
 	buffer_free(&sheet.svg);
 	painter_free(&painter);

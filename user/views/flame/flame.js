@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-// Hover, zoom, search and reset for the flame graph. The picture is whole without them.
+// Hover, keys, zoom, search and reset for the flame graph. The picture is whole without them.
 // @ts-check
+/// <reference path="address.js" />
 /// <reference path="search.js" />
 (() => {
 	"use strict";
@@ -47,7 +48,7 @@
 	// Inside a web page, too, the picture is the element that holds this script.
 	const svg = /** @type {SVGSVGElement} */ (document.currentScript?.closest("svg"));
 	const alone = svg.parentNode === document;
-	const plot = find(svg, "#frames");
+	const plot = /** @type {SVGGElement} */ (find(svg, "#frames"));
 	const [left, leastWidth, inset, character] =
 		["left", "width", "inset", "character"].map((name) => datum(plot, name));
 	const height = svg.viewBox.baseVal.height;
@@ -84,10 +85,12 @@
 	const frames = readFrames();
 	const byElement = new Map(frames.map((frame) => [frame.element, frame]));
 	let focus = whole;
+	/** The frame that the keys are at. */
+	let cursor = frames[0];
 
 	const toolbar = find(svg, "#toolbar");
 	const holder = create(SVG, "foreignObject", { id: "holder", height: datum(toolbar, "height") });
-	const details = /** @type {HTMLElement} */ (create(HTML, "div", { id: "details" }));
+	const details = /** @type {HTMLElement} */ (create(HTML, "div", { id: "details", role: "status" }));
 	const matched = create(HTML, "span", { id: "matched", role: "status" });
 	const input = /** @type {HTMLInputElement} */ (create(HTML, "input", {
 		id: "search", type: "search", placeholder: "Search  /", "aria-label": "Search",
@@ -182,6 +185,8 @@
 				place(frame, left, width);
 			}
 		}
+		if (cursor.element.classList.contains("hidden"))
+			setCursor(focus);
 		updateButton();
 	}
 
@@ -238,7 +243,7 @@
 		restoreTitle = () => frame.element.prepend(title);
 	}
 
-	/** @param {MouseEvent} event */
+	/** @param {{clientX: number, clientY: number}} point */
 	function follow({ clientX, clientY }) {
 		const { x, y } = new DOMPoint(clientX, clientY).matrixTransform(svg.getScreenCTM()?.inverse());
 		const room = Math.min(height - y, window.innerHeight - clientY);
@@ -247,12 +252,101 @@
 		details.style.top = `${Math.max(0, top)}px`;
 	}
 
+	/** @type {(frame: Frame, name: string) => number} */
+	const measure = (frame, name) => Number(find(frame.element, "rect").getAttribute(name));
+
+	/** @type {(frame: Frame) => boolean} */
+	const isShown = ({ element }) => !element.classList.contains("hidden");
+
+	/** @type {(list: Frame[]) => Frame | undefined} */
+	const widest = (list) => list.sort((a, b) => b.weight - a.weight)[0];
+
+	/** @param {Frame} frame */
+	function setCursor(frame) {
+		cursor.element.classList.remove("cursor");
+		(cursor = frame).element.classList.add("cursor");
+	}
+
+	/** @param {Frame} frame */
+	function scrollTo({ element }) {
+		const { top, bottom } = element.getBoundingClientRect();
+		if (top < datum(toolbar, "height") || bottom > window.innerHeight)
+			element.scrollIntoView({ block: "center", inline: "nearest" });
+	}
+
+	/** @param {Frame} [frame] */
+	function moveTo(frame) {
+		if (!frame || frame === whole)
+			return;
+		plot.classList.add("keyed");
+		setCursor(frame);
+		scrollTo(frame);
+		describe(frame);
+		const { left: clientX, top } = frame.element.getBoundingClientRect();
+		follow({ clientX, clientY: top + 4 });
+	}
+
+	/**
+	 * Moves to the next of the frames that are wanted, or to the previous.
+	 * @type {(direction: number, wanted: (frame: Frame) => boolean) => void}
+	 */
+	function step(direction, wanted) {
+		let index = cursor.index + direction;
+		while (frames[index] && !(isShown(frames[index]) && wanted(frames[index])))
+			index += direction;
+		moveTo(frames[index]);
+	}
+
+	/** @type {(frame: Frame) => boolean} */
+	const isMatch = ({ element }) => element.classList.contains("match");
+
+	/** @param {KeyboardEvent} event */
+	function onPlotKey(event) {
+		/** @type {(frame: Frame) => boolean} */
+		const inRow = ({ element }) => datum(element, "depth") === datum(cursor.element, "depth");
+		const icicle = frames.length > 1 && measure(frames[1], "y") > measure(frames[0], "y");
+		const toCallee = () => moveTo(widest(frames.filter((frame) => frame.parent === cursor && isShown(frame))));
+		const toCaller = () => moveTo(cursor.parent);
+		/** @param {Frame} frame */
+		const zoomTo = (frame) => {
+			zoom(frame);
+			moveTo(cursor);
+		};
+		/** @type {Record<string, () => void>} */
+		const actions = {
+			ArrowLeft: () => step(-1, inRow),
+			ArrowRight: () => step(1, inRow),
+			ArrowUp: icicle ? toCaller : toCallee,
+			ArrowDown: icicle ? toCallee : toCaller,
+			Enter: () => zoomTo(cursor),
+			Backspace: () => zoomTo(focus.parent ?? whole),
+			n: () => step(1, isMatch),
+			p: () => step(-1, isMatch),
+		};
+		const action = actions[event.key.length === 1 ? event.key.toLowerCase() : event.key];
+		if (action && !event.ctrlKey && !event.altKey && !event.metaKey) {
+			event.preventDefault();
+			action();
+		}
+	}
+
+	function goToMatch() {
+		const matches = frames.filter(isMatch);
+		if (!matches.length)
+			return;
+		if (!matches.some(isShown))
+			zoom(whole);
+		plot.focus({ preventScroll: true });
+		moveTo(widest(matches.filter(isShown)));
+	}
+
 	/** @param {KeyboardEvent} event */
 	function onKey(event) {
 		const wantsSearch = event.key === "/" ||
 			(event.key === "f" && (event.ctrlKey || event.metaKey));
 		if (event.key === "Escape") {
 			reset();
+			describe();
 			input.blur();
 		} else if (wantsSearch && event.target !== input) {
 			event.preventDefault();
@@ -279,9 +373,32 @@
 
 	/** The top of a tall flame is mostly air. But a warning up there must not be missed. */
 	function showRoot() {
-		const y = Number(find(frames[0].element, "rect").getAttribute("y"));
-		if (y > window.innerHeight && !svg.querySelector(".warning"))
+		if (measure(frames[0], "y") > window.innerHeight && !svg.querySelector(".warning"))
 			window.scrollTo(0, height);
+		if (focus !== whole)
+			scrollTo(focus);
+	}
+
+	function followAddress() {
+		/** @param {number} index */
+		const nameOf = (index) => frames[index].name;
+		// Beside what is gone from a differential, the root can be zoomed to as well.
+		const ROOT = "~";
+		keepInAddress({
+			s: {
+				get: () => input.value,
+				set: (text) => {
+					input.value = text;
+					search();
+				},
+				gradual: true,
+			},
+			zoom: {
+				get: () => (focus.index ? toReference(focus.index, nameOf) : ROOT),
+				set: (text) => zoom(text === ROOT ? frames[0] :
+					frames[fromReference(text, frames.length, nameOf) || -1] ?? whole),
+			},
+		});
 	}
 
 	function addControls() {
@@ -293,25 +410,33 @@
 		overlay.append(details);
 		svg.append(holder, overlay);
 		plot.classList.add("live");
+		set(plot, { tabindex: 0, role: "application", "aria-label": "Frames. Arrows move, and Enter zooms." });
+		setCursor(cursor);
 		updateButton();
 	}
 
 	addControls();
 	keepControlsInSight();
 	fitWindow();
-	plot.addEventListener("click", (event) => zoom(frameAt(event) ?? focus));
+	plot.addEventListener("click", (event) => {
+		setCursor(frameAt(event) ?? cursor);
+		zoom(frameAt(event) ?? focus);
+	});
+	plot.addEventListener("keydown", onPlotKey);
+	plot.addEventListener("keyup", ({ key }) => key === "Tab" && moveTo(cursor));
+	plot.addEventListener("blur", () => describe());
+	plot.addEventListener("mousedown", () => plot.classList.remove("keyed"));
 	plot.addEventListener("mouseover", (event) => describe(frameAt(event)));
 	plot.addEventListener("mouseout", () => describe());
 	svg.addEventListener("mousemove", follow);
 	input.addEventListener("input", search);
+	input.addEventListener("keydown", ({ key }) => key === "Enter" && goToMatch());
 	button.addEventListener("click", reset);
 	if (alone) {
 		window.addEventListener("resize", fitWindow);
 		window.addEventListener("scroll", keepControlsInSight);
 		window.addEventListener("load", showRoot);
 		document.addEventListener("keydown", onKey);
-		input.value = new URLSearchParams(location.search).get("s") ?? "";
-		if (input.value)
-			search();
+		followAddress();
 	}
 })();

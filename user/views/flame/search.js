@@ -8,14 +8,16 @@
  * @type {(term: string, names: string[]) => boolean[]}
  */
 function matchNames(term, names) {
-	const anyCase = term === term.toLowerCase();
-	const plain = names.map((name) => term !== "" && (anyCase ? name.toLowerCase() : name).includes(term));
-	if (!term || plain.includes(true) || /^\[[^\]]*\]$/.test(term))
-		return plain;
+	/** @param {string} source */
+	const test = (source) => {
+		const pattern = new RegExp(source, term === term.toLowerCase() ? "i" : "");
+		return names.map((name) => term !== "" && name !== "" && pattern.test(name));
+	};
+	const literal = term.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
 	try {
-		const pattern = new RegExp(term, anyCase ? "i" : "");
-		return names.map((name) => name !== "" && pattern.test(name));
+		const plain = test(literal);
+		return literal === term || plain.includes(true) || /^\[[^\]]*\]$/.test(term) ? plain : test(term);
 	} catch {
-		return plain;
+		return names.map(() => false);
 	}
 }

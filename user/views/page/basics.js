@@ -5,6 +5,9 @@
 
 /** @typedef {Node | string} Content */
 
+/** No function, node or call. */
+const NONE = -1;
+
 /** @type {(id: string) => HTMLElement} */
 const byId = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
 
@@ -134,7 +137,24 @@ function showTip(lines = [], x = 0, y = 0) {
 		return;
 	const { offsetWidth, offsetHeight } = tip;
 	tip.style.left = `${clamp(x + 12, 0, innerWidth - offsetWidth - 8)}px`;
-	tip.style.top = `${y + 24 + offsetHeight < innerHeight ? y + 20 : y - offsetHeight - 10}px`;
+	tip.style.top = `${y + 24 + offsetHeight < innerHeight ? y + 20 : Math.max(0, y - offsetHeight - 10)}px`;
+}
+
+/** @type {(element: Element) => boolean} */
+const isCutShort = (element) => element.scrollWidth > element.clientWidth &&
+	getComputedStyle(element).textOverflow === "ellipsis";
+
+/** Any text that ends in an ellipsis for lack of room is shown whole under the pointer. */
+function explainEllipses() {
+	document.addEventListener("mouseover", ({ target, clientX, clientY }) => {
+		if (!(target instanceof Element) || target.matches("canvas"))
+			return;
+		// The parts of a name are explained together.
+		const cell = target.closest(".row > *, .link > *, .bar > span");
+		const cut = cell && !target.closest("[title]") && [cell, ...cell.children].some(isCutShort);
+		showTip(cut ? [cell.textContent?.replace(/^[▾▸]/, "") ?? ""] : [], clientX, clientY);
+	});
+	document.documentElement.addEventListener("mouseleave", () => showTip());
 }
 
 /**

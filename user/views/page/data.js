@@ -9,6 +9,8 @@
  * @property {string} subtitle
  * @property {string} unit
  * @property {"count" | "time" | "size"} quantity
+ * @property {"wall" | "calls" | "oncpu" | "offcpu"} weight
+ * @property {string} filters who was traced, in words
  * @property {number} decimals
  * @property {number} nodes
  * @property {number} dropped calls that are in the sums only
@@ -49,8 +51,18 @@
 /**
  * A row's calls have consecutive ids, in order of time.
  * @typedef {{from: number, to: number, lane: number, level: number}} Row
- * @typedef {{name: string, detail: string, rows: Row[], intruders: Row[]}} Lane
- * Its intruders are the top rows of its thread's interrupts.
+ */
+
+/**
+ * A thread's calls in one context.
+ * @typedef {object} Lane
+ * @property {string} name
+ * @property {string} detail
+ * @property {number} tid
+ * @property {number} rank its context's place in CONTEXTS
+ * @property {Row[]} rows
+ * @property {Lane[]} thread all the lanes of its thread
+ * @property {Row[]} intruders the top rows of those that can interrupt it
  */
 
 /** @typedef {{cause: number, work: number, time: number, via: string}} Link A hand-off, and the two calls that it joins. */
@@ -65,6 +77,8 @@ const INSTANT = 7;
 
 /** Each can interrupt those before it. */
 const CONTEXTS = ["task", "softirq", "hardirq", "nmi"];
+
+const UTF8 = new TextDecoder();
 
 class Unpacker {
 	/** @param {Uint8Array} bytes */
@@ -107,6 +121,8 @@ class Tree {
 		this.total = this.totalBefore = this.self;
 		this.firstChild = new Uint32Array(size + 1);
 		this.childList = new Uint32Array(size);
+		/** In a reversed tree, by node of the original: where its stack ends. */
+		this.ends = new Uint32Array();
 	}
 
 	/** @param {BigUint64Array} selves */
@@ -132,6 +148,24 @@ class Tree {
 		for (let node = size - 1; node; node--)
 			this.childList[--firstChild[parent[node]]] = node;
 		return this;
+	}
+
+	/**
+	 * The same nodes with other weights.
+	 * @type {(self: BigUint64Array, calls?: Float64Array) => Tree}
+	 */
+	reweighed(self, calls = this.calls) {
+		return Object.assign(new Tree(0), this, { self, calls, total: this.sum(self) });
+	}
+
+	/**
+	 * Takes the self weights of the original to this tree, which is reversed.
+	 * @param {BigUint64Array} selves
+	 */
+	carryOver(selves) {
+		const carried = new BigUint64Array(this.size);
+		this.ends.forEach((node, leaf) => { carried[node] += selves[leaf]; });
+		return carried;
 	}
 
 	/** @param {number} node */
@@ -174,10 +208,10 @@ class Tree {
 		tree.parent.set(parents);
 		tree.func.set(models.map((model) => this.func[model]));
 		tree.color.set(models.map((model) => this.color[model]));
-		ends.forEach((node, leaf) => {
-			tree.self[node] += this.self[leaf];
-			tree.selfBefore[node] += differential ? this.selfBefore[leaf] : 0n;
-		});
+		tree.ends = Uint32Array.from(ends);
+		tree.self = tree.carryOver(this.self);
+		if (differential)
+			tree.selfBefore = tree.carryOver(this.selfBefore);
 		return tree.finish(differential).sortByName(funcs);
 	}
 }
@@ -198,6 +232,9 @@ class Calls {
 					this.unpackRow(row, start, bulk);
 					return row;
 				}),
+				tid,
+				rank: CONTEXTS.indexOf(context),
+				thread: [],
 				intruders: [],
 			});
 		}
@@ -209,23 +246,22 @@ class Calls {
 
 	/** @param {LaneFacts[]} lanes */
 	linkInterrupts(lanes) {
-		/** @type {Map<string, number[]>} */
+		/** @type {Map<string, Lane[]>} */
 		const threads = new Map();
-		lanes.forEach(({ input, key }, lane) =>
-			threads.set(`${input} ${key}`, [...threads.get(`${input} ${key}`) ?? [], lane]));
-		/** @param {number} lane */
-		const rank = (lane) => CONTEXTS.indexOf(lanes[lane].context);
-		for (const thread of threads.values())
-			for (const lane of thread)
-				this.lanes[lane].intruders = thread.filter((other) => rank(other) > rank(lane))
-					.map((other) => this.lanes[other].rows[0]);
+		this.lanes.forEach((lane, at) => {
+			const key = `${lanes[at].input} ${lanes[at].key}`;
+			threads.set(key, lane.thread = threads.get(key) ?? []);
+			lane.thread.push(lane);
+		});
+		for (const lane of this.lanes)
+			lane.intruders = lane.thread.filter(({ rank }) => rank > lane.rank).map(({ rows }) => rows[0]);
 	}
 
 	/**
 	 * The outermost calls of the interrupts that struck during a call, in order of time.
 	 * @type {(call: number, lane?: Lane) => number[]}
 	 */
-	interrupts(call, lane = this.lanes[this.rowOf(call).lane]) {
+	interrupts(call, lane = this.laneOf(call)) {
 		const { start, duration } = this;
 		const end = start[call] + duration[call];
 		const found = [];
@@ -284,6 +320,8 @@ class Calls {
 		this.firstCallee = new Uint32Array(size);
 		this.calleeCount = new Uint32Array(size);
 		this.valuesAt = new Uint32Array(size);
+		/** @type {Int32Array | undefined} From findHosts(), once they are needed. */
+		this.hosts = undefined;
 		this.end = 0;
 		/** @type {Lane[]} */
 		this.lanes = [];
@@ -300,6 +338,11 @@ class Calls {
 	}
 
 	/** @param {number} call */
+	laneOf(call) {
+		return this.lanes[this.rowOf(call).lane];
+	}
+
+	/** @param {number} call */
 	outcome(call) {
 		return this.state[call] % OUTCOMES.length;
 	}
@@ -307,6 +350,11 @@ class Calls {
 	/** @param {number} call */
 	cpu(call) {
 		return Math.floor(this.state[call] / OUTCOMES.length);
+	}
+
+	/** @param {number} call */
+	hasValues(call) {
+		return this.bulk.bytes[this.valuesAt[call]] !== 0;
 	}
 
 	/**
@@ -317,7 +365,7 @@ class Calls {
 		const { bulk } = this;
 		bulk.at = this.valuesAt[call];
 		const length = bulk.number();
-		return new TextDecoder().decode(bulk.bytes.subarray(bulk.at, bulk.at + length));
+		return UTF8.decode(bulk.bytes.subarray(bulk.at, bulk.at + length));
 	}
 }
 
@@ -381,15 +429,15 @@ class Model {
 	}
 
 	/**
-	 * The calls, in order of id, whose node is marked.
-	 * @param {Uint8Array} nodes
+	 * The calls, in order of id, whose node is marked, or that are marked themselves.
+	 * @type {(nodes: Uint8Array, calls?: Uint8Array) => Uint32Array}
 	 */
-	callsAt(nodes) {
+	callsAt(nodes, calls = undefined) {
 		const { node, size } = this.calls;
 		const found = new Uint32Array(size);
 		let count = 0;
 		for (let call = 0; call < size; call++)
-			if (nodes[node[call]])
+			if (nodes[node[call]] || calls?.[call])
 				found[count++] = call;
 		return found.subarray(0, count);
 	}

@@ -139,9 +139,9 @@ class Detail {
 		this.focus = focus;
 		this.panel = byId("detail");
 		this.shown = NONE;
-		this.callPart = make("div", "");
+		this.callPart = make("div", "picked");
 		this.showOverview();
-		focus.follow(() => this.update());
+		focus.follow((change) => ["pick", "reset"].includes(change) && this.update());
 	}
 
 	update() {
@@ -156,6 +156,15 @@ class Detail {
 			if (focused)
 				this.panel.focus();
 		}
+		// The list that was just clicked stays under the pointer.
+		const anchor = this.panel.querySelector("#slowest :focus");
+		const before = anchor?.getBoundingClientRect().top ?? 0;
+		this.showCall(call);
+		this.panel.scrollTop += (anchor?.getBoundingClientRect().top ?? 0) - before;
+	}
+
+	/** @param {number} call */
+	showCall(call) {
 		this.callPart.replaceChildren();
 		if (call !== NONE) {
 			const [text, ...facts] = describeCall(this.model, call);
@@ -250,7 +259,7 @@ class Detail {
 		const { calls } = this.model;
 		const slowest = durations.slowest(bar);
 		const links = slowest.map((call) => {
-			const lane = calls.lanes[calls.rowOf(call).lane];
+			const lane = calls.laneOf(call);
 			const about = OUTCOMES[calls.outcome(call)] || calls.values(call) || `${lane.name} ${lane.detail}`;
 			const button = link(calls.duration[call] / (calls.duration[slowest[0]] || 1),
 				() => this.focus.pickCall(call),

@@ -1,12 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-// Holds the page's selection and search, which all its panels follow.
+// Holds the page's selection, search and range of time, which all its panels follow.
 // @ts-check
-/// <reference path="../flame/search.js" />
-/// <reference path="data.js" />
+/// <reference path="matches.js" />
 
-const NONE = -1;
-
-/** @typedef {"pick" | "search" | "reset"} Change */
+/** @typedef {"pick" | "search" | "before" | "range" | "reset"} Change */
 
 class Focus {
 	/** @param {Model} model */
@@ -14,10 +11,23 @@ class Focus {
 		this.model = model;
 		this.func = NONE;
 		this.call = NONE;
+		/** The node of the merged tree that was picked, or the picked call's. */
+		this.node = NONE;
+		/** The picked function's calls, in order of id. */
+		this.calls = new Uint32Array();
 		/** In a differential: widths and shares are those of the first profile. */
 		this.before = false;
-		/** @type {boolean[] | undefined} By function, while there is a search. */
+		this.term = "";
+		/** @type {Matches | undefined} */
 		this.matches = undefined;
+		/** @type {SearchIndex | undefined} */
+		this.index = undefined;
+		/** @type {Period | undefined} The range of time that the flame graph is narrowed to. */
+		this.period = undefined;
+		/** @type {CallWeights | undefined} In that range. */
+		this.weights = undefined;
+		this.narrowed = model.tree;
+		this.samplesDiffer = samplesDiffer(model);
 		/** @type {((change: Change, source?: object) => void)[]} */
 		this.listeners = [];
 	}
@@ -33,25 +43,70 @@ class Focus {
 			listener(change, source);
 	}
 
+	/** The merged tree of the range of time, which the first profile of a differential does not have. */
+	get tree() {
+		return this.before ? this.model.tree : this.narrowed;
+	}
+
+	/** @type {(func: number, node: number, call: number) => void} */
+	select(func, node, call) {
+		const { model } = this;
+		/** @param {boolean} beyond */
+		const callsOf = (beyond) => model.callsAt(model.nodesOf((id) => id === func, beyond));
+		if (func !== this.func) {
+			this.calls = func === NONE ? new Uint32Array() : callsOf(model.facts.sampled);
+			// A caller that is known only from stacks has no calls; take those that it made.
+			if (func !== NONE && !this.calls.length)
+				this.calls = callsOf(true);
+		}
+		[this.func, this.node, this.call] = [func, node, call];
+	}
+
 	/**
 	 * The view that is the `source` has it in sight already.
-	 * @type {(func: number, source?: object) => void}
+	 * @type {(func: number, source?: object, node?: number) => void}
 	 */
-	pick(func, source = undefined) {
-		[this.func, this.call] = [func || NONE, NONE];
+	pick(func, source = undefined, node = NONE) {
+		this.select(func || NONE, node || NONE, NONE);
 		this.tell("pick", source);
 	}
 
 	/** @type {(call: number, source?: object) => void} */
 	pickCall(call, source = undefined) {
-		[this.func, this.call] = [this.model.funcOf(call).id, call];
+		this.select(this.model.funcOf(call).id, this.model.calls.node[call], call);
 		this.tell("pick", source);
+	}
+
+	/**
+	 * Of these calls, the one that a panel goes to if none is in sight: the slowest, and if it can be,
+	 * one of the range of time and of the picked node. NONE if there is none.
+	 * @param {Uint32Array} ids
+	 */
+	example(ids = this.calls) {
+		const { duration, node } = this.model.calls;
+		let [best, bestFit] = [NONE, -1];
+		for (let at = 0; at < ids.length; at++) {
+			const call = ids[at];
+			const fit = (this.weights?.covers(call) === false ? 0 : 2) + Number(node[call] === this.node);
+			if (fit > bestFit || (fit === bestFit && duration[call] > duration[best]))
+				[best, bestFit] = [call, fit];
+		}
+		return best;
 	}
 
 	/** @param {string} term */
 	search(term) {
-		this.matches = term ? matchNames(term, this.model.funcs.map(({ id, name }) => (id ? name : ""))) : undefined;
+		this.term = term;
+		this.matches = term ? new Matches(this.model, this.index ??= indexForSearch(this.model), term) : undefined;
 		this.tell("search");
+	}
+
+	/** @param {Period} [period] */
+	narrow(period) {
+		this.period = period;
+		this.weights = period && new CallWeights(this.model, period);
+		this.narrowed = this.weights?.tree() ?? this.model.tree;
+		this.tell("range");
 	}
 
 	/** @param {boolean} before */
@@ -59,19 +114,25 @@ class Focus {
 		if (before === this.before)
 			return;
 		this.before = before;
-		this.tell("search");
+		this.tell("before");
 	}
 
-	/** Of the weight, how much has a match somewhere in its stack. */
-	matchedShare() {
-		const { tree } = this.model;
-		const [selves, [total]] = this.before ? [tree.selfBefore, tree.totalBefore] : [tree.self, tree.total];
-		const nodes = this.model.nodesOf((func) => Boolean(this.matches?.[func]), true);
-		return ratio(selves.reduce((sum, self, node) => (nodes[node] ? sum + self : sum), 0n), total);
+	/** How much of the flame graph matches, in words. */
+	describeMatches() {
+		const { model, matches, tree } = this;
+		if (!matches)
+			return "";
+		if (this.before)
+			return `Matched before: ${formatShare(ratio(matches.weight(tree.selfBefore), tree.totalBefore[0]))}`;
+		const weights = matches.namesOnly ? undefined : this.weights ??= new CallWeights(model, ALWAYS);
+		return `Matched${this.period ? " in the range" : ""}: ${this.samplesDiffer && (weights || this.period) ? "≈ " : ""}` +
+			formatShare(ratio(matches.weight(tree.self, weights), tree.total[0]));
 	}
 
 	reset() {
-		[this.func, this.call, this.matches] = [NONE, NONE, undefined];
+		this.select(NONE, NONE, NONE);
+		this.search("");
+		this.narrow();
 		this.tell("reset");
 	}
 
@@ -80,7 +141,7 @@ class Focus {
 	 * @param {Func} func
 	 */
 	label(func) {
-		return make("span", this.matches?.[func.id] ? "match" : "", func.name);
+		return make("span", this.matches?.named[func.id] ? "match" : "", func.name);
 	}
 }
 
@@ -90,7 +151,7 @@ class Focus {
  */
 function describeCall(model, call) {
 	const { calls, facts } = model;
-	const lane = calls.lanes[calls.rowOf(call).lane];
+	const lane = calls.laneOf(call);
 	const interrupted = calls.interrupted(call);
 	const link = calls.links.find(({ work }) => work === call);
 	const length = [

@@ -10,6 +10,7 @@ const LIST_ROW = 22; // as .row in page.css
  * @property {string} title
  * @property {string} style classes of page.css
  * @property {number} [width]
+ * @property {number} [room] without a width: what columns of the class "spare" give way to keep for it
  * @property {(item: number) => Content | Content[]} cell
  * @property {(item: number) => bigint | number | string} [key] what it is sorted by
  */
@@ -38,11 +39,13 @@ class List {
 	constructor(holder, columns, owner) {
 		const scroller = make("div", "scroller");
 		this.columns = columns;
+		this.fitting = columns;
 		this.owner = owner;
 		this.items = new Int32Array();
 		this.cursor = 0;
 		this.headings = columns.map((column) => cellOf(column.key ? "button" : "span", column, column.title));
 		this.view = new Viewport(scroller, make("div", ""), () => this.draw());
+		this.view.resized = () => this.fitColumns();
 		const head = make("div", "row head", ...this.headings);
 		for (const heading of this.headings)
 			heading.setAttribute("role", "columnheader");
@@ -51,6 +54,15 @@ class List {
 		scroller.tabIndex = 0;
 		holder.append(head, scroller);
 		this.listen();
+	}
+
+	fitColumns() {
+		let left = this.columns.reduce((rest, { width, room = 0 }) => rest - (width ?? room), this.view.width);
+		this.fitting = this.columns.filter(({ style, width = 0 }, index) => {
+			const hidden = this.headings[index].hidden = left < 0 && style.includes("spare");
+			left += hidden ? width : 0;
+			return !hidden;
+		});
 	}
 
 	listen() {
@@ -64,6 +76,7 @@ class List {
 			event.preventDefault();
 			view.scroller.focus({ preventScroll: true });
 			this.cursor = index;
+			view.revealed = [index * LIST_ROW, (index + 1) * LIST_ROW];
 			if (!(event.target instanceof Element && event.target.matches(".twisty")))
 				this.owner.pick(this.items[index]);
 			view.redraw();
@@ -81,6 +94,7 @@ class List {
 
 	/** @param {Int32Array} items */
 	setItems(items) {
+		this.view.revealed = undefined;
 		this.items = items;
 		this.cursor = clamp(this.cursor, 0, items.length - 1);
 		this.view.setExtent(items.length * LIST_ROW);
@@ -95,11 +109,33 @@ class List {
 		this.view.reveal((this.cursor - context) * LIST_ROW, (this.cursor + 1 + context) * LIST_ROW);
 	}
 
+	/**
+	 * Goes to the first row in sight that is wanted, and says whether there is one.
+	 * @param {(item: number) => boolean} wanted
+	 */
+	stayAt(wanted) {
+		const { top, height } = this.view;
+		const first = Math.ceil(top / LIST_ROW);
+		const found = this.items.subarray(first, Math.floor((top + height) / LIST_ROW)).findIndex(wanted);
+		if (found !== NONE)
+			this.moveTo(first + found);
+		return found !== NONE;
+	}
+
+	/**
+	 * Brings an item into sight with some rows around it, unless it is in sight.
+	 * @param {number} item
+	 */
+	reveal(item) {
+		if (!this.stayAt((other) => other === item) && this.items.includes(item))
+			this.moveTo(this.items.indexOf(item), 2);
+	}
+
 	/** @param {number} index */
 	rowAt(index) {
 		const item = this.items[index];
 		const row = make("div", index === this.cursor ? "row cursor" : "row",
-			...this.columns.map((column) => cellOf("span", column, column.cell(item))));
+			...this.fitting.map((column) => cellOf("span", column, column.cell(item))));
 		row.setAttribute("role", "row");
 		row.setAttribute("aria-selected", String(this.owner.isPicked(item)));
 		row.id = `${this.view.scroller.parentElement?.id}-${index}`;

@@ -1,12 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 // Puts the page together: its heading, its panels and its keys.
 // @ts-check
-/// <reference path="graph.js" />
-/// <reference path="timeline.js" />
-/// <reference path="trees.js" />
+/// <reference path="calls.js" />
 /// <reference path="detail.js" />
-
-const TABS = ["functions", "calls", "merged"];
+/// <reference path="parts.js" />
 
 /** @param {boolean} dark */
 function setTheme(dark) {
@@ -40,35 +37,16 @@ function showHeading({ facts, calls }) {
 	byId("notes").append(...notes.map(({ text, warning }) => make("p", warning ? "warning" : "", text)));
 }
 
-/** @param {string} shown */
-function showTab(shown) {
-	for (const tab of TABS) {
-		byId(tab).hidden = tab !== shown;
-		byId(`${tab}-tab`).setAttribute("aria-selected", String(tab === shown));
-	}
-}
-
-/** @param {Element | null | undefined} large */
-function enlarge(large) {
-	const grow = Boolean(large && !large.classList.contains("large"));
-	byId("panels").classList.toggle("enlarged", grow);
-	for (const section of document.querySelectorAll("section")) {
-		section.classList.toggle("large", section === large && grow);
-		setPressed(/** @type {HTMLElement} */ (section.querySelector(".enlarge")), section === large && grow);
-	}
-}
-
-/** @param {string} id */
-function goTo(id) {
-	const target = byId(id);
-	const section = target.closest("section");
-	if (section?.hidden || (TABS.includes(id) && byId(`${id}-tab`).hidden))
-		return;
-	if (TABS.includes(id))
-		showTab(id);
-	if (section && document.querySelector(".large") && !section.classList.contains("large"))
-		enlarge(section);
-	/** @type {HTMLElement} */ (target.querySelector(".scroller") ?? target).focus();
+/** @param {Focus} focus */
+function showSearch(focus) {
+	const { term, matches, model } = focus;
+	const search = /** @type {HTMLInputElement} */ (byId("search"));
+	if (search.value !== term)
+		search.value = term;
+	byId("matched").textContent = focus.describeMatches();
+	byId("matches-tab").textContent = `Matching calls (${formatCount(matches?.calls.length ?? 0)})`;
+	byId("matches-tab").hidden = !matches || !model.timed;
+	showTab(shownTab());
 }
 
 /** @param {Focus} focus */
@@ -76,17 +54,13 @@ function addControls(focus) {
 	const search = /** @type {HTMLInputElement} */ (byId("search"));
 	const help = /** @type {HTMLDialogElement} */ (byId("keys"));
 	const reset = () => {
-		search.value = "";
 		search.blur();
 		focus.reset();
 	};
 	search.addEventListener("input", () => focus.search(search.value));
-	search.addEventListener("keydown", ({ key }) => key === "Enter" && goTo("functions"));
-	focus.follow((change) => {
-		if (change !== "pick")
-			byId("matched").textContent = focus.matches ?
-				`Matched${focus.before ? " before" : ""}: ${formatShare(focus.matchedShare())}` : "";
-	});
+	search.addEventListener("keydown", ({ key }) => key === "Enter" &&
+		goTo(focus.model.timed && focus.matches?.namesOnly === false ? "matches" : "functions"));
+	focus.follow((change) => change === "pick" || showSearch(focus));
 	byId("reset").addEventListener("click", reset);
 	byId("theme").addEventListener("click", toggleTheme);
 	byId("help").addEventListener("click", () => help.showModal());
@@ -95,7 +69,7 @@ function addControls(focus) {
 	for (const button of document.querySelectorAll(".enlarge"))
 		button.addEventListener("click", () => enlarge(button.closest("section")));
 	onKeys(document.body, {
-		...Object.fromEntries(["graph", "timeline", ...TABS, "detail"].map((id, i) => [i + 1, () => goTo(id)])),
+		...Object.fromEntries(PLACES.map((id, i) => [i + 1, () => goTo(id)])),
 		"/": () => search.select(),
 		"?": () => help.open || help.showModal(),
 		"t": toggleTheme,
@@ -114,17 +88,21 @@ async function start() {
 	showHeading(model);
 	byId("timeline-panel").hidden = !spread;
 	byId("calls-tab").hidden = !model.timed;
+	byId("search").setAttribute("placeholder", model.timed ? "Function, value or thread  /" : "Search  /");
 	showTab("functions");
 	document.querySelector("main")?.removeAttribute("hidden");
-	new Graph(model, focus);
+	const graph = new Graph(model, focus);
 	new FunctionTable(model, focus);
 	new Detail(model, focus);
 	mergedTree(model, focus);
-	if (spread)
-		new Timeline(model, focus);
-	if (model.timed)
+	const timeline = spread ? new Timeline(model, focus) : undefined;
+	if (model.timed) {
 		callTree(model, focus);
+		matchList(model, focus);
+	}
 	addControls(focus);
+	explainEllipses();
+	keepInAddress(addressParts(focus, graph, timeline));
 	document.body.dataset.ready = "";
 }
 

@@ -16,17 +16,25 @@ EMBED_TEXT(page_style, "user/views/page/page.css");
 EMBED_TEXT(page_whole, "user/views/page/whole.js");
 EMBED_TEXT(page_basics, "user/views/page/basics.js");
 EMBED_TEXT(page_search, "user/views/flame/search.js");
+EMBED_TEXT(page_address, "user/views/flame/address.js");
 EMBED_TEXT(page_data, "user/views/page/data.js");
+EMBED_TEXT(page_weights, "user/views/page/weights.js");
+EMBED_TEXT(page_matches, "user/views/page/matches.js");
+EMBED_TEXT(page_traced, "user/views/page/traced.js");
 EMBED_TEXT(page_focus, "user/views/page/focus.js");
 EMBED_TEXT(page_surface, "user/views/page/surface.js");
 EMBED_TEXT(page_graph, "user/views/page/graph.js");
 EMBED_TEXT(page_strip, "user/views/page/strip.js");
 EMBED_TEXT(page_arrows, "user/views/page/arrows.js");
+EMBED_TEXT(page_period, "user/views/page/period.js");
 EMBED_TEXT(page_timeline, "user/views/page/timeline.js");
 EMBED_TEXT(page_list, "user/views/page/list.js");
 EMBED_TEXT(page_table, "user/views/page/table.js");
 EMBED_TEXT(page_trees, "user/views/page/trees.js");
+EMBED_TEXT(page_calls, "user/views/page/calls.js");
 EMBED_TEXT(page_detail, "user/views/page/detail.js");
+EMBED_TEXT(page_panels, "user/views/page/panels.js");
+EMBED_TEXT(page_parts, "user/views/page/parts.js");
 EMBED_TEXT(page_main, "user/views/page/main.js");
 
 #define POLICY \
@@ -64,12 +72,20 @@ static void add_flag(struct buffer *json, const char *name, bool flag)
 static void add_settings(struct buffer *json, const struct page *page)
 {
 	static const char *const quantities[] = { "count", "time", "size" };
+	static const char *const weights[WEIGHTS] = {
+		[WEIGHT_WALL] = "wall",
+		[WEIGHT_CALLS] = "calls",
+		[WEIGHT_ONCPU] = "oncpu",
+		[WEIGHT_OFFCPU] = "offcpu",
+	};
 	const struct merged_tree *tree = page->tree;
 
 	add_text(json, "{\"title\":", page->options->title ?: page->caption.title);
 	add_text(json, ",\"subtitle\":", page->options->subtitle);
 	add_text(json, ",\"unit\":", page->measure.unit);
 	add_text(json, ",\"quantity\":", quantities[page->measure.quantity]);
+	add_text(json, ",\"weight\":", weights[tree->merging.weight]);
+	add_text(json, ",\"filters\":", tree->run.filters);
 	buffer_printf(json, ",\"decimals\":%u,\"nodes\":%zu,\"dropped\":%s", tree->decimals,
 		      tree->nodes.count, format_number(tree->log->dropped).text);
 	buffer_printf(json, ",\"sampleWeights\":[%g,%g]", merged_tree_sample_weight(tree, true),
@@ -261,10 +277,12 @@ static void print_head(const struct page *page, struct buffer *html)
 
 static void print_scripts(struct buffer *html)
 {
-	const char *const scripts[] = { page_basics,   page_search, page_data,	page_focus,
-					page_surface,  page_graph,  page_strip, page_arrows,
-					page_timeline, page_list,   page_table, page_trees,
-					page_detail,   page_main };
+	const char *const scripts[] = { page_basics,  page_search,   page_address, page_data,
+					page_weights, page_matches,  page_traced,  page_focus,
+					page_surface, page_graph,    page_strip,   page_arrows,
+					page_period,  page_timeline, page_list,	   page_table,
+					page_trees,   page_calls,    page_detail,  page_panels,
+					page_parts,   page_main };
 
 	buffer_puts(html, "<script type=\"module\">\n");
 	for (size_t i = 0; i < ARRAY_SIZE(scripts); i++)

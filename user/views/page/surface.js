@@ -19,6 +19,9 @@ class Viewport {
 		this.draw = draw;
 		this.spacer = make("div", "", pane);
 		this.width = this.height = this.extent = this.top = this.scrolledTo = this.request = 0;
+		this.hidden = false;
+		/** @type {[number, number] | undefined} What stays in sight through a change of size. */
+		this.revealed = undefined;
 		this.resized = () => {};
 		scroller.append(this.spacer);
 		scroller.addEventListener("scroll", () => this.onScroll());
@@ -27,13 +30,20 @@ class Viewport {
 
 	measure() {
 		const { clientWidth, clientHeight } = this.scroller;
-		if (!clientHeight || (clientWidth === this.width && clientHeight === this.height))
+		const { revealed } = this;
+		this.hidden = !clientHeight;
+		if (this.hidden)
 			return;
-		[this.width, this.height] = [clientWidth, clientHeight];
-		this.pane.style.width = `${clientWidth}px`;
-		this.pane.style.height = `${clientHeight}px`;
-		this.resized();
+		if (clientWidth !== this.width || clientHeight !== this.height) {
+			[this.width, this.height] = [clientWidth, clientHeight];
+			this.pane.style.width = `${clientWidth}px`;
+			this.pane.style.height = `${clientHeight}px`;
+			this.resized();
+		}
+		// This also scrolls back what a browser has reset while it was hidden.
 		this.setExtent(this.extent);
+		if (revealed && revealed === this.revealed)
+			this.reveal(...revealed);
 	}
 
 	get stretch() {
@@ -42,7 +52,8 @@ class Viewport {
 
 	onScroll() {
 		const { scrollTop, clientHeight } = this.scroller;
-		if (clientHeight && scrollTop !== this.scrolledTo) {
+		if (clientHeight && !this.hidden && scrollTop !== this.scrolledTo) {
+			this.revealed = undefined;
 			this.scrolledTo = scrollTop;
 			this.top = scrollTop * this.stretch;
 			showTip();
@@ -54,11 +65,17 @@ class Viewport {
 	setExtent(pixels) {
 		this.extent = pixels;
 		this.spacer.style.height = `${clamp(pixels, this.height, TALLEST)}px`;
-		this.scrollTo(this.top);
+		this.place(this.top);
 	}
 
 	/** @param {number} top */
 	scrollTo(top) {
+		this.revealed = undefined;
+		this.place(top);
+	}
+
+	/** @param {number} top */
+	place(top) {
 		this.top = clamp(top, 0, this.extent - this.height);
 		this.scroller.scrollTop = this.top / this.stretch;
 		this.scrolledTo = this.scroller.scrollTop;
@@ -66,11 +83,13 @@ class Viewport {
 	}
 
 	/**
-	 * Scrolls as little as brings these pixels into sight.
+	 * Scrolls as little as brings these pixels into sight, or if they are too many, their middle.
 	 * @type {(from: number, to: number) => void}
 	 */
 	reveal(from, to) {
-		this.scrollTo(Math.min(Math.max(this.top, to - this.height), from));
+		const spare = Math.max(0, to - from - this.height) / 2;
+		this.revealed = [from, to];
+		this.place(this.height ? Math.min(Math.max(this.top, to - spare - this.height), from + spare) : this.top);
 	}
 
 	redraw() {

@@ -85,6 +85,12 @@ function amountWidth(model) {
 	return Math.max(92, 24 + 7 * digits);
 }
 
+/**
+ * Wide enough for the names, short of very long ones.
+ * @param {Func[]} funcs
+ */
+const nameWidth = (funcs) => clamp(funcs.reduce((most, { name }) => Math.max(most, 42 + 7.3 * name.length), 0), 132, 260);
+
 /** @typedef {(item: number) => bigint} Weigh */
 
 /**
@@ -104,7 +110,7 @@ function weightColumns(model, title, after, before) {
 		return from === to ? "" : make("span", (to > from) !== model.facts.negate ? "grown" : "shrunk",
 			`${model.change(from, to)} (${model.growth(from, to)})`);
 	};
-	return [weight, { title: `${title} change`, style: "number", width: width + 70, cell,
+	return [weight, { title: `${title} change`, style: "number", width: width + 90, cell,
 		key: (item) => after(item) - before(item) }];
 }
 
@@ -114,7 +120,7 @@ class FunctionTable {
 		const { funcs } = model;
 		/** @type {Column[]} */
 		const names = [
-			{ title: "Function", style: "name", key: (id) => funcs[id].name,
+			{ title: "Function", style: "name", room: nameWidth(funcs), key: (id) => funcs[id].name,
 				cell: (id) => [chip(funcs[id].color), focus.label(funcs[id])] },
 			{ title: "Object", style: "dim spare", width: 112, key: (id) => funcs[id].object,
 				cell: (id) => funcs[id].object },
@@ -131,6 +137,8 @@ class FunctionTable {
 			...model.timed && !model.facts.differential ? timingColumns(model) : [],
 		];
 		this.focus = focus;
+		/** @type {{top: number, cursor: number} | undefined} Where it was when the search began. */
+		this.place = undefined;
 		this.sorted = Int32Array.from(funcs.filter((func) => !func.group || func.self), ({ id }) => id);
 		this.list = new List(byId("functions"), this.columns,
 			{ isPicked: (id) => id === focus.func, pick: (id) => focus.pick(id, this) });
@@ -156,18 +164,36 @@ class FunctionTable {
 		for (const heading of headings)
 			heading.removeAttribute("aria-sort");
 		headings[index].setAttribute("aria-sort", down ? "descending" : "ascending");
-		this.update("search");
+		this.filter();
+		this.list.moveTo(0);
+	}
+
+	/** The picked function is listed even if it does not match. */
+	filter() {
+		const { matches, func } = this.focus;
+		this.list.setItems(matches ? this.sorted.filter((id) => matches.funcs[id] || id === func) : this.sorted);
+	}
+
+	/** A search starts from the top, and its end goes back to the pick, or to the place before it. */
+	followSearch() {
+		const { list, focus: { matches, func } } = this;
+		const place = this.place ?? { top: list.view.top, cursor: list.cursor };
+		this.place = matches && place;
+		this.filter();
+		list.cursor = matches ? 0 : place.cursor;
+		list.view.scrollTo(matches ? 0 : place.top);
+		if (!matches)
+			list.reveal(func);
 	}
 
 	/** @type {(change: Change, source?: object) => void} */
-	update(change, source = undefined) {
-		const { list, focus: { matches, func } } = this;
-		if (change !== "pick") {
-			list.setItems(matches ? this.sorted.filter((id) => matches[id]) : this.sorted);
-			list.moveTo(0);
-		} else if (source !== this && list.items.includes(func)) {
-			list.moveTo(list.items.indexOf(func), 1);
+	update(change, source) {
+		if (change === "search") {
+			this.followSearch();
+		} else if (change === "pick" && source !== this) {
+			this.filter();
+			this.list.reveal(this.focus.func);
 		}
-		list.view.redraw();
+		this.list.view.redraw();
 	}
 }

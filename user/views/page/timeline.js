@@ -3,7 +3,9 @@
 // @ts-check
 /// <reference path="arrows.js" />
 /// <reference path="focus.js" />
+/// <reference path="period.js" />
 /// <reference path="strip.js" />
+/// <reference path="traced.js" />
 
 const TIME_ROW = 14;
 const LANE_GAP = 7;
@@ -12,6 +14,8 @@ const GUTTER = 160;
 const TICK_SPACING = 110;
 const SHORTEST_SPAN = 20;
 const DRAG_SLACK = 3;
+/** If the traced tasks ran for less than this share of the time, the rest starts out of sight. */
+const BRIEF_RUN = 0.1;
 
 class Timeline {
 	/** @param {Model} model @param {Focus} focus */
@@ -21,12 +25,13 @@ class Timeline {
 		this.calls = calls;
 		this.focus = focus;
 		this.whole = Math.max(calls.end, SHORTEST_SPAN);
-		this.earliest = calls.rows.reduce((time, row) => Math.min(time, calls.start[row.from]), calls.end);
 		this.from = 0;
 		this.span = this.whole;
-		/** @type {Uint32Array | undefined} The calls that match, or else are of the picked function. */
-		this.marked = undefined;
-		this.markedFunc = NONE;
+		this.everything = { from: periodOf(calls, calls.lanes).from, to: this.whole };
+		this.traced = tracedLanes(model);
+		this.opening = this.openingPeriod();
+		/** @type {Period | undefined} The range that is being dragged out. */
+		this.dragged = undefined;
 		this.all = range(0, calls.size);
 		this.strip = new Strip(model);
 		this.surface = new Surface(byId("timeline"), () => this.draw());
@@ -34,7 +39,8 @@ class Timeline {
 		this.tops = calls.rows.map(({ lane, level }) =>
 			(bottom += TIME_ROW + (lane && !level ? LANE_GAP : 0)) - TIME_ROW);
 		this.surface.setExtent(bottom + LANE_GAP);
-		this.showAll();
+		this.surface.measure();
+		this.open();
 		this.listen();
 		this.listenToKeys();
 		focus.follow((change, source) => this.update(change, source));
@@ -44,18 +50,54 @@ class Timeline {
 		return Math.max(1, this.surface.width - GUTTER - LANE_GAP);
 	}
 
+	/** The time in sight. */
+	get period() {
+		return { from: this.from, to: this.from + this.span };
+	}
+
+	/** The calls that match, or else are of the picked function. */
+	get marked() {
+		const { matches, func, calls } = this.focus;
+		return matches?.calls ?? (func === NONE ? undefined : calls);
+	}
+
+	/** @param {number} time */
+	xOf(time) {
+		return GUTTER + (time - this.from) * this.width / this.span;
+	}
+
+	/** @param {MouseEvent} event */
+	timeAt(event) {
+		return this.from + this.span * clamp((this.surface.pointOf(event).x - GUTTER) / this.width, 0, 1);
+	}
+
 	/** @type {(from: number, span: number) => void} */
 	show(from, span) {
 		this.span = clamp(span, SHORTEST_SPAN, this.whole);
 		this.from = clamp(from, 0, this.whole - this.span);
-		byId("range").textContent =
-			`${formatTime(this.span)} from ${formatInstant(this.from, Math.max(1, this.span / 1000))}`;
+		byId("range").textContent = describePeriod(this.period);
 		this.surface.redraw();
 	}
 
-	showAll() {
-		const span = Math.max(this.whole - this.earliest, SHORTEST_SPAN);
-		this.show(this.whole - span, span);
+	/** @param {Period} period */
+	showPeriod({ from, to }) {
+		this.show(from, to - from);
+	}
+
+	openingPeriod() {
+		const { everything, traced } = this;
+		const { from, to } = periodOf(this.calls, traced);
+		const margin = (to - from) / 20;
+		return margin > 0 && to - from < BRIEF_RUN * (everything.to - everything.from) ?
+			{ from: from - margin, to: to + margin } : everything;
+	}
+
+	open() {
+		const { surface, traced: [lane] } = this;
+		this.showPeriod(this.opening);
+		const top = lane ? this.topOf(lane.rows[0].from) : 0;
+		const inSight = top + TIME_ROW * (lane?.rows.length ?? 0) <= surface.height;
+		surface.scrollTo(inSight ? 0 : top - AXIS - LANE_GAP);
 	}
 
 	/**
@@ -74,18 +116,28 @@ class Timeline {
 
 	/** @param {number} call */
 	scrollTo(call) {
-		this.surface.scrollTo(this.topOf(call) - AXIS - (this.surface.height - AXIS) / 3);
+		const top = this.topOf(call);
+		this.surface.scrollTo(top - AXIS - (this.surface.height - AXIS) / 3);
+		this.surface.reveal(top - AXIS, top + TIME_ROW);
 	}
 
 	/**
-	 * Scrolls to a row that has some of these calls, unless one is in sight.
+	 * Scrolls, and if that will not do pans, to one of these calls, unless one is in sight.
 	 * @param {Uint32Array} ids
 	 */
-	findRowOf(ids) {
-		const [from, to] = [AXIS + TIME_ROW, this.surface.height - TIME_ROW].map((y) =>
-			this.calls.rows[this.rowBelow(y)]?.from ?? this.calls.size);
-		if (ids.length && !(ids[bisect(0, ids.length, (at) => ids[at] >= from)] < to))
-			this.scrollTo(ids[0]);
+	revealAny(ids) {
+		const { start, duration, rows, size } = this.calls;
+		const { from, to } = this.period;
+		const [first, last] = [AXIS + TIME_ROW, this.surface.height].map((y) => rows[this.rowBelow(y)]?.from ?? size);
+		/** @param {number} call */
+		const isNow = (call) => start[call] <= to && start[call] + duration[call] >= from;
+		if (!ids.length || ids.some((call) => first <= call && call < last && isNow(call)))
+			return;
+		const now = ids.filter(isNow);
+		const call = this.focus.example(now.length ? now : ids);
+		if (!now.length)
+			this.show(start[call] - Math.max(0, this.span - duration[call]) / 2, this.span);
+		this.scrollTo(call);
 	}
 
 	/** @param {number} call */
@@ -98,24 +150,15 @@ class Timeline {
 
 	/** @type {(change: Change, source?: object) => void} */
 	update(change, source) {
-		const { model, focus } = this;
-		const { matches, func } = focus;
-		if (change !== "pick" || (!matches && func !== this.markedFunc)) {
-			/** @type {(id: number) => boolean} */
-			const wanted = matches ? (id) => matches[id] : (id) => id === func;
-			this.marked = matches || func !== NONE ?
-				model.callsAt(model.nodesOf(wanted, model.facts.sampled)) : undefined;
-			// A caller that is known only from stacks has no calls; show those that it made.
-			if (!matches && this.marked?.length === 0)
-				this.marked = model.callsAt(model.nodesOf(wanted, true));
-			this.markedFunc = func;
-		}
+		const { focus } = this;
 		if (change === "reset")
-			this.showAll();
-		else if (change === "pick" && focus.call !== NONE && source !== this)
+			this.open();
+		else if (change === "search" && focus.matches)
+			this.revealAny(focus.matches.calls);
+		else if (change === "pick" && focus.call === NONE)
+			this.revealAny(focus.calls);
+		else if (change === "pick" && source !== this)
 			this.reveal(focus.call);
-		else if (focus.call === NONE && this.marked)
-			this.findRowOf(this.marked);
 		this.surface.redraw();
 	}
 
@@ -136,17 +179,29 @@ class Timeline {
 			this.focus.pickCall(best);
 	}
 
+	/**
+	 * To whole nanoseconds, as the address has them. All of the time is no range.
+	 * @param {Period} period
+	 */
+	narrow(period) {
+		const [from, to] = [Math.round(period.from), Math.round(period.to)];
+		const some = from < to && (from > this.everything.from || to < this.everything.to);
+		this.focus.narrow(some ? { from, to } : undefined);
+	}
+
 	listenToKeys() {
 		const actions = {
 			"+": () => this.zoom(0.5),
 			"=": () => this.zoom(0.5),
 			"-": () => this.zoom(2),
-			"0": () => this.showAll(),
+			"0": () => this.showPeriod(this.everything),
 			"ArrowLeft": () => this.show(this.from - this.span / 5, this.span),
 			"ArrowRight": () => this.show(this.from + this.span / 5, this.span),
 		};
 		onKeys(this.surface.scroller, actions);
-		onKeys(document.body, { n: () => this.step(1), p: () => this.step(-1) });
+		const narrow = () => this.narrow(this.period);
+		onKeys(document.body, { n: () => this.step(1), p: () => this.step(-1), r: narrow });
+		byId("narrow").addEventListener("click", narrow);
 		byId("zoom-in").addEventListener("click", actions["+"]);
 		byId("zoom-out").addEventListener("click", actions["-"]);
 		byId("zoom-all").addEventListener("click", actions["0"]);
@@ -157,8 +212,9 @@ class Timeline {
 		canvas.addEventListener("pointerdown", (event) => this.drag(event));
 		canvas.addEventListener("mousemove", (event) => {
 			const call = event.buttons ? NONE : this.callAt(event);
-			canvas.style.cursor = call === NONE ? "grab" : "pointer";
-			showTip(call === NONE ? [] : describeCall(this.model, call), event.clientX, event.clientY);
+			canvas.style.cursor = this.selects(event) ? "col-resize" : call === NONE ? "grab" : "pointer";
+			showTip(call === NONE ? this.describePlace(event) : describeCall(this.model, call),
+				event.clientX, event.clientY);
 		});
 		canvas.addEventListener("dblclick", (event) => {
 			if (this.callAt(event) !== NONE)
@@ -167,8 +223,7 @@ class Timeline {
 		canvas.addEventListener("wheel", (event) => {
 			const sideways = event.shiftKey ? event.deltaX || event.deltaY : event.deltaX;
 			if (event.ctrlKey || event.metaKey)
-				this.zoom(2 ** clamp(event.deltaY / 100, -1, 1),
-					clamp((this.surface.pointOf(event).x - GUTTER) / this.width, 0, 1));
+				this.zoom(2 ** clamp(event.deltaY / 100, -1, 1), (this.timeAt(event) - this.from) / this.span);
 			else if (event.shiftKey || Math.abs(sideways) > Math.abs(event.deltaY))
 				this.show(this.from + sideways * this.span / this.width, this.span);
 			else
@@ -178,26 +233,61 @@ class Timeline {
 	}
 
 	/**
-	 * A press pans if the pointer moves, and otherwise picks.
+	 * Whether a drag from here selects a range.
+	 * @param {MouseEvent} event
+	 */
+	selects(event) {
+		return event.shiftKey || this.surface.pointOf(event).y < AXIS;
+	}
+
+	/**
+	 * The tip where there is no call.
+	 * @param {MouseEvent} event
+	 */
+	describePlace(event) {
+		const { x, y } = this.surface.pointOf(event);
+		const lane = this.calls.lanes[this.calls.rows[this.rowBelow(y)]?.lane];
+		if (event.buttons)
+			return this.dragged ? [describePeriod(this.dragged)] : [];
+		if (y < AXIS)
+			return ["Drag to narrow the flame graph to a range"];
+		return x < GUTTER && lane ? [`${lane.name} ${lane.detail}`] : [];
+	}
+
+	/**
+	 * A press pans or selects a range if the pointer moves, and otherwise picks.
 	 * @param {PointerEvent} press
 	 */
 	drag(press) {
 		const { canvas, top } = this.surface;
 		const { from } = this;
+		const [selects, time] = [this.selects(press), this.timeAt(press)];
 		let moved = false;
 		if (press.button)
 			return;
 		canvas.setPointerCapture(press.pointerId);
-		canvas.onpointermove = ({ clientX, clientY }) => {
-			const [dx, dy] = [clientX - press.clientX, clientY - press.clientY];
-			if (moved ||= Math.hypot(dx, dy) > DRAG_SLACK) {
+		canvas.onpointermove = (event) => {
+			const [dx, dy] = [event.clientX - press.clientX, event.clientY - press.clientY];
+			if (!(moved ||= Math.hypot(dx, dy) > DRAG_SLACK))
+				return;
+			if (selects) {
+				this.dragged = { from: Math.min(time, this.timeAt(event)), to: Math.max(time, this.timeAt(event)) };
+				this.surface.redraw();
+			} else {
 				this.show(from - dx * this.span / this.width, this.span);
 				this.surface.scrollTo(top - dy);
 			}
 		};
 		canvas.onpointerup = canvas.onpointercancel = (event) => {
+			const { dragged } = this;
 			canvas.onpointermove = canvas.onpointerup = canvas.onpointercancel = null;
-			if (!moved && event.type === "pointerup" && this.callAt(press) !== NONE)
+			this.dragged = undefined;
+			this.surface.redraw();
+			if (event.type !== "pointerup")
+				return;
+			if (dragged)
+				this.narrow(dragged);
+			else if (!moved && this.callAt(press) !== NONE)
 				this.focus.pickCall(this.callAt(press), this);
 		};
 	}
@@ -261,7 +351,7 @@ class Timeline {
 		surface.context2d.rect(GUTTER, AXIS, width + LANE_GAP, surface.height);
 		surface.context2d.clip();
 		drawLinks(surface, this.calls, this, this.focus.call, (call, time) => ({
-			x: GUTTER + (time - this.from) * width / this.span,
+			x: this.xOf(time),
 			y: this.topOf(call) - surface.top + TIME_ROW / 2,
 		}));
 		surface.context2d.restore();
@@ -292,7 +382,7 @@ class Timeline {
 		context2d.clearRect(0, 0, surface.width, AXIS);
 		context2d.globalCompositeOperation = "destination-over";
 		for (let time = Math.ceil(this.from / step) * step; time <= this.from + this.span; time += step) {
-			const x = Math.round(GUTTER + (time - this.from) * this.width / this.span);
+			const x = Math.round(this.xOf(time));
 			context2d.fillStyle = surface.themed("dim");
 			context2d.fillText(time ? formatInstant(time, step) : "0", x + 4, AXIS / 2);
 			context2d.fillStyle = surface.themed("line");
@@ -324,5 +414,8 @@ class Timeline {
 			this.drawPicked();
 		this.drawArrows();
 		this.drawAxis();
+		const range = this.dragged ?? this.focus.period;
+		if (range)
+			drawPeriod(surface, { left: GUTTER, right: GUTTER + width, top: AXIS }, this.xOf(range.from), this.xOf(range.to));
 	}
 }

@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
-// The two trees that open and close: every call with its values, and the merged stacks.
+// A tree that opens and closes, and the merged stacks as one.
 // @ts-check
+/// <reference path="graph.js" />
 /// <reference path="table.js" />
 
 const INDENT = 14;
-const DEEPEST_INDENT = 40;
+/** In percent of the column. A deep tree indents by less, so that its names stay in sight. */
+const WIDEST_INDENT = 45;
 
 /** A tree with no more rows than this starts open. */
 const SMALL_TREE = 300;
@@ -28,6 +30,7 @@ class TreeView {
 		this.source = source;
 		this.open = new Uint8Array(source.size).fill(Number(source.size <= SMALL_TREE));
 		this.shown = new Int32Array(source.size);
+		this.deepest = 1;
 		/** @type {Column} */
 		const name = { title: "Function", style: "name",
 			cell: (item) => [this.twisty(item), ...source.label(item)] };
@@ -64,14 +67,15 @@ class TreeView {
 	twisty(item) {
 		const leaf = !this.source.childCount(item);
 		const twisty = make("span", "twisty", leaf ? "" : this.open[item] ? "▾" : "▸");
-		twisty.style.marginLeft = `${INDENT * Math.min(this.callersOf(item).length, DEEPEST_INDENT)}px`;
+		const depth = this.callersOf(item).length;
+		twisty.style.marginLeft = `min(${INDENT * depth}px, ${WIDEST_INDENT * depth / this.deepest}%)`;
 		twisty.addEventListener("mousedown", () => this.setOpen(item, !this.open[item]));
 		return twisty;
 	}
 
 	/**
 	 * Depth first, going into the items for which `visit` says so.
-	 * @type {(items: Iterable<number>, visit: (item: number) => boolean) => void}
+	 * @type {(items: Iterable<number>, visit: (item: number, depth: number) => boolean) => void}
 	 */
 	walk(items, visit) {
 		const levels = [items[Symbol.iterator]()];
@@ -79,14 +83,18 @@ class TreeView {
 			const next = levels[levels.length - 1].next();
 			if (next.done)
 				levels.pop();
-			else if (visit(next.value) && this.source.childCount(next.value))
+			else if (visit(next.value, levels.length - 1) && this.source.childCount(next.value))
 				levels.push(this.source.children(next.value)[Symbol.iterator]());
 		}
 	}
 
 	refresh() {
 		let count = 0;
-		this.walk(this.source.roots, (item) => Boolean(this.open[this.shown[count++] = item]));
+		this.deepest = 1;
+		this.walk(this.source.roots, (item, depth) => {
+			this.deepest = Math.max(this.deepest, depth);
+			return Boolean(this.open[this.shown[count++] = item]);
+		});
 		this.list.setItems(this.shown.subarray(0, count));
 	}
 
@@ -132,84 +140,8 @@ class TreeView {
 			this.open[each] = 1;
 		if (closed.length || !this.list.items.length)
 			this.refresh();
-		this.list.moveTo(this.list.items.indexOf(item), 3);
+		this.list.reveal(item);
 	}
-}
-
-/** @type {(model: Model, focus: Focus, call: number) => Content[]} */
-function callLabel(model, focus, call) {
-	const { calls, tree } = model;
-	const ending = OUTCOMES[calls.outcome(call)];
-	return [
-		chip(tree.color[calls.node[call]]),
-		focus.label(model.funcOf(call)),
-		make("span", "values", calls.values(call)),
-		ending && make("span", "warning", `  ${ending}`),
-	];
-}
-
-/** @type {(model: Model) => Column[]} */
-function callColumns({ calls }) {
-	/** @type {(title: string, width: number, text: (call: number) => string) => Column} */
-	const column = (title, width, text) =>
-		({ title, width, style: "number", cell: (item) => (item < calls.size ? text(item) : "") });
-	/** @param {number} ns */
-	const time = (ns) => (ns ? formatTime(ns) : "");
-	return [
-		column("Duration", 92, (call) => time(calls.duration[call])),
-		column("Off the CPU", 92, (call) => time(calls.offCpu[call])),
-		...calls.lanes.some(({ intruders }) => intruders.length) ?
-			[column("Interrupts", 92, (call) => time(calls.interrupted(call)))] : [],
-		column("Start", 120, (call) => formatInstant(calls.start[call], 1)),
-		column("CPU", 46, (call) => String(calls.cpu(call))),
-	];
-}
-
-/**
- * Its items are the calls, and after them the lanes.
- * @type {(model: Model, focus: Focus) => TreeView}
- */
-function callTree(model, focus) {
-	const { calls } = model;
-	const { size, lanes } = calls;
-	/** @param {number} item */
-	const topRow = (item) => lanes[item - size].rows[0];
-	/** @type {TreeSource} */
-	const source = {
-		size: size + lanes.length,
-		roots: range(size, lanes.length),
-		childCount: (item) => (item < size ? calls.calleeCount[item] : topRow(item).to - topRow(item).from),
-		children: (item) =>
-			range(item < size ? calls.firstCallee[item] : topRow(item).from, source.childCount(item)),
-		parent: (item) =>
-			(item >= size ? NONE : calls.parent[item] < 0 ? size + calls.rowOf(item).lane : calls.parent[item]),
-		label: (item) => (item < size ? callLabel(model, focus, item) : [
-			make("b", "", lanes[item - size].name),
-			make("span", "dim", ` ${lanes[item - size].detail}`),
-		]),
-		isPicked: (item) => (focus.call !== NONE ? item === focus.call :
-			item < size && model.funcOf(item).id === focus.func),
-		pick: (item) => (item < size ? focus.pickCall(item, view) : view.setOpen(item, !view.open[item])),
-	};
-	const view = new TreeView(byId("calls"), source, callColumns(model));
-	if (lanes.length === 1)
-		view.open[size] = 1;
-	view.refresh();
-	focus.follow((change, from) => {
-		if (change === "pick" && focus.call !== NONE && from !== view)
-			view.reveal(focus.call);
-		view.list.view.redraw();
-	});
-	return view;
-}
-
-/** @type {(tree: Tree, func: number) => number} */
-function heaviestNode(tree, func) {
-	let best = NONE;
-	for (let node = 1; node < tree.size; node++)
-		if (tree.func[node] === func && (best === NONE || tree.total[node] > tree.total[best]))
-			best = node;
-	return best;
 }
 
 /** @type {(model: Model, focus: Focus) => TreeView} */
@@ -230,7 +162,7 @@ function mergedTree(model, focus) {
 		parent: (node) => tree.parent[node] || NONE,
 		label: (node) => [chip(tree.color[node]), focus.label(funcs[tree.func[node]])],
 		isPicked: (node) => tree.func[node] === focus.func,
-		pick: (node) => focus.pick(tree.func[node], view),
+		pick: (node) => focus.pick(tree.func[node], view, node),
 	}, [
 		...weightColumns(model, "Total", (node) => tree.total[node], (node) => tree.totalBefore[node]),
 		...weightColumns(model, "Self", (node) => tree.self[node], (node) => tree.selfBefore[node]),
@@ -238,8 +170,12 @@ function mergedTree(model, focus) {
 	]);
 	view.setOpen(children(0)[0], true);
 	focus.follow((change, from) => {
-		if (change === "pick" && focus.func !== NONE && from !== view)
-			view.reveal(focus.call === NONE ? heaviestNode(tree, focus.func) : model.calls.node[focus.call]);
+		if (change === "pick" && focus.func !== NONE && from !== view) {
+			if (focus.node !== NONE)
+				view.reveal(focus.node);
+			else if (!view.list.stayAt(view.source.isPicked))
+				view.reveal(heaviestNode(tree, focus.func));
+		}
 		view.list.view.redraw();
 	});
 	return view;
