@@ -95,8 +95,13 @@ class Session:
         yield "scroll the call tree", FRAME, self.cost(*[key(Keys.PAGE_DOWN)] * 9)
         key("1", Keys.UP)()
         yield "zoom the flame graph", MOMENT, self.cost(*[key(Keys.UP, Keys.ENTER)] * 3)
-        key("/")()
-        yield "type a letter of a search", MOMENT, self.cost(*map(key, "middle1"))
+        key("2")()
+        yield "narrow the flame graph", MOMENT, self.cost(key("r"))
+        key(Keys.ESCAPE, "/")()
+        yield "type a search's first letter", LOADING, self.cost(key("m"))
+        yield "type a letter of a search", MOMENT, self.cost(*map(key, "iddle1"))
+        key(Keys.ESCAPE, "/", "offset=", Keys.ENTER, "/", Keys.END)()
+        yield "type a digit of a value", MOMENT, self.cost(*map(key, "123"))
 
 
 def main():

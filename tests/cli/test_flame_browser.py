@@ -1,9 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0
 """The flame graph's SVG in a browser."""
 
-from selenium.webdriver.common.keys import Keys
+from urllib.parse import quote
 
-from tests.harness.browser import HEIGHT, WIDTH, BrowserTest
+from selenium.webdriver.common.keys import Keys
+from selenium.webdriver.support.color import Color
+
+from tests.harness.browser import HEIGHT, WIDTH, BrowserTest, core
 from tests.harness.fixtures import MARKUP
 
 STACKS = ("main;parse;read_token 20\nmain;parse;parse_list;parse 10\nmain;draw;fill 69\n"
@@ -20,6 +23,14 @@ return Array.from(document.querySelectorAll("text"), (text) => {
 
 def frame(name):
     return f'[data-name="{name}"]'
+
+
+def luminance(colour):
+    """As WCAG defines it."""
+    parsed = Color.from_string(colour)
+    parts = [part / 255 for part in (parsed.red, parsed.green, parsed.blue)]
+    return sum(weight * (part / 12.92 if part <= 0.04045 else ((part + 0.055) / 1.055) ** 2.4)
+               for weight, part in zip((0.2126, 0.7152, 0.0722), parts))
 
 
 class FlameInBrowser(BrowserTest):
@@ -77,6 +88,74 @@ class FlameInBrowser(BrowserTest):
     def test_a_link_can_search_and_the_share_owns_up_to_pruning(self):
         self.draw(STACKS, "--minwidth", "2%", query="?s=fill")
         self.assertEqual(self.texts("#matched"), ["Matched: ≥ 69.0%"])
+        self.press(Keys.ESCAPE)
+        self.eventually(lambda: self.driver.current_url.rpartition("/")[2], "flame.svg")
+        self.driver.back()
+        self.eventually(lambda: self.texts("#matched"), ["Matched: ≥ 69.0%"])
+
+    @core
+    def test_the_address_holds_the_search_and_the_zoom(self):
+        def view():
+            return *self.texts("#matched"), *self.widths("parse_list", "draw")
+
+        self.draw(STACKS, "--width", "1032")
+        self.click(*self.middle(f"{frame('parse_list')} + g"))
+        self.eventually(self.fragment, "#zoom=parse~1")
+        self.press("/", "fill")
+        self.eventually(self.fragment, "#s=fill&zoom=parse~1")
+        self.reload()
+        self.assertEqual(view(), ("Matched: 69.0%", 1000, 0))
+        for expected in ("", 1000, 0), ("", 100, 700):
+            self.driver.back()
+            self.eventually(view, expected)
+
+    def test_a_damaged_address_gives_what_it_can(self):
+        self.draw(STACKS, "--width", "1032")
+        for fragment, width, term in [("zoom=gone&s=%", 700, "%"), ("zoom=draw~99&&=", 1000, ""),
+                                      (f"s={quote(MARKUP[7])}&zoom=~-1", 700, MARKUP[7])]:
+            self.load("flame.svg", f"#{fragment}")
+            self.assertEqual((self.width("draw"), self.texts("img")), (width, []))
+            self.assertEqual(self.js("return document.getElementById('search').value"), term)
+
+    @core
+    def test_keys_alone_reach_every_frame(self):
+        def after(*keys):
+            self.press(*keys)
+            return self.texts("#details b")
+
+        self.draw(STACKS, "--width", "1032")
+        self.assertEqual(after(Keys.TAB), ["all"])
+        self.assertEqual(after(Keys.UP, Keys.UP), ["draw"])
+        self.assertEqual(after(Keys.RIGHT, Keys.RIGHT, Keys.ENTER), ["parse"])
+        self.assertEqual(self.widths("parse", "draw"), [1000, 0])
+        self.assertEqual(self.style(f"{frame('parse')} rect", "strokeWidth"), "2.5px")
+        self.assertEqual(after(Keys.UP, Keys.LEFT, Keys.LEFT), ["parse_list"])
+        self.assertEqual(after("/", "fill|token", Keys.ENTER), ["read_token"])
+        self.assertEqual(after(Keys.BACKSPACE, "p"), ["fill"])
+        self.assertEqual(after(Keys.DOWN), ["draw"])
+        self.assertEqual(self.width("draw"), 700)
+
+    def test_keys_follow_an_icicle_down_the_window(self):
+        self.draw("main;" + "f;" * 59 + "top 1\n", "--inverted")
+        self.press("/", "top", Keys.ENTER, Keys.UP, Keys.DOWN)
+        self.assertEqual(self.texts("#details b"), ["top"])
+        for selector in frame("top"), "#details":
+            self.assertTrue(0 < self.middle(selector)[1] < HEIGHT, selector)
+
+    @core
+    def test_it_is_dark_where_the_system_is(self):
+        self.draw(STACKS + "no count here\n")
+        self.assertGreater(luminance(self.style("#paper", "fill")), 0.9)
+        self.prefer_dark()
+        self.eventually(lambda: luminance(self.style("#paper", "fill")) < 0.02, True)
+        self.press("/", "fill")
+        paper = luminance(self.style("#paper", "fill"))
+        self.assertEqual(luminance(self.style("svg", "backgroundColor")), paper)
+        for selector, name in [(".title", "fill"), (".note", "fill"), (".warning", "fill"),
+                               (f"{frame('main')} text", "fill"), ("#matched", "color"),
+                               ("#search", "color")]:
+            contrast = (luminance(self.style(selector, name)) + 0.05) / (paper + 0.05)
+            self.assertGreater(contrast, 4.5, selector)
 
     def test_zoom_is_right_past_2_to_the_53(self):
         self.draw(f"a {2 ** 62}\nb;x 1\nb;y 3\n", "--width", "1032")
@@ -102,7 +181,14 @@ class FlameInBrowser(BrowserTest):
         self.show("diff.svg", "diff", self.save("m;old;x 1\nm;old;y 3\nm 4\n"), self.save("m 9\n"),
                   "--width", "1032")
         self.click(*self.middle(frame("old")))
+        self.eventually(self.fragment, "#zoom=old")
+        self.reload()
         self.assertEqual(self.widths("all", "only before", "x", "y"), [0, 1000, 250, 750])
+        self.press(Keys.ESCAPE)
+        self.click(*self.middle(frame("all")))
+        self.eventually(self.fragment, "#zoom=~")
+        self.reload()
+        self.assertEqual(self.widths("all", "only before"), [1000, 0])
 
     def test_it_reads_with_scripts_off_and_no_text_spills(self):
         stacks = "".join(f"{'W' * 200}{n};{'w' * n} {n}\n" for n in range(1, 25))

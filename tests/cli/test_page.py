@@ -6,7 +6,7 @@ import random
 from selenium.webdriver.common.keys import Keys
 from selenium.webdriver.support.color import Color
 
-from tests.harness.browser import visit
+from tests.harness.browser import core, visit
 from tests.harness.cli import ktrail
 from tests.harness.fixtures import MARKUP, UNSAFE, reads, samples, user
 from tests.harness.page import MATCH, PIXEL, PageTest
@@ -71,6 +71,7 @@ class Calls(PageTest):
         self.assertEqual(self.texts("#calls [aria-selected=true] .name"),
                          ["▾vfs_read(count=9) = -EAGAIN"])
 
+    @core
     def test_the_flame_graph_hovers_zooms_and_picks(self):
         self.open(reads())
         self.hover(*self.in_graph(0.1, 5))
@@ -86,6 +87,7 @@ class Calls(PageTest):
         self.assertEqual(self.tip()[:2], ["vfs_write", "1.000 µs, 10.00%"])
         self.assertEqual(self.texts("#detail h2"), [])
 
+    @core
     def test_the_timeline_picks_zooms_and_pans(self):
         self.open(reads())
         x, y = self.in_timeline(4 / 60, 1)
@@ -248,6 +250,7 @@ class Calls(PageTest):
         self.assertEqual([name[:9] for name in self.names("calls")],
                          ["▾cat 7", "▾vfs_read", "rw_verify"])
 
+    @core
     def test_text_stays_text(self):
         names = dict(zip(MARKUP, MARKUP)) | UNSAFE
         recording = Recording(host=MARKUP[1])

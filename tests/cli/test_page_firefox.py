@@ -4,11 +4,11 @@
 import os
 import unittest
 
-from tests.cli import test_flame_browser, test_page
+from tests.cli import test_flame_browser, test_page, test_page_address, test_page_panels
 from tests.harness.browser import Firefox
 from tests.harness.suite import flatten
 
-MODULES = [test_page, test_flame_browser]
+MODULES = [test_page, test_page_address, test_page_panels, test_flame_browser]
 
 
 def load_tests(loader, *_):

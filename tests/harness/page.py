@@ -13,6 +13,13 @@ const [canvas, x, y] = [document.querySelector(arguments[0]), arguments[1], argu
 const { left, top } = canvas.getBoundingClientRect();
 return Array.from(canvas.getContext("2d").getImageData(x - left, y - top - 7, 1, 1).data);
 """
+PICKED = """
+const scroller = document.querySelector(`#${arguments[0]} .scroller`);
+const { top, bottom } = scroller.getBoundingClientRect();
+return Array.from(scroller.querySelectorAll("[aria-selected=true]")).filter((row) =>
+    row.getBoundingClientRect().top > top - 1 && row.getBoundingClientRect().bottom < bottom + 1)
+    .map((row) => row.firstChild.textContent.replace(/^[▾▸]/, ""));
+"""
 MATCH = [0xe8, 0x79, 0xe8, 255]
 
 
@@ -50,3 +57,21 @@ class PageTest(BrowserTest):
     def in_timeline(self, share, row):
         box = self.box("#timeline canvas")
         return box["x"] + 160 + share * (box["width"] - 167), box["y"] + 34 + 14 * row
+
+    def on_axis(self, share):
+        return self.in_timeline(share, -1.7)
+
+    def search(self, term):
+        """Returns the share that matches."""
+        self.js("const input = document.getElementById('search'); input.value = arguments[0];"
+                "input.dispatchEvent(new Event('input', { bubbles: true }))", term)
+        self.settle()
+        return self.texts("#matched")[0]
+
+    def tip_at(self, x, y):
+        self.hover(x, y)
+        return self.tip()
+
+    def picked(self, name):
+        """The picked rows of a list that are wholly in sight."""
+        return self.js(PICKED, name)

@@ -271,7 +271,7 @@
 	function scrollTo({ element }) {
 		const { top, bottom } = element.getBoundingClientRect();
 		if (top < datum(toolbar, "height") || bottom > window.innerHeight)
-			element.scrollIntoView({ block: "center", inline: "nearest" });
+			window.scrollBy(0, top - window.innerHeight / 2);
 	}
 
 	/** @param {Frame} [frame] */

@@ -100,8 +100,13 @@ function matchList(model, focus) {
 		...callColumns(model).filter(({ title }) => ["Duration", "Start"].includes(title)),
 	];
 	/** @type {List} */
-	const list = new List(byId("matches"), columns,
-		{ isPicked: (call) => call === focus.call, pick: (call) => focus.pickCall(call, list) });
+	const list = new List(byId("matches"), columns, {
+		isPicked: (call) => call === focus.call,
+		pick: (call) => focus.pickCall(call, list),
+		empty: () => (focus.matches?.funcs.includes(true) ? "The functions that match were not hooked." :
+			focus.describeNoMatch()),
+	});
+	let picked = NONE;
 	/** @type {Matches | undefined} */
 	let listed;
 	const update = () => {
@@ -112,7 +117,8 @@ function matchList(model, focus) {
 			list.setItems(new Int32Array(listed?.calls ?? []).sort((a, b) => calls.start[a] - calls.start[b] || a - b));
 			list.moveTo(0);
 		}
-		list.reveal(focus.call);
+		if (picked !== focus.call)
+			list.reveal(picked = focus.call);
 		list.view.redraw();
 	};
 	document.addEventListener("tab", update);

@@ -24,10 +24,9 @@ class Focus {
 		this.index = undefined;
 		/** @type {Period | undefined} The range of time that the flame graph is narrowed to. */
 		this.period = undefined;
-		/** @type {CallWeights | undefined} In that range. */
+		/** @type {CallWeights | undefined} In that range, or in all of the time once a search needs them. */
 		this.weights = undefined;
 		this.narrowed = model.tree;
-		this.samplesDiffer = samplesDiffer(model);
 		/** @type {((change: Change, source?: object) => void)[]} */
 		this.listeners = [];
 	}
@@ -125,8 +124,14 @@ class Focus {
 		if (this.before)
 			return `Matched before: ${formatShare(ratio(matches.weight(tree.selfBefore), tree.totalBefore[0]))}`;
 		const weights = matches.namesOnly ? undefined : this.weights ??= new CallWeights(model, ALWAYS);
-		return `Matched${this.period ? " in the range" : ""}: ${this.samplesDiffer && (weights || this.period) ? "≈ " : ""}` +
-			formatShare(ratio(matches.weight(tree.self, weights), tree.total[0]));
+		const share = formatShare(ratio(matches.weight(tree.self, weights), tree.total[0]));
+		return this.period ? `Matched in the range: ${this.weights?.mark}${share}` :
+			`Matched: ${weights?.mark ?? ""}${share}`;
+	}
+
+	describeNoMatch() {
+		const hasValues = !this.model.timed || this.index?.valued.length;
+		return `Nothing matches.${hasValues ? "" : " These calls have no values; --args records them."}`;
 	}
 
 	reset() {

@@ -295,7 +295,7 @@ class Graph {
 		const func = model.funcs[tree.func[node]];
 		const [total, before] = [tree.total[node], tree.totalBefore[node]];
 		const share = this.focus.before ? `, ${formatShare(ratio(before, tree.totalBefore[0]))}` : "";
-		const about = this.narrowed && this.focus.samplesDiffer ? "≈ " : "";
+		const about = this.narrowed ? this.focus.weights?.mark : "";
 		const matching = this.upright && this.focus.matches?.counts[node];
 		const more = [
 			tree.self[node] && this.upright ? `self ${model.amount(tree.self[node])}` : "",

@@ -20,6 +20,7 @@ const LIST_ROW = 22; // as .row in page.css
  * @property {(item: number) => boolean} isPicked
  * @property {(item: number) => void} pick
  * @property {(item: number, row: HTMLElement) => void} [decorate]
+ * @property {() => string} [empty] what it says in place of no rows
  */
 
 /** @type {(tag: string, column: Column, content: Content | Content[]) => HTMLElement} */
@@ -152,6 +153,6 @@ class List {
 		const rows = Array.from({ length: count }, (_, i) => this.rowAt(first + i));
 		if (rows.length)
 			rows[0].style.marginTop = `${first * LIST_ROW - top}px`;
-		pane.replaceChildren(...rows);
+		pane.replaceChildren(...rows.length ? rows : [make("p", "nothing", this.owner.empty?.() ?? "")]);
 	}
 }

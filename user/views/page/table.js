@@ -110,7 +110,7 @@ function weightColumns(model, title, after, before) {
 		return from === to ? "" : make("span", (to > from) !== model.facts.negate ? "grown" : "shrunk",
 			`${model.change(from, to)} (${model.growth(from, to)})`);
 	};
-	return [weight, { title: `${title} change`, style: "number", width: width + 90, cell,
+	return [weight, { title: `${title} change`, style: "number", width: width + 100, cell,
 		key: (item) => after(item) - before(item) }];
 }
 
@@ -140,8 +140,11 @@ class FunctionTable {
 		/** @type {{top: number, cursor: number} | undefined} Where it was when the search began. */
 		this.place = undefined;
 		this.sorted = Int32Array.from(funcs.filter((func) => !func.group || func.self), ({ id }) => id);
-		this.list = new List(byId("functions"), this.columns,
-			{ isPicked: (id) => id === focus.func, pick: (id) => focus.pick(id, this) });
+		this.list = new List(byId("functions"), this.columns, {
+			isPicked: (id) => id === focus.func,
+			pick: (id) => focus.pick(id, this),
+			empty: () => focus.describeNoMatch(),
+		});
 		this.columns.forEach((_, index) =>
 			this.list.headings[index].addEventListener("click", () => this.sortBy(index)));
 		this.sortBy(this.columns.indexOf(selves[model.facts.differential ? 1 : 0]));

@@ -383,8 +383,10 @@ class Timeline {
 		context2d.globalCompositeOperation = "destination-over";
 		for (let time = Math.ceil(this.from / step) * step; time <= this.from + this.span; time += step) {
 			const x = Math.round(this.xOf(time));
+			const label = time ? formatInstant(time, step) : "0";
 			context2d.fillStyle = surface.themed("dim");
-			context2d.fillText(time ? formatInstant(time, step) : "0", x + 4, AXIS / 2);
+			if (x + 4 + label.length * surface.character <= surface.width)
+				context2d.fillText(label, x + 4, AXIS / 2);
 			context2d.fillStyle = surface.themed("line");
 			context2d.fillRect(x, 3, 1, surface.height);
 		}

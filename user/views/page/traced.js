@@ -11,10 +11,10 @@ const COMM_LENGTH = 15;
  * @type {(filters: string, lane: Lane) => boolean}
  */
 function isNamedBy(filters, { name, tid }) {
-	const [options, command = ""] = filters.split("command ");
+	const [options, ...commands] = filters.split("command ");
 	const values = [...options.matchAll(/\b(?:pid|tid|comm) ([^ ;]+)/g)].flatMap(([, list]) => list.split(","));
-	const program = command.split(/[ ;]/)[0].replace(/.*\//, "").slice(0, COMM_LENGTH);
-	return [program, ...values].includes(name) || values.includes(String(tid));
+	const programs = commands.map((words) => words.split(/[ ;]/)[0].replace(/.*\//, "").slice(0, COMM_LENGTH));
+	return [...programs, ...values].includes(name) || values.includes(String(tid));
 }
 
 /**

@@ -57,6 +57,15 @@ class CallWeights {
 		this.model = model;
 		this.period = period;
 		this.weights = this.weigh();
+		/** What to put before a figure that comes from them. */
+		this.mark = this.areEstimates() ? "≈ " : "";
+	}
+
+	areEstimates() {
+		const { facts, tree } = this.model;
+		if (facts.sampled)
+			return tree.self.some((self, node) => Number(self) !== tree.calls[node] * 10 ** facts.decimals);
+		return facts.cut || (this.period !== ALWAYS && ["oncpu", "offcpu"].includes(facts.weight));
 	}
 
 	/** @param {number} call */
@@ -127,14 +136,4 @@ class CallWeights {
 		}
 		return narrowed;
 	}
-}
-
-/**
- * Whether samples differ in weight, so that the weight of some of a stack's is only an estimate.
- * @param {Model} model
- */
-function samplesDiffer({ facts, tree }) {
-	const first = tree.calls.findIndex(Boolean);
-	return facts.sampled && first >= 0 && facts.weight !== "calls" && (facts.quantity === "size" ||
-		tree.self.some((self, node) => self * BigInt(tree.calls[first]) !== tree.self[first] * BigInt(tree.calls[node])));
 }
