@@ -71,7 +71,6 @@ class Calls(PageTest):
         self.assertEqual(self.texts("#calls [aria-selected=true] .name"),
                          ["▾vfs_read(count=9) = -EAGAIN"])
 
-    @core
     def test_the_flame_graph_hovers_zooms_and_picks(self):
         self.open(reads())
         self.hover(*self.in_graph(0.1, 5))
@@ -250,7 +249,6 @@ class Calls(PageTest):
         self.assertEqual([name[:9] for name in self.names("calls")],
                          ["▾cat 7", "▾vfs_read", "rw_verify"])
 
-    @core
     def test_text_stays_text(self):
         names = dict(zip(MARKUP, MARKUP)) | UNSAFE
         recording = Recording(host=MARKUP[1])

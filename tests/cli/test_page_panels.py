@@ -97,6 +97,14 @@ class Search(PageTest):
         self.press(Keys.ESCAPE)
         self.assertEqual(self.texts("[role=tab][aria-selected=true]"), ["Functions"])
 
+    def test_it_finds_the_right_call_among_thousands_with_awkward_text(self):
+        recording = Recording()
+        cat = recording.task()
+        for number in range(5000):
+            cat.leaf("two\nlines", args={"name": "日本\n語"}, retval=number)
+        self.open(recording, query="#s=語.* = 4999&tab=matches")
+        self.assertEqual([name[-6:] for name in self.names("matches")], ["= 4999"])
+
     def test_it_says_when_there_are_no_values_to_find(self):
         self.open(tangle()[0], query="#s=ENOENT")
         self.assertIn("--args", self.find("#functions .nothing").text)
@@ -122,7 +130,6 @@ class Picking(PageTest):
                 red > data[at + 2] + 80);
         """)
 
-    @core
     def test_a_picked_function_comes_into_sight_everywhere(self):
         self.open(crowd(), query="#time=0-1000")
         self.push("#heaviest .link", "27 more")

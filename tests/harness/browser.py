@@ -169,7 +169,7 @@ def core(test):
 
 
 class BrowserTest(CliTest):
-    """A test fails if its page logs an error, which a refused request to the network does too."""
+    """A test fails if its page logs an error, as in Chromium a refused request does too."""
 
     browser = Chromium
 

@@ -357,15 +357,20 @@ class Calls {
 		return this.bulk.bytes[this.valuesAt[call]] !== 0;
 	}
 
+	/** @param {number} call */
+	valueBytes(call) {
+		const { bulk } = this;
+		bulk.at = this.valuesAt[call];
+		const length = bulk.number();
+		return bulk.bytes.subarray(bulk.at, bulk.at + length);
+	}
+
 	/**
 	 * As in `(fd=3) = 0`, or "".
 	 * @param {number} call
 	 */
 	values(call) {
-		const { bulk } = this;
-		bulk.at = this.valuesAt[call];
-		const length = bulk.number();
-		return UTF8.decode(bulk.bytes.subarray(bulk.at, bulk.at + length));
+		return UTF8.decode(this.valueBytes(call));
 	}
 }
 

@@ -4,6 +4,9 @@
 /// <reference path="../flame/search.js" />
 /// <reference path="weights.js" />
 
+const LINES_AT_ONCE = 4096;
+const LINE_BREAK = new TextEncoder().encode("\n");
+
 /**
  * The functions' names, and after them the calls that have values, as they are shown.
  * @typedef {{texts: string[], valued: Uint32Array}} SearchIndex
@@ -14,8 +17,20 @@ function indexForSearch(model) {
 	const { calls, funcs } = model;
 	const valued = range(0, calls.size).filter((call) => calls.hasValues(call));
 	const texts = funcs.map(({ id, name }) => (id ? name : ""));
-	for (const call of valued)
-		texts.push(model.funcOf(call).name + calls.values(call));
+	const names = texts.map((name) => new TextEncoder().encode(name));
+	// Decoding each line by itself would take several times as long. None has a line break in it.
+	for (let first = 0; first < valued.length; first += LINES_AT_ONCE) {
+		const pieces = [];
+		for (const call of valued.subarray(first, first + LINES_AT_ONCE))
+			pieces.push(names[model.funcOf(call).id], calls.valueBytes(call), LINE_BREAK);
+		const bytes = new Uint8Array(pieces.reduce((sum, { length }) => sum + length, 0));
+		let at = 0;
+		for (const piece of pieces) {
+			bytes.set(piece, at);
+			at += piece.length;
+		}
+		texts.push(...UTF8.decode(bytes).split("\n").slice(0, -1));
+	}
 	return { texts, valued };
 }
 

@@ -184,7 +184,7 @@ class Surface extends Viewport {
 	/** @type {(x: number, y: number, width: number, height: number, color: string) => void} */
 	outline(x, y, width, height, color) {
 		this.context2d.strokeStyle = color;
-		this.context2d.lineWidth = 2;
+		this.context2d.lineWidth = 1.5;
 		this.context2d.strokeRect(x, y, Math.max(width - 1, 0.5), height - 1);
 	}
 }

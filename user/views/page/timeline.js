@@ -50,9 +50,9 @@ class Timeline {
 		return Math.max(1, this.surface.width - GUTTER - LANE_GAP);
 	}
 
-	/** The time in sight. */
+	/** The time in sight, in whole nanoseconds as the address has it. */
 	get period() {
-		return { from: this.from, to: this.from + this.span };
+		return { from: Math.round(this.from), to: Math.round(this.from + this.span) };
 	}
 
 	/** The calls that match, or else are of the picked function. */
