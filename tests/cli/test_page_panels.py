@@ -14,7 +14,8 @@ FIRST, SECOND = 'vfs_read(count=5) = 5 {buf="hello"}', "vfs_read(count=9) = -EAG
 
 # The cells in sight whose text is cut or sticks out of its row: its middle, and the text.
 CUT = """
-const over = (element) => element.scrollWidth > element.clientWidth;
+const over = (element) => getComputedStyle(element).display != "inline" &&
+    element.scrollWidth > element.clientWidth;
 return Array.from(document.querySelectorAll(".row > *")).flatMap((cell) => {
     const { x, y, width, height, right } = cell.getBoundingClientRect();
     const cut = [cell, ...cell.children].some(over) ||

@@ -110,7 +110,7 @@ function weightColumns(model, title, after, before) {
 		return from === to ? "" : make("span", (to > from) !== model.facts.negate ? "grown" : "shrunk",
 			`${model.change(from, to)} (${model.growth(from, to)})`);
 	};
-	return [weight, { title: `${title} change`, style: "number", width: width + 100, cell,
+	return [weight, { title: `${title} change`, style: "number", width: width + 90, cell,
 		key: (item) => after(item) - before(item) }];
 }
 
