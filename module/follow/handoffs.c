@@ -136,14 +136,15 @@ static const struct row {
 
 /* A task arms these for its CPU, not for itself. The last is never called: its bio is part of another. */
 static const char *const housekeepers[] = {
-	"tick_sched_timer",	     "tick_nohz_handler",
-	"tick_nohz_highres_handler", "hrtick",
-	"sched_rt_period_timer",     "sched_cfs_period_timer",
-	"sched_cfs_slack_timer",     "dl_task_timer",
-	"inactive_task_timer",	     "perf_mux_hrtimer_handler",
-	"perf_swevent_hrtimer",	     "psi_avgs_work",
-	"idle_worker_timeout",	     "blk_stat_timer_fn",
-	"blk_rq_timed_out_timer",    "bio_chain_endio",
+	/* clang-format off */
+	"tick_sched_timer", "tick_nohz_handler", "tick_nohz_highres_handler",
+	"hrtick", "__hrtick_start",
+	"sched_rt_period_timer", "sched_cfs_period_timer", "sched_cfs_slack_timer",
+	"dl_task_timer", "inactive_task_timer",
+	"perf_mux_hrtimer_handler", "perf_swevent_hrtimer",
+	"psi_avgs_work", "idle_worker_timeout", "blk_stat_timer_fn", "blk_rq_timed_out_timer",
+	"bio_chain_endio",
+	/* clang-format on */
 };
 
 /* The compiler's copy of a function will do only if no argument is read. */
