@@ -146,8 +146,12 @@ class Graphs(GuestTest):
         self.assertEqual(outline(of_task(calls)),
                          [(0, "shape_crowd")] + [(1, "shape_leaf")] * 3 + [(1, "shape_delay")])
         self.assertEqual({c["context"] for c in calls if c["func"] == "shape_tick"}, {"hardirq"})
-        self.assertRegex(recording.tree(), r"(?s)shape_crowd.*interrupt.*shape_tick.*shape_crowd")
-        self.assertNotIn("shape_tick", ktrail("tree", "--no-interrupts", recording.path).stdout)
+        self.assertRegex(ktrail("tree", "--interrupts", recording.path).stdout,
+                         r"(?s)shape_crowd.*interrupt.*shape_tick.*shape_crowd")
+        brief = recording.tree()
+        self.assertRegex(brief, r"\d [mu]s .*/\* interrupt: (?!irq_e)\w+")
+        self.assertNotIn("shape_tick", brief)
+        self.assertNotIn("interrupt", ktrail("tree", "--no-interrupts", recording.path).stdout)
 
     @needs("PREEMPT")
     def test_preemption_at_the_end_of_an_interrupt_is_no_callee(self):
