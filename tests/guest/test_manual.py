@@ -73,7 +73,7 @@ class Manual(GuestTest):
         words = {"F": "vfs_read", "NAME": "vfs_read", "ARG": "count", "PID": str(busy.pid),
                  "CMD": "cat /proc/uptime", "u:BINARY:FUNCTION": f"u:{program}:main",
                  "u:./app:FUNCTION": f"u:{program}:main", "./app": f"{program} getppid",
-                 **dict.fromkeys(("A", "B", "FILE"), "kept.data")}
+                 **dict.fromkeys(("A", "B", "FILE", "perf.data"), "kept.data")}
         commands = re.findall(r"`(ktrail [^`]*)`", (ROOT / "docs/other-tools.md").read_text())
         self.assertGreater(len(commands), 40)
         for command in dict.fromkeys(commands):
