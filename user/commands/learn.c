@@ -25,8 +25,10 @@ struct settings {
 	ARRAY(const char *) outputs;
 	const char *save;
 	const char *from;
+	const char *answers; /* the last of the outputs, or NULL */
 	int workload;
 	bool print;
+	bool worksheet;
 	bool no_pager;
 };
 
@@ -58,7 +60,7 @@ static int list_lessons(const struct settings *settings)
 		struct lesson lesson;
 
 		status = lesson_parse(&lesson, at->name, at->text);
-		buffer_printf(&text, "%-8s %s\n", at->name, lesson.title ?: "");
+		buffer_printf(&text, "%-9s %s\n", at->name, lesson.title ?: "");
 		lesson_free(&lesson);
 	}
 	status = status ?: print(settings, buffer_string(&text));
@@ -95,7 +97,7 @@ static int read_recording(struct session *session, char *path)
 
 	if (input_set_open_all(&input_set, &path, 1, NULL))
 		return -1;
-	status = input_set_replay(&input_set, forest_sink_new(&session->forest));
+	status = input_set_replay(&input_set, handoff_forest_sink_new(&session->forest));
 	if (!status && session->settings->from)
 		input_set_remark(&input_set);
 	status = input_set_close(&input_set, status);
@@ -173,6 +175,15 @@ static bool is_file(int fd, const char *path)
 	       a.st_dev == b.st_dev && a.st_ino == b.st_ino;
 }
 
+static struct edition edition_of(const struct settings *settings, size_t output)
+{
+	if (!settings->answers)
+		return (struct edition){ true, settings->worksheet, settings->worksheet };
+	if (output + 1 < settings->outputs.count)
+		return (struct edition){ .scenes = true, .blanks = true };
+	return (struct edition){ .answers = true };
+}
+
 static int open_outputs(struct session *session, const char *lesson_path)
 {
 	const struct settings *settings = session->settings;
@@ -183,6 +194,10 @@ static int open_outputs(struct session *session, const char *lesson_path)
 		if (output_open(&output, settings->outputs.items[i]))
 			return -1;
 		array_push(&session->outputs, output);
+		if (output.fd != STDOUT_FILENO && edition_of(settings, i).scenes &&
+		    is_file(output.fd, settings->answers))
+			return msg_error("the answers would overwrite '%s'; give them another name",
+					 settings->outputs.items[i]);
 		if (is_file(output.fd, lesson_path) || is_file(output.fd, settings->from) ||
 		    is_file(output.fd, settings->save))
 			return msg_error("the output would overwrite '%s'; give -o another name",
@@ -193,8 +208,10 @@ static int open_outputs(struct session *session, const char *lesson_path)
 
 static int close_outputs(struct session *session, int status)
 {
+	const struct settings *settings = session->settings;
+
 	for (size_t i = 0; i < session->outputs.count; i++) {
-		const char *suffix = strrchr(session->settings->outputs.items[i], '.') ?: "";
+		const char *suffix = strrchr(settings->outputs.items[i], '.') ?: "";
 		struct output *output = &session->outputs.items[i];
 
 		if (status) {
@@ -202,10 +219,10 @@ static int close_outputs(struct session *session, int status)
 			continue;
 		}
 		if (!strcasecmp(suffix, ".html") || !strcasecmp(suffix, ".htm"))
-			render_page(&session->walkthrough, output);
+			render_page(&session->walkthrough, edition_of(settings, i), output);
 		else
-			render_text(&session->walkthrough, output);
-		if (!session->settings->no_pager)
+			render_text(&session->walkthrough, edition_of(settings, i), output);
+		if (!settings->no_pager)
 			pager_use(output);
 		status = MIN(output_close(output), 0);
 	}
@@ -221,10 +238,11 @@ static int judge(const struct walkthrough *walkthrough)
 	for (size_t i = 0; i < walkthrough->scene_results.count; i++) {
 		const struct scene_result *result = &walkthrough->scene_results.items[i];
 
-		if (!result->rows.count)
+		if (!result->timeline.lines.count)
 			status = msg_error("scene %zu did not happen: %s", i + 1,
 					   result->mismatches.items[0]);
-		for (size_t j = 0; result->rows.count && j < result->mismatches.count; j++)
+		for (size_t j = 0; result->timeline.lines.count && j < result->mismatches.count;
+		     j++)
 			msg_warning("in scene %zu, %s", i + 1, result->mismatches.items[j]);
 	}
 	return status;
@@ -258,14 +276,20 @@ static int run(int argc, char **argv)
 	struct arguments arguments = command_parse(&learn_command, argc, argv, &settings);
 	int status;
 
+	settings.worksheet |= !!settings.answers;
 	if (arguments.count > (settings.workload < 0))
 		command_misuse(&learn_command, "name one lesson, or one --workload");
-	if (!arguments.count && (settings.print || settings.from || settings.save))
+	if (!arguments.count &&
+	    (settings.print || settings.from || settings.save || settings.worksheet))
 		command_misuse(&learn_command, "name a lesson; 'ktrail learn' lists them");
 	if (settings.print + !!settings.from + !!settings.save > 1)
 		command_misuse(&learn_command, "give only one of --print, --save and --from");
+	if (settings.print && settings.worksheet)
+		command_misuse(&learn_command, "--print gives the lesson's file, not a worksheet");
 	if (!settings.outputs.count)
 		array_push(&settings.outputs, "-");
+	if (settings.answers)
+		array_push(&settings.outputs, settings.answers);
 	if (settings.workload >= 0)
 		status = workload_run(settings.workload);
 	else
@@ -292,14 +316,18 @@ static int set_workload(void *field, const char *option, const char *value)
 static const struct option_spec options[] = {
 	{ "output", 'o', "FILE", "write to FILE, as a handout if it ends in .html; may be repeated",
 	  add_output, 0 },
+	{ "worksheet", 0, NULL, "leave the calls' sentences blank, and list them at the end",
+	  option_flag, offsetof(struct settings, worksheet) },
+	{ "answers", 0, "FILE", "make a worksheet, and write its answers to FILE instead",
+	  option_string, offsetof(struct settings, answers) },
 	{ "save", 0, "FILE", "keep the recording too, for tree, flame and diff", option_string,
 	  offsetof(struct settings, save) },
 	{ "from", 0, "FILE", "run nothing, and tell the lesson from this recording; needs no root",
 	  option_string, offsetof(struct settings, from) },
 	{ "print", 0, NULL, "print a built-in lesson's file, to copy and change", option_flag,
 	  offsetof(struct settings, print) },
-	{ "workload", 0, "NAME", "only run the program of the lesson fault, pipe or tcp",
-	  set_workload, offsetof(struct settings, workload) },
+	{ "workload", 0, "NAME", "only run the small program of a built-in lesson", set_workload,
+	  offsetof(struct settings, workload) },
 	{ 0 },
 };
 
@@ -307,6 +335,7 @@ static const struct example examples[] = {
 	{ "ktrail learn", "the lessons" },
 	{ "sudo ktrail learn sysfs", "how reading a file in /sys reaches the code behind it" },
 	{ "sudo ktrail learn tcp -o tcp.html", "a handout" },
+	{ "sudo ktrail learn futex --worksheet -o futex.html", "one with blanks to fill in" },
 	{ "ktrail learn --print pipe -o mine.lesson", "a copy to change" },
 	{ "sudo ktrail learn ./mine.lesson", "run it" },
 	{ 0 },
@@ -322,7 +351,8 @@ const struct command learn_command = {
 		"lists the built-in ones.\n"
 		"\nLESSON may be the path of a file. Its commands run as root, so read it first. Its\n"
 		"keys are title, about, setup, run, cleanup, options and try; then each scene has\n"
-		"say, call, maybe and never; and each function say, entry, return and where.\n",
+		"say, call, maybe, never, meanwhile and then; and each function say, entry, return\n"
+		"and where.\n",
 	.groups = (const struct option_group[]){ { "Options", options, 0 },
 						 { "Options", pager_option_specs,
 						   offsetof(struct settings, no_pager) },

@@ -8,10 +8,16 @@ EMBED_TEXT(lesson_open, "lessons/open.lesson");
 EMBED_TEXT(lesson_read_file, "lessons/read.lesson");
 EMBED_TEXT(lesson_write, "lessons/write.lesson");
 EMBED_TEXT(lesson_fork, "lessons/fork.lesson");
+EMBED_TEXT(lesson_thread, "lessons/thread.lesson");
 EMBED_TEXT(lesson_exec, "lessons/exec.lesson");
 EMBED_TEXT(lesson_fault, "lessons/fault.lesson");
+EMBED_TEXT(lesson_reclaim, "lessons/reclaim.lesson");
 EMBED_TEXT(lesson_pipe, "lessons/pipe.lesson");
+EMBED_TEXT(lesson_switch, "lessons/switch.lesson");
+EMBED_TEXT(lesson_futex, "lessons/futex.lesson");
 EMBED_TEXT(lesson_signal, "lessons/signal.lesson");
+EMBED_TEXT(lesson_interrupt, "lessons/interrupt.lesson");
+EMBED_TEXT(lesson_deferred, "lessons/deferred.lesson");
 EMBED_TEXT(lesson_tcp, "lessons/tcp.lesson");
 
 const struct builtin_lesson builtin_lessons[] = {
@@ -20,10 +26,16 @@ const struct builtin_lesson builtin_lessons[] = {
 	{ "read", lesson_read_file },
 	{ "write", lesson_write },
 	{ "fork", lesson_fork },
+	{ "thread", lesson_thread },
 	{ "exec", lesson_exec },
 	{ "fault", lesson_fault },
+	{ "reclaim", lesson_reclaim },
 	{ "pipe", lesson_pipe },
+	{ "switch", lesson_switch },
+	{ "futex", lesson_futex },
 	{ "signal", lesson_signal },
+	{ "interrupt", lesson_interrupt },
+	{ "deferred", lesson_deferred },
 	{ "tcp", lesson_tcp },
 	{ 0 },
 };

@@ -30,7 +30,8 @@ static const struct {
 	[KEY_SAY] = { "say", FORM_PROSE },	    [KEY_CALL] = { "call", FORM_LIST },
 	[KEY_MAYBE] = { "maybe", FORM_LIST },	    [KEY_NEVER] = { "never", FORM_LIST },
 	[KEY_ENTRY] = { "entry", FORM_LIST },	    [KEY_RETURN] = { "return", FORM_LIST },
-	[KEY_WHERE] = { "where", FORM_LIST },
+	[KEY_WHERE] = { "where", FORM_LIST },	    [KEY_MEANWHILE] = { "meanwhile", FORM_LIST },
+	[KEY_THEN] = { "then", FORM_LIST },
 };
 
 struct scanner {
@@ -176,6 +177,10 @@ static int scan_line(struct scanner *scanner, const char *line, size_t indent, u
 	char *word = take_word(&rest);
 	int key = find_key(word), status = 0;
 
+	/* These two are also words with which a line of a sentence may well go on. */
+	if ((key == KEY_MEANWHILE || key == KEY_THEN) && indent > scanner->indent &&
+	    may_go_on(scanner))
+		key = -1;
 	if (key >= 0) {
 		status = flush(scanner);
 		scanner->field.key = key;

@@ -16,9 +16,11 @@ enum key {
 	KEY_TRY,
 	KEY_SCENE,
 	KEY_SAY,
-	KEY_CALL,
+	KEY_CALL, /* from here to KEY_THEN, they name a function */
 	KEY_MAYBE,
 	KEY_NEVER,
+	KEY_MEANWHILE,
+	KEY_THEN,
 	KEY_ENTRY,
 	KEY_RETURN,
 	KEY_WHERE,

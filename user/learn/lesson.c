@@ -52,14 +52,21 @@ static int add_options(struct lesson *lesson, const struct lesson_field *field)
 
 static int add_expected(struct scene *scene, const struct lesson_field *field)
 {
-	enum need need = field->key == KEY_CALL	 ? NEED_ALWAYS :
-			 field->key == KEY_MAYBE ? NEED_MAYBE :
-						   NEED_NEVER;
+	enum key key = field->key;
+	struct expected_call expected = {
+		.need = key == KEY_MAYBE ? NEED_MAYBE :
+			key == KEY_NEVER ? NEED_NEVER :
+					   NEED_ALWAYS,
+		.position = key == KEY_MEANWHILE ? POSITION_MEANWHILE :
+			    key == KEY_THEN	 ? POSITION_THEN :
+						   POSITION_INSIDE,
+		.line = field->line,
+	};
 
-	if (!scene->expected_calls.count && need != NEED_ALWAYS)
+	if (!scene->expected_calls.count && key != KEY_CALL)
 		return field_error(field,
 				   "a scene begins with 'call:', for its outermost function");
-	array_push(&scene->expected_calls, (struct expected_call){ need, .line = field->line });
+	array_push(&scene->expected_calls, expected);
 	return expected_call_add_targets(array_last(&scene->expected_calls), field);
 }
 
@@ -75,7 +82,7 @@ static int take_scene_field(struct lesson *lesson, const struct lesson_field *fi
 		append(expected ? &expected->sentence : &scene->sentence, " ", field->value);
 		return 0;
 	}
-	if (field->key == KEY_CALL || field->key == KEY_MAYBE || field->key == KEY_NEVER)
+	if (field->key >= KEY_CALL && field->key <= KEY_THEN)
 		return add_expected(scene, field);
 	if (!expected)
 		return field_error(field, "'%s:' must come after a 'call:'", key_name(field->key));

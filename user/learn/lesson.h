@@ -33,9 +33,18 @@ enum need {
 	NEED_NEVER,
 };
 
+/* Where a call is looked for. */
+enum position {
+	POSITION_INSIDE, /* beneath the outermost call that was named last */
+	/* These are outermost calls, like the scene's first. */
+	POSITION_MEANWHILE, /* in another task, during the first */
+	POSITION_THEN, /* after the first, and before the next call like it */
+};
+
 /* A call that a scene expects, allows or forbids. */
 struct expected_call {
 	enum need need;
+	enum position position;
 	string_array targets; /* its names in different kernels */
 	char *sentence; /* or NULL */
 	ARRAY(struct shown_value) shown_values;
@@ -44,7 +53,7 @@ struct expected_call {
 	bool absent; /* the running kernel has none of the names */
 };
 
-/* One call, which the first expected call describes, with what it calls. */
+/* One call, which the first expected call describes, with what it calls and what goes with it. */
 struct scene {
 	char *title;
 	char *sentence; /* or NULL */

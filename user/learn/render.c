@@ -2,21 +2,60 @@
 /* The wording that a lesson's text output and its web page share. */
 #include "learn/render.h"
 
+#include "base/units.h"
 #include "learn/run.h"
+#include "model/links.h"
 #include "model/losses.h"
 
 #define PRINTED_LINES 12
 #define PRINTED_WIDTH 200
 
+static bool opens_tree(const struct timeline_line *line)
+{
+	return line->row == line->tree->rows.items;
+}
+
+const struct stack *line_callers(const struct timeline_line *line)
+{
+	return opens_tree(line) && !line->tree->handoff ? line->row->call_node->stack : NULL;
+}
+
+void render_add_place(const struct timeline_line *line, struct buffer *text)
+{
+	const struct call_node *first = line->tree->rows.items[0].call_node;
+
+	buffer_puts(text, opens_tree(line) ? "In " : "Back in ");
+	if (first->context != CONTEXT_TASK)
+		buffer_printf(text, "a %s on top of ", context_name(first->context));
+	buffer_printf(text, "%s [%u]", first->task->comm, first->task->tid);
+}
+
+void render_add_cause(const struct timeline_line *line, struct buffer *text)
+{
+	const struct handoff_node *handoff = line->tree->handoff;
+	uint64_t start = line->tree->start;
+
+	if (handoff && opens_tree(line))
+		buffer_printf(text, ", %s after %s handed it off (%s)",
+			      format_time(start - MIN(start, handoff->call_node.start)).text,
+			      handoff->caller->name, via_name(handoff->via));
+}
+
 void render_add_origin(const struct walkthrough *walkthrough, struct buffer *text)
 {
 	const struct run *run = &walkthrough->forest->run;
+	bool overlap = false;
 
 	buffer_printf(text, "Traced on Linux%s%s", run->kernel ? " " : "", run->kernel ?: "");
 	if (run->arch)
 		buffer_printf(text, " (%s)", run->arch);
 	buffer_puts(text, ". Each call stands under the one that it was made in; most others are "
 			  "left out. Times include the cost of tracing.");
+	for (size_t i = 0; i < walkthrough->scene_results.count; i++)
+		overlap |= walkthrough->scene_results.items[i].timeline.columns > 1;
+	if (overlap)
+		buffer_puts(text,
+			    " Where tasks overlap, calls are in the order in which they began.");
 	if (losses_total(run)) {
 		buffer_puts(text, " Lost: ");
 		losses_describe(run, text);

@@ -2,244 +2,209 @@
 /* Matches the recorded calls with a lesson's scenes. The result is the lesson's walkthrough. */
 #include "learn/walkthrough.h"
 
-#include <fnmatch.h>
-
 #include "base/alloc.h"
-#include "learn/expected_call.h"
-#include "values/compile.h"
-#include "views/value_text.h"
 
-struct matcher {
-	const struct scene *scene;
-	struct scene_result *result; /* NULL while a call is only being judged */
-	bool *seen; /* by expected call */
-	struct call_node *best;
-	size_t fewest; /* of the best one's faults */
+/* A call that could be one of a scene's outermost ones. */
+struct candidate {
+	struct call_node *call_node;
+	size_t faults; /* how many of the `call` and `never` lines beneath it it fails */
 };
+
+/* The expected calls from one outermost one up to the next. */
+struct part {
+	const struct expected_call *expected;
+	size_t count;
+	bool *seen; /* by expected call */
+	ARRAY(struct candidate) candidates; /* in order of time */
+	struct timeline *timeline; /* NULL while calls are only being judged */
+};
+
+typedef ARRAY(struct part) part_array;
 
 /* What the lines so far mean for the next. */
 struct spot {
+	size_t tree;
 	const struct call_node *call_node;
 	const struct expected_call *expected;
 	unsigned int depth;
 	size_t previous; /* where the line above at this depth is, or SIZE_MAX */
 };
 
-static bool find_value(const struct shown_value *shown, const struct call_node *call_node,
-		       struct value *value)
-{
-	struct values values = shown->at_return ? call_node->return_values :
-						  call_node->entry_values;
-
-	for (size_t i = 0; i < shown->names.count; i++)
-		if (values_find(values, shown->names.items[i], value))
-			return true;
-	return false;
-}
-
-/* Where a kernel cannot give the value, the order of the calls has to decide. */
-static bool meets(const struct expected_call *expected, const struct assertion *assertion,
-		  const struct call_node *call_node)
-{
-	const struct shown_value *shown = expected_call_value(expected, assertion->label);
-	struct value value = { .text = call_node->task->comm, .type = VALUE_STRING };
-	struct buffer text = { 0 };
-	bool matches;
-
-	if (shown && !find_value(shown, call_node, &value))
-		return true;
-	value.flags = 0;
-	if (value.type == VALUE_STRING)
-		buffer_puts(&text, value.text);
-	else
-		value_add_text(&text, &value);
-	matches = !fnmatch(assertion->pattern, buffer_string(&text), 0);
-	buffer_free(&text);
-	return matches != assertion->negated;
-}
-
-static bool fits(const struct expected_call *expected, const struct call_node *call_node)
-{
-	bool named = false;
-
-	for (size_t i = 0; i < expected->targets.count && !named; i++)
-		named = call_node->func ?
-				target_covers(expected->targets.items[i], call_node->func->module,
-					      call_node->func->name) :
-				!strcmp(expected->targets.items[i], SLEEP_NAME);
-	for (size_t i = 0; i < expected->assertions.count && named; i++)
-		named = meets(expected, &expected->assertions.items[i], call_node);
-	return named;
-}
-
 /* Of the expected calls that fit, the first that has not had its turn, or else the last. */
-static const struct expected_call *find_expected(const struct matcher *matcher,
+static const struct expected_call *find_expected(const struct part *part,
 						 const struct call_node *call_node)
 {
 	const struct expected_call *found = NULL;
 
-	for (size_t i = 1; i < matcher->scene->expected_calls.count; i++) {
-		const struct expected_call *expected = &matcher->scene->expected_calls.items[i];
-
-		if (!fits(expected, call_node))
+	for (size_t i = 1; i < part->count; i++) {
+		if (!call_fits(&part->expected[i], call_node))
 			continue;
-		found = expected;
-		if (!matcher->seen[i])
+		found = &part->expected[i];
+		if (!part->seen[i])
 			break;
 	}
 	return found;
 }
 
-static char *describe_values(const struct expected_call *expected,
-			     const struct call_node *call_node, bool at_return)
+static struct spot begin_tree(struct part *part, const struct handoff_node *handoff)
 {
-	struct buffer result = { 0 }, list = { 0 };
-	struct value value;
+	struct spot spot = { .previous = SIZE_MAX };
 
-	for (size_t i = 0; i < expected->shown_values.count; i++) {
-		const struct shown_value *shown = &expected->shown_values.items[i];
-
-		if (shown->at_return != at_return || !find_value(shown, call_node, &value))
-			continue;
-		value.name = shown->label;
-		if (at_return && !strcmp(shown->label, "retval")) {
-			buffer_puts(&result, " = ");
-			value_add_text(&result, &value);
-		} else {
-			buffer_puts(&list, list.length ? ", " : "");
-			value_add_named(&list, &value);
-		}
+	if (part->timeline) {
+		spot.tree = part->timeline->trees.count;
+		array_push(&part->timeline->trees, (struct scene_tree){ .handoff = handoff });
 	}
-	if (list.length)
-		buffer_printf(&result, at_return ? " {%s}" : "%s", buffer_string(&list));
-	buffer_free(&list);
-	return buffer_string(&result);
+	return spot;
 }
 
-static void add_row(struct matcher *matcher, const struct spot *spot,
-		    const struct call_node *call_node, const struct expected_call *expected)
+static row_array *rows_at(const struct part *part, const struct spot *spot)
 {
-	array_push(&matcher->result->rows,
-		   (struct walkthrough_row){
-			   .call_node = call_node,
-			   .expected = expected,
-			   .sentence =
-				   !matcher->seen[expected - matcher->scene->expected_calls.items] ?
-					   expected->sentence :
-					   NULL,
-			   .arguments = describe_values(expected, call_node, false),
-			   .results = describe_values(expected, call_node, true),
-			   .duration = call_node->duration,
-			   .repeats = 1,
-			   .depth = spot->depth,
-			   .interrupts = call_node->context !=
-					 (spot->call_node ? spot->call_node->context : 0),
-		   });
+	return &part->timeline->trees.items[spot->tree].rows;
 }
 
-static bool same_row(const struct walkthrough_row *a, const struct walkthrough_row *b)
-{
-	return a->expected == b->expected && a->call_node->func == b->call_node->func &&
-	       a->depth == b->depth && a->call_node->outcome == b->call_node->outcome &&
-	       !strcmp(a->arguments, b->arguments) && !strcmp(a->results, b->results);
-}
-
-static void drop_rows(struct scene_result *result, size_t count)
-{
-	for (; result->rows.count > count; result->rows.count--) {
-		free(array_last(&result->rows)->arguments);
-		free(array_last(&result->rows)->results);
-	}
-}
-
-/* If the lines from @start on repeat those of the call above, they are counted there. */
-static void fold(struct scene_result *result, struct spot *spot, size_t start)
-{
-	struct walkthrough_row *rows = result->rows.items;
-	size_t length = result->rows.count - start, previous = spot->previous;
-	bool same = previous != SIZE_MAX && start - previous == length;
-
-	for (size_t i = 0; same && i < length; i++)
-		same = same_row(&rows[previous + i], &rows[start + i]) &&
-		       (!i || rows[previous + i].repeats == rows[start + i].repeats);
-	if (!same) {
-		spot->previous = start;
-		return;
-	}
-	for (size_t i = 0; i < length; i++)
-		rows[previous + i].duration += rows[start + i].duration;
-	rows[previous].repeats++;
-	drop_rows(result, start);
-}
-
-static void match_call(struct matcher *matcher, struct spot *spot, struct call_node *call_node,
+static void match_call(struct part *part, struct spot *spot, struct call_node *call_node,
 		       const struct expected_call *expected);
 
 /* A call that no expected call describes is left out, and its callees take its place. */
-static void tell_callees(struct matcher *matcher, struct spot *spot, struct call_node *parent)
+static void match_callees(struct part *part, struct spot *spot, struct call_node *parent)
 {
 	for (struct call_node *call_node = parent->first; call_node; call_node = call_node->next) {
-		const struct expected_call *expected = find_expected(matcher, call_node);
+		const struct expected_call *expected;
 
+		if (as_handoff(call_node)) {
+			struct spot work = begin_tree(part, as_handoff(call_node));
+
+			match_callees(part, &work, call_node);
+			continue;
+		}
+		expected = find_expected(part, call_node);
 		/* Where a kernel has two of an expected call's names, one may only wrap the other. */
 		if (expected && expected == spot->expected &&
 		    call_node->func != spot->call_node->func)
 			expected = NULL;
 		if (expected)
-			match_call(matcher, spot, call_node, expected);
+			match_call(part, spot, call_node, expected);
 		else
-			tell_callees(matcher, spot, call_node);
+			match_callees(part, spot, call_node);
 	}
 }
 
-static void match_call(struct matcher *matcher, struct spot *spot, struct call_node *call_node,
+static void match_call(struct part *part, struct spot *spot, struct call_node *call_node,
 		       const struct expected_call *expected)
 {
-	size_t start = matcher->result ? matcher->result->rows.count : 0;
+	struct spot inside = { spot->tree, call_node, expected, spot->depth + 1, SIZE_MAX };
+	size_t start = part->timeline ? rows_at(part, spot)->count : 0;
+	bool *seen = &part->seen[expected - part->expected];
 
-	if (matcher->result) {
-		add_row(matcher, spot, call_node, expected);
+	if (part->timeline) {
+		struct walkthrough_row *row =
+			row_array_add(rows_at(part, spot), expected, call_node);
+
+		row->sentence = *seen ? NULL : expected->sentence;
+		row->depth = spot->depth;
+		row->interrupts = spot->call_node && call_node->context != spot->call_node->context;
 		call_node->taken = true;
 	}
-	matcher->seen[expected - matcher->scene->expected_calls.items] = true;
-	tell_callees(matcher, &(struct spot){ call_node, expected, spot->depth + 1, SIZE_MAX },
-		     call_node);
-	if (matcher->result)
-		fold(matcher->result, spot, start);
+	*seen = true;
+	match_callees(part, &inside, call_node);
+	if (part->timeline && (spot->previous == SIZE_MAX ||
+			       !row_array_fold(rows_at(part, spot), spot->previous, start)))
+		spot->previous = start;
 }
 
-static void tell_scene(struct matcher *matcher, struct call_node *call_node)
+static bool is_fault(const struct part *part, size_t index)
 {
-	memset(matcher->seen, 0, matcher->scene->expected_calls.count * sizeof(*matcher->seen));
-	match_call(matcher, &(struct spot){ .previous = SIZE_MAX }, call_node,
-		   matcher->scene->expected_calls.items);
+	return part->expected[index].need == (part->seen[index] ? NEED_NEVER : NEED_ALWAYS);
 }
 
-static bool is_fault(const struct matcher *matcher, size_t index)
+/* Returns the number of faults. */
+static size_t match_part(struct part *part, struct call_node *call_node)
 {
-	return matcher->scene->expected_calls.items[index].need ==
-	       (matcher->seen[index] ? NEED_NEVER : NEED_ALWAYS);
+	struct spot spot = begin_tree(part, NULL);
+	size_t faults = 0;
+
+	memset(part->seen, 0, part->count * sizeof(*part->seen));
+	match_call(part, &spot, call_node, part->expected);
+	for (size_t i = 0; i < part->count; i++)
+		faults += is_fault(part, i);
+	return faults;
+}
+
+static void find_candidates(struct part *part, struct call_node *parent)
+{
+	for (struct call_node *call_node = parent->first; call_node; call_node = call_node->next) {
+		if (!call_node->taken && !as_handoff(call_node) &&
+		    call_fits(part->expected, call_node))
+			array_push(&part->candidates,
+				   (struct candidate){ call_node, match_part(part, call_node) });
+		find_candidates(part, call_node);
+	}
+}
+
+/* Of two that begin together, the longer encloses the other. */
+static int compare_candidates(const void *left, const void *right)
+{
+	const struct call_node *a = ((const struct candidate *)left)->call_node;
+	const struct call_node *b = ((const struct candidate *)right)->call_node;
+
+	if (a->start != b->start)
+		return a->start < b->start ? -1 : 1;
+	return (a->duration < b->duration) - (a->duration > b->duration);
+}
+
+/* The earliest of the best calls for a later part, if the scene begins with that candidate. */
+static const struct candidate *find_partner(const struct part *part, const struct part *opening,
+					    const struct candidate *candidate)
+{
+	const struct call_node *first = candidate->call_node;
+	const struct candidate *best = NULL;
+	uint64_t end = first->start + first->duration, limit = end;
+	bool follows = part->expected->position == POSITION_THEN;
+
+	if (follows)
+		limit = candidate == array_last(&opening->candidates) ?
+				UINT64_MAX :
+				candidate[1].call_node->start;
+	for (size_t i = 0; i < part->candidates.count; i++) {
+		const struct candidate *other = &part->candidates.items[i];
+		const struct call_node *call_node = other->call_node;
+
+		if (call_node->start > limit)
+			break;
+		if (call_node->taken || call_node == first ||
+		    (best && best->faults <= other->faults))
+			continue;
+		if (follows ? call_node->start >= end :
+			      call_node->task->key != first->task->key &&
+				      call_node->start + call_node->duration >= first->start)
+			best = other;
+	}
+	return best;
 }
 
 /* The earliest call that no scene has shown, among those that differ least from this scene. */
-static void choose(struct matcher *matcher, struct call_node *parent)
+static const struct candidate *choose(const part_array *parts)
 {
-	for (struct call_node *call_node = parent->first; call_node; call_node = call_node->next) {
-		size_t faults = 0;
+	const struct part *opening = parts->items;
+	const struct candidate *best = NULL;
+	size_t fewest = SIZE_MAX;
 
-		if (!call_node->taken && fits(matcher->scene->expected_calls.items, call_node)) {
-			tell_scene(matcher, call_node);
-			for (size_t i = 0; i < matcher->scene->expected_calls.count; i++)
-				faults += is_fault(matcher, i);
-			if (!matcher->best || faults < matcher->fewest ||
-			    (faults == matcher->fewest &&
-			     call_node->start < matcher->best->start)) {
-				matcher->best = call_node;
-				matcher->fewest = faults;
-			}
+	for (size_t i = 0; i < opening->candidates.count && fewest; i++) {
+		const struct candidate *candidate = &opening->candidates.items[i];
+		size_t faults = candidate->faults;
+
+		for (size_t later = 1; later < parts->count && faults < fewest; later++) {
+			const struct part *part = &parts->items[later];
+			const struct candidate *partner = find_partner(part, opening, candidate);
+
+			faults += partner ? partner->faults : part->count;
 		}
-		choose(matcher, call_node);
+		if (faults < fewest) {
+			best = candidate;
+			fewest = faults;
+		}
 	}
+	return best;
 }
 
 static void add_mismatch(struct walkthrough *walkthrough, struct scene_result *result,
@@ -265,21 +230,59 @@ static void add_mismatch(struct walkthrough *walkthrough, struct scene_result *r
 	buffer_free(&text);
 }
 
+static void split_scene(const struct scene *scene, struct forest *forest, part_array *parts)
+{
+	for (size_t i = 0; i < scene->expected_calls.count; i++) {
+		const struct expected_call *expected = &scene->expected_calls.items[i];
+
+		if (!i || expected->position != POSITION_INSIDE)
+			array_push(parts, (struct part){ expected });
+		array_last(parts)->count++;
+	}
+	for (size_t i = 0; i < parts->count; i++) {
+		struct part *part = &parts->items[i];
+
+		part->seen = xcalloc(part->count, sizeof(*part->seen));
+		find_candidates(part, &forest->root);
+		array_sort(&part->candidates, compare_candidates);
+	}
+}
+
+static void show_part(struct walkthrough *walkthrough, struct scene_result *result,
+		      struct part *part, const struct candidate *chosen)
+{
+	if (!chosen) {
+		add_mismatch(walkthrough, result, part->expected);
+		return;
+	}
+	part->timeline = &result->timeline;
+	match_part(part, chosen->call_node);
+	for (size_t i = 0; i < part->count; i++)
+		if (is_fault(part, i))
+			add_mismatch(walkthrough, result, &part->expected[i]);
+}
+
 static void match_scene(struct walkthrough *walkthrough, struct scene_result *result,
 			struct forest *forest)
 {
-	const struct scene *scene = result->scene;
-	struct matcher matcher = { scene,
-				   .seen = xcalloc(scene->expected_calls.count, sizeof(bool)) };
+	part_array parts = { 0 };
+	const struct candidate *first;
 
-	choose(&matcher, &forest->root);
-	matcher.result = result;
-	if (matcher.best)
-		tell_scene(&matcher, matcher.best);
-	for (size_t i = 0; i < (matcher.best ? scene->expected_calls.count : 1); i++)
-		if (is_fault(&matcher, i))
-			add_mismatch(walkthrough, result, &scene->expected_calls.items[i]);
-	free(matcher.seen);
+	split_scene(result->scene, forest, &parts);
+	first = choose(&parts);
+	show_part(walkthrough, result, parts.items, first);
+	for (size_t i = 1; first && i < parts.count; i++)
+		show_part(walkthrough, result, &parts.items[i],
+			  find_partner(&parts.items[i], parts.items, first));
+	timeline_arrange(&result->timeline);
+	for (size_t i = 0; i < result->timeline.lines.count; i++)
+		if (result->timeline.lines.items[i].row->sentence)
+			result->timeline.lines.items[i].row->number = ++walkthrough->sentences;
+	for (size_t i = 0; i < parts.count; i++) {
+		free(parts.items[i].seen);
+		array_free(&parts.items[i].candidates);
+	}
+	array_free(&parts);
 }
 
 void walkthrough_make(struct walkthrough *walkthrough, const struct lesson *lesson,
@@ -298,33 +301,8 @@ void walkthrough_free(struct walkthrough *walkthrough)
 	for (size_t i = 0; i < walkthrough->scene_results.count; i++) {
 		struct scene_result *result = &walkthrough->scene_results.items[i];
 
-		drop_rows(result, 0);
-		array_free(&result->rows);
+		timeline_free(&result->timeline);
 		string_array_free(&result->mismatches);
 	}
 	array_free(&walkthrough->scene_results);
-}
-
-bool scene_goes_on(const struct scene_result *result, size_t index, unsigned int depth)
-{
-	while (++index < result->rows.count)
-		if (result->rows.items[index].depth <= depth)
-			return result->rows.items[index].depth == depth;
-	return false;
-}
-
-char *row_remark(const struct walkthrough_row *row)
-{
-	struct buffer text = { 0 };
-
-	if (row->repeats > 1)
-		buffer_printf(&text, "x%u", row->repeats);
-	if (row->interrupts)
-		buffer_printf(&text, "%sin a %s", text.length ? ", " : "",
-			      context_name(row->call_node->context));
-	if (row->call_node->outcome != CALL_RETURNED && row->call_node->outcome != CALL_INSTANT)
-		buffer_printf(&text, "%s%s", text.length ? ", " : "",
-			      outcome_is_death(row->call_node->outcome) ? "never returns" :
-									  "return not seen");
-	return buffer_string(&text);
 }
