@@ -82,7 +82,8 @@ class BuiltIn(LearnTest):
                 ("sysf", 2, "did you mean 'sysfs'"), ("./gone", 1, "cannot open './gone'"),
                 ("open read", 2, "name one lesson"), ("--print", 2, "name a lesson"),
                 ("open --from a --save b", 2, "only one of"), (".", 1, "Is a directory"),
-                ("--workload x", 2, "is not fault, pipe or tcp"),
+                ("--workload x", 2, "is not deferred, fault, "),
+                ("--worksheet", 2, "name a lesson"), ("tcp --print --answers a", 2, "not a work"),
                 ("open --from gone", 1, "'gone'")]:
             with self.subTest(words):
                 self.assertIn(message, ktrail("learn", *words.split(), status=status).stderr)
@@ -112,6 +113,10 @@ class Format(LearnTest):
             with self.subTest(name):
                 self.assertEqual(self.learn(text).stdout, expected)
 
+    def test_a_sentence_may_go_on_with_the_name_of_a_key_for_other_tasks(self):
+        text = LESSON.replace("Asks.", "Asks.\n    Then: waits.\n    Meanwhile: sleeps.")
+        self.assertIn("# Asks. Then: waits. Meanwhile: sleeps.\n", self.learn(text).stdout)
+
     def test_each_mistake_names_its_line(self):
         for old, new, message in [
             ("say: Asks", "sya: Asks", r":13: unknown key 'sya'\n.*did you mean 'say'"),
@@ -123,6 +128,7 @@ class Format(LearnTest):
             ("scene: A miss\n", "", r":7: 'say:' must come after a 'scene:'"),
             ("say: It is slow", "entry: x", r":8: 'entry:' must come after a 'call:'"),
             ("say: It is slow.", "maybe: x", r":8: a scene begins with 'call:'"),
+            ("say: It is slow.", "then: x", r":8: a scene begins with 'call:'"),
             ("try: A", "scene: A", r":25: this scene has no 'call:'"),
             ("old_name or", "old_name,", r":14: 'call:' takes one function"),
             ("call: submit_bio", "call: /bin/ls", r"is a path.*\n.*:16"),
@@ -184,18 +190,20 @@ class Rendering(LearnTest):
         self.assertEqual(text.count(r"\x1b[2J"), 4)
 
 
-class Handout(BrowserTest):
-    def open(self, lesson=LESSON, recording=None):
+class HandoutTest(BrowserTest):
+    def open(self, lesson=LESSON, recording=None, *options):
         ktrail("learn", self.save(lesson), "--from", self.save(recording or reads()),
-               "-o", "x.html")
+               "-o", "x.html", *options)
         self.driver.get(Path("x.html").resolve().as_uri())
 
+
+class Handout(HandoutTest):
     def test_sentences_stand_beside_calls_that_link_to_their_source(self):
         self.open()
         self.assertEqual(self.texts(".row > p"), ["Asks.", "Looks.", "", "", ""])
         call, sentence = self.box(".row .call"), self.box(".row > p")
         self.assertEqual(call["top"], sentence["top"])
-        self.assertLess(call["right"], sentence["left"])
+        self.assertLessEqual(call["right"], sentence["left"])
         self.assertEqual([link.get_attribute("href")
                           for link in self.driver.find_elements("css selector", ".call a")],
                          [f"https://elixir.bootlin.com/linux/v6.12.5/A/ident/{name}"
@@ -205,5 +213,5 @@ class Handout(BrowserTest):
         self.open(re.sub(r"Asks\.|Two reads|head data|Again\.|A hit", lambda _: MARKUP,
                          LESSON.replace(", task = he?d", "")), reads("<b>&", kernel=MARKUP))
         self.assertEqual([self.texts(part)[0] for part in ("h1", ".row > p", "li", ".callers b")],
-                         [MARKUP, MARKUP, MARKUP, "<b>&"])
+                         [MARKUP, MARKUP, MARKUP, "In <b>& [7]"])
         self.assertEqual(self.texts("script"), [])

@@ -9,7 +9,7 @@ import unittest
 
 from tests.harness import ROOT
 
-FIELD = re.compile(r"(?m)^ *(\w+): (.*(?:\n +(?!\w+: ).*)*)")
+FIELD = re.compile(r"(?m)^ *(\w+): (.*(?:\n +(?! |\w+: ).*)*)")
 # "the flag", "that thread", "the new stack"
 REFERENCE = re.compile(r"(?i)\b(?:the|that|those|these) (?:(?:new|old|same|other) )?(\w+)")
 CONTINUATION = re.compile(r"(And|But|So|Then|Such|That|Those|This one)\b")

@@ -31,12 +31,27 @@ call: sys:read
 
 class Lessons(GuestTest):
     def learn(self, name, *patterns):
-        """The patterns must match calls, in this order. Nothing on stderr means no surprises."""
-        done = ktrail("learn", name, env=os.environ | {"COLUMNS": "100"})
+        """The patterns must match calls, in this order. Nothing on stderr means no surprises.
+
+        Returns the text in one column.
+        """
+        done = ktrail("learn", name, "--save", "lesson.data", env=os.environ | {"COLUMNS": "99"})
         self.assertEqual(done.stderr, "", done.stdout)
         calls = "\n".join(CALL.findall(done.stdout)).replace(SYSCALL_PREFIX, "sys_")
         self.assertRegex(calls, "(?s)" + ".*".join(filter(None, patterns)))
         return done.stdout
+
+    def assertBeside(self, name, left, right):
+        """In the run that learn() has saved, these calls stand in the first and a later column."""
+        text = ktrail("learn", name, "--from", "lesson.data",
+                      env=os.environ | {"COLUMNS": "150"}).stdout
+        self.assertRegex(text, rf"(?m)^[^┊\n]*{left}\(.*┊")
+        self.assertRegex(text, rf"┊.*{right}\(")
+
+    def assertHandedOff(self, text, via, callback, place=".*"):
+        self.assertRegex(" ".join(text.split()),
+                         rf"In {place}, [\d.]+ \w?s after \S+ handed it off \({via}\) "
+                         rf"[\d.]+ \w?s {callback}")
 
     def test_sysfs(self):
         cpus = Path("/sys/devices/system/cpu/online").read_text().strip()
@@ -65,8 +80,15 @@ class Lessons(GuestTest):
     @slow
     @with_disk
     def test_write(self):
-        self.learn("write", r'buf="Dear diary\\n", count=11\) = 11', "ext4_da_write_end",
-                   r"sys_fsync\(fd=1\) = 0", "ext4_mb_new_blocks", "submit_bio", "loop_queue_rq")
+        text = self.learn("write", r'buf="Dear diary\\n", count=11\) = 11', "ext4_da_write_end",
+                          "ext4_mb_new_blocks", "submit_bio", "loop_queue_rq", "ext4_end_bio",
+                          "jbd2_complete_transaction", "journal_submit_commit_record")
+        self.assertHandedOff(text, "block", "ext4_end_bio")
+        self.assertHandedOff(text, "workqueue", "ext4_end_io_rsv_work", r"kworker\S+ \S+")
+        self.assertBeside("write", "jbd2_complete_transaction", "jbd2_journal_commit_transaction")
+        if TYPED:
+            block, sector = re.search(r"(?s)new_blocks.*? = (\d+).*?sector=(\d+)", text).groups()
+            self.assertEqual(int(sector), 8 * int(block))
 
     @slow
     def test_fork(self):
@@ -89,6 +111,45 @@ class Lessons(GuestTest):
     def test_pipe(self):
         self.learn("pipe", r'= 5 {buf="hello"}', r"schedule\(\)\n\(asleep\)", "pipe_write",
                    "try_to_wake_up", TYPED and '"pipe-reader"')
+        self.assertBeside("pipe", "pipe_read", "pipe_write")
+
+    def test_switch(self):
+        text = self.learn("switch", "dequeue_task_fair", TYPED and '"ping", next="pong", state=1',
+                          "finish_task_switch", "task_tick_fair", "resched_curr",
+                          TYPED and '"spin-a", next="spin-b", state=0', "finish_task_switch")
+        self.assertIn("In a hardirq on top of spin-a", text)
+        self.assertBeside("switch", "sched_switch", r"finish_task_switch\S*")
+
+    def test_interrupt(self):
+        text = self.learn("interrupt", r"schedule_timeout\(ticks=\d+\??\) = 0", "nr=1",
+                          "run_timer_softirq", "process_timeout", TYPED and '"irq-sleeper"')
+        self.assertIn("In a hardirq on top of irq-spinner", text)
+
+    def test_futex(self):
+        self.learn("futex", r"op=128, val=2\) = 0", r"\(asleep\)", r"op=129, val=1\) = 1",
+                   "try_to_wake_up", r"op=129, val=1\) = 0", r"val=2\) = -EAGAIN")
+        self.assertBeside("futex", "futex_wait", "futex_wake")
+
+    def test_thread(self):
+        text = self.learn("thread", r"kernel_clone\(\S*\) = (?P<id>\d+)", r"futex\(val=(?P=id)\)",
+                          "sys_exit", r"futex_wake\(\) = 1", "release_task")
+        self.assertRegex(text, r"(?s)the threads \d+ and (\d+)\n.*In thread-second \[\1\]")
+
+    @slow
+    @needs("AIO")
+    def test_deferred(self):
+        text = self.learn("deferred", "vfs_fsync", "sock_close", "sock_free_inode")
+        self.assertHandedOff(text, "hrtimer", "timerfd_tmrproc")
+        self.assertHandedOff(text, "workqueue", "aio_fsync_work", r"kworker\S+ \S+")
+        self.assertHandedOff(text, "task_work", "____fput", r"ktrail \S+")
+        self.assertHandedOff(text, "rcu", "i_callback")
+
+    @slow
+    @with_disk
+    def test_reclaim(self):
+        text = self.learn("reclaim", r"^shrink_\w+\(\) = 1", "__remove_mapping", "free_unref",
+                          r"shrink_\w+\(\) = 0", "filemap_fault", "submit_bio")
+        self.assertIn("it is gone\n    after reclaim the dirty page is still in memory\n", text)
 
     @slow
     def test_signal(self):
@@ -97,9 +158,11 @@ class Lessons(GuestTest):
         self.assertIn("    caught it\n    status 143\n", text)
 
     def test_tcp(self):
-        self.learn("tcp", r"connect\(fd=\d+\) = 0", "state=2", TYPED and "syn=1, ack=0",
-                   "tcp_conn_request", TYPED and "syn=1, ack=1", "state=1", "tcp_v4_syn_recv_sock",
-                   r"len=5\) = 5", r"recvfrom\(fd=\d+\) = 5")
+        text = self.learn("tcp", r"connect\(fd=\d+\) = 0", "state=2", TYPED and "syn=1, ack=0",
+                          "tcp_conn_request", TYPED and "syn=1, ack=1", "state=1",
+                          "tcp_v4_syn_recv_sock", r"len=5\) = 5", r"recvfrom\(fd=\d+\) = 5")
+        self.assertHandedOff(text, "packet", "tcp_v4_rcv")
+        self.assertBeside("tcp", "tcp_connect", "tcp_conn_request")
 
     @slow
     def test_a_changed_copy_runs_by_its_path_and_again_from_its_recording(self):

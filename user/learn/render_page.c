@@ -165,9 +165,12 @@ static void put_neighbours(struct buffer *html, const struct timeline *timeline,
 	for (unsigned int column = from; column < to; column++) {
 		const struct timeline_line *above = timeline_above(
 			timeline, index, column, MIN(timeline->columns, MOST_COLUMNS));
+		const struct call_node *last = above ? above->row->call_node : NULL;
 		bool open = above && above->tree->end > now;
+		bool asleep = open && !last->func && last->start + last->duration > now;
 
-		buffer_printf(html, "<div class=\"call idle%s\">", open ? " open" : "");
+		buffer_printf(html, "<div class=\"call idle%s%s\">", open ? " open" : "",
+			      asleep ? " asleep" : "");
 		if (open)
 			put_guides(html, above, false);
 		buffer_puts(html, "</div>");

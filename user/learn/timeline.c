@@ -6,12 +6,20 @@
 
 static void measure(struct scene_tree *tree)
 {
-	tree->start = tree->rows.items[0].call_node->start;
+	tree->start = UINT64_MAX;
 	for (size_t i = 0; i < tree->rows.count; i++) {
 		const struct call_node *call_node = tree->rows.items[i].call_node;
 
+		tree->start = MIN(tree->start, call_node->start);
 		tree->end = MAX(tree->end, call_node->start + (call_node->duration ?: 1));
 	}
+}
+
+static int compare_starts(const void *left, const void *right)
+{
+	const struct scene_tree *a = left, *b = right;
+
+	return (a->start > b->start) - (a->start < b->start);
 }
 
 static bool collides(const struct timeline *timeline, const struct scene_tree *tree)
@@ -48,13 +56,18 @@ static void merge(struct timeline *timeline)
 
 void timeline_arrange(struct timeline *timeline)
 {
+	for (size_t i = 0; i < timeline->trees.count; i++)
+		measure(&timeline->trees.items[i]);
+	/* The scene's first call stays in the first column. */
+	if (timeline->trees.count)
+		qsort(timeline->trees.items + 1, timeline->trees.count - 1,
+		      sizeof(*timeline->trees.items), compare_starts);
 	timeline->start = UINT64_MAX;
 	for (size_t i = 0; i < timeline->trees.count; i++) {
 		struct scene_tree *tree = &timeline->trees.items[i];
 
 		if (!tree->rows.count)
 			continue;
-		measure(tree);
 		while (collides(timeline, tree))
 			tree->column++;
 		timeline->columns = MAX(timeline->columns, tree->column + 1);

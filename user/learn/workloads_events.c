@@ -4,6 +4,7 @@
 #include <linux/aio_abi.h>
 #include <linux/membarrier.h>
 #include <netinet/in.h>
+#include <poll.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -102,6 +103,12 @@ int workload_deferred(void)
 	return use_timer() ?: use_workqueue() ?: use_task_work_and_rcu();
 }
 
+/* A busy kernel leaves a packet to a thread, and then it arrives after its sender has gone on. */
+static void await_input(int fd)
+{
+	poll(&(struct pollfd){ fd, POLLIN }, 1, -1);
+}
+
 int workload_tcp(void)
 {
 	struct sockaddr_in address = { AF_INET, .sin_addr = { htonl(INADDR_LOOPBACK) } };
@@ -117,9 +124,11 @@ int workload_tcp(void)
 	take_name("tcp-lesson");
 	if (connect(client, &address, size))
 		return msg_errno("cannot connect to 127.0.0.1");
+	await_input(listener);
 	server = accept(listener, NULL, NULL);
 	if (server < 0 || send(client, "hello", 5, 0) != 5)
 		return msg_errno("cannot use the connection");
+	await_input(server);
 	length = recv(server, text, sizeof(text), 0);
 	if (length < 0)
 		return msg_errno("cannot receive");

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <linux/futex.h>
 #include <sched.h>
+#include <signal.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -115,6 +116,9 @@ int workload_thread(void)
 		return -1;
 	pthread_join(thread, NULL);
 	take_name("ktrail");
+	/* The thread is still on its way out. If it were the last, it would end the process. */
+	while (!tgkill(getpid(), second, 0))
+		usleep(1000);
 	printf("process %d had the threads %d and %d\n", getpid(), gettid(), second);
 	return 0;
 }
