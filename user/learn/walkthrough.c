@@ -232,10 +232,11 @@ static void add_mismatch(struct walkthrough *walkthrough, struct scene_result *r
 
 static void split_scene(const struct scene *scene, struct forest *forest, part_array *parts)
 {
-	for (size_t i = 0; i < scene->expected_calls.count; i++) {
+	array_push(parts, (struct part){ scene->expected_calls.items, 1 });
+	for (size_t i = 1; i < scene->expected_calls.count; i++) {
 		const struct expected_call *expected = &scene->expected_calls.items[i];
 
-		if (!i || expected->position != POSITION_INSIDE)
+		if (expected->position != POSITION_INSIDE)
 			array_push(parts, (struct part){ expected });
 		array_last(parts)->count++;
 	}
