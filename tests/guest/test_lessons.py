@@ -12,7 +12,7 @@ from tests.harness.guest import (LINUX, SYSCALL_PREFIX, GuestTest, configured, h
 from tests.harness.process import run, wait_until
 
 TYPED = configured("DEBUG_INFO_BTF")
-CALL = re.compile(r"(?m)^(?: *[\d.]+ \w?s| {10})  [│├└ ]*([\w.]*\(.*)$")
+CALL = re.compile(r"(?m)^(?: *[\d.]+ \w?s| {10})  [│├└ ]*([\w.:]*\(.*)$")
 
 # Without that option, mount(8) gets in its own way: it keeps the loop device open for writing.
 with_disk = needs("EXT4_FS", "BLK_DEV_LOOP", *["BLK_DEV_WRITE_MOUNTED"] * (LINUX >= (6, 8)))
