@@ -83,7 +83,7 @@ static int use_workqueue(void)
 	return 0;
 }
 
-/* Since Linux 6.6, close() does its work at once. dup3() still defers it. */
+/* In newer kernels close() does its work at once, but dup3() defers it in all. */
 static int use_task_work_and_rcu(void)
 {
 	int victim = socket(AF_UNIX, SOCK_DGRAM, 0);
