@@ -2,6 +2,7 @@
 """The profiles that the module measures, against programs with known answers."""
 
 import json
+import os
 import re
 import time
 from pathlib import Path
@@ -238,4 +239,7 @@ class KernelMemory(Kinds):
                 facts = self.facts()
                 left = ktrail("export", "--format", "folded", "ktrail.data", status=None).stdout
                 self.assertEqual(facts["lost"], 0)
-                self.assertLess(facts["weight"], 32 << 10, left + done.stderr)
+                # Each CPU keeps two stacks of 16 KiB for its next forks.
+                stacks = sum(map(int, re.findall(r"copy_process;.*vmalloc.*_pages\w* (\d+)", left)))
+                self.assertLessEqual(stacks, os.cpu_count() * 32 << 10, left)
+                self.assertLess(facts["weight"] - stacks, 32 << 10, left + done.stderr)

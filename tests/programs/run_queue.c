@@ -4,6 +4,7 @@
  * real-time task keeps its CPU busy nearly always. Prints how many ns it was runnable meanwhile.
  */
 #include <err.h>
+#include <fcntl.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdio.h>
@@ -31,29 +32,29 @@ static void hog(void)
 	}
 }
 
-static unsigned long long run_delay(void)
+static unsigned long long run_delay(int schedstat)
 {
-	FILE *file = fopen("/proc/self/schedstat", "re");
-	char line[128];
+	char line[128] = "";
 
-	if (!file || !fgets(line, sizeof(line), file))
+	if (pread(schedstat, line, sizeof(line) - 1, 0) <= 0)
 		err(1, "schedstat");
-	fclose(file);
 	return strtoull(strchr(line, ' '), NULL, 10);
 }
 
-__attribute__((noinline)) unsigned long long victim(long naps)
+/* The file is open and has been read, since a wait in either would be here but not in the count. */
+__attribute__((noinline)) unsigned long long victim(long naps, int schedstat)
 {
-	unsigned long long before = run_delay();
+	unsigned long long before = run_delay(schedstat);
 
 	/* A loop that gave the last nap a call of its own would give it another stack too. */
 	for (volatile long left = naps; left > 0; left--)
 		usleep(left > 1 ? 10000 : 100000);
-	return run_delay() - before;
+	return run_delay(schedstat) - before;
 }
 
 int main(int argc, char **argv)
 {
+	int schedstat = open("/proc/self/schedstat", O_RDONLY | O_CLOEXEC);
 	cpu_set_t own;
 	pid_t child = 0;
 
@@ -61,11 +62,12 @@ int main(int argc, char **argv)
 	CPU_SET(sched_getcpu(), &own);
 	if (argc < 2 || sched_setaffinity(0, sizeof(own), &own))
 		errx(1, "usage: run_queue NAPS [alone]");
+	run_delay(schedstat);
 	if (argc == 2) {
 		child = fork();
 		if (!child)
 			hog();
 	}
-	printf("%llu\n", victim(strtol(argv[1], NULL, 10)));
+	printf("%llu\n", victim(strtol(argv[1], NULL, 10), schedstat));
 	return child > 0 && kill(child, SIGKILL);
 }

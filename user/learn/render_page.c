@@ -97,7 +97,7 @@ static void put_guides(struct buffer *html, const struct timeline_line *line, bo
 {
 	for (unsigned int level = 1; level <= line->row->depth + !leading; level++)
 		buffer_printf(html, "<i class=\"%s%s\"></i>",
-			      leading && level == line->row->depth ? "twig " : "",
+			      leading && level == line->row->depth ? "connector " : "",
 			      line_goes_on(line, level) ? "through" : "");
 }
 

@@ -45,12 +45,12 @@ static void put_guides(struct table *table, unsigned int column, const struct ti
 	unsigned int depth = line->row->depth;
 
 	for (unsigned int level = 1; level <= depth + !leading; level++) {
-		bool more = line_goes_on(line, level), twig = leading && level == depth;
+		bool more = line_goes_on(line, level), connector = leading && level == depth;
 
-		if (!more && !twig)
+		if (!more && !connector)
 			continue;
 		print_padding(table->printer, left_edge(table, column) + 2 * (level - 1));
-		print_text(table->printer, COLOR_DIM, !twig ? "│" : more ? "├" : "└");
+		print_text(table->printer, COLOR_DIM, !connector ? "│" : more ? "├" : "└");
 	}
 }
 
