@@ -10,7 +10,8 @@ from tests.harness.guest import GuestTest, call, ktrail, outline, workload
 MACHINE = ["--icount"]
 PARAMETERS = Path("/sys/module/ktrail/parameters")
 COUNT = 300
-VARYING = {"pid", "tid", "cpu", "start_ns", "duration_ns", "self_ns", "offcpu_ns", "preempted_ns"}
+VARYING = {"pid", "tid", "cpu", "start_ns", "duration_ns", "self_ns", "offcpu_ns", "preempted_ns",
+           "self_offcpu_ns"}
 
 
 def slow_calls():
