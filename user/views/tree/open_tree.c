@@ -100,13 +100,20 @@ static bool has_late_reading(const struct call *call)
 	return false;
 }
 
+/* A target in a collapsed interrupt stands as if the interrupt began with it. */
+static bool begins_interrupt(struct open_tree *open_tree, const struct lane *lane,
+			     const struct call *call, const struct call *outer)
+{
+	return outer && (outer->context != call->context ||
+			 open_tree_state(open_tree, lane, outer)->collapsed);
+}
+
 static struct line_position position_of(struct open_tree *open_tree, const struct lane *lane,
-					const struct call *call, const struct call *outer,
-					bool interrupts)
+					const struct call *call, const struct call *outer)
 {
 	struct line_position position = { .level = call->depth };
 
-	if (outer && !interrupts) {
+	if (outer && !begins_interrupt(open_tree, lane, call, outer)) {
 		position = position_deeper(open_tree_state(open_tree, lane, outer)->position,
 					   call->depth - outer->depth);
 	} else if (outer) {
@@ -135,9 +142,8 @@ void open_tree_enter(struct open_tree *open_tree, const struct catalog *catalog,
 {
 	const struct call *outer =
 		open_tree->graft && !open_tree->open ? NULL : open_tree_outer(lane, call);
-	bool interrupts = outer && (outer->context != call->context ||
-				    open_tree_state(open_tree, lane, outer)->collapsed);
-	struct line_position position = position_of(open_tree, lane, call, outer, interrupts);
+	struct line_position position = position_of(open_tree, lane, call, outer);
+	bool interrupts = begins_interrupt(open_tree, lane, call, outer);
 	struct block *block = &open_tree->block;
 	struct line *line;
 
