@@ -96,6 +96,7 @@ bool interrupts_leave(struct open_tree *open_tree, const struct catalog *catalog
 		      const struct lane *lane, struct call *call)
 {
 	const struct open_tree_call state = *open_tree_state(open_tree, lane, call);
+	const uint64_t ns = state.collapsed_ns + call->self;
 	struct block *block = &open_tree->block;
 	struct open_tree_call *above;
 	struct call *outer;
@@ -107,12 +108,12 @@ bool interrupts_leave(struct open_tree *open_tree, const struct catalog *catalog
 	outer = open_tree_outer(lane, call);
 	above = outer ? open_tree_state(open_tree, lane, outer) : NULL;
 	if (above && above->collapsed) {
-		above->collapsed_ns += state.collapsed_ns + call->self;
+		above->collapsed_ns += ns;
 		above->softirqs |= state.softirqs;
 		return true;
 	}
 	line = line_for(open_tree, catalog, &state, call);
-	line->duration += state.collapsed_ns + call->self;
+	line->duration += ns;
 	line->self = line->longest = line->duration;
 	if (call->outcome != CALL_RETURNED)
 		line->shape.outcome = call->outcome;
