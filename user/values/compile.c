@@ -179,10 +179,15 @@ static bool shows_arguments(const struct job *job)
 	return job->spec->args && job->scope.prototype->guess_reason != GUESS_COPY;
 }
 
+/*
+ * arm64 gives the address of a large result only at the entry. Such a result is no error, and one
+ * callee that read it would keep a whole graph off the module's fast path.
+ */
 static bool shows_result(const struct job *job)
 {
 	const struct parsed_spec *spec = job->spec;
-	bool shows = shows_arguments(job) || spec->errors;
+	const bool large = job->scope.prototype->result.location.kind == BEHIND_REGISTER;
+	bool shows = shows_arguments(job) || (spec->errors && !(large && job->beneath));
 
 	for (size_t i = 0; i < spec->requests.count && !shows; i++)
 		shows = spec->requests.items[i].use <= USE_AT_RETURN &&
