@@ -3,6 +3,7 @@
 
 import contextlib
 import ctypes
+import shutil
 import socket
 import subprocess
 import unittest
@@ -134,6 +135,7 @@ class ErrorPaths(ThermoTest):
     @slow
     @has_messages
     @needs("DEBUG_INFO_BTF", "BLK_DEV_LOOP", "XFS_FS")
+    @unittest.skipUnless(shutil.which("mkfs.xfs"), "the guest has no mkfs.xfs")
     def test_a_damaged_xfs_image(self):
         run("mkfs.xfs", "-q", "-d", "file,name=image,size=300m")
         run("xfs_db", "-x", "-c", "sb 0", "-c", "addr rootino", "-c", "write -d core.format 0",

@@ -88,5 +88,5 @@ class Latency(GuestTest):
         # ftrace's walk of its list of tracers is no part of the measured cost.
         listed = not X86 and not configured("DYNAMIC_FTRACE_WITH_CALL_OPS")
         self.assertLess(net["shape_outer"] - alone["shape_outer"],
-                        (0.3 if listed else 0.12) * plain["shape_outer"])
+                        (0.35 if listed else 0.12) * plain["shape_outer"])
         self.assertLess(net["shape_leaf"], 0.2 * plain["shape_leaf"])

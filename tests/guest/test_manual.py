@@ -8,7 +8,7 @@ import signal
 import subprocess
 
 from tests.harness import ROOT
-from tests.harness.guest import LINUX, WORKLOAD, X86, GuestTest, ktrail, needs, slow
+from tests.harness.guest import LINUX, WORKLOAD, X86, GuestTest, configured, ktrail, needs, slow
 
 # The kernel from which the manual's output is.
 AS_SHOWN = LINUX == (6, 12) and X86 and os.uname().release.endswith("+deb12-amd64")
@@ -33,6 +33,8 @@ class Manual(GuestTest):
         self.assertGreater(len(found), 0)
         busy = self.spawn("sh", "-c", "while :; do read -r line </proc/uptime; sleep 0.2; done")
         for command, shown in found:
+            if re.search(r" '?w:", command) and not configured("KALLSYMS_ALL"):
+                continue
             with self.subTest(command):
                 output = self.perform(re.sub(r"-p 1234\b", f"-p {busy.pid}", command))
                 if answers:
