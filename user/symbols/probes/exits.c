@@ -55,9 +55,11 @@ static void add_exit(struct search *search, const struct part *part, const struc
 		miss_return(search, part);
 }
 
+/* In a static program for arm64, glibc's own names for them are the ones that are found. */
 static bool is_fill(const struct symbol *symbol)
 {
-	static const char *const names[] = { "memset", "memcpy", "memmove" };
+	static const char *const names[] = { "memset",	      "memcpy",	       "memmove",
+					     "__libc_memset", "__libc_memcpy", "__libc_memmove" };
 
 	for (size_t i = 0; symbol && i < ARRAY_SIZE(names); i++)
 		if (!strncmp(symbol->name, names[i], strlen(names[i])) &&
