@@ -3,7 +3,7 @@
 
 import json
 
-from tests.harness.guest import X86, GuestTest, configured, ktrail, workload
+from tests.harness.guest import LINUX, X86, GuestTest, configured, ktrail, workload
 
 MACHINE = ["--icount"]
 
@@ -85,8 +85,8 @@ class Latency(GuestTest):
             for words in ([every.path], [every.path, "--subtract-cost"],
                           [outer.path, "--subtract-cost"]))
         self.assertGreater(plain["shape_outer"], 1000)
-        # ftrace's walk of its list of tracers is no part of the measured cost.
-        listed = not X86 and not configured("DYNAMIC_FTRACE_WITH_CALL_OPS")
+        # ftrace's walk of its list of tracers, or its saving of all registers, is not measured.
+        indirect = LINUX < (5, 18) if X86 else not configured("DYNAMIC_FTRACE_WITH_CALL_OPS")
         self.assertLess(net["shape_outer"] - alone["shape_outer"],
-                        (0.35 if listed else 0.12) * plain["shape_outer"])
+                        (0.35 if indirect else 0.12) * plain["shape_outer"])
         self.assertLess(net["shape_leaf"], 0.2 * plain["shape_leaf"])

@@ -351,6 +351,7 @@ class Kernel(GuestTest):
     def test_a_constant_that_a_child_has_not_touched(self):
         if "PREEMPT_RT" in os.uname().version:
             self.skipTest("a real-time kernel's page cache cannot be read from a hook")
+        (PROGRAMS / "syscalls").read_bytes()  # a hook cannot wait for the disk
         done = ktrail("trace", "sys:execve*", "-A", "filename", "--if", 'filename == "/bin/true"',
                       "--no-stack", "--", PROGRAMS / "syscalls", "exec")
         self.assertEqual(re.findall(r'sys_(\w+)\(filename="/bin/true"\)', flat(done.stdout)),
