@@ -18,6 +18,8 @@ from tests.matrix.mitigations import BOOTS
 
 HERE = Path(__file__).resolve().parent
 KERNELS = ("5.10", "6.1", "6.12", "6.12-rt", "7", "6.1-arm64", "6.12-arm64", "fp", "cfi")
+# Guests of this kernel hang in QEMU's stale code if their CPUs run in parallel.
+IN_TURNS = {"5.10": ["--take-turns"]}
 PARTS = ("guest", "mitigations", "headers")
 RESULTS = BUILD / "matrix"
 EPILOG = f"""\
@@ -99,7 +101,8 @@ def boot_all(results, args):
     """A kernel's first boot takes most of its time, so those of several kernels run at once."""
     parts = [(name, *part) for name in args.kernel or KERNELS for part in plan(results, args, name)]
     with concurrent.futures.ThreadPoolExecutor(args.jobs) as pool:
-        running = [(part, [pool.submit(launch.guest, part, name, *boot, []) for boot in boots])
+        running = [(part, [pool.submit(launch.guest, part, name, *boot, IN_TURNS.get(name, []))
+                           for boot in boots])
                    for name, part, boots in parts]
         for part, boots in running:
             for boot in boots:
