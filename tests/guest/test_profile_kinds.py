@@ -117,8 +117,8 @@ class Waits(Kinds):
         """The 3 s are counted from when the program is seen asleep, however slowly it starts."""
         profiler = self.spawn("ktrail", "profile", "offcpu", "--no-inline", "--", "sh", "-c",
                               f"echo $$; exec {BURN} naps 60000")
-        wchan = Path(f"/proc/{int(profiler.stdout.readline())}/wchan")
-        wait_until(lambda: "nanosleep" in wchan.read_text(), "it naps")
+        stack = Path(f"/proc/{int(profiler.stdout.readline())}/stack")
+        wait_until(lambda: "nanosleep" in stack.read_text(), "it naps")
         time.sleep(3)
         profiler.terminate()
         self.done = Recording("ktrail.data", *profiler.communicate("", TIMEOUT))
@@ -142,7 +142,7 @@ class Waits(Kinds):
         sleeper = self.asleep("waits,naps", 60000)
         profile = self.profile("offcpu", "-p", sleeper.pid, "--", "sh", "-c",
                                f"cd /proc/{sleeper.pid}; sleep 1; echo >fd/0; "
-                               "until grep -q nanosleep wchan; do :; done; sleep 1")
+                               "until grep -q nanosleep stack; do :; done; sleep 1")
         self.assertWeighs(profile, "^burn;", self.facts()["duration_ns"], 0.1)
         for stack in ";await;", ";naps;":
             self.assertGreaterEqual(profile.weight(stack), 990 * MS, profile)
