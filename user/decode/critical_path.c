@@ -77,6 +77,14 @@ static uint32_t name_stack(struct path *path, uint32_t stack)
 	return id;
 }
 
+/* NULL if there is none. */
+static const struct stack *named_stack(struct path *path, uint32_t stack)
+{
+	const uint32_t id = name_stack(path, stack);
+
+	return id ? catalog_stack(path->ids->catalog, id) : NULL;
+}
+
 /*
  * What an interrupt that wakes a thread stands for. The nearest of these frames decides, since a
  * timer may complete I/O. WAIT_RUNNING is the thread that it interrupted, which has sent a packet.
@@ -94,8 +102,7 @@ static enum wait_state cause_of_interrupt(struct path *path, const struct sched_
 		{ "*handle_irq_event*", WAIT_DEVICE }, { "net_rx_action", WAIT_DEVICE },
 		{ "process_backlog", WAIT_RUNNING },
 	};
-	const uint32_t id = name_stack(path, woken->stack);
-	const struct stack *stack = id ? catalog_stack(path->ids->catalog, id) : NULL;
+	const struct stack *stack = named_stack(path, woken->stack);
 
 	for (uint32_t i = 0; stack && i < stack->count; i++) {
 		const char *name = catalog_func(path->ids->catalog, stack->frames[i].func)->name;
@@ -212,8 +219,7 @@ static bool is_idle_worker(struct path *path, uint32_t where)
 {
 	static const char *const loops[] = { "worker_thread", "kthread_worker_fn",
 					     "smpboot_thread_fn", "irq_thread" };
-	const uint32_t id = name_stack(path, where);
-	const struct stack *stack = id ? catalog_stack(path->ids->catalog, id) : NULL;
+	const struct stack *stack = named_stack(path, where);
 
 	for (uint32_t i = 0; stack && i < stack->count; i++) {
 		const char *name = catalog_func(path->ids->catalog, stack->frames[i].func)->name;

@@ -321,12 +321,9 @@ static void put_link(struct tree_printer *printer, const struct block *block,
 
 static void put_sample(struct tree_printer *printer, const struct line *line)
 {
-	const struct catalog *catalog = printer->columns.catalog;
-
 	paint(printer, COLOR_BOLD);
 	if (line->shape.frames)
-		frame_add_text(&printer->output->text, catalog,
-			       catalog_stack(catalog, line->shape.stack)->frames);
+		put_frame(printer, &line->shape, 0);
 	else
 		put(printer, "(no stack)");
 	paint(printer, COLOR_RESET);
