@@ -78,7 +78,7 @@ static opaque void on_lock_work(struct work_struct *unused)
 {
 	mutex_lock(&lock);
 	complete(&done);
-	msleep(hold_ms);
+	sleep_at_least(hold_ms);
 	mutex_unlock(&lock);
 }
 
@@ -157,7 +157,7 @@ static opaque long handoff_briefly(u64 ms)
 {
 	handoff_send(BY_HRTIMER);
 	if (ms)
-		msleep(ms);
+		sleep_at_least(ms);
 	return effectful(ms % 2 ? -EIO : 0);
 }
 
@@ -168,7 +168,10 @@ u64 call_handoff_briefly(u64 ms)
 	return ms;
 }
 
-/* While the queue is held up: cancelled work, work that is queued twice, and a cancelled timer. */
+/*
+ * While the queue is held up: cancelled work, work that is queued twice, and a cancelled timer.
+ * The last timer must outlast the guest, or it would call a shape during some other test.
+ */
 static opaque void handoff_fates(void)
 {
 	queue_work(queue, &work);
@@ -177,7 +180,7 @@ static opaque void handoff_fates(void)
 	queue_work(queue, &work);
 	hrtimer_start(&hrtimer, ms_to_ktime(100000), HRTIMER_MODE_REL);
 	hrtimer_cancel(&hrtimer);
-	mod_timer(&timer, jiffies + 100 * HZ);
+	mod_timer(&timer, jiffies + 24 * 3600 * HZ);
 	barrier();
 }
 

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Functions whose calls, results and durations are known in advance. */
-#include <linux/delay.h>
 #include <linux/kernel.h>
 #include <linux/ktime.h>
 #include <linux/sched.h>
@@ -9,6 +8,7 @@
 #include <linux/wait.h>
 
 #include "shapes.h"
+#include "timer.h"
 
 opaque u64 shape_leaf(u64 x)
 {
@@ -55,10 +55,7 @@ opaque u64 shape_delay(u64 ns)
 /* Sleeps for at least `ms`, and returns how many nanoseconds it really was. */
 opaque u64 shape_sleep(u64 ms)
 {
-	u64 start = ktime_get_mono_fast_ns();
-
-	msleep(ms);
-	return ktime_get_mono_fast_ns() - start;
+	return sleep_at_least(ms);
 }
 
 static DECLARE_WAIT_QUEUE_HEAD(gate);

@@ -1,11 +1,27 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The one place where the test module sets up timers and workers, since kernels differ in how. */
+/* How the test module sleeps, and sets up timers and workers, on every kernel. */
 #ifndef KTRAIL_TEST_TIMER_H
 #define KTRAIL_TEST_TIMER_H
 
+#include <linux/delay.h>
 #include <linux/hrtimer.h>
 #include <linux/kthread.h>
 #include <linux/version.h>
+
+/*
+ * Returns the nanoseconds that have passed. msleep() counts from jiffies, which fall behind while
+ * the host holds up the CPU that advances them, so by itself it can end early.
+ */
+static __always_inline u64 sleep_at_least(unsigned int ms)
+{
+	u64 start = ktime_get_mono_fast_ns(), spent;
+
+	msleep(ms);
+	do
+		spent = ktime_get_mono_fast_ns() - start;
+	while (spent < (u64)ms * NSEC_PER_MSEC);
+	return spent;
+}
 
 static inline void timer_prepare(struct hrtimer *timer,
 				 enum hrtimer_restart (*function)(struct hrtimer *),
