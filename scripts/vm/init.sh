@@ -120,6 +120,7 @@ install_modules
 /ktrail/busybox ip link set lo up || :
 echo 7 >/proc/sys/kernel/printk
 status=0
+: >/ktrail/job/status
 if [ -e /ktrail/terminal ]; then run_on_terminal; else run_piped; fi
 sync
 echo "$status $(cat /proc/sys/kernel/tainted)" >/ktrail/job/status

@@ -16,11 +16,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from . import build, crash, qemu, sysroot, verdict
-from .host import BUILD, Failure
+from .host import BUILD, Failure, note
 from .kernel import Kernel, initramfs, module_index, quick_image
 from .monitor import Monitor
 
 PR_SET_PDEATHSIG = 1
+# With CPUs in parallel, QEMU 10.0 now and then crashes while a booting kernel sets up PCI.
+EMULATOR_CRASHES = (-signal.SIGABRT, -signal.SIGSEGV)
 
 
 @dataclass(frozen=True)
@@ -73,9 +75,9 @@ def _relay(streams: dict[socket.socket, int], deadline: float | None,
     return True
 
 
-def _emulate(args: list[str], job: Job, status: Path, memory: Path) -> bool:
+def _emulate(args: list[str], job: Job, status: Path, memory: Path) -> int | None:
     """Run QEMU to its end, and dump the guest to `memory` unless it has written its `status`.
-    False if time ran out first."""
+    Returns QEMU's own exit status, or None if time ran out first."""
     deadline = time.monotonic() + job.timeout if job.timeout else None
     streams = {}
     with contextlib.ExitStack() as stack:
@@ -99,10 +101,10 @@ def _emulate(args: list[str], job: Job, status: Path, memory: Path) -> bool:
         if not _read(status):
             monitor.dump(memory)
         monitor.quit()
-        if finished:
-            _relay(streams, None)
-            process.wait()
-    return finished
+        if not finished:
+            return None
+        _relay(streams, None)
+        return process.wait()
 
 
 def _read(path: Path) -> str:
@@ -129,12 +131,17 @@ def run(kernel: Kernel, machine: qemu.Machine, job: Job) -> int:
         archive = initramfs(kernel, index)
         status, memory = folder / "status", job.dump or Path(scratch) / "memory"
         memory.unlink(missing_ok=True)
-        finished = _emulate(qemu.command(kernel.arch, machine, image, archive, console)
-                            + qemu.share("root", Path("/"), writable=False)
-                            + qemu.share("job", folder, writable=True)
-                            + qemu.share("out", job.out, writable=True), job, status, memory)
+        args = (qemu.command(kernel.arch, machine, image, archive, console)
+                + qemu.share("root", Path("/"), writable=False)
+                + qemu.share("job", folder, writable=True)
+                + qemu.share("out", job.out, writable=True))
+        ended = _emulate(args, job, status, memory)
+        # The guest creates an empty status just before it starts the command.
+        if ended in EMULATOR_CRASHES and not status.exists():
+            note("QEMU itself crashed before the command began, so the guest boots once more")
+            ended = _emulate(args, job, status, memory)
         try:
-            return verdict.judge(_read(status), _read(console), not finished, job.tainted)
+            return verdict.judge(_read(status), _read(console), ended is None, job.tainted)
         except Failure as failure:
             if memory.exists() and (saved := crash.save(memory, kernel.arch, job.out)):
                 failure.args = (f"{failure}\nguest: {saved}",)

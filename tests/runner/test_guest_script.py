@@ -62,6 +62,16 @@ class Guest(unittest.TestCase):
             self.assertIn(b"-accel tcg,thread=" + threads, done.stdout)
             self.assertEqual(b"the CPUs take turns" in done.stderr, threads == b"single")
 
+    def test_a_boot_is_repeated_once_if_qemu_crashes_before_the_command(self):
+        qemu = Path(self.enterContext(tempfile.TemporaryDirectory()), "qemu")
+        begin = r""": >"$(echo "$*" | sed 's/.*path=\(.*\),mount_tag=job.*/\1/')/status" """
+        for ending, boots in ("kill -ABRT $$", 2), (f"{begin}; kill -ABRT $$", 1), ("exit 1", 1):
+            qemu.write_text('#!/bin/sh\nulimit -c 0\necho "QEMU emulator version 10.0"\n'
+                            f'[ "$1" = --version ] && exit\n{ending}\n')
+            qemu.chmod(0o755)
+            done = guest("true", "--no-build", KTRAIL_QEMU=str(qemu))
+            self.assertEqual((done.returncode, done.stdout.count(b"QEMU")), (123, boots), ending)
+
     @unittest.skipUnless(shutil.which("apt-get"), "only apt knows other kernels")
     def test_an_unknown_kernel_names_the_known_ones(self):
         done = guest("true", "--kernel", "2.4")
