@@ -12,6 +12,7 @@
 #include "core/reader.h"
 #include "core/rule.h"
 #include "core/session.h"
+#include "core/shadow.h"
 #include "trace/slow_path.h"
 #include "uprobes/uprobe.h"
 
@@ -101,6 +102,7 @@ void kt_client_stop(struct kt_client *client)
 {
 	if (!client->rule)
 		return;
+	kt_shadow_await_exits(client->session->id);
 	if (client->rule->kind->before_halt)
 		client->rule->kind->before_halt(client->rule);
 	/* Unhooking is slow, and calls that returned meanwhile would lack their callees. */

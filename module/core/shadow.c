@@ -151,6 +151,36 @@ void kt_shadow_forget_calls(struct kt_shadow *shadow, unsigned int session)
 	for (id = 0; id < READ_ONCE(kt_shadows.count); id++) \
 		for (shadow = kt_pool_memory(&kt_shadows, id); shadow; shadow = NULL)
 
+static bool is_exiting(const struct kt_shadow *shadow, unsigned int session)
+{
+	const struct task_struct *task = READ_ONCE(shadow->task);
+	bool exiting;
+
+	/* A task is found until its last switch, and is freed a grace period after that. */
+	rcu_read_lock();
+	exiting = kt_shadow_has_calls(shadow, session) && kt_shadow_find(task) == shadow &&
+		  READ_ONCE(task->exit_state);
+	rcu_read_unlock();
+	return exiting;
+}
+
+/*
+ * A task wakes its parent shortly before its last switch, which is where its death is recorded.
+ * If the parent stopped the session in between, the task's open calls would seem to be running.
+ */
+void kt_shadow_await_exits(unsigned int session)
+{
+	const unsigned long deadline = jiffies + HZ;
+	const struct kt_shadow *shadow;
+	u32 id = 0;
+
+	lockdep_assert_held(&kt_lock);
+	while ((shadow = kt_shadow_next(&id))) {
+		while (is_exiting(shadow, session) && time_before(jiffies, deadline))
+			schedule_timeout_uninterruptible(1);
+	}
+}
+
 /* The session records nothing any more; make its id fit for the next one. */
 void kt_shadow_forget_session(unsigned int session)
 {

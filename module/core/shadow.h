@@ -114,7 +114,7 @@ static inline bool kt_shadow_has_calls(const struct kt_shadow *shadow, unsigned 
 	return *(const u32 *)shadow->open[session];
 }
 
-/* Inside kt_cpu_enter(). That of a task that may be running can only be read, and may change. */
+/* Inside kt_cpu_enter() or under kt_lock. A running task's can only be read, and may change. */
 static __always_inline struct kt_shadow *kt_shadow_find(const struct task_struct *task)
 {
 	return kt_pool_find(&kt_shadows, (unsigned long)task);
@@ -135,6 +135,7 @@ void kt_shadow_forget_calls(struct kt_shadow *shadow, unsigned int session);
 /* Under kt_lock. */
 int kt_shadow_start(void);
 void kt_shadow_stop(void);
+void kt_shadow_await_exits(unsigned int session);
 void kt_shadow_forget_session(unsigned int session);
 void kt_shadow_forget_rules(u32 rules);
 

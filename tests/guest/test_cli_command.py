@@ -6,7 +6,7 @@ import signal
 from pathlib import Path
 
 from tests.harness import TIMEOUT
-from tests.harness.guest import WORKLOAD, Recording, hooked, ktrail
+from tests.harness.guest import WORKLOAD, Recording, hooked, ktrail, on_cpu
 from tests.harness.live import LiveTest
 from tests.harness.process import run, task_state, wait_until
 from tests.harness.screen import CTRL_C, Screen
@@ -20,6 +20,11 @@ def alive(pid):
 
 
 class Command(LiveTest):
+    def test_its_death_is_recorded_although_ktrail_pre_empts_it(self):
+        with on_cpu(0):
+            run(*"chrt -f 50 ktrail record sys:exit_group -- chrt -o 0 true".split())
+        self.assertEqual([c["outcome"] for c in Recording("ktrail.data").calls()], ["exited"])
+
     def test_it_counts_from_its_exec_on_with_its_descendants_and_nobody_else(self):
         stranger = self.spawn("sh", "-c", f"read go; {WORKLOAD} -N stranger leaf")
         process = self.spawn("ktrail", "record", "shape_leaf", "sys:execve", "sys:brk", "--", "sh",
