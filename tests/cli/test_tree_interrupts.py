@@ -11,7 +11,7 @@ from tests.harness.recordings import Recording
 class Collapsed(CliTest):
     def setUp(self):
         super().setUp()
-        self.recording = Recording(targets="read vmlinux:tcp_*", filters="everyone; --graph")
+        self.recording = Recording(targets="read vmlinux:tcp_*", graph=1)
         self.cat = self.recording.task("cat", pid=7)
 
     def tree(self, *args):
@@ -84,7 +84,7 @@ class Collapsed(CliTest):
         self.assertIn("  ! net_rx() {\n  !   deliver();\n", self.tree("-f", "none"))
 
     def test_outside_a_graph_every_call_is_a_target(self):
-        self.recording.facts["filters"] = "everyone"
+        self.recording.facts.update(graph=0, filters="command git log --graph")
         with self.cat.call("read"), self.timer():
             pass
         self.assertIn("  !   tick();\n", self.tree("-f", "none"))

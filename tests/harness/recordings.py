@@ -27,7 +27,7 @@ LOSSES = ["ring", "pool", "depth", "recursion", "paused", "overwritten", "return
           "switch", "held", "sample", "user_stack", "imported", "link"]
 FACTS = ["kernel", "arch", "host", "command", "targets", "filters", "profile", "unit", "functions",
          "start", "wall_offset", "log_offset", "cost_inside", "cost_whole", "upstream",
-         "period", "waits", "follows", "tracked"]
+         "period", "waits", "follows", "tracked", "graph"]
 GAP, EXIT, BREAK, PREEMPTED, BLOCKED, RESUMED, SAMPLE = range(1, 8)
 HANDOFF, WORK, FATE, WOKEN, WAIT_PART, BEHIND = range(8, 14)
 VIAS = ["workqueue", "kthread", "timer", "hrtimer", "tasklet", "rcu", "task_work", "ipi", "block",

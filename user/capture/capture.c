@@ -21,7 +21,6 @@ struct capture {
 	struct symbols *symbols; /* until the reader has it */
 	struct buffer targets;
 	bool hooks_have_options;
-	bool hooks_have_graphs;
 };
 
 static bool traces_command(const struct capture *capture)
@@ -127,7 +126,7 @@ static int take_hook(const struct reply *hook, void *context)
 	add_word(&capture->targets, reply_string(hook, KTRAIL_A_TARGET));
 	capture->source.loop.run.functions += reply_u32(hook, KTRAIL_A_FUNCTIONS);
 	capture->hooks_have_options |= *reply_string(hook, KTRAIL_A_COMMENT) != '\0';
-	capture->hooks_have_graphs |= !!strstr(reply_string(hook, KTRAIL_A_COMMENT), "--graph");
+	capture->source.loop.run.graph |= !!strstr(reply_string(hook, KTRAIL_A_COMMENT), "--graph");
 	return 0;
 }
 
@@ -169,13 +168,14 @@ static void describe_run(struct capture *capture)
 	run->cost_whole = reader->cost_whole;
 	if (reads_standing(plan))
 		buffer_printf(&loop->filters, "standing hooks%s",
-			      capture->hooks_have_graphs ? " with --graph" : "");
+			      run->graph ? " with --graph" : "");
 	loop_describe_run(loop, plan->command_line);
 	if (rule_is_detailed(&plan->rule)) {
 		buffer_putc(&loop->filters, ';');
 		rule_describe_choice(&plan->rule, &loop->filters);
 		loop->filters.length -= loop->filters.data[loop->filters.length - 1] == ';';
 	}
+	run->graph |= plan->rule.graph;
 	run->async = plan->rule.async;
 	run->tracked = (char *)plan->rule.value_spec.track;
 	run->targets = buffer_string(&capture->targets);

@@ -182,7 +182,7 @@ void reading_push(struct reading *reading, const struct event *event)
 	if (unlikely(!reading->begun) && !reading->status) {
 		reading->begun = true;
 		recording->run.start = event->time;
-		recording->run.imported = true;
+		recording->run.graph = true;
 		reading->status =
 			reading->sink->begin(reading->sink, &recording->run, recording->catalog);
 	}

@@ -229,7 +229,7 @@ struct run {
 	char *profile_kind; /* such as "offcpu"; NULL for calls */
 	char *unit; /* of samples' weights: "ns", "bytes", or a plural such as "samples" or "cycles" */
 	char *tracked; /* the struct whose objects are followed, as in "sk_buff"; or NULL */
-	bool imported; /* it is another tool's */
+	bool graph; /* it has the callees of its targets, or is another tool's call graph */
 	bool async; /* handed-off work was followed, and waits are explained */
 	uint64_t period; /* the ns that a sample stands for, if a timer takes them; else 0 */
 	bool waits; /* a sample's waits are of one length, as near as KTRAIL_STEPS tells */

@@ -51,6 +51,7 @@ void facts_write_run(const struct run *run, struct chunk_writer *writer)
 	add_number_field(&payload, RUN_PERIOD, run->period);
 	add_number_field(&payload, RUN_WAITS, run->waits);
 	add_number_field(&payload, RUN_ASYNC, run->async);
+	add_number_field(&payload, RUN_GRAPH, run->graph);
 	chunk_add_buffer(writer, CHUNK_RUN, &payload);
 	buffer_free(&payload);
 }
@@ -97,6 +98,8 @@ bool facts_read_run(struct run *run, struct cursor payload)
 			run->waits = take_varint(&body);
 		else if (tag == RUN_ASYNC)
 			run->async = take_varint(&body);
+		else if (tag == RUN_GRAPH)
+			run->graph = take_varint(&body);
 		payload.bad |= body.bad;
 	}
 	return !payload.bad;

@@ -63,6 +63,7 @@ enum run_field {
 	RUN_WAITS,
 	RUN_ASYNC,
 	RUN_TRACKED,
+	RUN_GRAPH,
 };
 
 enum progress_field {

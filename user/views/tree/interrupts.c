@@ -9,7 +9,7 @@
 /* Outside a graph, every call that is recorded was asked for. Other tools' files have no targets. */
 void interrupts_init(struct interrupts *interrupts, const struct run *run)
 {
-	if (!run->imported && !strstr(run->filters ?: "", " --graph"))
+	if (!run->graph)
 		return;
 	interrupts->words = xstrdup(run->targets ?: "");
 	for (char *rest = interrupts->words; rest;)
