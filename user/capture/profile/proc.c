@@ -157,10 +157,10 @@ int profile_proc(struct profile_plan *plan, struct sink *sink, struct profile_re
 		.sampling = { start, collect, release, COLLECT_NS },
 		.poller = { .plan = plan,
 			    .period = NS_PER_S / (plan->frequency ?: DEFAULT_FREQUENCY),
-			    .lock = PTHREAD_MUTEX_INITIALIZER,
-			    .stop = PTHREAD_COND_INITIALIZER },
+			    .lock = PTHREAD_MUTEX_INITIALIZER },
 	};
 
+	pthread_cond_init(&proc.poller.stop, NULL);
 	result->why_empty = "no thread matched while ktrail looked";
 	return sampling_run(&proc.sampling, plan, sink, result);
 }
