@@ -17,7 +17,8 @@ from tests.matrix import headers
 from tests.matrix.mitigations import BOOTS
 
 HERE = Path(__file__).resolve().parent
-KERNELS = ("5.10", "6.1", "6.12", "6.12-rt", "7", "6.1-arm64", "6.12-arm64", "fp", "cfi")
+# In the order in which they run: the two that `make test` covers come last.
+KERNELS = ("6.12-arm64", "6.12-rt", "fp", "cfi", "7", "5.10", "6.1-arm64", "6.12", "6.1")
 # Guests of this kernel hang in QEMU's stale code if their CPUs run in parallel.
 IN_TURNS = {"5.10": ["--take-turns"]}
 PARTS = ("guest", "mitigations", "headers")
