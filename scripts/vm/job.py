@@ -101,10 +101,10 @@ def _emulate(args: list[str], job: Job, status: Path, memory: Path) -> int | Non
         if not _read(status):
             monitor.dump(memory)
         monitor.quit()
-        if not finished:
-            return None
-        _relay(streams, None)
-        return process.wait()
+        if finished:
+            _relay(streams, None)
+            process.wait()
+    return process.returncode if finished else None
 
 
 def _read(path: Path) -> str:
