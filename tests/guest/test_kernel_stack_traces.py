@@ -196,7 +196,7 @@ class Perf(TraceTest):
             if not self.symbols.name(address).startswith(symbol):
                 break
             with perf_events.at_instruction(address) as chains:
-                call("leaf")
+                call("leaf", count=3)  # the first after a context switch skips the prefilter
             stacks += [self.names(chain)[1:] for chain in chains[:1]]
         session.stop()
         return stacks

@@ -22,6 +22,7 @@ class Losses(GuestTest):
         self.assertEqual(len(calls) + lost.pop("ring"), 6000)
         self.assertEqual(outline(calls), (NEST * 1000)[:len(calls)])
         self.assertEqual(sum(c["duration_ns"] is None for c in calls), lost.pop("return", 0))
+        lost.pop("switch", 0)  # a kernel may pre-empt the call that is open as the ring fills
         self.assertEqual(lost, {})
         self.assertIn("ring was full", recording.stderr)
 

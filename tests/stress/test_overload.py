@@ -55,6 +55,7 @@ class Overload(StressTest):
         self.report(f"{made} calls, {nmis} of them in NMIs; lost: {lost}")
         lost.pop("return", 0)
         lost.pop("stack", 0)
+        lost.pop("switch", 0)
         self.assertEqual(info["calls"] + sum(lost.values()), made)
         self.assertGreater(lost["depth"], 0)
         self.assertLessEqual(set(lost), {"depth", "recursion", "ring"})
@@ -95,6 +96,7 @@ class Overload(StressTest):
         self.report(f"{len(calls)} delivered; lost: {lost}")
         self.assertEqual(len(calls) + lost.pop("ring"), len(NEST) * (count * threads + 1000))
         self.assertEqual(sum(c["duration_ns"] is None for c in calls), lost.pop("return", 0))
+        lost.pop("switch", 0)  # a kernel may pre-empt the call that is open as the ring fills
         self.assertEqual(lost, {})
 
     def test_each_kind_of_rule_accounts_for_every_call_with_a_tiny_ring(self):
