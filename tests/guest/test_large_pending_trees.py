@@ -2,6 +2,7 @@
 """A large tree that was pending for -t reaches the ring in pieces, and still arrives whole."""
 
 import os
+from collections import Counter
 
 from tests.harness.guest import NO_CLOCK, GuestTest, call, on_cpu, outline, workload
 
@@ -15,7 +16,7 @@ class LargeTrees(GuestTest):
         self.assertEqual(recording.losses(), {})
         calls = recording.calls()
         self.assertReturned(calls)
-        self.assertTrue(outline(calls) == TREE * count, f"{len(calls)} calls, not in that order")
+        self.assertTrue(outline(calls) == TREE * count, Counter(outline(calls)))
 
     def test_of_a_task_that_goes_on_from_cpu_to_cpu(self):
         session = self.session("-p", os.getpid(), *OPTIONS)

@@ -55,7 +55,8 @@ class OtherCpus(GuestTest):
 
         rounds = 20
         with on_cpu(1):
-            self.spawn("chrt", "-f", "1", "sh", "-c", "while :; do :; done")
+            # Round robin, since under PREEMPT_RT RCU's thread has the same priority and must run.
+            self.spawn("chrt", "-r", "1", "sh", "-c", "while :; do :; done")
         with on_cpu(0):
             session = self.session("-C", "0", "shape_leaf")
             with (tracefs.tracer("function", "native_send_call_func*"),

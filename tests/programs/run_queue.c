@@ -21,10 +21,15 @@ static double seconds(void)
 	return now.tv_sec + now.tv_nsec / 1e9;
 }
 
+static void set_priority(int priority)
+{
+	if (sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ priority }))
+		err(1, "sched_setscheduler");
+}
+
 static void hog(void)
 {
-	if (sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ 1 }))
-		err(1, "sched_setscheduler");
+	set_priority(2);
 	for (;;) {
 		for (double end = seconds() + 0.03; seconds() < end;)
 			;
@@ -64,6 +69,8 @@ int main(int argc, char **argv)
 		errx(1, "usage: run_queue NAPS [alone]");
 	run_delay(schedstat);
 	if (argc == 2) {
+		/* Under PREEMPT_RT, the hog would hold up an ordinary task's timer too. */
+		set_priority(1);
 		child = fork();
 		if (!child)
 			hog();
