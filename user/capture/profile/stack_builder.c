@@ -55,6 +55,7 @@ bool stack_builder_is_for_cache(const struct stack_builder *builder,
 					      "alloc_buffer_head*",
 					      "__filemap_add_folio*",
 					      "shmem_add_to_page_cache*",
+					      "shmem_get*_gfp*", /* where that is inlined */
 					      "__add_to_page_cache_locked*",
 					      "*es_insert_extent*",
 					      "memcg_list_lru_alloc*",
