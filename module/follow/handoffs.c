@@ -77,9 +77,12 @@ static bool find_ipi_argument(const struct kt_source *source, struct kt_handoff 
 #define HRTIMER FIELD(struct hrtimer, function)
 #define TASKLET FIELD(struct tasklet_struct, func), .refine = find_tasklet_argument
 #define BIO FIELD(struct bio, bi_end_io)
-#define BACKLOG ALWAYS("__netif_receive_skb_one_core")
+#define BACKLOG ALWAYS("__netif_receive_skb_one_core __netif_receive_skb")
 
-/* Arguments count from 0, and a tracepoint's from 1. The first row of each via is one that it needs. */
+/*
+ * Arguments count from 0, and a tracepoint's from 1. The first row of each via is one that it needs.
+ * A second name stands in for the first in kernels that have inlined it.
+ */
 static const struct row {
 	const char *name;
 	u8 via;
@@ -127,7 +130,7 @@ static const struct row {
 	{ "t:block_bio_backmerge", KTRAIL_VIA_BLOCK, KT_BATCHES, 1, BIO },
 	{ "t:block_bio_frontmerge", KTRAIL_VIA_BLOCK, KT_BATCHES, 1, BIO },
 
-	{ "enqueue_to_backlog", KTRAIL_VIA_PACKET, KT_REPLACES, 0, BACKLOG },
+	{ "enqueue_to_backlog netif_rx_internal", KTRAIL_VIA_PACKET, KT_REPLACES, 0, BACKLOG },
 	{ "t:kfree_skb", KTRAIL_VIA_PACKET, KT_CANCELS, 1, BACKLOG },
 
 	{ "io_wq_enqueue", KTRAIL_VIA_IO_URING, KT_REPLACES, 1, ALWAYS("io_wq_submit_work") },
@@ -148,7 +151,7 @@ static const char *const housekeepers[] = {
 };
 
 /* The compiler's copy of a function will do only if no argument is read. */
-static struct kt_symbol *find(const struct kt_object *kernel, const char *name, bool exact)
+static struct kt_symbol *find_one(const struct kt_object *kernel, const char *name, bool exact)
 {
 	const size_t prefix = str_has_prefix(name, KTRAIL_TRACEPOINT_PREFIX);
 	const struct kt_target target = { .pattern = name + prefix,
@@ -159,6 +162,17 @@ static struct kt_symbol *find(const struct kt_object *kernel, const char *name, 
 
 	while ((symbol = kt_target_next(&target, kernel, &cursor)) && !symbol->site)
 		;
+	return symbol;
+}
+
+static struct kt_symbol *find(const struct kt_object *kernel, const char *names, bool exact)
+{
+	struct kt_symbol *symbol = NULL;
+	char copy[64], *rest = copy;
+
+	strscpy(copy, names, sizeof(copy));
+	while (rest && !symbol)
+		symbol = find_one(kernel, strsep(&rest, " "), exact);
 	return symbol;
 }
 
