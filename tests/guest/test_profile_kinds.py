@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """The profiles that the module measures, against programs with known answers."""
 
+import contextlib
 import json
 import os
 import re
@@ -9,7 +10,7 @@ from pathlib import Path
 
 from tests.harness import TIMEOUT
 from tests.harness.folded import BURN, PROGRAMS, ProfileAssertions
-from tests.harness.guest import GuestTest, Recording, ktrail, read_profile, workload
+from tests.harness.guest import GuestTest, Recording, ktrail, on_cpu, read_profile, workload
 from tests.harness.process import task_state, wait_until
 
 MEMORY = PROGRAMS / "memory"
@@ -233,7 +234,8 @@ class KernelMemory(Kinds):
         """What is left is in small caches of each CPU, and does not grow with the work."""
         for name, times in ("epoll", 3000), ("mmap", 1000), ("fork", 200), ("tcp", 1000), \
                            ("unix", 500), ("files", 1000):
-            with self.subTest(name):
+            # A packet that is read on another CPU waits on its own CPU's list, and holds 32 KiB.
+            with self.subTest(name), on_cpu(0) if name == "tcp" else contextlib.nullcontext():
                 done = ktrail("profile", "leaks", "--kernel", "--no-inline", "--stacks", "kernel",
                               "-b", "32M", "--", PROGRAMS / "no_leak", name, times)
                 facts = self.facts()
