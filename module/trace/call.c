@@ -163,6 +163,13 @@ static u8 irq_boundary_of(const struct kt_hook *hook)
 	return in_serving_softirq() ? KT_IRQ_BOUNDARY_IN_SOFTIRQ : 1;
 }
 
+/* Under CONFIG_DEBUG_PREEMPT, x86's rescheduling interrupt makes this call before it is counted. */
+static bool begins_interrupt(const struct kt_hook *hook, struct ftrace_regs *fregs)
+{
+	return hook->role == KT_ROLE_PREEMPT_COUNT && fregs &&
+	       (u32)kt_arch_register(fregs, 0) == HARDIRQ_OFFSET;
+}
+
 static noinline void offer_to_observers(struct kt_entry *entry, u32 observers)
 {
 	struct kt_rule *rule;
@@ -209,7 +216,7 @@ static __always_inline void enter_hook(struct kt_cpu *cpu, const struct kt_hook 
 	u32 rules, targets, paused;
 	struct kt_entry entry;
 
-	if (irq_boundary)
+	if (irq_boundary || begins_interrupt(hook, fregs))
 		context = KTRAIL_CONTEXT_HARDIRQ;
 	else if (hook->role == KT_ROLE_SOFTIRQ && context == KTRAIL_CONTEXT_HARDIRQ &&
 		 !in_hardirq())

@@ -41,6 +41,8 @@ static enum kt_role role_by_name(const char *name)
 
 	if (kt_name_is_among(name, interrupts))
 		return KT_ROLE_INTERRUPT;
+	if (!strcmp(name, "preempt_count_add"))
+		return KT_ROLE_PREEMPT_COUNT;
 	if (kt_hooks_is_message(name))
 		return KT_ROLE_MESSAGE;
 	if (kt_name_is_among(name, softirqs))

@@ -12,6 +12,7 @@
 enum kt_role {
 	KT_ROLE_NONE,
 	KT_ROLE_INTERRUPT, /* part of an interrupt, though preempt_count() says otherwise */
+	KT_ROLE_PREEMPT_COUNT, /* raises preempt_count(), which is how the simplest interrupts begin */
 	KT_ROLE_SOFTIRQ, /* runs softirqs, perhaps on the stack of hard ones */
 	KT_ROLE_UNLOAD, /* may be on the stack of rmmod */
 	KT_ROLE_MESSAGE, /* a tracepoint whose text may explain an error */

@@ -164,6 +164,18 @@ class Graphs(GuestTest):
         self.assertIn("/* schedule (pre-empted) */", recording.tree())
         self.assertEqual(outline(recording.calls()), [(0, "shape_delay")])
 
+    @needs("DEBUG_PREEMPT")
+    def test_the_start_of_a_rescheduling_interrupt_is_no_callee(self):
+        lines = "while echo; do i=0; while [ $((i += 1)) -lt 200 ]; do :; done; done"
+        waker = self.spawn("sh", "-c", f"taskset -c 1 sh -c '{lines}' | taskset -c 0 chrt -f 1 cat")
+        waker.stdout.readline()
+        session = self.session("--graph", *NO_CLOCK, "-p", os.getpid(), "shape_delay")
+        with on_cpu(0):
+            call("delay", 500 * 10**6)
+        calls = session.stop().calls()
+        self.assertEqual(outline(of_task(calls)), [(0, "shape_delay")])
+        self.assertIn((0, "preempt_count_add"), outline(calls))
+
     def test_a_full_ring_counts_callees_and_shows_none_without_its_root(self):
         session = self.session("--graph", "--no-interrupts", "-b", "16K", "-p", os.getpid(),
                                "shape_outer")
