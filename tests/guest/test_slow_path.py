@@ -35,9 +35,13 @@ class SlowPath(GuestTest):
     def test_recordings_are_the_same(self):
         def record():
             recording = self.record(*options, command=workload(shape, arg, count=COUNT))
+            rows = recording.calls()
+            # Without types, --args also shows the registers that these shapes do not use.
+            for row in rows if "--args" in options else ():
+                for number in range(2, 9):
+                    row["args"].pop(f"arg{number}", None)
             return ([{key: value is None if key in VARYING else value
-                      for key, value in row.items()} for row in recording.calls()],
-                    recording.losses())
+                      for key, value in row.items()} for row in rows], recording.losses())
 
         graph = ["--graph", "--no-interrupts"]
         for shape, arg, options, calls in (
