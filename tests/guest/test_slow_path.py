@@ -39,7 +39,7 @@ class SlowPath(GuestTest):
             # Without types, --args also shows the registers that these shapes do not use.
             for row in rows if "--args" in options else ():
                 for number in range(2, 9):
-                    row["args"].pop(f"arg{number}", None)
+                    row["values"].pop(f"arg{number}", None)
             return ([{key: value is None if key in VARYING else value
                       for key, value in row.items()} for row in rows], recording.losses())
 

@@ -37,7 +37,8 @@ static opaque int path_direct(struct job *job)
 {
 	u64 i;
 
-	for (i = 0; i < job->count && !is_killed(job, i); i++)
+	/* If Clang knew the first turn, it would give that a call of its own, and so another stack. */
+	for (i = effectful(0); i < job->count && !is_killed(job, i); i++)
 		job->result += job->shape->call(job->arg);
 	return 0;
 }
