@@ -145,6 +145,20 @@ static const char *name_of(Dwarf_Die *die)
 	return NULL;
 }
 
+const char *source_decl_file(Dwarf_Die *die)
+{
+	Dwarf_Attribute attribute;
+	Dwarf_Files *files;
+	Dwarf_Word number;
+	Dwarf_Die unit;
+
+	if (dwarf_formudata(dwarf_attr_integrate(die, DW_AT_decl_file, &attribute), &number) ||
+	    !dwarf_cu_die(attribute.cu, &unit, NULL, NULL, NULL, NULL, NULL, NULL) ||
+	    dwarf_getsrcfiles(&unit, &files, NULL))
+		return NULL;
+	return dwarf_filesrc(files, number, NULL, NULL);
+}
+
 static void find_call(Dwarf_Die *unit, Dwarf_Die *call, struct source_level *caller)
 {
 	Dwarf_Attribute attribute;

@@ -28,6 +28,9 @@ size_t source_find_in(struct source **source, Dwarf *dwarf, uint64_t address,
 bool source_function(struct source **source, Dwarf *dwarf, uint64_t address, Dwarf_Die *unit,
 		     Dwarf_Die *function);
 
+/* As dwarf_decl_file(), which takes DWARF 5's file 0 for none. Clang puts a unit's own file there. */
+const char *source_decl_file(Dwarf_Die *die);
+
 void source_free(struct source *source);
 
 #endif

@@ -74,7 +74,7 @@ static void read_source_file(struct source_file *source, Dwarf_Die *compile_unit
 	int line;
 
 	for_each_child(compile_unit, &die) if (defines_function(&die) &&
-					       is_same_file(dwarf_decl_file(&die), file) &&
+					       is_same_file(source_decl_file(&die), file) &&
 					       !dwarf_decl_line(&die, &line))
 		array_push(&source->functions, (struct definition){ dwarf_diename(&die), line });
 	dwarf_getsrclines(compile_unit, &source->rows, &count);
@@ -163,7 +163,7 @@ static void add_lines(struct debug_unit *unit, struct addr_range symbol, place_a
 
 	if (!find_function(unit, symbol, &compile_unit, &function))
 		return;
-	read_source_file(&source, &compile_unit, dwarf_decl_file(&function));
+	read_source_file(&source, &compile_unit, source_decl_file(&function));
 	for (size_t i = 0; i < source.statements.count; i++) {
 		const uint64_t address = source.statements.items[i].place.address;
 
@@ -201,7 +201,7 @@ static void visit_definitions(struct debug_unit *unit, const char *name, definit
 
 	for (uint32_t cursor = 0; debug_unit_next_symbol(unit, name, &cursor, &symbol);) {
 		if (!find_function(unit, symbol, &compile_unit, &die) ||
-		    fnmatch("*.c", dwarf_decl_file(&die) ?: "", 0))
+		    fnmatch("*.c", source_decl_file(&die) ?: "", 0))
 			continue;
 		visit(&compile_unit, &die, context);
 		found = true;
@@ -241,7 +241,7 @@ static void add_line(Dwarf_Die *compile_unit, Dwarf_Die *function, void *context
 	struct place place;
 	int column = -1;
 
-	query->result.file = dwarf_decl_file(function);
+	query->result.file = source_decl_file(function);
 	read_source_file(&source, compile_unit, query->result.file);
 	for (size_t i = 0; i < source.statements.count; i++) {
 		const struct statement *statement = &source.statements.items[i];
@@ -317,7 +317,7 @@ static void add_functions(Dwarf_Die *compile_unit, const char *glob, string_arra
 
 	for_each_child(compile_unit, &die) if (defines_function(&die) &&
 					       dwarf_ranges(&die, 0, &base, &start, &end) > 0 &&
-					       path_ends_with(dwarf_decl_file(&die), glob))
+					       path_ends_with(source_decl_file(&die), glob))
 		array_push(names, xstrdup(dwarf_diename(&die)));
 }
 
