@@ -11,7 +11,8 @@ import unittest
 import urllib.request
 from pathlib import Path
 
-from tests.harness.guest import SYSCALL_ENTRY, X86, call, ktrail, needs, outline, slow, workload
+from tests.harness.guest import (SYSCALL_ENTRY, X86, call, configured, ktrail, needs, outline, slow,
+                                 workload)
 from tests.harness.process import run, wait_until
 from tests.harness.stress import mount_debugfs
 from tests.harness.thermo import SOURCE, ThermoTest, line_of, measure, tell
@@ -64,7 +65,7 @@ class Lines(ThermoTest):
         recording = self.record("--lines", "-G", "--no-interrupts", "-N", "_dev_err",
                                 "thermo:thermo_start", command=["insmod", "thermo.ko", "fault=3"])
         self.assertRegex(recording.stderr, r"\Aktrail: recorded .*\n\Z")
-        optional = re.compile(r"if \(err|return|int err")
+        optional = re.compile(r"if \(err|return|int err|: }$")
         self.assertEqual([c["func"] for c in recording.calls()[1:]
                           if not optional.search(c["func"])],
                          [name("thermo_start", "/* not every"), "thermo_load_trim",
@@ -75,7 +76,8 @@ class Lines(ThermoTest):
 
     def test_the_last_function_of_a_module_is_probed_or_counted(self):
         """The kernel oopses on some kprobes in a function that ends a module's code."""
-        recording = self.record("--lines", "thermo:thermo_init", command=["insmod", "thermo.ko"])
+        init = "init_module" if configured("CC_IS_CLANG") else "thermo_init"  # it keeps one name
+        recording = self.record("--lines", f"thermo:{init}", command=["insmod", "thermo.ko"])
         self.assertNotEqual(len(recording.calls()) > 1, "passed over" in recording.stderr)
 
     def test_places_are_instants_with_their_callers(self):

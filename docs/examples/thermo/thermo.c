@@ -13,7 +13,7 @@
 #if __has_attribute(noipa)
 #define separate __attribute__((noipa))
 #else
-#define separate noinline
+#define separate noinline __used
 #endif
 
 #define THERMO_ID 0x7e
@@ -38,7 +38,7 @@ static struct platform_device *device;
 
 static separate int thermo_load_trim(struct thermo *t)
 {
-	return fault == 2 ? -ENODEV : 0;
+	return READ_ONCE(fault) == 2 ? -ENODEV : 0;
 }
 
 static separate int thermo_read_id(struct thermo *t)
