@@ -18,7 +18,8 @@ READ_PATH = ["dev_attr_show", "sysfs_kf_seq_show", "seq_read_iter", "vfs_read", 
 
 def syscall_callers():
     stack = kernel_stack("direct")
-    return stack[stack.index(f"{SYSCALL_PREFIX}ioctl") + 1:]
+    # Clang's entry point jumps to __se_sys_ioctl, and leaves no frame.
+    return stack[max(n for n, name in enumerate(stack) if name.endswith("_sys_ioctl")) + 1:]
 
 
 def maze_number(stack):
