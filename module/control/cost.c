@@ -19,7 +19,7 @@
 #define CALLS 64
 #define SITE KT_ARCH_EMPTY_SITE
 
-u32 kt_cost_inside, kt_cost_whole;
+static struct kt_cost plain, checked; /* by kt_rule_checks_entries() */
 
 struct bench {
 	struct kt_session session;
@@ -83,11 +83,26 @@ static void run_alone(struct bench *bench, u64 *inside, u64 *whole)
 	local_irq_restore(flags);
 }
 
-void kt_cost_measure(void)
+static void measure(struct bench *bench, u8 depths, struct kt_cost *cost)
 {
-	struct bench *bench = kt_cost_whole ? NULL : kzalloc(sizeof(*bench), GFP_KERNEL);
 	u64 inside = U64_MAX, whole = U64_MAX;
 	unsigned int round;
+
+	bench->rule.depths = depths;
+	for (round = 0; round < ROUNDS; round++)
+		run_alone(bench, &inside, &whole);
+	if (whole != U64_MAX)
+		*cost = (struct kt_cost){ inside / CALLS, whole / CALLS };
+}
+
+struct kt_cost kt_cost_of(const struct kt_rule *rule)
+{
+	return rule && kt_rule_checks_entries(rule, rule->graph) ? checked : plain;
+}
+
+void kt_cost_measure(void)
+{
+	struct bench *bench = plain.whole ? NULL : kzalloc(sizeof(*bench), GFP_KERNEL);
 
 	if (!bench)
 		return;
@@ -98,17 +113,14 @@ void kt_cost_measure(void)
 	bench->rule = (struct kt_rule){ .kind = &kt_calls_kind,
 					.bit = BIT(0),
 					.session_bit = BIT(0),
-					.depths = U8_MAX,
 					.fast_targets = KT_FAST_RECORD };
 	bench->table.mask = ARRAY_SIZE(bench->hooks) - 1;
 	*kt_hooks_probe(&bench->table, SITE) = (struct kt_hook){
 		.site = SITE, .match_key = KT_MATCH_TARGET(BIT(0)), .rules = BIT(0)
 	};
-	for (round = kt_ring_alloc(&bench->ring) ? 0 : ROUNDS; round; round--)
-		run_alone(bench, &inside, &whole);
-	if (whole != U64_MAX) {
-		kt_cost_inside = inside / CALLS;
-		kt_cost_whole = whole / CALLS;
+	if (!kt_ring_alloc(&bench->ring)) {
+		measure(bench, U8_MAX, &plain);
+		measure(bench, KTRAIL_MAX_DEPTH, &checked);
 	}
 	kt_ring_free(&bench->ring);
 	kfree(bench);

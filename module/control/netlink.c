@@ -234,7 +234,7 @@ static int do_exclude(struct kt_client *client, struct genl_info *info, struct s
 	return 0;
 }
 
-static int put_clocks(struct sk_buff *reply)
+static int put_clocks(struct sk_buff *reply, struct kt_cost cost)
 {
 	u64 now, log_now;
 
@@ -245,8 +245,8 @@ static int put_clocks(struct sk_buff *reply)
 	local_irq_enable();
 	return nla_put_u64_64bit(reply, KTRAIL_A_NOW, now, KTRAIL_A_PAD) ||
 			       nla_put_u64_64bit(reply, KTRAIL_A_LOG_NOW, log_now, KTRAIL_A_PAD) ||
-			       nla_put_u32(reply, KTRAIL_A_COST_INSIDE, kt_cost_inside) ||
-			       nla_put_u32(reply, KTRAIL_A_COST_WHOLE, kt_cost_whole) ?
+			       nla_put_u32(reply, KTRAIL_A_COST_INSIDE, cost.inside) ||
+			       nla_put_u32(reply, KTRAIL_A_COST_WHOLE, cost.whole) ?
 		       -EMSGSIZE :
 		       0;
 }
@@ -275,7 +275,7 @@ static int do_status(struct kt_client *client, struct genl_info *info, struct sk
 	}
 	return nla_put_u32(reply, KTRAIL_A_RING_SIZE, session->ring_size)	    ?:
 		       nla_put_u32(reply, KTRAIL_A_TABLE_SIZE, session->table_size) ?:
-		       put_clocks(reply);
+		       put_clocks(reply, kt_cost_of(client->rule));
 }
 
 static int do_unhook(struct kt_client *client, struct genl_info *info, struct sk_buff *reply)

@@ -58,7 +58,7 @@ int kt_tracing_get(void)
 		kt_clock_start();
 		kt_cost_measure();
 	}
-	kt_dump_refresh(kt_cost_inside, kt_cost_whole);
+	kt_dump_refresh(kt_cost_of(NULL).inside, kt_cost_of(NULL).whole);
 	users++;
 	return 0;
 }

@@ -80,8 +80,7 @@ static bool plan_fast_path(struct kt_cpu *cpu)
 
 	fast->plain_entry = fast->plain_return = kt_clock_is_cheapest() ? fast->mode :
 									  KT_FAST_NEVER;
-	if (rule->stack_depths > callees || (rule->limited && !callees) || rule->depths < U8_MAX ||
-	    rule->uprobes)
+	if (kt_rule_checks_entries(rule, callees))
 		fast->plain_entry = KT_FAST_NEVER;
 	if (fast->decides && rule->filters_results)
 		fast->plain_return = KT_FAST_NEVER;

@@ -157,6 +157,13 @@ extern u32 kt_rules_observing;
 extern u32 kt_rules_scheduled; /* those whose kinds have on_switch() */
 extern bool kt_rules_paused;
 
+/* Whether its targets, or its graph's callees, need more at their entry than a plain record. */
+static inline bool kt_rule_checks_entries(const struct kt_rule *rule, bool callees)
+{
+	return rule->stack_depths > callees || (rule->limited && !callees) ||
+	       rule->depths < U8_MAX || rule->uprobes;
+}
+
 static inline u32 kt_rule_live(void)
 {
 	return READ_ONCE(kt_rules_live);

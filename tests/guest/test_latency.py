@@ -88,5 +88,5 @@ class Latency(GuestTest):
         # ftrace's walk of its list of tracers, or its saving of all registers, is not measured.
         indirect = LINUX < (5, 18) if X86 else not configured("DYNAMIC_FTRACE_WITH_CALL_OPS")
         self.assertLess(net["shape_outer"] - alone["shape_outer"],
-                        (0.35 if indirect else 0.12) * plain["shape_outer"])
+                        (0.35 if indirect else 0.08) * plain["shape_outer"])
         self.assertLess(net["shape_leaf"], (0.4 if indirect else 0.2) * plain["shape_leaf"])
