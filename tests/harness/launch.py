@@ -119,4 +119,5 @@ def guest(results, kernel, machine, selected, options):
     console.unlink(missing_ok=True)
     _follow(results, where, [ROOT / "scripts/guest", "--kernel", kernel, *machine, *options,
                              "--timeout", str(GUEST_TIMEOUT), "--out", out, "--console", console,
-                             "--", *_suite_command(selected, patience)], console=console)
+                             "--dump", out / "memory", "--", *_suite_command(selected, patience)],
+            console=console)
