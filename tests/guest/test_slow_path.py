@@ -34,7 +34,9 @@ class SlowPath(GuestTest):
 
     def test_recordings_are_the_same(self):
         def record():
-            recording = self.record(*options, command=workload(shape, arg, count=COUNT))
+            # A kernel that pre-empts would add the scheduler's calls to a graph, by chance.
+            recording = self.record(*options, command=["chrt", "-f", "99",
+                                                       *workload(shape, arg, count=COUNT)])
             rows = recording.calls()
             # Without types, --args also shows the registers that these shapes do not use.
             for row in rows if "--args" in options else ():
